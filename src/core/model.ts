@@ -1,0 +1,159 @@
+/** The provider-neutral vocabulary of a model request. History is stored in this form and translated per request. */
+
+export const TIERS = ['local', 'cheap', 'mid', 'frontier', 'sovereign'] as const;
+export type TierName = (typeof TIERS)[number];
+
+export const EFFORTS = ['low', 'medium', 'high', 'xhigh', 'max'] as const;
+export type Effort = (typeof EFFORTS)[number];
+
+export type RoleKind = 'orchestrator' | 'worker' | 'verifier';
+
+export interface Route {
+  readonly tier: TierName;
+  readonly effort: Effort;
+}
+
+/** Dollars per million tokens. */
+export interface Price {
+  readonly input: number;
+  readonly output: number;
+  readonly cacheRead: number;
+  readonly cacheWrite: number;
+}
+
+/** One model at one address, with every default and inherited field resolved. */
+export interface Endpoint {
+  readonly provider: 'anthropic' | 'openai-compat' | 'mock';
+  readonly modelId: string;
+  /** Empty means the provider's own address. */
+  readonly baseUrl: string;
+  /** The only variable whose value may be sent to this endpoint. Empty means that no key is sent. */
+  readonly apiKeyEnv: string;
+  readonly maxTokens: number;
+  readonly supportsEffort: boolean;
+  readonly price: Price;
+  /** Overrides of top-level request fields. They never lift the output cap that the budget reserved. */
+  readonly extra: Readonly<Record<string, unknown>>;
+  /** How long the server may stay silent, before its first byte or between two. */
+  readonly timeoutSeconds: number;
+  /** How long to keep retrying an outage before the run pauses. */
+  readonly retrySeconds: number;
+  /** What a `mock` endpoint plays. */
+  readonly script?: Script;
+}
+
+export interface ScriptTurn {
+  readonly tool?: string;
+  readonly args?: Readonly<Record<string, unknown>>;
+  readonly content?: string;
+  readonly id?: string;
+  readonly stopReason?: 'end_turn' | 'error' | 'refusal' | 'max_tokens';
+  readonly inputTokens?: number;
+  readonly outputTokens?: number;
+  readonly delayMs?: number;
+}
+
+/** The turns of each conversation whose caller has every field of `when`, played by step. */
+export interface ScriptedConversation {
+  readonly when: Partial<Pick<Caller, 'role' | 'agent' | 'phase' | 'attempt'>>;
+  readonly turns: readonly ScriptTurn[];
+}
+
+/** The first matching conversation answers; other callers share `queue`, one turn per request. */
+export interface Script {
+  readonly conversations: readonly ScriptedConversation[];
+  readonly queue: readonly ScriptTurn[];
+}
+
+export interface ToolSpec {
+  readonly name: string;
+  readonly description: string;
+  /** A JSON Schema of type object. */
+  readonly parameters: Readonly<Record<string, unknown>>;
+}
+
+export interface ToolCall {
+  /** As the provider sent it: possibly empty or repeated. Requests are built with unique ones. */
+  readonly id: string;
+  readonly name: string;
+  readonly args: Readonly<Record<string, unknown>>;
+  /** Set when the arguments could not be read. `args` is then empty and the call never runs. */
+  readonly malformed?: boolean;
+}
+
+export interface Turn {
+  readonly text: string;
+  readonly calls: readonly ToolCall[];
+  /** Calls run only under `tool_use`. */
+  readonly stop: 'tool_use' | 'end_turn' | 'max_tokens' | 'refusal' | 'pause_turn' | 'error';
+  /** Reasoning and signatures. They go back, unchanged, only to the model named by `origin`. */
+  readonly opaque?: { readonly origin: string; readonly data: unknown };
+}
+
+export interface ToolReply {
+  readonly ok: boolean;
+  readonly content: string;
+}
+
+/** A model's turn and our answer to it: one reply per call, in order, then an optional note. */
+export interface Exchange {
+  readonly turn: Turn;
+  readonly replies: readonly ToolReply[];
+  readonly note?: string;
+}
+
+/** Who is asking. It is never sent to a provider. */
+export interface Caller {
+  readonly role: RoleKind;
+  readonly agent: string;
+  readonly phase: string;
+  readonly attempt: number;
+  /** Counts model calls in this conversation, from 1. */
+  readonly step: number;
+}
+
+export interface Prompt {
+  readonly system: string;
+  readonly tools: readonly ToolSpec[];
+  readonly task: string;
+  readonly history: readonly Exchange[];
+}
+
+export interface ModelRequest extends Prompt {
+  readonly maxTokens: number;
+  readonly effort: Effort;
+  readonly caller: Caller;
+}
+
+/** The four counts are disjoint: `input` leaves out cached tokens. */
+export interface Usage {
+  readonly input: number;
+  readonly output: number;
+  readonly cacheRead: number;
+  readonly cacheWrite: number;
+}
+
+export interface Reply {
+  readonly kind: 'reply';
+  readonly turn: Turn;
+  /** Absent when the server reported none. */
+  readonly usage?: Usage;
+  /** A short code for each thing that the adapter had to mend, for the log. */
+  readonly repairs: readonly string[];
+}
+
+export interface Failure {
+  readonly kind: 'failure';
+  /** The first four may pass with time. `overflow` needs a smaller request; the last two need the operator. */
+  readonly cause: 'rate_limit' | 'outage' | 'timeout' | 'unreachable' | 'overflow' | 'auth' | 'rejected';
+  /** For the operator: the status and the server's own words, bounded, and never holding the key. */
+  readonly detail: string;
+  readonly retryAfterMs?: number;
+  /** The server may have generated tokens, so the request is not free. */
+  readonly billable: boolean;
+}
+
+/** One request to one endpoint. It never waits and retries, and it throws only when `signal` aborts. */
+export interface Brain {
+  send(request: ModelRequest, signal: AbortSignal): Promise<Reply | Failure>;
+}

@@ -1,0 +1,37 @@
+/** Each refusal's boundary, and the reason that the rule exists. A model reads both. */
+const REFUSALS = {
+  tool_denied_for_phase: ['phase', 'The operator removed this tool from this phase.'],
+  action_unsupported: ['allowlist', 'Only the tools that you were offered exist.'],
+  authority_insufficient: ['role', 'Each role has a fixed set of tools.'],
+  consent_required: ['consent', 'A task is an offer: nothing changes until you accept it.'],
+  malformed_arguments: ['phase', 'A call whose arguments cannot be read is never guessed at.'],
+  bad_arguments: ['phase', "Arguments must fit the tool's schema."],
+  tool_exception: ['phase', 'The tool ran and could not do what was asked.'],
+  workspace_jail_escape: ['jail', 'File tools work inside the workspace only.'],
+  protected_path: ['jail', 'This path belongs to the operator or judges the work, so agents cannot change it.'],
+  unread_overwrite: ['phase', 'Replacing a file that you have not seen whole would drop the part you did not see.'],
+  command_not_allowlisted: ['allowlist', 'The operator chose which programs this role may start.'],
+  argument_jail_escape: ['jail', 'Arguments of allowlisted commands must stay inside the workspace.'],
+  sandbox_unavailable: ['sandbox', 'Commands never run without confinement.'],
+} as const;
+
+export type RefusalCode = keyof typeof REFUSALS;
+
+export interface Refusal {
+  readonly kind: 'refusal';
+  readonly error: RefusalCode;
+  readonly boundary: string;
+  /** What was refused, and what to do instead. */
+  readonly detail: string;
+  readonly why: string;
+}
+
+export function refuse(error: RefusalCode, detail: string): Refusal {
+  const [boundary, why] = REFUSALS[error];
+  return { kind: 'refusal', error, boundary, detail, why };
+}
+
+/** The compact JSON that a model receives. */
+export function renderRefusal({ error, boundary, detail, why }: Refusal): string {
+  return JSON.stringify({ error, boundary, detail, why });
+}

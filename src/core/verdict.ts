@@ -1,0 +1,14 @@
+export const CLAIM_STATUSES = ['met', 'unmet', 'unverifiable'] as const;
+
+export interface Claim {
+  readonly claim: string;
+  readonly status: (typeof CLAIM_STATUSES)[number];
+  readonly evidence: string;
+}
+
+/** A verifier's answer. The harness decides from it whether the work passes. */
+export type Verdict =
+  | { readonly form: 'claims'; readonly claims: readonly Claim[] }
+  /** Harnessie 1.1's JSON verdict: one answer to all the criteria. */
+  | { readonly form: 'whole'; readonly passed: boolean; readonly reasons: string }
+  | { readonly form: 'unreadable'; readonly reasons: string };

@@ -1,0 +1,70 @@
+/** A workflow as the engine sees it: validated, with defaults filled in. */
+
+export interface Check {
+  readonly name: string;
+  readonly command: string;
+}
+
+export interface Gate {
+  readonly maxAttempts: number;
+  readonly checks: readonly Check[];
+  readonly verifier?: string;
+  readonly taskClass: string;
+  /** A YAML list is rendered as a Markdown list. Empty when the workflow gives none. */
+  readonly criteria: string;
+  readonly memoryLint: boolean;
+}
+
+export interface BlastLimits {
+  readonly maxFilesTouched?: number;
+  readonly maxEditsApplied?: number;
+  readonly maxBytesWritten?: number;
+}
+
+export interface Position {
+  readonly agent: string;
+  readonly taskClass?: string;
+}
+
+export interface Panel {
+  readonly positions: readonly Position[];
+  readonly rebuttalRounds: number;
+  readonly arbitration: 'convergence' | 'human';
+  readonly arbiter: string;
+}
+
+export interface Phase {
+  readonly name: string;
+  /** A template: `{goal}` and the names of earlier phases are its placeholders. */
+  readonly task: string;
+  readonly agent: string;
+  /** Absent means the routing row `default`. */
+  readonly taskClass?: string;
+  readonly maxSteps: number;
+  readonly consent: boolean;
+  readonly denyTools: readonly string[];
+  readonly approveTools: readonly string[];
+  readonly allowNetwork: boolean;
+  readonly injectMemoryStatus: boolean;
+  /** Present on every phase; without `verify` it has no checks and no verifier. */
+  readonly gate: Gate;
+  readonly parallel?: string;
+  readonly writes?: readonly string[];
+  readonly blastRadius?: BlastLimits;
+  readonly phaseType?: string;
+  readonly cascade?: string;
+  /** Present on a phase with `mode: adversarial`. */
+  readonly panel?: Panel;
+  /** SHA-256 of the canonical JSON of the phase as it was written, without defaults. */
+  readonly fingerprint: string;
+}
+
+export interface Workflow {
+  readonly name: string;
+  /** As the log records it: relative to the project's root where it lies inside. */
+  readonly path: string;
+  /** Of the file's bytes. */
+  readonly sha256: string;
+  readonly phases: readonly Phase[];
+  readonly blastRadius?: BlastLimits;
+}

@@ -1,0 +1,64 @@
+/** A folder from elsewhere that appears inside the workspace: a `.git`, or installed dependencies. */
+export interface SharedPath {
+  /** Relative to the workspace. */
+  readonly path: string;
+  /** Absolute. It is the same place as `path` when the workspace is not a fork. */
+  readonly source: string;
+  readonly writable: boolean;
+}
+
+/** What one command may see and change. */
+export interface Profile {
+  /** The folder that the command can write, and starts in. */
+  readonly workspace: string;
+  /** Where a fork should appear, so that editable installs and absolute links lead to the fork's code. */
+  readonly mountAt: string;
+  /** Existing workspace paths that cannot be changed, moved or replaced. The empty path is the whole workspace. */
+  readonly readOnly: readonly string[];
+  /** Existing workspace paths that cannot be read, changed or moved. */
+  readonly hidden: readonly string[];
+  readonly shared: readonly SharedPath[];
+  /** Absolute paths outside the workspace that the operator made readable. */
+  readonly extraReadOnly: readonly string[];
+  /** Absolute folders that stay out of sight even below a system or toolchain folder: the harness's own state. */
+  readonly private: readonly string[];
+  readonly network: boolean;
+}
+
+export interface Command {
+  /** A line for a real shell, or a program and its arguments. */
+  readonly run: { readonly shell: string } | { readonly argv: readonly string[] };
+  readonly timeoutSeconds: number;
+  readonly maxOutputBytes: number;
+}
+
+export interface Finished {
+  readonly kind: 'finished';
+  /** 127 when the program was not found, and 128 plus the number of a signal that ended it. */
+  readonly exitCode: number;
+  /** Standard output and error as they were written. Past the limit: head, a notice of the bytes dropped, tail. */
+  readonly output: string;
+  readonly timedOut: boolean;
+}
+
+/** The confinement could not be set up, so the command never started. */
+export interface NotStarted {
+  readonly kind: 'not_started';
+  readonly detail: string;
+}
+
+export interface Sandbox {
+  readonly name: string;
+  /** Settles only once no process of the command is left. When `signal` aborts it kills them all, then throws. */
+  run(profile: Profile, command: Command, signal: AbortSignal): Promise<Finished | NotStarted>;
+}
+
+export interface Rejection {
+  readonly backend: string;
+  readonly problem: string;
+  readonly remedy: string;
+}
+
+export type Admission =
+  | { readonly kind: 'admitted'; readonly sandbox: Sandbox; readonly notes: readonly string[] }
+  | { readonly kind: 'unavailable'; readonly rejections: readonly Rejection[] };

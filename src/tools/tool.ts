@@ -1,0 +1,86 @@
+import * as z from 'zod';
+import type { RoleKind, ToolSpec } from '../core/model.ts';
+import type { ShellPolicy } from '../core/project.ts';
+import { type Refusal, refuse } from '../core/refusal.ts';
+import type { Verdict } from '../core/verdict.ts';
+import type { Command, Finished } from '../sandbox/sandbox.ts';
+import type { Workspace } from '../workspace/workspace.ts';
+
+/** Lines of one version of a file that an agent has been shown, counted from 1 and inclusive. */
+export interface Sighting {
+  readonly path: string;
+  /** Of the file's bytes. */
+  readonly hash: string;
+  readonly lines: readonly (readonly [first: number, last: number])[];
+  readonly totalLines: number;
+}
+
+/** How a call steers its conversation. */
+export type Control =
+  | { readonly kind: 'accept'; readonly note: string }
+  | { readonly kind: 'decline'; readonly reason: string; readonly counter: string }
+  | { readonly kind: 'complete'; readonly report: string }
+  | { readonly kind: 'verdict'; readonly verdict: Verdict };
+
+export interface ToolOutput {
+  readonly kind: 'output';
+  readonly content: string;
+  readonly sighting?: Sighting;
+  readonly control?: Control;
+}
+
+/** All that a tool may use. Dispatch builds it for one call. */
+export interface ToolContext {
+  readonly signal: AbortSignal;
+  readonly shell: ShellPolicy;
+  /** The latest sighting of each file in this conversation. */
+  readonly sightings: ReadonlyMap<string, Sighting>;
+  /** How many claims a verdict must answer, where the criteria are a list. */
+  readonly claimsWanted?: number;
+  /** Opened on first use: a conversation that needs no files makes no fork. */
+  workspace(): Promise<Workspace>;
+  /** The refusal for a workspace path that this agent may not read. Listings and searches leave such paths out. */
+  refuseRead(path: string): Refusal | undefined;
+  /** Runs a command in the sandbox, then judges what it changed. `notice` says what was undone, if anything. */
+  execute(run: Command['run']): Promise<(Finished & { readonly notice?: string }) | Refusal>;
+  /** Judges a write to a resolved workspace path and, if it is allowed, makes it. */
+  write(path: string, content: Uint8Array): Promise<Refusal | undefined>;
+}
+
+export interface Tool extends ToolSpec {
+  readonly effect: 'read' | 'write' | 'execute';
+  readonly roles: readonly RoleKind[];
+  /** Checks arguments against the schema and gives the call to make. */
+  bind(args: unknown): { readonly kind: 'bound'; run(context: ToolContext): Promise<ToolOutput | Refusal> } | Refusal;
+}
+
+interface Declaration<Schema extends z.ZodObject> extends Pick<Tool, 'name' | 'description' | 'effect' | 'roles'> {
+  readonly schema: Schema;
+  run(args: z.output<Schema>, context: ToolContext): Promise<ToolOutput | Refusal> | ToolOutput | Refusal;
+}
+
+export const EVERY_ROLE: readonly RoleKind[] = ['orchestrator', 'worker', 'verifier'];
+
+export function defineTool<Schema extends z.ZodObject>({ schema, run, ...facts }: Declaration<Schema>): Tool {
+  // Some servers reject the dialect marker, and a safe-integer maximum on every number only costs tokens.
+  const { $schema: _, ...parameters } = z.toJSONSchema(schema, {
+    io: 'input',
+    override({ jsonSchema }): void {
+      if (jsonSchema.maximum === Number.MAX_SAFE_INTEGER) delete jsonSchema.maximum;
+    },
+  });
+  return {
+    ...facts,
+    parameters,
+    bind(args) {
+      const parsed = schema.safeParse(args);
+      if (parsed.success) return { kind: 'bound', run: async (context) => run(parsed.data, context) };
+      const faults = parsed.error.issues.map((issue) => `${issue.path.join('.') || 'arguments'}: ${issue.message}`);
+      return refuse('bad_arguments', faults.slice(0, 10).join('; '));
+    },
+  };
+}
+
+export function output(content: string, extra: Pick<ToolOutput, 'sighting' | 'control'> = {}): ToolOutput {
+  return { kind: 'output', content, ...extra };
+}

@@ -1,0 +1,38 @@
+import type { Change, Tree } from '../core/tree.ts';
+
+/** File contents and trees by hash. They can hold anything a workspace holds, so they are owner-only. */
+export interface Objects {
+  /** Throws when the content is missing or does not match its hash. */
+  readBlob(hash: string): Promise<Buffer>;
+  writeBlob(content: Uint8Array): Promise<string>;
+  /** With a stored `parent`, only the difference is written. */
+  saveTree(tree: Tree, parent?: Tree): Promise<void>;
+  loadTree(hash: string): Promise<Tree>;
+}
+
+/**
+ * Whose changes a snapshot is about to see. Only the operator can bring in a `.git`; the operator and a networked
+ * command can bring in a dependency folder. Made by anyone else they are ordinary files, judged like any other.
+ */
+export type Author = 'operator' | 'command' | 'networked_command';
+
+export interface Workspace {
+  /** Absolute, with links resolved. */
+  readonly root: string;
+  /** The folder that this one was forked from, where its shared entries really are. Otherwise `root`. */
+  readonly origin: string;
+  /** The state at the last snapshot or restore. It is always stored. */
+  readonly tree: Tree;
+  /** The paths of the tree's shared entries, without a pass over the tree. */
+  readonly sharedPaths: readonly string[];
+  /** Walks the folder, and reads only files whose metadata changed. */
+  snapshot(author: Author): Promise<Tree>;
+  /** Looks at one path and its parent folders only. A file named here is deliberate, so it is tracked. */
+  snapshotPath(path: string): Promise<Tree>;
+  /** Makes the folder equal `target`, touching only paths that differ from `tree`. Repeating it finishes it. */
+  restore(target: Tree): Promise<readonly Change[]>;
+  /** Removes the litter made or changed since a time, in epoch milliseconds. */
+  discardLitter(since: number): Promise<void>;
+  /** Whether a path lies in a cache that is never tracked, so that a file written there would be lost. */
+  isCache(path: string): boolean;
+}
