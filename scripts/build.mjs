@@ -1,8 +1,17 @@
-import { rmSync } from 'node:fs';
+// Bundles the command line into dist/.
+import fs from 'node:fs';
+import { join } from 'node:path';
+import { fileURLToPath } from 'node:url';
 import { build } from 'esbuild';
 
-rmSync('dist', { recursive: true, force: true });
-await build({
+/** Small libraries, which load faster from the bundle. Every other dependency stays in node_modules. */
+const BUNDLED = ['@clack/prompts', 'commander', 'diff', 'fastest-levenshtein', 'picomatch', 'shlex', 'yaml', 'zod'];
+
+process.chdir(fileURLToPath(new URL('..', import.meta.url)));
+const { dependencies } = JSON.parse(fs.readFileSync('package.json', 'utf8'));
+
+fs.rmSync('dist', { recursive: true, force: true });
+const { metafile } = await build({
   entryPoints: { cli: 'src/cli/main.ts' },
   outdir: 'dist',
   bundle: true,
@@ -10,5 +19,30 @@ await build({
   format: 'esm',
   platform: 'node',
   target: 'node20',
-  packages: 'external',
+  external: Object.keys(dependencies).filter((name) => !BUNDLED.includes(name)),
+  // Bundled CommonJS calls require() for Node's own modules, and an ES module has none.
+  banner: {
+    js: "import { createRequire as createBundleRequire } from 'node:module';\nconst require = createBundleRequire(import.meta.url);",
+  },
+  metafile: true,
 });
+
+const cli = fs.readFileSync('dist/cli.js', 'utf8');
+if (!cli.startsWith('#!')) fs.writeFileSync('dist/cli.js', `#!/usr/bin/env node\n${cli}`);
+fs.chmodSync('dist/cli.js', 0o755);
+
+const bundledFolders = Object.keys(metafile.inputs).flatMap(
+  (input) => input.match(/^.*node_modules\/(?:@[^/]+\/)?[^/]+/) ?? [],
+);
+fs.writeFileSync('dist/THIRD-PARTY-NOTICES.txt', [...new Set(bundledFolders)].sort().map(readNotice).join('\n\n'));
+
+/**
+ * @param {string} folder of a bundled package
+ * @returns {string}
+ */
+function readNotice(folder) {
+  const { name, version } = JSON.parse(fs.readFileSync(join(folder, 'package.json'), 'utf8'));
+  const licence = fs.readdirSync(folder).find((file) => /^licen[cs]e/i.test(file));
+  if (licence === undefined) throw new Error(`${name} has no licence file, so it cannot be bundled.`);
+  return `== ${name} ${version} ==\n\n${fs.readFileSync(join(folder, licence), 'utf8').trim()}\n`;
+}
