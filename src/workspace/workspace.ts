@@ -5,6 +5,10 @@ export interface Objects {
   /** Throws when the content is missing or does not match its hash. */
   readBlob(hash: string): Promise<Buffer>;
   writeBlob(content: Uint8Array): Promise<string>;
+  /** Stores a regular file without holding a large one in memory. Synchronous, because the walk is. */
+  storeFile(path: string): { readonly hash: string; readonly size: number };
+  /** Copies a blob to a new file. Throws as `readBlob` does. */
+  copyBlob(hash: string, path: string): void;
   /** With a stored `parent`, only the difference is written. */
   saveTree(tree: Tree, parent?: Tree): Promise<void>;
   loadTree(hash: string): Promise<Tree>;

@@ -1,0 +1,107 @@
+import { isUtf8 } from 'node:buffer';
+import { randomBytes } from 'node:crypto';
+import fs from 'node:fs';
+import { errorCode } from '../core/problem.ts';
+import { parentsOf } from './tree.ts';
+
+const MISSING_IS_FINE = { throwIfNoEntry: false } as const;
+/** Below the shortest PATH_MAX (1,024 on macOS) by more than one name. */
+const LONG_PATH_BYTES = 700;
+
+/** Bytes that are not UTF-8 become lone surrogates, which no real name holds, so `toNative` can reverse it. */
+export function fromNative(bytes: Buffer): string {
+  if (isUtf8(bytes)) return bytes.toString();
+  return Array.from(bytes, (byte) => String.fromCharCode(byte < 0x80 ? byte : 0xdc00 + byte)).join('');
+}
+
+export function toNative(path: string): string | Buffer {
+  if (path.isWellFormed()) return path;
+  return Buffer.concat(
+    Array.from(path, (char) => (char.isWellFormed() ? Buffer.from(char) : Buffer.of(char.charCodeAt(0) - 0xdc00))),
+  );
+}
+
+export function isGone(error: unknown): boolean {
+  return errorCode(error) === 'ENOENT' || errorCode(error) === 'ENOTDIR';
+}
+
+/** Never follows a link at the end of the path. */
+export function lookAt(path: string): fs.Stats | undefined {
+  try {
+    return fs.lstatSync(toNative(path), MISSING_IS_FINE);
+  } catch (error) {
+    if (isGone(error)) return undefined;
+    throw error;
+  }
+}
+
+export function listNames(folder: string): string[] {
+  const names = fs.readdirSync(toNative(folder));
+  if (!names.some((name) => name.includes('\ufffd'))) return names;
+  return fs.readdirSync(toNative(folder), 'buffer').map(fromNative);
+}
+
+export function temporaryIn(folder: string): string {
+  return `${folder}/.harnessie-${randomBytes(6).toString('hex')}.tmp`;
+}
+
+/** Whether the mode keeps this process, as the owner, from an access that it needs. */
+function isLocked(stats: fs.Stats, needed: number): boolean {
+  return (stats.mode & needed) !== needed && stats.uid !== 0 && stats.uid === process.geteuid?.();
+}
+
+/** Lends the owner some permission bits for the length of `action`. */
+export function withAccess<T>(path: string, stats: fs.Stats, needed: number, action: () => T): T {
+  if (!isLocked(stats, needed)) return action();
+  fs.chmodSync(toNative(path), stats.mode | needed);
+  try {
+    return action();
+  } finally {
+    if (lookAt(path)?.ino === stats.ino) fs.chmodSync(toNative(path), stats.mode);
+  }
+}
+
+/** Runs `action` with every folder above a path open to its owner. False if one of them is not a real folder. */
+export function withinParents(root: string, path: string, action: () => void): boolean {
+  const folders = [root, ...parentsOf(path).map((parent) => `${root}/${parent}`)];
+  const enter = (depth: number): boolean => {
+    const folder = folders[depth];
+    if (folder === undefined) {
+      action();
+      return true;
+    }
+    const stats = lookAt(folder);
+    return stats?.isDirectory() ? withAccess(folder, stats, 0o700, () => enter(depth + 1)) : false;
+  };
+  return enter(0);
+}
+
+/** Removes whatever is at a path, however read-only or deep. Links are removed, not followed. */
+export function removeNow(top: string): void {
+  const pending = [top];
+  for (let path = pending.pop(); path !== undefined; path = pending.pop()) {
+    const stats = lookAt(path);
+    if (!stats) continue;
+    if (!stats.isDirectory()) {
+      fs.unlinkSync(toNative(path));
+      continue;
+    }
+    if (isLocked(stats, 0o700)) fs.chmodSync(toNative(path), 0o700);
+    const names = listNames(path);
+    if (names.length === 0) fs.rmdirSync(toNative(path));
+    else if (Buffer.byteLength(path) > LONG_PATH_BYTES && path.includes('/', top.length + 1)) {
+      // No system call takes a path past PATH_MAX, so a deep folder is moved up first.
+      const shallow = temporaryIn(top);
+      fs.renameSync(toNative(path), toNative(shallow));
+      pending.push(shallow);
+    } else {
+      pending.push(path);
+      for (const name of names) pending.push(`${path}/${name}`);
+    }
+  }
+}
+
+/** How far a file's time stamp can lag the clock: one kernel tick, or two seconds where stamps are whole seconds. */
+export function stampSlack(stats: fs.Stats): number {
+  return stats.ctimeMs % 1000 === 0 ? 2020 : 20;
+}

@@ -1,0 +1,134 @@
+import fs from 'node:fs';
+import { resolve } from 'node:path';
+import { OperatorError } from '../core/problem.ts';
+import type { Change, Tree } from '../core/tree.ts';
+import { listNames, lookAt, removeNow, withinParents } from './disk.ts';
+import { makeLitterTest, removeChangedSince } from './litter.ts';
+import { moveShared, restoreTree } from './restore.ts';
+import { applyChanges, diffTrees, EMPTY_TREE, parentsOf, sameEntry } from './tree.ts';
+import { describe, identify, type Site, walk } from './walk.ts';
+import type { Author, Objects, Workspace } from './workspace.ts';
+
+interface Place {
+  readonly root: string;
+  readonly objects: Objects;
+  readonly litter: readonly string[];
+}
+
+/** Does not look at the folder: `tree` starts as `known`, and the caller snapshots next. */
+export async function openWorkspace(
+  options: Place & { readonly origin?: string; readonly known?: Tree },
+): Promise<Workspace> {
+  const { objects } = options;
+  const root = resolveFolder(options.root);
+  const origin = resolveFolder(options.origin ?? root);
+  const isLitter = makeLitterTest(root, options.litter);
+  const site: Site = { root, origin, objects, isLitter, readings: new Map(), sharedHomes: new Map() };
+  const shared = new Set<string>();
+  let tree = EMPTY_TREE;
+  let walked = false;
+
+  async function adopt(next: Tree): Promise<Tree> {
+    const previous = tree;
+    for (const { path, after } of diffTrees(previous, next)) {
+      if (after?.kind === 'shared') shared.add(path);
+      else shared.delete(path);
+    }
+    tree = next;
+    await objects.saveTree(next, previous);
+    return next;
+  }
+
+  /** A renamed folder takes its `.git` or dependencies along, and only a rename brings them back. */
+  async function bringSharedHome(target: Tree): Promise<void> {
+    for (const path of [...shared].filter((candidate) => target.get(candidate)?.kind !== 'shared')) {
+      const stats = lookAt(`${root}/${path}`);
+      const home = stats && site.sharedHomes.get(identify(path, stats));
+      if (!home || target.get(home)?.kind !== 'shared' || !moveShared(root, path, home)) continue;
+      await adopt(applyChanges(tree, [{ path }, ...lookAlong(site, tree, home)]));
+    }
+  }
+
+  await adopt(options.known ?? EMPTY_TREE);
+  return {
+    root,
+    origin,
+    get tree(): Tree {
+      return tree;
+    },
+    get sharedPaths(): string[] {
+      return [...shared].sort();
+    },
+    async snapshot(author: Author): Promise<Tree> {
+      // Only the first walk can meet what a killed process left. Later, such a name is a file like any other.
+      const changes = walk(site, tree, author, !walked);
+      walked = true;
+      return adopt(applyChanges(tree, changes));
+    },
+    snapshotPath: async (path: string): Promise<Tree> => adopt(applyChanges(tree, lookAlong(site, tree, path))),
+    async restore(target: Tree): Promise<Change[]> {
+      const start = tree;
+      await bringSharedHome(target);
+      return diffTrees(start, await adopt(restoreTree(site, tree, target)));
+    },
+    async discardLitter(since: number): Promise<void> {
+      const folders = [...tree.entries()].filter(([, entry]) => entry.kind === 'folder').map(([path]) => `${path}/`);
+      for (const prefix of ['', ...folders]) {
+        withinParents(root, `${prefix}.`, () => {
+          const paths = listNames(`${root}/${prefix}`).map((name) => prefix + name);
+          for (const path of paths) if (!tree.get(path) && isLitter(path)) removeChangedSince(`${root}/${path}`, since);
+        });
+      }
+    },
+    isCache: (path: string): boolean => parentsOf(path).some((parent) => !tree.get(parent) && isLitter(parent)),
+  };
+}
+
+/** Empties `root` and fills it with `tree`. Shared entries become empty placeholders. */
+export async function forkWorkspace(
+  options: Place & { readonly origin: string; readonly tree: Tree },
+): Promise<Workspace> {
+  const origin = resolveFolder(options.origin);
+  if (lookAt(options.root)?.isDirectory() && `${origin}/`.startsWith(`${resolveFolder(options.root)}/`)) {
+    throw new Error(`A fork at ${options.root} would erase its origin.`);
+  }
+  await removeFolder(options.root);
+  fs.mkdirSync(options.root, { recursive: true, mode: 0o700 });
+  await options.objects.saveTree(options.tree);
+  const fork = await openWorkspace(options);
+  await fork.restore(options.tree);
+  return fork;
+}
+
+/** Also removes read-only folders. A missing path is fine. */
+export async function removeFolder(path: string): Promise<void> {
+  removeNow(resolve(path));
+}
+
+function resolveFolder(path: string): string {
+  if (fs.statSync(path, { throwIfNoEntry: false })?.isDirectory()) return fs.realpathSync(path);
+  throw new OperatorError('workspace.missing', `The workspace ${path} is not a folder.`, {
+    next: 'Create it, then run the command again.',
+  });
+}
+
+/** The changes at a path and its parents. It stops at the first of them that is not a tracked folder. */
+function lookAlong(site: Site, tree: Tree, target: string): Change[] {
+  if (target.split('/').some((name) => name === '' || name === '.' || name === '..')) {
+    throw new Error(`${JSON.stringify(target)} is not a workspace path.`);
+  }
+  const now = Date.now();
+  const changes: Change[] = [];
+  for (const path of [...parentsOf(target), target]) {
+    const before = tree.get(path);
+    const stats = lookAt(`${site.root}/${path}`);
+    const after = stats && describe(site, path, stats, before, 'command', now);
+    if (!sameEntry(before, after)) changes.push({ path, after });
+    if (after?.kind === 'folder') continue;
+    if (before?.kind === 'folder') {
+      for (const [inner] of tree.entries()) if (inner.startsWith(`${path}/`)) changes.push({ path: inner });
+    }
+    break;
+  }
+  return changes;
+}

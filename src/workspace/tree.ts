@@ -1,0 +1,143 @@
+import { canonicalJson, sha256 } from '../core/hash.ts';
+import type { Change, Entry, Tree } from '../core/tree.ts';
+
+/**
+ * Trees share structure: a path's hash picks one of 4,096 leaves through three levels of 16 branches.
+ * A change copies one route and a diff skips shared nodes, so neither depends on how the folders are laid out.
+ * An empty node is `undefined`, which gives equal content an equal shape.
+ */
+interface Node {
+  readonly branches?: readonly (Node | undefined)[];
+  readonly entries?: ReadonlyMap<string, Entry>;
+  digest?: string;
+}
+
+const LEVELS = 3;
+const BRANCHES = 16;
+const roots = new WeakMap<Tree, Node | undefined>();
+
+export const EMPTY_TREE: Tree = makeTree(undefined);
+
+/** Sets each path to `after`, or removes it. The last change to a path wins. */
+export function applyChanges(tree: Tree, changes: readonly Change[]): Tree {
+  return changes.length === 0 ? tree : makeTree(update(rootOf(tree), changes, 0));
+}
+
+/** Sorted by path, so a folder comes before what it holds. */
+export function diffTrees(before: Tree, after: Tree): Change[] {
+  const changes: Change[] = [];
+  compare(rootOf(before), rootOf(after), changes);
+  return changes.sort((a, b) => (a.path < b.path ? -1 : 1));
+}
+
+/** `after` with some paths as they were in `before`, and every entry still inside a folder. */
+export function revertPaths(before: Tree, after: Tree, paths: Iterable<string>): Tree {
+  const reverted = new Set(paths);
+  for (const path of [...reverted]) {
+    if (!before.get(path)) continue;
+    for (const parent of parentsOf(path)) if (after.get(parent)?.kind !== 'folder') reverted.add(parent);
+  }
+  const tree = applyChanges(
+    after,
+    [...reverted].map((path) => ({ path, after: before.get(path) })),
+  );
+  // Only an entry that `before` lacks can be orphaned, or can fill a new folder.
+  const added = diffTrees(before, tree).filter((change) => change.after && change.before?.kind !== 'folder');
+  const emptied = new Set([...reverted].filter((path) => after.get(path)).flatMap(parentsOf));
+  const occupied = new Set<string>();
+  const dropped: Change[] = [];
+  for (const change of added.reverse()) {
+    const parents = parentsOf(change.path);
+    const orphan = parents.some((parent) => tree.get(parent)?.kind !== 'folder');
+    if (orphan || (!change.before && emptied.has(change.path) && !occupied.has(change.path))) {
+      dropped.push({ path: change.path });
+    } else for (const parent of parents) occupied.add(parent);
+  }
+  return applyChanges(tree, dropped);
+}
+
+/** The folders above a path, outermost first, without the root. */
+export function parentsOf(path: string): string[] {
+  const parents: string[] = [];
+  for (let end = path.indexOf('/'); end !== -1; end = path.indexOf('/', end + 1)) parents.push(path.slice(0, end));
+  return parents;
+}
+
+export function sameEntry(a: Entry | undefined, b: Entry | undefined): boolean {
+  return a === b || (a !== undefined && b !== undefined && canonicalJson(a) === canonicalJson(b));
+}
+
+function makeTree(root: Node | undefined): Tree {
+  const tree: Tree = {
+    get hash(): string {
+      return root ? digest(root) : sha256('');
+    },
+    get(path: string): Entry | undefined {
+      const route = routeOf(path);
+      let node = root;
+      for (let level = 0; level < LEVELS; level++) node = node?.branches?.[branchAt(route, level)];
+      return node?.entries?.get(path);
+    },
+    entries: (): (readonly [string, Entry])[] => leavesOf(root).flatMap((leaf) => [...leaf]),
+  };
+  roots.set(tree, root);
+  return tree;
+}
+
+function rootOf(tree: Tree): Node | undefined {
+  if (!roots.has(tree)) throw new Error('A tree must be built from EMPTY_TREE with applyChanges.');
+  return roots.get(tree);
+}
+
+/** FNV-1a. Stored hashes depend on it. Paths that collide cost time, never correctness. */
+function routeOf(path: string): number {
+  let route = 0x811c9dc5;
+  for (let i = 0; i < path.length; i++) route = Math.imul(route ^ path.charCodeAt(i), 0x01000193);
+  return route ^ (route >>> 16);
+}
+
+function branchAt(route: number, level: number): number {
+  return (route >>> (4 * level)) % BRANCHES;
+}
+
+function update(node: Node | undefined, changes: readonly Change[], level: number): Node | undefined {
+  if (changes.length === 0) return node;
+  if (level === LEVELS) {
+    const entries = new Map(node?.entries);
+    for (const { path, after } of changes) {
+      if (after) entries.set(path, after);
+      else entries.delete(path);
+    }
+    return entries.size > 0 ? { entries } : undefined;
+  }
+  const groups = Array.from({ length: BRANCHES }, (): Change[] => []);
+  for (const change of changes) groups[branchAt(routeOf(change.path), level)]?.push(change);
+  const branches = groups.map((group, index) => update(node?.branches?.[index], group, level + 1));
+  return branches.some(Boolean) ? { branches } : undefined;
+}
+
+function digest(node: Node): string {
+  node.digest ??= sha256(
+    node.entries
+      ? canonicalJson([...node.entries].sort(([a], [b]) => (a < b ? -1 : 1)))
+      : (node.branches ?? []).map((branch) => (branch ? digest(branch) : '')).join(),
+  );
+  return node.digest;
+}
+
+function leavesOf(node: Node | undefined): ReadonlyMap<string, Entry>[] {
+  return node?.entries ? [node.entries] : (node?.branches?.flatMap(leavesOf) ?? []);
+}
+
+function compare(a: Node | undefined, b: Node | undefined, changes: Change[]): void {
+  if (a === b) return;
+  if (a?.branches || b?.branches) {
+    for (let i = 0; i < BRANCHES; i++) compare(a?.branches?.[i], b?.branches?.[i], changes);
+    return;
+  }
+  for (const [path, before] of a?.entries ?? []) {
+    const after = b?.entries?.get(path);
+    if (!sameEntry(before, after)) changes.push(after ? { path, before, after } : { path, before });
+  }
+  for (const [path, after] of b?.entries ?? []) if (!a?.entries?.has(path)) changes.push({ path, after });
+}
