@@ -1,0 +1,96 @@
+import { type Backend, type Candidate, type Host, makeEmptyFile, withScratch } from './backend.ts';
+import { buildEnvironment } from './environment.ts';
+import { isFolder, isWithin } from './host-paths.ts';
+import { type Mount, planLayout, sortMounts } from './layout.ts';
+import type { Command, Finished, NotStarted, Profile } from './sandbox.ts';
+import { supervise } from './supervise.ts';
+
+interface Features {
+  readonly overlays: boolean;
+  readonly proc: boolean;
+}
+
+const HOME = '/tmp/home';
+const ISOLATION = [
+  ...['--unshare-user-try', '--unshare-pid', '--unshare-ipc', '--unshare-uts', '--unshare-cgroup-try'],
+  ...['--cap-drop', 'ALL', '--die-with-parent', '--new-session'],
+  // With our shell as the init, bubblewrap exits only after the kernel has ended every other process.
+  ...['--as-pid-1', '--info-fd', '4'],
+];
+
+export const bubblewrap: Backend = {
+  name: 'bubblewrap',
+  program: 'bwrap',
+  platforms: ['linux'],
+  install: 'Install it: sudo apt-get install bubblewrap (or dnf install, pacman -S, apk add).',
+  listCandidates: (program: string, host: Host): Candidate[] =>
+    [true, false].flatMap((proc) => [true, false].map((overlays) => offer(program, host, { overlays, proc }))),
+  suggestRemedy(problem: string): string {
+    if (/RTM_NEWADDR|uid map/.test(problem)) {
+      return (
+        "AppArmor keeps bubblewrap from using namespaces. Load the distribution's profile for it: " +
+        'sudo apt-get install apparmor-profiles && ' +
+        'sudo install -m 644 /usr/share/apparmor/extra-profiles/bwrap-userns-restrict /etc/apparmor.d/ && ' +
+        'sudo apparmor_parser -r /etc/apparmor.d/bwrap-userns-restrict'
+      );
+    }
+    if (/mount proc/.test(problem)) {
+      return 'This container masks /proc. Start it with --security-opt systempaths=unconfined.';
+    }
+    return (
+      'bubblewrap needs user namespaces. On a host, check: sysctl user.max_user_namespaces. ' +
+      'A container needs seccomp and AppArmor profiles that allow them.'
+    );
+  },
+};
+
+function offer(program: string, host: Host, features: Features): Candidate {
+  const run = (profile: Profile, command: Command, signal: AbortSignal): Promise<Finished | NotStarted> =>
+    withScratch(async (scratch) => {
+      const layout = planLayout(profile, host.toolchains);
+      if (layout.kind === 'not_started') return layout;
+      const argv = [program, ...listArguments(host, profile, layout.mounts, features, scratch), '--'];
+      return supervise({ argv, reportsInit: true }, command, signal);
+    });
+  const notes = [
+    ...(features.overlays ? [] : ['Overlays do not work here, so shared dependency folders are read-only.']),
+    ...(features.proc ? [] : ['A private /proc cannot be mounted here, so commands run with no /proc.']),
+  ];
+  return { sandbox: { name: 'bubblewrap', run }, notes };
+}
+
+function listArguments(
+  { env, toolchains }: Host,
+  profile: Profile,
+  mounts: readonly Mount[],
+  features: Features,
+  scratch: () => string,
+): string[] {
+  const places = { workspace: profile.mountAt, home: HOME, temporary: '/tmp', searchPath: toolchains.searchPath };
+  const variables = { ...toolchains.variables, ...buildEnvironment(env, profile, places) };
+  const writable = toolchains.scratch.filter((folder) => !mounts.some(({ target }) => isWithin(folder, target)));
+  const steps = sortMounts([
+    ...['/tmp', ...writable].map((target) => ({ target, flags: ['--tmpfs', target] })),
+    ...mounts.map((mount) => ({ target: mount.target, flags: describeMount(mount, features, scratch) })),
+  ]);
+  const hiddenFolders = mounts.filter(({ access, source }) => access === 'hide' && isFolder(source));
+  return [
+    ...ISOLATION,
+    ...(profile.network ? [] : ['--unshare-net']),
+    // Root owns the kernel's settings even with no capabilities.
+    ...(features.proc ? ['--proc', '/proc', '--remount-ro', '/proc'] : []),
+    ...['--dev', '/dev'],
+    ...steps.flatMap(({ flags }) => flags),
+    ...['--dir', HOME],
+    ...[...hiddenFolders.map(({ target }) => target), '/'].flatMap((target) => ['--remount-ro', target]),
+    ...Object.entries(variables).flatMap(([name, value]) => ['--setenv', name, value]),
+    ...['--chdir', profile.mountAt],
+  ];
+}
+
+function describeMount({ access, source, target }: Mount, features: Features, scratch: () => string): string[] {
+  if (access === 'hide')
+    return isFolder(source) ? ['--tmpfs', target] : ['--ro-bind', makeEmptyFile(scratch()), target];
+  if (access === 'throwaway' && features.overlays) return ['--overlay-src', source, '--tmp-overlay', target];
+  return [access === 'write' ? '--bind' : '--ro-bind', source, target];
+}

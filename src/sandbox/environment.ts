@@ -1,0 +1,56 @@
+import { join } from 'node:path';
+import type { Profile } from './sandbox.ts';
+import { CERTIFICATE_VARIABLES } from './toolchains.ts';
+
+const LOCALE = ['LANG', 'LC_ALL', 'LC_CTYPE', 'TZ'];
+const TOOL_CHOICES = ['PYENV_VERSION', 'RUSTUP_TOOLCHAIN', 'GOROOT', 'JAVA_HOME', 'CONDA_PREFIX', 'ASDF_DIR'];
+const PROXIES = ['HTTP_PROXY', 'HTTPS_PROXY', 'NO_PROXY', 'http_proxy', 'https_proxy', 'no_proxy'];
+const PROJECT_PROGRAMS = [
+  ['.venv', 'bin'],
+  ['venv', 'bin'],
+  ['node_modules', '.bin'],
+] as const;
+
+/** Where things are, as the command sees them. */
+export interface Places {
+  readonly workspace: string;
+  readonly home: string;
+  readonly temporary: string;
+  readonly searchPath: readonly string[];
+}
+
+/** Built from an allowlist with no secrets on it, because it travels in arguments that any local user can list. */
+export function buildEnvironment(host: NodeJS.ProcessEnv, profile: Profile, places: Places): Record<string, string> {
+  const names = [...LOCALE, ...TOOL_CHOICES, ...CERTIFICATE_VARIABLES, ...(profile.network ? PROXIES : [])];
+  const inherited = names.flatMap((name) => {
+    const value = host[name];
+    const holdsLogin = PROXIES.includes(name) && value?.includes('@');
+    return value && !holdsLogin ? [[name, value] as const] : [];
+  });
+  const projectPrograms = PROJECT_PROGRAMS.filter(([folder]) => profile.shared.some(({ path }) => path === folder)).map(
+    (parts) => join(places.workspace, ...parts),
+  );
+  return {
+    LANG: 'C.UTF-8',
+    ...Object.fromEntries(inherited),
+    PATH: [...new Set([...projectPrograms, ...places.searchPath, '/usr/bin', '/bin'])].join(':'),
+    HOME: places.home,
+    TMPDIR: places.temporary,
+    CI: 'true',
+    TERM: 'dumb',
+    NO_COLOR: '1',
+    // A command that is killed at its timeout never flushes.
+    PYTHONUNBUFFERED: '1',
+    GIT_OPTIONAL_LOCKS: '0',
+    GIT_TERMINAL_PROMPT: '0',
+    GIT_CONFIG_COUNT: '1',
+    GIT_CONFIG_KEY_0: 'safe.directory',
+    GIT_CONFIG_VALUE_0: '*',
+    npm_config_update_notifier: 'false',
+    ...(profile.network ? {} : { CARGO_NET_OFFLINE: 'true' }),
+  };
+}
+
+export function listAssignments(variables: Readonly<Record<string, string>>): string[] {
+  return Object.entries(variables).map(([name, value]) => `${name}=${value}`);
+}

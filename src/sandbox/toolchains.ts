@@ -1,0 +1,133 @@
+import { existsSync } from 'node:fs';
+import { homedir } from 'node:os';
+import { basename, dirname, isAbsolute, join, resolve } from 'node:path';
+import { isFolder, isWithin, listFolder, listSearchPath, readSetting, resolveLinks } from './host-paths.ts';
+
+/** What the host lends to every command. Working it out takes many file lookups, so it is done once. */
+export interface Toolchains {
+  readonly home: string;
+  readonly searchPath: readonly string[];
+  readonly readable: readonly string[];
+  /** Downloaded packages. Their tools write locks and indexes there even when they fetch nothing. */
+  readonly caches: readonly string[];
+  /** Folders that a tool must write in, but whose real content includes credentials. */
+  readonly scratch: readonly string[];
+  /** Tell each manager where its files are, now that HOME has moved. */
+  readonly variables: Readonly<Record<string, string>>;
+}
+
+export const SYSTEM_FOLDERS = ['/usr', '/bin', '/sbin', '/lib', '/lib32', '/lib64', '/nix/store', '/gnu/store'];
+
+/** `/etc` also holds keys and tokens, which a harness run as root could read, so only these entries are lent. */
+const SETTINGS =
+  /^(alternatives|ld\.so\.cache|ld-musl.*|passwd|group|nsswitch\.conf|hosts|resolv\.conf|localtime|os-release|services|protocols|mime\.types|fonts|crypto-policies|ca-certificates|java.*|python3.*|php|perl|R|mono|maven)$/;
+const CERTIFICATES = [
+  'ssl/certs',
+  'ssl/cert.pem',
+  'ssl/openssl.cnf',
+  'pki/ca-trust',
+  'pki/tls/certs',
+  'pki/tls/cert.pem',
+];
+export const CERTIFICATE_VARIABLES = [
+  'SSL_CERT_FILE',
+  'SSL_CERT_DIR',
+  'NODE_EXTRA_CA_CERTS',
+  'REQUESTS_CA_BUNDLE',
+  'CURL_CA_BUNDLE',
+  'GIT_SSL_CAINFO',
+  'PIP_CERT',
+];
+
+/** Per manager: its variable, its usual place below HOME, and the parts to lend where the whole holds secrets. */
+const MANAGERS: readonly (readonly [variable: string, usual: string, parts?: readonly string[]])[] = [
+  ['NVM_DIR', '.nvm', ['versions', 'alias']],
+  ['PYENV_ROOT', '.pyenv'],
+  ['RBENV_ROOT', '.rbenv'],
+  ['RUSTUP_HOME', '.rustup'],
+  ['CARGO_HOME', '.cargo', ['bin']],
+  ['VOLTA_HOME', '.volta'],
+  ['ASDF_DATA_DIR', '.asdf'],
+  ['MISE_DATA_DIR', '.local/share/mise'],
+  ['PNPM_HOME', '.local/share/pnpm'],
+  ['COREPACK_HOME', '.cache/node/corepack'],
+  ['UV_PYTHON_INSTALL_DIR', '.local/share/uv/python'],
+  ['PYTHONUSERBASE', '.local', ['lib']],
+];
+const INSTALL_PARTS = ['bin', 'lib', 'lib64', 'libexec', 'include'];
+/** Marks a folder that holds one installation and nothing else: a virtualenv, conda, Go, a JDK, Homebrew. */
+const INSTALL_MARKS = ['pyvenv.cfg', 'conda-meta', 'pkg/tool', 'lib/modules', 'Cellar'];
+
+export function findToolchains(env: NodeJS.ProcessEnv): Toolchains {
+  const home = resolve(env.HOME || homedir());
+  const searchPath = listSearchPath(env);
+  const locate = (variable: string, usual: string): string => resolve(home, env[variable] || usual);
+  const variables: Record<string, string> = {};
+  const wanted = [
+    ...SYSTEM_FOLDERS,
+    ...[...listFolder('/etc').filter((name) => SETTINGS.test(name)), ...CERTIFICATES].map((name) => `/etc/${name}`),
+    ...CERTIFICATE_VARIABLES.map((name) => env[name] ?? '').filter((path) => isAbsolute(path)),
+  ];
+  for (const [variable, usual, parts = ['']] of MANAGERS) {
+    const root = locate(variable, usual);
+    if (!isFolder(root)) continue;
+    variables[variable] = root;
+    wanted.push(...parts.map((part) => join(root, part)));
+  }
+  for (const folder of [...searchPath, ...findLinkedPrograms(searchPath)]) wanted.push(...listInstall(folder, home));
+
+  const cargo = locate('CARGO_HOME', '.cargo');
+  const goModules = locate('GOMODCACHE', join(env.GOPATH?.split(':')[0] || 'go', 'pkg/mod'));
+  if (isFolder(goModules)) variables.GOMODCACHE = goModules;
+  const caches = keepLendable([join(cargo, 'registry'), join(cargo, 'git'), goModules], home);
+  const scratch = keepLendable([cargo], home);
+  return { home, searchPath, readable: keepLendable(wanted, home), caches, scratch, variables };
+}
+
+/** The installation behind a virtualenv. A command can write `pyvenv.cfg`, so it must name a real Python. */
+export function findBaseInterpreter(virtualenv: string, home: string): string[] {
+  const bin = /^home\s*=\s*(\/.*?)\s*$/m.exec(readSetting(join(virtualenv, 'pyvenv.cfg')))?.[1];
+  if (bin === undefined) return [];
+  const prefixes = [resolve(bin, '..'), dirname(dirname(resolveLinks(join(bin, 'python3')) ?? '/'))];
+  const pythons = prefixes.filter((prefix) =>
+    listFolder(join(prefix, 'lib')).some((name) => existsSync(join(prefix, 'lib', name, 'os.py'))),
+  );
+  return keepLendable(
+    pythons.flatMap((prefix) => INSTALL_PARTS.map((part) => join(prefix, part))),
+    home,
+  );
+}
+
+/** A folder of programs, with the libraries installed beside it. */
+function listInstall(folder: string, home: string): string[] {
+  if (SYSTEM_FOLDERS.some((system) => isWithin(folder, system))) return [];
+  const prefix = dirname(folder);
+  if (!['bin', 'sbin', 'condabin'].includes(basename(folder)) || prefix === home) return [folder];
+  if (INSTALL_MARKS.some((mark) => existsSync(join(prefix, mark)))) {
+    return [folder, prefix, ...findBaseInterpreter(prefix, home)];
+  }
+  return [folder, ...INSTALL_PARTS.map((part) => join(prefix, part))];
+}
+
+/** Where links on PATH lead, as with pipx or a Node unpacked in `/opt`. A distribution's own links stay in `/usr`. */
+function findLinkedPrograms(searchPath: readonly string[]): Set<string> {
+  const folders = searchPath
+    .filter((folder) => !/^(\/usr)?\/s?bin$|^\/mnt\/[a-z]\/|\/shims$|\/node_modules\//.test(folder))
+    .filter((folder) => !existsSync(join(dirname(folder), 'pyvenv.cfg')))
+    .flatMap((folder) => listFolder(folder).map((name) => dirname(resolveLinks(join(folder, name)) ?? '/')));
+  return new Set(folders.filter((folder) => basename(folder) === 'bin'));
+}
+
+/** Drops what is missing, what another path already covers, and whatever would show HOME or a folder of sockets. */
+function keepLendable(paths: readonly string[], home: string): string[] {
+  const closed = [resolveLinks(home) ?? home, ...['.local', '.config', '.cache'].map((name) => join(home, name))];
+  closed.push('/tmp', '/run', '/var/tmp', '/etc');
+  const kept: string[] = [];
+  for (const path of [...new Set(paths.map((entry) => resolve(entry)))].sort()) {
+    const real = resolveLinks(path);
+    if (real === undefined || kept.some((folder) => isWithin(path, folder))) continue;
+    // A service account's home can lie in /usr. The layout hides it there.
+    if (SYSTEM_FOLDERS.includes(path) || !closed.some((folder) => isWithin(folder, real))) kept.push(path);
+  }
+  return kept;
+}
