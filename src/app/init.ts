@@ -121,7 +121,8 @@ function describeGate(root: string, tests: DetectedTests | undefined, workflowKe
       ? `No test command was found in workspace/. ${WORKFLOW} was kept as it is.`
       : `No test command was found in workspace/, so ${WORKFLOW} has no check and only the verifier judges the work.`;
   }
-  if (!readIfPresent(join(root, WORKFLOW)).includes(`command: ${tests.command}`)) {
+  const lines = readIfPresent(join(root, WORKFLOW)).split('\n');
+  if (!lines.some((line) => line.trim() === `command: ${tests.command}`)) {
     return `${WORKFLOW} was kept as it is. To gate it on your ${tests.runner} tests, add \`${tests.command}\` to its checks.`;
   }
   const gate = `${WORKFLOW} passes only when \`${tests.command}\` does.`;

@@ -1,0 +1,103 @@
+import { spawnSync } from 'node:child_process';
+import fs from 'node:fs';
+import { tmpdir } from 'node:os';
+import { dirname, join, resolve } from 'node:path';
+import { split } from 'shlex';
+import { describe, expect, onTestFinished, test } from 'vitest';
+import { parse } from 'yaml';
+import { detectTestCommand } from '../src/app/detect-tests.ts';
+import { initProject } from '../src/app/init.ts';
+
+const WORKFLOW = 'workflows/build-and-verify.yaml';
+const manifest = (script: string, more = {}) => JSON.stringify({ scripts: { test: script }, ...more });
+
+function put(root: string, files: Record<string, string>) {
+  for (const [name, text] of Object.entries(files)) {
+    fs.mkdirSync(dirname(join(root, name)), { recursive: true });
+    fs.writeFileSync(join(root, name), text);
+  }
+  return root;
+}
+
+function folder(files: Record<string, string> = {}) {
+  const root = fs.mkdtempSync(join(tmpdir(), 'harnessie init '));
+  onTestFinished(() => fs.rmSync(root, { recursive: true }));
+  return put(root, files);
+}
+
+const read = (root: string, file: string) => fs.readFileSync(join(root, file), 'utf8');
+const gateOf = (root: string) => parse(read(root, WORKFLOW)).phases[1].verify;
+
+describe('detectTestCommand', () => {
+  test.each<[string | undefined, Record<string, string>]>([
+    ['npm test', { 'package.json': manifest('node --test'), Makefile: 'test:\n' }],
+    ['npm test', { 'package.json': `\uFEFF${manifest('echo start && jest')}\r\n` }],
+    ['pnpm test', { 'package.json': manifest('vitest run'), 'pnpm-lock.yaml': '' }],
+    ['yarn test', { 'package.json': manifest('jest'), 'yarn.lock': '' }],
+    ['pnpm test', { 'package.json': manifest('jest', { packageManager: 'pnpm@9.0.0' }), 'yarn.lock': '' }],
+    ['cargo test', { 'Cargo.toml': '', 'tests/test_cli.py': '' }],
+    ['go test ./...', { 'go.mod': '' }],
+    ['python3 -m pytest', { 'pyproject.toml': '[project]\r\n[tool.pytest.ini_options]\r\n' }],
+    ['python3 -m pytest', { 'tests/unit/test_a.py': '', 'package.json': manifest('exit 0') }],
+    ['.venv/bin/python -m pytest', { 'a_test.py': '', '.venv/bin/python': '' }],
+    ['make test', { Makefile: '.PHONY: test\r\ntest: all\r\n' }],
+    ['make check', { Makefile: 'test := 1\ncheck:\n' }],
+    [undefined, { 'package.json': manifest('echo "Error: no test specified" && exit 1') }],
+    [undefined, { 'package.json': manifest('echo no tests; true') }],
+    [undefined, { 'package.json': '{' }],
+    [undefined, { 'package.json': 'null' }],
+    [undefined, { 'pyproject.toml': '[project]\n', Makefile: 'all:\n', test: '' }],
+  ])('finds %s in %j', (command, files) => {
+    expect(detectTestCommand(folder(files))?.command).toBe(command);
+  });
+});
+
+describe('initProject', () => {
+  test('gates the workflow on the detected tests', () => {
+    const root = folder({ 'workspace/go.mod': '' });
+    expect(initProject({ root }).testCommand).toBe('go test ./...');
+    expect(gateOf(root)).toMatchObject({ max_attempts: 4, checks: [{ name: 'tests', command: 'go test ./...' }] });
+  });
+
+  test('says that there is no check, and adds it once the code has arrived', () => {
+    const root = folder();
+    expect(initProject({ root }).notes.join('\n')).toMatch(/which is empty.*has no check/s);
+    expect(gateOf(root).checks).toBeUndefined();
+    put(root, { 'workspace/Cargo.toml': '' });
+    expect(initProject({ root }).written).toEqual([WORKFLOW]);
+    expect(gateOf(root).checks[0].command).toBe('cargo test');
+  });
+
+  test('does not claim a check for the commented example in an edited workflow', () => {
+    const root = folder();
+    initProject({ root });
+    put(root, { [WORKFLOW]: `${read(root, WORKFLOW)}# mine\n`, 'workspace/package.json': manifest('jest') });
+    const { written, notes } = initProject({ root });
+    expect(written).toEqual([]);
+    expect(notes.join('\n')).toContain('add `npm test` to its checks');
+  });
+
+  test('explains that code in the root is out of sight', () => {
+    const { notes, testCommand } = initProject({ root: folder({ 'go.mod': '', '.git/HEAD': '' }) });
+    expect(testCommand).toBeUndefined();
+    expect(notes[0]).toMatch(/agents see only workspace.*git clone/);
+  });
+
+  test('replaces a file only under force, and only ever appends to .gitignore', () => {
+    const root = folder({ 'config/models.yaml': 'mine', '.gitignore': 'runs/\r\ndist' });
+    expect(initProject({ root })).toMatchObject({
+      kept: ['config/models.yaml'],
+      next: expect.stringMatching(/validate$/),
+    });
+    expect(read(root, 'config/models.yaml')).toBe('mine');
+    const ignored = read(root, '.gitignore');
+    expect(ignored).toMatch(/^runs\/\r\ndist\r\n#.*\r\n\/\.harnessie\/\r\n\/\.maiden\/\r\n\/\.boundary\/\r\n$/);
+    initProject({ root, force: true });
+    expect(read(root, 'config/models.yaml')).toContain('provider: mock');
+    expect(read(root, '.gitignore')).toBe(ignored);
+  });
+
+  test('names a path that is in the way', () => {
+    expect(() => initProject({ root: folder({ workspace: '' }) })).toThrow(/Cannot write the project.*workspace/);
+  });
+});

@@ -1,0 +1,49 @@
+import fs from 'node:fs';
+import { posix } from 'node:path';
+import { expect, test } from 'vitest';
+
+/** A folder imports from itself and from earlier groups. */
+const GROUPS = [
+  ['core'],
+  ['policy', 'graph'],
+  ['config', 'store', 'workspace', 'sandbox', 'providers', 'memory'],
+  ['egress'],
+  ['tools'],
+  ['agent'],
+  ['phases'],
+  ['app'],
+  ['cli', 'web', 'mcp', 'temporal', 'evals', 'index.ts', 'testing.ts'],
+];
+
+const folderOf = (file: string) => file.split('/')[0] ?? '';
+const groupOf = (folder: string) => GROUPS.findIndex((group) => group.includes(folder));
+
+function findBreaches(file: string, source: string) {
+  const from = folderOf(file);
+  if (groupOf(from) < 0) return [`${file} is in no group`];
+  return [...source.matchAll(/\b(?:from|import)\s*\(?\s*['"](\.\.?\/[^'"]+)['"]/g)].flatMap(([, specifier = '']) => {
+    const target = posix.join(posix.dirname(file), specifier);
+    const to = folderOf(target);
+    if (to === from || target === '../package.json') return [];
+    const allowed = to === 'providers' ? from === 'egress' : groupOf(to) >= 0 && groupOf(to) < groupOf(from);
+    return allowed ? [] : [`${file} imports ${target}`];
+  });
+}
+
+test('every source file imports only from the groups above it', () => {
+  const files = fs
+    .readdirSync('src', { recursive: true, encoding: 'utf8' })
+    .filter((file) => file.endsWith('.ts') && !file.endsWith('.test.ts'));
+  expect(files).toContain('core/model.ts');
+  expect(files.flatMap((file) => findBreaches(file, fs.readFileSync(`src/${file}`, 'utf8')))).toEqual([]);
+});
+
+test.each([
+  ['upwards', 'core/a.ts', "import type { B } from '../app/b.ts';"],
+  ['sideways', 'store/a.ts', "export { b } from '../workspace/b.ts';"],
+  ['a provider from outside egress', 'app/a.ts', "await import('../providers/mock.ts');"],
+  ['from outside src', 'app/a.ts', "import '../../test/support/b.ts';"],
+  ['in an unknown folder', 'utils/a.ts', ''],
+])('importing %s is a breach', (_, file, source) => {
+  expect(findBreaches(file, source)).toHaveLength(1);
+});

@@ -1,0 +1,62 @@
+import { execFileSync, spawn, spawnSync } from 'node:child_process';
+import { once } from 'node:events';
+import fs from 'node:fs';
+import { type AddressInfo, createServer } from 'node:net';
+import { homedir } from 'node:os';
+import { join } from 'node:path';
+import { setTimeout } from 'node:timers/promises';
+
+export interface LiveModel {
+  baseUrl: string;
+  modelId: string;
+  /** Whether it is our own llama-server, which speaks both protocols. */
+  served: boolean;
+  stop(): void;
+}
+
+const CACHE = join(homedir(), '.cache', 'harnessie');
+
+export async function serveModel(): Promise<LiveModel> {
+  const { HARNESSIE_OPENAI_COMPAT_BASE_URL: given, HARNESSIE_OPENAI_COMPAT_MODEL: modelId = 'live' } = process.env;
+  if (given) return { baseUrl: given, modelId, served: false, stop() {} };
+
+  const program = process.env.LLAMA_SERVER || 'llama-server';
+  if (spawnSync(program, ['--version']).error) {
+    throw new Error(
+      `${program} was not found. Install llama.cpp, or set LLAMA_SERVER or HARNESSIE_OPENAI_COMPAT_BASE_URL.`,
+    );
+  }
+  fs.mkdirSync(CACHE, { recursive: true });
+  const model = process.env.HARNESSIE_LIVE_GGUF || fetchModel();
+  const port = await findFreePort();
+  const logPath = join(CACHE, 'llama-server.log');
+  const log = fs.openSync(logPath, 'w');
+  const flags = `--host 127.0.0.1 --port ${port} --offline --jinja --ctx-size 8192 --parallel 1 --threads 1 --seed 1`;
+  const server = spawn('nice', [program, '--model', model, ...flags.split(' ')], { stdio: ['ignore', log, log] });
+  fs.closeSync(log);
+
+  const origin = `http://127.0.0.1:${port}`;
+  while (!(await fetch(`${origin}/health`).catch(() => undefined))?.ok) {
+    if (server.exitCode !== null || server.signalCode !== null) throw new Error(`llama-server ended. See ${logPath}.`);
+    await setTimeout(250);
+  }
+  return { baseUrl: `${origin}/v1`, modelId, served: true, stop: () => void server.kill() };
+}
+
+function fetchModel() {
+  const model = join(CACHE, 'smollm2-135m-instruct-q8_0.gguf');
+  if (fs.existsSync(model)) return model;
+  const python = join(CACHE, 'venv', 'bin', 'python');
+  execFileSync('python3', ['-m', 'venv', join(CACHE, 'venv')], { stdio: 'inherit' });
+  execFileSync(python, ['-m', 'pip', 'install', '--quiet', 'gguf', 'huggingface_hub'], { stdio: 'inherit' });
+  execFileSync(python, [join(import.meta.dirname, 'convert-model.py'), model], { stdio: 'inherit' });
+  return model;
+}
+
+async function findFreePort() {
+  const server = createServer().listen(0, '127.0.0.1');
+  await once(server, 'listening');
+  const { port } = server.address() as AddressInfo;
+  await once(server.close(), 'close');
+  return port;
+}
