@@ -1,0 +1,24 @@
+import type { Tool } from '../tool.ts';
+import { acceptTask } from './accept-task.ts';
+import { declineTask } from './decline-task.ts';
+import { editFile } from './edit-file.ts';
+import { listFiles } from './list-files.ts';
+import { readFile } from './read-file.ts';
+import { runShell } from './run-shell.ts';
+import { searchFiles } from './search-files.ts';
+import { submitVerdict } from './submit-verdict.ts';
+import { taskComplete } from './task-complete.ts';
+import { writeFile } from './write-file.ts';
+
+export const BUILTIN_TOOLS: readonly Tool[] = [
+  acceptTask,
+  declineTask,
+  readFile,
+  listFiles,
+  searchFiles,
+  writeFile,
+  editFile,
+  runShell,
+  submitVerdict,
+  taskComplete,
+];

@@ -1,0 +1,59 @@
+import { constants } from 'node:fs';
+import { type FileHandle, lstat, open } from 'node:fs/promises';
+import { getSystemErrorMap } from 'node:util';
+import { type Refusal, refuse } from '../../core/refusal.ts';
+import { type Inside, resolveInside } from '../../workspace/jail.ts';
+import type { ToolContext, ToolOutput } from '../tool.ts';
+
+export type Outcome = ToolOutput | Refusal;
+
+const SNIFFED_BYTES = 8192;
+
+/** The way in for every file tool: the jail, then the agent's right to read, then `use`. */
+export async function withPath(
+  context: ToolContext,
+  path: string,
+  use: (target: Inside) => Promise<Outcome>,
+): Promise<Outcome> {
+  const target = resolveInside(await context.workspace(), path);
+  if (target.kind === 'escape') {
+    const detail = 'The path, or a link in it, does not resolve inside the workspace. Give a workspace-relative path.';
+    return refuse('workspace_jail_escape', detail);
+  }
+  try {
+    return context.refuseRead(target.path) ?? (await use(target));
+  } catch (error) {
+    // Node's message names the host path. A failure at any other path is the harness's own and is not the model's to see.
+    const { errno, path: failedAt } = error as NodeJS.ErrnoException;
+    if (errno === undefined || failedAt !== target.host) throw error;
+    return fail(target, `cannot be used: ${getSystemErrorMap().get(errno)?.[1] ?? 'system error'}.`);
+  }
+}
+
+export function fail({ path }: Inside, problem: string): Refusal {
+  return refuse('tool_exception', `${JSON.stringify(path || '.')} ${problem}`);
+}
+
+/** Opens a regular text file. The type is checked first, because opening a pipe or a device can block. */
+export async function withTextFile(
+  target: Inside,
+  maxBytes: number,
+  use: (file: FileHandle) => Promise<Outcome>,
+): Promise<Outcome> {
+  const stats = await lstat(target.host);
+  if (stats.isDirectory()) return fail(target, 'is a folder. Use list_files.');
+  if (!stats.isFile()) return fail(target, 'is not a regular file.');
+  if (stats.size > maxBytes) return fail(target, `has ${stats.size} bytes, and this tool takes at most ${maxBytes}.`);
+  const file = await open(target.host, constants.O_RDONLY | constants.O_NOFOLLOW | constants.O_NONBLOCK);
+  try {
+    const start = await readBytes(file, 0, SNIFFED_BYTES);
+    return start.includes(0) ? fail(target, 'is binary or UTF-16, not UTF-8 text.') : await use(file);
+  } finally {
+    await file.close();
+  }
+}
+
+export async function readBytes(file: FileHandle, start: number, end: number): Promise<Buffer> {
+  const { buffer, bytesRead } = await file.read(Buffer.allocUnsafe(end - start), 0, end - start, start);
+  return buffer.subarray(0, bytesRead);
+}

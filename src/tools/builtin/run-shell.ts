@@ -1,0 +1,37 @@
+import * as z from 'zod';
+import { type Refusal, refuse } from '../../core/refusal.ts';
+import { admitCommand } from '../../policy/shell-allowlist.ts';
+import type { Command } from '../../sandbox/sandbox.ts';
+import { defineTool, output, type ToolContext, type ToolOutput } from '../tool.ts';
+
+/** Linux takes at most 128 KiB in one argument, and a shell gets the whole line as one. */
+const MAX_COMMAND_BYTES = 120_000;
+const TIMED_OUT = 'The command reached its time limit and was stopped. Run a smaller part, and nothing that waits.';
+
+export const runShell = defineTool({
+  name: 'run_shell',
+  description:
+    'Run a command in a sandbox, from the workspace root, with no input. Returns the exit code and output. ' +
+    'Only workspace files carry over between calls: no directory, variable or background process.',
+  effect: 'execute',
+  roles: ['worker', 'verifier'],
+  schema: z.strictObject({ command: z.string() }),
+  run({ command }, context) {
+    if (command.trim() === '' || command.includes('\0')) {
+      return refuse('bad_arguments', 'command: must not be blank or hold a NUL character.');
+    }
+    if (Buffer.byteLength(command) > MAX_COMMAND_BYTES) {
+      return refuse('bad_arguments', `command: over ${MAX_COMMAND_BYTES} bytes. Put long text in a file.`);
+    }
+    if (context.shell === 'any') return execute(context, { shell: command });
+    const admitted = admitCommand(context.shell, command);
+    return admitted.kind === 'refusal' ? admitted : execute(context, { argv: admitted.argv }, admitted.note);
+  },
+});
+
+async function execute(context: ToolContext, run: Command['run'], note?: string): Promise<ToolOutput | Refusal> {
+  const result = await context.execute(run);
+  if (result.kind === 'refusal') return result;
+  const notes = [result.timedOut && TIMED_OUT, result.notice, note].filter(Boolean).map((text) => `\n[${text}]`);
+  return output(`exit=${result.exitCode}\n${result.output}${notes.join('')}`);
+}

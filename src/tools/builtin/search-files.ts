@@ -1,0 +1,70 @@
+import { lstat } from 'node:fs/promises';
+import { basename, dirname, posix } from 'node:path';
+import * as z from 'zod';
+import { clip } from '../../core/clip.ts';
+import { refuse } from '../../core/refusal.ts';
+import { defineTool, EVERY_ROLE, output, type ToolContext } from '../tool.ts';
+import { type Outcome, withPath, withTextFile } from './file-access.ts';
+import { runRipgrep, type Search } from './ripgrep.ts';
+
+const SKIPPED_NAMES = ['.git', 'node_modules', '.venv'];
+const MAX_CHARACTERS = 30_000;
+const MAX_MATCHES = 10_000;
+const TIME_LIMIT_SECONDS = 30;
+
+const argument = z
+  .string()
+  .refine((text) => text.length <= 10_000 && !text.includes('\0'), 'must be within 10,000 characters, with no NUL');
+
+export const searchFiles = defineTool({
+  name: 'search_files',
+  description:
+    'Find lines that match a regular expression (ripgrep syntax), as path:line:text. ' +
+    'Skips .git and dependency folders unless path is inside one.',
+  effect: 'read',
+  roles: EVERY_ROLE,
+  schema: z.strictObject({
+    pattern: argument,
+    path: z.string().optional().describe('File or folder; default: the whole workspace'),
+    glob: argument.optional().describe('Only files that match, such as *.ts'),
+  }),
+  run: ({ pattern, path = '.', glob }, context) =>
+    withPath(context, path, async (target) => {
+      if (!(await lstat(target.host)).isDirectory()) {
+        const search = { pattern, folder: dirname(target.host), name: basename(target.host), globs: [] };
+        return withTextFile(target, Number.POSITIVE_INFINITY, () => report(context, search, () => target.path));
+      }
+      const { sharedPaths } = await context.workspace();
+      const globs = [...(glob ? [glob.replace(/^\.\//, '/')] : []), ...listExclusions(target.path, sharedPaths)];
+      const search = { pattern, folder: target.host, name: '', globs };
+      return report(context, search, (found) => posix.join(target.path, found));
+    }),
+});
+
+function listExclusions(folder: string, sharedPaths: readonly string[]): string[] {
+  // Inside a dependency folder the nested ones are what was asked for: pnpm keeps every package in one.
+  if (folder.split('/').some((name) => SKIPPED_NAMES.includes(name))) return [];
+  const prefix = folder === '' ? '' : `${folder}/`;
+  const shared = sharedPaths.filter((path) => path.startsWith(prefix)).map((path) => path.slice(prefix.length));
+  return [...SKIPPED_NAMES, ...shared.map((path) => `/${path.replace(/[\\*?[\]{}]/g, '\\$&')}`)].map(
+    (glob) => `!${glob}`,
+  );
+}
+
+async function report(context: ToolContext, search: Search, locate: (found: string) => string): Promise<Outcome> {
+  const matches: string[] = [];
+  const ending = await runRipgrep(search, TIME_LIMIT_SECONDS, context.signal, (found, numberedLine) => {
+    const path = locate(found);
+    if (!context.refuseRead(path)) matches.push(`${path}:${numberedLine}`);
+    return matches.length < MAX_MATCHES;
+  });
+  if (ending.kind === 'rejected') return refuse('bad_arguments', `The pattern or glob is not valid. ${ending.message}`);
+  const all = matches.join('\n');
+  const note = {
+    finished: all.length > MAX_CHARACTERS && `${matches.length} lines match. Narrow the search to see them all.`,
+    stopped: `Stopped after ${MAX_MATCHES} matching lines. Narrow the search.`,
+    timed_out: `Stopped after ${TIME_LIMIT_SECONDS} seconds, so matches may be missing. Narrow the search.`,
+    partial: 'Some files could not be read, so matches may be missing.',
+  }[ending.kind];
+  return output((clip(all, MAX_CHARACTERS) || 'No matches.') + (note ? `\n[${note}]` : ''));
+}

@@ -1,0 +1,31 @@
+import { lstatSync } from 'node:fs';
+import * as z from 'zod';
+import { refuse } from '../../core/refusal.ts';
+import { defineTool, output } from '../tool.ts';
+import { fail, withPath } from './file-access.ts';
+import { firstUnseenLine, sightWhole } from './sightings.ts';
+
+export const writeFile = defineTool({
+  name: 'write_file',
+  description: 'Create a file, with its folders, or replace all of one. To change part of a file use edit_file.',
+  effect: 'write',
+  roles: ['worker'],
+  schema: z.strictObject({ path: z.string(), content: z.string() }),
+  run: ({ path, content }, context) =>
+    withPath(context, path, async (target) => {
+      const existing = lstatSync(target.host, { throwIfNoEntry: false });
+      if (path.endsWith('/') || existing?.isDirectory()) return fail(target, 'names a folder, not a file.');
+      if (existing && !existing.isFile()) return fail(target, 'is not a regular file.');
+      // The hash plays no part: a change to the file since then has not shown the agent the rest of it.
+      const seen = context.sightings.get(target.path);
+      const unseen = existing?.size && seen && firstUnseenLine(seen);
+      if (unseen) {
+        const advice = `Change it with edit_file, or first read the rest, from offset=${unseen}.`;
+        return refuse('unread_overwrite', `You have read only part of ${JSON.stringify(target.path)}. ${advice}`);
+      }
+      const bytes = Buffer.from(content);
+      const refusal = await context.write(target.path, bytes);
+      const sighting = sightWhole(target.path, bytes);
+      return refusal ?? output(`Wrote ${bytes.length} bytes to ${target.path}.`, { sighting });
+    }),
+});
