@@ -1,0 +1,182 @@
+/** The kinds of line in `events.jsonl`. Kinds and fields that Harnessie 1.1 also writes keep its names. */
+import type { Halt, LoopStop, PhaseStatus, Stop } from './halt.ts';
+import type { Effort, RoleKind, Route, TierName } from './model.ts';
+import type { Claim, Verdict } from './verdict.ts';
+
+/** The version of everything that a run stores. A run without one was written by Harnessie 1.1. */
+export const FORMAT_VERSION = 1;
+
+export interface Actor {
+  role: RoleKind;
+  agent: string;
+  phase: string;
+}
+
+/** What stood between a phase's work and `passed`. */
+export interface Assurance {
+  checks: number;
+  /** How the verifier answered, where there was one. */
+  verdict?: Verdict['form'];
+  attempts: number;
+  /** The workspace state that was judged. */
+  tree: string;
+}
+
+interface Charge {
+  usd: number;
+  tokens: number;
+  /** The server reported no usage, so the harness counted for it. */
+  estimated?: boolean;
+}
+
+interface RunEvents {
+  plugin_set_admitted: { plugins: readonly unknown[]; mechanism: string; trust: string };
+  run_configured: { format_version: number; workflow: string; goal: string };
+  workflow_start: {
+    name: string;
+    run_id: string;
+    goal: string;
+    workflow: string;
+    workflow_sha256: string;
+    phases?: readonly string[];
+    max_usd?: number;
+    max_tokens?: number;
+  };
+  /** The run was refused before its first phase. `phase` is a pseudo-phase such as `(goal)`. */
+  run_refused: { phase: string; halt: Halt };
+  run_interrupted: { cause: string };
+  workflow_done: { run_id: string; statuses: Record<string, string>; spent_usd: number; proofs: readonly string[] };
+  log_repaired: { bytes: number; saved: string };
+  sandbox_admitted: { backend: string; notes: readonly string[] };
+  /** A recorded step that has nothing else to say. */
+  step: Record<never, never>;
+}
+
+interface PhaseEvents {
+  phase_start: { phase: string; spent_usd: number; spent_tokens: number; visit?: number; identity?: string };
+  phase_done: {
+    phase: string;
+    status: PhaseStatus;
+    spent_usd: number;
+    spent_tokens: number;
+    phase_spent_usd?: number;
+    phase_spent_tokens?: number;
+    visit?: number;
+    /** Absent in 1.1's logs, which keep it in the journal. */
+    report?: string;
+    halt?: Halt;
+    /** Present when a worker's phase passed. */
+    assurance?: Assurance;
+  };
+  check: {
+    phase: string;
+    name: string;
+    passed: boolean;
+    attempt: number;
+    command: string;
+    exit_code: number;
+    tree: string;
+    /** Relative to the run's folder. */
+    proof: string;
+    proof_sha256: string;
+  };
+  gate_verdict: {
+    phase: string;
+    attempt: number;
+    passed: boolean;
+    source: 'gate' | 'consent' | 'checks' | 'verifier';
+    route: Route;
+    reasons: string;
+    tree?: string;
+    verdict?: Verdict['form'];
+    claims?: readonly Claim[];
+    terminal?: boolean;
+  };
+}
+
+interface ModelEvents {
+  role_start: { agent: string; role_kind: RoleKind; phase: string; attempt: number; route: Route };
+  budget_reserved: { phase: string; tier: TierName; usd: number; tokens: number; max_output: number };
+  model_turn: Actor &
+    Charge & {
+      step: number;
+      stop_reason: string;
+      tool_calls: readonly string[];
+      tier: TierName;
+      model: string;
+      provider: string;
+      input_tokens: number;
+      output_tokens: number;
+      cache_read_tokens: number;
+      cache_write_tokens: number;
+      repairs?: readonly string[];
+      /** Drawn from a mock's shared queue. */
+      queued?: boolean;
+    };
+  /** A request that gave no usable turn. */
+  model_failure: Actor & Charge & { tier: TierName; model: string; cause: string; detail: string };
+  model_retry: Actor & { model: string; cause: string; wait_ms: number };
+  loop_finished: Actor & { stop: LoopStop | Stop; steps: number };
+  routing_trace: {
+    agent: string;
+    phase: string;
+    tier: TierName;
+    effort: Effort;
+    alt: number;
+    model: string;
+    provider: string;
+    outcome: string;
+  };
+}
+
+interface ToolEvents {
+  /** `arguments` is JSON, clipped. The step's `result` hash covers the whole. */
+  tool_result: Actor & { tool: string; provenance: string; ok: boolean; arguments: string; content: string };
+  refusal: Actor & { tool: string; error: string; boundary: string; detail: string; why: string };
+  consent_granted: Actor & { step: number; note: string };
+  consent_declined: Actor & { step: number; reason: string; counter: string };
+  task_complete: Actor & { step: number };
+}
+
+interface WorkspaceEvents {
+  /** The workspace as it was found. `paths` names some of the `changed` paths that the operator edited. */
+  workspace_adopted: { namespace: string; tree: string; changed: number; paths: readonly string[] };
+  operation_start: {
+    namespace: string;
+    operation: string;
+    tree: string;
+    /** The only path that a file tool can write. */
+    only?: string;
+    /** A blob that lists the paths that a command cannot write. */
+    fenced?: string;
+    /** It can reach beyond the workspace, so a restore does not undo it. */
+    external?: boolean;
+  };
+  operation_end: { namespace: string; tree: string };
+  /** An interrupted operation was undone. `saved` is the folder that holds what the restore replaced. */
+  workspace_restored: { namespace: string; tree: string; changed: number; paths: readonly string[]; saved?: string };
+  /** An interrupted operation cannot be undone, because another run has used the workspace since. */
+  operation_abandoned: { namespace: string; step: string };
+  operator_action: { action: string; phase?: string; step?: string; record?: string };
+}
+
+type Fields = RunEvents & PhaseEvents & ModelEvents & ToolEvents & WorkspaceEvents;
+
+export type EventKind = keyof Fields;
+export type RunEvent<Kind extends EventKind = EventKind> = {
+  [K in Kind]: { kind: K } & Fields[K] & {
+      /** The structural name of the step that the event belongs to. */
+      key?: string;
+      /** On a step's last event: the hash of its result, which is kept in the owner-only store. */
+      result?: string;
+    };
+}[Kind];
+
+/** An event as it is stored. Readers must expect kinds and missing fields that other versions wrote. */
+export type LoggedEvent<Kind extends EventKind = EventKind> = RunEvent<Kind> & {
+  ts: number;
+  seq: number;
+  prev: string;
+  /** The next line belongs to the same append: both count, or neither. */
+  more?: true;
+};

@@ -1,0 +1,41 @@
+/** Why a conversation ended. */
+export type LoopStop = 'complete' | 'declined' | 'max_steps' | 'stuck' | 'no_action' | 'refusal' | 'model_error';
+
+/** Why a run waits for its operator. Each maps to one action. */
+export type Stop =
+  Exclude<LoopStop, 'complete'> | 'budget' | 'gate_failed' | 'environment' | 'outcome_unknown' | 'reserved';
+
+export type HaltStatus = 'needs_human' | 'needs_approval' | 'needs_arbitration';
+export type PhaseStatus = 'passed' | HaltStatus;
+
+export interface Halt {
+  readonly kind: 'halt';
+  readonly stop: Stop;
+  readonly status: HaltStatus;
+  /** What happened and why, in one line. */
+  readonly summary: string;
+  /** The output or reasons behind it. */
+  readonly evidence?: string;
+  /** The file that holds all of the evidence, relative to the run's folder. */
+  readonly proof?: string;
+  /** What the operator should do first. */
+  readonly remedy: string;
+  /** The command to run then. Absent means `harnessie resume <run_id>`. */
+  readonly next?: string;
+  /** A final halt ends the visit, so resume starts the phase afresh. Otherwise resume continues where it was. */
+  readonly final: boolean;
+}
+
+type Details = Pick<Halt, 'summary' | 'remedy'> & Partial<Pick<Halt, 'evidence' | 'proof' | 'next' | 'status'>>;
+
+export function halt(stop: Stop, details: Details): Halt {
+  return { kind: 'halt', stop, status: 'needs_human', ...details, final: true };
+}
+
+export function pause(stop: Stop, details: Details): Halt {
+  return { ...halt(stop, details), final: false };
+}
+
+export function isHalt(value: unknown): value is Halt {
+  return typeof value === 'object' && value !== null && 'kind' in value && value.kind === 'halt';
+}

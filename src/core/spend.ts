@@ -1,0 +1,80 @@
+import type { LoggedEvent } from './events.ts';
+
+export interface Amount {
+  usd: number;
+  tokens: number;
+}
+
+export interface Spend {
+  /** What was charged. A request that was cut off stays charged at its reservation. */
+  readonly total: Amount;
+  readonly byPhase: Map<string, Amount>;
+  /** Worst cases of the requests in flight, by step. */
+  readonly reserved: Map<string, Amount & { readonly phase: string }>;
+  /** Part of the total is the harness's own count. */
+  estimated: boolean;
+}
+
+export function noSpend(): Spend {
+  return { total: { usd: 0, tokens: 0 }, byPhase: new Map(), reserved: new Map(), estimated: false };
+}
+
+export function foldSpend(spend: Spend, event: LoggedEvent): void {
+  switch (event.kind) {
+    case 'budget_reserved':
+      forfeit(spend, event.key ?? '');
+      spend.reserved.set(event.key ?? '', { usd: event.usd, tokens: event.tokens, phase: event.phase });
+      break;
+    case 'model_turn':
+    case 'model_failure':
+      spend.reserved.delete(event.key ?? '');
+      spend.estimated ||= event.estimated === true;
+      charge(spend, event.phase, { usd: event.usd ?? 0, tokens: event.tokens ?? 0 });
+      break;
+    case 'phase_done':
+      // Harnessie 1.1 records dollars per phase, not per turn.
+      if (event.visit === undefined) {
+        const share = { usd: event.phase_spent_usd ?? 0, tokens: event.phase_spent_tokens ?? 0 };
+        add(spend.total, { usd: share.usd, tokens: 0 });
+        add(phaseAmount(spend, event.phase), share);
+      }
+      break;
+    case 'workflow_start':
+    case 'workflow_done':
+    case 'run_interrupted':
+      for (const key of [...spend.reserved.keys()]) forfeit(spend, key);
+      break;
+  }
+}
+
+/** Charged plus reserved: what the ceiling is compared with. */
+export function committed(spend: Spend): Amount {
+  const sum = { ...spend.total };
+  for (const reservation of spend.reserved.values()) add(sum, reservation);
+  return sum;
+}
+
+function forfeit(spend: Spend, key: string): void {
+  const reservation = spend.reserved.get(key);
+  if (!reservation) return;
+  spend.reserved.delete(key);
+  spend.estimated = true;
+  charge(spend, reservation.phase, reservation);
+}
+
+function charge(spend: Spend, phase: string | undefined, amount: Amount): void {
+  add(spend.total, amount);
+  if (phase !== undefined) add(phaseAmount(spend, phase), amount);
+}
+
+function phaseAmount(spend: Spend, phase: string): Amount {
+  const amount = spend.byPhase.get(phase) ?? { usd: 0, tokens: 0 };
+  spend.byPhase.set(phase, amount);
+  return amount;
+}
+
+function add(sum: Amount, amount: Amount): void {
+  // Rounding keeps binary fractions from piling up in the log.
+  sum.usd = Math.round((sum.usd + amount.usd) * 1e12) / 1e12;
+  sum.tokens += amount.tokens;
+}

@@ -1,0 +1,134 @@
+/** A run is its event log. This fold is the only way that anything learns a run's state. */
+import type { Assurance, LoggedEvent } from './events.ts';
+import type { Halt, PhaseStatus } from './halt.ts';
+import { foldSpend, noSpend, type Spend } from './spend.ts';
+
+export interface PhaseState {
+  /** `started` until the visit ends or pauses. */
+  status: PhaseStatus | 'started';
+  /** 0 for work done by Harnessie 1.1. */
+  visit: number;
+  /** Covers the phase's definition, the goal and the visits that it follows. */
+  identity?: string;
+  /** How many visits have passed. */
+  passes: number;
+  report?: string;
+  halt?: Halt;
+  assurance?: Assurance;
+}
+
+export interface RunState {
+  /** Absent until this implementation has written to the run. */
+  formatVersion?: number;
+  /** The latest launch settings. In a 1.1 run only `start` exists. */
+  configured?: LoggedEvent<'run_configured'>;
+  start?: LoggedEvent<'workflow_start'>;
+  /** How the latest process ended. Absent while it runs, and after a kill. */
+  end?: LoggedEvent<'workflow_done' | 'run_refused' | 'run_interrupted'>;
+  /** Epoch seconds of the first event. */
+  createdAt?: number;
+  readonly spend: Spend;
+  /** Some turn came from a mock. */
+  scripted: boolean;
+  queuedTurns: number;
+  readonly phases: Map<string, PhaseState>;
+  /** The result hash of each finished step. */
+  readonly steps: Map<string, string>;
+  /** The last recorded tree of each workspace. */
+  readonly trees: Map<string, string>;
+  /** The operation that has started and not ended in each workspace. */
+  readonly operations: Map<string, LoggedEvent<'operation_start'>>;
+  /** Unfinished steps whose effects a restore cannot undo, with the operator's decision once there is one. */
+  readonly doubtful: Map<string, 'undecided' | 'rerun' | 'skip'>;
+}
+
+export function emptyState(): RunState {
+  return {
+    spend: noSpend(),
+    scripted: false,
+    queuedTurns: 0,
+    phases: new Map(),
+    steps: new Map(),
+    trees: new Map(),
+    operations: new Map(),
+    doubtful: new Map(),
+  };
+}
+
+export function foldEvent(state: RunState, event: LoggedEvent): void {
+  state.createdAt ??= event.ts;
+  foldSpend(state.spend, event);
+  foldRun(state, event);
+  foldPhase(state, event);
+  foldWorkspace(state, event);
+  if (event.key !== undefined && event.result !== undefined) {
+    state.steps.set(event.key, event.result);
+    state.doubtful.delete(event.key);
+  }
+}
+
+function foldRun(state: RunState, event: LoggedEvent): void {
+  switch (event.kind) {
+    case 'run_configured':
+      state.formatVersion = event.format_version;
+      state.configured = event;
+      state.end = undefined;
+      break;
+    case 'workflow_start':
+      state.start = event;
+      state.end = undefined;
+      break;
+    case 'workflow_done':
+    case 'run_refused':
+    case 'run_interrupted':
+      state.end = event;
+      break;
+    case 'model_turn':
+      state.scripted ||= event.provider === 'mock';
+      if (event.queued) state.queuedTurns++;
+      break;
+    case 'routing_trace':
+      state.scripted ||= event.provider === 'mock';
+      break;
+  }
+}
+
+function foldPhase({ phases }: RunState, event: LoggedEvent): void {
+  if (event.kind !== 'phase_start' && event.kind !== 'phase_done') return;
+  const earlier = phases.get(event.phase);
+  const passes = earlier?.passes ?? 0;
+  const visit = event.visit ?? 0;
+  if (event.kind === 'phase_start') {
+    phases.set(event.phase, { status: 'started', visit, identity: event.identity, passes });
+    return;
+  }
+  const { status, report, halt, assurance } = event;
+  const counted = passes + (status === 'passed' ? 1 : 0);
+  phases.set(event.phase, { status, visit, identity: earlier?.identity, passes: counted, report, halt, assurance });
+}
+
+function foldWorkspace({ trees, operations, doubtful }: RunState, event: LoggedEvent): void {
+  switch (event.kind) {
+    case 'operation_start':
+      trees.set(event.namespace, event.tree);
+      operations.set(event.namespace, event);
+      if (event.external) doubtful.set(event.key ?? '', 'undecided');
+      else doubtful.delete(event.key ?? '');
+      break;
+    case 'workspace_adopted':
+    case 'workspace_restored':
+    case 'operation_end':
+      trees.set(event.namespace, event.tree);
+      operations.delete(event.namespace);
+      break;
+    case 'operation_abandoned':
+      operations.delete(event.namespace);
+      doubtful.set(event.step, 'undecided');
+      break;
+    case 'operator_action':
+      if (event.step !== undefined && (event.action === 'rerun' || event.action === 'skip')) {
+        doubtful.set(event.step, event.action);
+      }
+      break;
+  }
+}
