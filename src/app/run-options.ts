@@ -1,0 +1,56 @@
+import type { Problem } from '../core/problem.ts';
+import type { Ceiling } from '../core/project.ts';
+import type { Listener } from '../store/recorder.ts';
+
+/** What a run may cost, known before it spends anything. */
+export interface Preview {
+  readonly runId: string;
+  /** False when every tier is a mock. */
+  readonly live: boolean;
+  readonly ceiling: Ceiling;
+  /** What earlier processes of this run have spent. */
+  readonly spent: { readonly usd: number; readonly tokens: number };
+  readonly endpoints: readonly {
+    readonly tier: string;
+    readonly provider: string;
+    readonly model: string;
+    /** Dollars per million tokens. A live endpoint with neither is bound by the token ceiling only. */
+    readonly input: number;
+    readonly output: number;
+  }[];
+  readonly warnings: readonly Problem[];
+}
+
+/** How the caller follows and stops a run. */
+export interface Supervision {
+  readonly env: NodeJS.ProcessEnv;
+  /** Aborting stops every request and command, and leaves the run resumable. */
+  readonly signal?: AbortSignal;
+  readonly onPreview?: (preview: Preview) => void;
+  readonly onEvent?: Listener;
+}
+
+export interface RunOptions extends Supervision {
+  readonly root: string;
+  readonly workflow: string;
+  readonly goal: string;
+}
+
+export interface ResumeOptions extends Supervision {
+  readonly root: string;
+  readonly runId: string;
+  /** Each replaces what the run recorded. */
+  readonly workflow?: string;
+  readonly goal?: string;
+  /** What to do with an interrupted call whose outcome is unknown. */
+  readonly interrupted?: 'rerun' | 'skip';
+}
+
+export interface RunOutcome {
+  readonly runId: string;
+  /** The folder that holds `runs/`. */
+  readonly home: string;
+  readonly status: 'passed' | 'halted' | 'interrupted';
+  /** The phases reached, in declared order. One that had passed before is `skipped_resume`. */
+  readonly statuses: readonly (readonly [phase: string, status: string])[];
+}

@@ -1,0 +1,56 @@
+/** Where runs are kept. `home` is the folder that holds `runs/`: a project's root. */
+import fs from 'node:fs';
+import { basename, join } from 'node:path';
+import { OperatorError } from '../core/problem.ts';
+
+export interface RunPlaces {
+  readonly folder: string;
+  readonly log: string;
+  readonly seal: string;
+  readonly journal: string;
+  /** Owner-only: step results and throw-away forks. */
+  readonly private: string;
+}
+
+export function privateFolder(home: string, ...segments: string[]): string {
+  return join(home, '.harnessie', ...segments);
+}
+
+/** Makes the owner-only store, which keeps itself out of git. */
+export function makePrivateFolder(home: string): void {
+  const folder = privateFolder(home);
+  if (fs.mkdirSync(folder, { recursive: true, mode: 0o700 })) fs.writeFileSync(join(folder, '.gitignore'), '*\n');
+}
+
+export function runPlaces(home: string, id: string): RunPlaces {
+  if (id !== basename(id) || /^\.{0,2}$|\0/.test(id)) throw unknownRun(id);
+  const folder = join(home, 'runs', id);
+  return {
+    folder,
+    log: join(folder, 'events.jsonl'),
+    seal: join(folder, 'seal.json'),
+    journal: join(folder, 'journal.jsonl'),
+    private: privateFolder(home, 'runs', id),
+  };
+}
+
+/** The places of a run that has a log. */
+export function findRun(home: string, id: string): RunPlaces {
+  const places = runPlaces(home, id);
+  if (!fs.existsSync(places.log)) throw unknownRun(id);
+  return places;
+}
+
+/** Oldest first. */
+export function listRunIds(home: string): string[] {
+  const runs = join(home, 'runs');
+  if (!fs.existsSync(runs)) return [];
+  return fs
+    .readdirSync(runs)
+    .filter((id) => fs.existsSync(join(runs, id, 'events.jsonl')))
+    .sort();
+}
+
+function unknownRun(id: string): OperatorError {
+  return new OperatorError('run.unknown', `There is no run "${id}" here.`, { next: 'harnessie runs' });
+}
