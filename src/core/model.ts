@@ -140,6 +140,8 @@ export interface Reply {
   readonly usage?: Usage;
   /** A short code for each thing that the adapter had to mend, for the log. */
   readonly repairs: readonly string[];
+  /** The turn was drawn from a mock's shared queue. A resumed run counts these to find its place. */
+  readonly queued?: true;
 }
 
 export interface Failure {

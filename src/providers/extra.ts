@@ -1,0 +1,31 @@
+import { asCount, type Fields, isFields } from './json.ts';
+
+/** What the conversation and the budget rest on. `n` and `best_of` would multiply the bill. */
+const OURS = new Set([
+  ...['model', 'models', 'messages', 'system', 'prompt', 'tools', 'functions', 'stream'],
+  ...['n', 'n_cmpl', 'best_of', 'max_tokens', 'max_completion_tokens'],
+]);
+
+/** The names under which servers take an output cap, at any depth. */
+const CAP = /^(max_?(completion_?|output_?|new_?)?tokens|n_predict|num_predict)$/i;
+
+/** The cap to send: `extra` may lower the one that the budget reserved. */
+export function outputCap(reserved: number, extra: Fields): number {
+  return Math.min(reserved, asCount(extra.max_tokens) || reserved, asCount(extra.max_completion_tokens) || reserved);
+}
+
+/** Lays a tier's `extra` over a request body. A null removes the field. */
+export function applyExtra(body: Fields, extra: Fields, cap: number): Record<string, unknown> {
+  const allowed = Object.entries(clampCaps(extra, cap)).filter(([name]) => !OURS.has(name));
+  return Object.fromEntries(Object.entries({ ...body, ...Object.fromEntries(allowed) }).filter(([, v]) => v !== null));
+}
+
+function clampCaps(fields: Fields, cap: number): Fields {
+  return Object.fromEntries(
+    Object.entries(fields).map(([name, value]) => {
+      if (isFields(value)) return [name, clampCaps(value, cap)];
+      // Zero and negative caps mean "no limit" to some servers.
+      return [name, CAP.test(name) && value !== null ? Math.min(asCount(value) || cap, cap) : value];
+    }),
+  );
+}

@@ -1,0 +1,101 @@
+import type { Failure } from '../core/model.ts';
+import { asCount, asFields, asText, parseJson } from './json.ts';
+
+// Servers share no error codes, so their words are matched here, once, and the rest of the program sees a cause.
+const OVERFLOW =
+  /context[ _](length|window|size|limit)|maximum (context|prompt length|model length)|(prompt|input) is too long|input token count.{0,40}exceeds|request_too_large|too many (input )?tokens|no user query found/i;
+const NO_CREDIT =
+  /insufficient[_ ](quota|balance|credits?|funds)|credit balance is too low|billing_hard_limit|exceeded your current quota/i;
+/** Gemini words its per-minute limit as a quota, and tells the two apart by saying when to come back. */
+const COMES_BACK = /retryDelay|retry in \d|per ?minute/i;
+/** A 429 for one request that is larger than a whole minute's allowance never passes with time. */
+const OVER_ALLOWANCE = /request too large for/i;
+const BAD_KEY = /API_KEY_INVALID|API key not valid|invalid_api_key/i;
+
+const STATUS_OF_TYPE = new Map([
+  ['invalid_request_error', 400],
+  ['authentication_error', 401],
+  ['billing_error', 402],
+  ['permission_error', 403],
+  ['not_found_error', 404],
+  ['rate_limit_error', 429],
+  ['rate_limit_exceeded', 429],
+]);
+
+const NOT_CONNECTED =
+  /^(ECONNREFUSED|ENOTFOUND|EAI_AGAIN|E(HOST|NET)(UNREACH|DOWN)|EADDRNOTAVAIL|UND_ERR_CONNECT_TIMEOUT)$/;
+
+/** A failure, with the HTTP status when the server answered with one. */
+export interface WireFailure extends Failure {
+  readonly status?: number;
+}
+
+export function fail(cause: Failure['cause'], detail: string, billable: boolean): Failure {
+  return { kind: 'failure', cause, detail, billable };
+}
+
+export function classifyStatus(status: number, body: string, headers: Pick<Headers, 'get'>): WireFailure {
+  const retryAfterMs = readRetryAfter(headers, body);
+  const words = quoteError(parseJson(body)) || body;
+  return {
+    // A gateway that gave up waiting may have left the model generating.
+    ...fail(findCause(status, body), `HTTP ${status}${words && `: ${words}`}`, status === 504 || status === 524),
+    ...(retryAfterMs !== undefined && { retryAfterMs }),
+    status,
+  };
+}
+
+/** An error event inside a 200 response. */
+export function classifyEvent(event: unknown): Failure {
+  const { code, type } = asFields(asFields(event).error ?? event);
+  const named = STATUS_OF_TYPE.get(asText(code)) ?? STATUS_OF_TYPE.get(asText(type));
+  const numbered = asCount(code) ?? 0;
+  const body = JSON.stringify(event);
+  const status = numbered >= 400 && numbered < 600 ? numbered : (named ?? 500);
+  return fail(findCause(status, body), `error in the reply stream: ${quoteError(event) || body}`, true);
+}
+
+export function classifyNetwork(error: unknown, server: string, timeoutSeconds: number): Failure {
+  let root = asFields(error);
+  while (root.cause instanceof Error) root = asFields(root.cause);
+  const code = asText(root.code);
+  const words = asText(root.message) || code;
+  if (code === 'UND_ERR_HEADERS_TIMEOUT' || code === 'UND_ERR_BODY_TIMEOUT') {
+    return fail('timeout', `${server} sent nothing for ${timeoutSeconds} s`, true);
+  }
+  if (NOT_CONNECTED.test(code) || root.syscall === 'connect' || root instanceof AggregateError) {
+    return fail('unreachable', `cannot connect to ${server}: ${words}`, false);
+  }
+  if (/CERT|^ERR_(SSL|TLS)_|^UNABLE_TO_/.test(code) || words === 'bad port') {
+    return fail('rejected', `cannot open a connection to ${server}: ${words}`, false);
+  }
+  return fail('outage', `the reply from ${server} broke off: ${words}`, true);
+}
+
+function findCause(status: number, body: string): Failure['cause'] {
+  if (status === 401 || status === 403 || BAD_KEY.test(body)) return 'auth';
+  if (status === 402 || (NO_CREDIT.test(body) && !COMES_BACK.test(body))) return 'rejected';
+  if (status === 429) return OVER_ALLOWANCE.test(body) ? 'overflow' : 'rate_limit';
+  if (status === 413 || OVERFLOW.test(body)) return 'overflow';
+  if (status === 408 || status === 504 || status === 524) return 'timeout';
+  return status === 409 || (status >= 500 && status !== 501) ? 'outage' : 'rejected';
+}
+
+/** Gemini wraps its error in an array; OpenRouter keeps the upstream server's words in `metadata.raw`. */
+function quoteError(body: unknown): string {
+  const outer = Array.isArray(body) ? body[0] : body;
+  const error = asFields(outer).error ?? outer;
+  const { message, param, metadata } = asFields(error);
+  const parts = [asText(error), asText(message), asText(asFields(metadata).raw), asText(param) && `(${param})`];
+  return parts.filter(Boolean).join(' ');
+}
+
+function readRetryAfter(headers: Pick<Headers, 'get'>, body: string): number | undefined {
+  const after = headers.get('retry-after')?.trim() ?? '';
+  const waits = [
+    Number(headers.get('retry-after-ms') || Number.NaN),
+    /^[a-z]/i.test(after) ? Math.max(0, Date.parse(after) - Date.now()) : Number(after || Number.NaN) * 1000,
+    Number(/"retryDelay":\s*"([\d.]+)s"/.exec(body)?.[1]) * 1000,
+  ];
+  return waits.map(Math.ceil).find((wait) => Number.isFinite(wait) && wait >= 0);
+}

@@ -1,0 +1,127 @@
+import type { Failure, Usage } from '../core/model.ts';
+import { classifyEvent, fail } from './failure.ts';
+import { asCount, asFields, asList, asText, type Fields, isFields } from './json.ts';
+import { gatherCall, type PartialCall } from './openai-calls.ts';
+import type { Draft } from './reply.ts';
+import type { Line } from './transport.ts';
+
+const STOPS: readonly (readonly [RegExp, Draft['stop']])[] = [
+  [/^(|stop|stop_sequence|tool_calls?|tool_use|function_call|end|end_turn|eos|eos_token|completed?)$/i, 'end_turn'],
+  [/^(length|max_tokens|model_length)$/i, 'max_tokens'],
+  [/^(content_filter|refusal|safety|sensitive|recitation|prohibited_content)/i, 'refusal'],
+];
+const INTERRUPTED = /^(error|abort|network_error|insufficient_system_resource)$/i;
+
+/** The message fields in which servers keep reasoning and its signatures. */
+const OPAQUE_FIELD = /^(reasoning|thinking|thought|extra_content$|provider_specific_fields$)/;
+
+interface Gathered {
+  text: string;
+  refusal: string;
+  finish: string;
+  usage: Usage | undefined;
+  /** The last chunk was a usage report and nothing else, which servers send only at the end. */
+  summed: boolean;
+  readonly calls: PartialCall[];
+  readonly opaque: Record<string, unknown>;
+}
+
+export async function readChunks(chunks: AsyncIterable<unknown>, line: Line): Promise<Draft | Failure> {
+  const got: Gathered = { text: '', refusal: '', finish: '', usage: undefined, summed: false, calls: [], opaque: {} };
+  for await (const sent of chunks) {
+    const chunk = asFields(sent);
+    const choice = asFields(asList(chunk.choices)[0]);
+    if (choice.error) return classifyEvent(choice.error);
+    if (chunk.object === 'error') return classifyEvent(chunk);
+    gatherDelta(got, asFields(choice.delta ?? choice.message));
+    got.finish = asText(choice.finish_reason) || got.finish;
+    const usage = readUsage(asFields(chunk.usage ?? choice.usage ?? asFields(chunk.x_groq).usage));
+    got.usage = usage ?? got.usage;
+    got.summed =
+      choice.message !== undefined || (usage !== undefined && !Object.values(asFields(choice.delta)).some(Boolean));
+  }
+  if (INTERRUPTED.test(got.finish)) return fail('outage', `the server gave up on its reply (${got.finish})`, true);
+  const said = got.text !== '' || got.calls.length > 0;
+  if (!got.finish && !line.sawDone && !(got.summed && said)) {
+    return fail('outage', 'the reply stream ended before the reply did', true);
+  }
+  return toDraft(got);
+}
+
+function gatherDelta(got: Gathered, delta: Fields): void {
+  const parts = asList(delta.content).map((part) => asText(asFields(part).text));
+  got.text += asText(delta.content) + parts.join('');
+  got.refusal += asText(delta.refusal);
+  for (const fragment of asList(delta.tool_calls)) gatherCall(got.calls, fragment);
+  if (delta.function_call) gatherCall(got.calls, { function: delta.function_call });
+  for (const [name, value] of Object.entries(delta)) {
+    if (value !== null && OPAQUE_FIELD.test(name)) got.opaque[name] = extend(got.opaque[name], value);
+  }
+}
+
+function extend(known: unknown, more: unknown): unknown {
+  if (typeof more === 'string') return asText(known) + more;
+  if (isFields(more)) return { ...asFields(known), ...more };
+  if (!Array.isArray(more)) return more;
+  const details: unknown[] = Array.isArray(known) ? known : [];
+  for (const detail of more) appendDetail(details, detail);
+  return details;
+}
+
+/** OpenRouter streams one reasoning block as many entries, and its signature covers their joined text. */
+function appendDetail(details: unknown[], detail: unknown): void {
+  const last = asFields(details.at(-1));
+  const next = asFields(detail);
+  const field = next.type === 'reasoning.text' ? 'text' : next.type === 'reasoning.summary' ? 'summary' : undefined;
+  if (field && last.type === next.type && last.index === next.index && !last.signature) {
+    details[details.length - 1] = { ...last, ...next, [field]: asText(last[field]) + asText(next[field]) };
+  } else {
+    details.push(detail);
+  }
+}
+
+/** A report that lacks either count, or claims an empty prompt, is a placeholder and counts as none. */
+function readUsage(usage: Fields): Usage | undefined {
+  const prompt = asCount(usage.prompt_tokens ?? usage.input_tokens);
+  const completion = asCount(usage.completion_tokens ?? usage.output_tokens);
+  if (!prompt || completion === undefined) return undefined;
+  const details = asFields(usage.prompt_tokens_details);
+  const read = details.cached_tokens ?? usage.prompt_cache_hit_tokens ?? usage.cached_tokens;
+  const cacheRead = Math.min(asCount(read) ?? 0, prompt);
+  const written = details.cache_write_tokens ?? usage.cache_creation_input_tokens;
+  const cacheWrite = Math.min(asCount(written) ?? 0, prompt - cacheRead);
+  // Some servers bill reasoning but count it only in the total.
+  const output = Math.max(completion, (asCount(usage.total_tokens) ?? 0) - prompt);
+  return { input: prompt - cacheRead - cacheWrite, output, cacheRead, cacheWrite };
+}
+
+function toDraft({ text, refusal, finish, usage, calls, opaque }: Gathered): Draft {
+  const stop = refusal ? 'refusal' : (STOPS.find(([pattern]) => pattern.test(finish))?.[1] ?? 'error');
+  const answer = dropThinking(text);
+  const extras = calls.map((call) => call.extras);
+  const repairs = {
+    no_finish_reason: !finish,
+    unknown_finish_reason: stop === 'error',
+    finish_reason_contradicted: calls.length ? finish === 'stop' : finish === 'tool_calls',
+    reasoning_in_text: answer !== text,
+  };
+  return {
+    kind: 'draft',
+    text: answer || refusal,
+    calls,
+    stop,
+    // A reply that says something took at least one token.
+    usage: usage?.output === 0 && (text || calls.length) ? undefined : usage,
+    opaque: [opaque, ...extras].some((part) => Object.keys(part).length)
+      ? { message: opaque, calls: extras }
+      : undefined,
+    repairs: Object.entries(repairs).flatMap(([repair, made]) => (made ? [repair] : [])),
+  };
+}
+
+/** Reasoning that a server left in the text must not become a report, nor have calls recovered from it. */
+function dropThinking(text: string): string {
+  if (!text.trimStart().startsWith('<think>')) return text;
+  const end = text.indexOf('</think>');
+  return end < 0 ? '' : text.slice(end + '</think>'.length).trimStart();
+}

@@ -1,0 +1,63 @@
+import type { Failure, Reply, ToolCall, ToolSpec, Turn, Usage } from '../core/model.ts';
+import { readArguments } from './arguments.ts';
+import { fail, type WireFailure } from './failure.ts';
+import { recoverCalls, type SentCall } from './text-calls.ts';
+
+const MAX_CALLS = 256;
+
+/** A complete reply in either protocol, before its stop reason and its calls are judged. */
+export interface Draft {
+  readonly kind: 'draft';
+  readonly text: string;
+  readonly calls: readonly SentCall[];
+  /** The server's reason. `end_turn` stands for every ordinary ending, with or without calls. */
+  readonly stop: Exclude<Turn['stop'], 'tool_use'>;
+  readonly usage: Usage | undefined;
+  readonly opaque: unknown;
+  readonly repairs: readonly string[];
+}
+
+interface Attempts {
+  readonly tools: readonly ToolSpec[];
+  readonly cap: number;
+  readonly origin: string;
+  send(): Promise<Draft | WireFailure>;
+  /** Changes what `send` sends and names the change, or returns undefined. It never makes one change twice. */
+  mend(complaint: string): string | undefined;
+}
+
+/** Sends a request, and sends it again at once while the server only objects, for free, to something optional. */
+export async function obtainReply(attempts: Attempts): Promise<Reply | Failure> {
+  const repairs = new Set<string>();
+  for (;;) {
+    const outcome = await attempts.send();
+    if (outcome.kind === 'draft') return judgeDraft(outcome, attempts, repairs);
+    const { status, ...failure } = outcome;
+    const repair = (status === 400 || status === 422) && failure.cause === 'rejected' && attempts.mend(failure.detail);
+    if (!repair) return failure;
+    repairs.add(repair);
+  }
+}
+
+function judgeDraft(draft: Draft, { tools, cap, origin }: Attempts, repairs: Set<string>): Reply | Failure {
+  for (const repair of draft.repairs) repairs.add(repair);
+  // Some servers report a reply that the cap cut short as finished.
+  const capped = draft.stop === 'end_turn' && draft.usage?.output === cap;
+  if (capped) repairs.add('cut_at_cap');
+  const finished = draft.stop === 'end_turn' && !capped;
+  const recovered = finished && tools.length && !draft.calls.length ? recoverCalls(draft.text) : undefined;
+  if (recovered) repairs.add('call_in_text');
+  const { text, calls: sent } = recovered ?? draft;
+  if (sent.length > MAX_CALLS) return fail('rejected', `the reply holds more than ${MAX_CALLS} tool calls`, true);
+  const calls = sent.map(({ id, name, args: wire }): ToolCall => {
+    const args = readArguments(wire, tools.find((tool) => tool.name === name)?.parameters, repairs);
+    return args ? { id, name, args } : { id, name, args: {}, malformed: true };
+  });
+  const stop = capped ? 'max_tokens' : finished && calls.length ? 'tool_use' : draft.stop;
+  return {
+    kind: 'reply',
+    turn: { text, calls, stop, ...(draft.opaque !== undefined && { opaque: { origin, data: draft.opaque } }) },
+    ...(draft.usage && { usage: draft.usage }),
+    repairs: [...repairs],
+  };
+}

@@ -1,0 +1,148 @@
+import { Agent, fetch as request, type Response as WireResponse } from 'undici';
+import { clip } from '../core/clip.ts';
+import type { Address } from './address.ts';
+import { classifyEvent, classifyNetwork, classifyStatus, fail, type WireFailure } from './failure.ts';
+import { asFields, parseJson } from './json.ts';
+
+const CONNECT_MS = 15_000;
+const LONGEST_TIMER_MS = 2 ** 31 - 1;
+const ERROR_BODY_BYTES = 64 * 1024;
+const DETAIL_CHARACTERS = 800;
+const BASE_REPLY_BYTES = 8 * 1024 * 1024;
+/** A streamed token costs a few hundred bytes of framing. */
+const BYTES_PER_TOKEN = 1024;
+
+/** What an SDK client needs to make one request through us. */
+export interface Line {
+  readonly clientOptions: {
+    readonly fetch: typeof fetch;
+    readonly apiKey: string;
+    readonly defaultQuery: Record<string, string>;
+    readonly maxRetries: 0;
+    readonly timeout: number;
+    readonly logLevel: 'off';
+  };
+  /** Whether the stream carried `[DONE]`, which the OpenAI SDK swallows. */
+  sawDone: boolean;
+  /** Why the request ended early. The SDKs rewrap what `fetch` throws and drop error bodies of unusual shape. */
+  failure?: WireFailure;
+}
+
+/**
+ * Makes one request on a connection of its own: local servers drop kept-alive ones without warning.
+ * The SDK never holds the key, and the headers that it builds, partly from the environment, are discarded.
+ */
+export async function transmit<T extends { readonly kind: string }>(
+  address: Address,
+  { maxTokens, signal }: { maxTokens: number; signal: AbortSignal },
+  talk: (line: Line) => Promise<T | WireFailure>,
+): Promise<T | WireFailure> {
+  signal.throwIfAborted();
+  const server = new URL(address.root).origin;
+  const silence = Math.min(Math.ceil(address.timeoutSeconds * 1000), LONGEST_TIMER_MS);
+  const dispatcher = new Agent({ connectTimeout: CONNECT_MS, headersTimeout: silence, bodyTimeout: silence });
+  const send = async (url: unknown, init?: RequestInit): Promise<Response> => {
+    const response = await request(String(url), {
+      method: init?.method ?? 'GET',
+      body: init?.body as string | undefined,
+      headers: address.headers,
+      redirect: 'manual',
+      dispatcher,
+      signal,
+    }).catch((error: unknown) => stop(line, classifyNetwork(error, server, address.timeoutSeconds)));
+    const reply = await admit(response, line, BASE_REPLY_BYTES + maxTokens * BYTES_PER_TOKEN);
+    return init?.body && /json/i.test(response.headers.get('content-type') ?? '') ? asOneEvent(reply) : reply;
+  };
+  const line: Line = {
+    sawDone: false,
+    clientOptions: {
+      fetch: send,
+      apiKey: 'unused',
+      defaultQuery: address.query,
+      maxRetries: 0,
+      timeout: LONGEST_TIMER_MS,
+      logLevel: 'off',
+    },
+  };
+  const outcome = await talk(line).catch((error: unknown): WireFailure => {
+    const event = asFields(error).error;
+    return line.failure ?? (event ? classifyEvent(event) : classifyNetwork(error, server, address.timeoutSeconds));
+  });
+  await dispatcher.destroy();
+  signal.throwIfAborted();
+  return isFailure(outcome) ? { ...outcome, detail: cleanDetail(outcome.detail, address.key) } : outcome;
+}
+
+function isFailure(outcome: { readonly kind: string }): outcome is WireFailure {
+  return outcome.kind === 'failure';
+}
+
+function stop(line: Line, failure: WireFailure): never {
+  line.failure = failure;
+  throw new Error(failure.cause);
+}
+
+async function admit(response: WireResponse, line: Line, limit: number): Promise<Response> {
+  const { status, headers } = response;
+  if (status >= 300 && status < 400) {
+    const detail = `HTTP ${status} redirects to ${headers.get('location')}; redirects are not followed, so check base_url`;
+    stop(line, fail('rejected', detail, false));
+  }
+  if (!response.ok) stop(line, classifyStatus(status, await readHead(response), headers));
+  if (/html/i.test(headers.get('content-type') ?? '')) {
+    stop(line, fail('rejected', 'the server answered with a web page; check base_url', false));
+  }
+  return new Response((response.body as ReadableStream<Uint8Array> | null)?.pipeThrough(watch(line, limit)));
+}
+
+/** A server that ignores `stream` sends one JSON document. */
+async function asOneEvent(response: Response): Promise<Response> {
+  const text = await response.text();
+  const whole = parseJson(text);
+  return new Response(whole === undefined ? text : `event: message\ndata: ${JSON.stringify(whole)}\n\n`);
+}
+
+/** Bounds the reply, and ends it at `[DONE]` even if the server holds the connection open. */
+function watch(line: Line, limit: number): TransformStream<Uint8Array, Uint8Array> {
+  let size = 0;
+  let tail = '';
+  return new TransformStream({
+    transform(chunk, controller): void {
+      size += chunk.length;
+      if (size > limit)
+        stop(line, fail('rejected', `the reply ran past ${limit} bytes, far beyond its output cap`, true));
+      controller.enqueue(chunk);
+      tail = (tail + Buffer.from(chunk.subarray(-32)).toString('latin1')).slice(-32);
+      line.sawDone = /[\r\n]data: ?\[DONE\]\s*$/.test(tail);
+      if (line.sawDone) controller.terminate();
+    },
+  });
+}
+
+async function readHead(response: WireResponse): Promise<string> {
+  const chunks: Uint8Array[] = [];
+  let size = 0;
+  try {
+    for await (const chunk of response.body ?? []) {
+      chunks.push(chunk);
+      size += chunk.length;
+      if (size >= ERROR_BODY_BYTES) break;
+    }
+  } catch {
+    // The status alone decides when its body breaks off.
+  }
+  return Buffer.concat(chunks).toString();
+}
+
+/** One bounded line. The key goes before clipping, so that no half of it is left. */
+function cleanDetail(detail: string, key: string): string {
+  const spellings = key ? [key, JSON.stringify(key).slice(1, -1), encodeURIComponent(key)] : [];
+  // Local servers take dummy keys such as "x", which must not be cut out of the words around them.
+  const hidden =
+    key.length < 8 && /^\w+$/.test(key)
+      ? detail.replace(/\w+/g, (word) => (word === key ? '[key]' : word))
+      : spellings.reduce((text, spelling) => text.replaceAll(spelling, '[key]'), detail);
+  return clip(hidden, DETAIL_CHARACTERS)
+    .replace(/[\s\p{Cc}\p{Cf}]+/gu, ' ')
+    .trim();
+}
