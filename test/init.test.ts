@@ -101,3 +101,39 @@ describe('initProject', () => {
     expect(() => initProject({ root: folder({ workspace: '' }) })).toThrow(/Cannot write the project.*workspace/);
   });
 });
+
+describe('a new project, through the command line', () => {
+  const cli = (...args: string[]) =>
+    spawnSync(process.execPath, [resolve('dist/cli.js'), ...args], {
+      encoding: 'utf8',
+      env: { PATH: process.env.PATH },
+    });
+
+  test('runs its next command with no key, and says that the reply is scripted', () => {
+    const root = folder();
+    const result = cli(...split(initProject({ root }).next).slice(1));
+    expect(result.status, result.stderr).toBe(0);
+    expect(result.stdout).toContain('Scripted reply');
+    expect(fs.readdirSync(join(root, 'workspace'))).toEqual([]);
+  });
+
+  test('does not pass real work on the mock, even when the tests already pass', () => {
+    const root = folder({ 'workspace/package.json': manifest('node --version') });
+    initProject({ root });
+    const result = cli('--root', root, 'run', WORKFLOW, '--goal', 'Add a feature');
+    expect(result.status).toBe(2);
+    expect(fs.readdirSync(join(root, 'runs'))).not.toEqual([]);
+  });
+
+  test.each(['Mock', 'Anthropic', 'A local server'])('is valid with the "%s" block of models.yaml', (name) => {
+    const root = folder({ 'workspace/go.mod': '' });
+    initProject({ root });
+    const models = read(root, 'config/models.yaml').replace(/^ {2}# --- (.*)\n((?:.+\n)+)/gm, (_, title, block) =>
+      title.startsWith(name) ? block.replace(/^ {2}# /gm, '  ') : '',
+    );
+    expect(parse(models).tiers.mid.provider === 'mock').toBe(name === 'Mock');
+    const result = cli('--root', put(root, { 'config/models.yaml': models }), 'validate');
+    expect(result.status, result.stderr).toBe(0);
+    expect(result.stdout + result.stderr).not.toMatch(/warning/i);
+  });
+});

@@ -64,8 +64,6 @@ writer.add_token_merges(tokenizer["model"]["merges"])
 writer.add_bos_token_id(config["bos_token_id"])
 writer.add_eos_token_id(config["eos_token_id"])
 writer.add_add_bos_token(False)
-# The model's own template has no place for tools.
-writer.add_chat_template(Path(__file__).with_name("chat-template.jinja").read_text())
 
 names = gguf.get_tensor_name_map(gguf.MODEL_ARCH.LLAMA, config["num_hidden_layers"])
 for name, weights in read_tensors(fetch("model.safetensors")):

@@ -27,12 +27,15 @@ export async function serveModel(): Promise<LiveModel> {
     );
   }
   fs.mkdirSync(CACHE, { recursive: true });
-  const model = process.env.HARNESSIE_LIVE_GGUF || fetchModel();
+  // The default model's own template has no place for tools.
+  const model = process.env.HARNESSIE_LIVE_GGUF
+    ? [process.env.HARNESSIE_LIVE_GGUF]
+    : [fetchModel(), '--chat-template-file', join(import.meta.dirname, 'chat-template.jinja')];
   const port = await findFreePort();
   const logPath = join(CACHE, 'llama-server.log');
   const log = fs.openSync(logPath, 'w');
   const flags = `--host 127.0.0.1 --port ${port} --offline --jinja --ctx-size 8192 --parallel 1 --threads 1 --seed 1`;
-  const server = spawn('nice', [program, '--model', model, ...flags.split(' ')], { stdio: ['ignore', log, log] });
+  const server = spawn('nice', [program, '--model', ...model, ...flags.split(' ')], { stdio: ['ignore', log, log] });
   fs.closeSync(log);
 
   const origin = `http://127.0.0.1:${port}`;
