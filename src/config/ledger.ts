@@ -1,0 +1,50 @@
+import { resolve } from 'node:path';
+import * as z from 'zod';
+import type { Problem } from '../core/problem.ts';
+import type { Ledger, Role } from '../core/project.ts';
+import { type DocumentKind, hasErrors, readDocument } from './document.ts';
+import { mapOf, schemaVersion, text, uniqueList } from './fields.ts';
+import { deepFreeze } from './freeze.ts';
+import { quote, suggest } from './suggest.ts';
+
+const path = z.string().regex(/^(?![\s/])(?!(?:.*\/)?\.\.?(?:\/|$))(?!.*\s$)[^\\\r\n]+$/, {
+  error: 'Write a path relative to the workspace, with forward slashes and without `.`, `..` or outer spaces.',
+});
+const globs = uniqueList(path);
+
+const schema = z.strictObject({
+  schema_version: schemaVersion,
+  lanes: z
+    .strictObject({
+      operator: globs.optional().describe('No agent may write these.'),
+      agent: mapOf(globs).optional().describe('Only the named agent may write these. The first match wins.'),
+      collaborative: globs.optional().describe('Any agent may write these, and none claims them.'),
+    })
+    .optional(),
+  files: mapOf(text, path).optional().describe('Each file with the agent that wrote it first.'),
+});
+
+export const OWNERSHIP: DocumentKind<z.output<typeof schema>> = { schema, isGuard: () => true };
+
+export const DEFAULT_LEDGER: Ledger = deepFreeze({
+  lanes: { operator: [], agent: new Map(), collaborative: [] },
+  claims: new Map(),
+});
+
+/** An absent ledger is empty. With `roles`, the owners of lanes are checked against them. */
+export function loadLedger(
+  root: string,
+  { file = 'OWNERSHIP.yaml', roles }: { file?: string; roles?: ReadonlyMap<string, Role> } = {},
+): { ledger?: Ledger; problems: Problem[] } {
+  const document = readDocument(resolve(root, file), OWNERSHIP, { root: resolve(root), optional: true });
+  const { value, problems } = document;
+  if (!value) return { problems };
+  const lanes = { ...DEFAULT_LEDGER.lanes, ...value.lanes };
+  for (const owner of lanes.agent.keys()) {
+    if (!roles || roles.has(owner)) continue;
+    const message = `No role is named ${quote(owner)}, so no agent can write in this lane.`;
+    document.warn(['lanes', 'agent', owner], 'ownership.unknown_role', message + suggest(owner, roles.keys()));
+  }
+  if (hasErrors(problems)) return { problems };
+  return { ledger: deepFreeze({ lanes, claims: value.files ?? new Map() }), problems };
+}
