@@ -14,9 +14,10 @@ if (source !== 'tarball' && source !== 'git') {
 
 const scratch = fs.mkdtempSync(join(tmpdir(), 'harnessie-install-'));
 try {
-  const from = source === 'git' ? ['--install-links', `git+${pathToFileURL(checkout)}`] : [pack()];
-  run('npm', 'install', '--global', '--prefix', scratch, '--engine-strict', '--no-audit', '--no-fund', ...from);
-  const harnessie = join(scratch, 'bin', 'harnessie');
+  // A global install from git races with npm's own preparation of the clone, so that one is local.
+  const from = source === 'git' ? [`git+${pathToFileURL(checkout)}`] : ['--global', pack()];
+  run('npm', 'install', '--prefix', scratch, '--engine-strict', '--no-audit', '--no-fund', ...from);
+  const harnessie = join(scratch, source === 'git' ? 'node_modules/.bin' : 'bin', 'harnessie');
   run(harnessie, 'demo');
   run(harnessie, 'init', 'project');
   run(harnessie, '--root', 'project', 'run', 'workflows/hello.yaml');

@@ -7,7 +7,7 @@ process.chdir(fileURLToPath(new URL('..', import.meta.url)));
 
 if (!hasDependencies()) {
   console.error('Installing dependencies...');
-  // A global install hands its settings down to this one, and scripts would start this file again.
+  // The npm that started us hands its settings down, and scripts would start this file again.
   const flags = ['--global=false', '--location=project', '--prefix=.', '--include=dev', '--ignore-scripts'];
   const { status } = spawnSync('npm', ['ci', ...flags, '--dry-run=false', '--no-audit', '--no-fund'], {
     stdio: ['ignore', 2, 2],
