@@ -1,7 +1,7 @@
 import fs from 'node:fs';
 import { resolve } from 'node:path';
 import { OperatorError } from '../core/problem.ts';
-import type { Change, Tree } from '../core/tree.ts';
+import type { Change, Entry, Tree } from '../core/tree.ts';
 import { listNames, lookAt, removeNow, withinParents } from './disk.ts';
 import { makeLitterTest, removeChangedSince } from './litter.ts';
 import { moveShared, restoreTree } from './restore.ts';
@@ -121,8 +121,11 @@ function lookAlong(site: Site, tree: Tree, target: string): Change[] {
   const changes: Change[] = [];
   for (const path of [...parentsOf(target), target]) {
     const before = tree.get(path);
-    const stats = lookAt(`${site.root}/${path}`);
-    const after = stats && describe(site, path, stats, before, 'command', now);
+    let after = undefined as Entry | undefined;
+    withinParents(site.root, path, () => {
+      const stats = lookAt(`${site.root}/${path}`);
+      after = stats && describe(site, path, stats, before, 'command', now);
+    });
     if (!sameEntry(before, after)) changes.push({ path, after });
     if (after?.kind === 'folder') continue;
     if (before?.kind === 'folder') {

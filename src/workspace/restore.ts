@@ -21,6 +21,7 @@ export function restoreTree(site: Site, tree: Tree, target: Tree): Tree {
   for (const change of going.reverse()) {
     withinParents(site.root, change.path, () => {
       if (remove(`${site.root}/${change.path}`, change.before)) return;
+      if (change.after?.kind === 'folder' && change.before?.kind !== 'shared') return;
       if (change.after) throw blocked(change.path, 'it holds files that no snapshot has stored');
       unreached.push({ path: change.path, after: change.before });
     });

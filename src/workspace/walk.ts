@@ -57,7 +57,7 @@ export function walk(site: Site, tree: Tree, author: Author, sweep: boolean): Ch
       try {
         visitFolder(`${path}/`, stats, depth + 1);
       } catch (error) {
-        after = entryAfter(error, path);
+        after = entryAfter(error, site.root, path);
       }
     }
     if (!after) return;
@@ -117,9 +117,7 @@ export function describe(
     } else site.readings.delete(path);
     return entry;
   } catch (error) {
-    // A failure of the store must not pass for a file that vanished or is locked.
-    if (error instanceof Error && 'path' in error && error.path === absolute) return entryAfter(error, path);
-    throw error;
+    return entryAfter(error, site.root, path);
   }
 }
 
@@ -142,10 +140,12 @@ function isShared(site: Site, path: string, stats: fs.Stats, before: Entry | und
 }
 
 /** What vanished is absent. What another user has locked can be neither read nor brought back. */
-function entryAfter(error: unknown, path: string): Entry | undefined {
+function entryAfter(error: unknown, root: string, path: string): Entry | undefined {
   const code = errorCode(error);
   if (code === 'ENAMETOOLONG') throw overLimit(`a path below ${path.slice(0, 80)} is longer than the system allows`);
-  const ownFailure = error instanceof Error && 'path' in error && String(error.path).includes(`/${path}`);
+  // A failure of the store must pass for neither, and a failed copy does not say which end failed.
+  const ownFailure =
+    error instanceof Error && 'path' in error && !('dest' in error) && String(error.path).startsWith(`${root}/${path}`);
   if (ownFailure && isGone(error)) return undefined;
   if (ownFailure && (code === 'EACCES' || code === 'EPERM')) return SPECIAL;
   throw error;
