@@ -10,6 +10,7 @@ interface Node {
   readonly branches?: readonly (Node | undefined)[];
   readonly entries?: ReadonlyMap<string, Entry>;
   digest?: string;
+  size?: number;
 }
 
 const LEVELS = 3;
@@ -54,6 +55,10 @@ export function revertPaths(before: Tree, after: Tree, paths: Iterable<string>):
     } else for (const parent of parents) occupied.add(parent);
   }
   return applyChanges(tree, dropped);
+}
+
+export function countEntries(tree: Tree): number {
+  return sizeOf(rootOf(tree));
 }
 
 /** The folders above a path, outermost first, without the root. */
@@ -123,6 +128,12 @@ function digest(node: Node): string {
       : (node.branches ?? []).map((branch) => (branch ? digest(branch) : '')).join(),
   );
   return node.digest;
+}
+
+function sizeOf(node: Node | undefined): number {
+  if (!node) return 0;
+  node.size ??= node.branches?.reduce((sum, branch) => sum + sizeOf(branch), 0) ?? node.entries?.size ?? 0;
+  return node.size;
 }
 
 function leavesOf(node: Node | undefined): ReadonlyMap<string, Entry>[] {

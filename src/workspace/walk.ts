@@ -5,7 +5,7 @@ import { TEMPORARY_NAME } from '../core/replace-file.ts';
 import type { Change, Entry, Tree } from '../core/tree.ts';
 import { fromNative, isGone, listNames, lookAt, stampSlack, withAccess } from './disk.ts';
 import type { LitterTest } from './litter.ts';
-import { sameEntry } from './tree.ts';
+import { countEntries, sameEntry } from './tree.ts';
 import type { Author, Objects } from './workspace.ts';
 
 const MAX_ENTRIES = 1_000_000;
@@ -40,7 +40,8 @@ export function identify(path: string, stats: fs.Stats): string {
 /** What differs between the folder and `tree`. With `sweep`, untracked temporary files are removed on the way. */
 export function walk(site: Site, tree: Tree, author: Author, sweep: boolean): Change[] {
   const changes: Change[] = [];
-  const seen = new Set<string>();
+  const found: string[] = [];
+  let unfound = countEntries(tree);
   const started = Date.now();
 
   function visit(path: string, name: string, depth: number): void {
@@ -61,7 +62,8 @@ export function walk(site: Site, tree: Tree, author: Author, sweep: boolean): Ch
       }
     }
     if (!after) return;
-    seen.add(path);
+    found.push(path);
+    if (before) unfound--;
     if (!sameEntry(before, after)) changes.push({ path, before, after });
   }
 
@@ -69,12 +71,14 @@ export function walk(site: Site, tree: Tree, author: Author, sweep: boolean): Ch
     if (depth > MAX_DEPTH) throw overLimit(`${prefix.slice(0, 80)}… is more than ${MAX_DEPTH} folders deep`);
     withAccess(`${site.root}/${prefix}`, stats, 0o500, () => {
       const names = listNames(`${site.root}/${prefix}`);
-      if (seen.size + names.length > MAX_ENTRIES) throw overLimit('it holds more than 1,000,000 files and folders');
+      if (found.length + names.length > MAX_ENTRIES) throw overLimit('it holds more than 1,000,000 files and folders');
       for (const name of names) visit(prefix + name, name, depth);
     });
   }
 
   visitFolder('', fs.lstatSync(site.root), 0);
+  if (unfound === 0) return changes;
+  const seen = new Set(found);
   for (const [path, before] of tree.entries()) {
     if (seen.has(path)) continue;
     changes.push({ path, before });
