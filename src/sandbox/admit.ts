@@ -1,12 +1,15 @@
 import type { Backend, Host } from './backend.ts';
 import { bubblewrap } from './bubblewrap.ts';
+import { docker } from './docker.ts';
+import { firejail } from './firejail.ts';
 import { findProgram } from './host-paths.ts';
 import { probeSandbox } from './probe.ts';
 import type { Admission, Rejection } from './sandbox.ts';
+import { seatbelt } from './seatbelt.ts';
 import { findToolchains } from './toolchains.ts';
 
 /** In order of preference. */
-const BACKENDS: readonly Backend[] = [bubblewrap];
+const BACKENDS: readonly Backend[] = [bubblewrap, firejail, seatbelt, docker];
 
 /** The first backend that proves confinement on this machine, or why each one did not. */
 export async function admitSandbox(env: NodeJS.ProcessEnv): Promise<Admission> {

@@ -1,7 +1,9 @@
+import { join } from 'node:path';
 import { type Backend, type Candidate, type Host, makeEmptyFile, withScratch } from './backend.ts';
 import { buildEnvironment } from './environment.ts';
 import { isFolder, isWithin } from './host-paths.ts';
-import { type Mount, planLayout, sortMounts } from './layout.ts';
+import { planLayout } from './layout.ts';
+import { type Mount, sortMounts } from './mounts.ts';
 import type { Command, Finished, NotStarted, Profile } from './sandbox.ts';
 import { supervise } from './supervise.ts';
 
@@ -45,12 +47,20 @@ export const bubblewrap: Backend = {
 };
 
 function offer(program: string, host: Host, features: Features): Candidate {
+  let overlaysWorked = false;
   const run = (profile: Profile, command: Command, signal: AbortSignal): Promise<Finished | NotStarted> =>
     withScratch(async (scratch) => {
       const layout = planLayout(profile, host.toolchains);
       if (layout.kind === 'not_started') return layout;
-      const argv = [program, ...listArguments(host, profile, layout.mounts, features, scratch), '--'];
-      return supervise({ argv, reportsInit: true }, command, signal);
+      const start = (using: Features): Promise<Finished | NotStarted> => {
+        const argv = [program, ...listArguments(host, profile, layout.mounts, using, scratch), '--'];
+        return supervise({ argv, reportsInit: true }, command, signal);
+      };
+      const result = await start(features);
+      // Some file systems cannot lie under an overlay. Read-only confines no less. The probe must see the failure.
+      const mayRetry = features.overlays && overlaysWorked && result.kind === 'not_started';
+      overlaysWorked ||= result.kind === 'finished';
+      return mayRetry ? start({ ...features, overlays: false }) : result;
     });
   const notes = [
     ...(features.overlays ? [] : ['Overlays do not work here, so shared dependency folders are read-only.']),
@@ -82,6 +92,8 @@ function listArguments(
     ...['--dev', '/dev'],
     ...steps.flatMap(({ flags }) => flags),
     ...['--dir', HOME],
+    // asdf has no variable for the place of its default versions.
+    ...['--ro-bind-try', join(toolchains.home, '.tool-versions'), join(HOME, '.tool-versions')],
     ...[...hiddenFolders.map(({ target }) => target), '/'].flatMap((target) => ['--remount-ro', target]),
     ...Object.entries(variables).flatMap(([name, value]) => ['--setenv', name, value]),
     ...['--chdir', profile.mountAt],

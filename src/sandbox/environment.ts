@@ -4,7 +4,7 @@ import { CERTIFICATE_VARIABLES } from './toolchains.ts';
 
 const LOCALE = ['LANG', 'LC_ALL', 'LC_CTYPE', 'TZ'];
 const TOOL_CHOICES = ['PYENV_VERSION', 'RUSTUP_TOOLCHAIN', 'GOROOT', 'JAVA_HOME', 'CONDA_PREFIX', 'ASDF_DIR'];
-const PROXIES = ['HTTP_PROXY', 'HTTPS_PROXY', 'NO_PROXY', 'http_proxy', 'https_proxy', 'no_proxy'];
+export const PROXIES = ['HTTP_PROXY', 'HTTPS_PROXY', 'NO_PROXY', 'http_proxy', 'https_proxy', 'no_proxy'];
 const PROJECT_PROGRAMS = [
   ['.venv', 'bin'],
   ['venv', 'bin'],
@@ -33,7 +33,7 @@ export function buildEnvironment(host: NodeJS.ProcessEnv, profile: Profile, plac
   return {
     LANG: 'C.UTF-8',
     ...Object.fromEntries(inherited),
-    PATH: [...new Set([...projectPrograms, ...places.searchPath, '/usr/bin', '/bin'])].join(':'),
+    PATH: [...new Set([...projectPrograms, ...places.searchPath])].join(':'),
     HOME: places.home,
     TMPDIR: places.temporary,
     CI: 'true',

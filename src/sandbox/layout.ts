@@ -2,19 +2,9 @@ import { existsSync, lstatSync } from 'node:fs';
 import { basename, dirname, join, relative, resolve } from 'node:path';
 import { followGitPointer } from './git-pointer.ts';
 import { isFolder, isWithin, resolveLinks } from './host-paths.ts';
+import { type Access, hideBelow, listAncestors, type Mount, pinAncestors, sortMounts } from './mounts.ts';
 import type { NotStarted, Profile, SharedPath } from './sandbox.ts';
 import { findBaseInterpreter, type Toolchains } from './toolchains.ts';
-
-/** `throwaway` may take writes that are then discarded; a backend that cannot do so treats it as `read`. */
-export type Access = 'write' | 'throwaway' | 'read' | 'hide';
-
-export interface Mount {
-  readonly access: Access;
-  /** On the host. */
-  readonly source: string;
-  /** As the command sees it. */
-  readonly target: string;
-}
 
 /** Parents come before their children, and a child overrides its parent. */
 export interface Layout {
@@ -35,7 +25,7 @@ export function planLayout(profile: Profile, toolchains: Toolchains): Layout | N
     const lent = mountLent(profile, toolchains, shared);
     const inside = restrict(profile, root, shared);
     const mounts = [...lent, ...inside];
-    const hidden = [...hideBelow(mounts, profile.private), ...hideHome(lent, toolchains.home)];
+    const hidden = [...hideBelow(mounts, profile.private), ...hideBelow(lent, listPersonal(toolchains))];
     const all = pinAncestors(sortMounts([...mounts, ...hidden]));
     if (all.length <= MAX_MOUNTS) return { kind: 'layout', mounts: all };
     throw new Unenforceable(
@@ -136,48 +126,7 @@ function locateProtected(profile: Profile, bases: readonly Mount[], path: string
   return isWithin(target, profile.mountAt) && resolveLinks(source) === source ? [[target, source]] : [];
 }
 
-/** Hides each folder wherever a mount would show it. A mount from within such a folder is meant to be seen. */
-function hideBelow(mounts: readonly Mount[], folders: readonly string[]): Mount[] {
-  const sorted = sortMounts(mounts);
-  return folders
-    .flatMap((folder) => resolveLinks(folder) ?? [])
-    .flatMap((source) =>
-      mounts.flatMap((mount): Mount[] => {
-        if (mount.access === 'hide' || source === mount.source || !isWithin(source, mount.source)) return [];
-        const target = join(mount.target, relative(mount.source, source));
-        const shownBy = sorted.findLast((other) => isWithin(target, other.target));
-        return shownBy === mount ? [{ access: 'hide', source, target }] : [];
-      }),
-    );
-}
-
-function hideHome(lent: readonly Mount[], home: string): Mount[] {
-  return /\/s?bin$/.test(home) ? [] : hideBelow(lent, [home]);
-}
-
-/** A mount point cannot be renamed, but its parent can, unless that is a mount point too. */
-function pinAncestors(sorted: readonly Mount[]): Mount[] {
-  const mounts = new Map<string, Mount>();
-  for (const mount of sorted) {
-    const ancestors = listAncestors(mount.target);
-    const parent = mounts.get(ancestors.find((ancestor) => mounts.has(ancestor)) ?? '');
-    if (parent?.access === 'hide' && mount.access === 'hide') continue;
-    if (parent?.access === 'write') {
-      for (const target of ancestors.slice(0, ancestors.indexOf(parent.target))) {
-        mounts.set(target, { access: 'write', source: join(parent.source, relative(parent.target, target)), target });
-      }
-    }
-    mounts.set(mount.target, mount);
-  }
-  return sortMounts([...mounts.values()]);
-}
-
-/** Nearest first. */
-function listAncestors(path: string): string[] {
-  const parent = dirname(path);
-  return parent === path ? [] : [parent, ...listAncestors(parent)];
-}
-
-export function sortMounts<T extends { readonly target: string }>(mounts: readonly T[]): T[] {
-  return mounts.toSorted((a, b) => a.target.length - b.target.length);
+/** Some system accounts have a folder of programs as their home. */
+function listPersonal({ home, credentials }: Toolchains): readonly string[] {
+  return /\/s?bin$/.test(home) ? credentials : [home, ...credentials];
 }

@@ -3,6 +3,7 @@ import { once } from 'node:events';
 import type { Duplex } from 'node:stream';
 import { errorMessage } from '../core/problem.ts';
 import { boundOutput } from './bounded-output.ts';
+import { listDescriptors } from './descriptors.ts';
 import type { Command, Finished, NotStarted } from './sandbox.ts';
 
 export interface Launch {
@@ -55,7 +56,7 @@ export async function supervise(launch: Launch, command: Command, signal: AbortS
       env: launch.env ?? {},
       // A session of its own has no controlling terminal.
       detached: true,
-      stdio: ['pipe', 'pipe', 'pipe', 'pipe', 'pipe'],
+      stdio: listDescriptors(5),
     });
     await once(child, 'spawn');
   } catch (error) {

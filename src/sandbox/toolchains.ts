@@ -12,6 +12,8 @@ export interface Toolchains {
   readonly caches: readonly string[];
   /** Folders that a tool must write in, but whose real content includes credentials. */
   readonly scratch: readonly string[];
+  /** Files with logins that lie inside a readable folder. */
+  readonly credentials: readonly string[];
   /** Tell each manager where its files are, now that HOME has moved. */
   readonly variables: Readonly<Record<string, string>>;
 }
@@ -54,13 +56,14 @@ const MANAGERS: readonly (readonly [variable: string, usual: string, parts?: rea
   ['UV_PYTHON_INSTALL_DIR', '.local/share/uv/python'],
   ['PYTHONUSERBASE', '.local', ['lib']],
 ];
+const CREDENTIALS = ['.condarc', '.npmrc', 'etc/npmrc', 'pip.conf', 'credentials', 'credentials.toml'];
 const INSTALL_PARTS = ['bin', 'lib', 'lib64', 'libexec', 'include'];
 /** Marks a folder that holds one installation and nothing else: a virtualenv, conda, Go, a JDK, Homebrew. */
 const INSTALL_MARKS = ['pyvenv.cfg', 'conda-meta', 'pkg/tool', 'lib/modules', 'Cellar'];
 
 export function findToolchains(env: NodeJS.ProcessEnv): Toolchains {
   const home = resolve(env.HOME || homedir());
-  const searchPath = listSearchPath(env);
+  const searchPath = [...listSearchPath(env), '/usr/bin', '/bin'];
   const locate = (variable: string, usual: string): string => resolve(home, env[variable] || usual);
   const variables: Record<string, string> = {};
   const wanted = [
@@ -81,7 +84,11 @@ export function findToolchains(env: NodeJS.ProcessEnv): Toolchains {
   if (isFolder(goModules)) variables.GOMODCACHE = goModules;
   const caches = keepLendable([join(cargo, 'registry'), join(cargo, 'git'), goModules], home);
   const scratch = keepLendable([cargo], home);
-  return { home, searchPath, readable: keepLendable(wanted, home), caches, scratch, variables };
+  const readable = keepLendable(wanted, home);
+  const credentials = [...readable, ...searchPath.map((folder) => dirname(folder))]
+    .flatMap((folder) => CREDENTIALS.map((name) => join(folder, name)))
+    .filter((path) => existsSync(path));
+  return { home, searchPath, readable, credentials, caches, scratch, variables };
 }
 
 /** The installation behind a virtualenv. A command can write `pyvenv.cfg`, so it must name a real Python. */
