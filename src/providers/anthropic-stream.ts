@@ -27,6 +27,8 @@ export async function readEvents(events: AsyncIterable<unknown>): Promise<Draft 
       const count = asCount(value);
       if (count) counts.set(name, count);
     }
+    // The opening output count is a placeholder.
+    if (event.type === 'message_start') counts.delete('output_tokens');
     reason = asText(delta.stop_reason ?? event.stop_reason) || reason;
     if (event.error) return classifyEvent(event);
     if (event.type === 'content_block_start') blocks.set(event.index, { ...asFields(event.content_block) });

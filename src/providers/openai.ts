@@ -21,6 +21,7 @@ const MENDS = [
   ],
   ['reasoning_effort_dropped', /reasoning[_. ]effort|does not support thinking/i],
   ['reasoning_content_filled', /^(?!.*(unsupported|not (permitted|allowed|supported))).*reasoning_content/i],
+  ['notes_joined_to_results', /role 'user' after role 'tool'|roles must alternate/i],
   ['signatures_filled', /missing.{0,20}thought.?signature/i],
   ['reasoning_dropped', /signature|reasoning(?![_. ]effort)/i],
 ] as const;
@@ -100,10 +101,17 @@ function buildMessages({ system, task, rounds }: Conversation, mends: Mends): Fi
     const assistant = buildAssistant(round, mends);
     reasons ||= 'reasoning_content' in assistant;
     messages.push(reasons ? { ...assistant, reasoning_content: assistant.reasoning_content ?? '' } : assistant);
-    for (const { id, content } of round.calls) messages.push({ role: 'tool', tool_call_id: id, content });
-    if (round.note) messages.push({ role: 'user', content: round.note });
+    messages.push(...buildAnswers(round, mends));
   }
   return messages;
+}
+
+function buildAnswers({ calls, note }: Round, mends: Mends): Fields[] {
+  const results = calls.map(({ id, content }) => ({ role: 'tool', tool_call_id: id, content }));
+  const last = results.at(-1);
+  if (!note) return results;
+  if (!last || !mends.has('notes_joined_to_results')) return [...results, { role: 'user', content: note }];
+  return results.with(-1, { ...last, content: `${last.content}\n\n${note}` });
 }
 
 function buildAssistant({ text, calls, opaque }: Round, mends: Mends): Fields {
