@@ -112,6 +112,16 @@ for (const name of ['bubblewrap', 'firejail', 'docker', 'seatbelt']) {
       expect(await sh('ls ~/h $TMPDIR/t 2>/dev/null')).toBe('');
     });
 
+    test.runIf(lends)('system folders are read-only even for root, and hold no host secret', async () => {
+      const shell = 'for f in / /run /etc /usr /proc/sys/kernel/hostname; do [ -w $f ] && echo $f; done';
+      expect(await sh(`${shell}; [ -s /etc/shadow ] && [ -r /etc/shadow ] && echo shadow`)).toBe('');
+    });
+
+    test.runIf(lends && namespaced)("with the network on, the host's resolver and certificates are there", async () => {
+      const shell = 'cat /etc/resolv.conf /etc/ssl/certs/*.crt 2>/dev/null | cksum';
+      expect(await sh(shell, { network: true })).toBe(execFileSync('sh', ['-c', shell]).toString());
+    });
+
     test('protected paths survive writes, removal and the renaming of a parent', async () => {
       write({ 'ws/a/b/kept': 'kept', 'ws/c/.env': 'CANARY', 'ws/c/keys/key': 'CANARY' });
       const output = await sh(

@@ -6,6 +6,7 @@ import { planLayout } from './layout.ts';
 import { type Mount, sortMounts } from './mounts.ts';
 import type { Command, Finished, NotStarted, Profile } from './sandbox.ts';
 import { supervise } from './supervise.ts';
+import { SYSTEM_FOLDERS } from './toolchains.ts';
 
 interface Features {
   readonly overlays: boolean;
@@ -103,6 +104,8 @@ function listArguments(
 function describeMount({ access, source, target }: Mount, features: Features, scratch: () => string): string[] {
   if (access === 'hide')
     return isFolder(source) ? ['--tmpfs', target] : ['--ro-bind', makeEmptyFile(scratch()), target];
+  // A link is cheaper than a mount.
+  if (SYSTEM_FOLDERS.includes(target) && source === `/usr${target}`) return ['--symlink', source.slice(1), target];
   if (access === 'throwaway' && features.overlays) return ['--overlay-src', source, '--tmp-overlay', target];
   return [access === 'write' ? '--bind' : '--ro-bind', source, target];
 }

@@ -69,6 +69,8 @@ function listRules(mounts: readonly Mount[]): Rule[] {
   return [
     // An allowed path empties the rest of its top folder. One that does not exist does only that.
     ...[...new Set(['/tmp/.harnessie-none', ...roots])].map((path): Rule => ['whitelist', path]),
+    // Root owns these, and needs no capability to write in them.
+    ['read-only', '/'],
     ...shown.flatMap(({ access, source }): Rule[] => {
       const lock: Rule = ['read-only', source];
       // Locking and unlocking makes a folder a mount point, which cannot be renamed.

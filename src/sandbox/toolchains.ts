@@ -22,7 +22,7 @@ export const SYSTEM_FOLDERS = ['/usr', '/bin', '/sbin', '/lib', '/lib32', '/lib6
 
 /** `/etc` also holds keys and tokens, which a harness run as root could read, so only these entries are lent. */
 const SETTINGS =
-  /^(alternatives|ld\.so\.cache|ld-musl.*|passwd|group|nsswitch\.conf|hosts|resolv\.conf|localtime|os-release|services|protocols|mime\.types|fonts|crypto-policies|ca-certificates|java.*|python3.*|php|perl|R|mono|maven)$/;
+  /^(alternatives|ld\.so\.cache|ld-musl.*|passwd|group|nsswitch\.conf|hosts|resolv\.conf|localtime|os-release|services|protocols|mime\.types|fonts|crypto-policies|ca-certificates|java.*|php|R|mono|maven)$/;
 const CERTIFICATES = [
   'ssl/certs',
   'ssl/cert.pem',
