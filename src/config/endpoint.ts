@@ -5,6 +5,8 @@ import type { WrittenEndpoint } from './models-schema.ts';
 import type { Path } from './yaml-tree.ts';
 
 const ANTHROPIC_ORIGIN = 'https://api.anthropic.com';
+/** The conversation and the budget rest on these request fields. */
+const FIXED_FIELDS = ['model', 'messages', 'system', 'tools', 'stream', 'n', 'best_of'];
 const LOOPBACK = /^(?:localhost|127\.\d+\.\d+\.\d+|\[::1\])$/;
 
 function parseUrl(address: string): URL | undefined {
@@ -57,9 +59,6 @@ function findAddressFault(address: string): string | undefined {
   const url = parseUrl(address);
   if (!url || !/^https?:\/\/\S+$/i.test(address)) return 'Write a full address, such as http://localhost:11434/v1.';
   if (url.username || url.password) return 'An address cannot hold credentials. Name a variable in api_key_env.';
-  if (/[?#]/.test(address)) return 'An address cannot have a query or a fragment.';
-  if (/\/(?:chat\/completions|v1\/messages)\/?$/.test(url.pathname))
-    return 'End the address before the request path, at /v1.';
   return undefined;
 }
 
@@ -73,6 +72,9 @@ export function checkEndpoint(report: Reporter, at: Path, own: Partial<WrittenEn
   }
   if (provider === 'mock') return;
 
+  for (const key of FIXED_FIELDS.filter((name) => own.extra?.[name] !== undefined)) {
+    report.warn([...at, 'extra', key], 'models.no_effect', `The harness sets ${key} itself, so this has no effect.`);
+  }
   const fault = own.base_url && baseUrl ? findAddressFault(baseUrl) : undefined;
   if (fault) report.error([...at, 'base_url'], 'models.invalid_base_url', fault);
   if (provider === 'openai-compat' && !baseUrl && (own.provider || own.base_url !== undefined)) {

@@ -1,4 +1,5 @@
 /** Checks that each setting of a phase does something. One that would drop a guard in silence is an error. */
+import { listCriteria } from '../policy/criteria.ts';
 import type { PhaseCheck } from './phase-routes.ts';
 import { quote } from './suggest.ts';
 import { checkToolName, TOOL_NAMES } from './tool-names.ts';
@@ -44,6 +45,11 @@ function checkGate(check: PhaseCheck): void {
   for (const key of ['criteria', 'task_class'] as const) {
     if (gate.verifier || !check.written.verify?.[key]) continue;
     check.warn(['verify', key], 'workflow.no_effect', `${key} has no effect without a verifier. Add verify.verifier.`);
+  }
+  const criteria = check.written.verify?.criteria;
+  if (Array.isArray(criteria) && listCriteria(gate.criteria).length !== criteria.length) {
+    const message = 'An item would be lost as a Markdown comment or rule. Put `<!--` and dashes in backticks.';
+    check.error(['verify', 'criteria'], 'workflow.ignored_guard', message);
   }
   const names = new Set<string>();
   for (const [index, { name, command }] of gate.checks.entries()) {

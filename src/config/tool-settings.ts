@@ -16,8 +16,8 @@ const shellPolicy = z
   .describe('"any" is a real shell. A list names the programs that may be started, with no shell around them.');
 
 /** Litter escapes lanes, fences and limits, so a glob that matches every name would switch those off. */
-const litterGlob = z.string().regex(/^(?!!)(?![*?.]*$)[^/]+$/, {
-  error: 'Write a glob for one file or folder name, such as "*.log": no slash, no leading `!`, not wildcards alone.',
+const litterGlob = z.string().regex(/^(?!!)(?![*?./]*$)/, {
+  error: 'Write a glob such as "*.log", without a leading `!` and with more than wildcards.',
 });
 
 const schema = z.strictObject({

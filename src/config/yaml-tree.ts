@@ -57,7 +57,8 @@ export function entriesInOrder(mapping: Record<string, unknown>): [string, unkno
 export function parseTree(text: string): { root: Placed; duplicates: Duplicate[]; faults: Fault[] } {
   // Pretty errors would quote the line, and the line may hold a key.
   const parsed = parseDocument(text, { schema: 'failsafe', uniqueKeys: false, prettyErrors: false });
-  const faults = parsed.errors.map(({ code, pos: [offset], message }): Fault => {
+  const overflow = parsed.errors.find(({ code }) => code === 'RESOURCE_EXHAUSTION');
+  const faults = (overflow ? [overflow] : parsed.errors).map(({ code, pos: [offset], message }): Fault => {
     if (code === 'RESOURCE_EXHAUSTION') return { code: 'document.too_large', offset, message: TOO_DEEP };
     const cause = code === 'MULTIPLE_DOCS' ? 'A file holds one document; remove this `---`' : message;
     return { code: 'document.invalid_yaml', offset, message: `${cause}.` };
