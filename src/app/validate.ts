@@ -1,15 +1,12 @@
 /** `validate`, and the same checks as the way into a run: what one accepts, the other accepts. */
 import { existsSync } from 'node:fs';
 import { basename, dirname, join, resolve } from 'node:path';
-import { loadApprovalPolicy } from '../config/approval-policy.ts';
 import { loadBoundary } from '../config/boundary.ts';
 import { loadCascade } from '../config/cascade.ts';
 import { hasErrors, readDocument } from '../config/document.ts';
 import { KINDS } from '../config/kinds.ts';
-import { loadLedger } from '../config/ledger.ts';
-import { loadModels } from '../config/models.ts';
 import type { ProjectOutline } from '../config/phase-routes.ts';
-import { loadProject } from '../config/project.ts';
+import { loadApprovalPolicy, loadLedger, loadModels, loadProject } from '../config/project.ts';
 import { valueAt } from '../config/schema-issues.ts';
 import { displayPath, followLinks, listNames } from '../config/source-file.ts';
 import { quote, suggest } from '../config/suggest.ts';

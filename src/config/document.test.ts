@@ -94,7 +94,7 @@ test.each([
   ['too_large', 'a huge file', Buffer.alloc(17 * 1024 * 1024, '#')],
   ['invalid_yaml', 'an alias inside its anchor', 'a: &a [*a]'],
   ['invalid_yaml', 'an unquoted placeholder', 'task: {{goal}}'],
-  ['invalid_yaml', 'a tag', 'command: ! grep -q x\nb: !env X'],
+  ['invalid_yaml', 'a tag', 'key: !env X'],
   ['invalid_yaml', 'a tag that would swallow a negation', 'command: ! grep -q x'],
   ['invalid_yaml', 'two documents', 'a: 1\n---\nb: 2'],
   ['unreadable', 'UTF-16', Buffer.from('\uFEFFa: 1', 'utf16le')],

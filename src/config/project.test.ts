@@ -2,11 +2,7 @@ import { symlinkSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
 import { listCodes, MOCK, writeConfig } from '../../test/support/config-files.ts';
-import { DEFAULT_BOUNDARY } from './boundary.ts';
-import { DEFAULT_CASCADE } from './cascade.ts';
-import { DEFAULT_LEDGER } from './ledger.ts';
-import { loadProject } from './project.ts';
-import { DEFAULT_TOOL_SETTINGS } from './tool-settings.ts';
+import { DEFAULT_BOUNDARY, DEFAULT_CASCADE, DEFAULT_LEDGER, DEFAULT_TOOL_SETTINGS, loadProject } from './project.ts';
 
 const budget = { max_usd: 1, max_tokens: 1000 };
 const claude = { provider: 'anthropic', model_id: 'c' };
@@ -123,6 +119,8 @@ test.each<[string, Record<string, unknown>]>([
     { 'config/boundary.yaml': 'rehydration_grants: g.yaml', 'g.yaml': { deny: [{ tool: 'run-shell' }] } },
   ],
   ['warning ownership.unknown_role', { 'OWNERSHIP.yaml': { lanes: { agent: { implementor: ['a'] } } } }],
+  ['error ownership.ineffective_glob', { 'OWNERSHIP.yaml': { lanes: { operator: ['frozen/'] } } }],
+  ['error ownership.ineffective_glob', { 'OWNERSHIP.yaml': { lanes: { agent: { judge: ['*.{js,ts}'] } } } }],
   ['error roles.duplicate_role', { 'agents/workers/judge.md': 'Build.' }],
   ['error tools.path_too_wide', { 'config/tools.yaml': { read_only_paths: ['~'] } }],
   ['error tools.path_too_wide', { 'config/tools.yaml': { read_only_paths: ['.'] } }],
