@@ -1,0 +1,184 @@
+/** What a run came to, drawn from its log. The shapes here are what `--json` prints. */
+import { join } from 'node:path';
+import { quote } from 'shlex';
+import type { Assurance, LoggedEvent } from '../core/events.ts';
+import type { Halt } from '../core/halt.ts';
+import { committed } from '../core/spend.ts';
+import type { RunState } from '../core/state.ts';
+import type { Claim } from '../core/verdict.ts';
+import { isLeased } from '../store/lease.ts';
+import { findRun } from '../store/places.ts';
+import { readRun } from '../store/read-run.ts';
+import type { Head } from '../store/seal.ts';
+import { listChainFaults } from './audit.ts';
+
+type RunStatus = 'passed' | 'halted' | 'running' | 'interrupted' | 'broken';
+
+export interface PhaseReport {
+  readonly name: string;
+  /** A recorded status, or `running`, `interrupted`, `not_reached`, or `untrusted` when the chain is broken. */
+  readonly status: string;
+  /** A worker's phase that passed with no check and no verdict. */
+  readonly unverified: boolean;
+  readonly assurance: Assurance | null;
+  /** From the phase's last verdict. */
+  readonly claims: readonly Claim[];
+  readonly report: string | null;
+  readonly usd: number;
+  readonly tokens: number;
+}
+
+interface HaltReport {
+  readonly phase: string;
+  /** Harnessie 1.1 records none. */
+  readonly stop: string | null;
+  readonly summary: string;
+  readonly evidence: string | null;
+  /** Absolute. */
+  readonly proof: string | null;
+  readonly remedy: string;
+}
+
+export interface RunReport {
+  readonly run_id: string;
+  readonly status: RunStatus;
+  readonly workflow: string | null;
+  readonly goal: string | null;
+  /** Epoch seconds. */
+  readonly started_at: number | null;
+  readonly phases: readonly PhaseReport[];
+  /** The last phase's report, once the run has passed. */
+  readonly answer: string | null;
+  readonly halt: HaltReport | null;
+  readonly next: string | null;
+  readonly spend: {
+    usd: number;
+    tokens: number;
+    estimated: boolean;
+    max_usd: number | null;
+    max_tokens: number | null;
+  };
+  readonly scripted: boolean;
+  readonly sealed: boolean;
+  readonly log_head: Head;
+  readonly faults: readonly string[];
+  readonly folder: string;
+}
+
+/** What the state fold does not keep. */
+interface Trail {
+  readonly claims: Map<string, readonly Claim[]>;
+  /** The phases that the latest process worked on. */
+  readonly visited: Set<string>;
+}
+
+type Cause = Pick<Halt, 'summary' | 'evidence' | 'proof' | 'remedy' | 'next'> & { phase: string; stop?: string };
+
+/** `own` says that the caller has just finished with the run, so no lease need be asked about. */
+export async function readReport(home: string, runId: string, { own = false } = {}): Promise<RunReport> {
+  const trail: Trail = { claims: new Map(), visited: new Set() };
+  // Asked first: a run that ends while it is being read must not look interrupted.
+  const leased = !own && isLeased(findRun(home, runId).folder);
+  const { state, chain, places } = await readRun(home, runId, (event) => follow(trail, event));
+  const faults = listChainFaults(chain);
+  const status = faults.length > 0 ? 'broken' : judgeRun(state, leased);
+  const phases = reportPhases(state, trail, status);
+  const cause = status === 'halted' ? findCause(state, phases) : undefined;
+  const id = quote(runId);
+  const [resume, audit, report] = ['resume', 'audit', 'report'].map((command) => `harnessie ${command} ${id}`);
+  const next = { passed: null, halted: cause?.next ?? resume, interrupted: resume, broken: audit, running: report };
+  const launch = state.configured ?? state.start;
+  return {
+    run_id: runId,
+    status,
+    workflow: asText(state.start?.name ?? launch?.workflow),
+    goal: asText(launch?.goal),
+    started_at: state.createdAt ?? null,
+    phases,
+    answer: status === 'passed' ? (phases.at(-1)?.report ?? null) : null,
+    halt: cause ? reportHalt(cause, places.folder) : null,
+    next: next[status] ?? null,
+    spend: reportSpend(state, status),
+    scripted: state.scripted,
+    sealed: chain.seal !== undefined,
+    log_head: chain.head,
+    faults,
+    folder: places.folder,
+  };
+}
+
+function follow({ claims, visited }: Trail, event: LoggedEvent): void {
+  if (event.kind === 'workflow_start') visited.clear();
+  if (event.kind === 'phase_start') visited.add(event.phase);
+  if (event.kind === 'gate_verdict') claims.set(event.phase, event.claims ?? []);
+}
+
+function judgeRun({ end }: RunState, leased: boolean): RunStatus {
+  if (!end) return leased ? 'running' : 'interrupted';
+  if (end.kind !== 'workflow_done') return end.kind === 'run_refused' ? 'halted' : 'interrupted';
+  const statuses = Object.values(end.statuses ?? {});
+  const passed = statuses.length > 0 && statuses.every((status) => status === 'passed' || status === 'skipped_resume');
+  return passed ? 'passed' : 'halted';
+}
+
+function reportPhases(state: RunState, trail: Trail, run: RunStatus): PhaseReport[] {
+  const declared = Array.isArray(state.start?.phases) ? state.start.phases : [...state.phases.keys()];
+  const ended = state.end?.kind === 'workflow_done' ? (state.end.statuses ?? {}) : undefined;
+  let redone = false;
+  return declared.map((name: string): PhaseReport => {
+    // What an earlier process did after a phase that has since been redone no longer stands.
+    const reached = ended ? Object.hasOwn(ended, name) : trail.visited.has(name) || !redone;
+    redone ||= trail.visited.has(name);
+    const phase = reached ? state.phases.get(name) : undefined;
+    const unfinished = run === 'running' ? 'running' : 'interrupted';
+    const recorded = phase?.status === 'started' ? unfinished : (phase?.status ?? 'not_reached');
+    const trusted = run === 'broken' ? undefined : phase;
+    const assurance = trusted?.assurance ?? null;
+    return {
+      name: String(name),
+      status: run === 'broken' ? 'untrusted' : String(recorded),
+      unverified: assurance !== null && assurance.checks === 0 && !assurance.verdict,
+      assurance,
+      claims: (trusted && trail.claims.get(name)) ?? [],
+      report: asText(trusted?.report),
+      ...(state.spend.byPhase.get(name) ?? { usd: 0, tokens: 0 }),
+    };
+  });
+}
+
+function findCause({ end, phases }: RunState, reports: readonly PhaseReport[]): Cause | undefined {
+  if (end?.kind === 'run_refused') return { phase: end.phase, ...end.halt };
+  const halted = reports.find(({ status }) => status.startsWith('needs_'));
+  if (!halted) return undefined;
+  const { name: phase, status, report } = halted;
+  const halt = phases.get(phase)?.halt;
+  if (halt) return { phase, ...halt };
+  const remedy = "Harnessie 1.1 recorded this halt. Read the proofs and decisions in the run's folder, and settle it.";
+  return { phase, summary: `${phase} stopped: ${status}`, evidence: report ?? undefined, remedy };
+}
+
+function reportHalt({ phase, stop, summary, evidence, proof, remedy }: Cause, folder: string): HaltReport {
+  return {
+    phase,
+    stop: stop ?? null,
+    summary,
+    evidence: evidence ?? null,
+    proof: proof ? join(folder, proof) : null,
+    remedy,
+  };
+}
+
+/** A request that a kill cut off counts at its reservation, as it will once the run is resumed. */
+function reportSpend({ spend, start }: RunState, status: RunStatus): RunReport['spend'] {
+  const cutOff = status !== 'running' && spend.reserved.size > 0;
+  return {
+    ...(cutOff ? committed(spend) : spend.total),
+    estimated: spend.estimated || cutOff,
+    max_usd: start?.max_usd ?? null,
+    max_tokens: start?.max_tokens ?? null,
+  };
+}
+
+function asText(value: unknown): string | null {
+  return typeof value === 'string' ? value : null;
+}

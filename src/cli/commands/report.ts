@@ -1,0 +1,51 @@
+import type { Command } from 'commander';
+import type { RawRecord } from '../../app/report-raw.ts';
+import { OperatorError } from '../../core/problem.ts';
+import type { Answer, Context } from '../answer.ts';
+import { answerWith } from '../command.ts';
+import { answerError } from '../failure.ts';
+import { block, type Line, toned } from '../terminal.ts';
+
+export function addReport(program: Command): void {
+  const command = program
+    .command('report')
+    .description("show a run's phases, spend, and its answer or the cause of its halt")
+    .argument('<run_id>')
+    .option('--raw', 'add the journal, the deciding events and the names of the proofs');
+  answerWith(command, report);
+}
+
+async function report(context: Context, [runId]: [string], options: { raw?: true }): Promise<Answer> {
+  const { readReport } = await import('../../app/report.ts');
+  const { findRunHome } = await import('../../app/run-home.ts');
+  const { answerReport } = await import('../summary.ts');
+  try {
+    const home = findRunHome(context.root, runId);
+    const answer = answerReport(await readReport(home, runId), context, 0);
+    if (!options.raw) return answer;
+    const raw = await (await import('../../app/report-raw.ts')).readRawRecord(home, runId);
+    const data = { ...answer.data, raw };
+    return { ...answer, data, lines: [...(answer.lines ?? []), ...describeRaw(raw)] };
+  } catch (error) {
+    if (!(error instanceof OperatorError) || error.code !== 'run.unknown') throw error;
+    return { ...answerError(error, context), exit: 1 };
+  }
+}
+
+function describeRaw({ journal, events, proofs }: RawRecord): Line[] {
+  const section = (title: string, lines: string[]): Line[] => ['', toned('strong', title), ...lines];
+  return [
+    ...section(
+      'Journal (unchained, so it decides nothing):',
+      journal.flatMap(({ phase, status, report }) => [`  phase:${phase} ${status}`, ...block(report, '    ')]),
+    ),
+    ...section(
+      'Events:',
+      events.map((event) => `  ${JSON.stringify(event)}`),
+    ),
+    ...section(
+      'Proofs:',
+      proofs.map((proof) => `  ${proof}`),
+    ),
+  ];
+}

@@ -1,0 +1,31 @@
+import type { Command } from 'commander';
+import type { ResumeOptions } from '../../app/run-options.ts';
+import type { Answer, Context } from '../answer.ts';
+import { answerWith } from '../command.ts';
+
+export function addResume(program: Command): void {
+  const command = program
+    .command('resume')
+    .description('continue a run that halted or was interrupted')
+    .argument('<run_id>')
+    .argument('[workflow]', 'replaces the workflow that the run recorded')
+    .option('--goal <text>', 'replaces the goal that the run recorded')
+    .addOption(
+      program
+        .createOption('--interrupted <action>', 'what to do with an interrupted call whose outcome is unknown')
+        .choices(['rerun', 'skip']),
+    );
+  answerWith(command, resume);
+}
+
+async function resume(
+  context: Context,
+  [runId, workflow]: [string, string?],
+  { goal, interrupted }: Pick<ResumeOptions, 'goal' | 'interrupted'>,
+): Promise<Answer> {
+  const { supervise } = await import('../supervise.ts');
+  const { findRunHome } = await import('../../app/run-home.ts');
+  const { resumeRun } = await import('../../app/run.ts');
+  const root = findRunHome(context.root, runId);
+  return supervise(context, (supervision) => resumeRun({ ...supervision, root, runId, workflow, goal, interrupted }));
+}

@@ -1,0 +1,40 @@
+import type { Command } from 'commander';
+import type { Answer, Context } from '../answer.ts';
+import { answerWith } from '../command.ts';
+import { brief, dollars } from '../wording.ts';
+
+export function addRuns(program: Command): void {
+  answerWith(program.command('runs').description("list the project's runs, oldest first"), list);
+}
+
+async function list(context: Context): Promise<Answer> {
+  const { listRuns } = await import('../../app/runs.ts');
+  const runs = await listRuns(context.root);
+  const data = { status: 'ok', runs };
+  if (runs.length === 0) {
+    return {
+      exit: 0,
+      data,
+      lines: [context.pasteable('There are no runs here. To start one: harnessie run WORKFLOW')],
+    };
+  }
+  const rows = runs.map((run) => [
+    run.run_id,
+    [run.status, ...(run.unverified ? ['unverified'] : []), ...(run.scripted ? ['scripted'] : [])].join(', '),
+    run.usd === null ? '' : dollars(run.usd),
+    brief(run.workflow ?? '', 30),
+    brief(run.error ?? run.goal ?? '', 60),
+  ]);
+  return { exit: 0, data, lines: align([['RUN', 'STATUS', 'SPENT', 'WORKFLOW', 'GOAL'], ...rows]) };
+}
+
+function align(rows: readonly string[][]): string[] {
+  const widths: number[] = [];
+  for (const row of rows) for (const [at, cell] of row.entries()) widths[at] = Math.max(widths[at] ?? 0, cell.length);
+  return rows.map((row) =>
+    row
+      .map((cell, at) => cell.padEnd(widths[at] ?? 0))
+      .join('  ')
+      .trimEnd(),
+  );
+}

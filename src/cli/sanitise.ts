@@ -1,0 +1,24 @@
+/** Controls, which start every escape sequence, and the characters that break a line or reorder one. */
+const UNSAFE = /[\p{Cc}\p{Bidi_Control}\u2028\u2029]/gu;
+/** Test runners colour their output, and the codes say nothing once shown as text. */
+// biome-ignore lint/suspicious/noControlCharactersInRegex: an escape sequence starts with one
+const COLOUR = /\x1b\[[\d;]{0,40}m/g;
+
+/** One line that a terminal can only display. What could act is shown as its escape, so nothing is hidden. */
+export function sanitise(text: string): string {
+  return text.replace(COLOUR, '').replace(UNSAFE, showCharacter).toWellFormed();
+}
+
+/** JSON that is as safe on a terminal, and parses to the same value. */
+export function encodeJson(value: unknown): string {
+  return JSON.stringify(value).replace(UNSAFE, escapeCharacter);
+}
+
+function showCharacter(character: string): string {
+  if (character === '\t') return '    ';
+  return character === '\n' ? '\\n' : escapeCharacter(character);
+}
+
+function escapeCharacter(character: string): string {
+  return `\\u${character.charCodeAt(0).toString(16).padStart(4, '0')}`;
+}

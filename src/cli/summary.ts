@@ -1,0 +1,99 @@
+/** The summary that `run`, `resume` and `report` print. */
+import { relative } from 'node:path';
+import type { PhaseReport, RunReport } from '../app/report.ts';
+import type { Answer, Context } from './answer.ts';
+import { block, type Line, toned } from './terminal.ts';
+import { brief, counted, dollars, grouped } from './wording.ts';
+
+const EVIDENCE_LINES = 20;
+const EVIDENCE_WIDTH = 400;
+
+export function answerReport(report: RunReport, context: Context, exit: number): Answer {
+  const next = report.next && context.pasteable(report.next);
+  const halt = report.halt && { ...report.halt, remedy: context.pasteable(report.halt.remedy) };
+  const data = { ...report, halt, next };
+  return { exit, data, lines: describeReport(data) };
+}
+
+/** As it would be typed in the current folder. */
+export function showPath(path: string): string {
+  const near = relative(process.cwd(), path) || '.';
+  return near.startsWith('..') ? path : near;
+}
+
+function describeReport(report: RunReport): Line[] {
+  const width = Math.max(0, ...report.phases.map(({ name }) => name.length));
+  const { seq, sha256 } = report.log_head;
+  return [
+    toned('strong', `Run ${report.run_id}${report.workflow ? ` (${report.workflow})` : ''}: ${report.status}`),
+    ...(report.goal ? [`  Goal: ${brief(report.goal)}`] : []),
+    ...report.phases.map((phase) => describePhase(phase, width)),
+    ...(report.scripted ? [toned('warn', '  The model was scripted: a mock played prepared turns.')] : []),
+    `  Spent: ${describeSpend(report)}`,
+    toned('quiet', `  Log head: event ${seq}, ${sha256}${report.sealed ? '' : ' (unsealed)'}`),
+    '',
+    ...describeOutcome(report),
+  ];
+}
+
+function describePhase(phase: PhaseReport, width: number): Line {
+  const name = phase.name.padEnd(width);
+  if (phase.status === 'passed') {
+    if (phase.unverified) return toned('warn', `  ! ${name}  passed, unverified: no check or verifier judged it`);
+    return toned('good', `  ✓ ${name}  passed${describeAssurance(phase)}`);
+  }
+  const waiting = ['not_reached', 'running', 'interrupted', 'untrusted'].includes(phase.status);
+  return waiting ? `  · ${name}  ${phase.status.replace('_', ' ')}` : toned('bad', `  ✗ ${name}  ${phase.status}`);
+}
+
+function describeAssurance({ assurance, claims }: PhaseReport): string {
+  if (!assurance) return '';
+  const { checks, verdict, attempts } = assurance;
+  const verifier =
+    verdict === 'claims'
+      ? `the verifier found ${claims.length > 0 ? counted(claims.length, 'claim') : 'every claim'} met`
+      : 'the verifier gave one answer to all the criteria';
+  const parts = [checks > 0 ? `${counted(checks, 'check')} passed` : 'no checks', verdict ? verifier : 'no verifier'];
+  return `${attempts > 1 ? ` on attempt ${attempts}` : ''}: ${parts.join(', ')}`;
+}
+
+function describeSpend({ spend }: RunReport): string {
+  const usd = dollars(spend.usd) + (spend.max_usd === null ? '' : ` of ${dollars(spend.max_usd)}`);
+  const tokens = grouped(spend.tokens) + (spend.max_tokens === null ? '' : ` of ${grouped(spend.max_tokens)}`);
+  return `${usd}, ${tokens} tokens${spend.estimated ? ' (partly estimated)' : ''}`;
+}
+
+function describeOutcome(report: RunReport): Line[] {
+  switch (report.status) {
+    case 'passed':
+      return report.answer ? [toned('strong', 'Answer:'), ...block(report.answer, '  ')] : ['The run gave no report.'];
+    case 'broken':
+      return [
+        toned('bad', '✗ THE LOG IS BROKEN. Nothing that it says about this run can be trusted.'),
+        ...report.faults.slice(0, 5).map((fault) => `    ${fault}`),
+        `  See every fault: ${report.next}`,
+      ];
+    case 'running':
+      return [`Another process is working on this run. Look again: ${report.next}`];
+    case 'interrupted':
+      return [toned('warn', '! The run was interrupted. Its finished steps are kept.'), `  Continue: ${report.next}`];
+    case 'halted':
+      return describeHalt(report);
+  }
+}
+
+function describeHalt({ halt, next }: RunReport): Line[] {
+  if (!halt) return [`The run has phases left. Continue: ${next}`];
+  const evidence = halt.evidence ? block(halt.evidence, '    ') : [];
+  const cut = evidence.length - EVIDENCE_LINES;
+  return [
+    toned('bad', `✗ ${halt.summary}`),
+    ...(cut > 0 ? [toned('quiet', `    [${counted(cut, 'earlier line')} left out]`)] : []),
+    ...evidence
+      .slice(-EVIDENCE_LINES)
+      .map((line) => (line.length > EVIDENCE_WIDTH ? `${line.slice(0, EVIDENCE_WIDTH)}…` : line)),
+    ...(halt.proof ? [`  Full output: ${showPath(halt.proof)}`] : []),
+    ...block(halt.remedy, '  '),
+    `  Then: ${next}`,
+  ];
+}

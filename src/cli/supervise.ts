@@ -1,0 +1,59 @@
+/** Carries a run in the foreground: its preview, its progress, the ways to stop it, and its summary. */
+import { readReport } from '../app/report.ts';
+import type { Preview, RunOutcome, Supervision } from '../app/run-options.ts';
+import type { Answer, Context } from './answer.ts';
+import { answerError, describeProblem } from './failure.ts';
+import { describePreview, followProgress } from './progress.ts';
+import { answerReport } from './summary.ts';
+import { outputLost, print, printAside, setLiveLine } from './terminal.ts';
+
+const SIGNALS = ['SIGINT', 'SIGTERM', 'SIGHUP'] as const;
+const EXITS = { passed: 0, halted: 2, interrupted: 130 };
+/** npm passes on the Ctrl-C that the terminal has already sent, so a repeat this soon is the same one. */
+const REPEAT_MS = 1000;
+
+export async function supervise(
+  context: Context,
+  start: (supervision: Supervision) => Promise<RunOutcome>,
+): Promise<Answer> {
+  const signal = listenForStop();
+  let runId: string | undefined;
+  const onPreview = (preview: Preview): void => {
+    runId = preview.runId;
+    printAside(preview.warnings.map(describeProblem));
+    (context.json ? printAside : print)(describePreview(preview));
+  };
+  try {
+    const outcome = await start({ env: process.env, signal, onPreview, onEvent: followProgress() }).finally(() =>
+      setLiveLine(''),
+    );
+    const report = await readReport(outcome.home, outcome.runId, { own: true });
+    // The exit code is 0 only if the record, read back from disk, agrees.
+    const exit = outcome.status === 'passed' && report.status !== 'passed' ? 2 : EXITS[outcome.status];
+    const answer = answerReport(report, context, exit);
+    if (outcome.status === 'interrupted' && outputLost.aborted) {
+      const next = context.pasteable(`harnessie resume ${outcome.runId}`);
+      return { ...answer, aside: [`! The output was closed, so the run stopped. Continue: ${next}`] };
+    }
+    return { ...answer, lines: ['', ...(answer.lines ?? [])] };
+  } catch (error) {
+    const answer = answerError(error, context, runId);
+    if (!signal.aborted) return answer;
+    return { ...answer, exit: EXITS.interrupted };
+  }
+}
+
+/** A second request ends the process at once, which a run survives as it does a kill. */
+function listenForStop(): AbortSignal {
+  const stop = new AbortController();
+  let firstAt: number | undefined;
+  for (const name of SIGNALS) {
+    process.on(name, () => {
+      firstAt ??= performance.now();
+      if (performance.now() - firstAt > REPEAT_MS) process.exit(EXITS.interrupted);
+      stop.abort(new Error(name));
+    });
+  }
+  outputLost.addEventListener('abort', () => stop.abort(new Error('the output was closed')));
+  return stop.signal;
+}
