@@ -5,3 +5,11 @@ schema_version: 1
 shell:
   worker: any
   verifier: any
+
+# The defaults are shown.
+# timeouts:
+#   command_seconds: 300
+#   check_seconds: 600
+
+# Commands see the workspace, the system and its toolchains. List anything else that they need to read.
+# read_only_paths: [~/datasets]
