@@ -25,6 +25,10 @@ const { metafile } = await build({
     js: "import { createRequire as createBundleRequire } from 'node:module';\nconst require = createBundleRequire(import.meta.url);",
   },
   metafile: true,
+}).catch((error) => {
+  // esbuild has already printed the errors that it lists.
+  if (!error.errors?.length) throw error;
+  process.exit(1);
 });
 
 const cli = fs.readFileSync('dist/cli.js', 'utf8');
