@@ -82,7 +82,7 @@ function listArguments(
   const writable = toolchains.scratch.filter((folder) => !mounts.some(({ target }) => isWithin(folder, target)));
   const steps = sortMounts([
     ...['/tmp', ...writable].map((target) => ({ target, flags: ['--tmpfs', target] })),
-    ...mounts.map((mount) => ({ target: mount.target, flags: describeMount(mount, features, scratch) })),
+    ...mounts.map((mount) => ({ target: mount.target, flags: describeMount(mount, profile, features, scratch) })),
   ]);
   const hiddenFolders = mounts.filter(({ access, source }) => access === 'hide' && isFolder(source));
   return [
@@ -101,9 +101,18 @@ function listArguments(
   ];
 }
 
-function describeMount({ access, source, target }: Mount, features: Features, scratch: () => string): string[] {
-  if (access === 'hide')
-    return isFolder(source) ? ['--tmpfs', target] : ['--ro-bind', makeEmptyFile(scratch()), target];
+function describeMount(
+  { access, source, target }: Mount,
+  profile: Profile,
+  features: Features,
+  scratch: () => string,
+): string[] {
+  if (access === 'hide') {
+    if (isFolder(source)) return ['--tmpfs', target];
+    // The device needs no scratch folder, but git fails on one in a working tree.
+    if (!isWithin(target, profile.mountAt)) return ['--dev-bind', '/dev/null', target];
+    return ['--ro-bind', makeEmptyFile(scratch()), target];
+  }
   // A link is cheaper than a mount.
   if (SYSTEM_FOLDERS.includes(target) && source === `/usr${target}`) return ['--symlink', source.slice(1), target];
   if (access === 'throwaway' && features.overlays) return ['--overlay-src', source, '--tmp-overlay', target];

@@ -25,7 +25,8 @@ export function planLayout(profile: Profile, toolchains: Toolchains): Layout | N
     const lent = mountLent(profile, toolchains, shared);
     const inside = restrict(profile, root, shared);
     const mounts = [...lent, ...inside];
-    const hidden = [...hideBelow(mounts, profile.private), ...hideBelow(lent, listPersonal(toolchains))];
+    const personal = listPersonal(toolchains).filter((path) => !profile.extraReadOnly.includes(path));
+    const hidden = [...hideBelow(mounts, profile.private), ...hideBelow(lent, personal)];
     const all = pinAncestors(sortMounts([...mounts, ...hidden]));
     if (all.length <= MAX_MOUNTS) return { kind: 'layout', mounts: all };
     throw new Unenforceable(
