@@ -20,7 +20,7 @@ export interface Halt {
   readonly proof?: string;
   /** What the operator should do first. */
   readonly remedy: string;
-  /** The command to run then. Absent means `harnessie resume <run_id>`. */
+  /** The command to run then, with `{run}` for the run's id until it is logged. Absent means `harnessie resume <run_id>`. */
   readonly next?: string;
   /** A final halt ends the visit, so resume starts the phase afresh. Otherwise resume continues where it was. */
   readonly final: boolean;

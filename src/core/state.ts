@@ -23,6 +23,8 @@ export interface RunState {
   /** The latest launch settings. In a 1.1 run only `start` exists. */
   configured?: LoggedEvent<'run_configured'>;
   start?: LoggedEvent<'workflow_start'>;
+  /** The goal that Harnessie 1.1 last worked on, if it ever did. */
+  legacyGoal?: string;
   /** How the latest process ended. Absent while it runs, and after a kill. */
   end?: LoggedEvent<'workflow_done' | 'run_refused' | 'run_interrupted'>;
   /** Epoch seconds of the first event. */
@@ -32,6 +34,8 @@ export interface RunState {
   scripted: boolean;
   queuedTurns: number;
   readonly phases: Map<string, PhaseState>;
+  /** The proofs written, relative to `proofs/`. */
+  readonly proofs: Set<string>;
   /** The result hash of each finished step. */
   readonly steps: Map<string, string>;
   /** The last recorded tree of each workspace. */
@@ -48,6 +52,7 @@ export function emptyState(): RunState {
     scripted: false,
     queuedTurns: 0,
     phases: new Map(),
+    proofs: new Set(),
     steps: new Map(),
     trees: new Map(),
     operations: new Map(),
@@ -76,6 +81,7 @@ function foldRun(state: RunState, event: LoggedEvent): void {
       break;
     case 'workflow_start':
       state.start = event;
+      if (state.formatVersion === undefined) state.legacyGoal = event.goal;
       state.end = undefined;
       break;
     case 'workflow_done':
@@ -86,6 +92,9 @@ function foldRun(state: RunState, event: LoggedEvent): void {
     case 'model_turn':
       state.scripted ||= event.provider === 'mock';
       if (event.queued) state.queuedTurns++;
+      break;
+    case 'check':
+      if (event.proof) state.proofs.add(event.proof.replace(/^proofs\//, ''));
       break;
     case 'routing_trace':
       state.scripted ||= event.provider === 'mock';
@@ -120,6 +129,8 @@ function foldWorkspace({ trees, operations, doubtful }: RunState, event: LoggedE
     case 'operation_end':
       trees.set(event.namespace, event.tree);
       operations.delete(event.namespace);
+      // It ended and is known, even if its step then paused.
+      if (event.kind === 'operation_end') doubtful.delete(event.key ?? '');
       break;
     case 'operation_abandoned':
       operations.delete(event.namespace);

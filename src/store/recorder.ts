@@ -40,6 +40,7 @@ export async function openRecorder(
 ): Promise<Recorder> {
   const state = emptyState();
   let live = false;
+  let closing: Promise<void> | undefined;
   const store = await openStore((event) => {
     foldEvent(state, event);
     if (live) listener?.(event, state);
@@ -82,6 +83,6 @@ export async function openRecorder(
       await store.writeArtifact(name, content);
       return sha256(content);
     },
-    close: (): Promise<void> => store.close(),
+    close: (): Promise<void> => (closing ??= store.close()),
   };
 }
