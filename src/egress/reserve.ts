@@ -1,0 +1,72 @@
+import { type Halt, pause } from '../core/halt.ts';
+import type { Endpoint, TierName } from '../core/model.ts';
+import { committed } from '../core/spend.ts';
+import { type Reservation, remaining, reserveWithin, smallestOutput, worstCase } from '../policy/budget.ts';
+import type { Egress } from './egress.ts';
+
+export interface Need {
+  readonly key: string;
+  readonly phase: string;
+  readonly tier: TierName;
+  readonly endpoint: Endpoint;
+  readonly inputTokens: number;
+}
+
+export interface Held extends Reservation {
+  readonly kind: 'held';
+  /** Call it once the request's real cost is in the log. */
+  release(): void;
+}
+
+/** Logs a request's worst case before it is sent, so that it stays counted if the process dies. */
+export async function reserve(egress: Egress, need: Need): Promise<Held | Halt> {
+  const { key, phase, tier, endpoint, inputTokens } = need;
+  for (;;) {
+    let held: Held | undefined;
+    let others: Promise<unknown>[] = [];
+    await egress.record
+      .commit(({ spend }) => {
+        const fit = reserveWithin(remaining(egress.ceiling, committed(spend)), endpoint, inputTokens);
+        others = [...egress.inFlight];
+        // Requests in flight rarely use all that they hold, so waiting beats a smaller turn.
+        if (!fit || (fit.maxOutput < endpoint.maxTokens && others.length > 0)) return [];
+        held = { kind: 'held', ...fit, release: track(egress.inFlight) };
+        return [
+          { kind: 'budget_reserved', key, phase, tier, usd: fit.usd, tokens: fit.tokens, max_output: fit.maxOutput },
+        ];
+      })
+      .catch((error: unknown) => {
+        held?.release();
+        throw error;
+      });
+    if (held) return held;
+    if (others.length === 0) return outOfBudget(egress, need);
+    await Promise.race(others);
+    egress.signal.throwIfAborted();
+  }
+}
+
+function track(inFlight: Set<Promise<unknown>>): () => void {
+  let settle = (): void => {};
+  const request = new Promise<void>((resolve) => {
+    settle = resolve;
+  });
+  inFlight.add(request);
+  return () => {
+    inFlight.delete(request);
+    settle();
+  };
+}
+
+function outOfBudget({ ceiling, record }: Egress, { endpoint, inputTokens }: Need): Halt {
+  const left = remaining(ceiling, committed(record.state.spend));
+  const least = worstCase(endpoint, inputTokens, smallestOutput(endpoint));
+  const [setting, shortfall] =
+    least.tokens > left.tokens
+      ? ['max_tokens', `${least.tokens} tokens, and ${Math.max(0, left.tokens)} of ${ceiling.maxTokens} are left`]
+      : ['max_usd', `$${least.usd.toFixed(4)}, and $${Math.max(0, left.usd).toFixed(4)} of $${ceiling.maxUsd} is left`];
+  return pause('budget', {
+    summary: `the budget is used up: the next request could take ${shortfall}`,
+    remedy: `Raise the budget's ${setting}`,
+  });
+}
