@@ -1,0 +1,128 @@
+/**
+ * An operation is anything that can change a workspace: a file tool's write, a command or a check. Its start is
+ * logged before it acts, and what it changed is judged on the diff, whatever it was.
+ */
+import { join } from 'node:path';
+import { type Halt, pause } from '../core/halt.ts';
+import { errorCode } from '../core/problem.ts';
+import { type Refusal, refuse } from '../core/refusal.ts';
+import { replaceFile } from '../core/replace-file.ts';
+import { judgeChange } from '../policy/changes.ts';
+import type { Grant } from '../policy/grant.ts';
+import type { Command, Finished, Rejection } from '../sandbox/sandbox.ts';
+import type { Step } from '../store/recorder.ts';
+import { parentsOf } from '../workspace/tree.ts';
+import type { Desk } from './desk.ts';
+import { profileFor } from './profile.ts';
+import { undoInterrupted } from './recover.ts';
+import { type Settlement, settle } from './settle.ts';
+import type { Toolbox } from './toolbox.ts';
+
+export interface Operation {
+  readonly toolbox: Toolbox;
+  readonly grant: Grant;
+  readonly desk: Desk;
+  readonly step: Step;
+  /** A tool's name, or `check:NAME`. */
+  readonly name: string;
+}
+
+/** Failures that are about the path a model chose. Any other, such as a full disk, stops the run. */
+const PATH_FAULTS = new Set(['EACCES', 'EPERM', 'ENOTDIR', 'EISDIR', 'EEXIST', 'ENAMETOOLONG', 'EINVAL']);
+
+export async function operateWrite(
+  operation: Operation,
+  path: string,
+  content: Uint8Array,
+): Promise<Settlement | Refusal> {
+  const { toolbox, grant, desk, step, name } = operation;
+  const workspace = await desk.open();
+  const shared = parentsOf(path).find((parent) => workspace.sharedPaths.includes(parent));
+  if (shared !== undefined || workspace.isCache(path)) {
+    const what = shared === undefined ? 'a cache that is discarded' : `${JSON.stringify(shared)}, which is read-only`;
+    return refuse('protected_path', `${JSON.stringify(path)} lies in ${what}.`);
+  }
+  const before = await desk.look(path);
+  // Judged before the write as well as after it, so that a denied file does not change even for an instant.
+  const refusal = judgeChange(grant, { path, before: before.get(path) });
+  if (refusal) return refusal;
+  const { namespace } = desk;
+  await toolbox.record.emit({
+    kind: 'operation_start',
+    key: step.key,
+    namespace,
+    operation: name,
+    tree: before.hash,
+    only: path,
+  });
+  let fault: string | undefined;
+  try {
+    replaceFile(join(workspace.root, path), content);
+  } catch (error) {
+    fault = errorCode(error);
+    if (!PATH_FAULTS.has(fault ?? '')) throw error;
+  }
+  const settlement = await settle(operation, workspace, {
+    before,
+    after: await workspace.snapshotPath(path),
+    fenced: [],
+  });
+  return fault ? refuse('tool_exception', `${JSON.stringify(path)} cannot be written (${fault}).`) : settlement;
+}
+
+export async function operateCommand(
+  operation: Operation,
+  command: Command,
+): Promise<(Finished & { readonly settlement: Settlement }) | Halt> {
+  const { toolbox, grant, desk, step, name } = operation;
+  const { record, objects, signal } = toolbox;
+  const admission = await toolbox.sandbox();
+  if (admission.kind === 'unavailable') return noSandbox(admission.rejections);
+  const workspace = await desk.open();
+  const before = await desk.look();
+  const profile = profileFor(toolbox, grant, workspace);
+  const fenced = [...profile.readOnly, ...profile.hidden];
+  const { namespace } = desk;
+  await record.emit({
+    kind: 'operation_start',
+    key: step.key,
+    namespace,
+    operation: name,
+    tree: before.hash,
+    fenced: fenced.length > 0 ? await objects.writeBlob(Buffer.from(JSON.stringify(fenced))) : undefined,
+    external: grant.network || undefined,
+  });
+  const result = await admission.sandbox.run(profile, command, signal).catch(async (error: unknown) => {
+    // Undone now rather than on resume, so that all that the operator edits in the pause is kept.
+    await undoInterrupted(toolbox, namespace, workspace);
+    throw error;
+  });
+  if (result.kind === 'not_started') {
+    step.emit({ kind: 'operation_end', namespace, tree: before.hash });
+    return pause('environment', {
+      summary: `the ${admission.sandbox.name} sandbox could not confine a command, so it was not run`,
+      evidence: result.detail,
+      remedy: 'Mend the cause above',
+    });
+  }
+  const after = await workspace.snapshot(grant.network ? 'networked_command' : 'command');
+  return { ...result, settlement: await settle(operation, workspace, { before, after, fenced }) };
+}
+
+export function noSandbox(rejections: readonly Rejection[]): Halt {
+  return pause('environment', {
+    summary: 'no sandbox works on this machine, and commands never run without one',
+    evidence: rejections.map(({ backend, problem, remedy }) => `${backend}: ${problem}\n  ${remedy}`).join('\n'),
+    remedy: 'Make one of them work',
+  });
+}
+
+/** A halt for a step that was interrupted where a restore cannot reach, unless the operator has decided on it. */
+export function outcomeUnknown(what: string): Halt {
+  return pause('outcome_unknown', {
+    summary: 'a call was interrupted, and what it did cannot be known or undone',
+    evidence: what,
+    remedy: 'Check what it did. To go on without it, resume with --interrupted skip. To run it again',
+    next: 'harnessie resume {run} --interrupted rerun',
+  });
+}

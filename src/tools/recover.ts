@@ -1,0 +1,62 @@
+/** Undoes an operation that never reached the log, so that running it again repeats no side effect. */
+import { join } from 'node:path';
+import type { LoggedEvent } from '../core/events.ts';
+import { replaceFile } from '../core/replace-file.ts';
+import type { Change } from '../core/tree.ts';
+import { diffTrees, parentsOf, revertPaths } from '../workspace/tree.ts';
+import type { Workspace } from '../workspace/workspace.ts';
+import type { Toolbox } from './toolbox.ts';
+
+/** How many paths one event names. */
+export const NAMED_PATHS = 100;
+
+/** `workspace.tree` must be the tree that the operation started from. */
+export async function undoInterrupted(toolbox: Toolbox, namespace: string, workspace: Workspace): Promise<void> {
+  const { record } = toolbox;
+  const operation = record.state.operations.get(namespace);
+  if (!operation) return;
+  const before = workspace.tree;
+  const { only, external } = operation;
+  const found = await (only === undefined
+    ? workspace.snapshot(external ? 'networked_command' : 'command')
+    : workspace.snapshotPath(only));
+  const couldWrite = await reachOf(toolbox, operation);
+  const changes = diffTrees(before, found).filter((change) => couldWrite(change.path));
+  // The operator may have edited these paths since the kill, and nothing can tell, so a copy is kept first.
+  const saved = await saveAside(toolbox, `replaced-${operation.seq}`, changes);
+  const paths = changes.map((change) => change.path);
+  await workspace.restore(revertPaths(before, found, paths));
+  const named = paths.slice(0, NAMED_PATHS);
+  const tree = workspace.tree.hash;
+  await record.emit({ kind: 'workspace_restored', namespace, tree, changed: paths.length, paths: named, saved });
+}
+
+/** Whether a path is one of `roots` or lies below one. The empty root is the whole workspace. */
+export function within(roots: ReadonlySet<string>, path: string): boolean {
+  return roots.has('') || roots.has(path) || parentsOf(path).some((parent) => roots.has(parent));
+}
+
+async function reachOf(
+  { objects }: Toolbox,
+  { only, fenced }: LoggedEvent<'operation_start'>,
+): Promise<(path: string) => boolean> {
+  if (only !== undefined) return (path) => path === only || only.startsWith(`${path}/`);
+  const roots = new Set<string>(fenced === undefined ? [] : JSON.parse((await objects.readBlob(fenced)).toString()));
+  return (path) => !within(roots, path);
+}
+
+/** Copies the present version of changed files to a folder of the run, and gives that folder if there were any. */
+export async function saveAside(
+  { objects, scratch }: Toolbox,
+  name: string,
+  changes: readonly Change[],
+): Promise<string | undefined> {
+  const folder = join(scratch, name);
+  let saved = false;
+  for (const { path, after } of changes) {
+    if (after?.kind !== 'file') continue;
+    replaceFile(join(folder, path), await objects.readBlob(after.hash), (after.mode & 0o777) | 0o600);
+    saved = true;
+  }
+  return saved ? folder : undefined;
+}
