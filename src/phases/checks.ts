@@ -1,0 +1,89 @@
+/** A gate's deterministic checks: real commands, confined and judged like the worker's own. */
+import type { Run } from '../agent/run.ts';
+import { clip } from '../core/clip.ts';
+import { type Halt, pause } from '../core/halt.ts';
+import type { Check } from '../core/workflow.ts';
+import type { Grant } from '../policy/grant.ts';
+import { findMissingRunner } from '../policy/missing-runner.ts';
+import type { Desk } from '../tools/desk.ts';
+import { refusalEvent } from '../tools/dispatch.ts';
+import { operateCommand, outcomeUnknown } from '../tools/operate.ts';
+import { describeUndone } from '../tools/settle.ts';
+
+const MAX_OUTPUT_BYTES = 50_000;
+
+export interface CheckJob {
+  readonly key: string;
+  readonly grant: Grant;
+  readonly desk: Desk;
+  readonly attempt: number;
+  /** The proof's path for a check's name, relative to the run's folder. */
+  proofFor(name: string): string;
+  /** The text that the worker added, asked for only when a program is missing. */
+  added(): Promise<string>;
+}
+
+export interface CheckResult extends Check {
+  readonly kind: 'checked';
+  readonly passed: boolean;
+  readonly exitCode: number;
+  readonly output: string;
+  readonly proof: string;
+  /** The trees that it started from and left. */
+  readonly before: string;
+  readonly after: string;
+}
+
+export function runCheck(run: Run, job: CheckJob, { name, command }: Check): Promise<CheckResult | Halt> {
+  const { grant, desk, attempt } = job;
+  return run.record.once(`${job.key}/check-${name}`, async (step) => {
+    // A check cannot be skipped, so either decision of the operator runs it again.
+    if (run.record.state.doubtful.get(step.key) === 'undecided') return outcomeUnknown(`check "${name}": ${command}`);
+    const timeoutSeconds = run.project.tools.checkTimeoutSeconds;
+    const operation = { toolbox: run, grant, desk, step, name: `check:${name}` };
+    const result = await operateCommand(operation, {
+      run: { shell: command },
+      timeoutSeconds,
+      maxOutputBytes: MAX_OUTPUT_BYTES,
+    });
+    if (result.kind === 'halt') return result;
+    const { exitCode, timedOut, settlement } = result;
+    const [undone] = settlement.refusals;
+    if (undone) step.emit(refusalEvent(grant, operation.name, undone));
+    const notes = [timedOut && `The check was stopped after ${timeoutSeconds} seconds.`, describeUndone(settlement)];
+    const output =
+      result.output +
+      notes
+        .filter(Boolean)
+        .map((note) => `\n[${note}]`)
+        .join('');
+    const passed = exitCode === 0 && !timedOut && !undone;
+    const proof = job.proofFor(name);
+    const hash = await run.record.saveArtifact(proof, `$ ${command}\npassed=${passed ? 'True' : 'False'}\n\n${output}`);
+    const { before, after } = settlement;
+    const { phase } = grant;
+    step.emit({
+      kind: 'check',
+      phase,
+      name,
+      passed,
+      attempt,
+      command,
+      exit_code: exitCode,
+      tree: before,
+      proof,
+      proof_sha256: hash,
+    });
+    const failure = { command, exitCode, output };
+    const missing = !passed && findMissingRunner(failure, '') && findMissingRunner(failure, await job.added());
+    if (missing) {
+      return pause('environment', {
+        summary: `check "${name}" needs ${missing}, which the sandbox cannot find: a fault of the environment, not of the work`,
+        evidence: clip(output, 2000),
+        proof,
+        remedy: `Install ${missing}, or put it on PATH or under read_only_paths in config/tools.yaml`,
+      });
+    }
+    return { kind: 'checked', name, command, passed, exitCode, output, proof, before, after };
+  });
+}

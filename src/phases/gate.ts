@@ -1,0 +1,165 @@
+/** The gate: offer the task, judge the work, and retry up the ladder with the failure in hand. */
+import { type Ending, runAgent } from '../agent/loop.ts';
+import type { Run } from '../agent/run.ts';
+import { clip } from '../core/clip.ts';
+import type { Assurance } from '../core/events.ts';
+import { type Halt, halt } from '../core/halt.ts';
+import type { Route } from '../core/model.ts';
+import type { Role } from '../core/project.ts';
+import type { Phase } from '../core/workflow.ts';
+import type { Grant } from '../policy/grant.ts';
+import { climb, firstRung, routeFor } from '../policy/routing.ts';
+import { type Desk, forkDesk } from '../tools/desk.ts';
+import { reofferBrief, retryBrief } from './briefs.ts';
+import { type Judgment, judgeWork, weighVerdict } from './judge.ts';
+import { remedyFor, stoppedByModel } from './roles.ts';
+
+const LOGGED_EVIDENCE_CHARACTERS = 4000;
+
+export interface GatedTask {
+  readonly key: string;
+  readonly phase: Phase;
+  readonly role: Role;
+  readonly grant: Grant;
+  readonly desk: Desk;
+  readonly task: string;
+  /** The tree that the verifier's diff starts from. */
+  readonly base: string;
+  /** The folder for its proofs, relative to the run's. */
+  readonly proofs: string;
+}
+
+export interface Passed {
+  readonly kind: 'passed';
+  readonly report: string;
+  readonly assurance?: Assurance;
+}
+
+export async function runGate(run: Run, gated: GatedTask): Promise<Passed | Halt> {
+  const { phase } = gated;
+  let rung = firstRung(routeFor(run.project.models, phase.taskClass));
+  let task = gated.task;
+  let reoffered = false;
+  for (let attempt = 1; ; attempt++) {
+    const key = `${gated.key}/attempt-${attempt}`;
+    const ending = await offer(run, gated, { key, attempt, task, route: rung.route });
+    if (ending.kind === 'halt') return ending;
+    if (ending.stop === 'model_error') return stoppedByModel(ending);
+    const judgment = judgeEnding(ending) ?? (await judgeWork(run, gated, { key, attempt, report: reportOf(ending) }));
+    if (judgment.kind === 'halt') return judgment;
+    await recordVerdict(run, phase.name, { key, attempt, route: rung.route }, judgment);
+    if (judgment.passed) {
+      const { verdict, tree = gated.base } = judgment;
+      const assurance = { checks: phase.gate.checks.length, verdict: verdict?.form, attempts: attempt, tree };
+      return { kind: 'passed', report: reportOf(ending), assurance };
+    }
+    const last = attempt >= phase.gate.maxAttempts;
+    if (ending.stop === 'declined') {
+      // A decline is disagreement, not incapacity, so it never moves the route.
+      if (last || reoffered || !ending.counter.trim()) return exhausted(ending, judgment, attempt);
+      reoffered = true;
+      task = reofferBrief(task, judgment.evidence);
+      continue;
+    }
+    if (last) return exhausted(ending, judgment, attempt);
+    if (judgment.reason !== undefined && judgment.reason !== 'refusal') rung = climb(run.project.models, rung);
+    task = retryBrief(gated.task, judgment);
+  }
+}
+
+interface Attempt {
+  readonly key: string;
+  readonly attempt: number;
+  readonly route: Route;
+}
+
+/** A verifier that is given a phase of its own still works on a copy. */
+async function offer(
+  run: Run,
+  gated: GatedTask,
+  { key, ...terms }: Attempt & { task: string },
+): Promise<Ending | Halt> {
+  const { role, grant, desk, phase } = gated;
+  const assignment = {
+    key: `${key}/worker`,
+    role,
+    grant,
+    taskClass: phase.taskClass,
+    maxSteps: phase.maxSteps,
+    ...terms,
+  };
+  if (role.kind !== 'verifier') return runAgent(run, { ...assignment, desk });
+  const copy = forkDesk(
+    run,
+    assignment.key,
+    await run.record.once(`${key}/copy`, async () => (await desk.look()).hash),
+  );
+  return runAgent(run, { ...assignment, desk: copy }).finally(copy.discard);
+}
+
+/** The judgment of an attempt that gave no work to judge. */
+function judgeEnding(ending: Ending): Judgment | undefined {
+  const failed = { kind: 'judgment', passed: false } as const;
+  if (ending.stop === 'complete') {
+    const own = ending.verdict && ending.verdict.form !== 'unreadable' ? weighVerdict(ending.verdict) : undefined;
+    return own && !own.passed ? { ...failed, ...own } : undefined;
+  }
+  if (ending.stop === 'declined') {
+    const counter = ending.counter.trim() && `\nCounter-proposal: ${ending.counter}`;
+    return {
+      ...failed,
+      source: 'consent',
+      summary: 'the worker declined the task',
+      evidence: `${ending.reason}${counter}`,
+    };
+  }
+  const reasons = { refusal: 'refusal', stuck: 'tool_contract', no_action: 'tool_contract' } as const;
+  return {
+    ...failed,
+    source: 'gate',
+    summary: `the worker did not finish (${ending.stop})`,
+    evidence: `The worker stopped: ${ending.detail}`,
+    reason: ending.stop in reasons ? reasons[ending.stop as keyof typeof reasons] : 'gate_fail',
+  };
+}
+
+function reportOf(ending: Ending): string {
+  if (ending.stop !== 'complete') return '';
+  return ending.report || (ending.verdict ? weighVerdict(ending.verdict).evidence : '');
+}
+
+async function recordVerdict(
+  run: Run,
+  phase: string,
+  { key, attempt, route }: Attempt,
+  judgment: Judgment,
+): Promise<void> {
+  const { passed, source, summary, evidence, tree, verdict } = judgment;
+  await run.record.once(`${key}/verdict`, (step) => {
+    const reasons = clip([summary, evidence].filter(Boolean).join('\n'), LOGGED_EVIDENCE_CHARACTERS);
+    const claims = verdict?.form === 'claims' ? verdict.claims : undefined;
+    step.emit({
+      kind: 'gate_verdict',
+      phase,
+      attempt,
+      passed,
+      source,
+      route,
+      reasons,
+      tree,
+      verdict: verdict?.form,
+      claims,
+    });
+  });
+}
+
+function exhausted(ending: Ending, { summary, evidence, proof }: Judgment, attempts: number): Halt {
+  const details = { evidence: clip(evidence, LOGGED_EVIDENCE_CHARACTERS), proof };
+  if (ending.stop === 'declined') {
+    return halt('declined', { ...details, summary, remedy: 'Revise the task, or accept the objection' });
+  }
+  const after = `${summary} after ${attempts} attempt${attempts === 1 ? '' : 's'}`;
+  if (ending.stop === 'complete')
+    return halt('gate_failed', { ...details, summary: after, remedy: 'Fix the task or its criteria' });
+  return halt(ending.stop, { ...details, summary: after, remedy: remedyFor(ending.stop) });
+}

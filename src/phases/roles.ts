@@ -1,0 +1,31 @@
+import type { Run } from '../agent/run.ts';
+import type { Stall } from '../agent/stalls.ts';
+import { type Halt, halt } from '../core/halt.ts';
+import type { Role } from '../core/project.ts';
+
+const REMEDIES: Record<Stall['stop'], string> = {
+  max_steps: "Raise the phase's max_steps, or give it a smaller task",
+  stuck: 'Mend the grant, the allowlist or the task that the refusal names',
+  no_action: 'Check that the tier is a real model that can call tools',
+  refusal: 'Reword the task, or give the tier a fallback',
+  model_error: "Check the tier's endpoint and key",
+};
+
+/** Validation has checked every name that a workflow uses. */
+export function roleNamed({ project }: Run, name: string): Role {
+  const role = project.roles.get(name);
+  if (!role) throw new Error(`There is no role ${name}.`);
+  return role;
+}
+
+export function stoppedByModel({ stop, detail }: Stall): Halt {
+  return halt(stop, {
+    summary: `the model stopped without finishing (${stop})`,
+    evidence: detail,
+    remedy: remedyFor(stop),
+  });
+}
+
+export function remedyFor(stop: Stall['stop']): string {
+  return REMEDIES[stop];
+}

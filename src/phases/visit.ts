@@ -1,0 +1,90 @@
+/** A visit is one go at a phase. Resume continues it; a changed definition or a final halt starts another. */
+import type { Run } from '../agent/run.ts';
+import type { RunEvent } from '../core/events.ts';
+import type { Halt } from '../core/halt.ts';
+import { sha256 } from '../core/hash.ts';
+import type { PhaseState } from '../core/state.ts';
+import type { Phase } from '../core/workflow.ts';
+import type { Passed } from './gate.ts';
+
+export interface Visit {
+  readonly key: string;
+  readonly number: number;
+  /** Names the line of visits since the phase last passed, which build on each other's files. */
+  readonly series: string;
+  /** The folder for its proofs, relative to the run's. */
+  readonly proofs: string;
+}
+
+/** The phases just before this one. Their visits cover all that came earlier. */
+function predecessors({ workflow }: Run, phase: Phase): Phase[] {
+  const at = workflow.phases.indexOf(phase);
+  return workflow.phases.slice(Math.max(0, at - 1), at);
+}
+
+function identify(run: Run, phase: Phase): string {
+  const after = predecessors(run, phase).map(({ name }) => [name, run.record.state.phases.get(name)?.visit]);
+  return sha256(JSON.stringify([phase.fingerprint, run.goal, after]));
+}
+
+/** Whether the phase has passed for this goal, this definition and this work before it. */
+export function hasPassed(run: Run, phase: Phase): boolean {
+  const state = run.record.state.phases.get(phase.name);
+  if (state?.status !== 'passed' || state.report === undefined) return false;
+  return state.visit > 0 ? state.identity === identify(run, phase) : isLegacyCurrent(run, phase);
+}
+
+/** Harnessie 1.1 recorded no definitions, so its work stands while the goal does and nothing before it was redone. */
+function isLegacyCurrent(run: Run, phase: Phase): boolean {
+  const { phases, legacyGoal } = run.record.state;
+  return legacyGoal === run.goal && predecessors(run, phase).every(({ name }) => phases.get(name)?.visit === 0);
+}
+
+export async function startVisit(run: Run, phase: Phase): Promise<Visit> {
+  const identity = identify(run, phase);
+  const earlier = run.record.state.phases.get(phase.name);
+  const number = (earlier?.visit ?? 0) + (isOpen(earlier, identity) ? 0 : 1);
+  const { usd, tokens } = run.record.state.spend.total;
+  await run.record.emit({
+    kind: 'phase_start',
+    phase: phase.name,
+    spent_usd: usd,
+    spent_tokens: tokens,
+    visit: number,
+    identity,
+  });
+  return {
+    key: `${phase.name}/visit-${number}`,
+    number,
+    series: `${phase.name}/series-${(earlier?.passes ?? 0) + 1}`,
+    proofs: `proofs/${phase.name}${number > 1 ? `/visit-${number}` : ''}`,
+  };
+}
+
+function isOpen(state: PhaseState | undefined, identity: string): boolean {
+  return state?.identity === identity && state.status !== 'passed' && !state.halt?.final;
+}
+
+export function visitEnded(run: Run, phase: Phase, visit: number, result: Passed | Halt): RunEvent<'phase_done'> {
+  const { total, byPhase } = run.record.state.spend;
+  const own = byPhase.get(phase.name);
+  const outcome =
+    result.kind === 'passed'
+      ? ({ status: 'passed', report: result.report, assurance: result.assurance } as const)
+      : { status: result.status, halt: addressed(run.id, result) };
+  return {
+    kind: 'phase_done',
+    phase: phase.name,
+    ...outcome,
+    visit,
+    spent_usd: total.usd,
+    spent_tokens: total.tokens,
+    phase_spent_usd: own?.usd ?? 0,
+    phase_spent_tokens: own?.tokens ?? 0,
+  };
+}
+
+/** Fills the run's id into a halt's next command. */
+export function addressed(id: string, halt: Halt): Halt {
+  return { ...halt, next: halt.next?.replace('{run}', () => id) };
+}
