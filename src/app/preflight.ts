@@ -1,0 +1,76 @@
+/** What must hold before a run spends anything. */
+import fs from 'node:fs';
+import { dirname, join } from 'node:path';
+import type { Run } from '../agent/run.ts';
+import type { Halt } from '../core/halt.ts';
+import type { Endpoint } from '../core/model.ts';
+import type { Problem } from '../core/problem.ts';
+import { replaceFile } from '../core/replace-file.ts';
+import type { Phase } from '../core/workflow.ts';
+import { roleNamed } from '../phases/roles.ts';
+import { hasPassed } from '../phases/visit.ts';
+import { grantFor } from '../policy/grant.ts';
+import { offeredTools } from '../tools/admit.ts';
+import { noSandbox } from '../tools/operate.ts';
+import type { Preview } from './run-options.ts';
+
+function endpointsOf({ project }: Run): (readonly [tier: string, endpoint: Endpoint])[] {
+  return Object.entries(project.models.tiers).flatMap(([tier, all]) =>
+    all.map((endpoint) => [tier, endpoint] as const),
+  );
+}
+
+function isLive(run: Run): boolean {
+  return endpointsOf(run).some(([, { provider }]) => provider !== 'mock');
+}
+
+export function previewOf(run: Run, warnings: readonly Problem[]): Preview {
+  return {
+    runId: run.id,
+    live: isLive(run),
+    ceiling: run.egress.ceiling,
+    spent: { ...run.record.state.spend.total },
+    endpoints: endpointsOf(run).map(([tier, { provider, modelId, price }]) => ({
+      tier,
+      provider,
+      model: modelId,
+      input: price.input,
+      output: price.output,
+    })),
+    warnings,
+  };
+}
+
+/** Mocks spend nothing, so for them a missing sandbox can wait until a command needs it. */
+export async function requireSandbox(run: Run): Promise<Halt | undefined> {
+  const needed = (phase: Phase): boolean => phase.gate.checks.length > 0 || (isLive(run) && offersShell(run, phase));
+  if (!run.workflow.phases.some((phase) => needed(phase) && !hasPassed(run, phase))) return undefined;
+  const admission = await run.sandbox();
+  if (admission.kind === 'unavailable') return noSandbox(admission.rejections);
+  await run.record.emit({ kind: 'sandbox_admitted', backend: admission.sandbox.name, notes: admission.notes });
+  return undefined;
+}
+
+function offersShell(run: Run, phase: Phase): boolean {
+  if (phase.panel) return false;
+  const agents = [phase.agent, phase.gate.verifier ?? []].flat();
+  return agents.some((agent) => {
+    const grant = grantFor(roleNamed(run, agent), phase, run.project.tools);
+    return offeredTools(run.tools, grant).some((tool) => tool.effect === 'execute');
+  });
+}
+
+/**
+ * Notes that this run is the workspace's latest. If another came between, undoing this run's interrupted operation
+ * would undo that run's work as well, so the operator decides instead.
+ */
+export async function takeOverWorkspace({ id, record, scratch }: Run): Promise<void> {
+  const marker = join(dirname(scratch), 'latest');
+  const latest = fs.existsSync(marker) ? fs.readFileSync(marker, 'utf8') : undefined;
+  if (latest === id) return;
+  const abandoned = latest === undefined ? [] : [...record.state.operations.values()];
+  await record.emit(
+    ...abandoned.map(({ namespace, key = '' }) => ({ kind: 'operation_abandoned', namespace, step: key }) as const),
+  );
+  replaceFile(marker, id);
+}
