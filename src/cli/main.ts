@@ -4,6 +4,8 @@ import { packagePath } from '../core/package-path.ts';
 import { errorMessage, OperatorError } from '../core/problem.ts';
 import { deliver, makeContext } from './answer.ts';
 import { addAudit } from './commands/audit.ts';
+import { addDemo } from './commands/demo.ts';
+import { addDoctor } from './commands/doctor.ts';
 import { addInit } from './commands/init.ts';
 import { addReport } from './commands/report.ts';
 import { addResume } from './commands/resume.ts';
@@ -14,7 +16,7 @@ import { answerError } from './failure.ts';
 import { block, outputLost, printAside, printVerbatim } from './terminal.ts';
 
 /** In the order of the help. Each loads its part of app/ only when it is chosen. */
-const COMMANDS = [addInit, addValidate, addRun, addResume, addRuns, addReport, addAudit];
+const COMMANDS = [addDemo, addInit, addDoctor, addValidate, addRun, addResume, addRuns, addReport, addAudit];
 
 function buildProgram(): Command {
   const { version } = JSON.parse(fs.readFileSync(packagePath('package.json'), 'utf8'));

@@ -1,9 +1,8 @@
 /** The summary that `run`, `resume` and `report` print. */
-import { relative } from 'node:path';
 import type { PhaseReport, RunReport } from '../app/report.ts';
 import type { Answer, Context } from './answer.ts';
 import { block, type Line, toned } from './terminal.ts';
-import { brief, counted, dollars, grouped } from './wording.ts';
+import { brief, counted, dollars, grouped, showPath } from './wording.ts';
 
 const EVIDENCE_LINES = 20;
 const EVIDENCE_WIDTH = 400;
@@ -13,12 +12,6 @@ export function answerReport(report: RunReport, context: Context, exit: number):
   const halt = report.halt && { ...report.halt, remedy: context.pasteable(report.halt.remedy) };
   const data = { ...report, halt, next };
   return { exit, data, lines: describeReport(data) };
-}
-
-/** As it would be typed in the current folder. */
-export function showPath(path: string): string {
-  const near = relative(process.cwd(), path) || '.';
-  return near.startsWith('..') ? path : near;
 }
 
 function describeReport(report: RunReport): Line[] {

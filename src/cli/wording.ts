@@ -1,4 +1,5 @@
 /** Small phrases that the preview, the progress and the summary share. */
+import { relative } from 'node:path';
 
 export function dollars(usd: number): string {
   if (usd > 0 && usd < 0.0001) return '<$0.0001';
@@ -34,4 +35,10 @@ export function localTime(seconds: unknown): string {
   const date = new Date(typeof seconds === 'number' ? seconds * 1000 : Number.NaN);
   const local = new Date(date.getTime() - date.getTimezoneOffset() * 60_000);
   return Number.isNaN(local.getTime()) ? '?'.padEnd(19) : local.toISOString().slice(0, 19).replace('T', ' ');
+}
+
+/** As it would be typed in the current folder. */
+export function showPath(path: string): string {
+  const near = relative(process.cwd(), path) || '.';
+  return near.startsWith('..') ? path : near;
 }

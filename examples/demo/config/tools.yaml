@@ -1,0 +1,5 @@
+schema_version: 1
+
+shell:
+  worker: any
+  verifier: any
