@@ -29,6 +29,12 @@ interface Charge {
   estimated?: boolean;
 }
 
+interface ManifestFields {
+  manifest: string;
+  manifest_sha256: string;
+  files: number;
+}
+
 interface RunEvents {
   plugin_set_admitted: { plugins: readonly unknown[]; mechanism: string; trust: string };
   run_configured: { format_version: number; workflow: string; goal: string };
@@ -46,6 +52,9 @@ interface RunEvents {
   run_refused: { phase: string; halt: Halt };
   run_interrupted: { cause: string };
   workflow_done: { run_id: string; statuses: Record<string, string>; spent_usd: number; proofs: readonly string[] };
+  inward_manifest_verified: ManifestFields;
+  inward_manifest_divergence: ManifestFields & { policy: string; problems: readonly string[] };
+  inward_manifest_refused: ManifestFields & { policy: string; problems: readonly string[] };
   log_repaired: { bytes: number; saved: string };
   sandbox_admitted: { backend: string; notes: readonly string[] };
   /** A recorded step that has nothing else to say. */
