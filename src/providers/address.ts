@@ -1,5 +1,6 @@
 import type { Endpoint, Failure } from '../core/model.ts';
 import { fail } from './failure.ts';
+import { findProxy } from './proxy.ts';
 
 /** The version whose shapes the pinned SDK describes. */
 const ANTHROPIC_VERSION = '2026-10-21';
@@ -14,6 +15,7 @@ export interface Address {
   readonly key: string;
   /** Names the model and its server. Reasoning and signatures go back only to the same origin. */
   readonly origin: string;
+  readonly proxy?: string;
   readonly timeoutSeconds: number;
 }
 
@@ -30,6 +32,8 @@ export function resolveAddress(endpoint: Endpoint, env: NodeJS.ProcessEnv): Addr
   if (variable && !key) return fail('auth', `the environment variable ${variable} is not set`, false);
   if (/[^ -~]/.test(key))
     return fail('auth', `${variable} holds a line break or another character that no key has`, false);
+  const proxy = findProxy(url, env);
+  if (typeof proxy === 'object') return proxy;
   const root = url.origin + (anthropic ? anthropicPath(url.pathname) : compatiblePath(url.pathname));
   return {
     kind: 'address',
@@ -43,6 +47,7 @@ export function resolveAddress(endpoint: Endpoint, env: NodeJS.ProcessEnv): Addr
       ...(key && (anthropic ? { 'x-api-key': key } : { authorization: `Bearer ${key}` })),
     },
     key,
+    proxy,
     origin: `${endpoint.provider} ${root} ${endpoint.modelId}`,
     timeoutSeconds: endpoint.timeoutSeconds,
   };

@@ -9,6 +9,8 @@ const OURS = new Set([
 /** The names under which servers take an output cap, at any depth. */
 const CAP = /^(max_?(completion_?|output_?|new_?)?tokens|n_predict|num_predict)$/i;
 
+const LEAST_THINKING_TOKENS = 1024;
+
 /** The cap to send: `extra` may lower the one that the budget reserved. */
 export function outputCap(reserved: number, extra: Fields): number {
   return Math.min(reserved, asCount(extra.max_tokens) || reserved, asCount(extra.max_completion_tokens) || reserved);
@@ -16,8 +18,17 @@ export function outputCap(reserved: number, extra: Fields): number {
 
 /** Lays a tier's `extra` over a request body. A null removes the field. */
 export function applyExtra(body: Fields, extra: Fields, cap: number): Record<string, unknown> {
-  const allowed = Object.entries(clampCaps(extra, cap)).filter(([name]) => !OURS.has(name));
+  const allowed = Object.entries(clampCaps(fitThinking(extra, cap), cap)).filter(([name]) => !OURS.has(name));
   return Object.fromEntries(Object.entries({ ...body, ...Object.fromEntries(allowed) }).filter(([, v]) => v !== null));
+}
+
+/** The server refuses a thinking budget that is not below the output cap, or is under its minimum. */
+function fitThinking(extra: Fields, cap: number): Fields {
+  const { thinking } = extra;
+  if (!isFields(thinking) || (asCount(thinking.budget_tokens) ?? 0) < cap) return extra;
+  // Half the cap is left for the answer.
+  const budget = Math.floor(cap / 2);
+  return { ...extra, thinking: budget < LEAST_THINKING_TOKENS ? null : { ...thinking, budget_tokens: budget } };
 }
 
 function clampCaps(fields: Fields, cap: number): Fields {

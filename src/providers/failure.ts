@@ -66,6 +66,8 @@ export function classifyNetwork(error: unknown, server: string, timeoutSeconds: 
   if (NOT_CONNECTED.test(code) || root.syscall === 'connect' || root instanceof AggregateError) {
     return fail('unreachable', `cannot connect to ${server}: ${words}`, false);
   }
+  const tunnel = Number(/^Proxy response \((\d+)\)/.exec(words)?.[1]);
+  if (tunnel) return fail(tunnel >= 500 ? 'unreachable' : 'rejected', `no tunnel to ${server}: HTTP ${tunnel}`, false);
   if (/CERT|^ERR_(SSL|TLS)_|^UNABLE_TO_/.test(code) || words === 'bad port') {
     return fail('rejected', `cannot open a connection to ${server}: ${words}`, false);
   }

@@ -1,4 +1,4 @@
-import { Agent, fetch as request, type Response as WireResponse } from 'undici';
+import { Agent, ProxyAgent, fetch as request, type Response as WireResponse } from 'undici';
 import { clip } from '../core/clip.ts';
 import type { Address } from './address.ts';
 import { classifyEvent, classifyNetwork, classifyStatus, fail, type WireFailure } from './failure.ts';
@@ -38,9 +38,10 @@ export async function transmit<T extends { readonly kind: string }>(
   talk: (line: Line) => Promise<T | WireFailure>,
 ): Promise<T | WireFailure> {
   signal.throwIfAborted();
-  const server = new URL(address.root).origin;
+  const server = new URL(address.root).origin + (address.proxy ? ' (through HTTPS_PROXY)' : '');
   const silence = Math.min(Math.ceil(address.timeoutSeconds * 1000), LONGEST_TIMER_MS);
-  const dispatcher = new Agent({ connectTimeout: CONNECT_MS, headersTimeout: silence, bodyTimeout: silence });
+  const limits = { connectTimeout: CONNECT_MS, headersTimeout: silence, bodyTimeout: silence };
+  const dispatcher = address.proxy ? new ProxyAgent({ ...limits, uri: address.proxy }) : new Agent(limits);
   const send = async (url: unknown, init?: RequestInit): Promise<Response> => {
     const response = await request(String(url), {
       method: init?.method ?? 'GET',
