@@ -1,5 +1,6 @@
 import { existsSync, lstatSync } from 'node:fs';
 import { basename, dirname, join, relative, resolve } from 'node:path';
+import { findGitCredentials } from './git-credentials.ts';
 import { followGitPointer } from './git-pointer.ts';
 import { isFolder, isWithin, resolveLinks } from './host-paths.ts';
 import { type Access, hideBelow, listAncestors, type Mount, pinAncestors, sortMounts } from './mounts.ts';
@@ -26,7 +27,8 @@ export function planLayout(profile: Profile, toolchains: Toolchains): Layout | N
     const inside = restrict(profile, root, shared);
     const mounts = [...lent, ...inside];
     const personal = listPersonal(toolchains).filter((path) => !profile.extraReadOnly.includes(path));
-    const hidden = [...hideBelow(mounts, profile.private), ...hideBelow(lent, personal)];
+    const tokens = listGitFolders(profile, shared).flatMap((folder) => findGitCredentials(folder));
+    const hidden = [...hideBelow(mounts, [...profile.private, ...new Set(tokens)]), ...hideBelow(lent, personal)];
     const all = pinAncestors(sortMounts([...mounts, ...hidden]));
     if (all.length <= MAX_MOUNTS) return { kind: 'layout', mounts: all };
     throw new Unenforceable(
@@ -74,6 +76,13 @@ function mountLent(profile: Profile, toolchains: Toolchains, shared: readonly Mo
       return isOwn ? [] : [{ access, source, target }];
     });
   return [...lend([...new Set(readable)], 'read'), ...lend(toolchains.caches.filter(isOpen), 'throwaway')];
+}
+
+function listGitFolders(profile: Profile, shared: readonly Mount[]): string[] {
+  const extra = profile.extraReadOnly.map((path) => resolve(path));
+  return shared
+    .filter(({ source }) => basename(source) === '.git')
+    .flatMap(({ source }) => [source, ...findRepository(source, extra)]);
 }
 
 function findRepository(source: string, extra: readonly string[]): string[] {

@@ -34,12 +34,23 @@ export function fail({ path }: Inside, problem: string): Refusal {
   return refuse('tool_exception', `${JSON.stringify(path || '.')} ${problem}`);
 }
 
+/** A remote's URL there may carry a token. */
+export function isGitConfig(path: string): boolean {
+  return /(^|\/)\.git\/((modules|worktrees)\/.+\/)?config(\.worktree)?$/is.test(path);
+}
+
 /** Opens a regular text file. The type is checked first, because opening a pipe or a device can block. */
 export async function withTextFile(
   target: Inside,
   maxBytes: number,
   use: (file: FileHandle) => Promise<Outcome>,
 ): Promise<Outcome> {
+  if (isGitConfig(target.path)) {
+    return refuse(
+      'protected_path',
+      `${JSON.stringify(target.path)} may hold credentials, so file tools leave it alone.`,
+    );
+  }
   const stats = await lstat(target.host);
   if (stats.isDirectory()) return fail(target, 'is a folder. Use list_files.');
   if (!stats.isFile()) return fail(target, 'is not a regular file.');

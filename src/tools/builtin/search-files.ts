@@ -4,7 +4,7 @@ import * as z from 'zod';
 import { clip } from '../../core/clip.ts';
 import { refuse } from '../../core/refusal.ts';
 import { defineTool, EVERY_ROLE, output, type ToolContext } from '../tool.ts';
-import { type Outcome, withPath, withTextFile } from './file-access.ts';
+import { isGitConfig, type Outcome, withPath, withTextFile } from './file-access.ts';
 import { runRipgrep, type Search } from './ripgrep.ts';
 
 const SKIPPED_NAMES = ['.git', 'node_modules', '.venv'];
@@ -55,7 +55,7 @@ async function report(context: ToolContext, search: Search, locate: (found: stri
   const matches: string[] = [];
   const ending = await runRipgrep(search, TIME_LIMIT_SECONDS, context.signal, (found, numberedLine) => {
     const path = locate(found);
-    if (!context.refuseRead(path)) matches.push(`${path}:${numberedLine}`);
+    if (!isGitConfig(path) && !context.refuseRead(path)) matches.push(`${path}:${numberedLine}`);
     return matches.length < MAX_MATCHES;
   });
   if (ending.kind === 'rejected') return refuse('bad_arguments', `The pattern or glob is not valid. ${ending.message}`);
