@@ -2,13 +2,19 @@ import { resolve } from 'node:path';
 import * as z from 'zod';
 import type { Problem } from '../core/problem.ts';
 import type { Ledger, Role } from '../core/project.ts';
+import { LEDGER_PATH } from '../policy/ownership.ts';
 import { type DocumentKind, hasErrors, type Reporter, readDocument } from './document.ts';
 import { mapOf, schemaVersion, text, uniqueList } from './fields.ts';
 import { deepFreeze } from './freeze.ts';
+import { scanClaims } from './ledger-text.ts';
+import { checkSchema } from './schema-issues.ts';
+import { readSource } from './source-file.ts';
 import { quote, suggest } from './suggest.ts';
-import type { Path } from './yaml-tree.ts';
+import { type Path, parseTree } from './yaml-tree.ts';
 
-const path = z.string().regex(/^(?![\s/])(?!(?:.*\/)?\.\.?(?:\/|$))(?!.*\s$)[^\\\r\n]+$/, {
+export const LEDGER_FILE = 'OWNERSHIP.yaml';
+
+const path = z.string().regex(LEDGER_PATH, {
   error: 'Write a path relative to the workspace, with forward slashes and without `.`, `..` or outer spaces.',
 });
 const globs = uniqueList(path);
@@ -42,22 +48,59 @@ function checkGlobs(report: Reporter, at: Path, lane: readonly string[]): void {
   }
 }
 
+type Roles = ReadonlyMap<string, Role>;
+
+/** Claims are keyed by their NFC spelling. Of two spellings of one path, the first holds. */
+function buildLedger(value: z.output<typeof schema>, report: Reporter, roles?: Roles): Ledger {
+  const lanes = { ...DEFAULT_LEDGER.lanes, ...value.lanes };
+  for (const kind of ['operator', 'collaborative'] as const) checkGlobs(report, ['lanes', kind], lanes[kind]);
+  for (const [owner, lane] of lanes.agent) {
+    checkGlobs(report, ['lanes', 'agent', owner], lane);
+    if (!roles || roles.has(owner)) continue;
+    const message = `No role is named ${quote(owner)}, so no agent can write in this lane.`;
+    report.warn(['lanes', 'agent', owner], 'ownership.unknown_role', message + suggest(owner, roles.keys()));
+  }
+  const claims = new Map<string, string>();
+  for (const [written, owner] of value.files ?? []) {
+    const key = written.normalize('NFC');
+    if (!claims.has(key)) claims.set(key, owner);
+  }
+  return deepFreeze({ lanes, claims });
+}
+
+/** Keeps a plain block of claims away from the YAML parser. It tells whether there are problems, but not where. */
+function skim(text: string, roles?: Roles): { ledger?: Ledger; hasWarnings: boolean } {
+  const block = scanClaims(text);
+  const { root, duplicates, faults } = parseTree(
+    block ? `${text.slice(0, block.start)}files: {}${text.slice(block.end)}` : text,
+  );
+  const { value } = checkSchema(schema, root.value ?? {});
+  const found = { error: faults.length > 0 || duplicates.some(({ differs }) => differs), warn: duplicates.length > 0 };
+  const isMisread = block && (root.children?.get('files')?.keyOffset !== block.start || text[root.offset] === '{');
+  if (!value || isMisread) return { hasWarnings: false };
+  const note = (severity: keyof Reporter) => (): void => {
+    found[severity] = true;
+  };
+  const files = block?.claims ?? value.files;
+  const ledger = buildLedger({ ...value, files }, { error: note('error'), warn: note('warn') }, roles);
+  return { ledger: found.error ? undefined : ledger, hasWarnings: found.warn };
+}
+
+/** Gives nothing for an invalid text, whose problems `loadLedger` names. */
+export function parseLedger(text: string): Ledger | undefined {
+  return skim(text.replace(/^\ufeff/, '').replace(/\r\n?/g, '\n')).ledger;
+}
+
 /** An absent ledger is empty. With `roles`, the owners of lanes are checked against them. */
 export function loadLedger(
   root: string,
-  { file = 'OWNERSHIP.yaml', roles }: { file?: string; roles?: ReadonlyMap<string, Role> } = {},
+  { file = LEDGER_FILE, roles }: { file?: string; roles?: Roles } = {},
 ): { ledger?: Ledger; problems: Problem[] } {
+  const source = readSource(resolve(root, file), file);
+  const skimmed = 'text' in source ? skim(source.text, roles) : undefined;
+  if (skimmed?.ledger && !skimmed.hasWarnings) return { ledger: skimmed.ledger, problems: [] };
   const document = readDocument(resolve(root, file), OWNERSHIP, { root: resolve(root), optional: true });
   const { value, problems } = document;
-  if (!value) return { problems };
-  const lanes = { ...DEFAULT_LEDGER.lanes, ...value.lanes };
-  for (const kind of ['operator', 'collaborative'] as const) checkGlobs(document, ['lanes', kind], lanes[kind]);
-  for (const [owner, lane] of lanes.agent) {
-    checkGlobs(document, ['lanes', 'agent', owner], lane);
-    if (!roles || roles.has(owner)) continue;
-    const message = `No role is named ${quote(owner)}, so no agent can write in this lane.`;
-    document.warn(['lanes', 'agent', owner], 'ownership.unknown_role', message + suggest(owner, roles.keys()));
-  }
-  if (hasErrors(problems)) return { problems };
-  return { ledger: deepFreeze({ lanes, claims: value.files ?? new Map() }), problems };
+  const ledger = value && buildLedger(value, document, roles);
+  return ledger && !hasErrors(problems) ? { ledger, problems } : { problems };
 }

@@ -1,0 +1,40 @@
+/** `.harnessieignore`: the workspace files that no agent may read, in gitignore's syntax. */
+import { join } from 'node:path';
+import ignore from 'ignore';
+import { OperatorError } from '../core/problem.ts';
+import { isAbsent, readSource } from './source-file.ts';
+
+export interface Unreadable {
+  /** The rules of every file in order, without comments. Empty when nothing is unreadable. */
+  readonly patterns: string[];
+  /** The path is relative to the workspace. Whatever lies in an unreadable folder is unreadable too. */
+  matches(path: string, isFolder: boolean): boolean;
+}
+
+/** Each file is judged alone, so a `!` rule in one cannot reveal what another hides. */
+export function loadUnreadable(folders: readonly string[]): Unreadable {
+  const lists = [...new Set(folders)].map((folder) => readRules(join(folder, '.harnessieignore')));
+  const matchers = lists
+    .filter((rules) => rules.length > 0)
+    .map((rules) => ignore({ ignoreCase: true, allowRelativePaths: true }).add(rules.map(flatten)));
+  return {
+    patterns: lists.flat(),
+    matches: (path, isFolder) =>
+      path !== '' && matchers.some((matcher) => matcher.ignores(flatten(path) + (isFolder ? '/' : ''))),
+  };
+}
+
+/** The library's wildcards stop at a line break, which a file name may hold. */
+function flatten(text: string): string {
+  return text.normalize('NFC').replace(/[\n\r\u2028\u2029]/g, '\ufffd');
+}
+
+function readRules(path: string): string[] {
+  if (isAbsent(path)) return [];
+  const source = readSource(path, path);
+  if ('problem' in source) {
+    const message = 'A .harnessieignore cannot be read, so the files that it names could not be hidden.';
+    throw new OperatorError('ignore.unreadable', message, { problems: [source.problem] });
+  }
+  return source.text.split('\n').filter((line) => line.trim() !== '' && !line.startsWith('#'));
+}
