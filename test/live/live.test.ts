@@ -58,6 +58,7 @@ function makeProject(provider: string) {
     provider,
     model_id: model.modelId,
     base_url: model.baseUrl,
+    api_key_env: '',
     max_tokens: model.served ? 256 : 4096,
     supports_effort: false,
     // Invented prices, so that the dollar ceiling is exercised too.
