@@ -1,29 +1,31 @@
 import { expect, test } from 'vitest';
 import { answer, stopOf, until } from './fixtures/cases.ts';
-import { call, done, type ModelServer, serveModel } from './support/model-server.ts';
+import { call, done, type ModelServer, type SeenRequest, serveModel } from './support/model-server.ts';
 import { exits, makeProject, modelsFor, work } from './support/project.ts';
 
 /** A tenth of a cent for each output token. */
 const PRICED = { cost_per_mtok_in: 0, cost_per_mtok_out: 1000 };
+const capOf = ({ body }: SeenRequest) => body.max_tokens ?? body.max_completion_tokens;
+/** Uses all but one token of its cap: a reply that reaches the cap counts as cut off. */
+const greedy = (request: SeenRequest) => ({ ...call('list_files'), usage: { output: capOf(request) - 1 } });
 const planner = (model: ModelServer, tier: object = {}, budget: object = {}) =>
   makeProject(model, [{ name: 'plan', task: 'Plan.' }], { 'config/models.yaml': modelsFor(model.url, tier, budget) });
 
 test('the output cap is lowered to fit, and spend survives resume', async () => {
-  const greedy = { ...call('list_files'), usage: { output: 1e6 } };
   const model = await serveModel({ orchestrator: [greedy, greedy, done()] });
-  const project = planner(model, PRICED, { max_usd: 5 });
+  const project = planner(model, PRICED, { max_usd: 5.0005 });
   exits(await project.run(), 2);
   expect(stopOf(project)).toBe('budget');
-  expect(model.requests.map(({ body }) => body.max_tokens ?? body.max_completion_tokens)).toEqual([4000, 1000]);
+  expect(model.requests.map(capOf)).toEqual([4000, 1001]);
   exits(await project.resume(), 2);
   expect(model.requests).toHaveLength(2);
   project.write({ 'config/models.yaml': modelsFor(model.url, PRICED, { max_usd: 6 }) });
-  expect(answer(await project.resume('--json'), 0).spend.usd).toBeCloseTo(5.02);
+  expect(answer(await project.resume('--json'), 0).spend.usd).toBeCloseTo(5.019, 6);
   expect(model.requests.map(({ step }) => step)).toEqual([0, 1, 2]);
 });
 
 test('a tier without a price is named so, and the token ceiling binds it', async () => {
-  const model = await serveModel({ orchestrator: { ...call('list_files'), usage: { output: 1e6 } } });
+  const model = await serveModel({ orchestrator: greedy });
   const project = planner(model, {}, { max_tokens: 15_000 });
   expect(exits(await project.run(), 2).stdout).toMatch(/no price/i);
   expect(stopOf(project)).toBe('budget');

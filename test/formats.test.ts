@@ -37,7 +37,10 @@ async function storeRun(version = FORMAT_VERSION) {
 
 test('each line names the SHA-256 of the one before, and the seal names the last', async () => {
   const { log, places, faults } = await storeRun();
-  const lines = log.toString().trimEnd().split(/[\n\u2028]/);
+  const lines = log
+    .toString()
+    .trimEnd()
+    .split(/[\n\u2028]/);
   const hashes = lines.map((line) => createHash('sha256').update(line).digest('hex'));
   expect(lines.map((line) => JSON.parse(line).prev)).toEqual(['genesis', hashes[0], hashes[1]]);
   expect(JSON.parse(fs.readFileSync(places.seal, 'utf8'))).toEqual({ seq: 3, sha256: hashes[2], closed: true });

@@ -8,7 +8,10 @@ const job = (id: string, ...needs: string[]): Job => ({ id, needs });
 test('exactly the jobs whose needs passed run, once each, in order and within the limit', async () => {
   const shapes = fc.array(fc.record({ needs: fc.array(fc.nat(), { maxLength: 3 }), luck: fc.nat(5) }));
   const holds = fc.asyncProperty(shapes, fc.integer({ min: 1, max: 4 }), async (shape, limit) => {
-    const jobs = shape.map(({ needs, luck }, at) => ({ ...job(`${at}`, ...(at ? needs.map((n) => `${n % at}`) : [])), luck }));
+    const jobs = shape.map(({ needs, luck }, at) => ({
+      ...job(`${at}`, ...(at ? needs.map((n) => `${n % at}`) : [])),
+      luck,
+    }));
     const [started, passed] = [[] as string[], new Set<string>()];
     const isReady = ({ needs }: Job) => needs.every((need) => passed.has(need));
     let running = 0;
@@ -21,7 +24,12 @@ test('exactly the jobs whose needs passed run, once each, in order and within th
       return { kind: next.luck > 0 ? 'passed' : 'halted' };
     };
     expect(await runGraph(jobs, run, limit)).toBe(passed.size === jobs.length);
-    expect(started.sort()).toEqual(jobs.filter(isReady).map(({ id }) => id).sort());
+    expect(started.sort()).toEqual(
+      jobs
+        .filter(isReady)
+        .map(({ id }) => id)
+        .sort(),
+    );
   });
   await fc.assert(holds, { seed: 1 });
 });
