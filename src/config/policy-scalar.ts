@@ -4,7 +4,7 @@ import { resolvePlain } from './yaml-scalar.ts';
 const WIDTH = 80;
 const BREAK = /[\n\x85\u2028\u2029]/;
 const NEEDS_ESCAPES =
-  /[^\n -~\x85\xa0-\ud7ff\ue000-\ufefe\uff00-\ufffd\u{10000}-\u{10fffe}]| [\n\x85\u2028\u2029]|[\n\x85\u2028\u2029] /u;
+  /[^\n -~\x85\xa0-\ud7ff\ue000-\ufefe\uff00-\ufffd\u{10000}-\u{10ffff}]|\u{10ffff}| [\n\x85\u2028\u2029]|[\n\x85\u2028\u2029] /u;
 const NEEDS_QUOTES = /^(?:---|\.\.\.|[ #,[\]{}&*!|>'"%@`]|[-?](?: |$))|:(?: |$)| #| $|^(?:<<|=)$/;
 const TIMESTAMP =
   /^\d{4}-(?:\d\d-\d\d|\d\d?-\d\d?(?:[Tt]| +)\d\d?:\d\d:\d\d(?:\.\d*)?(?: *(?:Z|[-+]\d\d?(?::\d\d)?))?)$/;
