@@ -42,6 +42,8 @@ const PAUSE_MS = 20;
 const INVALID_PAUSES = 10;
 const BLANK_PAUSES = 100;
 const MAX_WRITES = 20;
+/** A larger file could not be read again. */
+const MAX_MIB = 16;
 /** Two edits within one tick of the file system's clock can leave the same metadata. */
 const TICK_MS = 20;
 
@@ -114,6 +116,10 @@ function update(file: Tracked, change: (version: Version) => Version): Version {
     const before = file.version;
     const after = change(before);
     if (after === before) return before;
+    if (Buffer.byteLength(after.text) > MAX_MIB * 1024 * 1024) {
+      const message = `These claims would take ${LEDGER_FILE} over ${MAX_MIB} MiB. Put generated files in a collaborative lane.`;
+      throw new OperatorError('ownership.too_large', message);
+    }
     file.stamp = undefined;
     if (!swap(file.path, before.text, after.text)) continue;
     file.version = after;
