@@ -39,10 +39,15 @@ export function admitCommand(allowed: readonly string[], command: string): Admit
 
 function splitWords(command: string): string[] | undefined {
   try {
-    return split(command);
+    return split(command.replace(QUOTED, avoidDoubleQuotes));
   } catch {
     return undefined;
   }
+}
+
+/** At a closing double quote shlex unescapes the whole word so far, which costs `'a\\b'"c"` a backslash. */
+function avoidDoubleQuotes(quoted: string): string {
+  return quoted.startsWith('"') ? `'${split(quoted).join('').replaceAll("'", "'\\''")}'` : quoted;
 }
 
 function leavesWorkspace(argument: string): boolean {

@@ -36,7 +36,9 @@ export function replaceText(content: Buffer, { oldText, newText, all }: Edit): E
       problem: `would pass the limit of ${MAX_REPLACEMENTS} changes or ${MAX_EDIT_BYTES} bytes.`,
     };
   }
-  const result = literal ? raw.replaceAll(wanted, () => replacement) : splice(raw, starts, wanted.length, replacement);
+  // Carriage returns that the file turned out not to have are a habit of the writer, in both texts.
+  const lines = named.includes('\r\n') ? replacement.replaceAll('\r\n', '\n') : replacement;
+  const result = literal ? raw.replaceAll(wanted, () => replacement) : splice(raw, starts, wanted.length, lines);
   return { kind: 'edited', content: Buffer.from(result, 'latin1'), count: starts.length, line: lineAt(text, first) };
 }
 

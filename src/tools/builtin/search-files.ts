@@ -34,6 +34,15 @@ export const searchFiles = defineTool({
         const search = { pattern, folder: dirname(target.host), name: basename(target.host), globs: [] };
         return withTextFile(target, Number.POSITIVE_INFINITY, () => report(context, search, () => target.path));
       }
+      const skipped = isInSkipped(target.path)
+        ? undefined
+        : SKIPPED_NAMES.find((name) => glob?.split('/').includes(name));
+      if (skipped && !glob?.startsWith('!')) {
+        return refuse(
+          'bad_arguments',
+          `glob: ${skipped} is skipped unless path leads into it. Give the folder as path.`,
+        );
+      }
       const { sharedPaths } = await context.workspace();
       const globs = [...(glob ? [glob.replace(/^\.\//, '/')] : []), ...listExclusions(target.path, sharedPaths)];
       const search = { pattern, folder: target.host, name: '', globs };
@@ -41,9 +50,13 @@ export const searchFiles = defineTool({
     }),
 });
 
+function isInSkipped(folder: string): boolean {
+  return folder.split('/').some((name) => SKIPPED_NAMES.includes(name));
+}
+
 function listExclusions(folder: string, sharedPaths: readonly string[]): string[] {
   // Inside a dependency folder the nested ones are what was asked for: pnpm keeps every package in one.
-  if (folder.split('/').some((name) => SKIPPED_NAMES.includes(name))) return [];
+  if (isInSkipped(folder)) return [];
   const prefix = folder === '' ? '' : `${folder}/`;
   const shared = sharedPaths.filter((path) => path.startsWith(prefix)).map((path) => path.slice(prefix.length));
   return [...SKIPPED_NAMES, ...shared.map((path) => `/${path.replace(/[\\*?[\]{}]/g, '\\$&')}`)].map(

@@ -1,0 +1,68 @@
+import { execFileSync } from 'node:child_process';
+import { readFileSync, symlinkSync } from 'node:fs';
+import { join } from 'node:path';
+import { describe, expect, test } from 'vitest';
+import { makeFolder, toolBench } from '../../../test/support/tool-bench.ts';
+import { refuse } from '../../core/refusal.ts';
+import { BUILTIN_TOOLS } from './all.ts';
+
+const FILE_TOOLS = {
+  read_file: {},
+  list_files: {},
+  search_files: { pattern: 'x' },
+  write_file: { content: 'y' },
+  edit_file: { old_text: 'x', new_text: 'y' },
+};
+
+test('roles and effects are those of the v1 formats, and no schema takes unknown arguments', () => {
+  const facts = BUILTIN_TOOLS.map(({ name, roles, effect }) => `${name} ${roles.map(([r]) => r).join('')} ${effect}`);
+  expect(facts.sort()).toEqual([
+    'accept_task w read',
+    'decline_task w read',
+    'edit_file w write',
+    'list_files owv read',
+    'read_file owv read',
+    'run_shell wv execute',
+    'search_files owv read',
+    'submit_verdict v read',
+    'task_complete owv read',
+    'write_file w write',
+  ]);
+  for (const { parameters } of BUILTIN_TOOLS) expect(parameters.additionalProperties).toBe(false);
+});
+
+describe.each(Object.entries(FILE_TOOLS))('%s', (name, args) => {
+  test('stays in the jail and out of unreadable paths, also through a link', async () => {
+    const { root, call } = toolBench({ 'secret/a': 'x' });
+    const outside = join(makeFolder({ a: 'x' }), 'a');
+    symlinkSync(outside, join(root, 'out'));
+    symlinkSync('secret/a', join(root, 'alias'));
+    expect((await call(name, { ...args, path: 'out' })).error).toBe('workspace_jail_escape');
+    expect((await call(name, { ...args, path: 'alias' })).error).toBe('protected_path');
+    expect(readFileSync(outside, 'utf8')).toBe('x');
+  });
+
+  test('fails on a pipe or an impossible path without naming the host', async () => {
+    const { root, call } = toolBench({ file: 'x' });
+    execFileSync('mkfifo', [join(root, 'pipe')]);
+    for (const path of ['pipe', 'file/below', name === 'write_file' ? 'folder/' : 'missing']) {
+      const { error, text } = await call(name, { ...args, path });
+      expect(error).toBe('tool_exception');
+      expect(text).not.toContain(root);
+    }
+  });
+});
+
+test.each(['write_file', 'edit_file'])('a refused %s changes and sights nothing', async (name) => {
+  const { call, bytes, sightings } = toolBench({ a: 'x' }, { write: async () => refuse('protected_path', 'No.') });
+  expect((await call(name, { ...FILE_TOOLS[name], path: 'a' })).error).toBe('protected_path');
+  expect([String(bytes('a')), sightings.size]).toEqual(['x', 0]);
+});
+
+test('the consent and completion tools return controls', async () => {
+  const { call } = toolBench();
+  expect((await call('accept_task', {})).control).toEqual({ kind: 'accept', note: '' });
+  expect((await call('task_complete', { report: 'r' })).control).toEqual({ kind: 'complete', report: 'r' });
+  const { control } = await call('decline_task', { reason: 'r', counter_proposal: 'c' });
+  expect(control).toEqual({ kind: 'decline', reason: 'r', counter: 'c' });
+});
