@@ -7,6 +7,8 @@ import { describe, expect, onTestFinished, test } from 'vitest';
 import { parse } from 'yaml';
 import { detectTestCommand } from '../src/app/detect-tests.ts';
 import { initProject } from '../src/app/init.ts';
+import { checkInward } from '../src/app/manifests.ts';
+import { loadUnreadable } from '../src/config/ignore-file.ts';
 
 const WORKFLOW = 'workflows/build-and-verify.yaml';
 const manifest = (script: string, more = {}) => JSON.stringify({ scripts: { test: script }, ...more });
@@ -95,6 +97,42 @@ describe('initProject', () => {
     initProject({ root, force: true });
     expect(read(root, 'config/models.yaml')).toContain('provider: mock');
     expect(read(root, '.gitignore')).toBe(ignored);
+  });
+
+  test('pins with record, so that a first edit halts nothing', () => {
+    const root = folder();
+    initProject({ root });
+    expect(checkInward(root).events).toMatchObject([{ kind: 'inward_manifest_verified' }]);
+    put(root, { 'agents/orchestrator.md': 'Mine.' });
+    expect(checkInward(root)).toEqual({ events: [expect.objectContaining({ policy: 'record' })] });
+  });
+
+  test('keeps the policy of a manifest, and renews only the pins of what it wrote', () => {
+    const root = folder({ 'agents/orchestrator.md': 'Mine.' });
+    initProject({ root });
+    const manifest = read(root, 'INWARD_MANIFEST.yaml').replace('on_divergence: record', 'on_divergence: refuse');
+    put(root, { 'INWARD_MANIFEST.yaml': manifest, 'agents/workers/other.md': 'Unreviewed.' });
+    initProject({ root, force: true });
+    expect(checkInward(root).halt?.evidence).toBe('added: agents/workers/other.md');
+    expect(initProject({ root: put(root, { 'INWARD_MANIFEST.yaml': '[' }) }).notes.join()).toContain('malformed');
+  });
+
+  test('hides environment files and private keys, and keeps a list that exists', () => {
+    const root = folder();
+    initProject({ root });
+    const secret = ['.env', 'api/.env.local', 'deploy/id_ed25519', 'tls/server.pem'];
+    const open = ['.env.example', 'id_rsa.pub', '.env/bin/python', '.venv/lib/site-packages/certifi/cacert.pem'];
+    const { matches } = loadUnreadable([root]);
+    expect([...secret, ...open].filter((path) => matches(path, false))).toEqual(secret);
+    initProject({ root: put(root, { '.harnessieignore': 'mine' }), force: true });
+    expect(read(root, '.harnessieignore')).toBe('mine');
+  });
+
+  test('offers to protect the files of the runner, without blocking a new dependency', () => {
+    const root = folder({ 'workspace/package.json': manifest('jest') });
+    initProject({ root });
+    expect(read(root, WORKFLOW)).toContain('# protect: [package.json]');
+    expect(gateOf(root).protect).toBeUndefined();
   });
 
   test('names a path that is in the way', () => {

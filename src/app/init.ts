@@ -1,10 +1,13 @@
 import fs from 'node:fs';
 import { join, relative, resolve } from 'node:path';
 import { quote } from 'shlex';
+import { INWARD_FILE } from '../config/manifest.ts';
+import { isAbsent } from '../config/source-file.ts';
 import { packagePath } from '../core/package-path.ts';
 import { errorCode, errorMessage, OperatorError } from '../core/problem.ts';
 import { replaceFile } from '../core/replace-file.ts';
 import { type DetectedTests, detectTestCommand } from './detect-tests.ts';
+import { applyPin, planPin } from './pin.ts';
 
 export interface InitResult {
   /** Relative to the root, as is `kept`. */
@@ -20,6 +23,8 @@ export interface InitResult {
 const WORKFLOW = 'workflows/build-and-verify.yaml';
 /** The hello run is free and sure to pass only while these are as shipped. */
 const HELLO_FILES = ['config/models.yaml', 'config/mock-script.yaml', 'workflows/hello.yaml'];
+const IGNORE_FILE = '.harnessieignore';
+const PROTECT_EXAMPLE = /(?<=# protect: ).*/;
 const CHECK_PLACEHOLDER = /^ {6}# No test command was found.*\r?\n(?: {6}#.*\r?\n)+/m;
 
 /** Writes a project's starting files. Without `force` it replaces nothing that the operator wrote. */
@@ -52,14 +57,33 @@ function writeProject(root: string, force: boolean): InitResult {
     if (write) replaceFile(join(root, file), wanted);
     (write ? written : kept).push(file);
   }
+  // It is never replaced, even under `force`: a lost line would reveal a file to the agents.
+  const hidesNothing = isAbsent(join(root, IGNORE_FILE));
+  if (hidesNothing) replaceFile(join(root, IGNORE_FILE), fs.readFileSync(packagePath('templates', 'harnessieignore')));
+  (hidesNothing ? written : kept).push(IGNORE_FILE);
   (extendGitignore(root) ? written : kept).push('.gitignore');
+  const pinning = pinWritten(root, written);
+  if ('renewed' in pinning) (pinning.renewed ? written : kept).push(INWARD_FILE);
 
   const onMock = HELLO_FILES.every((file) => isAsShipped(root, file));
   const notes = [...describeWorkspace(root), describeGate(root, tests, kept.includes(WORKFLOW))];
+  if ('note' in pinning) notes.push(pinning.note);
   if (onMock) notes.push('The model is a scripted mock, which does no real work. Choose one in config/models.yaml.');
   const harnessie = root === process.cwd() ? 'harnessie' : `harnessie --root ${showPath(root)}`;
   const next = `${harnessie} ${onMock ? 'run workflows/hello.yaml' : 'validate'}`;
   return { written, kept, testCommand: tests?.command, notes, next };
+}
+
+/** An existing manifest keeps its policy, and accepts only the files that were written here. */
+function pinWritten(root: string, written: readonly string[]): { renewed: boolean } | { note: string } {
+  try {
+    const plan = planPin({ root, policy: isAbsent(join(root, INWARD_FILE)) ? 'record' : undefined, only: written });
+    applyPin(plan);
+    return { renewed: plan.text !== undefined };
+  } catch (error) {
+    if (!(error instanceof OperatorError)) throw error;
+    return { note: `Nothing was pinned. ${error.message.replaceAll('\n', ' ')}` };
+  }
 }
 
 function listTemplates(): string[] {
@@ -80,10 +104,10 @@ function isAsShipped(root: string, file: string): boolean {
 }
 
 function addCheck(workflow: string, tests: DetectedTests): string {
-  return workflow.replace(
-    CHECK_PLACEHOLDER,
-    `      checks:\n        - name: tests\n          command: ${tests.command}\n`,
-  );
+  const example = tests.configFiles.length > 0 ? `[${tests.configFiles.join(', ')}]` : '$&';
+  return workflow
+    .replace(PROTECT_EXAMPLE, example)
+    .replace(CHECK_PLACEHOLDER, `      checks:\n        - name: tests\n          command: ${tests.command}\n`);
 }
 
 /** Appends the missing entries, even under `force`. The template has no dot, because npm leaves out a `.gitignore`. */

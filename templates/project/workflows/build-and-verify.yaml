@@ -18,6 +18,8 @@ phases:
     task_class: implement
     max_steps: 120
     # Commands have no network. Install dependencies beforehand, or set `allow_network: true`.
+    # To hold this phase's first result for your approval before it reaches the workspace:
+    # phase_type: artifact-builder
     task: |
       Carry out this goal in the workspace.
 
@@ -30,6 +32,8 @@ phases:
       {plan}
     verify:
       max_attempts: 4
+      # To keep the worker from changing or adding the files that judge it, even when a goal needs that:
+      # protect: ["tests/acceptance/*"]
       # Checks run in the sandbox, from workspace/, and each must exit 0.
       # No test command was found, so there is no check and only the verifier judges the work. To add one:
       # checks:
