@@ -1,8 +1,7 @@
 /** What a run came to, drawn from its log. The shapes here are what `--json` prints. */
 import { join } from 'node:path';
 import { quote } from 'shlex';
-import type { Assurance, LoggedEvent } from '../core/events.ts';
-import type { Halt } from '../core/halt.ts';
+import type { Assurance } from '../core/events.ts';
 import { committed } from '../core/spend.ts';
 import type { RunState } from '../core/state.ts';
 import type { Claim } from '../core/verdict.ts';
@@ -11,6 +10,7 @@ import { findRun } from '../store/places.ts';
 import { readRun } from '../store/read-run.ts';
 import type { Head } from '../store/seal.ts';
 import { listChainFaults } from './audit.ts';
+import { type Cause, followTrail, type Trail } from './report-trail.ts';
 
 type RunStatus = 'passed' | 'halted' | 'running' | 'interrupted' | 'broken';
 
@@ -50,6 +50,8 @@ export interface RunReport {
   /** The last phase's report, once the run has passed. */
   readonly answer: string | null;
   readonly halt: HaltReport | null;
+  /** Why it was interrupted. A kill records no cause. */
+  readonly interruption: string | null;
   readonly next: string | null;
   readonly spend: {
     usd: number;
@@ -65,25 +67,16 @@ export interface RunReport {
   readonly folder: string;
 }
 
-/** What the state fold does not keep. */
-interface Trail {
-  readonly claims: Map<string, readonly Claim[]>;
-  /** The phases that the latest process worked on. */
-  readonly visited: Set<string>;
-}
-
-type Cause = Pick<Halt, 'summary' | 'evidence' | 'proof' | 'remedy' | 'next'> & { phase: string; stop?: string };
-
 /** `own` says that the caller has just finished with the run, so no lease need be asked about. */
 export async function readReport(home: string, runId: string, { own = false } = {}): Promise<RunReport> {
   const trail: Trail = { claims: new Map(), visited: new Set() };
   // Asked first: a run that ends while it is being read must not look interrupted.
   const leased = !own && isLeased(findRun(home, runId).folder);
-  const { state, chain, places } = await readRun(home, runId, (event) => follow(trail, event));
+  const { state, chain, places } = await readRun(home, runId, (event) => followTrail(trail, event));
   const faults = listChainFaults(chain);
-  const status = faults.length > 0 ? 'broken' : judgeRun(state, leased);
+  const status = faults.length > 0 ? 'broken' : judgeRun(state, trail, leased);
   const phases = reportPhases(state, trail, status);
-  const cause = status === 'halted' ? findCause(state, phases) : undefined;
+  const cause = status === 'halted' ? (trail.refusal ?? findCause(state, phases)) : undefined;
   const id = quote(runId);
   const [resume, audit, report] = ['resume', 'audit', 'report'].map((command) => `harnessie ${command} ${id}`);
   const next = { passed: null, halted: cause?.next ?? resume, interrupted: resume, broken: audit, running: report };
@@ -97,6 +90,7 @@ export async function readReport(home: string, runId: string, { own = false } = 
     phases,
     answer: status === 'passed' ? (phases.at(-1)?.report ?? null) : null,
     halt: cause ? reportHalt(cause, places.folder) : null,
+    interruption: status === 'interrupted' && state.end?.kind === 'run_interrupted' ? asText(state.end.cause) : null,
     next: next[status] ?? null,
     spend: reportSpend(state, status),
     scripted: state.scripted,
@@ -107,16 +101,12 @@ export async function readReport(home: string, runId: string, { own = false } = 
   };
 }
 
-function follow({ claims, visited }: Trail, event: LoggedEvent): void {
-  if (event.kind === 'workflow_start') visited.clear();
-  if (event.kind === 'phase_start') visited.add(event.phase);
-  if (event.kind === 'gate_verdict') claims.set(event.phase, event.claims ?? []);
-}
-
-function judgeRun({ end }: RunState, leased: boolean): RunStatus {
+function judgeRun({ start, end }: RunState, { refusal }: Trail, leased: boolean): RunStatus {
+  if (refusal) return 'halted';
   if (!end) return leased ? 'running' : 'interrupted';
   if (end.kind !== 'workflow_done') return end.kind === 'run_refused' ? 'halted' : 'interrupted';
-  const statuses = Object.values(end.statuses ?? {});
+  const ended = end.statuses ?? {};
+  const statuses = [...Object.keys(ended), ...(start?.phases ?? [])].map((phase) => ended[phase]);
   const passed = statuses.length > 0 && statuses.every((status) => status === 'passed' || status === 'skipped_resume');
   return passed ? 'passed' : 'halted';
 }
@@ -153,7 +143,7 @@ function findCause({ end, phases }: RunState, reports: readonly PhaseReport[]): 
   const { name: phase, status, report } = halted;
   const halt = phases.get(phase)?.halt;
   if (halt) return { phase, ...halt };
-  const remedy = "Harnessie 1.1 recorded this halt. Read the proofs and decisions in the run's folder, and settle it.";
+  const remedy = "Harnessie 1.1 recorded this halt. Read the proofs and decisions in the run's folder and settle it";
   return { phase, summary: `${phase} stopped: ${status}`, evidence: report ?? undefined, remedy };
 }
 

@@ -38,7 +38,8 @@ function buildProgram(): Command {
 function explainUsage(error: CommanderError, program: Command): OperatorError {
   const command = program.commands.find((each) => each.name() === program.args[0]);
   const reason = error.code === 'commander.help' ? 'name a command' : error.message.replace(/^error: /, '');
-  const hint = /^unknown option '--root\b/.test(reason) ? '--root goes before the command' : reason;
+  const option = error.code === 'commander.unknownOption' ? /--[\w-]+/.exec(reason)?.[0] : undefined;
+  const hint = option === '--root' ? '--root goes before the command' : reason;
   return new OperatorError('usage', `Usage: ${hint}`, { next: `harnessie help ${command?.name() ?? ''}`.trim() });
 }
 

@@ -11,7 +11,7 @@ export function describePreview({ runId, live, ceiling, spent, endpoints }: Prev
   const width = Math.max(0, ...endpoints.map(({ tier }) => tier.length));
   const tiers = endpoints.map(({ tier, provider, model, input, output }) => {
     const name = `  ${tier.padEnd(width)}  ${provider} ${model}`;
-    if (provider === 'mock') return `${name}: scripted`;
+    if (provider === 'mock') return `${name}: free`;
     if (input === 0 && output === 0)
       return toned('warn', `${name}: no price is set, so only the token ceiling binds it`);
     return `${name}: $${input} in, $${output} out per million tokens`;
@@ -56,7 +56,9 @@ function describeWork(event: LoggedEvent): Line[] {
       return [toned('strong', `▸ ${event.phase}`)];
     case 'role_start': {
       const { agent, role_kind: role, attempt, route } = event;
-      return [`  ${agent} (${role}), attempt ${attempt}, on ${route.tier} at ${route.effort} effort`];
+      return [
+        `  ${agent}${agent === role ? '' : ` (${role})`}, attempt ${attempt}, on ${route.tier} at ${route.effort} effort`,
+      ];
     }
     case 'check':
       if (event.passed) return [toned('good', `  ✓ check "${event.name}" passed`)];
@@ -72,7 +74,9 @@ function describeVerdict({ passed, attempt, source, reasons, claims = [] }: Logg
   const lines = claims.flatMap(describeClaim);
   if (passed)
     return source === 'verifier' ? [...lines, toned('good', `  ✓ the verifier passed attempt ${attempt}`)] : [];
-  return [...lines, toned('bad', `  ✗ attempt ${attempt} failed the gate (${source}): ${brief(reasons, 160)}`)];
+  // A failed check, and each claim, already has its own line.
+  const why = source === 'checks' || lines.length > 0 ? '' : `: ${brief(reasons)}`;
+  return [...lines, toned('bad', `  ✗ attempt ${attempt} failed the gate${why}`)];
 }
 
 function describeClaim({ claim, status, evidence }: Claim): Line[] {

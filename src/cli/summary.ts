@@ -69,7 +69,10 @@ function describeOutcome(report: RunReport): Line[] {
     case 'running':
       return [`Another process is working on this run. Look again: ${report.next}`];
     case 'interrupted':
-      return [toned('warn', '! The run was interrupted. Its finished steps are kept.'), `  Continue: ${report.next}`];
+      return [
+        toned('warn', `! The run was interrupted: ${brief(report.interruption ?? 'its process ended without a word')}`),
+        `  Its finished steps are kept. Continue: ${report.next}`,
+      ];
     case 'halted':
       return describeHalt(report);
   }
@@ -80,13 +83,12 @@ function describeHalt({ halt, next }: RunReport): Line[] {
   const evidence = halt.evidence ? block(halt.evidence, '    ') : [];
   const cut = evidence.length - EVIDENCE_LINES;
   return [
-    toned('bad', `✗ ${halt.summary}`),
+    toned('bad', `✗ ${halt.summary.includes(halt.phase) ? '' : `${halt.phase}: `}${halt.summary}`),
     ...(cut > 0 ? [toned('quiet', `    [${counted(cut, 'earlier line')} left out]`)] : []),
     ...evidence
       .slice(-EVIDENCE_LINES)
       .map((line) => (line.length > EVIDENCE_WIDTH ? `${line.slice(0, EVIDENCE_WIDTH)}…` : line)),
     ...(halt.proof ? [`  Full output: ${showPath(halt.proof)}`] : []),
-    ...block(halt.remedy, '  '),
-    `  Then: ${next}`,
+    ...block(`${halt.remedy.replace(/\.$/, '')}, then: ${next}`, '  '),
   ];
 }
