@@ -219,7 +219,7 @@ describe('audit', () => {
 
   test('an unsealed log with sparse events audits, reports and lists', async () => {
     const project = makeFolder();
-    const kinds = ['workflow_start', 'phase_start', 'check', 'gate_verdict', 'phase_done', 'refusal', 'workflow_done'];
+    const kinds = ['workflow_start', 'phase_start', 'check', 'gate_verdict', 'refusal', 'workflow_done'];
     writeOldRun(
       project,
       'sparse',
