@@ -25,6 +25,7 @@ const verify = z.strictObject({
     })
     .optional()
     .describe('What the verifier judges. It must answer every item of a list.'),
+  protect: uniqueList(text).optional().describe('Globs for files that the worker can neither change nor add.'),
   memory_lint: z.boolean().optional(),
 });
 
@@ -42,6 +43,7 @@ export const phaseFields = z.strictObject({
   inject_memory_status: z.boolean().optional(),
   approve_tools: uniqueList(text).optional(),
   parallel: name.optional().describe('Consecutive phases with the same label form a group.'),
+  merge: z.boolean().optional().describe('Start from the workspace, and merge the result back into it.'),
   writes: uniqueList(z.string()).optional().describe('The files, and folders ending in /, that the phase may change.'),
   blast_radius: blastRadius.optional(),
   phase_type: name.optional(),
@@ -77,6 +79,7 @@ const schema = z.strictObject({
   name,
   description: z.string().optional(),
   blast_radius: blastRadius.optional().describe('Limits on what the whole run may change.'),
+  max_parallel: integer(1).optional().describe('How many phases of a group run at once. Default 64.'),
   phases: z.array(phase).min(1),
 });
 

@@ -7,6 +7,7 @@ import type { Project } from '../core/project.ts';
 import type { BlastLimits, Gate, Panel, Phase, Workflow } from '../core/workflow.ts';
 import { hasErrors, type Reporter, readDocument } from './document.ts';
 import { deepFreeze } from './freeze.ts';
+import { checkDeclarations } from './phase-declarations.ts';
 import { checkOrder } from './phase-order.ts';
 import { checkRoles, checkRoutes, type PhaseCheck, type ProjectOutline } from './phase-routes.ts';
 import { checkSettings } from './phase-settings.ts';
@@ -16,6 +17,7 @@ import { widenDenials } from './tool-names.ts';
 import { phaseFields, WORKFLOW, type WrittenPhase } from './workflow-schema.ts';
 
 const MAX_PHASES = 1000;
+export const DEFAULT_MAX_PARALLEL = 64;
 
 interface LoadedWorkflow {
   /** Absent when any problem is an error. */
@@ -49,6 +51,7 @@ function toGate(verify: WrittenPhase['verify'] = {}): Gate {
     taskClass: verify.task_class ?? 'verify',
     criteria: renderCriteria(verify.criteria ?? ''),
     memoryLint: verify.memory_lint ?? false,
+    protect: verify.protect ?? [],
   };
 }
 
@@ -80,6 +83,7 @@ function toPhase(written: WrittenPhase): Phase {
     injectMemoryStatus: written.inject_memory_status ?? false,
     gate: toGate(written.verify),
     parallel: written.parallel,
+    merge: written.merge ?? false,
     writes: written.writes,
     blastRadius: toLimits(written.blast_radius),
     phaseType: written.phase_type,
@@ -121,9 +125,11 @@ export function checkWorkflow(project: ProjectOutline, path: string): LoadedWork
   }
   checkOrder(document, written);
   const phases = written.flatMap((raw, index) => checkPhase(document, project, index, raw));
+  if (phases.length === written.length) checkDeclarations(document, phases);
   if (!value || !bytes || hasErrors(problems)) return { problems };
   const blastRadius = toLimits(value.blast_radius);
-  const workflow = { name: value.name, path: document.file, sha256: sha256(bytes), phases, blastRadius };
+  const maxParallel = value.max_parallel ?? DEFAULT_MAX_PARALLEL;
+  const workflow = { name: value.name, path: document.file, sha256: sha256(bytes), phases, maxParallel, blastRadius };
   return { workflow: deepFreeze(workflow), problems };
 }
 

@@ -1,4 +1,5 @@
 /** The kinds of line in `events.jsonl`. Kinds and fields that Harnessie 1.1 also writes keep its names. */
+import type { AuthorityEvents } from './events/authority.ts';
 import type { Halt, LoopStop, PhaseStatus, Stop } from './halt.ts';
 import type { Effort, RoleKind, Route, TierName } from './model.ts';
 import type { Claim, Verdict } from './verdict.ts';
@@ -76,7 +77,14 @@ interface PhaseEvents {
     halt?: Halt;
     /** Present when a worker's phase passed. */
     assurance?: Assurance;
+    /** The state of the phase's workspace as it ended. */
+    tree?: string;
+    parallel?: string;
+    workspace?: string;
+    source?: 'maiden-approval';
   };
+  /** The workspace that a phase works in, and the tree that its changes are counted from. */
+  work_start: { phase: string; namespace: string; base: string };
   check: {
     phase: string;
     name: string;
@@ -158,18 +166,24 @@ interface WorkspaceEvents {
     only?: string;
     /** A blob that lists the paths that a command cannot write. */
     fenced?: string;
-    /** It can reach beyond the workspace, so a restore does not undo it. */
-    external?: boolean;
+    /** A blob that lists the only paths that a landing writes. */
+    reach?: string;
+    /** What it is, when it can reach beyond the workspace, where a restore does not undo it. */
+    external?: string;
   };
   operation_end: { namespace: string; tree: string };
   /** An interrupted operation was undone. `saved` is the folder that holds what the restore replaced. */
   workspace_restored: { namespace: string; tree: string; changed: number; paths: readonly string[]; saved?: string };
+  /** A networked command wrote in dependency folders, which no tree covers. */
+  dependencies_changed: { phase: string; command: string; changed: number; paths: readonly string[] };
+  /** Refused changes were undone. */
+  changes_undone: { phase: string; operation: string; changed: number; paths: readonly string[]; saved?: string };
   /** An interrupted operation cannot be undone, because another run has used the workspace since. */
   operation_abandoned: { namespace: string; step: string };
   operator_action: { action: string; phase?: string; step?: string; record?: string };
 }
 
-type Fields = RunEvents & PhaseEvents & ModelEvents & ToolEvents & WorkspaceEvents;
+type Fields = RunEvents & PhaseEvents & ModelEvents & ToolEvents & WorkspaceEvents & AuthorityEvents;
 
 export type EventKind = keyof Fields;
 export type RunEvent<Kind extends EventKind = EventKind> = {

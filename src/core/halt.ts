@@ -3,7 +3,18 @@ export type LoopStop = 'complete' | 'declined' | 'max_steps' | 'stuck' | 'no_act
 
 /** Why a run waits for its operator. Each maps to one action. */
 export type Stop =
-  Exclude<LoopStop, 'complete'> | 'budget' | 'gate_failed' | 'environment' | 'outcome_unknown' | 'reserved';
+  | Exclude<LoopStop, 'complete'>
+  | 'budget'
+  | 'gate_failed'
+  | 'environment'
+  | 'integrity'
+  | 'outcome_unknown'
+  | 'blast_radius'
+  | 'write_conflict'
+  | 'merge_conflict'
+  | 'maiden_voyage'
+  | 'rejected'
+  | 'reserved';
 
 export type HaltStatus = 'needs_human' | 'needs_approval' | 'needs_arbitration';
 export type PhaseStatus = 'passed' | HaltStatus;

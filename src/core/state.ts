@@ -1,4 +1,5 @@
 /** A run is its event log. This fold is the only way that anything learns a run's state. */
+import { type Authority, foldAuthority, noAuthority } from './authority.ts';
 import type { Assurance, LoggedEvent } from './events.ts';
 import type { Halt, PhaseStatus } from './halt.ts';
 import { foldSpend, noSpend, type Spend } from './spend.ts';
@@ -15,6 +16,10 @@ export interface PhaseState {
   report?: string;
   halt?: Halt;
   assurance?: Assurance;
+  /** Where its latest visit works, and what it has changed. `tree` is set once the visit ends or pauses. */
+  work?: { readonly namespace: string; readonly base: string; readonly tree?: string };
+  /** The position in the log of the line that ended it. */
+  endedAt?: number;
 }
 
 export interface RunState {
@@ -30,6 +35,7 @@ export interface RunState {
   /** Epoch seconds of the first event. */
   createdAt?: number;
   readonly spend: Spend;
+  readonly authority: Authority;
   /** Some turn came from a mock. */
   scripted: boolean;
   queuedTurns: number;
@@ -43,12 +49,15 @@ export interface RunState {
   /** The operation that has started and not ended in each workspace. */
   readonly operations: Map<string, LoggedEvent<'operation_start'>>;
   /** Unfinished steps whose effects a restore cannot undo, with the operator's decision once there is one. */
-  readonly doubtful: Map<string, 'undecided' | 'rerun' | 'skip'>;
+  readonly doubtful: Map<string, { readonly what: string; decision?: 'rerun' | 'skip' }>;
+  /** What commands have written in dependency folders. */
+  readonly dependencyChanges: LoggedEvent<'dependencies_changed'>[];
 }
 
 export function emptyState(): RunState {
   return {
     spend: noSpend(),
+    authority: noAuthority(),
     scripted: false,
     queuedTurns: 0,
     phases: new Map(),
@@ -57,12 +66,14 @@ export function emptyState(): RunState {
     trees: new Map(),
     operations: new Map(),
     doubtful: new Map(),
+    dependencyChanges: [],
   };
 }
 
 export function foldEvent(state: RunState, event: LoggedEvent): void {
   state.createdAt ??= event.ts;
   foldSpend(state.spend, event);
+  foldAuthority(state.authority, event);
   foldRun(state, event);
   foldPhase(state, event);
   foldWorkspace(state, event);
@@ -103,25 +114,35 @@ function foldRun(state: RunState, event: LoggedEvent): void {
 }
 
 function foldPhase({ phases }: RunState, event: LoggedEvent): void {
-  if (event.kind !== 'phase_start' && event.kind !== 'phase_done') return;
+  if (event.kind !== 'phase_start' && event.kind !== 'phase_done' && event.kind !== 'work_start') return;
   const earlier = phases.get(event.phase);
+  if (event.kind === 'work_start') {
+    if (earlier) earlier.work = { namespace: event.namespace, base: event.base };
+    return;
+  }
   const passes = earlier?.passes ?? 0;
   const visit = event.visit ?? 0;
   if (event.kind === 'phase_start') {
-    phases.set(event.phase, { status: 'started', visit, identity: event.identity, passes });
+    const work = earlier?.work && { ...earlier.work, tree: undefined };
+    phases.set(event.phase, { status: 'started', visit, identity: event.identity, passes, work });
     return;
   }
   const { status, report, halt, assurance } = event;
-  const counted = passes + (status === 'passed' ? 1 : 0);
-  phases.set(event.phase, { status, visit, identity: earlier?.identity, passes: counted, report, halt, assurance });
+  phases.set(event.phase, {
+    ...{ status, visit, report, halt, assurance },
+    identity: earlier?.identity,
+    passes: passes + (status === 'passed' ? 1 : 0),
+    work: earlier?.work && { ...earlier.work, tree: event.tree ?? earlier.work.tree },
+    endedAt: event.seq,
+  });
 }
 
-function foldWorkspace({ trees, operations, doubtful }: RunState, event: LoggedEvent): void {
+function foldWorkspace({ trees, operations, doubtful, dependencyChanges }: RunState, event: LoggedEvent): void {
   switch (event.kind) {
     case 'operation_start':
       trees.set(event.namespace, event.tree);
       operations.set(event.namespace, event);
-      if (event.external) doubtful.set(event.key ?? '', 'undecided');
+      if (event.external) doubtful.set(event.key ?? '', { what: `${event.operation}: ${event.external}` });
       else doubtful.delete(event.key ?? '');
       break;
     case 'workspace_adopted':
@@ -132,14 +153,19 @@ function foldWorkspace({ trees, operations, doubtful }: RunState, event: LoggedE
       // It ended and is known, even if its step then paused.
       if (event.kind === 'operation_end') doubtful.delete(event.key ?? '');
       break;
-    case 'operation_abandoned':
+    case 'operation_abandoned': {
+      const what = `${operations.get(event.namespace)?.operation}, after which another run used the workspace`;
       operations.delete(event.namespace);
-      doubtful.set(event.step, 'undecided');
+      doubtful.set(event.step, { what: doubtful.get(event.step)?.what ?? what });
       break;
-    case 'operator_action':
-      if (event.step !== undefined && (event.action === 'rerun' || event.action === 'skip')) {
-        doubtful.set(event.step, event.action);
-      }
+    }
+    case 'operator_action': {
+      const doubt = doubtful.get(event.step ?? '');
+      if (doubt && (event.action === 'rerun' || event.action === 'skip')) doubt.decision = event.action;
+      break;
+    }
+    case 'dependencies_changed':
+      dependencyChanges.push(event);
       break;
   }
 }

@@ -13,6 +13,8 @@ export interface Gate {
   /** A YAML list is rendered as a Markdown list. Empty when the workflow gives none. */
   readonly criteria: string;
   readonly memoryLint: boolean;
+  /** Globs for the files that judge the work. The worker can neither change nor add them. */
+  readonly protect: readonly string[];
 }
 
 export interface BlastLimits {
@@ -49,6 +51,8 @@ export interface Phase {
   /** Present on every phase; without `verify` it has no checks and no verifier. */
   readonly gate: Gate;
   readonly parallel?: string;
+  /** The group's phases start from the workspace and are merged back into it. */
+  readonly merge: boolean;
   readonly writes?: readonly string[];
   readonly blastRadius?: BlastLimits;
   readonly phaseType?: string;
@@ -66,5 +70,7 @@ export interface Workflow {
   /** Of the file's bytes. */
   readonly sha256: string;
   readonly phases: readonly Phase[];
+  /** How many phases of a group run at once. */
+  readonly maxParallel: number;
   readonly blastRadius?: BlastLimits;
 }
