@@ -13,6 +13,8 @@ export interface Stall {
   readonly stop: Exclude<LoopStop, 'complete' | 'declined'>;
   /** Completes "The worker stopped: ". */
   readonly detail: string;
+  /** Where the usual remedy for the stop would mislead. */
+  readonly remedy?: string;
 }
 
 interface Watch {
@@ -33,8 +35,9 @@ export function watchForStalls(): Watch {
       else if (stop !== 'error' && stop !== 'pause_turn') streaks.idle++;
       if (streaks.errors >= 2) return { stop: 'model_error', detail: `the model failed twice running${said}` };
       if (streaks.idle < MAX_IDLE_TURNS && streaks.paused < MAX_PAUSED_TURNS) return undefined;
-      const cause = stop === 'max_tokens' ? "its replies were cut off at the tier's max_tokens" : 'it called no tool';
-      return { stop: 'no_action', detail: `${cause}, even after a reminder${said}` };
+      if (stop !== 'max_tokens')
+        return { stop: 'no_action', detail: `it called no tool, even after a reminder${said}` };
+      return { stop: 'no_action', detail: `its replies were cut off${said}`, remedy: "Raise the tier's max_tokens" };
     },
     afterCall(tool: string, { ok, content }: ToolReply): Stall | undefined {
       const failure = ok ? '' : `${tool} ${content.slice(0, COMPARED_CHARACTERS)}`;

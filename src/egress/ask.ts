@@ -154,6 +154,14 @@ async function recordTurn(
     await record.emit(event);
     return { kind: 'declined_by_provider' };
   }
+  if (turn.stop === 'max_tokens' && held.maxOutput < endpoint.maxTokens) {
+    // The budget cut this reply, not the model, so it is asked for again once there is room.
+    await record.emit(event);
+    return pause('budget', {
+      summary: `the budget is used up: what was left allowed a reply of ${held.maxOutput} tokens, which was too short`,
+      remedy: "Raise the budget's max_usd or max_tokens",
+    });
+  }
   const measure = counted && { model, bytes, tokens: promptTokens };
   const answer: Answer = { kind: 'answer', turn, alt, model, provider, measure };
   await record.put(key, answer, [event]);

@@ -1,7 +1,8 @@
 /** Authority is a value, made once per agent from the operator's files. Nothing that a model writes reaches it. */
 import type { Actor } from '../core/events.ts';
 import type { Role, ShellPolicy, ToolSettings } from '../core/project.ts';
-import type { Phase } from '../core/workflow.ts';
+import type { Phase, Workflow } from '../core/workflow.ts';
+import type { Limits } from './blast-radius.ts';
 
 export interface Grant extends Readonly<Actor> {
   readonly deniedTools: readonly string[];
@@ -9,12 +10,21 @@ export interface Grant extends Readonly<Actor> {
   readonly network: boolean;
   /** Tools that write or execute stay locked until the task is accepted. */
   readonly needsConsent: boolean;
+  /** Each list must allow a path for it to be written: a child adds its own and can only narrow. */
+  readonly writes: readonly (readonly string[])[];
+  readonly protect: readonly string[];
+  readonly limits: Limits;
 }
 
-/** A phase's verifier is bound by its `deny_tools`, and never gets its network. */
-export function grantFor(role: Role, phase: Phase, settings: ToolSettings): Grant {
+interface Setting {
+  readonly project: { readonly tools: ToolSettings };
+  readonly workflow: Pick<Workflow, 'blastRadius'>;
+}
+
+/** A verifier is bound by the phase's `deny_tools` and never gets its network. It works on a copy, so it has no lanes. */
+export function grantFor({ project, workflow }: Setting, role: Role, phase: Phase): Grant {
   const works = role.kind === 'worker';
-  const shell = role.kind === 'orchestrator' ? [] : settings.shell[role.kind];
+  const shell = role.kind === 'orchestrator' ? [] : project.tools.shell[role.kind];
   return Object.freeze({
     role: role.kind,
     agent: role.name,
@@ -23,7 +33,14 @@ export function grantFor(role: Role, phase: Phase, settings: ToolSettings): Gran
     shell,
     network: works && phase.allowNetwork,
     needsConsent: works && phase.consent,
+    writes: works && phase.writes ? [phase.writes] : [],
+    protect: phase.gate.protect,
+    limits: works ? { phase: phase.blastRadius, run: workflow.blastRadius } : {},
   });
+}
+
+export function withoutTools(grant: Grant, tools: readonly string[]): Grant {
+  return Object.freeze({ ...grant, deniedTools: [...grant.deniedTools, ...tools] });
 }
 
 export function actorOf({ role, agent, phase }: Actor): Actor {

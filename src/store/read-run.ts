@@ -29,6 +29,6 @@ export async function addLegacyReports(state: RunState, places: RunPlaces): Prom
   const journal = await readJournal(places.journal);
   for (const [name, phase] of legacy) {
     const record = journal.get(name);
-    if (record?.status === phase.status) phase.report = record.report;
+    if (record && record.status === phase.status) phase.report = record.report;
   }
 }

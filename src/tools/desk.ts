@@ -8,23 +8,37 @@ import type { Workspace } from '../workspace/workspace.ts';
 import { NAMED_PATHS, undoInterrupted } from './recover.ts';
 import type { Toolbox } from './toolbox.ts';
 
+/** Holds the folders of parallel phases that do not merge. */
+export const MEMBERS_FOLDER = '.phases';
+
 export interface Desk {
   /** Its name in the log. */
   readonly namespace: string;
+  /** The real folder that it is, or that it is a fork of. */
+  readonly origin: string;
+  /** The operator may be editing it. */
+  readonly visible: boolean;
+  /** Whether a first write is entered in the ledger, waits for a landing, or is outside the ledger's claims. */
+  readonly claims: 'recorded' | 'proposed' | 'none';
+  /** Desks with one meter count a path once in the blast radius. */
+  readonly meter: string;
   /** Opens it on first use, so replaying a finished step touches no files. */
   open(): Promise<Workspace>;
   /** The present state, with the operator's edits adopted and logged. With `path`, only that path is looked at. */
   look(path?: string): Promise<Tree>;
-}
-
-export interface ForkDesk extends Desk {
-  /** Frees the folder. The log and the store can rebuild it. */
-  discard(): Promise<void>;
+  /** Whether this process has adopted an edit of the operator's to a path. */
+  wasEdited(path: string): boolean;
+  /** Frees a fork's folder, which the log and the store can rebuild. A real folder stays. */
+  close(): Promise<void>;
 }
 
 /** A folder that the operator can see and edit. What is found there is kept, except an interrupted operation's work. */
-export function folderDesk(toolbox: Toolbox, namespace: string, root: string): Desk {
+export function folderDesk(
+  toolbox: Toolbox,
+  { namespace, root, claims }: Pick<Desk, 'namespace' | 'claims'> & { root: string },
+): Desk {
   const { record, objects, project } = toolbox;
+  const edited = new Set<string>();
   let opened: Promise<Workspace> | undefined;
 
   async function adopt(workspace: Workspace, path?: string): Promise<Tree> {
@@ -32,9 +46,12 @@ export function folderDesk(toolbox: Toolbox, namespace: string, root: string): D
     const recorded = record.state.trees.get(namespace);
     const tree = await (path === undefined ? workspace.snapshot('operator') : workspace.snapshotPath(path));
     if (tree.hash === recorded) return tree;
-    const changes = recorded === undefined ? [] : diffTrees(earlier, tree);
-    const paths = changes.slice(0, NAMED_PATHS).map((change) => change.path);
-    await record.emit({ kind: 'workspace_adopted', namespace, tree: tree.hash, changed: changes.length, paths });
+    const changed = (recorded === undefined ? [] : diffTrees(earlier, tree))
+      .map((change) => change.path)
+      .filter((each) => !`${each}/`.startsWith(`${MEMBERS_FOLDER}/`));
+    for (const each of changed) edited.add(each);
+    const paths = changed.slice(0, NAMED_PATHS);
+    await record.emit({ kind: 'workspace_adopted', namespace, tree: tree.hash, changed: changed.length, paths });
     return tree;
   }
 
@@ -48,13 +65,31 @@ export function folderDesk(toolbox: Toolbox, namespace: string, root: string): D
   }
 
   const open = (): Promise<Workspace> => (opened ??= load());
-  return { namespace, open, look: async (path?: string): Promise<Tree> => adopt(await open(), path) };
+  return {
+    namespace,
+    origin: root,
+    visible: true,
+    claims,
+    meter: namespace,
+    open,
+    // Opening has just looked.
+    look: async (path?: string): Promise<Tree> => (opened ? adopt(await opened, path) : (await open()).tree),
+    wasEdited: (path: string): boolean => edited.has(path),
+    close: async (): Promise<void> => {},
+  };
+}
+
+interface ForkOptions extends Pick<Desk, 'namespace' | 'origin'>, Partial<Pick<Desk, 'claims' | 'meter'>> {
+  readonly base: string;
+  /** Where to keep it, if not in the run's owner-only folder. */
+  readonly root?: string;
 }
 
 /** A private copy of the tree `base`. After a crash it is simply rebuilt from its last recorded tree. */
-export function forkDesk(toolbox: Toolbox, namespace: string, base: string): ForkDesk {
-  const { record, objects, project, scratch, workspaceRoot: origin } = toolbox;
-  const root = join(scratch, 'forks', sha256(namespace).slice(0, 16));
+export function forkDesk(toolbox: Toolbox, options: ForkOptions): Desk {
+  const { record, objects, project, scratch } = toolbox;
+  const { namespace, origin, base, claims = 'none', meter = namespace } = options;
+  const root = options.root ?? join(scratch, 'forks', sha256(namespace).slice(0, 16));
   let opened: Promise<Workspace> | undefined;
 
   const recorded = (): Promise<Tree> => objects.loadTree(record.state.trees.get(namespace) ?? base);
@@ -62,9 +97,14 @@ export function forkDesk(toolbox: Toolbox, namespace: string, base: string): For
     forkWorkspace({ root, origin, objects, litter: project.tools.litter, tree: await recorded() });
   return {
     namespace,
+    origin,
+    visible: false,
+    claims,
+    meter,
     open: (): Promise<Workspace> => (opened ??= load()),
     look: async (): Promise<Tree> => (opened ? (await opened).tree : recorded()),
-    async discard(): Promise<void> {
+    wasEdited: (): boolean => false,
+    async close(): Promise<void> {
       opened = undefined;
       await removeFolder(root);
     },

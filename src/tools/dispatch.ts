@@ -8,15 +8,13 @@ import type { Halt } from '../core/halt.ts';
 import type { ToolCall, ToolReply } from '../core/model.ts';
 import { type Refusal, refuse, renderRefusal } from '../core/refusal.ts';
 import { actorOf, type Grant } from '../policy/grant.ts';
-import type { Step } from '../store/recorder.ts';
 import { admitCall } from './admit.ts';
+import { contextFor, refusalEvent } from './context.ts';
 import type { Desk } from './desk.ts';
-import { type Operation, operateCommand, operateWrite, outcomeUnknown } from './operate.ts';
-import { describeUndone } from './settle.ts';
-import type { Control, Sighting, ToolContext, ToolOutput } from './tool.ts';
+import type { Operation } from './operate.ts';
+import type { Control, Sighting, ToolOutput } from './tool.ts';
 import type { Toolbox } from './toolbox.ts';
 
-const MAX_COMMAND_OUTPUT_BYTES = 20_000;
 /** Above what any built-in tool returns, since each clips in its own way first. */
 const MAX_RESULT_CHARACTERS = 110_000;
 const LOGGED_RESULT_CHARACTERS = 300;
@@ -41,76 +39,40 @@ export interface Dispatched extends ToolReply {
 export function dispatch(toolbox: Toolbox, session: Session, key: string, call: ToolCall): Promise<Dispatched | Halt> {
   return toolbox.record.once(key, async (step) => {
     toolbox.signal.throwIfAborted();
-    const result = await run(toolbox, session, step, call);
-    if (result.kind === 'halt') return result;
+    const halts: Halt[] = [];
+    const result = await run(
+      { toolbox, grant: session.grant, desk: session.desk, step, name: call.name },
+      session,
+      call,
+      halts,
+    );
     const ok = result.kind === 'output';
     const content = clip(ok ? result.content : renderRefusal(result), MAX_RESULT_CHARACTERS);
     if (!ok) step.emit(refusalEvent(session.grant, call.name, result));
     const control = ok ? result.control : undefined;
     step.emit(controlEvent(session, control) ?? resultEvent(toolbox, session, call, { ok, content }));
-    return { kind: 'dispatched', ok, content, control, sighting: ok ? result.sighting : undefined };
+    return halts[0] ?? { kind: 'dispatched', ok, content, control, sighting: ok ? result.sighting : undefined };
   });
 }
 
 async function run(
-  toolbox: Toolbox,
+  operation: Operation,
   session: Session,
-  step: Step,
   call: ToolCall,
-): Promise<ToolOutput | Refusal | Halt> {
-  const { grant, desk } = session;
+  halts: Halt[],
+): Promise<ToolOutput | Refusal> {
+  const { toolbox, grant, step } = operation;
   const tool = admitCall(toolbox.tools, grant, session.consented, call);
   if ('kind' in tool) return tool;
   const bound = tool.bind(call.args);
   if (bound.kind === 'refusal') return bound;
-  const doubt = toolbox.record.state.doubtful.get(step.key);
-  if (doubt === 'undecided') return outcomeUnknown(`${call.name} ${loggedArguments(call)}`);
-  if (doubt === 'skip') {
+  if (toolbox.record.state.doubtful.get(step.key)?.decision === 'skip') {
     return refuse(
       'tool_exception',
       'This call was interrupted and was not run again. It may have partly taken effect.',
     );
   }
-  const halts: Halt[] = [];
-  const result = await bound.run(contextFor({ toolbox, grant, desk, step, name: tool.name }, session, halts));
-  return halts[0] ?? result;
-}
-
-function contextFor(operation: Operation, session: Session, halts: Halt[]): ToolContext {
-  const { toolbox, grant, desk, step, name } = operation;
-  return {
-    signal: toolbox.signal,
-    shell: grant.shell,
-    sightings: session.sightings,
-    claimsWanted: session.claimsWanted,
-    workspace: desk.open,
-    refuseRead: (): Refusal | undefined => undefined,
-    async execute(command): ReturnType<ToolContext['execute']> {
-      const timeoutSeconds = toolbox.project.tools.commandTimeoutSeconds;
-      const result = await operateCommand(operation, {
-        run: command,
-        timeoutSeconds,
-        maxOutputBytes: MAX_COMMAND_OUTPUT_BYTES,
-      });
-      if (result.kind === 'halt') {
-        halts.push(result);
-        const refusal = refuse('sandbox_unavailable', result.summary);
-        step.emit(refusalEvent(grant, name, refusal));
-        return refusal;
-      }
-      const [undone] = result.settlement.refusals;
-      if (undone) step.emit(refusalEvent(grant, name, undone));
-      return { ...result, notice: describeUndone(result.settlement) };
-    },
-    async write(path, content): ReturnType<ToolContext['write']> {
-      const result = await operateWrite(operation, path, content);
-      return result.kind === 'refusal' ? result : result.refusals[0];
-    },
-  };
-}
-
-export function refusalEvent(grant: Grant, tool: string, { error, boundary, detail, why }: Refusal): RunEvent {
-  return { kind: 'refusal', ...actorOf(grant), tool: tool.slice(0, 80), error, boundary, detail: logged(detail), why };
+  return bound.run(contextFor(operation, session, halts));
 }
 
 function controlEvent({ grant, step }: Session, control: Control | undefined): RunEvent | undefined {

@@ -3,19 +3,23 @@
  * logged before it acts, and what it changed is judged on the diff, whatever it was.
  */
 import { join } from 'node:path';
+import { clip } from '../core/clip.ts';
 import { type Halt, pause } from '../core/halt.ts';
+import { sha256 } from '../core/hash.ts';
 import { errorCode } from '../core/problem.ts';
 import { type Refusal, refuse } from '../core/refusal.ts';
 import { replaceFile } from '../core/replace-file.ts';
 import { judgeChange } from '../policy/changes.ts';
 import type { Grant } from '../policy/grant.ts';
-import type { Command, Finished, Rejection } from '../sandbox/sandbox.ts';
+import type { Command, Finished, Profile, Rejection } from '../sandbox/sandbox.ts';
 import type { Step } from '../store/recorder.ts';
+import { findTouched } from '../workspace/touched.ts';
 import { parentsOf } from '../workspace/tree.ts';
 import type { Desk } from './desk.ts';
 import { profileFor } from './profile.ts';
 import { undoInterrupted } from './recover.ts';
-import { type Settlement, settle } from './settle.ts';
+import { rulesAt } from './rules.ts';
+import { noteDenial, type Settlement, settle } from './settle.ts';
 import type { Toolbox } from './toolbox.ts';
 
 export interface Operation {
@@ -25,15 +29,24 @@ export interface Operation {
   readonly step: Step;
   /** A tool's name, or `check:NAME`. */
   readonly name: string;
+  readonly isCheck?: boolean;
+}
+
+export interface Write {
+  readonly path: string;
+  readonly content: Uint8Array;
+  /** The hash of the version that the agent saw and means to replace. */
+  readonly replaces?: string;
 }
 
 /** Failures that are about the path a model chose. Any other, such as a full disk, stops the run. */
 const PATH_FAULTS = new Set(['EACCES', 'EPERM', 'ENOTDIR', 'EISDIR', 'EEXIST', 'ENAMETOOLONG', 'EINVAL']);
+/** File times can lag the clock by a tick. */
+const CLOCK_SLACK_MS = 10;
 
 export async function operateWrite(
   operation: Operation,
-  path: string,
-  content: Uint8Array,
+  { path, content, replaces }: Write,
 ): Promise<Settlement | Refusal> {
   const { toolbox, grant, desk, step, name } = operation;
   const workspace = await desk.open();
@@ -43,9 +56,21 @@ export async function operateWrite(
     return refuse('protected_path', `${JSON.stringify(path)} lies in ${what}.`);
   }
   const before = await desk.look(path);
+  const present = before.get(path);
+  if (present?.kind === 'file' && replaces && replaces !== present.hash && desk.wasEdited(path)) {
+    return refuse(
+      'unread_overwrite',
+      `The operator has edited ${JSON.stringify(path)} since you read it. Read it again.`,
+    );
+  }
+  const rules = rulesAt(toolbox, desk, workspace);
   // Judged before the write as well as after it, so that a denied file does not change even for an instant.
-  const refusal = judgeChange(grant, { path, before: before.get(path) });
-  if (refusal) return refusal;
+  const intended = { kind: 'file', mode: 0o644, size: content.length, hash: sha256(content) } as const;
+  const refusal = judgeChange(grant, rules, { path, before: present, after: intended });
+  if (refusal) {
+    noteDenial(operation, path, refusal);
+    return refusal;
+  }
   const { namespace } = desk;
   await toolbox.record.emit({
     kind: 'operation_start',
@@ -55,6 +80,7 @@ export async function operateWrite(
     tree: before.hash,
     only: path,
   });
+  const startedAt = Date.now();
   let fault: string | undefined;
   try {
     replaceFile(join(workspace.root, path), content);
@@ -62,11 +88,8 @@ export async function operateWrite(
     fault = errorCode(error);
     if (!PATH_FAULTS.has(fault ?? '')) throw error;
   }
-  const settlement = await settle(operation, workspace, {
-    before,
-    after: await workspace.snapshotPath(path),
-    fenced: [],
-  });
+  const after = await workspace.snapshotPath(path);
+  const settlement = await settle(operation, workspace, { rules, before, after, fenced: [], startedAt });
   return fault ? refuse('tool_exception', `${JSON.stringify(path)} cannot be written (${fault}).`) : settlement;
 }
 
@@ -80,9 +103,11 @@ export async function operateCommand(
   if (admission.kind === 'unavailable') return noSandbox(admission.rejections);
   const workspace = await desk.open();
   const before = await desk.look();
-  const profile = profileFor(toolbox, grant, workspace);
+  const rules = rulesAt(toolbox, desk, workspace);
+  const profile = await profileFor(operation, rules, workspace);
   const fenced = [...profile.readOnly, ...profile.hidden];
   const { namespace } = desk;
+  const line = clip('shell' in command.run ? command.run.shell : command.run.argv.join(' '), 500);
   await record.emit({
     kind: 'operation_start',
     key: step.key,
@@ -90,8 +115,9 @@ export async function operateCommand(
     operation: name,
     tree: before.hash,
     fenced: fenced.length > 0 ? await objects.writeBlob(Buffer.from(JSON.stringify(fenced))) : undefined,
-    external: grant.network || undefined,
+    external: grant.network ? line : undefined,
   });
+  const startedAt = Date.now() - CLOCK_SLACK_MS;
   const result = await admission.sandbox.run(profile, command, signal).catch(async (error: unknown) => {
     // Undone now rather than on resume, so that all that the operator edits in the pause is kept.
     await undoInterrupted(toolbox, namespace, workspace);
@@ -106,7 +132,30 @@ export async function operateCommand(
     });
   }
   const after = await workspace.snapshot(grant.network ? 'networked_command' : 'command');
-  return { ...result, settlement: await settle(operation, workspace, { before, after, fenced }) };
+  if (grant.network) noteDependencyChanges(operation, profile, { line, startedAt, now: workspace.sharedPaths });
+  return { ...result, settlement: await settle(operation, workspace, { rules, before, after, fenced, startedAt }) };
+}
+
+/** No diff shows a patched dependency, so the verifier and the operator are told what a command touched there. */
+function noteDependencyChanges(
+  { grant, step }: Operation,
+  { shared, workspace }: Profile,
+  { line, startedAt, now }: { line: string; startedAt: number; now: readonly string[] },
+): void {
+  const readOnly = new Set(shared.filter(({ writable }) => !writable).map(({ path }) => path));
+  const touched = findTouched(
+    workspace,
+    now.filter((path) => !readOnly.has(path)),
+    startedAt,
+  );
+  if (touched.length === 0) return;
+  step.emit({
+    kind: 'dependencies_changed',
+    phase: grant.phase,
+    command: line,
+    changed: touched.length,
+    paths: touched.slice(0, 10),
+  });
 }
 
 export function noSandbox(rejections: readonly Rejection[]): Halt {
@@ -117,7 +166,7 @@ export function noSandbox(rejections: readonly Rejection[]): Halt {
   });
 }
 
-/** A halt for a step that was interrupted where a restore cannot reach, unless the operator has decided on it. */
+/** A halt for a step that was interrupted where a restore cannot reach, until the operator decides on it. */
 export function outcomeUnknown(what: string): Halt {
   return pause('outcome_unknown', {
     summary: 'a call was interrupted, and what it did cannot be known or undone',

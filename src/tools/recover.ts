@@ -1,7 +1,7 @@
 /** Undoes an operation that never reached the log, so that running it again repeats no side effect. */
-import { join } from 'node:path';
+import fs from 'node:fs';
+import { dirname, join } from 'node:path';
 import type { LoggedEvent } from '../core/events.ts';
-import { replaceFile } from '../core/replace-file.ts';
 import type { Change } from '../core/tree.ts';
 import { diffTrees, parentsOf, revertPaths } from '../workspace/tree.ts';
 import type { Workspace } from '../workspace/workspace.ts';
@@ -23,7 +23,7 @@ export async function undoInterrupted(toolbox: Toolbox, namespace: string, works
   const couldWrite = await reachOf(toolbox, operation);
   const changes = diffTrees(before, found).filter((change) => couldWrite(change.path));
   // The operator may have edited these paths since the kill, and nothing can tell, so a copy is kept first.
-  const saved = await saveAside(toolbox, `replaced-${operation.seq}`, changes);
+  const saved = saveAside(toolbox, 'replaced', changes);
   const paths = changes.map((change) => change.path);
   await workspace.restore(revertPaths(before, found, paths));
   const named = paths.slice(0, NAMED_PATHS);
@@ -38,25 +38,28 @@ export function within(roots: ReadonlySet<string>, path: string): boolean {
 
 async function reachOf(
   { objects }: Toolbox,
-  { only, fenced }: LoggedEvent<'operation_start'>,
+  { only, fenced, reach }: LoggedEvent<'operation_start'>,
 ): Promise<(path: string) => boolean> {
   if (only !== undefined) return (path) => path === only || only.startsWith(`${path}/`);
-  const roots = new Set<string>(fenced === undefined ? [] : JSON.parse((await objects.readBlob(fenced)).toString()));
-  return (path) => !within(roots, path);
+  const list = reach ?? fenced;
+  const paths = new Set<string>(list === undefined ? [] : JSON.parse((await objects.readBlob(list)).toString()));
+  return reach === undefined ? (path) => !within(paths, path) : (path) => paths.has(path);
 }
 
 /** Copies the present version of changed files to a folder of the run, and gives that folder if there were any. */
-export async function saveAside(
-  { objects, scratch }: Toolbox,
-  name: string,
-  changes: readonly Change[],
-): Promise<string | undefined> {
-  const folder = join(scratch, name);
-  let saved = false;
+export function saveAside({ objects, scratch }: Toolbox, name: string, changes: readonly Change[]): string | undefined {
+  let folder: string | undefined;
   for (const { path, after } of changes) {
-    if (after?.kind !== 'file') continue;
-    replaceFile(join(folder, path), await objects.readBlob(after.hash), (after.mode & 0o777) | 0o600);
-    saved = true;
+    if (after?.kind !== 'file' && after?.kind !== 'link') continue;
+    // A restore that is killed and repeated must not replace the first copy.
+    folder ??= fs.mkdtempSync(join(scratch, `${name}-`));
+    const copy = join(folder, path);
+    fs.mkdirSync(dirname(copy), { recursive: true });
+    if (after.kind === 'link') fs.symlinkSync(after.target, copy);
+    else {
+      objects.copyBlob(after.hash, copy);
+      fs.chmodSync(copy, (after.mode & 0o777) | 0o600);
+    }
   }
-  return saved ? folder : undefined;
+  return folder;
 }

@@ -1,4 +1,5 @@
 import * as z from 'zod';
+import type { Actor, RunEvent } from '../core/events.ts';
 import type { RoleKind, ToolSpec } from '../core/model.ts';
 import type { ShellPolicy } from '../core/project.ts';
 import { type Refusal, refuse } from '../core/refusal.ts';
@@ -31,6 +32,7 @@ export interface ToolOutput {
 
 /** All that a tool may use. Dispatch builds it for one call. */
 export interface ToolContext {
+  readonly actor: Actor;
   readonly signal: AbortSignal;
   readonly shell: ShellPolicy;
   /** The latest sighting of each file in this conversation. */
@@ -43,8 +45,11 @@ export interface ToolContext {
   refuseRead(path: string): Refusal | undefined;
   /** Runs a command in the sandbox, then judges what it changed. `notice` says what was undone, if anything. */
   execute(run: Command['run']): Promise<(Finished & { readonly notice?: string }) | Refusal>;
-  /** Judges a write to a resolved workspace path and, if it is allowed, makes it. */
-  write(path: string, content: Uint8Array): Promise<Refusal | undefined>;
+  /** Judges a write to a resolved workspace path and, if it is allowed, makes it. `replaces` is the hash of the version seen. */
+  write(path: string, content: Uint8Array, replaces?: string): Promise<Refusal | undefined>;
+  ownerOf(path: string): string | null;
+  /** Logs an event together with the call's result. */
+  emit(event: RunEvent): void;
 }
 
 export interface Tool extends ToolSpec {

@@ -1,3 +1,4 @@
+import type { LedgerFile } from '../config/ledger-file.ts';
 import type { Project } from '../core/project.ts';
 import type { Admission } from '../sandbox/sandbox.ts';
 import type { Recorder } from '../store/recorder.ts';
@@ -13,10 +14,14 @@ export interface Toolbox {
   readonly objects: Objects;
   /** The run's owner-only folder, for forks and for what a restore replaced. */
   readonly scratch: string;
-  /** The real workspace, which every fork comes from. */
-  readonly workspaceRoot: string;
   /** The harness's own folders, which no command may see. */
   readonly privateFolders: readonly string[];
+  /** When the run was created, in epoch milliseconds. Litter that is older is the operator's own. */
+  readonly createdAt: number;
+  /** Absent where there is no project to keep claims in. */
+  readonly ledger?: LedgerFile;
+  /** What `.harnessieignore` names. */
+  readonly unreadable: { readonly patterns: readonly string[]; matches(path: string, isFolder: boolean): boolean };
   /** Probes on first use. */
   sandbox(): Promise<Admission>;
 }

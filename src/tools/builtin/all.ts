@@ -4,6 +4,7 @@ import { declineTask } from './decline-task.ts';
 import { editFile } from './edit-file.ts';
 import { listFiles } from './list-files.ts';
 import { readFile } from './read-file.ts';
+import { requestChange } from './request-change.ts';
 import { runShell } from './run-shell.ts';
 import { searchFiles } from './search-files.ts';
 import { submitVerdict } from './submit-verdict.ts';
@@ -19,6 +20,7 @@ export const BUILTIN_TOOLS: readonly Tool[] = [
   writeFile,
   editFile,
   runShell,
+  requestChange,
   submitVerdict,
   taskComplete,
 ];

@@ -24,7 +24,7 @@ export const writeFile = defineTool({
         return refuse('unread_overwrite', `You have read only part of ${JSON.stringify(target.path)}. ${advice}`);
       }
       const bytes = Buffer.from(content);
-      const refusal = await context.write(target.path, bytes);
+      const refusal = await context.write(target.path, bytes, seen?.hash);
       const sighting = sightWhole(target.path, bytes);
       return refusal ?? output(`Wrote ${bytes.length} bytes to ${target.path}.`, { sighting });
     }),

@@ -1,0 +1,25 @@
+import type { Step } from '../store/recorder.ts';
+import type { Desk } from './desk.ts';
+import type { Toolbox } from './toolbox.ts';
+
+/** Enters first-writer claims, path to agent. In a fork they are only proposed, and count once its work lands. */
+export async function recordClaims(
+  { record, ledger }: Toolbox,
+  { claims, namespace }: Desk,
+  step: Step,
+  claimed: ReadonlyMap<string, string>,
+): Promise<void> {
+  if (claimed.size === 0) return;
+  if (claims === 'proposed') {
+    const known = record.state.authority.proposedClaims.get(namespace);
+    for (const [path, agent] of claimed) {
+      if (!known?.has(path)) step.emit({ kind: 'ownership_proposed', agent, path, namespace });
+    }
+    return;
+  }
+  // Logged first: after a kill between the two, the ledger must not hold a claim that the audit cannot explain.
+  await record.commit(() =>
+    [...claimed].map(([path, agent]) => ({ kind: 'ownership_claimed', key: step.key, agent, path })),
+  );
+  ledger?.claim(claimed);
+}

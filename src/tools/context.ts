@@ -1,0 +1,73 @@
+/** What dispatch lends a tool for one call. Every way to read or change a workspace leads through its guards. */
+import { clip } from '../core/clip.ts';
+import type { RunEvent } from '../core/events.ts';
+import type { Halt } from '../core/halt.ts';
+import { type Refusal, refuse } from '../core/refusal.ts';
+import { refuseUnreadable } from '../policy/changes.ts';
+import { actorOf, type Grant } from '../policy/grant.ts';
+import { decideWrite } from '../policy/ownership.ts';
+import type { Workspace } from '../workspace/workspace.ts';
+import { type Operation, operateCommand, operateWrite } from './operate.ts';
+import { ledgerAt } from './rules.ts';
+import { describeUndone } from './settle.ts';
+import type { ToolContext } from './tool.ts';
+import { unreadableTest } from './unreadable.ts';
+
+const MAX_COMMAND_OUTPUT_BYTES = 20_000;
+
+/** A halt is added to `halts`, and the tool sees only a refusal. */
+export function contextFor(
+  operation: Operation,
+  { sightings, claimsWanted }: Pick<ToolContext, 'sightings' | 'claimsWanted'>,
+  halts: Halt[],
+): ToolContext {
+  const { toolbox, grant, desk, step, name } = operation;
+  let isUnreadable = (_path: string): boolean => true;
+  return {
+    actor: actorOf(grant),
+    signal: toolbox.signal,
+    shell: grant.shell,
+    sightings,
+    claimsWanted,
+    emit: step.emit,
+    async workspace(): Promise<Workspace> {
+      const workspace = await desk.open();
+      isUnreadable = unreadableTest(toolbox, workspace);
+      return workspace;
+    },
+    refuseRead: (path: string): Refusal | undefined => (isUnreadable(path) ? refuseUnreadable(path) : undefined),
+    ownerOf: (path: string): string | null => decideWrite(ledgerAt(toolbox, desk), grant.agent, path).owner,
+    async execute(run): ReturnType<ToolContext['execute']> {
+      const timeoutSeconds = toolbox.project.tools.commandTimeoutSeconds;
+      const result = await operateCommand(operation, { run, timeoutSeconds, maxOutputBytes: MAX_COMMAND_OUTPUT_BYTES });
+      if (result.kind === 'halt') {
+        halts.push(result);
+        return refuse('sandbox_unavailable', result.summary);
+      }
+      const { halt, refusals } = result.settlement;
+      const [undone] = refusals;
+      if (halt) halts.push(halt);
+      if (halt && undone) return undone;
+      if (undone) step.emit(refusalEvent(grant, name, undone));
+      return { ...result, notice: describeUndone(result.settlement) };
+    },
+    async write(path, content, replaces): ReturnType<ToolContext['write']> {
+      const result = await operateWrite(operation, { path, content, replaces });
+      if (result.kind === 'refusal') return result;
+      if (result.halt) halts.push(result.halt);
+      return result.refusals[0];
+    },
+  };
+}
+
+export function refusalEvent(grant: Grant, tool: string, { error, boundary, detail, why }: Refusal): RunEvent {
+  return {
+    kind: 'refusal',
+    ...actorOf(grant),
+    tool: tool.slice(0, 80),
+    error,
+    boundary,
+    detail: clip(detail, 2000),
+    why,
+  };
+}
