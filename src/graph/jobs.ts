@@ -1,17 +1,36 @@
-import type { Workflow } from '../core/workflow.ts';
+import type { Phase, Workflow } from '../core/workflow.ts';
 import type { Job } from './scheduler.ts';
 
 /** A job is names only. Whoever runs it reads the rest from the workflow and the log. */
 export interface RunJob extends Job {
-  readonly kind: 'phase';
-  readonly phase: string;
+  readonly kind: 'phase' | 'group';
+  readonly phases: readonly string[];
 }
 
-export function compileWorkflow({ phases }: Workflow): RunJob[] {
-  return phases.map(({ name }, at) => ({
-    id: name,
-    kind: 'phase',
-    phase: name,
-    needs: phases.slice(Math.max(0, at - 1), at).map((earlier) => earlier.name),
-  }));
+/** A stage is one phase, or the consecutive phases of a parallel group. */
+export function stagesOf({ phases }: Pick<Workflow, 'phases'>): Phase[][] {
+  const stages: Phase[][] = [];
+  for (const phase of phases) {
+    const last = stages.at(-1);
+    if (phase.parallel !== undefined && last?.[0]?.parallel === phase.parallel) last.push(phase);
+    else stages.push([phase]);
+  }
+  return stages;
+}
+
+export function compileWorkflow(workflow: Workflow): RunJob[] {
+  const jobs: RunJob[] = [];
+  for (const stage of stagesOf(workflow)) {
+    const phases = stage.map(({ name }) => name);
+    const group = stage[0]?.parallel;
+    const needs = jobs.slice(-1).map(({ id }) => id);
+    jobs.push(
+      group === undefined ? { ...phaseJob(phases.join()), needs } : { id: `(${group})`, kind: 'group', phases, needs },
+    );
+  }
+  return jobs;
+}
+
+export function phaseJob(name: string): RunJob {
+  return { id: name, kind: 'phase', phases: [name], needs: [] };
 }

@@ -13,11 +13,13 @@ export interface Evidence {
   /** The items of `criteria`, where it is a list. */
   readonly claims: readonly string[];
   readonly diff?: string;
+  /** What commands wrote in dependency folders. */
+  readonly outsideDiff?: string;
   readonly checks: readonly CheckResult[];
   readonly report?: string;
 }
 
-export function verifierBrief({ task, criteria, claims, diff, checks, report }: Evidence): string {
+export function verifierBrief({ task, criteria, claims, diff, outsideDiff, checks, report }: Evidence): string {
   const numbered = claims.map((claim, at) => `${at + 1}. ${claim}`).join('\n');
   const results = checks.map((check) => describeCheck(check, PASSED_CHECK_CHARACTERS));
   return sections([
@@ -26,6 +28,12 @@ export function verifierBrief({ task, criteria, claims, diff, checks, report }: 
     ['Criteria', criteria.trim() || 'The task is done, as it is written.'],
     ['Checks', results.join('\n\n') || 'No checks were run.'],
     ['Changes', diff === undefined ? undefined : diff ? fence('diff', diff) : 'No file changed.'],
+    [
+      'Changes to installed dependencies',
+      outsideDiff &&
+        'The diff leaves these out. An install is fine. Work that passes only because a dependency was patched is not.\n' +
+          fence('commands', clip(outsideDiff, FAILURE_CHARACTERS)),
+    ],
     ["The worker's report", report === undefined ? undefined : fence('worker', clip(report, REPORT_CHARACTERS))],
     [
       'Your verdict',

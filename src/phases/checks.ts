@@ -5,9 +5,9 @@ import { type Halt, pause } from '../core/halt.ts';
 import type { Check } from '../core/workflow.ts';
 import type { Grant } from '../policy/grant.ts';
 import { findMissingRunner } from '../policy/missing-runner.ts';
+import { refusalEvent } from '../tools/context.ts';
 import type { Desk } from '../tools/desk.ts';
-import { refusalEvent } from '../tools/dispatch.ts';
-import { operateCommand, outcomeUnknown } from '../tools/operate.ts';
+import { operateCommand } from '../tools/operate.ts';
 import { describeUndone } from '../tools/settle.ts';
 
 const MAX_OUTPUT_BYTES = 50_000;
@@ -37,10 +37,8 @@ export interface CheckResult extends Check {
 export function runCheck(run: Run, job: CheckJob, { name, command }: Check): Promise<CheckResult | Halt> {
   const { grant, desk, attempt } = job;
   return run.record.once(`${job.key}/check-${name}`, async (step) => {
-    // A check cannot be skipped, so either decision of the operator runs it again.
-    if (run.record.state.doubtful.get(step.key) === 'undecided') return outcomeUnknown(`check "${name}": ${command}`);
     const timeoutSeconds = run.project.tools.checkTimeoutSeconds;
-    const operation = { toolbox: run, grant, desk, step, name: `check:${name}` };
+    const operation = { toolbox: run, grant, desk, step, name: `check:${name}`, isCheck: true };
     const result = await operateCommand(operation, {
       run: { shell: command },
       timeoutSeconds,
@@ -74,6 +72,7 @@ export function runCheck(run: Run, job: CheckJob, { name, command }: Check): Pro
       proof,
       proof_sha256: hash,
     });
+    if (settlement.halt) return { ...settlement.halt, proof };
     const failure = { command, exitCode, output };
     const missing = !passed && findMissingRunner(failure, '') && findMissingRunner(failure, await job.added());
     if (missing) {

@@ -40,19 +40,24 @@ export async function runGate(run: Run, gated: GatedTask): Promise<Passed | Halt
   let rung = firstRung(routeFor(run.project.models, phase.taskClass));
   let task = gated.task;
   let reoffered = false;
+  let failedChecks: Judgment | undefined;
   for (let attempt = 1; ; attempt++) {
     const key = `${gated.key}/attempt-${attempt}`;
     const ending = await offer(run, gated, { key, attempt, task, route: rung.route });
-    if (ending.kind === 'halt') return ending;
+    if (ending.kind === 'halt') return cutShort(run, phase.name, { key, attempt, route: rung.route }, ending);
     if (ending.stop === 'model_error') return stoppedByModel(ending);
     const judgment = judgeEnding(ending) ?? (await judgeWork(run, gated, { key, attempt, report: reportOf(ending) }));
-    if (judgment.kind === 'halt') return judgment;
+    if (judgment.kind === 'halt') return cutShort(run, phase.name, { key, attempt, route: rung.route }, judgment);
     await recordVerdict(run, phase.name, { key, attempt, route: rung.route }, judgment);
     if (judgment.passed) {
       const { verdict, tree = gated.base } = judgment;
       const assurance = { checks: phase.gate.checks.length, verdict: verdict?.form, attempts: attempt, tree };
       return { kind: 'passed', report: reportOf(ending), assurance };
     }
+    if (judgment.source === 'checks') failedChecks = judgment;
+    else if (judgment.source === 'verifier') failedChecks = undefined;
+    // An attempt that never reached the checks must not hide what they last said.
+    const failure = judgment.source === 'gate' && failedChecks ? withEarlier(judgment, failedChecks) : judgment;
     const last = attempt >= phase.gate.maxAttempts;
     if (ending.stop === 'declined') {
       // A decline is disagreement, not incapacity, so it never moves the route.
@@ -61,10 +66,15 @@ export async function runGate(run: Run, gated: GatedTask): Promise<Passed | Halt
       task = reofferBrief(task, judgment.evidence);
       continue;
     }
-    if (last) return exhausted(ending, judgment, attempt);
+    if (last) return exhausted(ending, failure, attempt);
     if (judgment.reason !== undefined && judgment.reason !== 'refusal') rung = climb(run.project.models, rung);
-    task = retryBrief(gated.task, judgment);
+    task = retryBrief(gated.task, failure);
   }
+}
+
+function withEarlier(judgment: Judgment, earlier: Judgment): Judgment {
+  const evidence = `${judgment.evidence}\n\nBefore that, ${earlier.summary}:\n${earlier.evidence}`;
+  return { ...judgment, evidence, proof: earlier.proof };
 }
 
 interface Attempt {
@@ -89,12 +99,9 @@ async function offer(
     ...terms,
   };
   if (role.kind !== 'verifier') return runAgent(run, { ...assignment, desk });
-  const copy = forkDesk(
-    run,
-    assignment.key,
-    await run.record.once(`${key}/copy`, async () => (await desk.look()).hash),
-  );
-  return runAgent(run, { ...assignment, desk: copy }).finally(copy.discard);
+  const base = await run.record.once(`${key}/copy`, async () => (await desk.look()).hash);
+  const copy = forkDesk(run, { namespace: assignment.key, base, origin: desk.origin });
+  return runAgent(run, { ...assignment, desk: copy }).finally(copy.close);
 }
 
 /** The judgment of an attempt that gave no work to judge. */
@@ -153,6 +160,24 @@ async function recordVerdict(
   });
 }
 
+/** A final halt inside an attempt, such as a breach, ends the gate with no retry. */
+async function cutShort(run: Run, phase: string, { key, attempt, route }: Attempt, cause: Halt): Promise<Halt> {
+  if (!cause.final) return cause;
+  await run.record.once(`${key}/verdict`, (step) => {
+    step.emit({
+      kind: 'gate_verdict',
+      phase,
+      attempt,
+      passed: false,
+      source: 'gate',
+      route,
+      reasons: cause.summary,
+      terminal: true,
+    });
+  });
+  return cause;
+}
+
 function exhausted(ending: Ending, { summary, evidence, proof }: Judgment, attempts: number): Halt {
   const details = { evidence: clip(evidence, LOGGED_EVIDENCE_CHARACTERS), proof };
   if (ending.stop === 'declined') {
@@ -161,5 +186,5 @@ function exhausted(ending: Ending, { summary, evidence, proof }: Judgment, attem
   const after = `${summary} after ${attempts} attempt${attempts === 1 ? '' : 's'}`;
   if (ending.stop === 'complete')
     return halt('gate_failed', { ...details, summary: after, remedy: 'Fix the task or its criteria' });
-  return halt(ending.stop, { ...details, summary: after, remedy: remedyFor(ending.stop) });
+  return halt(ending.stop, { ...details, summary: after, remedy: remedyFor(ending) });
 }

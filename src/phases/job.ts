@@ -1,11 +1,13 @@
 import type { Run } from '../agent/run.ts';
 import type { RunJob } from '../graph/jobs.ts';
 import type { JobOutcome } from '../graph/scheduler.ts';
+import { runGroup } from './group.ts';
 import { runPhase } from './phase.ts';
 
 /** The job runner of one process. */
-export async function runJob(run: Run, job: RunJob): Promise<JobOutcome<RunJob>> {
-  const phase = run.workflow.phases.find(({ name }) => name === job.phase);
-  if (!phase) throw new Error(`There is no phase ${job.phase}.`);
-  return { kind: await runPhase(run, phase) };
+export async function runJob(run: Run, job: RunJob, round: number): Promise<JobOutcome<RunJob>> {
+  const phases = run.workflow.phases.filter(({ name }) => job.phases.includes(name));
+  const [phase] = phases;
+  if (!phase) throw new Error(`Job ${job.id} names no phase of the workflow.`);
+  return job.kind === 'group' ? runGroup(run, phases, round) : { kind: await runPhase(run, phase) };
 }

@@ -40,8 +40,13 @@ export interface Submission {
   readonly report: string;
 }
 
-/** A pass counts only for the very tree that was checked and read. If the operator edited it, it is judged again. */
+/**
+ * A pass counts only for the very tree that was checked and read. It is judged again if the operator edited it
+ * meanwhile, or if a later check, such as a formatter, rewrote what an earlier one had tested.
+ */
 export async function judgeWork(run: Run, gated: GatedTask, submission: Submission): Promise<Judgment | Halt> {
+  // A file that the checks rewrite every time, such as a dated report, earns only one more round.
+  const rewritten = new Set<string>();
   for (let round = 1; round <= MAX_ROUNDS; round++) {
     const key = `${submission.key}/round-${round}`;
     const start = await run.record.once(`${key}/tree`, async () => {
@@ -52,16 +57,29 @@ export async function judgeWork(run: Run, gated: GatedTask, submission: Submissi
     const checks = await runChecks(run, gated, { ...submission, key }, round);
     if ('kind' in checks) return checks;
     const tree = checks.at(-1)?.after ?? start;
-    const judgment = failedChecks(checks, tree) ?? (await verify(run, gated, { ...submission, key }, checks, tree));
+    const failure = failedChecks(checks, tree);
+    if (failure) return failure;
+    const fresh = (await findRewritten(run, start, checks)).filter((path) => !rewritten.has(path));
+    for (const path of fresh) rewritten.add(path);
+    const unbroken = checks.every((check, at) => at === 0 || check.before === checks[at - 1]?.after);
+    if (fresh.length > 0 || !unbroken) continue;
+    const judgment = await verify(run, gated, { ...submission, key }, checks, tree);
     if (judgment.kind === 'halt' || !judgment.passed) return judgment;
-    const unbroken = checks.every((check, at) => check.before === (checks[at - 1]?.after ?? start));
-    const current = await run.record.once(`${key}/current`, async () => (await gated.desk.look()).hash === tree);
-    if (unbroken && current) return judgment;
+    if (await run.record.once(`${key}/current`, async () => (await gated.desk.look()).hash === tree)) return judgment;
   }
   return halt('gate_failed', {
     summary: `the workspace changed each of the ${MAX_ROUNDS} times that it was judged, so no verdict holds for it`,
     remedy: 'Stop whatever else is writing to the workspace',
   });
+}
+
+/** The files of the work that a check changed after the first had passed. */
+async function findRewritten({ objects }: Run, start: string, checks: readonly CheckResult[]): Promise<string[]> {
+  const [first, last] = [checks[0]?.after, checks.at(-1)?.after];
+  if (first === undefined || last === undefined || first === last) return [];
+  const work = await objects.loadTree(start);
+  const changes = diffTrees(await objects.loadTree(first), await objects.loadTree(last));
+  return changes.map(({ path }) => path).filter((path) => work.get(path));
 }
 
 async function runChecks(
@@ -118,20 +136,28 @@ async function verify(
   const claims = listCriteria(criteria);
   const claimsWanted = claims.length > 0 ? claims.length : undefined;
   const diff = await describeChanges(run, gated, tree);
-  const copy = forkDesk(run, `${key}/verifier`, tree);
+  const copy = forkDesk(run, { namespace: `${key}/verifier`, base: tree, origin: gated.desk.origin });
   const ending = await runAgent(run, {
     key: `${key}/verifier`,
     role,
-    grant: grantFor(role, phase, run.project.tools),
+    grant: grantFor(run, role, phase),
     desk: copy,
-    task: verifierBrief({ task, criteria, claims, diff, checks, report }),
+    task: verifierBrief({
+      task,
+      criteria,
+      claims,
+      diff,
+      checks,
+      report,
+      outsideDiff: describeDependencyChanges(run, phase.name),
+    }),
     taskClass,
     route: routeFor(run.project.models, taskClass),
     attempt,
     maxSteps: VERIFIER_STEPS,
     claimsWanted,
     quotable: [report, diff, ...checks.map((check) => check.output)],
-  }).finally(copy.discard);
+  }).finally(copy.close);
   if (ending.kind === 'halt') return ending;
   if (ending.stop === 'model_error') return stoppedByModel(ending);
   if (ending.stop !== 'complete' || !ending.verdict) {
@@ -167,7 +193,15 @@ export function weighVerdict(verdict: Verdict, claimsWanted?: number): Omit<Judg
   };
 }
 
-async function describeChanges({ objects }: Run, { base }: GatedTask, tree: string): Promise<string> {
+async function describeChanges({ objects, unreadable }: Run, { base }: GatedTask, tree: string): Promise<string> {
+  if (base === tree) return '';
   const changes = diffTrees(await objects.loadTree(base), await objects.loadTree(tree));
-  return changes.length > 0 ? renderDiff(objects, changes, { maxChars: DIFF_CHARACTERS }) : '';
+  return renderDiff(objects, changes, { maxChars: DIFF_CHARACTERS, omit: (path) => unreadable.matches(path, false) });
+}
+
+function describeDependencyChanges({ record }: Run, phase: string): string {
+  return record.state.dependencyChanges
+    .filter((change) => change.phase === phase || change.phase.startsWith(`${phase}/`))
+    .map(({ command, changed, paths }) => `$ ${command}\nwrote ${changed} files, among them ${paths.join(', ')}`)
+    .join('\n');
 }

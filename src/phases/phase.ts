@@ -6,42 +6,37 @@ import type { Phase } from '../core/workflow.ts';
 import { grantFor } from '../policy/grant.ts';
 import { routeFor } from '../policy/routing.ts';
 import { type Passed, runGate } from './gate.ts';
+import { awaitsApproval, needsMaidenVoyage, stageMaidenVoyage } from './maiden.ts';
 import { roleNamed, stoppedByModel } from './roles.ts';
 import { renderTask } from './task-text.ts';
 import { hasPassed, startVisit, type Visit, visitEnded } from './visit.ts';
+import { placeFor } from './work-desk.ts';
 
 export async function runPhase(run: Run, phase: Phase): Promise<'passed' | 'halted'> {
   if (hasPassed(run, phase)) return 'passed';
+  if (await awaitsApproval(run, phase)) return 'halted';
   const visit = await startVisit(run, phase);
   const result = await work(run, phase, visit);
   await run.record.emit(visitEnded(run, phase, visit.number, result));
   return result.kind === 'passed' ? 'passed' : 'halted';
 }
 
-async function work(run: Run, phase: Phase, { key, series, proofs }: Visit): Promise<Passed | Halt> {
-  const { desk, project } = run;
+async function work(run: Run, phase: Phase, visit: Visit): Promise<Passed | Halt> {
+  const { key, proofs } = visit;
   const role = roleNamed(run, phase.agent);
-  const grant = grantFor(role, phase, project.tools);
+  const grant = grantFor(run, role, phase);
   const task = renderTask(run, phase);
-  if (role.kind !== 'orchestrator') {
-    // A later visit inherits the earlier one's files, so its verifier must see those changes too.
-    const base = await run.record.once(`${series}/base`, async () => (await desk.look()).hash);
-    return runGate(run, { key, phase, role, grant, desk, task, base, proofs });
+  if (role.kind === 'orchestrator') {
+    const { taskClass, maxSteps } = phase;
+    const route = routeFor(run.project.models, taskClass);
+    const assignment = { key: `${key}/orchestrator`, role, grant, desk: run.desk, task, taskClass, route, maxSteps };
+    const ending = await runAgent(run, { ...assignment, attempt: 1 });
+    if (ending.kind === 'halt') return ending;
+    if (ending.stop === 'declined') throw new Error('Only a worker can decline.');
+    return ending.stop === 'complete' ? { kind: 'passed', report: ending.report } : stoppedByModel(ending);
   }
-  const { taskClass, maxSteps } = phase;
-  const route = routeFor(project.models, taskClass);
-  const ending = await runAgent(run, {
-    key: `${key}/orchestrator`,
-    role,
-    grant,
-    desk,
-    task,
-    taskClass,
-    route,
-    attempt: 1,
-    maxSteps,
-  });
-  if (ending.kind === 'halt') return ending;
-  if (ending.stop === 'declined') throw new Error('Only a worker can decline.');
-  return ending.stop === 'complete' ? { kind: 'passed', report: ending.report } : stoppedByModel(ending);
+  const gated = { key, phase, role, grant, task, proofs };
+  if (await needsMaidenVoyage(run, phase, visit)) return stageMaidenVoyage(run, gated);
+  const place = await placeFor(run, phase, visit);
+  return runGate(run, { ...gated, ...place }).finally(place.desk.close);
 }

@@ -18,14 +18,15 @@ export function roleNamed({ project }: Run, name: string): Role {
   return role;
 }
 
-export function stoppedByModel({ stop, detail }: Stall): Halt {
+export function stoppedByModel(stall: Stall): Halt {
+  const { stop, detail } = stall;
   return halt(stop, {
     summary: `the model stopped without finishing (${stop})`,
     evidence: detail,
-    remedy: remedyFor(stop),
+    remedy: remedyFor(stall),
   });
 }
 
-export function remedyFor(stop: Stall['stop']): string {
-  return REMEDIES[stop];
+export function remedyFor({ stop, remedy }: Stall): string {
+  return remedy ?? REMEDIES[stop];
 }

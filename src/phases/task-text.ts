@@ -1,13 +1,23 @@
 import type { Run } from '../agent/run.ts';
 import type { Phase } from '../core/workflow.ts';
+import { sections } from './briefs.ts';
 
 const PLACEHOLDER = /\{([A-Za-z][\w-]*)\}/g;
 
 /** Fills a phase's placeholders in one pass, so that braces inside the goal or a report stay text. */
 export function renderTask({ workflow, goal, record }: Run, phase: Phase): string {
-  const earlier = new Set(workflow.phases.slice(0, workflow.phases.indexOf(phase)).map(({ name }) => name));
-  return phase.task.replace(PLACEHOLDER, (placeholder, name: string) => {
+  const { phases, authority } = record.state;
+  const before = workflow.phases.slice(0, workflow.phases.indexOf(phase));
+  const beside = (other: Phase): boolean => phase.parallel !== undefined && other.parallel === phase.parallel;
+  const earlier = new Set(before.filter((other) => !beside(other)).map(({ name }) => name));
+  const task = phase.task.replace(PLACEHOLDER, (placeholder, name: string) => {
     if (name === 'goal') return goal;
-    return earlier.has(name) ? (record.state.phases.get(name)?.report ?? placeholder) : placeholder;
+    return earlier.has(name) ? (phases.get(name)?.report ?? placeholder) : placeholder;
   });
+  const feedback = authority.feedback.get(phase.name);
+  if (!feedback) return task;
+  return sections([
+    ['', task],
+    ['From the operator, about an earlier attempt', feedback.join('\n\n')],
+  ]);
 }

@@ -1,10 +1,12 @@
 /** A visit is one go at a phase. Resume continues it; a changed definition or a final halt starts another. */
+
 import type { Run } from '../agent/run.ts';
 import type { RunEvent } from '../core/events.ts';
-import type { Halt } from '../core/halt.ts';
+import type { Halt, Stop } from '../core/halt.ts';
 import { sha256 } from '../core/hash.ts';
 import type { PhaseState } from '../core/state.ts';
 import type { Phase } from '../core/workflow.ts';
+import { stagesOf } from '../graph/jobs.ts';
 import type { Passed } from './gate.ts';
 
 export interface Visit {
@@ -14,12 +16,14 @@ export interface Visit {
   readonly series: string;
   /** The folder for its proofs, relative to the run's. */
   readonly proofs: string;
+  /** What ended the visit before it, if that halted. */
+  readonly after?: Stop;
 }
 
-/** The phases just before this one. Their visits cover all that came earlier. */
+/** The stage just before a phase's own. Its visits cover all that came earlier. */
 function predecessors({ workflow }: Run, phase: Phase): Phase[] {
-  const at = workflow.phases.indexOf(phase);
-  return workflow.phases.slice(Math.max(0, at - 1), at);
+  const stages = stagesOf(workflow);
+  return stages[stages.findIndex((stage) => stage.includes(phase)) - 1] ?? [];
 }
 
 function identify(run: Run, phase: Phase): string {
@@ -30,8 +34,13 @@ function identify(run: Run, phase: Phase): string {
 /** Whether the phase has passed for this goal, this definition and this work before it. */
 export function hasPassed(run: Run, phase: Phase): boolean {
   const state = run.record.state.phases.get(phase.name);
-  if (state?.status !== 'passed' || state.report === undefined) return false;
-  return state.visit > 0 ? state.identity === identify(run, phase) : isLegacyCurrent(run, phase);
+  return state?.status === 'passed' && state.report !== undefined && isCurrent(run, phase);
+}
+
+/** Whether the phase's latest visit was made for this goal, this definition and this work before it. */
+export function isCurrent(run: Run, phase: Phase): boolean {
+  const state = run.record.state.phases.get(phase.name);
+  return state?.visit ? state.identity === identify(run, phase) : isLegacyCurrent(run, phase);
 }
 
 /** Harnessie 1.1 recorded no definitions, so its work stands while the goal does and nothing before it was redone. */
@@ -56,6 +65,7 @@ export async function startVisit(run: Run, phase: Phase): Promise<Visit> {
   return {
     key: `${phase.name}/visit-${number}`,
     number,
+    after: earlier?.halt?.stop,
     series: `${phase.name}/series-${(earlier?.passes ?? 0) + 1}`,
     proofs: `proofs/${phase.name}${number > 1 ? `/visit-${number}` : ''}`,
   };
@@ -67,6 +77,8 @@ function isOpen(state: PhaseState | undefined, identity: string): boolean {
 
 export function visitEnded(run: Run, phase: Phase, visit: number, result: Passed | Halt): RunEvent<'phase_done'> {
   const { total, byPhase } = run.record.state.spend;
+  const { phases, trees } = run.record.state;
+  const work = phases.get(phase.name)?.work;
   const own = byPhase.get(phase.name);
   const outcome =
     result.kind === 'passed'
@@ -77,6 +89,9 @@ export function visitEnded(run: Run, phase: Phase, visit: number, result: Passed
     phase: phase.name,
     ...outcome,
     visit,
+    tree: work && (work.tree ?? trees.get(work.namespace) ?? work.base),
+    parallel: phase.parallel,
+    workspace: phase.parallel && work?.namespace,
     spent_usd: total.usd,
     spent_tokens: total.tokens,
     phase_spent_usd: own?.usd ?? 0,
@@ -86,5 +101,6 @@ export function visitEnded(run: Run, phase: Phase, visit: number, result: Passed
 
 /** Fills the run's id into a halt's next command. */
 export function addressed(id: string, halt: Halt): Halt {
-  return { ...halt, next: halt.next?.replace('{run}', () => id) };
+  const fill = (advice: string): string => advice.replaceAll('{run}', () => id);
+  return { ...halt, remedy: fill(halt.remedy), next: halt.next && fill(halt.next) };
 }

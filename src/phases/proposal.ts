@@ -1,0 +1,95 @@
+/** Whether staged work is still exactly what was verified, on top of exactly what it was verified against. */
+import fs from 'node:fs';
+import { dirname, join, resolve, sep } from 'node:path';
+import type { LoggedEvent } from '../core/events.ts';
+import { sha256 } from '../core/hash.ts';
+import type { Tree } from '../core/tree.ts';
+import type { Desk } from '../tools/desk.ts';
+import type { Toolbox } from '../tools/toolbox.ts';
+import { matchesLegacyHash } from '../workspace/legacy-hash.ts';
+import { openWorkspace } from '../workspace/open.ts';
+import { diffTrees } from '../workspace/tree.ts';
+import type { Passed } from './gate.ts';
+
+export const LEDGER = 'OWNERSHIP.yaml';
+
+type Proposal = LoggedEvent<'maiden_proposed'>;
+type Setting = Toolbox & { readonly home: string; readonly desk: Desk };
+
+export type Inspection =
+  | { readonly kind: 'promotable'; readonly tree: Tree; readonly ledger: Buffer; readonly passed: Passed }
+  | { readonly kind: 'spoilt'; readonly reason: string };
+
+export function ledgerHash(folder: string): string {
+  const file = join(folder, LEDGER);
+  return fs.existsSync(file) ? sha256(fs.readFileSync(file)) : '';
+}
+
+export async function inspectProposal(setting: Setting, proposal: Proposal): Promise<Inspection> {
+  const { home } = setting;
+  const staged = resolve(home, proposal.staged_workspace);
+  if (!staged.startsWith(join(home, '.maiden') + sep) || !fs.existsSync(staged))
+    return spoilt('the staged copy is gone');
+  // A promotion that was killed may already have written the proposed ledger.
+  if (![proposal.ownership_sha256, proposal.proposed_ownership_sha256].includes(ledgerHash(home))) {
+    return spoilt(`${LEDGER} has changed since the work was verified`);
+  }
+  if (ledgerHash(dirname(staged)) !== proposal.proposed_ownership_sha256)
+    return spoilt(`the staged ${LEDGER} has changed`);
+  const found = await (proposal.native ? inspectNative : inspectLegacy)(setting, proposal, staged);
+  if ('kind' in found) return found;
+  const file = join(dirname(staged), LEDGER);
+  return { kind: 'promotable', ...found, ledger: fs.existsSync(file) ? fs.readFileSync(file) : Buffer.alloc(0) };
+}
+
+type Found = Promise<{ tree: Tree; passed: Passed } | Inspection>;
+
+/** Litter is in no tree, so running the tests in either folder changes neither hash. */
+async function inspectNative({ objects, desk, project, record }: Setting, proposal: Proposal, root: string): Found {
+  const [base, tree] = [
+    await objects.loadTree(proposal.baseline_sha256),
+    await objects.loadTree(proposal.staged_sha256),
+  ];
+  const moved = describeDrift(base, await desk.look());
+  if (moved) return spoilt(`the workspace has changed since the work was verified (${moved})`);
+  const copy = await openWorkspace({ root, origin: desk.origin, objects, litter: project.tools.litter, known: tree });
+  const edited = describeDrift(tree, await copy.snapshot('operator'));
+  if (edited) return spoilt(`the staged copy has changed since it was verified (${edited})`);
+  const passed = await record.recall<Passed>(proposal.key ?? '');
+  return passed ? { tree, passed } : spoilt('its report is not in the record');
+}
+
+async function inspectLegacy({ objects, desk, project, home }: Setting, proposal: Proposal, root: string): Found {
+  await desk.look();
+  if (!matchesLegacyHash(desk.origin, proposal.baseline_sha256))
+    return spoilt('the workspace has changed since the work was verified');
+  if (!matchesLegacyHash(root, proposal.staged_sha256))
+    return spoilt('the staged copy has changed since it was verified');
+  const report = readLegacyReport(resolve(home, proposal.proposal));
+  if (report === undefined || sha256(report) !== proposal.report_sha256) return spoilt('proposal.json has changed');
+  const copy = await openWorkspace({ root, objects, litter: project.tools.litter });
+  return { tree: await copy.snapshot('operator'), passed: { kind: 'passed', report } };
+}
+
+function readLegacyReport(file: string): string | undefined {
+  try {
+    const { report } = JSON.parse(fs.readFileSync(file, 'utf8'));
+    return typeof report === 'string' ? report : undefined;
+  } catch {
+    return undefined;
+  }
+}
+
+/** Installing dependencies in order to try the work is looking at it, not changing it. */
+function describeDrift(expected: Tree, found: Tree): string | undefined {
+  const paths = diffTrees(expected, found)
+    .filter(({ before, after }) => (before ?? after)?.kind !== 'shared')
+    .map(({ path }) => path);
+  return paths.length > 5
+    ? `${paths.slice(0, 5).join(', ')} and ${paths.length - 5} more`
+    : paths.join(', ') || undefined;
+}
+
+function spoilt(reason: string): Inspection {
+  return { kind: 'spoilt', reason };
+}
