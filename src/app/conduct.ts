@@ -2,56 +2,68 @@
 import type { Run } from '../agent/run.ts';
 import type { Halt } from '../core/halt.ts';
 import { errorMessage } from '../core/problem.ts';
-import { compileWorkflow } from '../graph/jobs.ts';
-import { runGraph } from '../graph/scheduler.ts';
+import { compileWorkflow, type RunJob } from '../graph/jobs.ts';
+import { type JobRunner, runGraph } from '../graph/scheduler.ts';
 import { runJob } from '../phases/job.ts';
-import { addressed, hasPassed } from '../phases/visit.ts';
-import { requireSandbox, takeOverWorkspace } from './preflight.ts';
+import { addressed } from '../phases/visit.ts';
+import { checkInward } from './manifests.ts';
+import { requireDecisions, requireSandbox, takeOverWorkspace } from './preflight.ts';
 import type { RunOutcome } from './run-options.ts';
 
 type Conclusion = Pick<RunOutcome, 'status' | 'statuses'>;
 
 /** `stop` aborts the run's signal: one job's failure must end the requests and commands of the others. */
 export async function conduct(run: Run, stop: (reason: unknown) => void): Promise<Conclusion> {
-  const statuses = new Map<string, string>();
-  const reached = (): Conclusion['statuses'] =>
-    run.workflow.phases.flatMap(({ name }) => (statuses.has(name) ? [[name, statuses.get(name) ?? ''] as const] : []));
+  const { record, workflow } = run;
+  const atStart = new Map(record.state.phases);
+  const reached = new Set<string>();
   const failures: unknown[] = [];
+
+  const statuses = (): Conclusion['statuses'] =>
+    workflow.phases.flatMap(({ name }) => {
+      const state = reached.has(name) ? record.state.phases.get(name) : undefined;
+      const skipped = state?.status === 'passed' && state === atStart.get(name);
+      return state ? [[name, skipped ? 'skipped_resume' : state.status] as const] : [];
+    });
+  const runner: JobRunner<RunJob> = (job, round) => {
+    for (const name of job.phases) reached.add(name);
+    return runJob(run, job, round).catch((error: unknown) => {
+      if (!run.signal.aborted) failures.push(error);
+      stop(error);
+      throw error;
+    });
+  };
+
   try {
-    const refusal = await requireSandbox(run);
-    if (refusal) return await refuseRun(run, '(sandbox)', refusal);
-    await start(run);
-    const passed = await runGraph(
-      compileWorkflow(run.workflow),
-      async (job) => {
-        const phase = run.workflow.phases.find(({ name }) => name === job.phase);
-        const skipped = phase !== undefined && hasPassed(run, phase);
-        const outcome = await runJob(run, job).catch((error: unknown) => {
-          if (!run.signal.aborted) failures.push(error);
-          stop(error);
-          throw error;
-        });
-        statuses.set(job.phase, skipped ? 'skipped_resume' : (run.record.state.phases.get(job.phase)?.status ?? ''));
-        return outcome;
-      },
-      1,
-    );
-    const { spend, proofs } = run.record.state;
-    const done = { run_id: run.id, statuses: Object.fromEntries(reached()), spent_usd: spend.total.usd };
-    await run.record.emit({ kind: 'workflow_done', ...done, proofs: [...proofs] });
-    return { status: passed ? 'passed' : 'halted', statuses: reached() };
+    const refusal = await start(run);
+    if (refusal) {
+      const [phase, halt] = refusal;
+      await record.emit({ kind: 'run_refused', phase, halt: addressed(run.id, halt) });
+      return { status: 'halted', statuses: [[phase, halt.status]] };
+    }
+    const passed = await runGraph(compileWorkflow(workflow), runner, workflow.maxParallel);
+    const { spend, proofs } = record.state;
+    const done = { run_id: run.id, statuses: Object.fromEntries(statuses()), spent_usd: spend.total.usd };
+    await record.emit({ kind: 'workflow_done', ...done, proofs: [...proofs] });
+    return { status: passed ? 'passed' : 'halted', statuses: statuses() };
   } catch (error) {
     const asked = run.signal.aborted && failures.length === 0;
     const cause = asked ? 'stopped by the operator' : errorMessage(failures[0] ?? error);
     // When the log itself is what failed, this line cannot be written either, and the first error says why.
-    await run.record.emit({ kind: 'run_interrupted', cause }).catch(() => undefined);
-    if (asked) return { status: 'interrupted', statuses: reached() };
+    await record.emit({ kind: 'run_interrupted', cause }).catch(() => undefined);
+    if (asked) return { status: 'interrupted', statuses: statuses() };
     throw failures[0] ?? error;
   }
 }
 
-async function start(run: Run): Promise<void> {
-  const { id, record, workflow, goal, egress } = run;
+/** Gives the pseudo-phase and the halt when the run may not start. */
+async function start(run: Run): Promise<[phase: string, halt: Halt] | undefined> {
+  const { id, record, workflow, goal, egress, project } = run;
+  const inward = checkInward(project.root);
+  await record.emit(...inward.events);
+  if (inward.halt) return ['(integrity)', inward.halt];
+  const unconfined = await requireSandbox(run);
+  if (unconfined) return ['(sandbox)', unconfined];
   await record.emit({
     kind: 'workflow_start',
     name: workflow.name,
@@ -65,9 +77,6 @@ async function start(run: Run): Promise<void> {
   });
   await takeOverWorkspace(run);
   await run.desk.open();
-}
-
-async function refuseRun(run: Run, phase: string, halt: Halt): Promise<Conclusion> {
-  await run.record.emit({ kind: 'run_refused', phase, halt: addressed(run.id, halt) });
-  return { status: 'halted', statuses: [[phase, halt.status]] };
+  const undecided = requireDecisions(run);
+  return undecided && ['(resume)', undecided];
 }

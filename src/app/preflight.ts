@@ -1,7 +1,7 @@
 /** What must hold before a run spends anything. */
 import fs from 'node:fs';
 import { dirname, join } from 'node:path';
-import type { Run } from '../agent/run.ts';
+import type { Run, Workshop } from '../agent/run.ts';
 import type { Halt } from '../core/halt.ts';
 import type { Endpoint } from '../core/model.ts';
 import type { Problem } from '../core/problem.ts';
@@ -11,7 +11,7 @@ import { roleNamed } from '../phases/roles.ts';
 import { hasPassed } from '../phases/visit.ts';
 import { grantFor } from '../policy/grant.ts';
 import { offeredTools } from '../tools/admit.ts';
-import { noSandbox } from '../tools/operate.ts';
+import { noSandbox, outcomeUnknown } from '../tools/operate.ts';
 import type { Preview } from './run-options.ts';
 
 function endpointsOf({ project }: Run): (readonly [tier: string, endpoint: Endpoint])[] {
@@ -38,7 +38,22 @@ export function previewOf(run: Run, warnings: readonly Problem[]): Preview {
       output: price.output,
     })),
     warnings,
+    cautions: listCautions(run),
   };
+}
+
+function listCautions({ goal, workflow, desk }: Run): string[] {
+  const blank = !goal.trim() && workflow.phases.some(({ task }) => task.includes('{goal}'));
+  return [
+    ...(blank ? ['The goal is empty, and this workflow uses it. Give one with --goal.'] : []),
+    ...(fs.readdirSync(desk.origin).length === 0 ? ['The workspace is empty.'] : []),
+  ];
+}
+
+/** Even under a changed goal, work that may have had effects outside is never silently done twice. */
+export function requireDecisions({ record }: Run): Halt | undefined {
+  const undecided = [...record.state.doubtful.values()].filter(({ decision }) => decision === undefined);
+  return undecided.length > 0 ? outcomeUnknown(undecided.map(({ what }) => what).join('\n')) : undefined;
 }
 
 /** Mocks spend nothing, so for them a missing sandbox can wait until a command needs it. */
@@ -55,7 +70,7 @@ function offersShell(run: Run, phase: Phase): boolean {
   if (phase.panel) return false;
   const agents = [phase.agent, phase.gate.verifier ?? []].flat();
   return agents.some((agent) => {
-    const grant = grantFor(roleNamed(run, agent), phase, run.project.tools);
+    const grant = grantFor(run, roleNamed(run, agent), phase);
     return offeredTools(run.tools, grant).some((tool) => tool.effect === 'execute');
   });
 }
@@ -64,7 +79,7 @@ function offersShell(run: Run, phase: Phase): boolean {
  * Notes that this run is the workspace's latest. If another came between, undoing this run's interrupted operation
  * would undo that run's work as well, so the operator decides instead.
  */
-export async function takeOverWorkspace({ id, record, scratch }: Run): Promise<void> {
+export async function takeOverWorkspace({ id, record, scratch }: Workshop): Promise<void> {
   const marker = join(dirname(scratch), 'latest');
   const latest = fs.existsSync(marker) ? fs.readFileSync(marker, 'utf8') : undefined;
   if (latest === id) return;

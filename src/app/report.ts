@@ -1,4 +1,5 @@
 /** What a run came to, drawn from its log. The shapes here are what `--json` prints. */
+
 import { join } from 'node:path';
 import { quote } from 'shlex';
 import type { Assurance } from '../core/events.ts';
@@ -10,6 +11,7 @@ import { findRun } from '../store/places.ts';
 import { readRun } from '../store/read-run.ts';
 import type { Head } from '../store/seal.ts';
 import { listChainFaults } from './audit.ts';
+import { gatherNotes } from './report-notes.ts';
 import { type Cause, followTrail, type Trail } from './report-trail.ts';
 
 type RunStatus = 'passed' | 'halted' | 'running' | 'interrupted' | 'broken';
@@ -53,6 +55,8 @@ export interface RunReport {
   /** Why it was interrupted. A kill records no cause. */
   readonly interruption: string | null;
   readonly next: string | null;
+  /** What the operator should know before trusting the result. */
+  readonly notes: readonly string[];
   readonly spend: {
     usd: number;
     tokens: number;
@@ -70,9 +74,13 @@ export interface RunReport {
 /** `own` says that the caller has just finished with the run, so no lease need be asked about. */
 export async function readReport(home: string, runId: string, { own = false } = {}): Promise<RunReport> {
   const trail: Trail = { claims: new Map(), visited: new Set() };
+  const notes = gatherNotes();
   // Asked first: a run that ends while it is being read must not look interrupted.
   const leased = !own && isLeased(findRun(home, runId).folder);
-  const { state, chain, places } = await readRun(home, runId, (event) => followTrail(trail, event));
+  const { state, chain, places } = await readRun(home, runId, (event) => {
+    followTrail(trail, event);
+    notes.follow(event);
+  });
   const faults = listChainFaults(chain);
   const status = faults.length > 0 ? 'broken' : judgeRun(state, trail, leased);
   const phases = reportPhases(state, trail, status);
@@ -92,6 +100,7 @@ export async function readReport(home: string, runId: string, { own = false } = 
     halt: cause ? reportHalt(cause, places.folder) : null,
     interruption: status === 'interrupted' && state.end?.kind === 'run_interrupted' ? asText(state.end.cause) : null,
     next: next[status] ?? null,
+    notes: notes.list(),
     spend: reportSpend(state, status),
     scripted: state.scripted,
     sealed: chain.seal !== undefined,

@@ -19,6 +19,8 @@ export interface Preview {
     readonly output: number;
   }[];
   readonly warnings: readonly Problem[];
+  /** Signs that the run may not be the one intended. */
+  readonly cautions: readonly string[];
 }
 
 /** How the caller follows and stops a run. */

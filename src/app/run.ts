@@ -1,16 +1,16 @@
 /** Starting and resuming a project's workflow. */
+
 import { FORMAT_VERSION, type RunEvent } from '../core/events.ts';
 import { OperatorError } from '../core/problem.ts';
 import { newRunId } from '../core/reference.ts';
 import { openFolderStore } from '../store/folder-store.ts';
-import { runPlaces } from '../store/places.ts';
-import { addLegacyReports } from '../store/read-run.ts';
 import { openRecorder, type Recorder } from '../store/recorder.ts';
 import { conduct } from './conduct.ts';
 import { previewOf } from './preflight.ts';
 import type { ResumeOptions, RunOptions, RunOutcome, Supervision } from './run-options.ts';
 import { requireProject, requireWorkflow } from './validate.ts';
 import { leaseWorkspace, wireRun } from './wire.ts';
+import { withRecord } from './with-record.ts';
 
 const LAUNCH_KEY = '(launch)';
 
@@ -22,14 +22,14 @@ interface Launch {
 
 export function runWorkflow(options: RunOptions): Promise<RunOutcome> {
   const id = newRunId();
-  return carryOut(options, id, options, (home) => openRun(options, home, id, true));
+  return carryOut(options, id, options, (home) =>
+    openRecorder((listener) => openFolderStore({ home, id, create: true, durable: true }, listener), options.onEvent),
+  );
 }
 
-export async function resumeRun(options: ResumeOptions): Promise<RunOutcome> {
+export function resumeRun(options: ResumeOptions): Promise<RunOutcome> {
   const { runId: id, interrupted } = options;
-  const record = await openRun(options, options.root, id, false);
-  try {
-    await addLegacyReports(record.state, runPlaces(options.root, id));
+  return withRecord(options, async (record) => {
     const earlier = (await record.recall<Launch>(LAUNCH_KEY)) ?? record.state.start;
     const workflow = options.workflow ?? earlier?.workflow;
     if (workflow === undefined) {
@@ -39,14 +39,8 @@ export async function resumeRun(options: ResumeOptions): Promise<RunOutcome> {
       const steps = [...record.state.doubtful.keys()];
       await record.emit(...steps.map((step) => ({ kind: 'operator_action', action: interrupted, step }) as const));
     }
-    return await carryOut(options, id, { workflow, goal: options.goal ?? earlier?.goal ?? '' }, async () => record);
-  } finally {
-    await record.close();
-  }
-}
-
-function openRun({ onEvent }: Supervision, home: string, id: string, create: boolean): Promise<Recorder> {
-  return openRecorder((listener) => openFolderStore({ home, id, create, durable: true }, listener), onEvent);
+    return carryOut(options, id, { workflow, goal: options.goal ?? earlier?.goal ?? '' }, async () => record);
+  });
 }
 
 async function carryOut(

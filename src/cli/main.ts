@@ -7,6 +7,9 @@ import { addAudit } from './commands/audit.ts';
 import { addDemo } from './commands/demo.ts';
 import { addDoctor } from './commands/doctor.ts';
 import { addInit } from './commands/init.ts';
+import { addMaiden } from './commands/maiden.ts';
+import { addManifests } from './commands/manifests.ts';
+import { addOwnership } from './commands/ownership.ts';
 import { addReport } from './commands/report.ts';
 import { addResume } from './commands/resume.ts';
 import { addRun } from './commands/run.ts';
@@ -16,7 +19,20 @@ import { answerError } from './failure.ts';
 import { block, outputLost, printAside, printVerbatim } from './terminal.ts';
 
 /** In the order of the help. Each loads its part of app/ only when it is chosen. */
-const COMMANDS = [addDemo, addInit, addDoctor, addValidate, addRun, addResume, addRuns, addReport, addAudit];
+const COMMANDS = [
+  addDemo,
+  addInit,
+  addDoctor,
+  addValidate,
+  addRun,
+  addResume,
+  addRuns,
+  addReport,
+  addAudit,
+  addMaiden,
+  addOwnership,
+  addManifests,
+];
 
 function buildProgram(): Command {
   const { version } = JSON.parse(fs.readFileSync(packagePath('package.json'), 'utf8'));

@@ -60,6 +60,8 @@ function describeWork(event: LoggedEvent): Line[] {
         `  ${agent}${agent === role ? '' : ` (${role})`}, attempt ${attempt}, on ${route.tier} at ${route.effort} effort`,
       ];
     }
+    case 'work_landed':
+      return [toned('good', `  ✓ landed ${event.phases.join(', ')}: ${counted(event.changed, 'path')} changed`)];
     case 'check':
       if (event.passed) return [toned('good', `  ✓ check "${event.name}" passed`)];
       return [toned('bad', `  ✗ check "${event.name}" failed with exit code ${event.exit_code}`)];
@@ -109,6 +111,14 @@ function describeNotice(event: LoggedEvent): string | undefined {
       const copies = event.saved ? `; what they held is saved in ${join(event.saved, '/')}` : '';
       return `undid an interrupted step by restoring ${somePaths(event.paths, event.changed)}${copies}`;
     }
+    case 'changes_undone': {
+      const copies = event.saved ? `; what they held is saved in ${join(event.saved, '/')}` : '';
+      return `undid what ${event.operation} did to ${somePaths(event.paths, event.changed)}${copies}`;
+    }
+    case 'change_request':
+      return `${event.agent} asks for a change to ${brief(event.path)} (${event.ref}): ${brief(event.description)}`;
+    case 'inward_manifest_divergence':
+      return `the project differs from ${event.manifest}: ${brief(event.problems.join('; '))}`;
     case 'operation_abandoned':
       return `the interrupted step ${event.step} cannot be undone, because another run has used the workspace since`;
     case 'log_repaired':

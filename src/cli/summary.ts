@@ -22,6 +22,7 @@ function describeReport(report: RunReport): Line[] {
     ...(report.goal ? [`  Goal: ${brief(report.goal)}`] : []),
     ...report.phases.map((phase) => describePhase(phase, width)),
     ...(report.scripted ? [toned('warn', '  The model was scripted: a mock played prepared turns.')] : []),
+    ...report.notes.map((note) => toned('warn', `  ! ${note}`)),
     `  Spent: ${describeSpend(report)}`,
     toned('quiet', `  Log head: event ${seq}, ${sha256}${report.sealed ? '' : ' (unsealed)'}`),
     '',

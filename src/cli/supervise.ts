@@ -20,7 +20,7 @@ export async function supervise(
   let runId: string | undefined;
   const onPreview = (preview: Preview): void => {
     runId = preview.runId;
-    printAside(preview.warnings.map(describeProblem));
+    printAside([...preview.warnings.map(describeProblem), ...preview.cautions.map((caution) => `! ${caution}`)]);
     (context.json ? printAside : print)(describePreview(preview));
   };
   try {

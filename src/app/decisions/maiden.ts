@@ -1,0 +1,112 @@
+/** The operator's answer to a maiden voyage. No model can reach this module. */
+import fs from 'node:fs';
+import { join } from 'node:path';
+import type { LoggedEvent, RunEvent } from '../../core/events.ts';
+import { halt } from '../../core/halt.ts';
+import { OperatorError } from '../../core/problem.ts';
+import { replaceFile } from '../../core/replace-file.ts';
+import type { RunState } from '../../core/state.ts';
+import { inspectProposal, LEDGER } from '../../phases/proposal.ts';
+import { land } from '../../tools/land.ts';
+import { applyChanges } from '../../workspace/tree.ts';
+import { takeOverWorkspace } from '../preflight.ts';
+import { requireProject } from '../validate.ts';
+import { leaseWorkspace, wireWorkshop } from '../wire.ts';
+import { type RunAddress, withRecord } from '../with-record.ts';
+
+export interface MaidenAddress extends RunAddress {
+  readonly phase: string;
+}
+
+export function approveMaiden(address: MaidenAddress): Promise<'approved' | 'already_approved'> {
+  const { runId: id, phase } = address;
+  return withRecord(address, async (record) => {
+    const { state } = record;
+    if (state.phases.get(phase)?.status === 'passed' && state.authority.approvedPhases.has(phase))
+      return 'already_approved';
+    const proposal = requireProposal(state, address);
+    const { project } = requireProject(address.root);
+    const lease = await leaseWorkspace(project.root);
+    try {
+      const signal = new AbortController().signal;
+      const shop = wireWorkshop({
+        id,
+        home: project.root,
+        workspaceRoot: lease.root,
+        record,
+        project,
+        env: {},
+        signal,
+      });
+      await takeOverWorkspace(shop);
+      const found = await inspectProposal(shop, proposal);
+      if (found.kind === 'spoilt') {
+        const advice = 'Undo that change and approve again, or resume to do the phase afresh.';
+        throw new OperatorError('maiden.spoilt', `${phase} cannot be approved: ${found.reason}. ${advice}`, {
+          next: `harnessie resume ${id}`,
+        });
+      }
+      const workspace = await shop.desk.open();
+      const shared = workspace.sharedPaths.map((path) => ({ path, after: workspace.tree.get(path) }));
+      const tree = applyChanges(found.tree, shared);
+      await record.once(`${phase}/approval-${proposal.seq}`, async (step) => {
+        const known = shop.ledger?.current().claims;
+        await land(shop, shop.desk, step, { phases: [phase], tree, namespaces: [] });
+        const file = join(project.root, LEDGER);
+        if (found.ledger.length > 0) replaceFile(fs.existsSync(file) ? fs.realpathSync(file) : file, found.ledger);
+        const { phase_type, fingerprint, staged_sha256 } = proposal;
+        step.emit({
+          kind: 'maiden_approved',
+          phase,
+          phase_type,
+          fingerprint,
+          proposal: proposal.proposal,
+          staged_sha256,
+        });
+        const { report, assurance } = found.passed;
+        step.emit({ ...phaseDone(state, phase), status: 'passed', report, assurance, source: 'maiden-approval' });
+        for (const [path, agent] of shop.ledger?.current().claims ?? []) {
+          if (!known?.has(path)) step.emit({ kind: 'ownership_claimed', agent, path, source: 'maiden-approval' });
+        }
+      });
+      return 'approved';
+    } finally {
+      lease.release();
+    }
+  });
+}
+
+/** The next attempt starts from the workspace, with the feedback in its task. */
+export function rejectMaiden(address: MaidenAddress & { readonly feedback: string }): Promise<void> {
+  const { phase, feedback } = address;
+  return withRecord(address, async (record) => {
+    const { phase_type, fingerprint } = requireProposal(record.state, address);
+    const rejected = halt('rejected', {
+      summary: 'you rejected its staged work',
+      evidence: feedback,
+      remedy: 'To try again',
+    });
+    await record.emit(
+      { kind: 'maiden_rejected', phase, phase_type, fingerprint, feedback },
+      { ...phaseDone(record.state, phase), status: rejected.status, halt: rejected },
+    );
+  });
+}
+
+function requireProposal(
+  { authority, phases }: RunState,
+  { runId, phase }: MaidenAddress,
+): LoggedEvent<'maiden_proposed'> {
+  const proposal = authority.proposals.get(phase);
+  if (proposal && phases.get(phase)?.status === 'needs_approval') return proposal;
+  const waiting = [...authority.proposals.keys()].filter((name) => name !== phase);
+  const hint = waiting.length > 0 ? ` Staged: ${waiting.join(', ')}.` : '';
+  throw new OperatorError('maiden.none', `Run ${runId} has no staged work for "${phase}".${hint}`, {
+    next: `harnessie report ${runId}`,
+  });
+}
+
+function phaseDone({ spend, phases }: RunState, phase: string): Omit<RunEvent<'phase_done'>, 'status'> {
+  const visit = phases.get(phase)?.visit ?? 0;
+  return { kind: 'phase_done', phase, visit, spent_usd: spend.total.usd, spent_tokens: spend.total.tokens };
+}

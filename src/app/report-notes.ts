@@ -1,0 +1,46 @@
+/** The facts in a log that qualify a result, and that would otherwise scroll past in the progress lines. */
+import type { LoggedEvent } from '../core/events.ts';
+
+const SHOWN_PATHS = 5;
+const SHOWN_NOTES = 20;
+
+export interface Notes {
+  follow(event: LoggedEvent): void;
+  list(): string[];
+}
+
+export function gatherNotes(): Notes {
+  const notes = new Set<string>();
+  let judged = false;
+  let editedSince: string | undefined;
+  return {
+    follow(event: LoggedEvent): void {
+      const note = noteOn(event);
+      if (note && notes.size < SHOWN_NOTES) notes.add(note);
+      if (event.kind === 'phase_done' && event.assurance) [judged, editedSince] = [true, undefined];
+      if (event.kind === 'workspace_adopted' && event.changed > 0 && judged) editedSince = name(event);
+    },
+    list: (): string[] => [
+      ...(editedSince ? [`No verdict covers what you changed after the last gate: ${editedSince}.`] : []),
+      ...notes,
+    ],
+  };
+}
+
+function noteOn(event: LoggedEvent): string | undefined {
+  switch (event.kind) {
+    case 'workspace_restored':
+      return event.saved && `An interrupted call was undone at ${name(event)}. What was there is in ${event.saved}.`;
+    case 'dependencies_changed':
+      return `\`${event.command}\` wrote in installed dependencies, which no diff shows: ${name(event)}.`;
+    case 'workspace_set_aside':
+      return `What an earlier run left for ${event.phase} is now in ${event.saved}.`;
+    default:
+      return undefined;
+  }
+}
+
+function name({ paths, changed }: { paths: readonly string[]; changed: number }): string {
+  const shown = paths.slice(0, SHOWN_PATHS);
+  return shown.join(', ') + (changed > shown.length ? ` and ${changed - shown.length} more` : '');
+}
