@@ -4,7 +4,9 @@ import { packagePath } from '../core/package-path.ts';
 import { errorMessage, OperatorError } from '../core/problem.ts';
 import { deliver, makeContext } from './answer.ts';
 import { addAudit } from './commands/audit.ts';
+import { addClean } from './commands/clean.ts';
 import { addDemo } from './commands/demo.ts';
+import { addDiff } from './commands/diff.ts';
 import { addDoctor } from './commands/doctor.ts';
 import { addInit } from './commands/init.ts';
 import { addMaiden } from './commands/maiden.ts';
@@ -29,7 +31,9 @@ const COMMANDS = [
   addRuns,
   addReport,
   addAudit,
+  addDiff,
   addMaiden,
+  addClean,
   addOwnership,
   addManifests,
 ];

@@ -38,7 +38,8 @@ export async function stageMaidenVoyage(run: Run, gated: Omit<GatedTask, 'desk' 
   const { name, fingerprint, phaseType = '' } = phase;
   const folder = join('.maiden', run.id, fingerprint);
   const base = await startWork(run, phase, key, key, async () => (await run.desk.look()).hash);
-  fs.mkdirSync(join(run.home, '.maiden'), { recursive: true, mode: 0o700 });
+  if (fs.mkdirSync(join(run.home, '.maiden'), { recursive: true, mode: 0o700 }))
+    fs.writeFileSync(join(run.home, '.maiden', '.gitignore'), '*\n');
   const root = join(run.home, folder, 'workspace');
   const desk = forkDesk(run, { namespace: key, base, origin: run.desk.origin, claims: 'proposed', meter: root, root });
   const result = await runGate(run, { ...gated, grant: withoutTools(gated.grant, UNSTAGEABLE_TOOLS), desk, base });

@@ -25,11 +25,15 @@ export function ledgerHash(folder: string): string {
   return fs.existsSync(file) ? sha256(fs.readFileSync(file)) : '';
 }
 
+export function findStagedCopy(home: string, proposal: Pick<Proposal, 'staged_workspace'>): string | undefined {
+  const staged = resolve(home, proposal.staged_workspace);
+  return staged.startsWith(join(home, '.maiden') + sep) && fs.existsSync(staged) ? staged : undefined;
+}
+
 export async function inspectProposal(setting: Setting, proposal: Proposal): Promise<Inspection> {
   const { home } = setting;
-  const staged = resolve(home, proposal.staged_workspace);
-  if (!staged.startsWith(join(home, '.maiden') + sep) || !fs.existsSync(staged))
-    return spoilt('the staged copy is gone');
+  const staged = findStagedCopy(home, proposal);
+  if (!staged) return spoilt('the staged copy is gone');
   // A promotion that was killed may already have written the proposed ledger.
   if (![proposal.ownership_sha256, proposal.proposed_ownership_sha256].includes(ledgerHash(home))) {
     return spoilt(`${LEDGER} has changed since the work was verified`);
@@ -61,9 +65,9 @@ async function inspectNative({ objects, desk, project, record }: Setting, propos
 
 async function inspectLegacy({ objects, desk, project, home }: Setting, proposal: Proposal, root: string): Found {
   await desk.look();
-  if (!matchesLegacyHash(desk.origin, proposal.baseline_sha256))
+  if (!matchesLegacyHash(desk.origin, proposal.baseline_sha256, project.tools.litter))
     return spoilt('the workspace has changed since the work was verified');
-  if (!matchesLegacyHash(root, proposal.staged_sha256))
+  if (!matchesLegacyHash(root, proposal.staged_sha256, project.tools.litter))
     return spoilt('the staged copy has changed since it was verified');
   const report = readLegacyReport(resolve(home, proposal.proposal));
   if (report === undefined || sha256(report) !== proposal.report_sha256) return spoilt('proposal.json has changed');

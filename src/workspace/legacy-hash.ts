@@ -3,25 +3,34 @@ import { createHash, type Hash } from 'node:crypto';
 import fs from 'node:fs';
 import { join } from 'node:path';
 import { byCodePoint } from '../core/hash.ts';
+import { makeLitterTest } from './litter.ts';
 
-/** 1.1 descends in the order that the disk lists folders, which a copy of the project may not keep. */
-export function matchesLegacyHash(root: string, expected: string): boolean {
-  return [true, false].some((sorted) => {
-    const hash = createHash('sha256');
-    feedFolder(hash, root, '', sorted);
-    return hash.digest('hex') === expected;
-  });
+type Skip = (path: string) => boolean;
+
+/**
+ * 1.1 descends in the order that the disk lists folders, which a copy of the project may not keep. It also hashes
+ * litter, so litter that came since is forgiven only where there was none before.
+ */
+export function matchesLegacyHash(root: string, expected: string, litter: readonly string[]): boolean {
+  const skips: Skip[] = [(): boolean => false, makeLitterTest(root, litter)];
+  return skips.some((skip) =>
+    [true, false].some((sorted) => {
+      const hash = createHash('sha256');
+      feedFolder(hash, root, '', sorted, skip);
+      return hash.digest('hex') === expected;
+    }),
+  );
 }
 
-function feedFolder(hash: Hash, root: string, prefix: string, sorted: boolean): void {
-  const names = listUnsorted(join(root, prefix));
+function feedFolder(hash: Hash, root: string, prefix: string, sorted: boolean, skip: Skip): void {
+  const names = listUnsorted(join(root, prefix)).filter((name) => !skip(prefix + name));
   const leadsToFolder = (name: string): boolean => fs.existsSync(`${join(root, prefix, name)}/.`);
   const folders = names.filter(leadsToFolder);
   const others = names.filter((name) => !leadsToFolder(name));
   for (const name of [...folders.toSorted(byCodePoint), ...others.sort(byCodePoint)])
     feedEntry(hash, root, prefix + name);
   for (const name of sorted ? folders.sort(byCodePoint) : folders) {
-    if (fs.lstatSync(join(root, prefix, name)).isDirectory()) feedFolder(hash, root, `${prefix}${name}/`, sorted);
+    if (fs.lstatSync(join(root, prefix, name)).isDirectory()) feedFolder(hash, root, `${prefix}${name}/`, sorted, skip);
   }
 }
 

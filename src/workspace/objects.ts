@@ -13,7 +13,7 @@ const { O_RDONLY, O_NOFOLLOW, O_NONBLOCK, COPYFILE_EXCL, COPYFILE_FICLONE } = fs
 
 type Content = ReturnType<Objects['storeFile']>;
 
-interface Delta {
+export interface Delta {
   readonly parent: string;
   readonly changes: readonly Change[];
 }
@@ -22,6 +22,15 @@ interface Delta {
 export function openObjects(folder: string): Objects {
   fs.mkdirSync(folder, { recursive: true, mode: 0o700 });
   fs.chmodSync(folder, 0o700);
+  return readObjects(folder);
+}
+
+export function readDelta(folder: string, hash: string): Delta {
+  return JSON.parse(fs.readFileSync(join(folder, 'trees', hash), 'utf8'));
+}
+
+/** Opens the store without making or touching its folder, for a caller that only reads. */
+export function readObjects(folder: string): Objects {
   const soundTrees = new Set([EMPTY_TREE.hash]);
 
   function locate(kind: 'blobs' | 'trees', hash: string): string {
@@ -148,7 +157,7 @@ function withFile<T>(path: string, use: (fd: number) => T): T {
 
 const chunk = Buffer.allocUnsafe(CHUNK_BYTES);
 
-function hashFile(path: string): Content {
+export function hashFile(path: string): Content {
   return withFile(path, (fd) => {
     const hash = createHash('sha256');
     let size = 0;

@@ -1,12 +1,14 @@
 /** The operator's answer to a maiden voyage. No model can reach this module. */
 import fs from 'node:fs';
 import { join } from 'node:path';
+import type { Workshop } from '../../agent/run.ts';
 import type { LoggedEvent, RunEvent } from '../../core/events.ts';
 import { halt } from '../../core/halt.ts';
 import { OperatorError } from '../../core/problem.ts';
 import { replaceFile } from '../../core/replace-file.ts';
 import type { RunState } from '../../core/state.ts';
 import { inspectProposal, LEDGER } from '../../phases/proposal.ts';
+import type { Recorder } from '../../store/recorder.ts';
 import { land } from '../../tools/land.ts';
 import { applyChanges } from '../../workspace/tree.ts';
 import { takeOverWorkspace } from '../preflight.ts';
@@ -25,20 +27,7 @@ export function approveMaiden(address: MaidenAddress): Promise<'approved' | 'alr
     if (state.phases.get(phase)?.status === 'passed' && state.authority.approvedPhases.has(phase))
       return 'already_approved';
     const proposal = requireProposal(state, address);
-    const { project } = requireProject(address.root);
-    const lease = await leaseWorkspace(project.root);
-    try {
-      const signal = new AbortController().signal;
-      const shop = wireWorkshop({
-        id,
-        home: project.root,
-        workspaceRoot: lease.root,
-        record,
-        project,
-        env: {},
-        signal,
-      });
-      await takeOverWorkspace(shop);
+    return withWorkshop(address, record, async (shop) => {
       const found = await inspectProposal(shop, proposal);
       if (found.kind === 'spoilt') {
         const advice = 'Undo that change and approve again, or resume to do the phase afresh.';
@@ -51,8 +40,10 @@ export function approveMaiden(address: MaidenAddress): Promise<'approved' | 'alr
       const tree = applyChanges(found.tree, shared);
       await record.once(`${phase}/approval-${proposal.seq}`, async (step) => {
         const known = shop.ledger?.current().claims;
+        // 1.1 recorded no base, and `diff` needs one.
+        if (!proposal.native) step.emit({ kind: 'work_start', phase, namespace: step.key, base: workspace.tree.hash });
         await land(shop, shop.desk, step, { phases: [phase], tree, namespaces: [] });
-        const file = join(project.root, LEDGER);
+        const file = join(shop.project.root, LEDGER);
         if (found.ledger.length > 0) replaceFile(fs.existsSync(file) ? fs.realpathSync(file) : file, found.ledger);
         const { phase_type, fingerprint, staged_sha256 } = proposal;
         step.emit({
@@ -64,16 +55,38 @@ export function approveMaiden(address: MaidenAddress): Promise<'approved' | 'alr
           staged_sha256,
         });
         const { report, assurance } = found.passed;
-        step.emit({ ...phaseDone(state, phase), status: 'passed', report, assurance, source: 'maiden-approval' });
+        step.emit({
+          ...phaseDone(state, phase),
+          status: 'passed',
+          report,
+          assurance,
+          tree: proposal.native ? undefined : workspace.tree.hash,
+          source: 'maiden-approval',
+        });
         for (const [path, agent] of shop.ledger?.current().claims ?? []) {
           if (!known?.has(path)) step.emit({ kind: 'ownership_claimed', agent, path, source: 'maiden-approval' });
         }
       });
-      return 'approved';
-    } finally {
-      lease.release();
-    }
+      return 'approved' as const;
+    });
   });
+}
+
+async function withWorkshop<T>(
+  { root, runId: id }: MaidenAddress,
+  record: Recorder,
+  work: (shop: Workshop) => Promise<T>,
+): Promise<T> {
+  const { project } = requireProject(root);
+  const lease = await leaseWorkspace(project.root);
+  try {
+    const signal = new AbortController().signal;
+    const shop = wireWorkshop({ id, home: project.root, workspaceRoot: lease.root, record, project, env: {}, signal });
+    await takeOverWorkspace(shop);
+    return await work(shop);
+  } finally {
+    lease.release();
+  }
 }
 
 /** The next attempt starts from the workspace, with the feedback in its task. */
@@ -81,6 +94,8 @@ export function rejectMaiden(address: MaidenAddress & { readonly feedback: strin
   const { phase, feedback } = address;
   return withRecord(address, async (record) => {
     const { phase_type, fingerprint } = requireProposal(record.state, address);
+    // An approval that was killed has left part of the work in the workspace. Opening it undoes that.
+    if (record.state.operations.has('workspace')) await withWorkshop(address, record, (shop) => shop.desk.open());
     const rejected = halt('rejected', {
       summary: 'you rejected its staged work',
       evidence: feedback,

@@ -1,0 +1,114 @@
+/** Frees what no run can need again. Whatever is in doubt stays. */
+import fs from 'node:fs';
+import { join } from 'node:path';
+import { errorMessage, OperatorError } from '../core/problem.ts';
+import { describeFault } from '../store/chain.ts';
+import { type Lease, takeLease } from '../store/lease.ts';
+import { readLines } from '../store/lines.ts';
+import { privateFolder } from '../store/places.ts';
+import { readRun } from '../store/read-run.ts';
+import { findGarbage } from '../workspace/garbage.ts';
+import { removeFolder } from '../workspace/open.ts';
+import { listRunHomes } from './run-home.ts';
+
+export interface Cleaning {
+  readonly staged: string[];
+  readonly forks: string[];
+  /** Files of the snapshot store, in the order of removal. */
+  readonly objects: string[];
+  /** What was kept out of doubt, and why. */
+  readonly notes: string[];
+}
+
+export async function clean(root: string, { dryRun }: { dryRun: boolean }): Promise<Cleaning> {
+  const homes = new Set([root, ...listRunHomes(root).map(({ home }) => home)]);
+  const cleaning: Cleaning = { staged: [], forks: [], objects: [], notes: [] };
+  const leases: Lease[] = [];
+  try {
+    for (const home of homes) await takeHome(home, leases);
+    for (const home of homes) await surveyHome(home, cleaning);
+    if (dryRun) return cleaning;
+    for (const folder of [...cleaning.staged, ...cleaning.forks]) await removeFolder(folder);
+    for (const file of cleaning.objects) fs.rmSync(file, { force: true });
+    return cleaning;
+  } finally {
+    for (const lease of leases) lease.release();
+  }
+}
+
+/** The workspace's lease keeps new runs out, and each run's own lease keeps out its resume. */
+async function takeHome(home: string, leases: Lease[]): Promise<void> {
+  const take = async (folder: string): Promise<void> => {
+    const lease = await takeLease(folder);
+    if (!lease) {
+      const message = `A run is active in ${folder}, so nothing was removed. Wait for it to end.`;
+      throw new OperatorError('clean.busy', message, { next: 'harnessie runs' });
+    }
+    leases.push(lease);
+  };
+  if (fs.existsSync(join(home, 'workspace'))) await take(join(home, 'workspace'));
+  for (const id of listRunFolders(home)) await take(join(home, 'runs', id));
+}
+
+async function surveyHome(home: string, cleaning: Cleaning): Promise<void> {
+  const ids = listRunFolders(home);
+  const named = new Set<string>();
+  const doubts: string[] = [];
+  for (const id of ids) {
+    try {
+      cleaning.staged.push(...(await surveyRun(home, id, named)));
+    } catch (error) {
+      doubts.push(`run ${id} cannot be read: ${errorMessage(error)}`);
+    }
+  }
+  const deleted = listFolders(join(home, '.maiden')).filter((id) => !ids.includes(id));
+  cleaning.staged.push(...deleted.map((id) => join(home, '.maiden', id)));
+  for (const id of listFolders(privateFolder(home, 'runs'))) {
+    const forks = privateFolder(home, 'runs', id, 'forks');
+    cleaning.forks.push(...listFolders(forks).map((name) => join(forks, name)));
+  }
+  try {
+    const garbage = doubts.length === 0 ? findGarbage(privateFolder(home, 'objects'), named) : [];
+    for (const file of garbage) cleaning.objects.push(file);
+  } catch (error) {
+    doubts.push(`a snapshot that a run needs cannot be read: ${errorMessage(error)}`);
+  }
+  cleaning.notes.push(...doubts.map((doubt) => `Every snapshot in ${home} is kept, because ${doubt}`));
+}
+
+/** Adds each hash in the run's record to `named`, whatever field holds it, and gives its spare staged copies. */
+async function surveyRun(home: string, id: string, named: Set<string>): Promise<string[]> {
+  const proposed = new Set<string>();
+  if (!fs.existsSync(join(home, 'runs', id, 'events.jsonl'))) throw new Error('it has no events.jsonl');
+  const { places, state, chain } = await readRun(home, id, (event) => {
+    if (event.kind === 'maiden_proposed') proposed.add(event.fingerprint);
+  });
+  const [fault] = chain.faults;
+  if (fault) throw new Error(describeFault(fault));
+  for (const file of state.steps.size > 0 ? [places.log, join(places.private, 'results')] : [places.log]) {
+    const whole = await readLines(file, (line) => {
+      // The copy lets go of the line, which a slice of it would keep in memory.
+      for (const [hash] of line.toString('latin1').matchAll(/(?<![0-9a-f])[0-9a-f]{64}(?![0-9a-f])/g))
+        named.add(Buffer.from(hash).toString());
+    });
+    if (!whole) throw new Error(`${file} has a line that is too long`);
+  }
+  const pending = new Set([...state.authority.proposals.values()].map(({ fingerprint }) => fingerprint));
+  // A copy that 1.1 made and never proposed is in no snapshot.
+  const isSpare = (name: string): boolean => proposed.has(name) || state.legacyGoal === undefined;
+  return listFolders(join(home, '.maiden', id))
+    .filter((name) => !pending.has(name) && isSpare(name))
+    .map((name) => join(home, '.maiden', id, name));
+}
+
+/** A run that is a link to a folder elsewhere still needs its snapshots. */
+function listRunFolders(home: string): string[] {
+  const runs = join(home, 'runs');
+  return fs.existsSync(runs) ? fs.readdirSync(runs).filter((id) => fs.existsSync(`${join(runs, id)}/.`)) : [];
+}
+
+/** Links are not followed. */
+function listFolders(folder: string): string[] {
+  if (!fs.lstatSync(folder, { throwIfNoEntry: false })?.isDirectory()) return [];
+  return fs.readdirSync(folder, { withFileTypes: true }).flatMap((entry) => (entry.isDirectory() ? [entry.name] : []));
+}

@@ -1,0 +1,80 @@
+/** What a run's phases changed. It takes no lease and writes nothing, so it works while the run goes on. */
+import { OperatorError } from '../core/problem.ts';
+import type { PhaseState, RunState } from '../core/state.ts';
+import type { Change } from '../core/tree.ts';
+import { describeFault } from '../store/chain.ts';
+import { privateFolder } from '../store/places.ts';
+import { readRun } from '../store/read-run.ts';
+import { MEMBERS_FOLDER } from '../tools/desk.ts';
+import { readObjects } from '../workspace/objects.ts';
+import { describeChanges, type FileDiff } from '../workspace/patch.ts';
+import { diffTrees } from '../workspace/tree.ts';
+import type { Objects } from '../workspace/workspace.ts';
+import { findRunHome } from './run-home.ts';
+
+export interface PhaseDiff {
+  readonly phase: string;
+  readonly state: 'staged' | 'landed' | 'not_landed';
+  readonly status: PhaseState['status'];
+  readonly caution: string | null;
+  readonly files: readonly FileDiff[];
+}
+
+export interface Work {
+  readonly objects: Objects;
+  readonly changes: readonly Change[];
+  readonly caution?: string;
+}
+
+export async function readDiff(root: string, runId: string, only?: string): Promise<PhaseDiff[]> {
+  const home = findRunHome(root, runId);
+  const state = await readSoundState(home, runId);
+  if (only !== undefined && !state.phases.has(only) && !state.start?.phases?.includes(only)) {
+    const known = [...state.phases.keys()].join(', ') || 'none';
+    throw new OperatorError('diff.unknown_phase', `Run ${runId} has no phase "${only}". Started so far: ${known}.`, {
+      next: `harnessie diff ${runId}`,
+    });
+  }
+  const diffs: PhaseDiff[] = [];
+  // A parent starts before its packets, so it has been seen by the time that they are.
+  for (const [phase, { status }] of state.phases) {
+    const isAsked = only === undefined || phase === only || phase.startsWith(`${only}/`);
+    if (!isAsked || diffs.some((parent) => phase.startsWith(`${parent.phase}/`) && parent.files.length > 0)) continue;
+    const work = await findWork(home, state, phase);
+    if (!work) continue;
+    const files = await describeChanges(work.objects, work.changes);
+    diffs.push({ phase, state: placeOf(state, phase), status, caution: work.caution ?? null, files });
+  }
+  return diffs;
+}
+
+async function readSoundState(home: string, runId: string): Promise<RunState> {
+  const { state, chain } = await readRun(home, runId);
+  const [fault] = chain.faults;
+  if (!fault) return state;
+  throw new OperatorError('run.broken_chain', `The log of run ${runId} cannot be trusted: ${describeFault(fault)}.`, {
+    next: `harnessie audit ${runId}`,
+  });
+}
+
+async function findWork(home: string, state: RunState, phase: string): Promise<Work | undefined> {
+  const proposal = state.authority.proposals.get(phase);
+  if (proposal && !proposal.native) return (await import('./legacy-diff.ts')).readLegacyWork(home, proposal);
+  const work = state.phases.get(phase)?.work;
+  if (!work) return undefined;
+  const objects = readObjects(privateFolder(home, 'objects'));
+  const base = await objects.loadTree(work.base);
+  // A staged phase shows the very tree that approval would land.
+  const tree = proposal?.staged_sha256 ?? work.tree ?? state.trees.get(work.namespace) ?? work.base;
+  return { objects, changes: diffTrees(base, await objects.loadTree(tree)) };
+}
+
+function placeOf(state: RunState, phase: string): PhaseDiff['state'] {
+  const { work, status } = state.phases.get(phase) ?? {};
+  if (state.authority.proposals.has(phase) && status === 'needs_approval') return 'staged';
+  const isDirect = work?.namespace === 'workspace' || work?.namespace === `${MEMBERS_FOLDER}/${phase}`;
+  if (!isDirect && !state.authority.landed.has(phase)) return 'not_landed';
+  // A packet lands in its plan's copy, which may never reach the workspace.
+  const parent = phase.slice(0, Math.max(0, phase.lastIndexOf('/')));
+  return state.phases.has(parent) ? placeOf(state, parent) : 'landed';
+}

@@ -1,0 +1,62 @@
+import fs from 'node:fs';
+import { basename } from 'node:path';
+import { expect, test } from 'vitest';
+import { takeLease } from '../src/store/lease.ts';
+import { findGarbage } from '../src/workspace/garbage.ts';
+import { openObjects, readObjects } from '../src/workspace/objects.ts';
+import { applyChanges, EMPTY_TREE } from '../src/workspace/tree.ts';
+import { exits, makeFolder } from './support/project.ts';
+import { stageVoyage } from './support/voyage.ts';
+
+test('clean keeps a pending proposal, frees a decided one, and leaves the run whole', async () => {
+  const { project, id, staged, approve } = await stageVoyage();
+  const [fork, saved] = [`.harnessie/runs/${id}/forks/left/a`, `.harnessie/runs/${id}/replaced-x/mine`];
+  project.write({ [fork]: 'x', [saved]: 'x' });
+  exits(await project.cli('clean'), 0);
+  expect([fork, saved, staged].map(project.has)).toEqual([false, true, true]);
+  exits(await approve(), 0);
+  exits(await project.cli('clean', '--dry-run'), 0);
+  expect(project.has(staged)).toBe(true);
+  exits(await project.cli('clean'), 0);
+  expect(project.has(staged)).toBe(false);
+  expect(exits(await project.cli('diff', id), 0).stdout).toContain('+more');
+  exits(await project.resume(), 0);
+});
+
+test('snapshots go only when no run is active and every log can be read', async () => {
+  const { project, id } = await stageVoyage();
+  const blobs = () => fs.readdirSync(project.path('.harnessie/objects/blobs'));
+  const before = blobs();
+  const lease = await takeLease(project.path(`runs/${id}`));
+  expect(exits(await project.cli('clean'), 2).stderr).toContain('active');
+  lease?.release();
+  project.write({ [project.logPath()]: 'damaged\n' });
+  expect(exits(await project.cli('clean'), 0).stdout).toContain('is kept, because');
+  expect(blobs()).toEqual(before);
+  fs.rmSync(project.path(`runs/${id}`), { recursive: true });
+  exits(await project.cli('clean'), 0);
+  expect(blobs()).toEqual([]);
+});
+
+test('after every removal, each remaining tree still loads with its blobs', async () => {
+  const { root } = makeFolder();
+  const objects = openObjects(root);
+  const trees = [EMPTY_TREE];
+  for (let n = 0; n < 15; n++) {
+    const parent = trees[n >> 1] ?? EMPTY_TREE;
+    const hash = await objects.writeBlob(Buffer.from(`${n}`));
+    const tree = applyChanges(parent, [{ path: `f${n}`, after: { kind: 'file', mode: 0o644, size: 1, hash } }]);
+    await objects.saveTree(tree, parent);
+    trees.push(tree);
+  }
+  const named = trees[9]?.hash ?? '';
+  const garbage = findGarbage(root, new Set([named]));
+  expect(garbage.map((file) => basename(file))).not.toContain(named);
+  for (const file of garbage) {
+    fs.rmSync(file);
+    for (const hash of fs.readdirSync(`${root}/trees`))
+      for (const [, entry] of (await readObjects(root).loadTree(hash)).entries())
+        if (entry.kind === 'file') await objects.readBlob(entry.hash);
+  }
+  expect(fs.readdirSync(`${root}/trees`)).toHaveLength(3);
+});
