@@ -1,5 +1,6 @@
 import type { Workflow } from '../core/workflow.ts';
 import type { Egress } from '../egress/egress.ts';
+import type { Protection } from '../policy/protection.ts';
 import type { Desk } from '../tools/desk.ts';
 import type { Toolbox } from '../tools/toolbox.ts';
 
@@ -16,5 +17,6 @@ export interface Workshop extends Toolbox {
 export interface Run extends Workshop {
   readonly workflow: Workflow;
   readonly goal: string;
+  readonly protection?: Protection;
   readonly egress: Egress;
 }

@@ -1,4 +1,5 @@
 /** One process's part of a run: from `workflow_start` to `workflow_done`, or to an interruption. */
+
 import type { Run } from '../agent/run.ts';
 import type { Halt } from '../core/halt.ts';
 import { errorMessage } from '../core/problem.ts';
@@ -9,11 +10,16 @@ import { addressed } from '../phases/visit.ts';
 import { checkInward } from './manifests.ts';
 import { requireDecisions, requireSandbox, takeOverWorkspace } from './preflight.ts';
 import type { RunOutcome } from './run-options.ts';
+import type { Setup } from './setup.ts';
 
 type Conclusion = Pick<RunOutcome, 'status' | 'statuses'>;
 
-/** `stop` aborts the run's signal: one job's failure must end the requests and commands of the others. */
-export async function conduct(run: Run, stop: (reason: unknown) => void): Promise<Conclusion> {
+interface Hooks extends Pick<Setup, 'deliver'> {
+  /** Aborts the run's signal: one job's failure must end the requests and commands of the others. */
+  stop(reason: unknown): void;
+}
+
+export async function conduct(run: Run, { stop, deliver }: Hooks): Promise<Conclusion> {
   const { record, workflow } = run;
   const atStart = new Map(record.state.phases);
   const reached = new Set<string>();
@@ -42,6 +48,7 @@ export async function conduct(run: Run, stop: (reason: unknown) => void): Promis
       return { status: 'halted', statuses: [[phase, halt.status]] };
     }
     const passed = await runGraph(compileWorkflow(workflow), runner, workflow.maxParallel);
+    if (passed) await deliver?.(run);
     const { spend, proofs } = record.state;
     const done = { run_id: run.id, statuses: Object.fromEntries(statuses()), spent_usd: spend.total.usd };
     await record.emit({ kind: 'workflow_done', ...done, proofs: [...proofs] });
@@ -76,7 +83,7 @@ async function start(run: Run): Promise<[phase: string, halt: Halt] | undefined>
     max_tokens: egress.ceiling.maxTokens,
   });
   await takeOverWorkspace(run);
-  await run.desk.open();
+  await run.desk.look();
   const undecided = requireDecisions(run);
   return undecided && ['(resume)', undecided];
 }

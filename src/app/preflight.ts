@@ -4,7 +4,6 @@ import { dirname, join } from 'node:path';
 import type { Run, Workshop } from '../agent/run.ts';
 import type { Halt } from '../core/halt.ts';
 import type { Endpoint } from '../core/model.ts';
-import type { Problem } from '../core/problem.ts';
 import { replaceFile } from '../core/replace-file.ts';
 import type { Phase } from '../core/workflow.ts';
 import { roleNamed } from '../phases/roles.ts';
@@ -13,6 +12,7 @@ import { grantFor } from '../policy/grant.ts';
 import { offeredTools } from '../tools/admit.ts';
 import { noSandbox, outcomeUnknown } from '../tools/operate.ts';
 import type { Preview } from './run-options.ts';
+import type { Setup } from './setup.ts';
 
 function endpointsOf({ project }: Run): (readonly [tier: string, endpoint: Endpoint])[] {
   return Object.entries(project.models.tiers).flatMap(([tier, all]) =>
@@ -24,7 +24,7 @@ function isLive(run: Run): boolean {
   return endpointsOf(run).some(([, { provider }]) => provider !== 'mock');
 }
 
-export function previewOf(run: Run, warnings: readonly Problem[]): Preview {
+export function previewOf(run: Run, { warnings, cautions = [] }: Setup): Preview {
   return {
     runId: run.id,
     live: isLive(run),
@@ -38,7 +38,7 @@ export function previewOf(run: Run, warnings: readonly Problem[]): Preview {
       output: price.output,
     })),
     warnings,
-    cautions: listCautions(run),
+    cautions: [...cautions, ...listCautions(run)],
   };
 }
 
@@ -68,7 +68,7 @@ export async function requireSandbox(run: Run): Promise<Halt | undefined> {
 
 function offersShell(run: Run, phase: Phase): boolean {
   if (phase.panel) return false;
-  const agents = [phase.agent, phase.gate.verifier ?? []].flat();
+  const agents = [phase.agent, phase.delegation?.workers ?? [], phase.gate.verifier ?? []].flat();
   return agents.some((agent) => {
     const grant = grantFor(run, roleNamed(run, agent), phase);
     return offeredTools(run.tools, grant).some((tool) => tool.effect === 'execute');
@@ -79,7 +79,8 @@ function offersShell(run: Run, phase: Phase): boolean {
  * Notes that this run is the workspace's latest. If another came between, undoing this run's interrupted operation
  * would undo that run's work as well, so the operator decides instead.
  */
-export async function takeOverWorkspace({ id, record, scratch }: Workshop): Promise<void> {
+export async function takeOverWorkspace({ id, record, scratch, desk }: Workshop): Promise<void> {
+  if (!desk.visible) return;
   const marker = join(dirname(scratch), 'latest');
   const latest = fs.existsSync(marker) ? fs.readFileSync(marker, 'utf8') : undefined;
   if (latest === id) return;

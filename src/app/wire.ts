@@ -1,4 +1,5 @@
 /** The one place where a run's parts are put together. */
+
 import fs from 'node:fs';
 import { availableParallelism } from 'node:os';
 import { join } from 'node:path';
@@ -6,20 +7,20 @@ import pLimit from 'p-limit';
 import type { Run, Workshop } from '../agent/run.ts';
 import { loadUnreadable } from '../config/ignore-file.ts';
 import { openLedgerFile } from '../config/ledger-file.ts';
-import type { Brain } from '../core/model.ts';
 import { OperatorError } from '../core/problem.ts';
-import type { Ceiling, Project } from '../core/project.ts';
-import type { Workflow } from '../core/workflow.ts';
+import type { Ceiling } from '../core/project.ts';
 import { openEgress } from '../egress/egress.ts';
 import { admitSandbox } from '../sandbox/admit.ts';
 import type { Admission, Sandbox } from '../sandbox/sandbox.ts';
 import { type Lease, takeLease } from '../store/lease.ts';
-import { privateFolder, runPlaces } from '../store/places.ts';
+import { makePrivateFolder, privateFolder, runPlaces } from '../store/places.ts';
 import type { Recorder } from '../store/recorder.ts';
 import { BUILTIN_TOOLS } from '../tools/builtin/all.ts';
-import { folderDesk } from '../tools/desk.ts';
+import { folderDesk, forkDesk } from '../tools/desk.ts';
 import type { Toolbox } from '../tools/toolbox.ts';
 import { openObjects } from '../workspace/objects.ts';
+import type { Objects } from '../workspace/workspace.ts';
+import type { Place, Setup } from './setup.ts';
 
 /** Harnessie 1.1's ceiling for a project that sets none. Only mock tiers may rely on it. */
 const DEFAULT_CEILING: Ceiling = { maxUsd: 10, maxTokens: 2_000_000 };
@@ -27,55 +28,47 @@ const STATE_FOLDERS = ['runs', '.harnessie', '.boundary', '.maiden'];
 /** Waiting on a model is free, but dozens of test suites at once would time each other out. */
 const COMMANDS_AT_ONCE = Math.max(8, availableParallelism());
 
-interface WorkshopParts {
+/** What belongs to this process rather than to the launch. */
+interface Session {
   readonly id: string;
-  /** The folder that holds `runs/`. */
-  readonly home: string;
-  readonly workspaceRoot: string;
   readonly record: Recorder;
-  readonly project: Project;
   readonly env: NodeJS.ProcessEnv;
   readonly signal: AbortSignal;
 }
 
-interface RunParts extends WorkshopParts {
-  readonly workflow: Workflow;
-  readonly goal: string;
-  readonly brain?: Brain;
-}
-
-export function wireWorkshop({ id, home, workspaceRoot, record, project, env, signal }: WorkshopParts): Workshop {
+export function wireWorkshop({ home, project, workspaceRoot: root, checkout }: Place, session: Session): Workshop {
+  const { id, record, env, signal } = session;
   let admission: Promise<Admission> | undefined;
   const toolbox: Toolbox = {
     record,
     project,
     signal,
     tools: new Map(BUILTIN_TOOLS.map((tool) => [tool.name, tool])),
-    objects: openObjects(privateFolder(home, 'objects')),
+    objects: objectsOf(home),
     scratch: runPlaces(home, id).private,
-    privateFolders: STATE_FOLDERS.map((name) => join(home, name)),
+    privateFolders: checkout ? [home] : STATE_FOLDERS.map((name) => join(home, name)),
     createdAt: (record.state.createdAt ?? 0) * 1000,
-    ledger: openLedgerFile(project.root),
-    unreadable: loadUnreadable([project.root, workspaceRoot]),
+    ledger: checkout ? undefined : openLedgerFile(project.root),
+    unreadable: checkout?.unreadable ?? loadUnreadable([project.root, root]),
     sandbox: (): Promise<Admission> => (admission ??= admitSandbox(env).then(queueCommands)),
   };
-  return {
-    ...toolbox,
-    id,
-    home,
-    desk: folderDesk(toolbox, { namespace: 'workspace', root: workspaceRoot, claims: 'recorded' }),
-  };
+  const desk = checkout
+    ? forkDesk(toolbox, { namespace: 'workspace', origin: root, base: checkout.base })
+    : folderDesk(toolbox, { namespace: 'workspace', root, claims: 'recorded' });
+  return { ...toolbox, id, home, desk };
 }
 
-export function wireRun(parts: RunParts): Run {
-  const { record, project, workflow, goal, signal, env, brain } = parts;
+export function wireRun(setup: Setup, session: Session & { readonly goal: string }): Run {
+  const { project, workflow, protection, brain } = setup;
+  const { record, signal, env, goal } = session;
   const ceiling = project.models.budget ?? DEFAULT_CEILING;
-  return {
-    ...wireWorkshop(parts),
-    workflow,
-    goal,
-    egress: openEgress({ record, project, ceiling, signal, env, brain }),
-  };
+  const egress = openEgress({ record, project, ceiling, signal, env, brain });
+  return { ...wireWorkshop(setup, session), workflow, goal, protection, egress };
+}
+
+export function objectsOf(home: string): Objects {
+  makePrivateFolder(home);
+  return openObjects(privateFolder(home, 'objects'));
 }
 
 function queueCommands(admission: Admission): Admission {

@@ -2,7 +2,6 @@
 import type { Ledger } from '../core/project.ts';
 import { type Refusal, refuse } from '../core/refusal.ts';
 import type { Change } from '../core/tree.ts';
-import { compileProtectGlob } from './glob.ts';
 import type { Grant } from './grant.ts';
 import { canClaim, decideLink, decideWrite } from './ownership.ts';
 import { declares, leadsTo } from './writes.ts';
@@ -38,9 +37,7 @@ export function refuseUnreadable(path: string): Refusal {
 }
 
 function judgeProtected({ protect }: Grant, { path, after }: Change): Refusal | undefined {
-  const glob = protect
-    .map(compileProtectGlob)
-    .find((each) => each.matches(path) || (after?.kind === 'link' && each.leadsThrough(path)));
+  const glob = protect.find((each) => each.matches(path) || (after?.kind === 'link' && each.leadsThrough(path)));
   return (
     glob && refuse('protected_path', `${quote(path)} judges your work (${glob.pattern}). Change the code instead.`)
   );

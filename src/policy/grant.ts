@@ -1,8 +1,12 @@
 /** Authority is a value, made once per agent from the operator's files. Nothing that a model writes reaches it. */
+
 import type { Actor } from '../core/events.ts';
+import type { Packet } from '../core/plan.ts';
 import type { Role, ShellPolicy, ToolSettings } from '../core/project.ts';
 import type { Phase, Workflow } from '../core/workflow.ts';
 import type { Limits } from './blast-radius.ts';
+import { compileProtectGlob } from './glob.ts';
+import type { Protection } from './protection.ts';
 
 export interface Grant extends Readonly<Actor> {
   readonly deniedTools: readonly string[];
@@ -12,17 +16,20 @@ export interface Grant extends Readonly<Actor> {
   readonly needsConsent: boolean;
   /** Each list must allow a path for it to be written: a child adds its own and can only narrow. */
   readonly writes: readonly (readonly string[])[];
-  readonly protect: readonly string[];
+  readonly protect: readonly Protection[];
+  /** It may submit packets. */
+  readonly plans: boolean;
   readonly limits: Limits;
 }
 
 interface Setting {
   readonly project: { readonly tools: ToolSettings };
+  readonly protection?: Protection;
   readonly workflow: Pick<Workflow, 'blastRadius'>;
 }
 
 /** A verifier is bound by the phase's `deny_tools` and never gets its network. It works on a copy, so it has no lanes. */
-export function grantFor({ project, workflow }: Setting, role: Role, phase: Phase): Grant {
+export function grantFor({ project, workflow, protection }: Setting, role: Role, phase: Phase): Grant {
   const works = role.kind === 'worker';
   const shell = role.kind === 'orchestrator' ? [] : project.tools.shell[role.kind];
   return Object.freeze({
@@ -34,7 +41,8 @@ export function grantFor({ project, workflow }: Setting, role: Role, phase: Phas
     network: works && phase.allowNetwork,
     needsConsent: works && phase.consent,
     writes: works && phase.writes ? [phase.writes] : [],
-    protect: phase.gate.protect,
+    protect: [...phase.gate.protect.map(compileProtectGlob), ...(protection ? [protection] : [])],
+    plans: role.kind === 'orchestrator' && phase.delegation !== undefined,
     limits: works ? { phase: phase.blastRadius, run: workflow.blastRadius } : {},
   });
 }
@@ -43,6 +51,11 @@ export function withoutTools(grant: Grant, tools: readonly string[]): Grant {
   return Object.freeze({ ...grant, deniedTools: [...grant.deniedTools, ...tools] });
 }
 
-export function actorOf({ role, agent, phase }: Actor): Actor {
-  return { role, agent, phase };
+/** A packet adds its own list of writes to the phase's. */
+export function narrowTo(grant: Grant, { id, writes }: Packet): Grant {
+  return Object.freeze({ ...grant, packet: id, writes: grant.role === 'worker' ? [...grant.writes, writes] : [] });
+}
+
+export function actorOf({ role, agent, phase, packet }: Actor): Actor {
+  return { role, agent, phase, packet };
 }

@@ -124,6 +124,7 @@ function startWriting({ places, results, durable, onEvent, release, ...start }: 
       scheduled = true;
       await flushed;
     },
+    head: (): Head => head,
     readResult: async (hash: string): Promise<string> => results.read(hash),
     writeArtifact: async (name: string, content: string): Promise<void> =>
       replaceFile(join(places.folder, name), content),

@@ -1,9 +1,11 @@
 /** The one writer of a run's record, and the resume primitive. */
+
 import type { LoggedEvent, RunEvent } from '../core/events.ts';
 import { isHalt } from '../core/halt.ts';
 import { sha256 } from '../core/hash.ts';
 import { emptyState, foldEvent, type RunState } from '../core/state.ts';
 import type { RunStore } from './run-store.ts';
+import type { Head } from './seal.ts';
 
 export interface Step {
   readonly key: string;
@@ -28,6 +30,7 @@ export interface Recorder {
   recall<T>(key: string): Promise<T | undefined>;
   /** Writes a file for the operator in the run's folder, and gives the hash of what was written. */
   saveArtifact(name: string, content: string): Promise<string>;
+  head(): Head;
   close(): Promise<void>;
 }
 
@@ -83,6 +86,7 @@ export async function openRecorder(
       await store.writeArtifact(name, content);
       return sha256(content);
     },
+    head: (): Head => store.head(),
     close: (): Promise<void> => (closing ??= store.close()),
   };
 }

@@ -1,4 +1,5 @@
 import type { RunEvent } from '../core/events.ts';
+import type { Head } from './seal.ts';
 
 export interface Append {
   readonly events: readonly RunEvent[];
@@ -17,6 +18,8 @@ export interface RunStore {
   readResult(hash: string): Promise<string>;
   /** A file for the operator, named relative to the run's folder. */
   writeArtifact(name: string, content: string): Promise<void>;
+  /** The last event so far. */
+  head(): Head;
   /** Seals the log and gives up the run. */
   close(): Promise<void>;
 }

@@ -1,7 +1,6 @@
 /** What a command may see and change. These mounts are the first line; the diff is the second. */
 import { basename, dirname, join } from 'node:path';
 import type { Rules } from '../policy/changes.ts';
-import { compileProtectGlob } from '../policy/glob.ts';
 import type { Grant } from '../policy/grant.ts';
 import { decideWrite, laneSealsFolder } from '../policy/ownership.ts';
 import type { Profile } from '../sandbox/sandbox.ts';
@@ -36,22 +35,18 @@ export async function profileFor(operation: Operation, rules: Rules, workspace: 
 }
 
 function isSealed({ agent, protect }: Grant, { ledger }: Rules, folder: string): boolean {
-  return (
-    laneSealsFolder(ledger.lanes, agent, folder) ||
-    protect.some((glob) => compileProtectGlob(glob).coversFolder(folder))
-  );
+  return laneSealsFolder(ledger.lanes, agent, folder) || protect.some((glob) => glob.coversFolder(folder));
 }
 
 /** Only what is wholly denied is mounted, so a lane never blocks an unrelated file. */
 function readOnlyPaths({ grant, isCheck }: Operation, rules: Rules, workspace: Workspace): string[] {
-  const { agent, protect } = grant;
+  const { agent, protect: globs } = grant;
   const { lanes } = rules.ledger;
-  const globs = protect.map(compileProtectGlob);
   const withoutClaims = { lanes, claims: new Map<string, string>() };
   const guarded =
     globs.length === 0
       ? []
-      : outermost(workspace, JSON.stringify(['protect', protect]), {
+      : outermost(workspace, JSON.stringify(['protect', globs.map(({ pattern }) => pattern)]), {
           folder: (path) => globs.some((glob) => glob.coversFolder(path)),
           file: (path) => globs.some((glob) => glob.matches(path)),
         });

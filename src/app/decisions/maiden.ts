@@ -81,7 +81,10 @@ async function withWorkshop<T>(
   const lease = await leaseWorkspace(project.root);
   try {
     const signal = new AbortController().signal;
-    const shop = wireWorkshop({ id, home: project.root, workspaceRoot: lease.root, record, project, env: {}, signal });
+    const shop = wireWorkshop(
+      { home: project.root, project, workspaceRoot: lease.root },
+      { id, record, env: {}, signal },
+    );
     await takeOverWorkspace(shop);
     return await work(shop);
   } finally {

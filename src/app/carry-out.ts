@@ -1,0 +1,55 @@
+/** Takes a launch through to its outcome in this process, whatever kind of run it is. */
+import { FORMAT_VERSION } from '../core/events.ts';
+import { openFolderStore } from '../store/folder-store.ts';
+import { openRecorder, type Recorder } from '../store/recorder.ts';
+import { conduct } from './conduct.ts';
+import { previewOf } from './preflight.ts';
+import type { RunOutcome, Supervision } from './run-options.ts';
+import type { Launch, Setup } from './setup.ts';
+import { wireRun } from './wire.ts';
+
+export const LAUNCH_KEY = '(launch)';
+
+export interface Start {
+  readonly id: string;
+  /** It must survive JSON, and hold no key. */
+  readonly launch: Launch;
+  readonly setup: Setup;
+  /** The open record of a run that is being resumed. */
+  readonly record?: Recorder;
+  /** False skips fsync, for a throw-away run. */
+  readonly durable?: boolean;
+}
+
+export async function carryOut(supervision: Supervision, start: Start): Promise<RunOutcome> {
+  const { id, launch, setup, durable = true } = start;
+  const { home } = setup;
+  let { record } = start;
+  try {
+    record ??= await openRecorder(
+      (listener) => openFolderStore({ home, id, create: true, durable }, listener),
+      supervision.onEvent,
+    );
+    await record.put(LAUNCH_KEY, launch, [
+      {
+        kind: 'plugin_set_admitted',
+        plugins: [],
+        mechanism: 'harnessie.tools.v1',
+        trust: 'operator-trusted-in-process',
+      },
+      { kind: 'run_configured', format_version: FORMAT_VERSION, workflow: launch.workflow, goal: launch.goal },
+    ]);
+    const failure = new AbortController();
+    const signal = AbortSignal.any([failure.signal, supervision.signal ?? []].flat());
+    const run = wireRun(setup, { id, record, goal: launch.goal, env: supervision.env, signal });
+    supervision.onPreview?.(previewOf(run, setup));
+    return {
+      runId: id,
+      home,
+      ...(await conduct(run, { stop: (reason) => failure.abort(reason), deliver: setup.deliver })),
+    };
+  } finally {
+    setup.release?.();
+    await record?.close();
+  }
+}

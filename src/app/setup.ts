@@ -1,0 +1,39 @@
+import type { Run } from '../agent/run.ts';
+import type { Brain } from '../core/model.ts';
+import type { Problem } from '../core/problem.ts';
+import type { Project } from '../core/project.ts';
+import type { Workflow } from '../core/workflow.ts';
+import type { Protection } from '../policy/protection.ts';
+import type { Toolbox } from '../tools/toolbox.ts';
+
+/** Where a run works. */
+export interface Place {
+  /** The folder that holds `runs/`. */
+  readonly home: string;
+  readonly project: Project;
+  readonly workspaceRoot: string;
+  /** With this, `workspaceRoot` is never written: work starts from the stored tree `base`, and there is no ledger. */
+  readonly checkout?: { readonly base: string; readonly unreadable: Toolbox['unreadable'] };
+}
+
+/** What a launch resolves to in this process. */
+export interface Setup extends Place {
+  readonly workflow: Workflow;
+  readonly warnings: readonly Problem[];
+  /** What the operator should know before anything is spent. */
+  readonly cautions?: readonly string[];
+  /** Binds every worker, besides each phase's `verify.protect`. */
+  readonly protection?: Protection;
+  /** Answers in place of every endpoint. */
+  readonly brain?: Brain;
+  /** Runs once every phase has passed, before the run is recorded as done. It must be safe to repeat. */
+  deliver?(run: Run): Promise<void>;
+  release?(): void;
+}
+
+/** What a run was started with. It is recorded, so that resume needs only the run's id. */
+export interface Launch {
+  /** The workflow's path, or for a run without a file, its name. */
+  readonly workflow: string;
+  readonly goal: string;
+}
