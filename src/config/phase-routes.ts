@@ -23,13 +23,13 @@ export interface PhaseCheck extends Reporter {
   readonly phase: Phase;
 }
 
-function checkRole(check: PhaseCheck, at: Path, name: string, kind?: RoleKind): void {
+export function checkRole(check: PhaseCheck, at: Path, name: string, kind?: RoleKind): void {
   const { roles } = check.project;
   const role = roles.get(name);
   if (role && (kind === undefined || role.kind === kind)) return;
   const fitting = [...roles.values()].filter((other) => (kind ?? other.kind) === other.kind).map((other) => other.name);
   if (role) {
-    const message = `${quote(name)} is of kind ${role.kind}; only a role in agents/verifiers/ can judge a phase.`;
+    const message = `${quote(name)} is of kind ${role.kind}; only a role in agents/${kind}s/ can ${kind === 'verifier' ? 'judge a phase' : 'take a packet'}.`;
     check.error(at, 'workflow.wrong_role_kind', message + suggest('', fitting));
     return;
   }
@@ -52,7 +52,7 @@ export function checkRoles(check: PhaseCheck): void {
 }
 
 /** `isWritten` tells a class that the author named from a default one. A ladder chooses the tier by itself. */
-function checkClass(check: PhaseCheck, at: Path, name: string, isWritten: boolean, hasLadder: boolean): void {
+export function checkClass(check: PhaseCheck, at: Path, name: string, isWritten: boolean, hasLadder: boolean): void {
   const { models, cascade } = check.project;
   const reserved = cascade?.reserved ?? [];
   if (!models?.routing || models.routing.has(name) || reserved.includes(name)) return;

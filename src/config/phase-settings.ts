@@ -27,7 +27,7 @@ function checkKind(check: PhaseCheck): void {
 
   const kind = project.roles.get(phase.agent)?.kind;
   if (kind === 'verifier') warnUnused(check, ['consent', 'allow_network'], 'for a verifier');
-  if (kind !== 'orchestrator') return;
+  if (kind !== 'orchestrator' || phase.delegation) return;
   warnUnused(
     check,
     ['consent', 'allow_network', 'approve_tools', 'blast_radius'],
@@ -85,7 +85,7 @@ function checkTools(check: PhaseCheck): void {
 
 function checkPhaseType(check: PhaseCheck): void {
   const { phase, project } = check;
-  if (phase.phaseType === undefined || phase.panel) return;
+  if (phase.phaseType === undefined || phase.panel || phase.delegation) return;
   const refuse = (message: string): void => check.error(['phase_type'], 'workflow.invalid_phase_type', message);
   if (!PHASE_TYPE.test(phase.phaseType)) {
     refuse('Write up to 64 lowercase letters and digits, starting with a letter, with single `-` or `_` between them.');

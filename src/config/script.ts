@@ -21,6 +21,7 @@ const when = z.strictObject({
   role: z.enum(['orchestrator', 'worker', 'verifier']).optional(),
   agent: text.optional(),
   phase: text.optional(),
+  packet: text.optional(),
   attempt: integer(1).optional(),
 });
 

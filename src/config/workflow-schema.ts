@@ -49,7 +49,16 @@ export const phaseFields = z.strictObject({
   phase_type: name.optional(),
   cascade: name.optional().describe('A policy of cascade.yaml.'),
   verify: verify.optional(),
-  mode: z.enum(['adversarial']).optional(),
+  mode: z.enum(['adversarial', 'delegate']).optional(),
+  workers: uniqueList(name)
+    .refine((names) => names.length > 0, { error: 'Name at least one worker.' })
+    .optional()
+    .describe('The agents that packets may name. Default: every worker.'),
+  worker_class: name.optional().describe("The routing row of a delegated phase's workers. Default implement."),
+  max_packets: integer(1).max(1000).optional().describe('The most packets in one plan. Default 64.'),
+  max_replans: integer(0).optional().describe('How often a setback goes back to the orchestrator. Default 2.'),
+  review_plan: z.boolean().optional().describe('Hold each plan for approve-plan.'),
+  baseline: z.boolean().optional().describe('Run the checks first, and try new tests on the old code.'),
   positions: z
     .array(z.strictObject({ agent: name.optional(), task_class: name.optional() }))
     .min(2)
@@ -69,9 +78,10 @@ const phase = phaseFields
     }
   })
   .meta({
-    dependentSchemas: {
-      mode: { required: ['positions'], properties: Object.fromEntries(NOT_ON_A_PANEL.map((key) => [key, false])) },
-    },
+    anyOf: [
+      { not: { required: ['mode'], properties: { mode: { const: 'adversarial' } } } },
+      { required: ['positions'], properties: Object.fromEntries(NOT_ON_A_PANEL.map((key) => [key, false])) },
+    ],
   });
 
 const schema = z.strictObject({
@@ -93,6 +103,7 @@ const GUARDS: ReadonlySet<string | number> = new Set([
   'consent',
   'allow_network',
   'arbitration',
+  'review_plan',
 ]);
 
 export type WrittenPhase = z.output<typeof phaseFields>;

@@ -1,4 +1,5 @@
 /** Reads a workflow file, checks it against its project and fills in the defaults. */
+
 import { basename, dirname, join, resolve } from 'node:path';
 import { canonicalJson, sha256 } from '../core/hash.ts';
 import { TIERS } from '../core/model.ts';
@@ -8,6 +9,7 @@ import type { BlastLimits, Gate, Panel, Phase, Workflow } from '../core/workflow
 import { hasErrors, type Reporter, readDocument } from './document.ts';
 import { deepFreeze } from './freeze.ts';
 import { checkDeclarations } from './phase-declarations.ts';
+import { checkDelegation, withDelegation } from './phase-delegation.ts';
 import { checkOrder } from './phase-order.ts';
 import { checkRoles, checkRoutes, type PhaseCheck, type ProjectOutline } from './phase-routes.ts';
 import { checkSettings } from './phase-settings.ts';
@@ -101,13 +103,14 @@ function checkPhase(report: Reporter, project: ProjectOutline, index: number, ra
   const check: PhaseCheck = {
     project,
     written,
-    phase: toPhase(written),
+    phase: withDelegation(project, written, toPhase(written)),
     error: (at, code, message) => report.error(['phases', index, ...at], code, message),
     warn: (at, code, message) => report.warn(['phases', index, ...at], code, message),
   };
   checkRoles(check);
   checkRoutes(check);
   checkSettings(check);
+  checkDelegation(check);
   return [check.phase];
 }
 

@@ -1,7 +1,10 @@
 /** The kinds of line in `events.jsonl`. Kinds and fields that Harnessie 1.1 also writes keep its names. */
+
 import type { AuthorityEvents } from './events/authority.ts';
+import type { DelegationEvents } from './events/delegation.ts';
 import type { Halt, LoopStop, PhaseStatus, Stop } from './halt.ts';
 import type { Effort, RoleKind, Route, TierName } from './model.ts';
+import type { Part } from './plan.ts';
 import type { Claim, Verdict } from './verdict.ts';
 
 /** The version of everything that a run stores. A run without one was written by Harnessie 1.1. */
@@ -11,6 +14,8 @@ export interface Actor {
   role: RoleKind;
   agent: string;
   phase: string;
+  /** Within a delegated phase. */
+  packet?: string;
 }
 
 /** What stood between a phase's work and `passed`. */
@@ -77,6 +82,8 @@ interface PhaseEvents {
     halt?: Halt;
     /** Present when a worker's phase passed. */
     assurance?: Assurance;
+    /** The packets of a delegated phase that passed, in the order of their merge. */
+    parts?: readonly Part[];
     /** The state of the phase's workspace as it ended. */
     tree?: string;
     parallel?: string;
@@ -87,6 +94,7 @@ interface PhaseEvents {
   work_start: { phase: string; namespace: string; base: string };
   check: {
     phase: string;
+    packet?: string;
     name: string;
     passed: boolean;
     attempt: number;
@@ -99,6 +107,7 @@ interface PhaseEvents {
   };
   gate_verdict: {
     phase: string;
+    packet?: string;
     attempt: number;
     passed: boolean;
     source: 'gate' | 'consent' | 'checks' | 'verifier';
@@ -112,7 +121,7 @@ interface PhaseEvents {
 }
 
 interface ModelEvents {
-  role_start: { agent: string; role_kind: RoleKind; phase: string; attempt: number; route: Route };
+  role_start: { agent: string; role_kind: RoleKind; phase: string; packet?: string; attempt: number; route: Route };
   budget_reserved: { phase: string; tier: TierName; usd: number; tokens: number; max_output: number };
   model_turn: Actor &
     Charge & {
@@ -183,7 +192,7 @@ interface WorkspaceEvents {
   operator_action: { action: string; phase?: string; step?: string; record?: string };
 }
 
-type Fields = RunEvents & PhaseEvents & ModelEvents & ToolEvents & WorkspaceEvents & AuthorityEvents;
+type Fields = RunEvents & PhaseEvents & ModelEvents & ToolEvents & WorkspaceEvents & AuthorityEvents & DelegationEvents;
 
 export type EventKind = keyof Fields;
 export type RunEvent<Kind extends EventKind = EventKind> = {

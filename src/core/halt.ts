@@ -13,6 +13,9 @@ export type Stop =
   | 'write_conflict'
   | 'merge_conflict'
   | 'maiden_voyage'
+  | 'plan_review'
+  | 'no_plan'
+  | 'same_failure'
   | 'rejected'
   | 'reserved';
 

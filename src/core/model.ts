@@ -55,7 +55,7 @@ export interface ScriptTurn {
 
 /** The turns of each conversation whose caller has every field of `when`, played by step. */
 export interface ScriptedConversation {
-  readonly when: Partial<Pick<Caller, 'role' | 'agent' | 'phase' | 'attempt'>>;
+  readonly when: Partial<Pick<Caller, 'role' | 'agent' | 'phase' | 'packet' | 'attempt'>>;
   readonly turns: readonly ScriptTurn[];
 }
 
@@ -107,6 +107,7 @@ export interface Caller {
   readonly role: RoleKind;
   readonly agent: string;
   readonly phase: string;
+  readonly packet?: string;
   readonly attempt: number;
   /** Counts model calls in this conversation, from 1. */
   readonly step: number;

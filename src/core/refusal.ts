@@ -14,6 +14,7 @@ const REFUSALS = {
   ownership_denied: ['ownership', 'Read together; write only what you own.'],
   outside_declared_writes: ['ownership', 'This task may change only the paths that it declares.'],
   blast_radius_exceeded: ['blast_radius', 'The operator limits how much one phase or run may change.'],
+  plan_refused: ['phase', "A plan runs only when it is sound and within the phase's authority."],
   unread_overwrite: ['phase', 'Replacing a file that you have not seen whole would drop the part you did not see.'],
   command_not_allowlisted: ['allowlist', 'The operator chose which programs this role may start.'],
   argument_jail_escape: ['jail', 'Arguments of allowlisted commands must stay inside the workspace.'],

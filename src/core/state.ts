@@ -1,7 +1,9 @@
 /** A run is its event log. This fold is the only way that anything learns a run's state. */
+
 import { type Authority, foldAuthority, noAuthority } from './authority.ts';
 import type { Assurance, LoggedEvent } from './events.ts';
 import type { Halt, PhaseStatus } from './halt.ts';
+import type { Part } from './plan.ts';
 import { foldSpend, noSpend, type Spend } from './spend.ts';
 
 export interface PhaseState {
@@ -18,7 +20,9 @@ export interface PhaseState {
   assurance?: Assurance;
   /** Where its latest visit works, and what it has changed. `tree` is set once the visit ends or pauses. */
   work?: { readonly namespace: string; readonly base: string; readonly tree?: string };
-  /** The position in the log of the line that ended it. */
+  parts?: readonly Part[];
+  /** The positions in the log of the lines that last started and ended it. */
+  startedAt?: number;
   endedAt?: number;
 }
 
@@ -39,7 +43,13 @@ export interface RunState {
   /** Some turn came from a mock. */
   scripted: boolean;
   queuedTurns: number;
+  /** A packet is listed too, as `phase/packet`, with its step's key for an identity. */
   readonly phases: Map<string, PhaseState>;
+  /** Plans held for review, by step, with the operator's answer once there is one. */
+  readonly plans: Map<
+    string,
+    { readonly held: LoggedEvent<'plan_held'>; answer?: LoggedEvent<'plan_approved' | 'plan_rejected'> }
+  >;
   /** The proofs written, relative to `proofs/`. */
   readonly proofs: Set<string>;
   /** The result hash of each finished step. */
@@ -61,6 +71,7 @@ export function emptyState(): RunState {
     scripted: false,
     queuedTurns: 0,
     phases: new Map(),
+    plans: new Map(),
     proofs: new Set(),
     steps: new Map(),
     trees: new Map(),
@@ -76,6 +87,7 @@ export function foldEvent(state: RunState, event: LoggedEvent): void {
   foldAuthority(state.authority, event);
   foldRun(state, event);
   foldPhase(state, event);
+  foldDelegation(state, event);
   foldWorkspace(state, event);
   if (event.key !== undefined && event.result !== undefined) {
     state.steps.set(event.key, event.result);
@@ -124,17 +136,52 @@ function foldPhase({ phases }: RunState, event: LoggedEvent): void {
   const visit = event.visit ?? 0;
   if (event.kind === 'phase_start') {
     const work = earlier?.work && { ...earlier.work, tree: undefined };
-    phases.set(event.phase, { status: 'started', visit, identity: event.identity, passes, work });
+    phases.set(event.phase, { status: 'started', visit, identity: event.identity, passes, work, startedAt: event.seq });
     return;
   }
-  const { status, report, halt, assurance } = event;
+  const { status, report, halt, assurance, parts } = event;
   phases.set(event.phase, {
-    ...{ status, visit, report, halt, assurance },
+    ...{ status, visit, report, halt, assurance, parts },
     identity: earlier?.identity,
     passes: passes + (status === 'passed' ? 1 : 0),
     work: earlier?.work && { ...earlier.work, tree: event.tree ?? earlier.work.tree },
     endedAt: event.seq,
   });
+}
+
+function foldDelegation({ phases, plans, trees }: RunState, event: LoggedEvent): void {
+  switch (event.kind) {
+    case 'packet_start': {
+      const { namespace, base, plan: visit } = event;
+      phases.set(`${event.phase}/${event.packet}`, {
+        status: 'started',
+        visit,
+        identity: namespace,
+        passes: 0,
+        work: { namespace, base },
+      });
+      break;
+    }
+    case 'packet_done': {
+      const { status, report, assurance, halt, tree } = event;
+      const packet = phases.get(`${event.phase}/${event.packet}`);
+      if (packet?.work)
+        Object.assign(packet, { status, report, assurance, halt, endedAt: event.seq, work: { ...packet.work, tree } });
+      break;
+    }
+    case 'packets_merged':
+      trees.set(event.namespace, event.tree);
+      break;
+    case 'plan_held':
+      plans.set(event.step, { held: event });
+      break;
+    case 'plan_approved':
+    case 'plan_rejected': {
+      const plan = plans.get(event.step);
+      if (plan) plan.answer = event;
+      break;
+    }
+  }
 }
 
 function foldWorkspace({ trees, operations, doubtful, dependencyChanges }: RunState, event: LoggedEvent): void {

@@ -35,6 +35,19 @@ export interface Panel {
   readonly arbiter: string;
 }
 
+export interface Delegation {
+  /** The agents that a packet may name. The first takes packets that name none. */
+  readonly workers: readonly [string, ...string[]];
+  /** The workers' routing row. */
+  readonly workerClass?: string;
+  readonly maxPackets: number;
+  readonly maxReplans: number;
+  /** Each plan waits for `approve-plan`. */
+  readonly reviewPlan: boolean;
+  /** Run the checks before any work, and afterwards try the new tests on the old code. */
+  readonly baseline: boolean;
+}
+
 export interface Phase {
   readonly name: string;
   /** A template: `{goal}` and the names of earlier phases are its placeholders. */
@@ -59,6 +72,8 @@ export interface Phase {
   readonly cascade?: string;
   /** Present on a phase with `mode: adversarial`. */
   readonly panel?: Panel;
+  /** Present on a phase with `mode: delegate`, whose `agent` is then the orchestrator. */
+  readonly delegation?: Delegation;
   /** SHA-256 of the canonical JSON of the phase as it was written, without defaults. */
   readonly fingerprint: string;
 }

@@ -1,0 +1,19 @@
+/** One piece of an orchestrator's plan. Its fields are a model's words, and can only narrow the phase's authority. */
+export interface Packet {
+  readonly id: string;
+  readonly task: string;
+  readonly acceptance: readonly string[];
+  readonly out_of_scope: readonly string[];
+  readonly writes: readonly string[];
+  readonly needs: readonly string[];
+  readonly checks: readonly string[];
+  readonly agent?: string;
+}
+
+/** A passed packet in what a delegated phase delivers. `tree` holds it and every part before it. */
+export interface Part {
+  readonly id: string;
+  readonly task: string;
+  readonly report: string;
+  readonly tree: string;
+}
