@@ -1,7 +1,9 @@
 import { execFileSync } from 'node:child_process';
 import fs from 'node:fs';
 import { expect, test } from 'vitest';
-import { exits } from './support/project.ts';
+import { until } from './fixtures/cases.ts';
+import { accept, serveModel, shell, write } from './support/model-server.ts';
+import { exits, makeProject, work } from './support/project.ts';
 import { stageVoyage, voyagePhase } from './support/voyage.ts';
 
 test('looking spoils nothing, and approval lands the work and its claims, once', async () => {
@@ -53,6 +55,7 @@ test('feedback reaches the next attempt', async () => {
   exits(await approve(), 2);
   expect((await project.cli('diff', id)).stdout).toContain('not landed');
   exits(await project.resume(), 2);
+  expect(project.events('workspace_set_aside')).toEqual([]);
   expect(JSON.stringify(model.requests.at(-1))).toContain('use capitals');
   exits(await approve(), 0);
   expect(project.read('workspace/kept.txt')).toBe('\told\r\nmore\n');
@@ -86,4 +89,34 @@ test('a piped diff applies with git, and names what a patch cannot carry', async
   expect(stdout).toContain('not in the patch: bin');
   expect(stderr).toContain('1 changed path');
   exits(await project.cli('diff', id, 'nope'), 2);
+});
+
+test('edits in a staged copy are saved before a resume replaces it', async () => {
+  const { project, id, staged, approve } = await stageVoyage();
+  project.write({ [`${staged}/made.txt`]: 'mine' });
+  exits(await project.resume(), 2);
+  exits(await project.cli('clean'), 0);
+  const [{ saved }] = project.events('workspace_set_aside');
+  expect(project.read(`${saved}/made.txt`)).toBe('mine');
+  expect((await project.cli('report', id)).stdout).toContain(saved);
+  exits(await approve(), 0);
+  expect(project.read('workspace/made.txt')).toBe('new\n');
+});
+
+test.each([
+  ['not landed', voyagePhase()],
+  ['landed', work()],
+])('diff shows %s work while the run goes on, and after a kill and a clean', async (place, phase) => {
+  const model = await serveModel({ worker: [accept, write('early', 'text\n'), shell('sleep 60')] });
+  const project = makeProject(model, [phase]);
+  const running = project.run();
+  await until(() => model.requests.length === 3);
+  const during = exits(await project.cli('diff', project.runId()), 0).stdout;
+  expect(during).toContain(`# build: ${place} (unfinished)`);
+  expect(during).toContain('+text');
+  exits(await project.cli('clean'), 2);
+  running.child.kill('SIGKILL');
+  await running;
+  exits(await project.cli('clean'), 0);
+  expect((await project.cli('diff', project.runId())).stdout).toBe(during);
 });

@@ -9,6 +9,9 @@ import type { Phase } from '../core/workflow.ts';
 import { withoutTools } from '../policy/grant.ts';
 import { isApprovedElsewhere } from '../store/maiden-approvals.ts';
 import { forkDesk } from '../tools/desk.ts';
+import { saveAside } from '../tools/recover.ts';
+import { openWorkspace } from '../workspace/open.ts';
+import { diffTrees } from '../workspace/tree.ts';
 import { type GatedTask, type Passed, runGate } from './gate.ts';
 import { inspectProposal, LEDGER, ledgerHash } from './proposal.ts';
 import { isCurrent, type Visit } from './visit.ts';
@@ -37,10 +40,13 @@ export async function stageMaidenVoyage(run: Run, gated: Omit<GatedTask, 'desk' 
   const { key, phase } = gated;
   const { name, fingerprint, phaseType = '' } = phase;
   const folder = join('.maiden', run.id, fingerprint);
-  const base = await startWork(run, phase, key, key, async () => (await run.desk.look()).hash);
+  const root = join(run.home, folder, 'workspace');
+  const base = await startWork(run, phase, key, key, async () => {
+    await saveStagedEdits(run, name, root);
+    return (await run.desk.look()).hash;
+  });
   if (fs.mkdirSync(join(run.home, '.maiden'), { recursive: true, mode: 0o700 }))
     fs.writeFileSync(join(run.home, '.maiden', '.gitignore'), '*\n');
-  const root = join(run.home, folder, 'workspace');
   const desk = forkDesk(run, { namespace: key, base, origin: run.desk.origin, claims: 'proposed', meter: root, root });
   const result = await runGate(run, { ...gated, grant: withoutTools(gated.grant, UNSTAGEABLE_TOOLS), desk, base });
   const maiden = { phase: name, phase_type: phaseType, fingerprint };
@@ -83,4 +89,15 @@ export async function stageMaidenVoyage(run: Run, gated: Omit<GatedTask, 'desk' 
     remedy: `Read it with \`harnessie diff {run} ${name}\`. To send it back, use reject-maiden. To land it`,
     next: `harnessie approve-maiden {run} ${name}`,
   });
+}
+
+/** A new visit replaces the earlier one's staged copy, which the operator may have edited. */
+async function saveStagedEdits(run: Run, phase: string, root: string): Promise<void> {
+  if (!fs.existsSync(root)) return;
+  const { objects, record, project, desk } = run;
+  const work = record.state.phases.get(phase)?.work;
+  const known = work ? await objects.loadTree(record.state.trees.get(work.namespace) ?? work.base) : await desk.look();
+  const copy = await openWorkspace({ root, origin: desk.origin, objects, litter: project.tools.litter, known });
+  const saved = saveAside(run, 'staged', diffTrees(known, await copy.snapshot('operator')));
+  if (saved) await record.emit({ kind: 'workspace_set_aside', phase, saved });
 }
