@@ -1,5 +1,5 @@
 import fs from 'node:fs';
-import { resolve } from 'node:path';
+import { dirname, resolve } from 'node:path';
 import { OperatorError } from '../core/problem.ts';
 import type { Change, Entry, Tree } from '../core/tree.ts';
 import { listNames, lookAt, removeNow, withinParents } from './disk.ts';
@@ -7,6 +7,7 @@ import { makeLitterTest, removeChangedSince } from './litter.ts';
 import { moveShared, restoreTree } from './restore.ts';
 import { applyChanges, diffTrees, EMPTY_TREE, parentsOf, sameEntry } from './tree.ts';
 import { describe, identify, type Site, walk } from './walk.ts';
+import { makeWatch } from './watch.ts';
 import type { Author, Objects, Workspace } from './workspace.ts';
 
 interface Place {
@@ -24,6 +25,7 @@ export async function openWorkspace(
   const origin = resolveFolder(options.origin ?? root);
   const isLitter = makeLitterTest(root, options.litter);
   const site: Site = { root, origin, objects, isLitter, readings: new Map(), sharedHomes: new Map() };
+  const watch = makeWatch(root, isLitter, (path) => isRecorded(site, tree, path));
   const shared = new Set<string>();
   let tree = EMPTY_TREE;
   let walked = false;
@@ -60,11 +62,15 @@ export async function openWorkspace(
       return [...shared].sort();
     },
     async snapshot(author: Author): Promise<Tree> {
-      // Only the first walk can meet what a killed process left. Later, such a name is a file like any other.
-      const changes = walk(site, tree, author, !walked);
-      walked = true;
-      return adopt(applyChanges(tree, changes));
+      return watch.around((witness) => {
+        // Only the first walk can meet what a killed process left. Later, such a name is a file like any other.
+        const changes = walk(site, tree, author, !walked, witness);
+        walked = true;
+        return adopt(applyChanges(tree, changes));
+      });
     },
+    mayHaveChanged: async (): Promise<boolean> => root !== origin || watch.mayHaveChanged(),
+    close: watch.close,
     snapshotPath: async (path: string): Promise<Tree> => adopt(applyChanges(tree, lookAlong(site, tree, path))),
     async restore(target: Tree): Promise<Change[]> {
       const start = tree;
@@ -95,9 +101,30 @@ export async function forkWorkspace(
   await removeFolder(options.root);
   fs.mkdirSync(options.root, { recursive: true, mode: 0o700 });
   await options.objects.saveTree(options.tree);
-  const fork = await openWorkspace(options);
+  const known = fillFolder(options.root, options.objects, options.tree);
+  await options.objects.saveTree(known, options.tree);
+  const fork = await openWorkspace({ ...options, known });
   await fork.restore(options.tree);
   return fork;
+}
+
+/** Makes the files and folders of `tree`, and gives what it made. An unfinished fork is rebuilt, so they go straight in. */
+function fillFolder(root: string, objects: Objects, tree: Tree): Tree {
+  const changes = diffTrees(EMPTY_TREE, tree);
+  const left: Change[] = [];
+  for (const { path, after } of changes) {
+    const inFolder = !path.includes('/') || tree.get(dirname(path))?.kind === 'folder';
+    if (inFolder && after?.kind === 'folder') fs.mkdirSync(`${root}/${path}`, 0o700);
+    else if (inFolder && after?.kind === 'file') objects.copyBlob(after.hash, `${root}/${path}`);
+    else left.push({ path });
+  }
+  const made = applyChanges(tree, left);
+  // Innermost first, because a folder's mode may shut its owner out.
+  for (const { path } of changes.reverse()) {
+    const entry = made.get(path);
+    if (entry && 'mode' in entry) fs.chmodSync(`${root}/${path}`, entry.mode);
+  }
+  return made;
 }
 
 /** Also removes read-only folders. A missing path is fine. */
@@ -110,6 +137,18 @@ function resolveFolder(path: string): string {
   throw new OperatorError('workspace.missing', `The workspace ${path} is not a folder.`, {
     next: 'Create it, then run the command again.',
   });
+}
+
+/** A folder may be a new one that is not watched, and a file with a second name can be written unseen. */
+function isRecorded(site: Site, tree: Tree, path: string): boolean {
+  if (lookAlong(site, tree, path).length > 0) return false;
+  const kind = tree.get(path)?.kind;
+  if (kind !== 'file') return kind === undefined || kind === 'link';
+  let names: number | undefined;
+  withinParents(site.root, path, () => {
+    names = lookAt(`${site.root}/${path}`)?.nlink;
+  });
+  return names === 1;
 }
 
 /** The changes at a path and its parents. It stops at the first of them that is not a tracked folder. */

@@ -6,6 +6,7 @@ import type { Change, Entry, Tree } from '../core/tree.ts';
 import { fromNative, isGone, listNames, lookAt, stampSlack, withAccess } from './disk.ts';
 import type { LitterTest } from './litter.ts';
 import { countEntries, sameEntry } from './tree.ts';
+import type { Witness } from './watch.ts';
 import type { Author, Objects } from './workspace.ts';
 
 const MAX_ENTRIES = 1_000_000;
@@ -38,7 +39,7 @@ export function identify(path: string, stats: fs.Stats): string {
 }
 
 /** What differs between the folder and `tree`. With `sweep`, untracked temporary files are removed on the way. */
-export function walk(site: Site, tree: Tree, author: Author, sweep: boolean): Change[] {
+export function walk(site: Site, tree: Tree, author: Author, sweep: boolean, witness?: Witness): Change[] {
   const changes: Change[] = [];
   const found: string[] = [];
   let unfound = countEntries(tree);
@@ -52,7 +53,12 @@ export function walk(site: Site, tree: Tree, author: Author, sweep: boolean): Ch
       fs.unlinkSync(`${site.root}/${path}`);
       return;
     }
-    if (!before && site.isLitter(path)) return;
+    if (!before && site.isLitter(path)) {
+      witness?.litter(path);
+      return;
+    }
+    // A write through another name raises its event in that name's folder.
+    if (stats.nlink > 1 && stats.isFile()) witness?.doubt();
     let after = describe(site, path, stats, before, author, started);
     if (after?.kind === 'folder') {
       try {
@@ -70,6 +76,7 @@ export function walk(site: Site, tree: Tree, author: Author, sweep: boolean): Ch
   function visitFolder(prefix: string, stats: fs.Stats, depth: number): void {
     if (depth > MAX_DEPTH) throw overLimit(`${prefix.slice(0, 80)}… is more than ${MAX_DEPTH} folders deep`);
     withAccess(`${site.root}/${prefix}`, stats, 0o500, () => {
+      witness?.folder(prefix, stats);
       const names = listNames(`${site.root}/${prefix}`);
       if (found.length + names.length > MAX_ENTRIES) throw overLimit('it holds more than 1,000,000 files and folders');
       for (const name of names) visit(prefix + name, name, depth);

@@ -31,6 +31,10 @@ export interface Workspace {
   readonly sharedPaths: readonly string[];
   /** Walks the folder, and reads only files whose metadata changed. */
   snapshot(author: Author): Promise<Tree>;
+  /** False only if `tree` holds every change reported since the last walk began. It must not bind a verdict. */
+  mayHaveChanged(): Promise<boolean>;
+  /** Stops watching the folder. The workspace stays usable. */
+  close(): void;
   /** Looks at one path and its parent folders only. A file named here is deliberate, so it is tracked. */
   snapshotPath(path: string): Promise<Tree>;
   /** Makes the folder equal `target`, touching only paths that differ from `tree`. Repeating it finishes it. */
