@@ -75,7 +75,7 @@ export function folderDesk(
     // Opening has just looked.
     look: async (path?: string): Promise<Tree> => (opened ? adopt(await opened, path) : (await open()).tree),
     wasEdited: (path: string): boolean => edited.has(path),
-    close: async (): Promise<void> => {},
+    close: async (): Promise<void> => (await opened?.catch(() => undefined))?.close(),
   };
 }
 

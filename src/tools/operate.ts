@@ -102,7 +102,7 @@ export async function operateCommand(
   const admission = await toolbox.sandbox();
   if (admission.kind === 'unavailable') return noSandbox(admission.rejections);
   const workspace = await desk.open();
-  const before = await desk.look();
+  const before = (await workspace.mayHaveChanged()) ? await desk.look() : workspace.tree;
   const rules = rulesAt(toolbox, desk, workspace);
   const profile = await profileFor(operation, rules, workspace);
   const fenced = [...profile.readOnly, ...profile.hidden];
