@@ -1,6 +1,6 @@
 import fs from 'node:fs';
 import { expect, test } from 'vitest';
-import { answer, shareFolder, stopOf, until } from './fixtures/cases.ts';
+import { answer, shareFolder, until } from './fixtures/cases.ts';
 import { accept, done, serveModel, shell, write } from './support/model-server.ts';
 import { exits, gate, makeProject, work } from './support/project.ts';
 
@@ -49,9 +49,18 @@ test.each([
   await running;
   release();
   expect(exits(await project.resume(), 2).stdout).toContain('--interrupted');
-  expect(stopOf(project)).toBe('outcome_unknown');
+  expect(project.events('run_refused')).toMatchObject([{ halt: { stop: 'outcome_unknown' } }]);
   exits(await project.resume('--interrupted', action), 0);
   expect(model.requests.at(-1)?.last).toContain(reply);
+});
+
+test('a new goal does not get past an undecided call', async () => {
+  const { model, project, running, release } = await startCommand({ allow_network: true });
+  project.kill();
+  await running;
+  release();
+  expect(exits(await project.resume('--goal', 'anew'), 2).stdout).toContain('--interrupted');
+  expect(model.requests).toHaveLength(3);
 });
 
 test('a second process is kept out of the run and of its workspace', async () => {

@@ -1,13 +1,16 @@
 /** A parallel group: refuse overlapping writes, run the members as jobs of their own, then merge if asked to. */
 import type { Run } from '../agent/run.ts';
 import { type Halt, halt } from '../core/halt.ts';
-import type { Tree } from '../core/tree.ts';
+import type { Change, Tree } from '../core/tree.ts';
 import type { Phase } from '../core/workflow.ts';
 import { phaseJob, type RunJob } from '../graph/jobs.ts';
 import type { JobOutcome } from '../graph/scheduler.ts';
+import { decideWrite } from '../policy/ownership.ts';
 import { findOverlaps } from '../policy/writes.ts';
 import { land } from '../tools/land.ts';
+import { ledgerAt } from '../tools/rules.ts';
 import { mergeTrees } from '../workspace/merge.ts';
+import { diffTrees } from '../workspace/tree.ts';
 import { hasPassed, startVisit, visitEnded } from './visit.ts';
 
 export async function runGroup(run: Run, members: readonly Phase[], round: number): Promise<JobOutcome<RunJob>> {
@@ -82,17 +85,24 @@ export async function mergeMembers(
   const current = await run.desk.look();
   let tree = current;
   for (const member of awaitingLanding(run, members)) {
-    const merge = await mergeTrees(
-      objects,
-      await objects.loadTree(member.base),
-      tree,
-      await objects.loadTree(member.tree),
-    );
+    const [base, work] = [await objects.loadTree(member.base), await objects.loadTree(member.tree)];
+    const taken = findTakenBack(run, member.phase, diffTrees(base, work));
+    const merge =
+      taken.length > 0 ? { kind: 'taken' as const, paths: taken } : await mergeTrees(objects, base, tree, work);
     if (merge.kind === 'merged') tree = merge.tree;
     else conflicts.set(member, merge.paths);
   }
   await objects.saveTree(tree, current);
   return { tree, conflicts };
+}
+
+/** The files that the operator has put in their own lane since a member changed them. */
+function findTakenBack(run: Run, { agent }: Phase, changes: readonly Change[]): string[] {
+  const ledger = ledgerAt(run, run.desk);
+  return changes
+    .filter(({ before, after }) => [before, after].some((entry) => entry?.kind === 'file' || entry?.kind === 'link'))
+    .map(({ path }) => path)
+    .filter((path) => decideWrite(ledger, agent, path).source === 'operator_lane');
 }
 
 /** All of a group lands, or none of it. */
@@ -115,7 +125,7 @@ async function landMembers(run: Run, members: readonly Phase[]): Promise<boolean
 
 function conflictHalt(paths: readonly string[]): Halt {
   return halt('merge_conflict', {
-    summary: 'its changes conflict with those of another phase, or with your own edits, so nothing was merged',
+    summary: 'its changes conflict with those of another phase, or with your own edits or lanes, so nothing was merged',
     evidence: paths.slice(0, 100).join('\n'),
     remedy: 'To do this phase again on top of the others',
   });

@@ -1,12 +1,25 @@
 import { expect, test } from 'vitest';
 import { checkDeclaration, declares, findOverlaps, leadsTo } from './writes.ts';
 
-test.each(['', '/a', 'C:/a', 'a\\b', '*.ts', 'a[1]', '{a,b}', '../a', './a', 'a//b', 'a//', 'a /b', 'a\n'])(
-  '%j is refused',
-  (entry) => expect(checkDeclaration(entry)).toBeTypeOf('string'),
-);
+test.each([
+  '',
+  '/a',
+  'C:/a',
+  'a\\b',
+  '*.ts',
+  'a[1]',
+  '[a-z]',
+  '[id]/*',
+  '{a,b}',
+  '../a',
+  './a',
+  'a//b',
+  'a//',
+  'a /b',
+  'a\n',
+])('%j is refused', (entry) => expect(checkDeclaration(entry)).toBeTypeOf('string'));
 
-test.each(['a', 'dist/', '.github/a b.yml', 'a..b'])('%j is sound', (entry) => {
+test.each(['a', 'dist/', '.github/a b.yml', 'a..b', 'app/[id]/', '[[...slug]].tsx'])('%j is sound', (entry) => {
   expect(checkDeclaration(entry)).toBeUndefined();
 });
 

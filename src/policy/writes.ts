@@ -23,12 +23,16 @@ interface Node {
   readonly declared: Declared[];
 }
 
+const GLOB = /[*?[\]]|\{[^{},]*,[^{}]*\}/;
+/** Web frameworks name files `[id]` and `[[...slug]]`. Such a name is taken literally. */
+const ROUTE_NAME = /(?<=^|\/)\[\[?(?:\.{3})?[A-Za-z_](?!-)[\w=-]*\]\]?/g;
+
 /** Why an entry is invalid, or nothing when it is sound. */
 export function checkDeclaration(entry: string): string | undefined {
   if (entry === '') return 'It is empty. Name a file, or a folder with a trailing `/`.';
   if (/^(?:\/|[A-Za-z]:[\\/])/.test(entry)) return 'It is absolute. Write a path relative to the workspace.';
   if (entry.includes('\\')) return 'It has a backslash. Separate folders with `/`.';
-  if (/[*?[\]]|\{[^{},]*,[^{}]*\}/.test(entry)) return 'It is a glob. Name a file, or a folder with a trailing `/`.';
+  if (GLOB.test(entry.replace(ROUTE_NAME, ''))) return 'It is a glob. Name a file, or a folder with a trailing `/`.';
   if (/\p{Cc}/u.test(entry) || !entry.isWellFormed()) return 'It has a control character or broken Unicode.';
   const segments = stem(entry).split('/');
   if (segments.includes('..')) return 'It has a `..` segment. Write the path from the workspace down.';

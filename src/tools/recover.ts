@@ -2,7 +2,7 @@
 import fs from 'node:fs';
 import { dirname, join } from 'node:path';
 import type { LoggedEvent } from '../core/events.ts';
-import type { Change } from '../core/tree.ts';
+import type { Change, Tree } from '../core/tree.ts';
 import { diffTrees, parentsOf, revertPaths } from '../workspace/tree.ts';
 import type { Workspace } from '../workspace/workspace.ts';
 import type { Toolbox } from './toolbox.ts';
@@ -20,8 +20,8 @@ export async function undoInterrupted(toolbox: Toolbox, namespace: string, works
   const found = await (only === undefined
     ? workspace.snapshot(external ? 'networked_command' : 'command')
     : workspace.snapshotPath(only));
-  const couldWrite = await reachOf(toolbox, operation);
-  const changes = diffTrees(before, found).filter((change) => couldWrite(change.path));
+  const couldWrite = await reachOf(toolbox, operation, before);
+  const changes = diffTrees(before, found).filter(couldWrite);
   // The operator may have edited these paths since the kill, and nothing can tell, so a copy is kept first.
   const saved = saveAside(toolbox, 'replaced', changes);
   const paths = changes.map((change) => change.path);
@@ -36,14 +36,33 @@ export function within(roots: ReadonlySet<string>, path: string): boolean {
   return roots.has('') || roots.has(path) || parentsOf(path).some((parent) => roots.has(parent));
 }
 
+/**
+ * Whether a command could have made a change despite its read-only mounts. A hard link outside them still reaches
+ * a fenced file. The command may have removed that link since, so any file that began with equal bytes counts as one.
+ */
+export function reachPast(fenced: ReadonlySet<string>, tree: Tree): (change: Change) => boolean {
+  let exposed: Set<string> | undefined;
+  return ({ path, before, after }) => {
+    if (!within(fenced, path)) return true;
+    if (before?.kind !== 'file' || after?.kind !== 'file') return false;
+    exposed ??= new Set(
+      [...tree.entries()].flatMap(([name, entry]) =>
+        entry.kind === 'file' && !within(fenced, name) ? entry.hash : [],
+      ),
+    );
+    return exposed.has(before.hash);
+  };
+}
+
 async function reachOf(
   { objects }: Toolbox,
   { only, fenced, reach }: LoggedEvent<'operation_start'>,
-): Promise<(path: string) => boolean> {
-  if (only !== undefined) return (path) => path === only || only.startsWith(`${path}/`);
+  before: Tree,
+): Promise<(change: Change) => boolean> {
+  if (only !== undefined) return ({ path }) => path === only || only.startsWith(`${path}/`);
   const list = reach ?? fenced;
   const paths = new Set<string>(list === undefined ? [] : JSON.parse((await objects.readBlob(list)).toString()));
-  return reach === undefined ? (path) => !within(paths, path) : (path) => paths.has(path);
+  return reach === undefined ? reachPast(paths, before) : ({ path }) => paths.has(path);
 }
 
 /** Copies the present version of changed files to a folder of the run, and gives that folder if there were any. */

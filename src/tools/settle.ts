@@ -1,15 +1,16 @@
 /** Judges what an operation changed: lanes and fences, then the blast radius. Each change is kept or restored. */
+import { basename } from 'node:path';
 import type { RunEvent } from '../core/events.ts';
 import { type Halt, halt } from '../core/halt.ts';
 import { type Refusal, refuse } from '../core/refusal.ts';
-import type { Change, Tree } from '../core/tree.ts';
+import type { Change, Entry, Tree } from '../core/tree.ts';
 import { type Breach, findBreach, measure, totalsWith } from '../policy/blast-radius.ts';
 import { judgeChange, makesClaim, type Rules } from '../policy/changes.ts';
 import { diffTrees, parentsOf, revertPaths } from '../workspace/tree.ts';
 import type { Workspace } from '../workspace/workspace.ts';
 import { recordClaims } from './claims.ts';
 import type { Operation } from './operate.ts';
-import { NAMED_PATHS, saveAside, within } from './recover.ts';
+import { NAMED_PATHS, reachPast, saveAside } from './recover.ts';
 
 const SHOWN_REFUSALS = 5;
 
@@ -36,8 +37,8 @@ export interface Outcome {
 export async function settle(operation: Operation, workspace: Workspace, outcome: Outcome): Promise<Settlement> {
   const { toolbox, grant, desk, step, name } = operation;
   const { rules, before, after } = outcome;
-  const fenced = new Set(outcome.fenced);
-  const changes = diffTrees(before, after).filter((change) => !within(fenced, change.path) && !isDependency(change));
+  const couldWrite = reachPast(new Set(outcome.fenced), before);
+  const changes = diffTrees(before, after).filter((change) => couldWrite(change) && !isDependency(change));
   const refused = findRefused(operation, rules, changes);
   const undone = withMovesUndone(changes, refused);
   const kept = changes.filter((change) => !undone.has(change));
@@ -83,13 +84,21 @@ function findRefused({ grant }: Operation, rules: Rules, changes: readonly Chang
 
 /** A move with one refused end is undone at both, so that it neither loses the file nor leaves a copy. */
 function withMovesUndone(changes: readonly Change[], refused: ReadonlyMap<Change, Refusal>): Set<Change> {
-  const content = (entry: Change['before']): string => (entry?.kind === 'file' && entry.size > 0 ? entry.hash : '');
-  const arrived = new Set([...refused.keys()].map(({ after }) => content(after)));
-  const left = new Set([...refused.keys()].filter(({ after }) => !after).map(({ before }) => content(before)));
-  for (const hashes of [arrived, left]) hashes.delete('');
-  const isOtherEnd = ({ before, after }: Change): boolean =>
-    (!after && arrived.has(content(before))) || (!before && left.has(content(after)));
+  const arrived = new Set([...refused.keys()].map(({ path, after }) => identify(path, after)));
+  const left = new Set([...refused.keys()].map(({ path, before, after }) => (after ? '' : identify(path, before))));
+  for (const identities of [arrived, left]) identities.delete('');
+  // A new folder may hold work that stays, so it goes only when the restore empties it.
+  const isOtherEnd = ({ path, before, after }: Change): boolean =>
+    (!after && arrived.has(identify(path, before))) ||
+    (!before && after?.kind !== 'folder' && left.has(identify(path, after)));
   return new Set(changes.filter((change) => refused.has(change) || isOtherEnd(change)));
+}
+
+/** What a move keeps of an entry. One without content is known by its name, which moving its folder keeps. */
+function identify(path: string, entry: Entry | undefined): string {
+  if (entry?.kind === 'file' && entry.size > 0) return entry.hash;
+  if (entry?.kind === 'link') return `link ${entry.target}`;
+  return entry ? `${entry.kind} ${basename(path)}` : '';
 }
 
 /** Decided and logged in one move, so that parallel phases cannot each fit under a limit that together they pass. */

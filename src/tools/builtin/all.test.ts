@@ -22,6 +22,7 @@ test('roles and effects are those of the v1 formats, and no schema takes unknown
     'edit_file w write',
     'list_files owv read',
     'read_file owv read',
+    'request_change w read',
     'run_shell wv execute',
     'search_files owv read',
     'submit_verdict v read',
