@@ -39,9 +39,13 @@ test.each([
   expect(picture(project.path('workspace'))).toMatchObject(before);
 });
 
-test('a hard link that is older than the lane does not reach into it', async () => {
-  const { project } = await arrange([shell('cp alias was; echo x >> alias; mv was alias')]);
-  fs.linkSync(project.path('workspace/ui/page'), project.path('workspace/alias'));
+test.each([
+  ['alias', 'cp alias was; echo x >> alias; mv was alias'],
+  ['__pycache__/alias', 'echo x >> __pycache__/alias'],
+])('a hard link at %s that is older than the lane does not reach into it', async (alias, command) => {
+  const { project } = await arrange([shell(command)]);
+  fs.mkdirSync(project.path('workspace/__pycache__'));
+  fs.linkSync(project.path('workspace/ui/page'), project.path(`workspace/${alias}`));
   exits(await project.run(), 0);
   expect(project.read('workspace/ui/page')).toBe('text of ui/page');
   expect(project.events('ownership_denied')).toMatchObject([{ path: 'ui/page' }]);

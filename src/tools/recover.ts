@@ -20,7 +20,7 @@ export async function undoInterrupted(toolbox: Toolbox, namespace: string, works
   const found = await (only === undefined
     ? workspace.snapshot(external ? 'networked_command' : 'command')
     : workspace.snapshotPath(only));
-  const couldWrite = await reachOf(toolbox, operation, before);
+  const couldWrite = await reachOf(toolbox, operation, workspace.root, before);
   const changes = diffTrees(before, found).filter(couldWrite);
   // The operator may have edited these paths since the kill, and nothing can tell, so a copy is kept first.
   const saved = saveAside(toolbox, 'replaced', changes);
@@ -40,11 +40,12 @@ export function within(roots: ReadonlySet<string>, path: string): boolean {
  * Whether a command could have made a change despite its read-only mounts. A hard link outside them still reaches
  * a fenced file. The command may have removed that link since, so any file that began with equal bytes counts as one.
  */
-export function reachPast(fenced: ReadonlySet<string>, tree: Tree): (change: Change) => boolean {
+export function reachPast(fenced: ReadonlySet<string>, root: string, tree: Tree): (change: Change) => boolean {
   let exposed: Set<string> | undefined;
   return ({ path, before, after }) => {
     if (!within(fenced, path)) return true;
     if (before?.kind !== 'file' || after?.kind !== 'file') return false;
+    if ((fs.lstatSync(join(root, path), { throwIfNoEntry: false })?.nlink ?? 1) > 1) return true;
     exposed ??= new Set(
       [...tree.entries()].flatMap(([name, entry]) =>
         entry.kind === 'file' && !within(fenced, name) ? entry.hash : [],
@@ -57,12 +58,13 @@ export function reachPast(fenced: ReadonlySet<string>, tree: Tree): (change: Cha
 async function reachOf(
   { objects }: Toolbox,
   { only, fenced, reach }: LoggedEvent<'operation_start'>,
+  root: string,
   before: Tree,
 ): Promise<(change: Change) => boolean> {
   if (only !== undefined) return ({ path }) => path === only || only.startsWith(`${path}/`);
   const list = reach ?? fenced;
   const paths = new Set<string>(list === undefined ? [] : JSON.parse((await objects.readBlob(list)).toString()));
-  return reach === undefined ? reachPast(paths, before) : ({ path }) => paths.has(path);
+  return reach === undefined ? reachPast(paths, root, before) : ({ path }) => paths.has(path);
 }
 
 /** Copies the present version of changed files to a folder of the run, and gives that folder if there were any. */

@@ -37,7 +37,7 @@ export interface Outcome {
 export async function settle(operation: Operation, workspace: Workspace, outcome: Outcome): Promise<Settlement> {
   const { toolbox, grant, desk, step, name } = operation;
   const { rules, before, after } = outcome;
-  const couldWrite = reachPast(new Set(outcome.fenced), before);
+  const couldWrite = reachPast(new Set(outcome.fenced), workspace.root, before);
   const changes = diffTrees(before, after).filter((change) => couldWrite(change) && !isDependency(change));
   const refused = findRefused(operation, rules, changes);
   const undone = withMovesUndone(changes, refused);
