@@ -1,11 +1,12 @@
 import fs from 'node:fs';
 import { basename, dirname } from 'node:path';
-import picomatch from 'picomatch';
+import ignore from 'ignore';
 import { errorCode } from '../core/problem.ts';
 import { listNames, lookAt, removeNow, stampSlack, toNative, withAccess } from './disk.ts';
 
 const CACHE =
-  /^(__pycache__|\.(pytest_cache|mypy_cache|ruff_cache|hypothesis|tox|nyc_output|eslintcache|DS_Store)|\.coverage(\..+\.\d+\.\w+)?)$|\.tsbuildinfo$/;
+  /^(__pycache__|\.(pytest_cache|mypy_cache|ruff_cache|hypothesis|tox|nox|nyc_output|eslintcache|DS_Store)|\.coverage(\..+\.\d+\.\w+)?)$|\.(tsbuildinfo|py[co])$/;
+const NODE_CACHE = /^\.(vite|vite-temp|cache)$/;
 const CARGO_OUTPUT = /^(CACHEDIR\.TAG|\.rustc_info\.json|debug|release)$/;
 
 /** A folder with such a name is litter only if it holds a file that the tool signs with, and nothing foreign. */
@@ -23,26 +24,45 @@ const BY_PRODUCTS = [
 /** Whether a path that is not tracked is a cache or a by-product. Its parent must be a real folder or missing. */
 export type LitterTest = (path: string) => boolean;
 
-/** A glob with a `/` inside or in front is matched against the path, any other against the name. */
-export function makeLitterTest(root: string, globs: readonly string[]): LitterTest {
-  const configured = globs
-    .map((glob) => glob.replace(/\/+$/, ''))
-    .filter(Boolean)
-    .map((glob) => ({
-      anchored: glob.includes('/'),
-      matches: picomatch(glob.replace(/^\//, ''), { dot: true, flags: 's', nonegate: true }),
-    }));
+/** `lines` are read as a `.gitignore` at the root. They add to the built-in list and cannot take from it. */
+export function makeLitterTest(root: string, lines: readonly string[]): LitterTest {
+  const rules = ignore({ ignorecase: false, allowRelativePaths: true }).add(lines);
+
+  function isListed(path: string): boolean {
+    if (lines.length === 0) return false;
+    const [asFile, asFolder] = [rules.ignores(path), rules.ignores(`${path}/`)];
+    if (!asFile && !asFolder) return false;
+    const stats = lookAt(`${root}/${path}`);
+    if (stats && isDependencyFolder(`${root}/${path}`)) return false;
+    // Only a folder is asked about before it exists.
+    return !stats || stats.isDirectory() ? asFolder : asFile;
+  }
+
   return (path: string): boolean => {
     const name = basename(path);
-    if (CACHE.test(name) || configured.some(({ anchored, matches }) => matches(anchored ? path : name))) return true;
+    if (CACHE.test(name)) return true;
+    const absolute = `${root}/${path}`;
     try {
-      return name === 'target' ? isCargoOutput(`${root}/${path}`) : isByProduct(`${root}/${path}`, name);
+      if (name === 'node_modules') return holdsOnlyCaches(absolute);
+      if (name !== '.git' && isListed(path)) return true;
+      return name === 'target' ? isCargoOutput(absolute) : isByProduct(absolute, name);
     } catch (error) {
       // What cannot be inspected is tracked, which loses nothing.
       if (errorCode(error)) return false;
       throw error;
     }
   };
+}
+
+/** A `node_modules` or a virtual environment, or a link to one. */
+export function isDependencyFolder(absolute: string): boolean {
+  return fs.existsSync(basename(absolute) === 'node_modules' ? `${absolute}/` : `${absolute}/pyvenv.cfg`);
+}
+
+/** Test runners make a `node_modules` for their caches in a package that has none. */
+function holdsOnlyCaches(folder: string): boolean {
+  const names = lookAt(folder)?.isDirectory() ? listNames(folder) : [];
+  return names.length > 0 && names.every((name) => NODE_CACHE.test(name));
 }
 
 function isCargoOutput(folder: string): boolean {
