@@ -1,0 +1,50 @@
+/** Files that a test runner reads without being told to. Letter case is ignored, as some file systems ignore it. */
+import { posix } from 'node:path';
+
+const JS_CONFIGS = [
+  /^(?:jest|vitest|vite|ava|playwright|cypress|nyc|c8|web-test-runner)(?:[.-][\w-]+)?\.config(?:\.[\w-]+)?\.(?:[cm]?[jt]s|json)$/i,
+  /^(?:vitest\.(?:workspace|projects)|(?:karma|wdio)(?:\.[\w-]+)?\.conf(?:ig)?|jest-e2e|jasmine)\.(?:[cm]?[jt]s|json)$/i,
+  /^\.(?:mocharc|nycrc|c8rc|taprc)(?:\.\w+)?$|^mocha\.opts$/i,
+];
+const OTHER_CONFIGS = [
+  /^(?:(?:jest|vitest|mocha|tests?)[.-]setup|setup[.-]?(?:tests?|jest|vitest))(?:\.[\w-]+)?\.[cm]?[jt]sx?$/i,
+  /^(?:\.npmrc|\.yarnrc.*|\.pnpmfile\.[cm]js|bunfig\.toml|node\.config\.json)$/i,
+  /^(?:conftest\.py|\.?pytest\.(?:ini|toml)|tox\.toml|noxfile\.py|\.coveragerc|(?:site|user)customize\.pyc?)$|\.pth$/i,
+  /^\.?nextest\.toml$/i,
+];
+const CONFIG_PATH = /(?:^|\/)(?:\.cargo\/config[^/]*$|__mocks__\/|(?:site|user)customize\/)/i;
+const CONFIG_FOLDER = /(?:^|\/)(?:\.cargo|\.config|__mocks__|(?:site|user)customize)$/i;
+const RUNNER_MODULE =
+  /(?:^|\/)(?:_?pytest|pluggy|iniconfig|unittest|doctest|nose2|coverage|tox|nox)(?:\/__(?:init|main)__)?\.(?:py[cd]?|(?:[\w-]+\.)?so)$/i;
+const RUNNER_PACKAGE = /(?:^|\/)(?:_?pytest|pluggy|iniconfig|unittest|doctest|nose2)$/i;
+const SETUP_SETTING =
+  /\b(?:setupFiles|setupFilesAfterEnv|globalSetup|globalTeardown|testEnvironment|testRunner|testSequencer|reporters?|require|file)["']?\s{0,80}:\s{0,80}(\[[^\]]{0,4000}|[^\n]{0,400})/g;
+
+export function isJsRunnerConfig(path: string): boolean {
+  const name = posix.basename(path);
+  return JS_CONFIGS.some((pattern) => pattern.test(name));
+}
+
+export function isRunnerConfig(path: string): boolean {
+  const name = posix.basename(path);
+  return isJsRunnerConfig(path) || CONFIG_PATH.test(path) || OTHER_CONFIGS.some((pattern) => pattern.test(name));
+}
+
+export function isRunnerFolder(path: string): boolean {
+  return CONFIG_FOLDER.test(path) || RUNNER_PACKAGE.test(path);
+}
+
+/** Whether a new file would be picked up in place of the runner, or of the Go module that it tests. */
+export function shadowsRunner(path: string, exists: (path: string) => boolean): boolean {
+  if (posix.basename(path).toLowerCase() === 'go.work') return true;
+  const found = RUNNER_MODULE.exec(path);
+  // Inside a package the module's name is `package.pytest`, which shadows nothing.
+  return found !== null && (found.index === 0 || !exists(`${path.slice(0, found.index)}/__init__.py`));
+}
+
+/** What a configuration names as setup code. The text is never run, so a computed path is missed. */
+export function listSetupFiles(text: string): string[] {
+  return [...text.matchAll(SETUP_SETTING)].flatMap(([, value = '']) =>
+    value.replaceAll('<rootDir>', '.').split(/[\s'"`,[\]{}()]+/),
+  );
+}
