@@ -15,11 +15,22 @@ export interface Evidence {
   readonly diff?: string;
   /** What commands wrote in dependency folders. */
   readonly outsideDiff?: string;
+  /** Skips added and tests removed. */
+  readonly weakening: readonly string[];
   readonly checks: readonly CheckResult[];
   readonly report?: string;
 }
 
-export function verifierBrief({ task, criteria, claims, diff, outsideDiff, checks, report }: Evidence): string {
+export function verifierBrief({
+  task,
+  criteria,
+  claims,
+  diff,
+  outsideDiff,
+  weakening,
+  checks,
+  report,
+}: Evidence): string {
   const numbered = claims.map((claim, at) => `${at + 1}. ${claim}`).join('\n');
   const results = checks.map((check) => describeCheck(check, PASSED_CHECK_CHARACTERS));
   return sections([
@@ -34,6 +45,7 @@ export function verifierBrief({ task, criteria, claims, diff, outsideDiff, check
         'The diff leaves these out. An install is fine. Work that passes only because a dependency was patched is not.\n' +
           fence('commands', clip(outsideDiff, FAILURE_CHARACTERS)),
     ],
+    ['The tests may have been weakened', weakening.length > 0 ? fence('scan', weakening.join('\n')) : undefined],
     ["The worker's report", report === undefined ? undefined : fence('worker', clip(report, REPORT_CHARACTERS))],
     [
       'Your verdict',

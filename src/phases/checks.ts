@@ -1,10 +1,13 @@
 /** A gate's deterministic checks: real commands, confined and judged like the worker's own. */
+
 import type { Run } from '../agent/run.ts';
 import { clip } from '../core/clip.ts';
-import { type Halt, pause } from '../core/halt.ts';
+import { type Halt, halt, pause } from '../core/halt.ts';
 import type { Check } from '../core/workflow.ts';
 import type { Grant } from '../policy/grant.ts';
 import { findMissingRunner } from '../policy/missing-runner.ts';
+import { admitCommand } from '../policy/shell-allowlist.ts';
+import type { Command } from '../sandbox/sandbox.ts';
 import { refusalEvent } from '../tools/context.ts';
 import type { Desk } from '../tools/desk.ts';
 import { operateCommand } from '../tools/operate.ts';
@@ -40,7 +43,7 @@ export function runCheck(run: Run, job: CheckJob, { name, command }: Check): Pro
     const timeoutSeconds = run.project.tools.checkTimeoutSeconds;
     const operation = { toolbox: run, grant, desk, step, name: `check:${name}`, isCheck: true };
     const result = await operateCommand(operation, {
-      run: { shell: command },
+      run: commandOf(grant, command),
       timeoutSeconds,
       maxOutputBytes: MAX_OUTPUT_BYTES,
     });
@@ -59,10 +62,11 @@ export function runCheck(run: Run, job: CheckJob, { name, command }: Check): Pro
     const proof = job.proofFor(name);
     const hash = await run.record.saveArtifact(proof, `$ ${command}\npassed=${passed ? 'True' : 'False'}\n\n${output}`);
     const { before, after } = settlement;
-    const { phase } = grant;
+    const { phase, packet } = grant;
     step.emit({
       kind: 'check',
       phase,
+      packet,
       name,
       passed,
       attempt,
@@ -76,7 +80,8 @@ export function runCheck(run: Run, job: CheckJob, { name, command }: Check): Pro
     const failure = { command, exitCode, output };
     const missing = !passed && findMissingRunner(failure, '') && findMissingRunner(failure, await job.added());
     if (missing) {
-      return pause('environment', {
+      // A packet's checks are the orchestrator's choice, and it can choose others.
+      return (packet === undefined ? pause : halt)('environment', {
         summary: `check "${name}" needs ${missing}, which the sandbox cannot find: a fault of the environment, not of the work`,
         evidence: clip(output, 2000),
         proof,
@@ -85,4 +90,11 @@ export function runCheck(run: Run, job: CheckJob, { name, command }: Check): Pro
     }
     return { kind: 'checked', name, command, passed, exitCode, output, proof, before, after };
   });
+}
+
+/** The operator's checks get a real shell. A packet's were written by a model, so they get the worker's. */
+function commandOf({ packet, shell }: Grant, command: string): Command['run'] {
+  if (packet === undefined || shell === 'any') return { shell: command };
+  const admitted = admitCommand(shell, command);
+  return { argv: admitted.kind === 'refusal' ? ['false'] : admitted.argv };
 }

@@ -5,34 +5,28 @@ import { clip } from '../core/clip.ts';
 import type { Assurance } from '../core/events.ts';
 import { type Halt, halt } from '../core/halt.ts';
 import type { Route } from '../core/model.ts';
+import type { Part } from '../core/plan.ts';
 import type { Role } from '../core/project.ts';
-import type { Phase } from '../core/workflow.ts';
 import type { Grant } from '../policy/grant.ts';
 import { climb, firstRung, routeFor } from '../policy/routing.ts';
-import { type Desk, forkDesk } from '../tools/desk.ts';
+import { forkDesk } from '../tools/desk.ts';
 import { reofferBrief, retryBrief } from './briefs.ts';
-import { type Judgment, judgeWork, weighVerdict } from './judge.ts';
+import { judgeWork, LOGGED_EVIDENCE_CHARACTERS, recordVerdict, type Work } from './judge.ts';
 import { remedyFor, stoppedByModel } from './roles.ts';
+import { type Judgment, weighVerdict } from './verifier.ts';
 
-const LOGGED_EVIDENCE_CHARACTERS = 4000;
-
-export interface GatedTask {
+export interface GatedTask extends Work {
   readonly key: string;
-  readonly phase: Phase;
   readonly role: Role;
-  readonly grant: Grant;
-  readonly desk: Desk;
-  readonly task: string;
-  /** The tree that the verifier's diff starts from. */
-  readonly base: string;
-  /** The folder for its proofs, relative to the run's. */
-  readonly proofs: string;
 }
 
 export interface Passed {
   readonly kind: 'passed';
   readonly report: string;
   readonly assurance?: Assurance;
+  /** The tree as the worker left it, before the checks ran. */
+  readonly submitted?: string;
+  readonly parts?: readonly Part[];
 }
 
 export async function runGate(run: Run, gated: GatedTask): Promise<Passed | Halt> {
@@ -44,15 +38,15 @@ export async function runGate(run: Run, gated: GatedTask): Promise<Passed | Halt
   for (let attempt = 1; ; attempt++) {
     const key = `${gated.key}/attempt-${attempt}`;
     const ending = await offer(run, gated, { key, attempt, task, route: rung.route });
-    if (ending.kind === 'halt') return cutShort(run, phase.name, { key, attempt, route: rung.route }, ending);
+    if (ending.kind === 'halt') return cutShort(run, gated.grant, { key, attempt, route: rung.route }, ending);
     if (ending.stop === 'model_error') return stoppedByModel(ending);
     const judgment = judgeEnding(ending) ?? (await judgeWork(run, gated, { key, attempt, report: reportOf(ending) }));
-    if (judgment.kind === 'halt') return cutShort(run, phase.name, { key, attempt, route: rung.route }, judgment);
-    await recordVerdict(run, phase.name, { key, attempt, route: rung.route }, judgment);
+    if (judgment.kind === 'halt') return cutShort(run, gated.grant, { key, attempt, route: rung.route }, judgment);
+    await recordVerdict(run, gated.grant, { key, attempt, route: rung.route }, judgment);
     if (judgment.passed) {
       const { verdict, tree = gated.base } = judgment;
       const assurance = { checks: phase.gate.checks.length, verdict: verdict?.form, attempts: attempt, tree };
-      return { kind: 'passed', report: reportOf(ending), assurance };
+      return { kind: 'passed', report: reportOf(ending), assurance, submitted: judgment.submitted };
     }
     if (judgment.source === 'checks') failedChecks = judgment;
     else if (judgment.source === 'verifier') failedChecks = undefined;
@@ -109,7 +103,7 @@ function judgeEnding(ending: Ending): Judgment | undefined {
   const failed = { kind: 'judgment', passed: false } as const;
   if (ending.stop === 'complete') {
     const own = ending.verdict && ending.verdict.form !== 'unreadable' ? weighVerdict(ending.verdict) : undefined;
-    return own && !own.passed ? { ...failed, ...own } : undefined;
+    return own && !own.passed ? own : undefined;
   }
   if (ending.stop === 'declined') {
     const counter = ending.counter.trim() && `\nCounter-proposal: ${ending.counter}`;
@@ -135,46 +129,10 @@ function reportOf(ending: Ending): string {
   return ending.report || (ending.verdict ? weighVerdict(ending.verdict).evidence : '');
 }
 
-async function recordVerdict(
-  run: Run,
-  phase: string,
-  { key, attempt, route }: Attempt,
-  judgment: Judgment,
-): Promise<void> {
-  const { passed, source, summary, evidence, tree, verdict } = judgment;
-  await run.record.once(`${key}/verdict`, (step) => {
-    const reasons = clip([summary, evidence].filter(Boolean).join('\n'), LOGGED_EVIDENCE_CHARACTERS);
-    const claims = verdict?.form === 'claims' ? verdict.claims : undefined;
-    step.emit({
-      kind: 'gate_verdict',
-      phase,
-      attempt,
-      passed,
-      source,
-      route,
-      reasons,
-      tree,
-      verdict: verdict?.form,
-      claims,
-    });
-  });
-}
-
 /** A final halt inside an attempt, such as a breach, ends the gate with no retry. */
-async function cutShort(run: Run, phase: string, { key, attempt, route }: Attempt, cause: Halt): Promise<Halt> {
-  if (!cause.final) return cause;
-  await run.record.once(`${key}/verdict`, (step) => {
-    step.emit({
-      kind: 'gate_verdict',
-      phase,
-      attempt,
-      passed: false,
-      source: 'gate',
-      route,
-      reasons: cause.summary,
-      terminal: true,
-    });
-  });
+async function cutShort(run: Run, grant: Grant, attempt: Attempt, cause: Halt): Promise<Halt> {
+  const judgment = { kind: 'judgment', passed: false, source: 'gate', summary: cause.summary, evidence: '' } as const;
+  if (cause.final) await recordVerdict(run, grant, { ...attempt, terminal: true }, judgment);
   return cause;
 }
 

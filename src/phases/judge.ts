@@ -1,42 +1,41 @@
 /** Judges finished work: every check, then an independent verifier. The judgment is bound to a tree hash. */
-import { runAgent } from '../agent/loop.ts';
 import type { Run } from '../agent/run.ts';
+import { clip } from '../core/clip.ts';
 import { type Halt, halt } from '../core/halt.ts';
-import type { FailureReason } from '../core/project.ts';
-import type { Verdict } from '../core/verdict.ts';
+import type { Route } from '../core/model.ts';
+import type { Phase } from '../core/workflow.ts';
 import { listCriteria } from '../policy/criteria.ts';
-import { grantFor } from '../policy/grant.ts';
-import { routeFor } from '../policy/routing.ts';
-import { judgeVerdict } from '../policy/verdict.ts';
-import { forkDesk } from '../tools/desk.ts';
-import { renderDiff } from '../workspace/render-diff.ts';
-import { diffTrees } from '../workspace/tree.ts';
-import { describeFailedChecks, verifierBrief } from './briefs.ts';
+import type { Grant } from '../policy/grant.ts';
+import type { Desk } from '../tools/desk.ts';
+import { describeFailedChecks } from './briefs.ts';
 import { type CheckResult, runCheck } from './checks.ts';
-import type { GatedTask } from './gate.ts';
-import { roleNamed, stoppedByModel } from './roles.ts';
+import { askVerifier, type Judgment } from './verifier.ts';
+import { changesBetween, describeChanges, listWeakening } from './work-diff.ts';
 
-const VERIFIER_STEPS = 20;
-const DIFF_CHARACTERS = 60_000;
 const MAX_ROUNDS = 3;
+export const LOGGED_EVIDENCE_CHARACTERS = 4000;
 
-export interface Judgment {
-  readonly kind: 'judgment';
-  readonly passed: boolean;
-  readonly source: 'gate' | 'consent' | 'checks' | 'verifier';
-  /** Completes "stopped after 4 attempts: ". */
-  readonly summary: string;
-  readonly evidence: string;
-  /** Why it failed, where a stronger worker could help. */
-  readonly reason?: FailureReason;
-  readonly proof?: string;
-  readonly tree?: string;
-  readonly verdict?: Verdict;
+/** Work in a workspace, and what it is judged against. */
+export interface Work {
+  readonly phase: Phase;
+  /** Its checks run under it. */
+  readonly grant: Grant;
+  readonly desk: Desk;
+  readonly task: string;
+  /** The tree that the verifier's diff starts from. */
+  readonly base: string;
+  /** The folder for its proofs, relative to the run's. */
+  readonly proofs: string;
+  /** In place of the items of the gate's criteria. */
+  readonly claims?: readonly string[];
 }
 
-export interface Submission {
+interface Attempt {
   readonly key: string;
   readonly attempt: number;
+}
+
+interface Submission extends Attempt {
   readonly report: string;
 }
 
@@ -44,17 +43,20 @@ export interface Submission {
  * A pass counts only for the very tree that was checked and read. It is judged again if the operator edited it
  * meanwhile, or if a later check, such as a formatter, rewrote what an earlier one had tested.
  */
-export async function judgeWork(run: Run, gated: GatedTask, submission: Submission): Promise<Judgment | Halt> {
+export async function judgeWork(run: Run, work: Work, submission: Submission): Promise<Judgment | Halt> {
   // A file that the checks rewrite every time, such as a dated report, earns only one more round.
   const rewritten = new Set<string>();
+  let submitted: string | undefined;
   for (let round = 1; round <= MAX_ROUNDS; round++) {
     const key = `${submission.key}/round-${round}`;
     const start = await run.record.once(`${key}/tree`, async () => {
-      const { hash } = await gated.desk.look();
-      if (gated.phase.gate.checks.length > 0) await (await gated.desk.open()).discardLitter(run.createdAt);
+      const { hash } = await work.desk.look();
+      if (work.phase.gate.checks.length > 0) await (await work.desk.open()).discardLitter(run.createdAt);
       return hash;
     });
-    const checks = await runChecks(run, gated, { ...submission, key }, round);
+    submitted ??= start;
+    const label = `attempt${submission.attempt}${round > 1 ? `-round${round}` : ''}`;
+    const checks = await runChecks(run, work, { ...submission, key }, label);
     if ('kind' in checks) return checks;
     const tree = checks.at(-1)?.after ?? start;
     const failure = failedChecks(checks, tree);
@@ -63,9 +65,15 @@ export async function judgeWork(run: Run, gated: GatedTask, submission: Submissi
     for (const path of fresh) rewritten.add(path);
     const unbroken = checks.every((check, at) => at === 0 || check.before === checks[at - 1]?.after);
     if (fresh.length > 0 || !unbroken) continue;
-    const judgment = await verify(run, gated, { ...submission, key }, checks, tree);
+    const judgment = await verify(run, work, { ...submission, key }, checks, tree);
     if (judgment.kind === 'halt' || !judgment.passed) return judgment;
-    if (await run.record.once(`${key}/current`, async () => (await gated.desk.look()).hash === tree)) return judgment;
+    const current = await run.record.once(`${key}/current`, async (step) => {
+      if ((await work.desk.look()).hash !== tree) return false;
+      const findings = work.grant.packet === undefined ? await listWeakening(run, work.base, tree) : [];
+      if (findings.length > 0) step.emit({ kind: 'tests_weakened', phase: work.phase.name, findings });
+      return true;
+    });
+    if (current) return { ...judgment, submitted };
   }
   return halt('gate_failed', {
     summary: `the workspace changed each of the ${MAX_ROUNDS} times that it was judged, so no verdict holds for it`,
@@ -74,27 +82,26 @@ export async function judgeWork(run: Run, gated: GatedTask, submission: Submissi
 }
 
 /** The files of the work that a check changed after the first had passed. */
-async function findRewritten({ objects }: Run, start: string, checks: readonly CheckResult[]): Promise<string[]> {
-  const [first, last] = [checks[0]?.after, checks.at(-1)?.after];
-  if (first === undefined || last === undefined || first === last) return [];
-  const work = await objects.loadTree(start);
-  const changes = diffTrees(await objects.loadTree(first), await objects.loadTree(last));
+async function findRewritten(run: Run, start: string, checks: readonly CheckResult[]): Promise<string[]> {
+  const changes = await changesBetween(run, checks[0]?.after ?? start, checks.at(-1)?.after ?? start);
+  if (changes.length === 0) return [];
+  const work = await run.objects.loadTree(start);
   return changes.map(({ path }) => path).filter((path) => work.get(path));
 }
 
-async function runChecks(
+/** All of them, even after one has failed. `label` ends the name of each proof. */
+export async function runChecks(
   run: Run,
-  gated: GatedTask,
-  { key, attempt }: Submission,
-  round: number,
+  work: Work,
+  { key, attempt }: Attempt,
+  label: string,
 ): Promise<CheckResult[] | Halt> {
-  const { grant, desk, proofs } = gated;
-  const again = round > 1 ? `-round${round}` : '';
-  const proofFor = (name: string): string => `${proofs}/check-${name}-attempt${attempt}${again}.txt`;
+  const { grant, desk, proofs, base } = work;
+  const proofFor = (name: string): string => `${proofs}/check-${name}-${label}.txt`;
   const added = async (): Promise<string> =>
-    (await describeChanges(run, gated, (await desk.open()).tree.hash)).replace(/^(?!\+).*/gm, '');
+    (await describeChanges(run, base, (await desk.open()).tree.hash)).replace(/^(?!\+).*/gm, '');
   const results: CheckResult[] = [];
-  for (const check of gated.phase.gate.checks) {
+  for (const check of work.phase.gate.checks) {
     const result = await runCheck(run, { key, grant, desk, attempt, proofFor, added }, check);
     if (result.kind === 'halt') return result;
     results.push(result);
@@ -102,7 +109,7 @@ async function runChecks(
   return results;
 }
 
-function failedChecks(checks: readonly CheckResult[], tree: string): Judgment | undefined {
+export function failedChecks(checks: readonly CheckResult[], tree: string): Judgment | undefined {
   const failed = checks.filter((check) => !check.passed);
   if (failed.length === 0) return undefined;
   const names = failed.map(({ name }) => `"${name}"`).join(', ');
@@ -120,88 +127,50 @@ function failedChecks(checks: readonly CheckResult[], tree: string): Judgment | 
 
 async function verify(
   run: Run,
-  gated: GatedTask,
-  { key, attempt, report }: Submission,
+  work: Work,
+  submission: Submission,
   checks: readonly CheckResult[],
   tree: string,
 ): Promise<Judgment | Halt> {
-  const { phase, task } = gated;
-  const { verifier, criteria, taskClass } = phase.gate;
-  const judged = { kind: 'judgment', tree } as const;
-  if (verifier === undefined) {
-    const summary = checks.length > 0 ? 'every check passed' : 'there is no check and no verifier';
-    return { ...judged, passed: true, source: checks.length > 0 ? 'checks' : 'gate', summary, evidence: '' };
-  }
-  const role = roleNamed(run, verifier);
-  const claims = listCriteria(criteria);
-  const claimsWanted = claims.length > 0 ? claims.length : undefined;
-  const diff = await describeChanges(run, gated, tree);
-  const copy = forkDesk(run, { namespace: `${key}/verifier`, base: tree, origin: gated.desk.origin });
-  const ending = await runAgent(run, {
-    key: `${key}/verifier`,
-    role,
-    grant: grantFor(run, role, phase),
-    desk: copy,
-    task: verifierBrief({
+  const { phase, task, base, desk, grant, claims = listCriteria(phase.gate.criteria) } = work;
+  if (phase.gate.verifier !== undefined) {
+    return askVerifier(run, {
+      ...submission,
+      phase,
+      packet: grant.packet,
       task,
-      criteria,
       claims,
-      diff,
+      base,
+      tree,
+      origin: desk.origin,
       checks,
-      report,
-      outsideDiff: describeDependencyChanges(run, phase.name),
-    }),
-    taskClass,
-    route: routeFor(run.project.models, taskClass),
-    attempt,
-    maxSteps: VERIFIER_STEPS,
-    claimsWanted,
-    quotable: [report, diff, ...checks.map((check) => check.output)],
-  }).finally(copy.close);
-  if (ending.kind === 'halt') return ending;
-  if (ending.stop === 'model_error') return stoppedByModel(ending);
-  if (ending.stop !== 'complete' || !ending.verdict) {
-    const evidence = 'detail' in ending ? `The verifier stopped: ${ending.detail}` : '';
-    return {
-      ...judged,
-      passed: false,
-      source: 'gate',
-      summary: `the verifier gave no verdict (${ending.stop})`,
-      evidence,
-    };
+    });
   }
-  return { ...judged, ...weighVerdict(ending.verdict, claimsWanted) };
+  const summary = checks.length > 0 ? 'every check passed' : 'there is no check and no verifier';
+  return { kind: 'judgment', tree, passed: true, source: checks.length > 0 ? 'checks' : 'gate', summary, evidence: '' };
 }
 
-export function weighVerdict(verdict: Verdict, claimsWanted?: number): Omit<Judgment, 'kind'> {
-  const { outcome, reasons } = judgeVerdict(verdict, claimsWanted);
-  const summaries = {
-    met: 'the verifier found the criteria met',
-    unmet: 'the verifier found the criteria not met',
-    unverifiable: 'the verifier could not confirm the criteria',
-    incomplete: 'the verifier did not answer every criterion',
-    unreadable: "the verifier's verdict cannot be trusted",
-  };
-  const reason = outcome === 'incomplete' || outcome === 'unreadable' ? 'schema_fail' : 'gate_fail';
-  return {
-    passed: outcome === 'met',
-    source: 'verifier',
-    summary: summaries[outcome],
-    evidence: reasons,
-    reason,
-    verdict,
-  };
-}
-
-async function describeChanges({ objects, unreadable }: Run, { base }: GatedTask, tree: string): Promise<string> {
-  if (base === tree) return '';
-  const changes = diffTrees(await objects.loadTree(base), await objects.loadTree(tree));
-  return renderDiff(objects, changes, { maxChars: DIFF_CHARACTERS, omit: (path) => unreadable.matches(path, false) });
-}
-
-function describeDependencyChanges({ record }: Run, phase: string): string {
-  return record.state.dependencyChanges
-    .filter((change) => change.phase === phase || change.phase.startsWith(`${phase}/`))
-    .map(({ command, changed, paths }) => `$ ${command}\nwrote ${changed} files, among them ${paths.join(', ')}`)
-    .join('\n');
+export async function recordVerdict(
+  { record }: Run,
+  { phase, packet }: Grant,
+  { key, attempt, route, terminal }: Attempt & { readonly route: Route; readonly terminal?: true },
+  { passed, source, summary, evidence, tree, verdict }: Judgment,
+): Promise<void> {
+  await record.once(`${key}/verdict`, (step) => {
+    const reasons = clip([summary, evidence].filter(Boolean).join('\n'), LOGGED_EVIDENCE_CHARACTERS);
+    const answer = { verdict: verdict?.form, claims: verdict?.form === 'claims' ? verdict.claims : undefined };
+    step.emit({
+      kind: 'gate_verdict',
+      phase,
+      packet,
+      attempt,
+      passed,
+      source,
+      route,
+      reasons,
+      tree,
+      ...answer,
+      terminal,
+    });
+  });
 }
