@@ -1,6 +1,8 @@
 /** One conversation: ask, dispatch each call, and repeat until a named stop. Replaying it rebuilds its history. */
+
 import type { Halt, LoopStop } from '../core/halt.ts';
 import type { Exchange, Route, ToolReply, Turn } from '../core/model.ts';
+import type { Packet } from '../core/plan.ts';
 import type { Role } from '../core/project.ts';
 import type { Verdict } from '../core/verdict.ts';
 import { type Answer, ask } from '../egress/ask.ts';
@@ -8,11 +10,11 @@ import { actorOf, type Grant } from '../policy/grant.ts';
 import { readReportVerdict } from '../policy/verdict.ts';
 import { offeredTools } from '../tools/admit.ts';
 import type { Desk } from '../tools/desk.ts';
-import { dispatch } from '../tools/dispatch.ts';
+import { dispatch, type Session } from '../tools/dispatch.ts';
 import type { Control, Sighting } from '../tools/tool.ts';
 import type { Run } from './run.ts';
 import { noteFor, type Stall, watchForStalls } from './stalls.ts';
-import { systemPrompt } from './system-prompt.ts';
+import { finishingTool, systemPrompt } from './system-prompt.ts';
 
 export interface Assignment {
   readonly key: string;
@@ -27,10 +29,16 @@ export interface Assignment {
   /** For a verifier: how many criteria it must answer, and the text in its task that others wrote. */
   readonly claimsWanted?: number;
   readonly quotable?: readonly string[];
+  readonly checkPlan?: Session['checkPlan'];
 }
 
 export type Ending = { readonly kind: 'ending' } & (
-  | { readonly stop: 'complete'; readonly report: string; readonly verdict?: Verdict }
+  | {
+      readonly stop: 'complete';
+      readonly report: string;
+      readonly verdict?: Verdict;
+      readonly packets?: readonly Packet[];
+    }
   | { readonly stop: 'declined'; readonly reason: string; readonly counter: string }
   | Stall
 );
@@ -61,7 +69,15 @@ async function converse(run: Run, assignment: Assignment, progress: Progress): P
   const { key, role, grant, route, taskClass, attempt, maxSteps } = assignment;
   // Recorded, so that a resumed conversation goes on from the very words that its turns answered.
   const opening = await run.record.once(`${key}/opening`, (step) => {
-    step.emit({ kind: 'role_start', agent: role.name, role_kind: role.kind, phase: grant.phase, attempt, route });
+    step.emit({
+      kind: 'role_start',
+      agent: role.name,
+      role_kind: role.kind,
+      phase: grant.phase,
+      packet: grant.packet,
+      attempt,
+      route,
+    });
     return { system: systemPrompt(role, grant), task: assignment.task };
   });
   const tools = offeredTools(run.tools, grant).map(({ name, description, parameters }) => ({
@@ -87,7 +103,7 @@ async function converse(run: Run, assignment: Assignment, progress: Progress): P
     if (idle) return { kind: 'ending', ...idle };
     const replies = await answerCalls(run, assignment, progress, turn, stalls.afterCall);
     if (!Array.isArray(replies)) return replies;
-    progress.history.push({ turn, replies, note: noteFor(turn, role.kind, maxSteps - step) });
+    progress.history.push({ turn, replies, note: noteFor(turn, finishingTool(grant), maxSteps - step) });
   }
   return { kind: 'ending', stop: 'max_steps', detail: `it used all ${maxSteps} steps without finishing` };
 }
@@ -101,11 +117,11 @@ async function answerCalls(
 ): Promise<ToolReply[] | Ending | Halt> {
   if (turn.stop !== 'tool_use')
     return turn.calls.map(() => ({ ok: false, content: 'Not run: the reply was cut short.' }));
-  const { key, grant, desk, claimsWanted } = assignment;
+  const { key, grant, desk, claimsWanted, checkPlan } = assignment;
   const { steps: step, sightings } = progress;
   const replies: ToolReply[] = [];
   for (const [at, call] of turn.calls.entries()) {
-    const session = { grant, desk, step, sightings, claimsWanted, consented: progress.consented };
+    const session = { grant, desk, step, sightings, claimsWanted, checkPlan, consented: progress.consented };
     const result = await dispatch(run, session, `${key}/turn-${step}/call-${at + 1}`, call);
     if (result.kind === 'halt') return result;
     const { ok, content, control, sighting } = result;
@@ -128,6 +144,7 @@ function endWith(
   if (control.kind === 'decline')
     return { kind: 'ending', stop: 'declined', reason: control.reason, counter: control.counter };
   if (control.kind === 'verdict') return { kind: 'ending', stop: 'complete', report: '', verdict: control.verdict };
+  if (control.kind === 'plan') return { kind: 'ending', stop: 'complete', report: '', packets: control.packets };
   const { report } = control;
   const others = [...quotable, ...seen.map((reply) => reply.content)];
   const verdict = role.kind === 'verifier' ? readReportVerdict(report, others) : undefined;

@@ -1,7 +1,7 @@
 /** Notices a conversation that has stopped getting anywhere, and nudges it before that. */
 import { clip } from '../core/clip.ts';
 import type { LoopStop } from '../core/halt.ts';
-import type { RoleKind, ToolReply, Turn } from '../core/model.ts';
+import type { ToolReply, Turn } from '../core/model.ts';
 
 const MAX_IDLE_TURNS = 2;
 const MAX_PAUSED_TURNS = 5;
@@ -50,8 +50,7 @@ export function watchForStalls(): Watch {
 }
 
 /** What the harness says after a turn, besides the replies to its calls. */
-export function noteFor({ stop, calls }: Turn, role: RoleKind, stepsLeft: number): string | undefined {
-  const finish = role === 'verifier' ? 'submit_verdict' : 'task_complete';
+export function noteFor({ stop, calls }: Turn, finish: string, stepsLeft: number): string | undefined {
   if (stop === 'max_tokens') return 'Your reply reached the output limit, so none of it ran. Do less in one call.';
   if (stop === 'pause_turn' || stop === 'error') return 'Go on.';
   if (calls.length === 0) return `Only tool calls count. Call a tool to go on, or ${finish} if you have finished.`;

@@ -21,10 +21,18 @@ Finish by calling task_complete with what you changed and how you checked it.`,
 Finish by calling submit_verdict. Mark a claim met only on evidence that you saw yourself, unmet when the evidence is against it, and unverifiable when you could not tell.`,
 };
 
+const PLANNER = `You are the orchestrator. You can read the workspace but not change it, and you do not choose models.
+Finish by calling submit_packets. Each packet goes to a worker who knows only the goal, that packet and the reports of the packets it needs.`;
+
 const CONSENT = `The task is an offer. You may read first. Call accept_task before you write or run anything, or decline_task with a reason, and a counter-proposal if you have one, when it cannot be done honestly as written. Declining is not held against you.`;
 
 export function systemPrompt(role: Role, grant: Grant): string {
-  const rules = [COMMON, BY_ROLE[role.kind], grant.needsConsent && CONSENT, describeShell(grant)];
+  const rules = [
+    COMMON,
+    grant.plans ? PLANNER : BY_ROLE[role.kind],
+    grant.needsConsent && CONSENT,
+    describeShell(grant),
+  ];
   return [role.prompt.trim(), ...rules].filter(Boolean).join('\n\n');
 }
 
@@ -33,4 +41,8 @@ function describeShell({ role, shell, network, deniedTools }: Grant): string | u
   const kind =
     shell === 'any' ? 'run_shell is a real shell' : `run_shell starts one of ${shell.join(', ')}, with no shell`;
   return `${kind}. The network is ${network ? 'on' : 'off, and installed dependencies are read-only'}. Git is read-only.`;
+}
+
+export function finishingTool({ role, plans }: Grant): string {
+  return plans ? 'submit_packets' : role === 'verifier' ? 'submit_verdict' : 'task_complete';
 }

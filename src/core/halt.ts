@@ -9,6 +9,7 @@ export type Stop =
   | 'environment'
   | 'integrity'
   | 'outcome_unknown'
+  | 'secret_egress'
   | 'blast_radius'
   | 'write_conflict'
   | 'merge_conflict'

@@ -1,10 +1,13 @@
+import type { Packet } from '../core/plan.ts';
 import type { Phase, Workflow } from '../core/workflow.ts';
 import type { Job } from './scheduler.ts';
 
 /** A job is names only. Whoever runs it reads the rest from the workflow and the log. */
 export interface RunJob extends Job {
-  readonly kind: 'phase' | 'group';
+  readonly kind: 'phase' | 'group' | 'packet';
   readonly phases: readonly string[];
+  /** For a packet, the step under which its plan is recorded, and its place in that plan. */
+  readonly packet?: { readonly plan: string; readonly index: number };
 }
 
 /** A stage is one phase, or the consecutive phases of a parallel group. */
@@ -33,4 +36,16 @@ export function compileWorkflow(workflow: Workflow): RunJob[] {
 
 export function phaseJob(name: string): RunJob {
   return { id: name, kind: 'phase', phases: [name], needs: [] };
+}
+
+/** Jobs are numbered, not named after packets, so that nothing a model wrote travels with them. */
+export function packetJobs(phase: string, plan: string, packets: readonly Packet[]): RunJob[] {
+  const ids = new Map(packets.map(({ id }, index) => [id, `${plan}#${index + 1}`]));
+  return packets.map(({ id, needs }, index) => ({
+    id: ids.get(id) ?? id,
+    kind: 'packet',
+    phases: [phase],
+    packet: { plan, index },
+    needs: needs.flatMap((need) => ids.get(need) ?? []),
+  }));
 }

@@ -31,7 +31,7 @@ function refuseTool(tools: Tools, grant: Grant, name: string): Refusal | undefin
   const tool = tools.get(name);
   if (grant.deniedTools.includes(name)) return refuse('tool_denied_for_phase', `${name} is denied in this phase.`);
   if (!tool) return refuse('action_unsupported', `There is no tool ${JSON.stringify(name.slice(0, 80))}.`);
-  if (!tool.roles.includes(grant.role))
+  if (!tool.roles.includes(grant.role) || (name === 'submit_packets' && !grant.plans))
     return refuse('authority_insufficient', `The ${grant.role} cannot use ${name}.`);
   return undefined;
 }

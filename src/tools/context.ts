@@ -18,7 +18,7 @@ const MAX_COMMAND_OUTPUT_BYTES = 20_000;
 /** A halt is added to `halts`, and the tool sees only a refusal. */
 export function contextFor(
   operation: Operation,
-  { sightings, claimsWanted }: Pick<ToolContext, 'sightings' | 'claimsWanted'>,
+  { sightings, claimsWanted, checkPlan }: Pick<ToolContext, 'sightings' | 'claimsWanted' | 'checkPlan'>,
   halts: Halt[],
 ): ToolContext {
   const { toolbox, grant, desk, step, name } = operation;
@@ -29,6 +29,7 @@ export function contextFor(
     shell: grant.shell,
     sightings,
     claimsWanted,
+    checkPlan,
     emit: step.emit,
     async workspace(): Promise<Workspace> {
       const workspace = await desk.open();

@@ -12,7 +12,7 @@ import { admitCall } from './admit.ts';
 import { contextFor, refusalEvent } from './context.ts';
 import type { Desk } from './desk.ts';
 import type { Operation } from './operate.ts';
-import type { Control, Sighting, ToolOutput } from './tool.ts';
+import type { Control, Sighting, ToolContext, ToolOutput } from './tool.ts';
 import type { Toolbox } from './toolbox.ts';
 
 /** Above what any built-in tool returns, since each clips in its own way first. */
@@ -28,6 +28,7 @@ export interface Session {
   readonly consented: boolean;
   readonly sightings: ReadonlyMap<string, Sighting>;
   readonly claimsWanted?: number;
+  readonly checkPlan?: ToolContext['checkPlan'];
 }
 
 export interface Dispatched extends ToolReply {

@@ -2,6 +2,7 @@
  * An operation is anything that can change a workspace: a file tool's write, a command or a check. Its start is
  * logged before it acts, and what it changed is judged on the diff, whatever it was.
  */
+
 import { join } from 'node:path';
 import { clip } from '../core/clip.ts';
 import { type Halt, pause } from '../core/halt.ts';
@@ -11,10 +12,11 @@ import { type Refusal, refuse } from '../core/refusal.ts';
 import { replaceFile } from '../core/replace-file.ts';
 import { judgeChange } from '../policy/changes.ts';
 import type { Grant } from '../policy/grant.ts';
-import type { Command, Finished, Profile, Rejection } from '../sandbox/sandbox.ts';
+import type { Command, Finished, Rejection, SharedPath } from '../sandbox/sandbox.ts';
 import type { Step } from '../store/recorder.ts';
 import { findTouched } from '../workspace/touched.ts';
 import { parentsOf } from '../workspace/tree.ts';
+import { shareNewDependencies } from './dependencies.ts';
 import type { Desk } from './desk.ts';
 import { profileFor } from './profile.ts';
 import { undoInterrupted } from './recover.ts';
@@ -132,21 +134,22 @@ export async function operateCommand(
     });
   }
   const after = await workspace.snapshot(grant.network ? 'networked_command' : 'command');
-  if (grant.network) noteDependencyChanges(operation, profile, { line, startedAt, now: workspace.sharedPaths });
+  if (grant.network) {
+    const made = await shareNewDependencies(toolbox, workspace, profile.shared);
+    noteDependencyChanges(operation, [...profile.shared, ...made], line, startedAt);
+  }
   return { ...result, settlement: await settle(operation, workspace, { rules, before, after, fenced, startedAt }) };
 }
 
 /** No diff shows a patched dependency, so the verifier and the operator are told what a command touched there. */
 function noteDependencyChanges(
   { grant, step }: Operation,
-  { shared, workspace }: Profile,
-  { line, startedAt, now }: { line: string; startedAt: number; now: readonly string[] },
+  shared: readonly SharedPath[],
+  line: string,
+  since: number,
 ): void {
-  const readOnly = new Set(shared.filter(({ writable }) => !writable).map(({ path }) => path));
-  const touched = findTouched(
-    workspace,
-    now.filter((path) => !readOnly.has(path)),
-    startedAt,
+  const touched = shared.flatMap(({ path, source, writable }) =>
+    writable ? findTouched(source, since).map((file) => `${path}/${file}`) : [],
   );
   if (touched.length === 0) return;
   step.emit({

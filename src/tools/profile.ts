@@ -1,11 +1,13 @@
 /** What a command may see and change. These mounts are the first line; the diff is the second. */
-import { basename, dirname, join } from 'node:path';
+
+import { dirname } from 'node:path';
 import type { Rules } from '../policy/changes.ts';
 import type { Grant } from '../policy/grant.ts';
 import { decideWrite, laneSealsFolder } from '../policy/ownership.ts';
 import type { Profile } from '../sandbox/sandbox.ts';
 import { selectPaths } from '../workspace/path-index.ts';
 import type { Workspace } from '../workspace/workspace.ts';
+import { sharedPathsOf } from './dependencies.ts';
 import type { Operation } from './operate.ts';
 import { within } from './recover.ts';
 import { hiddenPaths, revealingRepositories } from './unreadable.ts';
@@ -17,17 +19,15 @@ const MAX_CHECK_MOUNTS = 300;
 
 export async function profileFor(operation: Operation, rules: Rules, workspace: Workspace): Promise<Profile> {
   const { toolbox, grant } = operation;
-  const { root, origin, sharedPaths } = workspace;
+  const { root, origin } = workspace;
   const hidden = hiddenPaths(toolbox, workspace);
-  // Dependencies are not in the diff, so only a command that may install them may change them.
-  const installs = (path: string): boolean =>
-    grant.network && root === origin && basename(path) !== '.git' && !isSealed(grant, rules, path);
+  const installs = (path: string): boolean => grant.network && !isSealed(grant, rules, path);
   return {
     workspace: root,
     mountAt: origin,
     readOnly: grant.role === 'verifier' && !operation.isCheck ? [] : readOnlyPaths(operation, rules, workspace),
     hidden: [...hidden, ...(await revealingRepositories(workspace, hidden))],
-    shared: sharedPaths.map((path) => ({ path, source: join(origin, path), writable: installs(path) })),
+    shared: await sharedPathsOf(toolbox, workspace, installs),
     extraReadOnly: toolbox.project.tools.readOnlyPaths,
     private: toolbox.privateFolders,
     network: grant.network,

@@ -1,4 +1,5 @@
 /** Judges what an operation changed: lanes and fences, then the blast radius. Each change is kept or restored. */
+
 import { basename } from 'node:path';
 import type { RunEvent } from '../core/events.ts';
 import { type Halt, halt } from '../core/halt.ts';
@@ -9,6 +10,7 @@ import { judgeChange, makesClaim, type Rules } from '../policy/changes.ts';
 import { diffTrees, parentsOf, revertPaths } from '../workspace/tree.ts';
 import type { Workspace } from '../workspace/workspace.ts';
 import { recordClaims } from './claims.ts';
+import { judgeContent } from './content.ts';
 import type { Operation } from './operate.ts';
 import { NAMED_PATHS, reachPast, saveAside } from './recover.ts';
 
@@ -39,7 +41,7 @@ export async function settle(operation: Operation, workspace: Workspace, outcome
   const { rules, before, after } = outcome;
   const couldWrite = reachPast(new Set(outcome.fenced), workspace.root, before);
   const changes = diffTrees(before, after).filter((change) => couldWrite(change) && !isDependency(change));
-  const refused = findRefused(operation, rules, changes);
+  const refused = await findRefused(operation, rules, changes);
   const undone = withMovesUndone(changes, refused);
   const kept = changes.filter((change) => !undone.has(change));
   const breach = await meter(operation, kept);
@@ -69,13 +71,19 @@ function isDependency({ before, after }: Change): boolean {
   return !before && after?.kind === 'shared';
 }
 
-function findRefused({ grant }: Operation, rules: Rules, changes: readonly Change[]): Map<Change, Refusal> {
+async function findRefused(
+  operation: Operation,
+  rules: Rules,
+  changes: readonly Change[],
+): Promise<Map<Change, Refusal>> {
   const refused = new Map<Change, Refusal>();
   const occupied = new Set<string>();
   // Deepest first: a new folder is fine when it holds something that may stay.
   for (const change of changes.toReversed()) {
     const holdsKept = !change.before && change.after?.kind === 'folder' && occupied.has(change.path);
-    const refusal = holdsKept ? undefined : judgeChange(grant, rules, change);
+    const refusal = holdsKept
+      ? undefined
+      : (judgeChange(operation.grant, rules, change) ?? (await judgeContent(operation, change)));
     if (refusal) refused.set(change, refusal);
     else if (change.after) for (const parent of parentsOf(change.path)) occupied.add(parent);
   }

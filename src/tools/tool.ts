@@ -1,6 +1,7 @@
 import * as z from 'zod';
 import type { Actor, RunEvent } from '../core/events.ts';
 import type { RoleKind, ToolSpec } from '../core/model.ts';
+import type { Packet } from '../core/plan.ts';
 import type { ShellPolicy } from '../core/project.ts';
 import { type Refusal, refuse } from '../core/refusal.ts';
 import type { Verdict } from '../core/verdict.ts';
@@ -21,6 +22,7 @@ export type Control =
   | { readonly kind: 'accept'; readonly note: string }
   | { readonly kind: 'decline'; readonly reason: string; readonly counter: string }
   | { readonly kind: 'complete'; readonly report: string }
+  | { readonly kind: 'plan'; readonly packets: readonly Packet[] }
   | { readonly kind: 'verdict'; readonly verdict: Verdict };
 
 export interface ToolOutput {
@@ -39,6 +41,8 @@ export interface ToolContext {
   readonly sightings: ReadonlyMap<string, Sighting>;
   /** How many claims a verdict must answer, where the criteria are a list. */
   readonly claimsWanted?: number;
+  /** What is wrong with a plan, in a phase that takes one. */
+  checkPlan?(packets: readonly Packet[]): Promise<string[]>;
   /** Opened on first use: a conversation that needs no files makes no fork. */
   workspace(): Promise<Workspace>;
   /** The refusal for a workspace path that this agent may not read. Listings and searches leave such paths out. */

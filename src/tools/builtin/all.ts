@@ -7,6 +7,7 @@ import { readFile } from './read-file.ts';
 import { requestChange } from './request-change.ts';
 import { runShell } from './run-shell.ts';
 import { searchFiles } from './search-files.ts';
+import { submitPackets } from './submit-packets.ts';
 import { submitVerdict } from './submit-verdict.ts';
 import { taskComplete } from './task-complete.ts';
 import { writeFile } from './write-file.ts';
@@ -21,6 +22,7 @@ export const BUILTIN_TOOLS: readonly Tool[] = [
   editFile,
   runShell,
   requestChange,
+  submitPackets,
   submitVerdict,
   taskComplete,
 ];

@@ -1,0 +1,35 @@
+import * as z from 'zod';
+import { refuse } from '../../core/refusal.ts';
+import { defineTool, output } from '../tool.ts';
+
+const texts = (description: string): z.ZodDefault<z.ZodArray<z.ZodString>> =>
+  z.array(z.string().max(10_000)).max(200).default([]).describe(description);
+
+const packet = z.strictObject({
+  id: z.string().describe('Short, of letters, digits, _ and -.'),
+  task: z
+    .string()
+    .max(50_000)
+    .describe('Complete in itself: the worker sees no other packet. Start with a one-line summary.'),
+  acceptance: texts('Statements that a verifier can confirm from the files, one claim each.'),
+  out_of_scope: texts('What the worker must leave alone.'),
+  writes: texts('Every file that it may change, or a folder ending in /. No globs. Enforced.'),
+  needs: texts('Ids of packets whose changes and reports it starts from.'),
+  checks: texts('Shell commands that must exit 0 on this packet and its needs alone.'),
+  agent: z.string().optional(),
+});
+
+export const submitPackets = defineTool({
+  name: 'submit_packets',
+  description:
+    'Hand the plan to the workers. Packets that do not need each other run at once, and their writes must not overlap.',
+  effect: 'read',
+  roles: ['orchestrator'],
+  schema: z.strictObject({ packets: z.array(packet).min(1) }),
+  async run({ packets }, context) {
+    const faults = (await context.checkPlan?.(packets)) ?? ['This phase takes no plan.'];
+    if (faults.length > 0)
+      return refuse('plan_refused', `${faults.join(' ')} Correct the plan and submit all of it again.`);
+    return output(`${packets.length} packets accepted.`, { control: { kind: 'plan', packets } });
+  },
+});

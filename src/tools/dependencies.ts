@@ -1,0 +1,72 @@
+/**
+ * Where a workspace's dependency folders really are. Forks share the original's, read-only. The first networked
+ * command in a fork gets a copy that belongs to the run, which every fork then shares, so the original never changes.
+ */
+import { execFile } from 'node:child_process';
+import fs from 'node:fs';
+import { basename, dirname, join } from 'node:path';
+import { promisify } from 'node:util';
+import { sha256 } from '../core/hash.ts';
+import type { SharedPath } from '../sandbox/sandbox.ts';
+import { removeFolder } from '../workspace/open.ts';
+import type { Workspace } from '../workspace/workspace.ts';
+import type { Toolbox } from './toolbox.ts';
+
+const copying = new Map<string, Promise<void>>();
+
+function runCopyOf({ scratch }: Toolbox, { origin }: Workspace, path: string): string {
+  return join(scratch, 'dependencies', sha256(origin).slice(0, 16), path);
+}
+
+/** Dependencies are not in the diff, so only a command that may install them may change them. */
+export async function sharedPathsOf(
+  toolbox: Toolbox,
+  workspace: Workspace,
+  installs: (path: string) => boolean,
+): Promise<SharedPath[]> {
+  const shared: SharedPath[] = [];
+  for (const path of workspace.sharedPaths) {
+    const original = join(workspace.origin, path);
+    const writable = basename(path) !== '.git' && installs(path);
+    const copy = workspace.root === workspace.origin ? undefined : runCopyOf(toolbox, workspace, path);
+    if (copy && writable) await copyOnce(original, copy);
+    shared.push({ path, source: copy && fs.existsSync(copy) ? copy : original, writable });
+  }
+  return shared;
+}
+
+async function copyOnce(original: string, copy: string): Promise<void> {
+  const make = async (): Promise<void> => {
+    const partial = `${copy}.partial`;
+    await removeFolder(partial);
+    fs.mkdirSync(dirname(copy), { recursive: true });
+    if (fs.existsSync(original)) await promisify(execFile)('cp', ['-a', original, partial]);
+    else fs.mkdirSync(partial);
+    fs.renameSync(partial, copy);
+  };
+  if (fs.existsSync(copy)) return;
+  const work = copying.get(copy) ?? make().finally(() => copying.delete(copy));
+  copying.set(copy, work);
+  await work;
+}
+
+/** Moves the dependency folders that a command has just made in a fork to where other forks find them. */
+export async function shareNewDependencies(
+  toolbox: Toolbox,
+  workspace: Workspace,
+  known: readonly SharedPath[],
+): Promise<SharedPath[]> {
+  const made: SharedPath[] = [];
+  for (const path of workspace.sharedPaths.filter((each) => !known.some((shared) => shared.path === each))) {
+    const here = join(workspace.root, path);
+    const source = workspace.root === workspace.origin ? here : runCopyOf(toolbox, workspace, path);
+    if (source !== here) {
+      await removeFolder(source);
+      fs.mkdirSync(dirname(source), { recursive: true });
+      fs.renameSync(here, source);
+      fs.mkdirSync(here);
+    }
+    made.push({ path, source, writable: true });
+  }
+  return made;
+}
