@@ -12,6 +12,7 @@ import { addInit } from './commands/init.ts';
 import { addMaiden } from './commands/maiden.ts';
 import { addManifests } from './commands/manifests.ts';
 import { addOwnership } from './commands/ownership.ts';
+import { addPlan } from './commands/plan.ts';
 import { addReport } from './commands/report.ts';
 import { addResume } from './commands/resume.ts';
 import { addRun } from './commands/run.ts';
@@ -33,6 +34,7 @@ const COMMANDS = [
   addAudit,
   addDiff,
   addMaiden,
+  addPlan,
   addClean,
   addOwnership,
   addManifests,

@@ -62,12 +62,17 @@ export async function startVisit(run: Run, phase: Phase): Promise<Visit> {
     visit: number,
     identity,
   });
+  return { ...currentVisit(run, phase), after: earlier?.halt?.stop };
+}
+
+/** The visit that has started and not ended. */
+export function currentVisit({ record }: Run, { name }: Phase): Visit {
+  const { visit: number = 1, passes = 0 } = record.state.phases.get(name) ?? {};
   return {
-    key: `${phase.name}/visit-${number}`,
+    key: `${name}/visit-${number}`,
     number,
-    after: earlier?.halt?.stop,
-    series: `${phase.name}/series-${(earlier?.passes ?? 0) + 1}`,
-    proofs: `proofs/${phase.name}${number > 1 ? `/visit-${number}` : ''}`,
+    series: `${name}/series-${passes + 1}`,
+    proofs: `proofs/${name}${number > 1 ? `/visit-${number}` : ''}`,
   };
 }
 
@@ -82,7 +87,7 @@ export function visitEnded(run: Run, phase: Phase, visit: number, result: Passed
   const own = byPhase.get(phase.name);
   const outcome =
     result.kind === 'passed'
-      ? ({ status: 'passed', report: result.report, assurance: result.assurance } as const)
+      ? ({ status: 'passed', report: result.report, assurance: result.assurance, parts: result.parts } as const)
       : { status: result.status, halt: addressed(run.id, result) };
   return {
     kind: 'phase_done',

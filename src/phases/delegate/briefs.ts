@@ -1,0 +1,94 @@
+/** What the orchestrator and each packet's worker are told. */
+import { clip } from '../../core/clip.ts';
+import type { Packet } from '../../core/plan.ts';
+import type { Delegation, Phase } from '../../core/workflow.ts';
+import { fence } from '../../policy/fence.ts';
+import { sections } from '../briefs.ts';
+
+const REPORT_CHARACTERS = 6000;
+const ALL_REPORTS_CHARACTERS = 30_000;
+const SETBACK_CHARACTERS = 24_000;
+
+export interface Reported {
+  readonly packet: Pick<Packet, 'id'>;
+  readonly report: string;
+}
+
+export interface Setback {
+  readonly summary: string;
+  readonly evidence: string;
+  readonly proof?: string;
+}
+
+interface Situation {
+  readonly task: string;
+  readonly phase: Phase;
+  readonly delegation: Delegation;
+  readonly protects: readonly string[];
+  /** What the checks said before any work, if they failed. */
+  readonly failingBaseline?: string;
+  readonly kept: readonly Reported[];
+  readonly setback?: Setback;
+}
+
+export function planningBrief({
+  task,
+  phase,
+  delegation,
+  protects,
+  failingBaseline,
+  kept,
+  setback,
+}: Situation): string {
+  const { checks, criteria } = phase.gate;
+  const terms = [
+    `Workers: ${delegation.workers.join(', ')}. At most ${delegation.maxPackets} packets; one is right for a small goal.`,
+    phase.writes && `Packets may write only within: ${phase.writes.join(', ') || 'nothing'}.`,
+    protects.length > 0 && `No packet can change: ${protects.join(', ')}.`,
+    checks.length > 0
+      ? `The merged result must pass: ${checks.map(({ command }) => command).join('; ')}. A verifier then judges the goal.`
+      : 'No check runs on the merged result, so give packets checks of their own where you can.',
+    phase.allowNetwork ? 'Workers have the network and may add dependencies.' : 'Workers have no network.',
+  ];
+  return sections([
+    ['', task],
+    ['Criteria', criteria],
+    [
+      'How to plan',
+      `Inspect the workspace, then call submit_packets. If it cannot be done, call task_complete and say why.\n${bullets(terms)}`,
+    ],
+    ['The checks fail before any work', failingBaseline && fence('baseline', failingBaseline)],
+    ['Passed packets, already in the workspace. Plan only what remains', describeReports(kept)],
+    [
+      'The last plan did not succeed',
+      setback && `${setback.summary}.\n${fence('setback', clip(setback.evidence, SETBACK_CHARACTERS))}`,
+    ],
+  ]);
+}
+
+/** It holds nothing of the packet's siblings. */
+export function packetBrief(goal: string, packet: Packet, needed: readonly Reported[]): string {
+  const { id, task, acceptance, out_of_scope, writes, checks } = packet;
+  return sections([
+    [`Your packet: ${id}`, task],
+    ['Acceptance', bullets(acceptance)],
+    ['Out of scope', bullets(out_of_scope)],
+    ['You may change only', bullets(writes) || 'Nothing: this packet only reads and reports.'],
+    ['Checks that must pass', bullets(checks)],
+    ['Reports of the packets that yours builds on', describeReports(needed)],
+    ['The whole goal, of which your packet may be only a part', goal],
+  ]);
+}
+
+export function joinReports(reports: readonly Reported[]): string {
+  return reports.map(({ packet, report }) => `${packet.id}: ${report.trim()}`).join('\n\n');
+}
+
+function describeReports(reports: readonly Reported[]): string {
+  const share = Math.min(REPORT_CHARACTERS, Math.max(300, ALL_REPORTS_CHARACTERS / reports.length));
+  return reports.map(({ packet, report }) => fence(`packet:${packet.id}`, clip(report, share))).join('\n');
+}
+
+function bullets(items: readonly (string | false | undefined)[]): string {
+  return items.flatMap((item) => (item ? [`- ${item.trim().replaceAll('\n', '\n  ')}`] : [])).join('\n');
+}

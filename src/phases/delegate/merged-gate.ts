@@ -1,0 +1,91 @@
+/** Parts that pass alone can fail together, so the operator's gate judges the merged tree. Only then does it land. */
+import type { Run } from '../../agent/run.ts';
+import { type Halt, pause } from '../../core/halt.ts';
+import type { Part } from '../../core/plan.ts';
+import { listCriteria } from '../../policy/criteria.ts';
+import { routeFor } from '../../policy/routing.ts';
+import { forkDesk } from '../../tools/desk.ts';
+import { land } from '../../tools/land.ts';
+import type { Passed } from '../gate.ts';
+import { judgeWork, recordVerdict } from '../judge.ts';
+import type { Judgment } from '../verifier.ts';
+import { checkingGrant, tryNewTests } from './baseline.ts';
+import { joinReports } from './briefs.ts';
+import { describeConflicts, mergePackets, withoutByProducts } from './merge.ts';
+import type { PassedPacket } from './packet.ts';
+import { type Delegating, planKeyOf } from './planning.ts';
+
+const GOAL_CLAIM = 'The task above is done, all of it, and nothing unrelated was changed.';
+
+/** What the operator edits meanwhile is merged in and judged too: the workspace moves only from a state that was. */
+export async function gateAndLand(
+  run: Run,
+  job: Delegating,
+  plan: number,
+  kept: readonly PassedPacket[],
+): Promise<Passed | Judgment | Halt> {
+  const { phase, task, visit } = job;
+  const { record } = run;
+  const grant = checkingGrant(run, phase);
+  const report = joinReports(kept);
+  const listed = listCriteria(phase.gate.criteria);
+  for (let pass = 1; ; pass++) {
+    const key = `${planKeyOf(job, plan)}/gate-${pass}`;
+    const candidate = await record.once(`${key}/merge`, async () => {
+      const { hash: current } = await run.desk.look();
+      const { tree, merged, conflicts } = await mergePackets(run, current, kept);
+      if (conflicts.length === 0)
+        return { kind: 'merged', current, tree, trees: merged.map(([, after]) => after) } as const;
+      return pause('merge_conflict', {
+        summary: 'your edits to the workspace conflict with the finished work, so nothing has landed',
+        evidence: describeConflicts(conflicts),
+        remedy: `Compare them with \`harnessie diff {run} ${phase.name}\`, and move your edits aside`,
+      });
+    });
+    if (candidate.kind === 'halt') return candidate;
+    const { current, tree: submitted } = candidate;
+    const desk = forkDesk(run, { namespace: key, base: submitted, origin: run.desk.origin, meter: run.desk.meter });
+    const proofs = `${visit.proofs}${pass > 1 ? `/after-edit-${pass - 1}` : ''}`;
+    const work = { phase, grant, desk, task, base: current, proofs, claims: listed.length > 0 ? listed : [GOAL_CLAIM] };
+    const judgment = await judgeWork(run, work, { key, attempt: plan, report }).finally(desk.close);
+    if (judgment.kind === 'halt') return judgment;
+    await recordVerdict(
+      run,
+      grant,
+      { key, attempt: plan, route: routeFor(run.project.models, phase.taskClass) },
+      judgment,
+    );
+    if (!judgment.passed) return judgment;
+    const judged = judgment.tree ?? submitted;
+    const tree = await withoutByProducts(run, submitted, judged);
+    const interrupted = await tryNewTests(run, job, `${key}/new-tests`, tree);
+    if (interrupted) return interrupted;
+    const parts: Part[] = kept.map(({ packet, report }, at) => ({
+      id: packet.id,
+      task: packet.task,
+      report,
+      tree: candidate.trees[at] ?? tree,
+    }));
+    if (tree !== submitted)
+      parts.push({
+        id: 'checks',
+        task: 'Keep what the checks rewrote',
+        report: 'Running the checks changed these files.',
+        tree,
+      });
+    const landed = await record.once(`${key}/land`, async (step) => {
+      if ((await run.desk.look()).hash !== current) return false;
+      const namespaces = kept.map(({ namespace }) => namespace);
+      await land(run, run.desk, step, { phases: [phase.name], tree: await run.objects.loadTree(tree), namespaces });
+      return true;
+    });
+    if (!landed) continue;
+    const assurance = {
+      checks: phase.gate.checks.length,
+      verdict: judgment.verdict?.form,
+      attempts: plan,
+      tree: judged,
+    };
+    return { kind: 'passed', report, assurance, parts };
+  }
+}
