@@ -53,3 +53,15 @@ test('only litter changed since the time goes, even when backdated, and never th
     ['f'],
   ]);
 });
+
+test('configured lines read as a .gitignore, but cannot take from the built-in list', async () => {
+  const files = empty('a.log', 'keep.log', 'A.LOG', 'build', 'x/build/a', 'a.pyc', '...');
+  const { paths } = await makeWorkspace(files, ['*.log', '!keep.log', 'build/', '!*.pyc']);
+  expect(paths()).toEqual(['...', 'A.LOG', 'build', 'keep.log', 'x']);
+});
+
+test('no line makes litter of a .git or a dependency folder, but a node_modules of caches is litter', async () => {
+  const files = empty('.git/HEAD', '.venv/pyvenv.cfg', 'node_modules/a/i.js', 'p/node_modules/.vite/x', '.other/x');
+  const { paths } = await makeWorkspace(files, ['.*', 'node_modules/']);
+  expect(paths()).toEqual(['.git', '.venv', 'node_modules', 'p']);
+});
