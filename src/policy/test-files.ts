@@ -3,9 +3,12 @@ const TEST_FOLDER =
 /** These folders hold specifications and translations as often as tests, so only code in them counts. */
 const AMBIGUOUS_FOLDER = /(?:^|\/)specs?\/|^t\//i;
 const CODE = /\.(?:[cm]?[jt]sx?|py|rs|go|c|cc|cpp|sh|t)$/i;
+/** Node's runner takes `test-*.js` for a test, but in a source folder it is more often code about tests. */
+const PREFIXED_SCRIPT = /(?:^|\/)test-[^/]*\.[cm]?[jt]sx?$/i;
+const SOURCE_FOLDER = /(?:^|\/)(?:src|lib)\//;
 const TEST_NAMES = [
   /(?:^tests?|[._-]test|[._]spec|\.(?:tests|test-d|e2e|e2e-spec|cy))\.[cm]?[jt]sx?$/i,
-  /^test[-_].*\.(?:[cm]?[jt]sx?|py|c|cc|cpp|sh|bash)$/i,
+  /^test_.*\.(?:[cm]?[jt]sx?|py)$|^test[-_].*\.(?:c|cc|cpp|sh|bash)$/i,
   /(?:^|_)tests?\.(?:py|rs|c|cc|cpp)$/i,
   /(?:^|[._-])tests?\.(?:sh|bash)$/i,
   /_test\.go$/,
@@ -19,5 +22,6 @@ export function isTestFile(path: string): boolean {
 
 export function hasTestName(path: string): boolean {
   const name = path.slice(path.lastIndexOf('/') + 1);
+  if (PREFIXED_SCRIPT.test(path) && !SOURCE_FOLDER.test(path)) return true;
   return TEST_NAMES.some((pattern) => pattern.test(name));
 }

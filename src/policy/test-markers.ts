@@ -22,7 +22,7 @@ export const DIALECTS: readonly Dialect[] = [
     marker:
       /(?<![\w$.])(?:(?:it|test|describe|suite|specify)(?:\.\w+){0,2}(?:\.(?:skip|only|todo|skipIf|runIf|fails|failing|fixme)\b|\.fail\()|x(?:it|test|describe|context|specify)(?=\s?[.(])|f(?:it|describe)(?=\(\s*['"`]))/g,
     testFileMarker:
-      /(?<![\w$.])(?:(?:t|this|ctx|context)\.(?:skip|todo|only)(?=\((?!\d))|(?:skip|pending)(?=\(\s*['"`)]))|(?<=^\s{0,80}|[{,]\s{0,80})(?:skip|only|todo)\s?:(?!\s*(?:false|\d|undefined|null|boolean|number|string|\[|\{))|^\s*\.(?:skip|only|todo)(?=\(\s*['"`])/g,
+      /(?<![\w$.])(?:(?:t|this|ctx|context)\.(?:skip|todo|only)(?=\((?!\d))|(?:skip|pending)(?=\(\s*['"`)]))|(?=skip|only|todo)(?<=^\s{0,80}|[{,]\s{0,80})(?:skip|only|todo)\s?:(?!\s*(?:false|\d|undefined|null|boolean|number|string|\[|\{))|^\s*\.(?:skip|only|todo)(?=\(\s*['"`])/g,
     writtenMarker: /\b(?:it|test|describe|suite)\[['"`](?:skip|only|todo)['"`]\]/,
   },
   {

@@ -17,6 +17,10 @@ interface Base {
 const FOLLOWED = /(?:^|\/)(?:package\.json|GNUmakefile|[Mm]akefile)$|\.(?:mk|sh|bash)$/;
 const MODULE_ENDING = /(?:\/index|\/__init__)?\.(?:[cm]?[jt]sx?|py)$/;
 const WORKSPACE_CONFIG = /(?:^|\/)(?:pnpm-workspace\.yaml|turbo\.jsonc?|lerna\.json)$/;
+/** Installed packages carry their own configuration, which no runner reads. */
+const INSTALLED = /(?:^|\/)node_modules\//;
+/** Package scripts look here first, so one of these would answer for the real program. */
+const PLANTED_PROGRAM = /(?:^|\/)node_modules\/\.bin\/(?:node|npm|npx|sh|bash|make|python3?|cargo|go)$/i;
 const TEST_SCRIPTS = ['pretest', 'test', 'posttest'];
 
 /** Whether `protectTests` reads this file of the base. */
@@ -40,12 +44,13 @@ export function protectTests({ files, commands, lifted }: Base): Protection {
   // A new `helper.js` can be imported in place of `helper.ts`, and `helper/__init__.py` in place of `helper.py`.
   const shadows = (path: string): boolean =>
     shadowsRunner(path, (other) => files.has(other)) || nameModule(path).some((name) => helpers.has(name));
-  const isGuarded = (path: string): boolean =>
-    fixed.has(fold(path)) ||
+  const configures = (path: string): boolean =>
     isRunnerConfig(path) ||
     (reach.overWorkspaces && WORKSPACE_CONFIG.test(path)) ||
     (!files.has(path) && shadows(path));
-  const applies = (path: string): boolean => holdsRunnerSettings(path) && !isLifted(path);
+  const isGuarded = (path: string): boolean =>
+    fixed.has(fold(path)) || (INSTALLED.test(path) ? PLANTED_PROGRAM.test(path) : configures(path));
+  const applies = (path: string): boolean => holdsRunnerSettings(path) && !INSTALLED.test(path) && !isLifted(path);
 
   return {
     pattern: 'existing tests and runner configuration',
