@@ -91,14 +91,15 @@ test('a name that git passes over is an error', async () => {
 test("none of the repository's programs run, and a file that needs its filter is not committed", async () => {
   const files = { '.gitattributes': "*.enc filter=a=b'c\n*.big filter=lfs\n* diff=d", 'a.enc': '1', 'a.big': '1' };
   const { home, at, put, git, commit, take, branch } = makeRepository(files);
-  const lib = initRepository(at('lib'), files);
+  const lib = initRepository(at('lib'), { '.gitattributes': '*.enc filter=inner', 'a.enc': '1' });
   commit();
   const program = `${home}/program`;
   fs.writeFileSync(program, `#!/bin/sh\ntouch ${home}/ran\n`, { mode: 0o755 });
   const keys = ['clean', 'smudge'].map((key) => `filter.a=b'c.${key}`);
   for (const key of [...keys, 'filter.lfs.process', 'diff.d.textconv', 'core.fsmonitor', 'gpg.program']) {
-    for (const run of [git, lib.git]) run('config', key, program);
+    git('config', key, program);
   }
+  lib.git('config', 'filter.inner.clean', program);
   git('config', 'commit.gpgSign', 'true');
   git('config', "filter.a=b'c.required", 'true');
   fs.mkdirSync(at('.git/hooks'), { recursive: true });
