@@ -18,7 +18,7 @@ export function gatherNotes(): Notes {
       const note = noteOn(event);
       if (note && notes.size < SHOWN_NOTES) notes.add(note);
       if (event.kind === 'phase_done' && event.assurance) [judged, editedSince] = [true, undefined];
-      if (event.kind === 'workspace_adopted' && event.changed > 0 && judged) editedSince = name(event);
+      if (event.kind === 'workspace_adopted' && event.changed > 0 && judged) editedSince = namePaths(event);
     },
     list: (): string[] => [
       ...(editedSince ? [`No verdict covers what you changed after the last gate: ${editedSince}.`] : []),
@@ -30,17 +30,21 @@ export function gatherNotes(): Notes {
 function noteOn(event: LoggedEvent): string | undefined {
   switch (event.kind) {
     case 'workspace_restored':
-      return event.saved && `An interrupted call was undone at ${name(event)}. What was there is in ${event.saved}.`;
+      return (
+        event.saved && `An interrupted call was undone at ${namePaths(event)}. What was there is in ${event.saved}.`
+      );
     case 'dependencies_changed':
-      return `\`${event.command}\` wrote in installed dependencies, which no diff shows: ${name(event)}.`;
+      return `\`${event.command}\` wrote in installed dependencies, which no diff shows: ${namePaths(event)}.`;
     case 'workspace_set_aside':
       return `What an earlier run left for ${event.phase} is now in ${event.saved}.`;
+    case 'changes_withheld':
+      return `The verdict covers changes to files that git does not track, which no branch holds: ${namePaths(event)}.`;
     default:
       return undefined;
   }
 }
 
-function name({ paths, changed }: { paths: readonly string[]; changed: number }): string {
+export function namePaths({ paths, changed }: { paths: readonly string[]; changed: number }): string {
   const shown = paths.slice(0, SHOWN_PATHS);
   return shown.join(', ') + (changed > shown.length ? ` and ${changed - shown.length} more` : '');
 }

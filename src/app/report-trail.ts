@@ -1,6 +1,7 @@
 import type { LoggedEvent } from '../core/events.ts';
 import type { Halt } from '../core/halt.ts';
 import type { Claim } from '../core/verdict.ts';
+import { followRepository, type RepositoryReport } from './do-report.ts';
 
 /** Harnessie 1.1 refuses to start with one of these, and then writes no end event. */
 const LEGACY_REFUSALS = new Map([
@@ -15,9 +16,11 @@ export type Cause = Pick<Halt, 'summary' | 'evidence' | 'proof' | 'remedy' | 'ne
 
 /** What a report needs and the state fold does not keep. */
 export interface Trail {
+  /** By phase, and by `phase/packet`. */
   readonly claims: Map<string, readonly Claim[]>;
   /** The phases that the latest process worked on. */
   readonly visited: Set<string>;
+  repository: RepositoryReport | null;
   /** Set while the last event is a refusal in 1.1's form. */
   refusal?: Cause;
 }
@@ -25,7 +28,10 @@ export interface Trail {
 export function followTrail(trail: Trail, event: LoggedEvent): void {
   if (event.kind === 'workflow_start') trail.visited.clear();
   if (event.kind === 'phase_start') trail.visited.add(event.phase);
-  if (event.kind === 'gate_verdict') trail.claims.set(event.phase, event.claims ?? []);
+  if (event.kind === 'gate_verdict') {
+    trail.claims.set(event.packet ? `${event.phase}/${event.packet}` : event.phase, event.claims ?? []);
+  }
+  trail.repository = followRepository(trail.repository, event);
   trail.refusal = readLegacyRefusal(event);
 }
 

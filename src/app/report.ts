@@ -3,6 +3,7 @@
 import { join } from 'node:path';
 import { quote } from 'shlex';
 import type { Assurance } from '../core/events.ts';
+import type { HaltStatus } from '../core/halt.ts';
 import { committed } from '../core/spend.ts';
 import type { RunState } from '../core/state.ts';
 import type { Claim } from '../core/verdict.ts';
@@ -11,10 +12,17 @@ import { findRun } from '../store/places.ts';
 import { readRun } from '../store/read-run.ts';
 import type { Head } from '../store/seal.ts';
 import { listChainFaults } from './audit.ts';
+import { adviseForDo, type RepositoryReport } from './do-report.ts';
 import { gatherNotes } from './report-notes.ts';
 import { type Cause, followTrail, type Trail } from './report-trail.ts';
 
-type RunStatus = 'passed' | 'halted' | 'running' | 'interrupted' | 'broken';
+type Progress = 'passed' | 'halted' | 'running' | 'interrupted' | 'broken';
+
+export interface PacketReport extends Pick<PhaseReport, 'status' | 'assurance' | 'claims' | 'report'> {
+  readonly id: string;
+  /** It is part of what the phase delivered. */
+  readonly delivered: boolean;
+}
 
 export interface PhaseReport {
   readonly name: string;
@@ -26,6 +34,7 @@ export interface PhaseReport {
   /** From the phase's last verdict. */
   readonly claims: readonly Claim[];
   readonly report: string | null;
+  readonly packets: readonly PacketReport[];
   readonly usd: number;
   readonly tokens: number;
 }
@@ -43,7 +52,11 @@ interface HaltReport {
 
 export interface RunReport {
   readonly run_id: string;
-  readonly status: RunStatus;
+  /** A run that halted has the status of its halt. */
+  readonly status: Exclude<Progress, 'halted'> | HaltStatus;
+  /** Only a run of `do` that passed has one. */
+  readonly branch: string | null;
+  readonly repository: RepositoryReport | null;
   readonly workflow: string | null;
   readonly goal: string | null;
   /** Epoch seconds. */
@@ -73,7 +86,7 @@ export interface RunReport {
 
 /** `own` says that the caller has just finished with the run, so no lease need be asked about. */
 export async function readReport(home: string, runId: string, { own = false } = {}): Promise<RunReport> {
-  const trail: Trail = { claims: new Map(), visited: new Set() };
+  const trail: Trail = { claims: new Map(), visited: new Set(), repository: null };
   const notes = gatherNotes();
   // Asked first: a run that ends while it is being read must not look interrupted.
   const leased = !own && isLeased(findRun(home, runId).folder);
@@ -91,13 +104,15 @@ export async function readReport(home: string, runId: string, { own = false } = 
   const launch = state.configured ?? state.start;
   return {
     run_id: runId,
-    status,
+    status: status === 'halted' ? nameHalt(state, phases) : status,
+    branch: (status === 'passed' ? trail.repository?.delivery?.branch : undefined) ?? null,
+    repository: status === 'broken' ? null : trail.repository,
     workflow: asText(state.start?.name ?? launch?.workflow),
     goal: asText(launch?.goal),
     started_at: state.createdAt ?? null,
     phases,
     answer: status === 'passed' ? (phases.at(-1)?.report ?? null) : null,
-    halt: cause ? reportHalt(cause, places.folder) : null,
+    halt: cause ? reportHalt(trail.repository ? adviseForDo(cause) : cause, places.folder) : null,
     interruption: status === 'interrupted' && state.end?.kind === 'run_interrupted' ? asText(state.end.cause) : null,
     next: next[status] ?? null,
     notes: notes.list(),
@@ -110,7 +125,7 @@ export async function readReport(home: string, runId: string, { own = false } = 
   };
 }
 
-function judgeRun({ start, end }: RunState, { refusal }: Trail, leased: boolean): RunStatus {
+function judgeRun({ start, end }: RunState, { refusal }: Trail, leased: boolean): Progress {
   if (refusal) return 'halted';
   if (!end) return leased ? 'running' : 'interrupted';
   if (end.kind !== 'workflow_done') return end.kind === 'run_refused' ? 'halted' : 'interrupted';
@@ -120,7 +135,7 @@ function judgeRun({ start, end }: RunState, { refusal }: Trail, leased: boolean)
   return passed ? 'passed' : 'halted';
 }
 
-function reportPhases(state: RunState, trail: Trail, run: RunStatus): PhaseReport[] {
+function reportPhases(state: RunState, trail: Trail, run: Progress): PhaseReport[] {
   const declared = Array.isArray(state.start?.phases) ? state.start.phases : [...state.phases.keys()];
   const ended = state.end?.kind === 'workflow_done' ? (state.end.statuses ?? {}) : undefined;
   let redone = false;
@@ -140,9 +155,28 @@ function reportPhases(state: RunState, trail: Trail, run: RunStatus): PhaseRepor
       assurance,
       claims: (trusted && trail.claims.get(name)) ?? [],
       report: asText(trusted?.report),
+      packets: trusted ? reportPackets(state, trail, name, unfinished) : [],
       ...(state.spend.byPhase.get(name) ?? { usd: 0, tokens: 0 }),
     };
   });
+}
+
+function reportPackets({ phases }: RunState, trail: Trail, phase: string, unfinished: string): PacketReport[] {
+  const parts = phases.get(phase)?.parts ?? [];
+  return [...phases]
+    .filter(([name]) => String(name).startsWith(`${phase}/`))
+    .map(([name, { status, assurance = null, report = null }]) => {
+      const id = name.slice(phase.length + 1);
+      const delivered = parts.some((part) => part.id === id);
+      const claims = trail.claims.get(name) ?? [];
+      return { id, status: status === 'started' ? unfinished : status, delivered, assurance, claims, report };
+    });
+}
+
+function nameHalt({ end }: RunState, phases: readonly PhaseReport[]): HaltStatus {
+  const status =
+    end?.kind === 'run_refused' ? end.halt.status : phases.find((one) => one.status.startsWith('needs_'))?.status;
+  return status === 'needs_approval' || status === 'needs_arbitration' ? status : 'needs_human';
 }
 
 function findCause({ end, phases }: RunState, reports: readonly PhaseReport[]): Cause | undefined {
@@ -168,7 +202,7 @@ function reportHalt({ phase, stop, summary, evidence, proof, remedy }: Cause, fo
 }
 
 /** A request that a kill cut off counts at its reservation, as it will once the run is resumed. */
-function reportSpend({ spend, start }: RunState, status: RunStatus): RunReport['spend'] {
+function reportSpend({ spend, start }: RunState, status: Progress): RunReport['spend'] {
   const cutOff = status !== 'running' && spend.reserved.size > 0;
   return {
     ...(cutOff ? committed(spend) : spend.total),

@@ -44,6 +44,10 @@ export interface ResumeOptions extends Supervision {
   /** Each replaces what the run recorded. */
   readonly workflow?: string;
   readonly goal?: string;
+  /** For a run of `do`, each replaces what it recorded. A project keeps these in its own models.yaml. */
+  readonly models?: string;
+  readonly maxUsd?: number;
+  readonly maxTokens?: number;
   /** What to do with an interrupted call whose outcome is unknown. */
   readonly interrupted?: 'rerun' | 'skip';
 }

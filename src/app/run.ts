@@ -2,6 +2,7 @@
 import { OperatorError } from '../core/problem.ts';
 import { newRunId } from '../core/reference.ts';
 import { carryOut, LAUNCH_KEY } from './carry-out.ts';
+import { isDoLaunch } from './do-launch.ts';
 import type { ResumeOptions, RunOptions, RunOutcome } from './run-options.ts';
 import type { Launch, Setup } from './setup.ts';
 import { requireProject, requireWorkflow } from './validate.ts';
@@ -16,7 +17,8 @@ export async function runWorkflow(options: RunOptions): Promise<RunOutcome> {
 export function resumeRun(options: ResumeOptions): Promise<RunOutcome> {
   const { runId: id, interrupted } = options;
   return withRecord(options, async (record) => {
-    const earlier = (await record.recall<Launch>(LAUNCH_KEY)) ?? record.state.start;
+    const launched = await record.recall<Launch>(LAUNCH_KEY);
+    const earlier = launched ?? record.state.start;
     const workflow = options.workflow ?? earlier?.workflow;
     if (workflow === undefined) {
       throw new OperatorError('run.never_started', `Run ${id} ended before it recorded its workflow. Start a new run.`);
@@ -24,6 +26,11 @@ export function resumeRun(options: ResumeOptions): Promise<RunOutcome> {
     if (interrupted) {
       const steps = [...record.state.doubtful.keys()];
       await record.emit(...steps.map((step) => ({ kind: 'operator_action', action: interrupted, step }) as const));
+    }
+    if (launched && isDoLaunch(launched)) return (await import('./do.ts')).resumeGoal(options, record, launched);
+    if ((options.models ?? options.maxUsd ?? options.maxTokens) !== undefined) {
+      const message = "--models, --max-usd and --max-tokens are for runs of do. Set a project's in config/models.yaml.";
+      throw new OperatorError('usage', message, { next: `harnessie resume ${id}` });
     }
     const setup = await setUpProject(options.root, workflow);
     const launch = { workflow: setup.workflow.path, goal: options.goal ?? earlier?.goal ?? '' };

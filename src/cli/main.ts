@@ -7,6 +7,7 @@ import { addAudit } from './commands/audit.ts';
 import { addClean } from './commands/clean.ts';
 import { addDemo } from './commands/demo.ts';
 import { addDiff } from './commands/diff.ts';
+import { addDo } from './commands/do.ts';
 import { addDoctor } from './commands/doctor.ts';
 import { addInit } from './commands/init.ts';
 import { addMaiden } from './commands/maiden.ts';
@@ -23,6 +24,7 @@ import { block, outputLost, printAside, printVerbatim } from './terminal.ts';
 
 /** In the order of the help. Each loads its part of app/ only when it is chosen. */
 const COMMANDS = [
+  addDo,
   addDemo,
   addInit,
   addDoctor,

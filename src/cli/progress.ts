@@ -29,23 +29,60 @@ export function describePreview({ runId, live, ceiling, spent, endpoints }: Prev
 export function followProgress(): (event: LoggedEvent, state: RunState) => void {
   let doing = '';
   let actor = '';
-  return (event: LoggedEvent, { spend }: RunState): void => {
+  return (event: LoggedEvent, { spend, configured }: RunState): void => {
+    // A run of `do` lands in a private copy, which means nothing to its operator.
+    if (event.kind === 'work_landed' && configured?.workflow === 'do') return;
     const spent = `${dollars(spend.total.usd)}, ${counted(spend.total.tokens, 'token')}`;
     if (event.kind === 'phase_start') doing = event.phase;
+    const packet = 'packet' in event ? event.packet : undefined;
     if (event.kind === 'role_start') {
-      actor = `${event.phase} · ${event.agent}`;
+      actor = `${packet ?? event.phase} · ${event.agent}`;
       doing = `${actor} · step 1`;
     }
     if (event.kind === 'model_turn') {
-      actor = `${event.phase} · ${event.agent}`;
+      actor = `${packet ?? event.phase} · ${event.agent}`;
       const step = `step ${event.step}: ${brief(event.tool_calls.join(', '), 60) || 'no tool call'}`;
       doing = `${actor} · ${step}`;
-      if (!hasLiveLine()) printAside([`    ${event.agent} ${step} (${spent})`]);
+      if (!hasLiveLine()) printAside(tagged(packet, [`    ${event.agent} ${step} (${spent})`]));
     }
-    if (event.kind === 'loop_finished') doing = `${event.phase} · gate`;
-    printAside([...describeWork(event), ...describeTrouble(event)]);
+    if (event.kind === 'loop_finished') doing = `${packet ?? event.phase} · gate`;
+    printAside([...describePlan(event), ...tagged(packet, [...describeWork(event), ...describeTrouble(event)])]);
     if (doing) setLiveLine(`  ${doing} · ${spent}`);
   };
+}
+
+/** Packets work at once, so each of their lines says whose it is. */
+function tagged(packet: string | undefined, lines: Line[]): Line[] {
+  if (packet === undefined) return lines;
+  const tag = (text: string): string => `  [${packet}]${text.slice(1)}`;
+  return lines.map((line) => (typeof line === 'string' ? tag(line) : { ...line, text: tag(line.text) }));
+}
+
+function describePlan(event: LoggedEvent): Line[] {
+  switch (event.kind) {
+    case 'baseline':
+      return [
+        `  Before any work, ${event.passed ? 'the checks pass' : `these checks fail: ${event.failed.join(', ')}`}`,
+      ];
+    case 'plan_submitted':
+      return [
+        toned('strong', `  Plan ${event.plan}${event.kept.length > 0 ? `, keeping ${event.kept.join(', ')}` : ''}:`),
+        ...event.packets.map(({ id, task, needs }) => {
+          return `    ${id}${needs.length > 0 ? ` (after ${needs.join(', ')})` : ''}: ${brief(task, 120)}`;
+        }),
+      ];
+    case 'new_tests':
+      return [`  On the old code with the new tests, the checks ${event.on_base === 'pass' ? 'pass' : 'fail'}`];
+    case 'plan_setback':
+      return [toned('warn', `  ! plan ${event.plan} fell short: ${brief(event.summary)}`)];
+    case 'packet_done':
+      if (event.status === 'passed') return [toned('good', `  ✓ packet ${event.packet} passed`)];
+      return [toned('bad', `  ✗ packet ${event.packet} stopped: ${brief(event.halt?.summary ?? event.status)}`)];
+    case 'packets_merged':
+      return event.parts.length > 0 ? [`  Merged ${event.parts.map(({ id }) => id).join(', ')}`] : [];
+    default:
+      return [];
+  }
 }
 
 function describeWork(event: LoggedEvent): Line[] {
@@ -63,6 +100,8 @@ function describeWork(event: LoggedEvent): Line[] {
     case 'work_landed':
       return [toned('good', `  ✓ landed ${event.phases.join(', ')}: ${counted(event.changed, 'path')} changed`)];
     case 'check':
+      // These ran on the old code, and the event that follows says what they showed.
+      if (event.attempt === 0) return [];
       if (event.passed) return [toned('good', `  ✓ check "${event.name}" passed`)];
       return [toned('bad', `  ✗ check "${event.name}" failed with exit code ${event.exit_code}`)];
     case 'gate_verdict':

@@ -1,6 +1,8 @@
-/** The summary that `run`, `resume` and `report` print. */
-import type { PhaseReport, RunReport } from '../app/report.ts';
+/** The summary that `do`, `run`, `resume` and `report` print. */
+import { quote } from 'shlex';
+import type { PacketReport, PhaseReport, RunReport } from '../app/report.ts';
 import type { Answer, Context } from './answer.ts';
+import { describeBranch, describeRepository } from './do-summary.ts';
 import { block, type Line, toned } from './terminal.ts';
 import { brief, counted, dollars, grouped, showPath } from './wording.ts';
 
@@ -11,23 +13,44 @@ export function answerReport(report: RunReport, context: Context, exit: number):
   const next = report.next && context.pasteable(report.next);
   const halt = report.halt && { ...report.halt, remedy: context.pasteable(report.halt.remedy) };
   const data = { ...report, halt, next };
-  return { exit, data, lines: describeReport(data) };
+  return { exit, data, lines: describeReport(data, context) };
 }
 
-function describeReport(report: RunReport): Line[] {
+function describeReport(report: RunReport, context: Context): Line[] {
   const width = Math.max(0, ...report.phases.map(({ name }) => name.length));
   const { seq, sha256 } = report.log_head;
   return [
     toned('strong', `Run ${report.run_id}${report.workflow ? ` (${report.workflow})` : ''}: ${report.status}`),
     ...(report.goal ? [`  Goal: ${brief(report.goal)}`] : []),
-    ...report.phases.map((phase) => describePhase(phase, width)),
+    ...report.phases.flatMap((phase) => [describePhase(phase, width), ...describePackets(phase)]),
+    ...(report.repository ? describeRepository(report, report.repository) : []),
     ...(report.scripted ? [toned('warn', '  The model was scripted: a mock played prepared turns.')] : []),
     ...report.notes.map((note) => toned('warn', `  ! ${note}`)),
     `  Spent: ${describeSpend(report)}`,
     toned('quiet', `  Log head: event ${seq}, ${sha256}${report.sealed ? '' : ' (unsealed)'}`),
     '',
     ...describeOutcome(report),
+    ...describeDelivery(report, context),
   ];
+}
+
+function describeDelivery({ repository, status, halt, run_id }: RunReport, { root, pasteable }: Context): Line[] {
+  if (!repository) return [];
+  if (status === 'passed')
+    return ['', ...describeBranch(repository, root === process.cwd() ? 'git' : `git -C ${quote(root)}`)];
+  return halt ? [pasteable(`  No branch was made. See the work so far: harnessie diff ${run_id}`)] : [];
+}
+
+function describePackets({ packets, status }: PhaseReport): Line[] {
+  const width = Math.max(0, ...packets.map(({ id }) => id.length));
+  return packets.map((packet) => {
+    const id = packet.id.padEnd(width);
+    if (status === 'passed' && !packet.delivered) return toned('quiet', `      · ${id}  is not part of the result`);
+    if (packet.status === 'passed') return toned('good', `      ✓ ${id}  passed${describeAssurance(packet)}`);
+    return packet.status.startsWith('needs_')
+      ? toned('bad', `      ✗ ${id}  did not pass`)
+      : `      · ${id}  ${packet.status}`;
+  });
 }
 
 function describePhase(phase: PhaseReport, width: number): Line {
@@ -40,7 +63,7 @@ function describePhase(phase: PhaseReport, width: number): Line {
   return waiting ? `  · ${name}  ${phase.status.replace('_', ' ')}` : toned('bad', `  ✗ ${name}  ${phase.status}`);
 }
 
-function describeAssurance({ assurance, claims }: PhaseReport): string {
+function describeAssurance({ assurance, claims }: PhaseReport | PacketReport): string {
   if (!assurance) return '';
   const { checks, verdict, attempts } = assurance;
   const verifier =
@@ -74,7 +97,7 @@ function describeOutcome(report: RunReport): Line[] {
         toned('warn', `! The run was interrupted: ${brief(report.interruption ?? 'its process ended without a word')}`),
         `  Its finished steps are kept. Continue: ${report.next}`,
       ];
-    case 'halted':
+    default:
       return describeHalt(report);
   }
 }

@@ -2,6 +2,7 @@
 
 import type { AuthorityEvents } from './events/authority.ts';
 import type { DelegationEvents } from './events/delegation.ts';
+import type { RepositoryEvents } from './events/repository.ts';
 import type { Halt, LoopStop, PhaseStatus, Stop } from './halt.ts';
 import type { Effort, RoleKind, Route, TierName } from './model.ts';
 import type { Part } from './plan.ts';
@@ -192,7 +193,14 @@ interface WorkspaceEvents {
   operator_action: { action: string; phase?: string; step?: string; record?: string };
 }
 
-type Fields = RunEvents & PhaseEvents & ModelEvents & ToolEvents & WorkspaceEvents & AuthorityEvents & DelegationEvents;
+type Fields = RunEvents &
+  PhaseEvents &
+  ModelEvents &
+  ToolEvents &
+  WorkspaceEvents &
+  AuthorityEvents &
+  DelegationEvents &
+  RepositoryEvents;
 
 export type EventKind = keyof Fields;
 export type RunEvent<Kind extends EventKind = EventKind> = {

@@ -7,40 +7,46 @@ import { type Line, print, toned } from '../terminal.ts';
 import { showPath } from '../wording.ts';
 
 export function addDemo(program: Command): void {
-  const command = program.command('demo').description('watch a scripted model fix a real bug; it needs no key');
+  const command = program
+    .command('demo')
+    .description('watch a scripted model turn a goal into a branch; it needs no key');
   answerWith(command, demo);
 }
 
 async function demo({ json }: Context): Promise<Answer> {
   const { prepareDemo } = await import('../../app/demo.ts');
-  const { runWorkflow } = await import('../../app/run.ts');
+  const { doGoal } = await import('../../app/do.ts');
+  const { findRunHome } = await import('../../app/run-home.ts');
   const { supervise } = await import('../supervise.ts');
   const { answerAudit } = await import('../audit-view.ts');
   const say = (lines: readonly Line[]): void => print(json ? [] : lines);
-  const project = prepareDemo();
+  const project = await prepareDemo();
   const program = nameProgram();
   const context = makeContext(project.root, json, program);
   say([
-    toned('strong', 'Harnessie demo: a small Node project has a bug, and an agent is asked to fix it.'),
-    'The model is scripted, and so are its reports and its verdict. The sandbox, the tests, the gate and the log are real.',
-    `Project: ${project.root}`,
+    toned('strong', 'Harnessie demo: a small git repository needs a bug fixed and a feature added.'),
+    'The model is scripted: its plan, edits and verdicts are prepared. The sandbox, tests, gates, branch and log are real.',
+    `Repository: ${project.root}`,
+    '',
+    toned('strong', `$ harnessie do "${project.choices.goal}"`),
     '',
   ]);
 
-  const run = await supervise(context, (supervision) => runWorkflow({ ...supervision, ...project }));
+  const run = await supervise(context, (supervision) => doGoal(supervision, project.root, project.choices));
   const runId = run.data.run_id;
   const data = { ...run.data, root: project.root };
   if (run.exit !== 0 || !runId) return { ...run, data };
   say([...(run.lines ?? []), '', toned('strong', 'The audit:')]);
 
-  const audit = await answerAudit(project.root, runId, { timeline: !json });
+  const audit = await answerAudit(findRunHome(project.root, runId), runId, { timeline: false });
   const audited = { ...data, status: audit.exit === 0 ? data.status : audit.data.status, audit: audit.data };
   const lines = [
     ...(audit.lines ?? []),
     '',
-    `The fixed code, the log and the proofs are in ${project.root}`,
+    `The repository stays in ${project.root}`,
+    context.pasteable(`  Every step: harnessie audit ${runId}`),
     context.pasteable(`  Look again: harnessie report ${runId}`),
-    `  Start your own: ${program} init my-project`,
+    '  In a repository of your own: harnessie do "YOUR GOAL"',
   ];
   return { exit: audit.exit, data: audited, lines };
 }

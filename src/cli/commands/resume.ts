@@ -2,6 +2,7 @@ import type { Command } from 'commander';
 import type { ResumeOptions } from '../../app/run-options.ts';
 import type { Answer, Context } from '../answer.ts';
 import { answerWith } from '../command.ts';
+import { addModelLimits } from './do.ts';
 
 export function addResume(program: Command): void {
   const command = program
@@ -15,17 +16,17 @@ export function addResume(program: Command): void {
         .createOption('--interrupted <action>', 'what to do with an interrupted call whose outcome is unknown')
         .choices(['rerun', 'skip']),
     );
-  answerWith(command, resume);
+  answerWith(addModelLimits(command), resume);
 }
 
 async function resume(
   context: Context,
   [runId, workflow]: [string, string?],
-  { goal, interrupted }: Pick<ResumeOptions, 'goal' | 'interrupted'>,
+  options: Pick<ResumeOptions, 'goal' | 'interrupted' | 'models' | 'maxUsd' | 'maxTokens'>,
 ): Promise<Answer> {
   const { supervise } = await import('../supervise.ts');
   const { findRunHome } = await import('../../app/run-home.ts');
   const { resumeRun } = await import('../../app/run.ts');
   const root = findRunHome(context.root, runId);
-  return supervise(context, (supervision) => resumeRun({ ...supervision, root, runId, workflow, goal, interrupted }));
+  return supervise(context, (supervision) => resumeRun({ ...options, ...supervision, root, runId, workflow }));
 }

@@ -1,5 +1,0 @@
-schema_version: 1
-
-shell:
-  worker: any
-  verifier: any

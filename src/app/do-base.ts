@@ -1,0 +1,75 @@
+/** What `harnessie do` reads from the code that it starts with. */
+import fs from 'node:fs';
+import { tmpdir } from 'node:os';
+import { dirname, join, posix } from 'node:path';
+import ignore from 'ignore';
+import { loadUnreadable, type Unreadable } from '../config/ignore-file.ts';
+import { packagePath } from '../core/package-path.ts';
+import type { Tree } from '../core/tree.ts';
+import type { Protection } from '../policy/protection.ts';
+import { needsText, protectTests } from '../policy/test-protection.ts';
+import { toRecords, tryGit } from '../workspace/git.ts';
+import { parentsOf } from '../workspace/tree.ts';
+import type { Objects } from '../workspace/workspace.ts';
+import { detectTestCommand } from './detect-tests.ts';
+import type { DoLaunch } from './do-launch.ts';
+
+const MAX_TEXT_BYTES = 16 * 2 ** 20;
+/** The files that finding a test command can look at. */
+const TELLING = /^[^/]+$|^tests?\/.*\.py$/;
+
+/** A key or an environment file that is committed is a fixture, which the tests may need. */
+export async function findUnreadable(root: string, commit: string): Promise<Unreadable> {
+  const own = loadUnreadable([root]);
+  const rules = fs.readFileSync(packagePath('templates/harnessieignore'), 'utf8').match(/^[^#\r\n].*/gm) ?? [];
+  const defaults = ignore({ ignoreCase: true, allowRelativePaths: true }).add(rules);
+  const files = toRecords((await tryGit(root, ['ls-tree', '-r', '-z', '--name-only', commit])).stdout);
+  const tracked = new Set(files.flatMap((path) => [path, ...parentsOf(path)]));
+  const isSecret = (path: string, isFolder: boolean): boolean =>
+    path !== '' &&
+    !tracked.has(path) &&
+    defaults.ignores(path.replace(/[\n\r\u2028\u2029]/g, '?') + (isFolder ? '/' : ''));
+  return {
+    patterns: [...rules, ...own.patterns],
+    matches: (path, isFolder) => own.matches(path, isFolder) || isSecret(path, isFolder),
+  };
+}
+
+async function readText(objects: Objects, base: Tree, path: string): Promise<string | undefined> {
+  const entry = base.get(path);
+  if (entry?.kind !== 'file' || entry.size > MAX_TEXT_BYTES) return undefined;
+  return new TextDecoder().decode(await objects.readBlob(entry.hash));
+}
+
+/** A link is followed only within the tree, so it cannot bring a file of the user's into a prompt. */
+export async function readGuidance(objects: Objects, base: Tree, unreadable: Unreadable): Promise<string | undefined> {
+  const name = ['AGENTS.md', 'agents.md', 'Agents.md', 'AGENTS.MD'].find((path) => base.get(path)) ?? 'AGENTS.md';
+  const entry = base.get(name);
+  const path = entry?.kind === 'link' ? posix.normalize(entry.target) : name;
+  return [name, path].some((each) => unreadable.matches(each, false)) ? undefined : readText(objects, base, path);
+}
+
+export async function protectBase(objects: Objects, base: Tree, { checks, unprotect }: DoLaunch): Promise<Protection> {
+  const files = new Map<string, string | undefined>();
+  for (const [path, { kind }] of base.entries()) {
+    if (kind === 'file' || kind === 'link')
+      files.set(path, needsText(path) ? await readText(objects, base, path) : undefined);
+  }
+  return protectTests({ files, commands: checks, lifted: unprotect });
+}
+
+/** For a base that differs from the checkout at `root`, whose dependency folders it still uses. */
+export function detectInBase(objects: Objects, base: Tree, root: string): string | undefined {
+  const folder = fs.mkdtempSync(join(tmpdir(), 'harnessie-base-'));
+  try {
+    for (const [path, entry] of base.entries()) {
+      if (!TELLING.test(path)) continue;
+      fs.mkdirSync(dirname(join(folder, path)), { recursive: true });
+      if (entry.kind === 'file') objects.copyBlob(entry.hash, join(folder, path));
+      if (entry.kind === 'shared' || entry.kind === 'link') fs.symlinkSync(join(root, path), join(folder, path));
+    }
+    return detectTestCommand(folder)?.command;
+  } finally {
+    fs.rmSync(folder, { recursive: true, force: true });
+  }
+}

@@ -1,0 +1,155 @@
+/** `harnessie do`: from a goal to a verified branch, in a repository that needs no setup. */
+import fs from 'node:fs';
+import { join, resolve } from 'node:path';
+import { type ResolvedModels, resolveModels } from '../config/user-models.ts';
+import type { SomePaths } from '../core/events/repository.ts';
+import type { RunEvent } from '../core/events.ts';
+import { OperatorError } from '../core/problem.ts';
+import { newRunId } from '../core/reference.ts';
+import { openFolderStore } from '../store/folder-store.ts';
+import { runPlaces } from '../store/places.ts';
+import { openRecorder, type Recorder } from '../store/recorder.ts';
+import { NAMED_PATHS } from '../tools/recover.ts';
+import { removeNow } from '../workspace/disk.ts';
+import { type Imported, importCheckout } from '../workspace/git-import.ts';
+import { findRepository } from '../workspace/git-repository.ts';
+import { applyChanges } from '../workspace/tree.ts';
+import { builtinProject } from './builtin-project.ts';
+import { carryOut, LAUNCH_KEY } from './carry-out.ts';
+import { detectTestCommand } from './detect-tests.ts';
+import { detectInBase, findUnreadable, protectBase, readGuidance } from './do-base.ts';
+import { deliverBranch } from './do-branch.ts';
+import type { DoChoices, DoLaunch } from './do-launch.ts';
+import { buildWorkflow, DO_PHASE } from './do-workflow.ts';
+import { namePaths } from './report-notes.ts';
+import type { ResumeOptions, RunOutcome, Supervision } from './run-options.ts';
+import type { Setup } from './setup.ts';
+import { objectsOf } from './wire.ts';
+
+export async function doGoal(supervision: Supervision, folder: string, choices: DoChoices): Promise<RunOutcome> {
+  const { goal, reviewPlan = false, allowNetwork = false, unprotect = [] } = choices;
+  const { uncommitted = 'include', includeIgnored = [] } = choices;
+  requireGoal(goal);
+  const repository = await findRepository(folder);
+  if (!repository) {
+    const message = `${folder} is not in a git repository, so there is nowhere to make a branch.`;
+    throw new OperatorError('git.no_repository', message, { next: 'git init && git add -A && git commit -m "Start"' });
+  }
+  const { root, home } = repository;
+  const models = { ...choices.models, file: choices.models.file && resolve(choices.models.file) };
+  const resolved = resolveModels(models, supervision.env, { outside: root });
+  const objects = objectsOf(home);
+  const { matches: isUnreadable } = await findUnreadable(root, 'HEAD');
+  const found = await importCheckout(root, objects, { uncommitted, includeIgnored, isUnreadable });
+  // Forks lie inside .git, and the sandbox misplaces the protected paths of a fork that lies in a shared folder.
+  const base = applyChanges(await objects.loadTree(found.base), [{ path: '.git' }]);
+  await objects.saveTree(base);
+  const imported = { ...found, base: base.hash };
+  const detect = async (): Promise<string | undefined> =>
+    uncommitted === 'ignore' && imported.uncommitted.length > 0
+      ? detectInBase(objects, await objects.loadTree(imported.base), root)
+      : detectTestCommand(root)?.command;
+  const checks = choices.checks ?? [(await detect()) ?? []].flat();
+  const launch: DoLaunch = {
+    ...{ workflow: 'do', goal, root, imported, checks, reviewPlan, allowNetwork, unprotect },
+    ...{ models, modelSource: resolved.source },
+  };
+  const id = newRunId();
+  const setup = await setUp(home, id, launch, resolved);
+  const options = { home, id, create: true, durable: true };
+  const record = await openRecorder((listener) => openFolderStore(options, listener), supervision.onEvent);
+  try {
+    await record.put(LAUNCH_KEY, launch, [describeOpening(launch)]);
+    return await carryOut(supervision, { id, launch, setup, record });
+  } finally {
+    await record.close();
+  }
+}
+
+export async function resumeGoal(options: ResumeOptions, record: Recorder, earlier: DoLaunch): Promise<RunOutcome> {
+  const { root: home, runId: id, goal = earlier.goal, env } = options;
+  const refuse = (code: string, message: string, next: string): OperatorError =>
+    new OperatorError(code, message, { next });
+  requireGoal(goal);
+  if (options.workflow !== undefined) {
+    throw refuse('usage', `Run ${id} was started by do, so it takes no workflow.`, `harnessie resume ${id}`);
+  }
+  if (goal !== earlier.goal && record.state.phases.get(DO_PHASE)?.status === 'passed') {
+    throw refuse(
+      'do.finished',
+      `Run ${id} has already made its result, so another goal needs another run.`,
+      'harnessie do "GOAL"',
+    );
+  }
+  if (!fs.existsSync(earlier.root) || (await findRepository(earlier.root))?.home !== home) {
+    throw refuse(
+      'do.moved',
+      `The checkout of run ${id} is no longer at ${earlier.root}. Put it back to resume.`,
+      `harnessie diff ${id}`,
+    );
+  }
+  const { maxUsd = earlier.models.maxUsd, maxTokens = earlier.models.maxTokens } = options;
+  const models = {
+    ...(options.models === undefined ? earlier.models : { file: resolve(options.models) }),
+    maxUsd,
+    maxTokens,
+  };
+  const resolved = resolveModels(models, env, { outside: earlier.root });
+  if (options.models === undefined && resolved.source !== earlier.modelSource) {
+    const message = `Run ${id} took its models from ${earlier.modelSource}, and would now take them from ${resolved.source}. Restore the first, or choose.`;
+    throw refuse('models.changed', message, `harnessie resume ${id} --models FILE`);
+  }
+  const launch = { ...earlier, goal, models, modelSource: resolved.source };
+  return carryOut(options, { id, launch, setup: await setUp(home, id, launch, resolved), record });
+}
+
+function requireGoal(goal: string): void {
+  if (goal.trim() === '') throw new OperatorError('do.no_goal', 'The goal is empty.', { next: 'harnessie do "GOAL"' });
+}
+
+async function setUp(home: string, id: string, launch: DoLaunch, { models, warnings }: ResolvedModels): Promise<Setup> {
+  const { root, imported } = launch;
+  const objects = objectsOf(home);
+  const base = await objects.loadTree(imported.base);
+  const unreadable = await findUnreadable(root, imported.head);
+  const guidance = await readGuidance(objects, base, unreadable);
+  return {
+    home,
+    project: builtinProject(home, models, { guidance, litter: imported.litter }),
+    workspaceRoot: root,
+    checkout: { base: imported.base, unreadable },
+    workflow: buildWorkflow(launch),
+    protection: await protectBase(objects, base, launch),
+    warnings,
+    cautions: listCautions(launch),
+    // The log can rebuild every fork, and a test runner that searches .git would run the tests in one left behind.
+    release: () => removeNow(join(runPlaces(home, id).private, 'forks')),
+    deliver: (run) => deliverBranch(run, launch),
+  };
+}
+
+function sortUncommitted({ uncommitted, carried }: Imported): { carried: SomePaths; left_out: SomePaths } {
+  const taken = new Set(carried.map(({ path }) => path));
+  const some = (paths: string[]): SomePaths => ({ changed: paths.length, paths: paths.slice(0, NAMED_PATHS) });
+  return { carried: some([...taken]), left_out: some(uncommitted.filter((path) => !taken.has(path))) };
+}
+
+function describeOpening({ imported, checks, unprotect }: DoLaunch): RunEvent {
+  return {
+    kind: 'repository_opened',
+    commit: imported.head,
+    checks,
+    unprotected: unprotect,
+    ...sortUncommitted(imported),
+  };
+}
+
+function listCautions({ imported, checks }: DoLaunch): string[] {
+  const { carried, left_out: left } = sortUncommitted(imported);
+  return [
+    checks.length === 0 && 'No test command was found, so only a model will judge the work. Give one with --check.',
+    carried.changed > 0 &&
+      `The work builds on your uncommitted changes to ${namePaths(carried)}. To start from HEAD, pass --uncommitted ignore.`,
+    left.changed > 0 && `Your uncommitted changes to ${namePaths(left)} are left out.`,
+  ].filter((caution) => caution !== false);
+}

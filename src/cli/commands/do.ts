@@ -1,0 +1,69 @@
+import { type Command, InvalidArgumentError } from 'commander';
+import type { DoChoices } from '../../app/do-launch.ts';
+import type { ModelChoice } from '../../config/user-models.ts';
+import type { Answer, Context } from '../answer.ts';
+import { answerWith } from '../command.ts';
+
+type Flags = Omit<ModelChoice, 'file'> &
+  Pick<DoChoices, 'reviewPlan' | 'allowNetwork' | 'unprotect' | 'includeIgnored' | 'uncommitted'> & {
+    readonly models?: string;
+    readonly check?: string[];
+  };
+
+export function addDo(program: Command): void {
+  const command = program
+    .command('do')
+    .description('turn a goal into a verified branch of the git repository that you are in')
+    .argument('<goal>', 'what you want done, in quotes')
+    .option('--check <command>', 'must pass on the result; repeatable (default: your test command)', collect)
+    .option('--review-plan', 'halt at each plan until approve-plan')
+    .option('--allow-network', "give workers' commands the network, so that they can add dependencies")
+    .option('--unprotect <path>', 'let workers change this test or runner setting; repeatable', collect)
+    .option('--include-ignored <path>', 'give agents this path although git ignores it; repeatable', collect)
+    .addOption(
+      program
+        .createOption('--uncommitted <action>', 'build on your uncommitted changes, or start from HEAD')
+        .choices(['include', 'ignore'])
+        .default('include'),
+    )
+    .option('--model <name>', 'one model for every role')
+    .option('--base-url <url>', "the address of that model's server")
+    .option('--provider <name>', 'the protocol that it speaks: openai-compat or anthropic')
+    .option('--api-key-env <name>', 'the variable that holds its key; without this an address gets none');
+  answerWith(addModelLimits(command), carry);
+}
+
+/** The flags that `resume` can change for a run of `do`. */
+export function addModelLimits(command: Command): Command {
+  return command
+    .option('--models <file>', 'a models.yaml')
+    .option('--max-usd <dollars>', 'the ceiling of the whole run, resumes included', parseDollars)
+    .option('--max-tokens <count>', 'the same, in tokens', parseTokens);
+}
+
+function collect(value: string, earlier: string[] = []): string[] {
+  if (value.trim() === '') throw new InvalidArgumentError('It is empty.');
+  return [...earlier, value];
+}
+
+function parseDollars(text: string): number {
+  if (/^\d{0,9}\.?\d{1,9}$/.test(text) && Number(text) > 0) return Number(text);
+  throw new InvalidArgumentError('Give an amount above zero, such as 2.50.');
+}
+
+function parseTokens(text: string): number {
+  if (/^[1-9]\d{0,14}$/.test(text)) return Number(text);
+  throw new InvalidArgumentError('Give a whole number above zero, such as 5000000.');
+}
+
+async function carry(context: Context, [goal]: [string], flags: Flags): Promise<Answer> {
+  const { supervise } = await import('../supervise.ts');
+  const { doGoal } = await import('../../app/do.ts');
+  const { models: file, model, baseUrl, provider, apiKeyEnv, maxUsd, maxTokens } = flags;
+  const { check: checks, reviewPlan, allowNetwork, unprotect, includeIgnored, uncommitted } = flags;
+  const models = { file, model, baseUrl, provider, apiKeyEnv, maxUsd, maxTokens };
+  const choices = { goal, models, checks, reviewPlan, allowNetwork, unprotect, includeIgnored, uncommitted };
+  const answer = await supervise(context, (supervision) => doGoal(supervision, context.root, choices));
+  const data = { branch: null, ...answer.data };
+  return { ...answer, data };
+}

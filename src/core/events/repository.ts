@@ -1,0 +1,29 @@
+/** Events of a run that starts from a git checkout and ends in a branch. */
+
+/** `paths` names some of the `changed` paths. */
+export interface SomePaths {
+  changed: number;
+  paths: readonly string[];
+}
+
+export interface RepositoryEvents {
+  repository_opened: {
+    commit: string;
+    checks: readonly string[];
+    unprotected: readonly string[];
+    /** The uncommitted changes that the work builds on, and the others. */
+    carried: SomePaths;
+    left_out: SomePaths;
+  };
+  /** Changes that were judged and are not in the branch, such as those to the operator's ignored files. */
+  changes_withheld: SomePaths;
+  /** `files` names some of the `changed` files. The counts leave out the operator's uncommitted changes. */
+  branch_created: {
+    branch: string;
+    tip: string;
+    changed: number;
+    added: number;
+    removed: number;
+    files: readonly { path: string; added: number; removed: number }[];
+  };
+}
