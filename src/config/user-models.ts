@@ -77,7 +77,7 @@ export function resolveModels(
 }
 
 /** A live model whose use no dollar ceiling can count. */
-export function findUnpriced({ tiers }: Models): Endpoint | undefined {
+function findUnpriced({ tiers }: Models): Endpoint | undefined {
   return Object.values(tiers)
     .flat()
     .find(({ provider, price }) => provider !== 'mock' && price.input === 0 && price.output === 0);
