@@ -17,6 +17,8 @@ const PHRASES = [
 const DIRECTIVE = new RegExp(PHRASES.join('|').replaceAll(' ', GAP), 'gi');
 const CHAT_MARKER = /<\|?im_start\|?>?|\[INST\]|###[ \t]{0,8}System:|<\/?system>|<untrusted-content/gi;
 
+const VARIABLE_IN_BRACKETS = /(?<=[\w(\]]|= |return )\[inst\]/y;
+
 const XML_CONTEXT = /<\?xml|xmlns|<project\b|(?:issue|ci)Management>|\.xml\b/;
 const SYSTEM_FIELD = [
   String.raw`<system>\s{0,80}(?:[^\s<]{1,100}(?: [^\s<]{1,20}){0,3}\s{0,80})?</system>`,
@@ -41,7 +43,7 @@ export function* findDirectives(text: string): Generator<string> {
     isXml ??= XML_CONTEXT.test(text);
     const field = isXml ? matchFrom(XML_FIELD, text, match.index) : null;
     from = match.index + (field ?? match)[0].length;
-    if (!field) yield `chat marker "${match[0]}"`;
+    if (!field && !matchFrom(VARIABLE_IN_BRACKETS, text, match.index)) yield `chat marker "${match[0]}"`;
   }
 }
 

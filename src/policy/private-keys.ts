@@ -2,6 +2,7 @@ type Span = { start: number; end: number };
 
 const MARKER = /-{4}[- ](BEGIN|END) ([A-Z0-9 ]{1,40})-{4,5}/g;
 const BASE64_RUN = /[A-Za-z0-9+/=]{32}[A-Za-z0-9+/=]*/g;
+const CAMEL_CASE_NAME = /^[a-z]*(?:[A-Z][a-z]+)+$/;
 const BODY_AT_ONCE = /^(?:\s|\\{1,4}[rn]){1,40}[A-Za-z0-9+/]{16,80}={0,2}(?=[\r\n]|\\+[rn]|$)/;
 const LINE_PREFIX = String.raw`(?:\S{1,200}[:-]\d{1,9}[:-])?[-+ \t]{0,40}`;
 const SHORT_LAST_LINE = new RegExp(
@@ -11,9 +12,10 @@ const SHORT_LAST_LINE = new RegExp(
 const MAX_GAP = 400;
 const MAX_KEY_LENGTH = 65_536;
 
-/** Base64 of random bytes has many capitals and small letters; names, paths and hex digests lack one or the other. */
+/** Base64 of random bytes has many capitals and small letters; most paths and hex digests lack one or the other. */
 function looksEncoded(run: string): boolean {
   const sample = run.slice(0, 200);
+  if (CAMEL_CASE_NAME.test(sample)) return false;
   return sample.replace(/[^A-Z]/g, '').length >= sample.length / 5 && /[g-z]/.test(sample);
 }
 

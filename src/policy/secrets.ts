@@ -13,7 +13,7 @@ const TOKEN = new RegExp(SECRET_FORMATS.map(({ prefix, tail }) => `(${prefix}${t
 const WORD_START = /(?<![A-Za-z0-9])|(?<=\\[bfnrtv0]|\\u[\da-fA-F]{4}|(?:\\x|%|%25)[\da-fA-F]{2}|\[[\d;]{0,20}[mK])/y;
 const INSIDE_BASE64 = /(?<=[A-Za-z0-9+/]{16}[+/])[A-Za-z0-9+/]{20}[A-Za-z0-9][A-Za-z0-9+/]{24}/y;
 const AWS_SECRET =
-  /(?:secret[_ -]?access[_ -]?key|aws[_.-]?secret(?:[_-]?key)?)[\s\\"'`:=>,]{1,40}([a-z0-9+/]{40})(?![a-z0-9+/])/gi;
+  /secret(?:[_ -]?access[_ -]?key|(?<=aws[_.-]?secret)(?:[_-]?key)?)[\s\\"'`:=>,]{1,40}([a-z0-9+/]{40})(?![a-z0-9+/])/gi;
 const DOCUMENTATION_DUMMY = /EXAMPLE(?:KEY)?$|^[^xX]{0,16}[xX][xX_-]{15,200}$/;
 
 function matchesAt(sticky: RegExp, text: string, index: number): RegExpExecArray | null {
