@@ -14,6 +14,7 @@ const schema = z.strictObject({
   schema_version: schemaVersion,
   enabled: z.boolean().default(false),
   include_contextual: z.boolean().default(false),
+  allow: z.array(text).default([]).describe('Exact values that may reach a model, or *@domain for its addresses.'),
   rehydration_grants: text.optional().describe(`Relative to the project root. Default ${DEFAULT_GRANTS}.`),
 });
 
@@ -23,6 +24,7 @@ export const DEFAULT_BOUNDARY: BoundarySettings = deepFreeze({
   enabled: false,
   includeContextual: false,
   rehydration: { allow: [], deny: [] },
+  allow: [],
 });
 
 /** `grantsPath` is the grants file, where one was read. Without one, nothing is rehydrated. */
@@ -32,7 +34,7 @@ export function loadBoundary(
 ): { boundary?: BoundarySettings; grantsPath?: string; problems: Problem[] } {
   const document = readDocument(path, BOUNDARY, { root, optional: true });
   if (!document.value) return { problems: document.problems };
-  const { enabled, include_contextual: includeContextual, rehydration_grants: named } = document.value;
+  const { enabled, allow, include_contextual: includeContextual, rehydration_grants: named } = document.value;
   if (includeContextual && !enabled) {
     document.warn(['include_contextual'], 'boundary.no_effect', 'Nothing is filtered until you set enabled: true.');
   }
@@ -43,6 +45,6 @@ export function loadBoundary(
     document.warn(['rehydration_grants'], 'boundary.no_effect', 'This file does not exist, so no tool has a grant.');
   }
   const problems = [...document.problems, ...(grants?.problems ?? [])];
-  const boundary = { enabled, includeContextual, rehydration: grants?.policy ?? DEFAULT_BOUNDARY.rehydration };
+  const boundary = { enabled, includeContextual, allow, rehydration: grants?.policy ?? DEFAULT_BOUNDARY.rehydration };
   return { boundary: hasErrors(problems) ? undefined : boundary, grantsPath: grants && grantsPath, problems };
 }

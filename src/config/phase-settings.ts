@@ -77,7 +77,11 @@ function checkTools(check: PhaseCheck): void {
     const at = ['approve_tools', index];
     checkToolName(check, at, 'workflow.unknown_tool', name, 'allow');
     if (denied.has(name)) check.warn(at, 'workflow.no_effect', `${quote(name)} is also denied, and the denial wins.`);
-    else if (TOOL_NAMES.includes(name) && name !== 'expire_fact') {
+    else if (
+      TOOL_NAMES.includes(name) &&
+      name !== 'expire_fact' &&
+      !(name === 'run_shell' && check.phase.allowNetwork)
+    ) {
       check.warn(at, 'workflow.no_effect', `${name} needs no approval.`);
     }
   }

@@ -1,6 +1,7 @@
 /** The kinds of line in `events.jsonl`. Kinds and fields that Harnessie 1.1 also writes keep its names. */
 
 import type { AuthorityEvents } from './events/authority.ts';
+import type { ContainmentEvents } from './events/containment.ts';
 import type { DelegationEvents } from './events/delegation.ts';
 import type { RepositoryEvents } from './events/repository.ts';
 import type { Halt, LoopStop, PhaseStatus, Stop } from './halt.ts';
@@ -44,7 +45,7 @@ interface ManifestFields {
 
 interface RunEvents {
   plugin_set_admitted: { plugins: readonly unknown[]; mechanism: string; trust: string };
-  run_configured: { format_version: number; workflow: string; goal: string };
+  run_configured: { format_version: number; workflow: string; goal: string; boundary?: { contextual: boolean } };
   workflow_start: {
     name: string;
     run_id: string;
@@ -200,6 +201,7 @@ type Fields = RunEvents &
   WorkspaceEvents &
   AuthorityEvents &
   DelegationEvents &
+  ContainmentEvents &
   RepositoryEvents;
 
 export type EventKind = keyof Fields;

@@ -10,6 +10,7 @@ export type Stop =
   | 'integrity'
   | 'outcome_unknown'
   | 'secret_egress'
+  | 'containment'
   | 'blast_radius'
   | 'write_conflict'
   | 'merge_conflict'

@@ -52,6 +52,8 @@ export interface BoundarySettings {
   readonly enabled: boolean;
   readonly includeContextual: boolean;
   readonly rehydration: ApprovalPolicy;
+  /** Values that may reach a model, or `*@domain`. */
+  readonly allow: readonly string[];
 }
 
 export interface Lanes {

@@ -1,8 +1,10 @@
 /** A run is its event log. This fold is the only way that anything learns a run's state. */
 
 import { type Authority, foldAuthority, noAuthority } from './authority.ts';
+import { type Containment, foldContainment, noContainment } from './containment.ts';
 import type { Assurance, LoggedEvent } from './events.ts';
 import type { Halt, PhaseStatus } from './halt.ts';
+import { emptyInbox, foldInbox, type Inbox } from './inbox.ts';
 import type { Part } from './plan.ts';
 import { foldSpend, noSpend, type Spend } from './spend.ts';
 
@@ -40,6 +42,8 @@ export interface RunState {
   createdAt?: number;
   readonly spend: Spend;
   readonly authority: Authority;
+  readonly containment: Containment;
+  readonly inbox: Inbox;
   /** Some turn came from a mock. */
   scripted: boolean;
   queuedTurns: number;
@@ -68,6 +72,8 @@ export function emptyState(): RunState {
   return {
     spend: noSpend(),
     authority: noAuthority(),
+    containment: noContainment(),
+    inbox: emptyInbox(),
     scripted: false,
     queuedTurns: 0,
     phases: new Map(),
@@ -85,6 +91,8 @@ export function foldEvent(state: RunState, event: LoggedEvent): void {
   state.createdAt ??= event.ts;
   foldSpend(state.spend, event);
   foldAuthority(state.authority, event);
+  foldContainment(state.containment, event);
+  foldInbox(state.inbox, event);
   foldRun(state, event);
   foldPhase(state, event);
   foldDelegation(state, event);

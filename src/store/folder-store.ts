@@ -1,6 +1,6 @@
 /** The RunStore of a single machine: `runs/<id>/`, and the run's results in the owner-only store. */
 import fs from 'node:fs';
-import { join } from 'node:path';
+import { dirname, join } from 'node:path';
 import { setImmediate as nextTick } from 'node:timers/promises';
 import { promisify } from 'node:util';
 import type { LoggedEvent, RunEvent } from '../core/events.ts';
@@ -9,7 +9,7 @@ import { replaceFile } from '../core/replace-file.ts';
 import { type Chain, chainEvents, describeFault, endsLine, readChain } from './chain.ts';
 import { journalLine } from './journal.ts';
 import { takeLease } from './lease.ts';
-import { findRun, makePrivateFolder, type RunPlaces, runPlaces } from './places.ts';
+import { findRun, makeOwnerOnly, makePrivateFolder, type RunPlaces, runPlaces } from './places.ts';
 import { openResultsFile, type ResultsFile } from './results-file.ts';
 import type { Append, RunStore } from './run-store.ts';
 import { encodeSeal, GENESIS, type Head } from './seal.ts';
@@ -74,6 +74,10 @@ function setAsideTornTail(places: RunPlaces, { torn, head }: Chain): RunEvent | 
   return { kind: 'log_repaired', bytes: fragment.length, saved };
 }
 
+export function readMapFile({ map }: RunPlaces): string | undefined {
+  return fs.existsSync(map) ? fs.readFileSync(map, 'utf8') : undefined;
+}
+
 interface Writer {
   readonly places: RunPlaces;
   readonly results: ResultsFile;
@@ -108,9 +112,22 @@ function startWriting({ places, results, durable, onEvent, release, ...start }: 
     if (batch.journal) fs.appendFileSync(places.journal, batch.journal);
   }
 
+  function saveMap(map: string): void {
+    try {
+      makeOwnerOnly(dirname(places.map));
+      replaceFile(places.map, map, 0o600);
+    } catch (error) {
+      // No later line may use a placeholder that was not saved.
+      flushed = Promise.reject(error);
+      flushed.catch(() => undefined);
+      throw error;
+    }
+  }
+
   return {
     async append(build: () => Append): Promise<void> {
-      const { events, result } = build();
+      const { events, result, map } = build();
+      if (map !== undefined) saveMap(map);
       if (events.length === 0) return;
       if (result && results.add(result.hash, result.json)) waiting.results = true;
       const chained = chainEvents(head, events);
@@ -125,6 +142,7 @@ function startWriting({ places, results, durable, onEvent, release, ...start }: 
       await flushed;
     },
     head: (): Head => head,
+    readMap: async (): Promise<string | undefined> => readMapFile(places),
     readResult: async (hash: string): Promise<string> => results.read(hash),
     writeArtifact: async (name: string, content: string): Promise<void> =>
       replaceFile(join(places.folder, name), content),

@@ -10,15 +10,20 @@ export interface RunPlaces {
   readonly journal: string;
   /** Owner-only: step results and throw-away forks. */
   readonly private: string;
+  /** Owner-only: placeholder to real value. */
+  readonly map: string;
 }
 
 export function privateFolder(home: string, ...segments: string[]): string {
   return join(home, '.harnessie', ...segments);
 }
 
-/** Makes the owner-only store, which keeps itself out of git. */
 export function makePrivateFolder(home: string): void {
-  const folder = privateFolder(home);
+  makeOwnerOnly(privateFolder(home));
+}
+
+/** The folder keeps itself out of git. */
+export function makeOwnerOnly(folder: string): void {
   if (fs.mkdirSync(folder, { recursive: true, mode: 0o700 })) fs.writeFileSync(join(folder, '.gitignore'), '*\n');
 }
 
@@ -31,6 +36,7 @@ export function runPlaces(home: string, id: string): RunPlaces {
     seal: join(folder, 'seal.json'),
     journal: join(folder, 'journal.jsonl'),
     private: privateFolder(home, 'runs', id),
+    map: join(home, '.boundary', `${id}.json`),
   };
 }
 

@@ -1,11 +1,16 @@
-/** The one writer of a run's record, and the resume primitive. */
-
+/** The one writer of a run's record, and the resume primitive. All that it puts under `runs/` passes the sieve. */
 import type { LoggedEvent, RunEvent } from '../core/events.ts';
 import { isHalt } from '../core/halt.ts';
 import { sha256 } from '../core/hash.ts';
+import { mapStrings } from '../core/map-strings.ts';
 import { emptyState, foldEvent, type RunState } from '../core/state.ts';
-import type { RunStore } from './run-store.ts';
+import { type Boundary, type BoundaryOptions, openBoundary, SECRETS_ONLY } from './boundary.ts';
+import type { Append, RunStore } from './run-store.ts';
 import type { Head } from './seal.ts';
+
+/** Fields that hold only the harness's own names and hashes. Replay looks things up by them, so they stay exact. */
+const STRUCTURAL =
+  /^(kind|key|result|step|namespace|tree|base|identity|fenced|reach|run_id|ref|phases?|agent|proofs?|proposal|staged_workspace|fingerprint|\w*sha256)$/;
 
 export interface Step {
   readonly key: string;
@@ -16,13 +21,17 @@ export interface Step {
 export interface Recorder {
   /** Folded from every event so far. */
   readonly state: RunState;
+  /** A placeholder that its sieve issues is saved with the next append, before anything can use it. */
+  readonly boundary: Boundary;
+  /** Until this is called only secrets are withheld. Once on, the boundary stays on for the run. */
+  raiseBoundary(options: BoundaryOptions): Promise<void>;
   /** Logs events now. Outside `once`, a resume would log them again. */
   emit(...events: RunEvent[]): Promise<void>;
   /** Decides on the current state and logs the outcome, with no other event between the two. */
   commit(decide: (state: RunState) => readonly RunEvent[]): Promise<void>;
   /**
    * Gives the recorded result for a key, or does the work and records it. A pause is not recorded, so that resume
-   * does the work again. Results must survive JSON.
+   * does the work again. Results must survive JSON. They are kept verbatim and owner-only, outside `runs/`.
    */
   once<T>(key: string, work: (step: Step) => Promise<T> | T): Promise<T>;
   /** Records a result for a key, in place of any earlier one. */
@@ -42,6 +51,7 @@ export async function openRecorder(
   listener?: Listener,
 ): Promise<Recorder> {
   const state = emptyState();
+  let boundary = SECRETS_ONLY;
   let live = false;
   let closing: Promise<void> | undefined;
   const store = await openStore((event) => {
@@ -50,7 +60,14 @@ export async function openRecorder(
   });
   live = true;
 
-  const commit: Recorder['commit'] = (decide) => store.append(() => ({ events: decide(state) }));
+  const sift = (text: string): string => boundary.sieve.sift(text).text;
+
+  function append(build: () => readonly RunEvent[], result?: Append['result']): Promise<void> {
+    return store.append(() => {
+      const events = mapStrings(build(), sift, (field) => STRUCTURAL.test(field));
+      return { events, result, map: boundary.takeUnsaved() };
+    });
+  }
 
   async function put(key: string, value: unknown, events: readonly RunEvent[]): Promise<void> {
     const json = JSON.stringify({ value });
@@ -60,7 +77,7 @@ export async function openRecorder(
       key,
       result: at === all.length - 1 ? hash : undefined,
     }));
-    await store.append(() => ({ events: keyed, result: { hash, json } }));
+    await append(() => keyed, { hash, json });
   }
 
   async function recall<T>(key: string): Promise<T | undefined> {
@@ -70,21 +87,32 @@ export async function openRecorder(
 
   return {
     state,
-    commit,
+    get boundary(): Boundary {
+      return boundary;
+    },
+    async raiseBoundary(options: BoundaryOptions): Promise<void> {
+      boundary = await openBoundary(options, state, { text: await store.readMap(), events: store.head().seq });
+    },
     put,
     recall,
-    emit: (...events: RunEvent[]): Promise<void> => commit(() => events),
+    commit: (decide): Promise<void> => append(() => decide(state)),
+    emit: (...events: RunEvent[]): Promise<void> => append(() => events),
     async once<T>(key: string, work: (step: Step) => Promise<T> | T): Promise<T> {
       if (state.steps.has(key)) return (await recall<T>(key)) as T;
       const events: RunEvent[] = [];
       const value = await work({ key, emit: (event) => void events.push(event) });
-      if (isHalt(value) && !value.final) await commit(() => events.map((event) => ({ ...event, key })));
+      if (isHalt(value) && !value.final) await append(() => events.map((event) => ({ ...event, key })));
       else await put(key, value, events);
       return value;
     },
     async saveArtifact(name: string, content: string): Promise<string> {
-      await store.writeArtifact(name, content);
-      return sha256(content);
+      let text = '';
+      await append(() => {
+        text = sift(content);
+        return [];
+      });
+      await store.writeArtifact(name, text);
+      return sha256(text);
     },
     head: (): Head => store.head(),
     close: (): Promise<void> => (closing ??= store.close()),

@@ -5,6 +5,8 @@ export interface Append {
   readonly events: readonly RunEvent[];
   /** A step's result, stored owner-only under the hash that its last event names. */
   readonly result?: { readonly hash: string; readonly json: string };
+  /** The whole placeholder map, when it has grown. It is durable before any of the events. */
+  readonly map?: string;
 }
 
 /** One run's durable record, opened for writing. It reports every event, old or new, to the listener that opened it. */
@@ -16,6 +18,7 @@ export interface RunStore {
   append(build: () => Append): Promise<void>;
   /** Throws when the result is missing or does not match its hash. */
   readResult(hash: string): Promise<string>;
+  readMap(): Promise<string | undefined>;
   /** A file for the operator, named relative to the run's folder. */
   writeArtifact(name: string, content: string): Promise<void>;
   /** The last event so far. */
