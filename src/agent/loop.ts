@@ -1,36 +1,22 @@
 /** One conversation: ask, dispatch each call, and repeat until a named stop. Replaying it rebuilds its history. */
 
 import type { Halt, LoopStop } from '../core/halt.ts';
-import type { Exchange, Route, ToolReply, Turn } from '../core/model.ts';
+import type { Exchange, ToolReply, Turn } from '../core/model.ts';
 import type { Packet } from '../core/plan.ts';
-import type { Role } from '../core/project.ts';
 import type { Verdict } from '../core/verdict.ts';
-import { type Answer, ask } from '../egress/ask.ts';
-import { actorOf, type Grant } from '../policy/grant.ts';
+import { ask } from '../egress/ask.ts';
+import type { Answer } from '../egress/question.ts';
+import { confine, containedPolicy } from '../policy/containment.ts';
+import { actorOf } from '../policy/grant.ts';
 import { readReportVerdict } from '../policy/verdict.ts';
 import { offeredTools } from '../tools/admit.ts';
-import type { Desk } from '../tools/desk.ts';
-import { dispatch, type Session } from '../tools/dispatch.ts';
+import { type Dispatched, dispatch } from '../tools/dispatch.ts';
 import type { Control, Sighting } from '../tools/tool.ts';
+import type { Assignment } from './assignment.ts';
+import { openConversation } from './opening.ts';
 import type { Run } from './run.ts';
 import { noteFor, type Stall, watchForStalls } from './stalls.ts';
-import { finishingTool, systemPrompt } from './system-prompt.ts';
-
-export interface Assignment {
-  readonly key: string;
-  readonly role: Role;
-  readonly grant: Grant;
-  readonly desk: Desk;
-  readonly task: string;
-  readonly taskClass: string | undefined;
-  readonly route: Route;
-  readonly attempt: number;
-  readonly maxSteps: number;
-  /** For a verifier: how many criteria it must answer, and the text in its task that others wrote. */
-  readonly claimsWanted?: number;
-  readonly quotable?: readonly string[];
-  readonly checkPlan?: Session['checkPlan'];
-}
+import { finishingTool } from './system-prompt.ts';
 
 export type Ending = { readonly kind: 'ending' } & (
   | {
@@ -47,16 +33,25 @@ interface Progress {
   readonly history: Exchange[];
   readonly sightings: Map<string, Sighting>;
   consented: boolean;
+  flagged: boolean;
   steps: number;
   answer?: Answer;
 }
 
-export function runAgent(run: Run, assignment: Assignment): Promise<Ending | Halt> {
-  const { key, grant, route } = assignment;
+export function runAgent(run: Run, given: Assignment): Promise<Ending | Halt> {
+  const { key, grant } = given;
+  const { models, cascade } = run.project;
+  const policy = grant.contained === undefined ? undefined : containedPolicy(cascade, grant.contained);
+  // With no tier to move to, the route stays as it is and `ask` refuses it.
+  const route = (policy && confine(models, policy, given.route)) ?? given.route;
   return run.record.once(key, async (step) => {
-    const progress: Progress = { history: [], sightings: new Map(), consented: false, steps: 0 };
-    const ending = await converse(run, assignment, progress);
-    const [primary] = run.project.models.tiers[route.tier] ?? [];
+    if (policy && route.tier !== given.route.tier) {
+      const moved = { ...actorOf(grant), policy: policy.name, from: given.route.tier, tier: route.tier };
+      await run.record.once(`${key}/reroute`, (reroute) => reroute.emit({ kind: 'containment_reroute', ...moved }));
+    }
+    const progress: Progress = { history: [], sightings: new Map(), consented: false, flagged: false, steps: 0 };
+    const ending = await converse(run, { ...given, route }, progress);
+    const [primary] = models.tiers[route.tier] ?? [];
     const { alt = 0, model = primary?.modelId ?? '', provider = primary?.provider ?? '' } = progress.answer ?? {};
     const { agent, phase } = grant;
     step.emit({ kind: 'loop_finished', ...actorOf(grant), stop: ending.stop, steps: progress.steps });
@@ -66,20 +61,9 @@ export function runAgent(run: Run, assignment: Assignment): Promise<Ending | Hal
 }
 
 async function converse(run: Run, assignment: Assignment, progress: Progress): Promise<Ending | Halt> {
-  const { key, role, grant, route, taskClass, attempt, maxSteps } = assignment;
-  // Recorded, so that a resumed conversation goes on from the very words that its turns answered.
-  const opening = await run.record.once(`${key}/opening`, (step) => {
-    step.emit({
-      kind: 'role_start',
-      agent: role.name,
-      role_kind: role.kind,
-      phase: grant.phase,
-      packet: grant.packet,
-      attempt,
-      route,
-    });
-    return { system: systemPrompt(role, grant), task: assignment.task };
-  });
+  const { key, grant, route, taskClass, attempt, maxSteps } = assignment;
+  const { flagged, ...opening } = await openConversation(run, assignment);
+  progress.flagged = flagged;
   const tools = offeredTools(run.tools, grant).map(({ name, description, parameters }) => ({
     name,
     description,
@@ -94,6 +78,8 @@ async function converse(run: Run, assignment: Assignment, progress: Progress): P
       caller: { ...actorOf(grant), attempt, step },
       taskClass,
       route,
+      contained: grant.contained !== undefined,
+      policy: grant.contained ?? grant.cascade,
       earlier: progress.answer,
     });
     if (answer.kind === 'halt') return answer;
@@ -113,7 +99,7 @@ async function answerCalls(
   assignment: Assignment,
   progress: Progress,
   turn: Turn,
-  afterCall: (tool: string, reply: ToolReply) => Stall | undefined,
+  afterCall: (tool: string, reply: Dispatched) => Stall | undefined,
 ): Promise<ToolReply[] | Ending | Halt> {
   if (turn.stop !== 'tool_use')
     return turn.calls.map(() => ({ ok: false, content: 'Not run: the reply was cut short.' }));
@@ -121,10 +107,20 @@ async function answerCalls(
   const { steps: step, sightings } = progress;
   const replies: ToolReply[] = [];
   for (const [at, call] of turn.calls.entries()) {
-    const session = { grant, desk, step, sightings, claimsWanted, checkPlan, consented: progress.consented };
+    const session = {
+      grant,
+      desk,
+      step,
+      sightings,
+      claimsWanted,
+      checkPlan,
+      consented: progress.consented,
+      flagged: progress.flagged,
+    };
     const result = await dispatch(run, session, `${key}/turn-${step}/call-${at + 1}`, call);
     if (result.kind === 'halt') return result;
     const { ok, content, control, sighting } = result;
+    progress.flagged ||= result.flagged === true;
     if (sighting) sightings.set(sighting.path, sighting);
     if (control?.kind === 'accept') progress.consented = true;
     else if (control)

@@ -1,7 +1,9 @@
 /** Notices a conversation that has stopped getting anywhere, and nudges it before that. */
+
 import { clip } from '../core/clip.ts';
 import type { LoopStop } from '../core/halt.ts';
-import type { ToolReply, Turn } from '../core/model.ts';
+import type { Turn } from '../core/model.ts';
+import type { Dispatched } from '../tools/dispatch.ts';
 
 const MAX_IDLE_TURNS = 2;
 const MAX_PAUSED_TURNS = 5;
@@ -15,11 +17,13 @@ export interface Stall {
   readonly detail: string;
   /** Where the usual remedy for the stop would mislead. */
   readonly remedy?: string;
+  /** It was stuck on arguments that did not fit a tool's schema. */
+  readonly badArguments?: boolean;
 }
 
 interface Watch {
   afterTurn(turn: Turn): Stall | undefined;
-  afterCall(tool: string, reply: ToolReply): Stall | undefined;
+  afterCall(tool: string, reply: Dispatched): Stall | undefined;
 }
 
 export function watchForStalls(): Watch {
@@ -39,12 +43,13 @@ export function watchForStalls(): Watch {
         return { stop: 'no_action', detail: `it called no tool, even after a reminder${said}` };
       return { stop: 'no_action', detail: `its replies were cut off${said}`, remedy: "Raise the tier's max_tokens" };
     },
-    afterCall(tool: string, { ok, content }: ToolReply): Stall | undefined {
+    afterCall(tool: string, { ok, content, error }: Dispatched): Stall | undefined {
       const failure = ok ? '' : `${tool} ${content.slice(0, COMPARED_CHARACTERS)}`;
       streaks.failures = failure === lastFailure ? streaks.failures + 1 : 1;
       lastFailure = failure;
       if (ok || streaks.failures < MAX_SAME_FAILURES) return undefined;
-      return { stop: 'stuck', detail: `${tool.slice(0, 80)} failed the same way three times: ${clip(content, 600)}` };
+      const detail = `${tool.slice(0, 80)} failed the same way three times: ${clip(content, 600)}`;
+      return { stop: 'stuck', detail, badArguments: error === 'bad_arguments' || error === 'malformed_arguments' };
     },
   };
 }

@@ -1,5 +1,8 @@
 /** Takes a launch through to its outcome in this process, whatever kind of run it is. */
+
 import { FORMAT_VERSION } from '../core/events.ts';
+import type { Project } from '../core/project.ts';
+import type { BoundaryOptions } from '../store/boundary.ts';
 import { openFolderStore } from '../store/folder-store.ts';
 import { openRecorder, type Recorder } from '../store/recorder.ts';
 import { conduct } from './conduct.ts';
@@ -30,15 +33,7 @@ export async function carryOut(supervision: Supervision, start: Start): Promise<
       (listener) => openFolderStore({ home, id, create: true, durable }, listener),
       supervision.onEvent,
     );
-    await record.put(LAUNCH_KEY, launch, [
-      {
-        kind: 'plugin_set_admitted',
-        plugins: [],
-        mechanism: 'harnessie.tools.v1',
-        trust: 'operator-trusted-in-process',
-      },
-      { kind: 'run_configured', format_version: FORMAT_VERSION, workflow: launch.workflow, goal: launch.goal },
-    ]);
+    await recordLaunch(record, start, supervision.env);
     const failure = new AbortController();
     const signal = AbortSignal.any([failure.signal, supervision.signal ?? []].flat());
     const run = wireRun(setup, { id, record, goal: launch.goal, env: supervision.env, signal });
@@ -52,4 +47,30 @@ export async function carryOut(supervision: Supervision, start: Start): Promise<
     setup.release?.();
     await record?.close();
   }
+}
+
+export function boundaryOf({ boundary, models }: Project, runId: string, env: NodeJS.ProcessEnv): BoundaryOptions {
+  const keys = Object.values(models.tiers).flatMap((endpoints) =>
+    endpoints.flatMap(({ apiKeyEnv }) => env[apiKeyEnv]?.trim() || []),
+  );
+  return {
+    runId,
+    enabled: boundary.enabled,
+    contextual: boundary.includeContextual,
+    allow: boundary.allow,
+    keys: [...new Set(keys)],
+  };
+}
+
+async function recordLaunch(record: Recorder, { id, launch, setup }: Start, env: NodeJS.ProcessEnv): Promise<void> {
+  await record.raiseBoundary(boundaryOf(setup.project, id, env));
+  const { sieve, settings, degraded } = record.boundary;
+  const { workflow, goal } = launch;
+  // Such a goal refuses the run, and its secret is kept nowhere.
+  const kept = sieve.strict && sieve.findSecrets(goal).length > 0 ? { ...launch, goal: sieve.sift(goal).text } : launch;
+  await record.put(LAUNCH_KEY, kept, [
+    { kind: 'plugin_set_admitted', plugins: [], mechanism: 'harnessie.tools.v1', trust: 'operator-trusted-in-process' },
+    { kind: 'run_configured', format_version: FORMAT_VERSION, workflow, goal, boundary: settings },
+    ...(degraded ? [degraded] : []),
+  ]);
 }

@@ -7,6 +7,7 @@ import { compileWorkflow, type RunJob } from '../graph/jobs.ts';
 import { type JobRunner, runGraph } from '../graph/scheduler.ts';
 import { runJob } from '../phases/job.ts';
 import { addressed } from '../phases/visit.ts';
+import { secretHalt } from '../policy/secret-halt.ts';
 import { checkInward } from './manifests.ts';
 import { requireDecisions, requireSandbox, takeOverWorkspace } from './preflight.ts';
 import type { RunOutcome } from './run-options.ts';
@@ -69,6 +70,15 @@ async function start(run: Run): Promise<[phase: string, halt: Halt] | undefined>
   const inward = checkInward(project.root);
   await record.emit(...inward.events);
   if (inward.halt) return ['(integrity)', inward.halt];
+  const { sieve } = record.boundary;
+  const kinds = sieve.strict ? sieve.findSecrets(goal).map(({ kind }) => kind) : [];
+  if (kinds.length > 0) {
+    await record.emit({ kind: 'secret_egress_halt', kinds: [...new Set(kinds)], run_id: id, phase: '(goal)' });
+    return [
+      '(goal)',
+      { ...secretHalt('the goal', kinds), remedy: 'Give --goal without it, or go on with a mark in its place' },
+    ];
+  }
   const unconfined = await requireSandbox(run);
   if (unconfined) return ['(sandbox)', unconfined];
   await record.emit({

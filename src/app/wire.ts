@@ -15,6 +15,7 @@ import type { Admission, Sandbox } from '../sandbox/sandbox.ts';
 import { type Lease, takeLease } from '../store/lease.ts';
 import { makePrivateFolder, privateFolder, runPlaces } from '../store/places.ts';
 import type { Recorder } from '../store/recorder.ts';
+import type { Approver } from '../tools/approver.ts';
 import { BUILTIN_TOOLS } from '../tools/builtin/all.ts';
 import { folderDesk, forkDesk } from '../tools/desk.ts';
 import type { Toolbox } from '../tools/toolbox.ts';
@@ -34,16 +35,18 @@ interface Session {
   readonly record: Recorder;
   readonly env: NodeJS.ProcessEnv;
   readonly signal: AbortSignal;
+  readonly approver?: Approver;
 }
 
 export function wireWorkshop({ home, project, workspaceRoot: root, checkout }: Place, session: Session): Workshop {
-  const { id, record, env, signal } = session;
+  const { id, record, env, signal, approver = {} } = session;
   let admission: Promise<Admission> | undefined;
   const toolbox: Toolbox = {
     record,
     project,
     signal,
     tools: new Map(BUILTIN_TOOLS.map((tool) => [tool.name, tool])),
+    approver,
     objects: objectsOf(home),
     scratch: runPlaces(home, id).private,
     privateFolders: checkout ? [home] : STATE_FOLDERS.map((name) => join(home, name)),

@@ -19,6 +19,8 @@ export async function withRecord<T>(
   const record = await openRecorder((listener) => openFolderStore(options, listener), onEvent);
   try {
     await addLegacyReports(record.state, runPlaces(root, runId));
+    // Only what the run itself recorded is known here. Resuming adds the project's settings.
+    await record.raiseBoundary({ runId, enabled: false, contextual: false, allow: [], keys: [] });
     return await work(record);
   } finally {
     await record.close();

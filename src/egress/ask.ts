@@ -1,68 +1,113 @@
 /**
  * Every model request goes through `ask`, and its order is the guarantee: the recorded turn if there is one; the
- * reserved classes; the budget; the request, with backoff and then fallbacks; the turn and its cost, in one append.
+ * reserved classes; containment, against each endpoint; the boundary; then, in `send`, the budget and the request.
+ * An outage or a refusal moves sideways through the tier's fallbacks, and never up.
  */
 import { setTimeout as sleep } from 'node:timers/promises';
-import type { RunEvent } from '../core/events.ts';
 import { type Halt, pause } from '../core/halt.ts';
-import type { Caller, Endpoint, Failure, Prompt, Reply, Route, Turn } from '../core/model.ts';
-import { costOf } from '../policy/budget.ts';
+import type { Failure } from '../core/model.ts';
+import type { Cascade } from '../core/project.ts';
+import { isUnexposed } from '../policy/containment.ts';
 import { actorOf } from '../policy/grant.ts';
+import { secretHalt, secretMetElsewhere } from '../policy/secret-halt.ts';
 import { isPassing, nextWait } from './backoff.ts';
 import type { Egress } from './egress.ts';
-import { type Held, reserve } from './reserve.ts';
-import { estimateUsage, type Measure, mostInputTokens, promptBytes } from './size.ts';
-
-export interface Question {
-  readonly key: string;
-  readonly prompt: Prompt;
-  readonly caller: Caller;
-  readonly taskClass: string | undefined;
-  readonly route: Route;
-  /** The conversation's previous answer. */
-  readonly earlier?: Answer;
-}
-
-export interface Answer {
-  readonly kind: 'answer';
-  readonly turn: Turn;
-  /** Which of the tier's endpoints answered: 0 is the primary. */
-  readonly alt: number;
-  readonly model: string;
-  readonly provider: string;
-  readonly measure?: Measure;
-}
-
-interface Target {
-  readonly endpoint: Endpoint;
-  readonly alt: number;
-  readonly last: boolean;
-}
+import type { Answer, Question, Target } from './question.ts';
+import { screen } from './screen.ts';
+import { type Sent, send } from './send.ts';
 
 export async function ask(egress: Egress, question: Question): Promise<Answer | Halt> {
-  const recorded = await egress.record.recall<Answer>(question.key);
+  const { record, project } = egress;
+  const recorded = await record.recall<Answer>(question.key);
   if (recorded) return recorded;
-  const { taskClass, route, earlier } = question;
-  if (taskClass !== undefined && egress.project.cascade.reserved.includes(taskClass)) {
-    return pause('reserved', {
-      summary: `the class "${taskClass}" is reserved, so no model may do this work`,
-      remedy: 'Do it yourself and remove the phase, or give the phase another task_class',
-    });
-  }
-  const endpoints = egress.project.models.tiers[route.tier];
-  if (!endpoints) throw new Error(`Tier ${route.tier} is not configured.`);
-  // A conversation stays with the endpoint that last answered it, whose cache and reasoning it holds.
-  const first = Math.min(earlier?.alt ?? 0, endpoints.length - 1);
-  for (let tried = 1; ; tried++) {
-    const alt = (first + tried - 1) % endpoints.length;
-    const target = { endpoint: endpoints[alt] ?? endpoints[0], alt, last: tried === endpoints.length };
-    const result = await persist(egress, question, target);
+  const reserved = refuseReserved(project.cascade, question.taskClass);
+  if (reserved) return reserved;
+  const targets = listTargets(egress, question);
+  if ('kind' in targets) return targets;
+  const screened = await passBoundary(egress, question);
+  if ('kind' in screened) return screened;
+  const { key, caller, route, policy = null } = question;
+  for (const target of targets) {
+    const result = await persist(egress, screened, target);
     if (result.kind === 'answer' || result.kind === 'halt') return result;
     if (result.kind === 'failure' && (target.last || !isPassing(result))) return giveUp(question, target, result);
+    const reason = result.kind === 'failure' ? 'availability' : 'refusal';
+    const { phase, packet } = caller;
+    await record.emit({
+      kind: 'cascade_decision',
+      key,
+      phase,
+      packet,
+      policy,
+      action: 'sideways',
+      tier: route.tier,
+      reason,
+    });
   }
+  throw new Error('The last endpoint of a tier always answers or halts.');
 }
 
-type Sent = Answer | Halt | Failure | { readonly kind: 'declined_by_provider' };
+/** Arbitration is for people in every project, whatever its configuration lists. */
+export function refuseReserved({ reserved }: Cascade, taskClass = 'default'): Halt | undefined {
+  if (taskClass !== 'arbitration' && !reserved.includes(taskClass)) return undefined;
+  return pause('reserved', {
+    summary: `the class "${taskClass}" is reserved, so no model may do this work`,
+    remedy: 'Do it yourself and remove it from the workflow, or give it another task_class',
+  });
+}
+
+/** A conversation starts from the endpoint that last answered it, whose cache and reasoning it holds. */
+function listTargets(
+  { project: { models } }: Egress,
+  { route: { tier }, contained, earlier }: Question,
+): Target[] | Halt {
+  const all = (models.tiers[tier] ?? []).map((endpoint, alt) => ({ endpoint, alt }));
+  const usable = contained ? all.filter(({ endpoint }) => isUnexposed(models, tier, endpoint)) : all;
+  if (usable.length === 0) {
+    return contained
+      ? noContainedTier(`tier ${tier} is exposed`)
+      : pause('model_error', {
+          summary: `tier ${tier} is not configured`,
+          remedy: 'Add it, or a routing row that avoids it',
+        });
+  }
+  const first = Math.max(
+    0,
+    usable.findIndex(({ alt }) => alt === earlier?.alt),
+  );
+  return [...usable.slice(first), ...usable.slice(0, first)].map((target, at) => ({
+    ...target,
+    last: at === usable.length - 1,
+  }));
+}
+
+export function noContainedTier(why: string): Halt {
+  return pause('containment', {
+    summary: `this work is contained, and ${why}, so nothing was sent`,
+    remedy: "Point the contained ladder's tiers at servers that you control",
+  });
+}
+
+async function passBoundary({ record }: Egress, question: Question): Promise<Question | Halt> {
+  if (record.state.containment.secretMet) return secretMetElsewhere();
+  const { key, caller } = question;
+  const { sieve } = record.boundary;
+  const { prompt, personal, secrets } = screen(sieve, question.prompt);
+  if (sieve.strict && secrets.length > 0) {
+    await record.emit({ kind: 'secret_egress_halt', key, ...actorOf(caller), kinds: [...new Set(secrets)] });
+    return secretHalt(`the task or prompt of ${caller.agent}`, secrets);
+  }
+  if (personal.length > 0) {
+    await record.emit({
+      kind: 'boundary_strip',
+      key,
+      role: caller.role,
+      kinds: [...new Set(personal)],
+      count: personal.length,
+    });
+  }
+  return { ...question, prompt };
+}
 
 /** Backs off in place, for as long as the failure may pass. */
 async function persist(egress: Egress, question: Question, target: Target): Promise<Sent> {
@@ -85,87 +130,6 @@ async function persist(egress: Egress, question: Question, target: Target): Prom
     await sleep(wait, undefined, { signal: egress.signal });
     waitedMs += wait;
   }
-}
-
-async function send(egress: Egress, question: Question, target: Target): Promise<Sent> {
-  const { key, prompt, caller, route, earlier } = question;
-  const { endpoint } = target;
-  egress.signal.throwIfAborted();
-  const brain = await egress.brain(endpoint);
-  const bytes = promptBytes(prompt);
-  const inputTokens = mostInputTokens(bytes, endpoint.modelId, earlier?.measure);
-  const held = await reserve(egress, { key, phase: caller.phase, tier: route.tier, endpoint, inputTokens });
-  if (held.kind === 'halt') return held;
-  try {
-    const request = { ...prompt, maxTokens: held.maxOutput, effort: route.effort, caller };
-    const result = await brain.send(request, egress.signal);
-    if (result.kind === 'reply') return await recordTurn(egress, question, target, { reply: result, bytes, held });
-    const { cause, detail, billable } = result;
-    const charge = billable ? { usd: held.usd, tokens: held.tokens, estimated: true } : { usd: 0, tokens: 0 };
-    const model = endpoint.modelId;
-    await egress.record.emit({
-      kind: 'model_failure',
-      key,
-      ...actorOf(caller),
-      tier: route.tier,
-      model,
-      cause,
-      detail,
-      ...charge,
-    });
-    return result;
-  } finally {
-    held.release();
-  }
-}
-
-async function recordTurn(
-  { record }: Egress,
-  { key, caller, route }: Question,
-  { endpoint, alt, last }: Target,
-  { reply, bytes, held }: { reply: Reply; bytes: number; held: Held },
-): Promise<Sent> {
-  const { turn } = reply;
-  const { modelId: model, provider } = endpoint;
-  const promptTokens = reply.usage ? reply.usage.input + reply.usage.cacheRead + reply.usage.cacheWrite : 0;
-  // No real prompt is free, so a live server's zeros mean that it does not count.
-  const counted = provider === 'mock' || (promptTokens > 0 && reply.usage !== undefined) ? reply.usage : undefined;
-  const usage = counted ?? estimateUsage(bytes, turn, held.maxOutput);
-  const event: RunEvent = {
-    kind: 'model_turn',
-    key,
-    ...actorOf(caller),
-    step: caller.step,
-    stop_reason: turn.stop,
-    tool_calls: turn.calls.map((call) => call.name.slice(0, 80)),
-    tier: route.tier,
-    model,
-    provider,
-    ...costOf(endpoint.price, usage),
-    estimated: counted ? undefined : true,
-    input_tokens: usage.input,
-    output_tokens: usage.output,
-    cache_read_tokens: usage.cacheRead,
-    cache_write_tokens: usage.cacheWrite,
-    repairs: reply.repairs.length > 0 ? reply.repairs : undefined,
-    queued: reply.queued,
-  };
-  if (turn.stop === 'refusal' && !last) {
-    await record.emit(event);
-    return { kind: 'declined_by_provider' };
-  }
-  if (turn.stop === 'max_tokens' && held.maxOutput < endpoint.maxTokens) {
-    // The budget cut this reply, not the model, so it is asked for again once there is room.
-    await record.emit(event);
-    return pause('budget', {
-      summary: `the budget is used up: what was left allowed a reply of ${held.maxOutput} tokens, which was too short`,
-      remedy: "Raise the budget's max_usd or max_tokens",
-    });
-  }
-  const measure = counted && { model, bytes, tokens: promptTokens };
-  const answer: Answer = { kind: 'answer', turn, alt, model, provider, measure };
-  await record.put(key, answer, [event]);
-  return answer;
 }
 
 function giveUp({ route }: Question, { endpoint }: Target, failure: Failure): Halt {

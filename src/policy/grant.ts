@@ -1,5 +1,6 @@
 /** Authority is a value, made once per agent from the operator's files. Nothing that a model writes reaches it. */
 
+import type { Containment } from '../core/containment.ts';
 import type { Actor } from '../core/events.ts';
 import type { Packet } from '../core/plan.ts';
 import type { Role, ShellPolicy, ToolSettings } from '../core/project.ts';
@@ -10,6 +11,7 @@ import type { Protection } from './protection.ts';
 
 export interface Grant extends Readonly<Actor> {
   readonly deniedTools: readonly string[];
+  readonly approvedTools: readonly string[];
   readonly shell: ShellPolicy;
   readonly network: boolean;
   /** Tools that write or execute stay locked until the task is accepted. */
@@ -20,16 +22,20 @@ export interface Grant extends Readonly<Actor> {
   /** It may submit packets. */
   readonly plans: boolean;
   readonly limits: Limits;
+  readonly cascade?: string;
+  /** The contained policy that keeps it on unexposed tiers. */
+  readonly contained?: string;
 }
 
 interface Setting {
   readonly project: { readonly tools: ToolSettings };
   readonly protection?: Protection;
+  readonly record: { readonly state: { readonly containment: Containment } };
   readonly workflow: Pick<Workflow, 'blastRadius'>;
 }
 
 /** A verifier is bound by the phase's `deny_tools` and never gets its network. It works on a copy, so it has no lanes. */
-export function grantFor({ project, workflow, protection }: Setting, role: Role, phase: Phase): Grant {
+export function grantFor({ project, workflow, protection, record }: Setting, role: Role, phase: Phase): Grant {
   const works = role.kind === 'worker';
   const shell = role.kind === 'orchestrator' ? [] : project.tools.shell[role.kind];
   return Object.freeze({
@@ -37,6 +43,9 @@ export function grantFor({ project, workflow, protection }: Setting, role: Role,
     agent: role.name,
     phase: phase.name,
     deniedTools: shell !== 'any' && shell.length === 0 ? [...phase.denyTools, 'run_shell'] : phase.denyTools,
+    approvedTools: works ? phase.approveTools : [],
+    cascade: phase.cascade,
+    contained: record.state.containment.policies.get(phase.name),
     shell,
     network: works && phase.allowNetwork,
     needsConsent: works && phase.consent,

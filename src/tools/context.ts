@@ -1,4 +1,5 @@
 /** What dispatch lends a tool for one call. Every way to read or change a workspace leads through its guards. */
+
 import { clip } from '../core/clip.ts';
 import type { RunEvent } from '../core/events.ts';
 import type { Halt } from '../core/halt.ts';
@@ -6,6 +7,8 @@ import { type Refusal, refuse } from '../core/refusal.ts';
 import { refuseUnreadable } from '../policy/changes.ts';
 import { actorOf, type Grant } from '../policy/grant.ts';
 import { decideWrite } from '../policy/ownership.ts';
+import { keepRealValues } from '../policy/real-values.ts';
+import { PLACEHOLDER } from '../policy/sieve.ts';
 import type { Workspace } from '../workspace/workspace.ts';
 import { type Operation, operateCommand, operateWrite } from './operate.ts';
 import { ledgerAt } from './rules.ts';
@@ -37,6 +40,10 @@ export function contextFor(
       return workspace;
     },
     refuseRead: (path: string): Refusal | undefined => (isUnreadable(path) ? refuseUnreadable(path) : undefined),
+    keepRealValues(text: string, file: () => string): string {
+      const { mapping } = toolbox.record.boundary.sieve;
+      return mapping.size > 0 && text.search(PLACEHOLDER) !== -1 ? keepRealValues(mapping, text, file()) : text;
+    },
     ownerOf: (path: string): string | null => decideWrite(ledgerAt(toolbox, desk), grant.agent, path).owner,
     async execute(run): ReturnType<ToolContext['execute']> {
       const timeoutSeconds = toolbox.project.tools.commandTimeoutSeconds;

@@ -1,19 +1,24 @@
 /**
  * Every tool call goes through `dispatch`, and its order is the guarantee: the recorded result if there is one;
- * admit the call; run it, with each change settled on the diff; record the result and its events in one append.
+ * admit the call and have it approved; run it, with each change settled on the diff; pass its result through the
+ * boundary and the quarantine; record the result and its events in one append.
  */
 import { clip } from '../core/clip.ts';
 import type { RunEvent } from '../core/events.ts';
 import type { Halt } from '../core/halt.ts';
 import type { ToolCall, ToolReply } from '../core/model.ts';
-import { type Refusal, refuse, renderRefusal } from '../core/refusal.ts';
+import { type Refusal, type RefusalCode, refuse, renderRefusal } from '../core/refusal.ts';
 import { actorOf, type Grant } from '../policy/grant.ts';
+import { quarantine } from '../policy/quarantine.ts';
+import { secretMetElsewhere } from '../policy/secret-halt.ts';
 import { admitCall } from './admit.ts';
+import { approve } from './approve.ts';
 import { contextFor, refusalEvent } from './context.ts';
 import type { Desk } from './desk.ts';
 import type { Operation } from './operate.ts';
 import type { Control, Sighting, ToolContext, ToolOutput } from './tool.ts';
 import type { Toolbox } from './toolbox.ts';
+import { showArguments, withhold, withRealValues } from './withhold.ts';
 
 /** Above what any built-in tool returns, since each clips in its own way first. */
 const MAX_RESULT_CHARACTERS = 110_000;
@@ -21,38 +26,54 @@ const LOGGED_RESULT_CHARACTERS = 300;
 const LOGGED_TEXT_CHARACTERS = 2000;
 
 /** One conversation, as dispatch sees it. The loop folds each result back into it. */
-export interface Session {
+export interface Session extends Pick<ToolContext, 'sightings' | 'claimsWanted' | 'checkPlan'> {
   readonly grant: Grant;
   readonly desk: Desk;
   readonly step: number;
   readonly consented: boolean;
-  readonly sightings: ReadonlyMap<string, Sighting>;
-  readonly claimsWanted?: number;
-  readonly checkPlan?: ToolContext['checkPlan'];
+  /** It has read something that the quarantine flagged. */
+  readonly flagged: boolean;
 }
 
 export interface Dispatched extends ToolReply {
   readonly kind: 'dispatched';
+  readonly error?: RefusalCode;
   readonly control?: Control;
   readonly sighting?: Sighting;
+  readonly flagged?: boolean;
 }
 
 export function dispatch(toolbox: Toolbox, session: Session, key: string, call: ToolCall): Promise<Dispatched | Halt> {
-  return toolbox.record.once(key, async (step) => {
+  return toolbox.record.once(key, async (step): Promise<Dispatched | Halt> => {
     toolbox.signal.throwIfAborted();
+    if (toolbox.record.state.containment.secretMet) return secretMetElsewhere();
+    const { grant, desk } = session;
+    const operation = { toolbox, grant, desk, step, name: call.name };
     const halts: Halt[] = [];
-    const result = await run(
-      { toolbox, grant: session.grant, desk: session.desk, step, name: call.name },
-      session,
-      call,
-      halts,
-    );
+    const result = await run(operation, session, call, halts);
     const ok = result.kind === 'output';
-    const content = clip(ok ? result.content : renderRefusal(result), MAX_RESULT_CHARACTERS);
-    if (!ok) step.emit(refusalEvent(session.grant, call.name, result));
-    const control = ok ? result.control : undefined;
-    step.emit(controlEvent(session, control) ?? resultEvent(toolbox, session, call, { ok, content }));
-    return halts[0] ?? { kind: 'dispatched', ok, content, control, sighting: ok ? result.sighting : undefined };
+    const { text, halt } = withhold(operation, ok ? result.content : result.detail);
+    const refusal = ok ? undefined : { ...result, detail: text };
+    if (refusal) step.emit(refusalEvent(grant, call.name, refusal));
+    const { text: content, flags } = quarantine(
+      `tool:${call.name.slice(0, 80)}`,
+      clip(refusal ? renderRefusal(refusal) : text, MAX_RESULT_CHARACTERS),
+    );
+    if (flags.length > 0) step.emit({ kind: 'injection_flag', ...actorOf(grant), tool: call.name.slice(0, 80), flags });
+    const { control, sighting } = ok ? result : {};
+    step.emit(controlEvent(operation, session, control) ?? resultEvent(operation, call, { ok, content }));
+    return (
+      halt ??
+      halts[0] ?? {
+        kind: 'dispatched',
+        ok,
+        content,
+        error: refusal?.error,
+        control,
+        sighting,
+        flagged: flags.length > 0 || undefined,
+      }
+    );
   });
 }
 
@@ -65,19 +86,24 @@ async function run(
   const { toolbox, grant, step } = operation;
   const tool = admitCall(toolbox.tools, grant, session.consented, call);
   if ('kind' in tool) return tool;
-  const bound = tool.bind(call.args);
-  if (bound.kind === 'refusal') return bound;
   if (toolbox.record.state.doubtful.get(step.key)?.decision === 'skip') {
     return refuse(
       'tool_exception',
       'This call was interrupted and was not run again. It may have partly taken effect.',
     );
   }
-  return bound.run(contextFor(operation, session, halts));
+  const real = withRealValues(operation, call);
+  const bound = (await approve(operation, tool, real, session.flagged)) ?? tool.bind(real.args);
+  return bound.kind === 'refusal' ? bound : bound.run(contextFor(operation, session, halts));
 }
 
-function controlEvent({ grant, step }: Session, control: Control | undefined): RunEvent | undefined {
+function controlEvent(
+  { toolbox, grant }: Operation,
+  { step }: Session,
+  control: Control | undefined,
+): RunEvent | undefined {
   const actor = { ...actorOf(grant), step };
+  const logged = (text: string): string => clip(toolbox.record.boundary.sieve.sift(text).text, LOGGED_TEXT_CHARACTERS);
   switch (control?.kind) {
     case 'accept':
       return { kind: 'consent_granted', ...actor, note: logged(control.note) };
@@ -90,22 +116,15 @@ function controlEvent({ grant, step }: Session, control: Control | undefined): R
   }
 }
 
-function resultEvent({ tools }: Toolbox, { grant }: Session, call: ToolCall, { ok, content }: ToolReply): RunEvent {
+function resultEvent({ toolbox, grant }: Operation, call: ToolCall, { ok, content }: ToolReply): RunEvent {
+  const tool = toolbox.tools.get(call.name);
   return {
     kind: 'tool_result',
     ...actorOf(grant),
     tool: call.name.slice(0, 80),
-    provenance: tools.has(call.name) ? 'builtin' : 'unknown',
+    provenance: tool ? (tool.provenance ?? 'builtin') : 'unknown',
     ok,
-    arguments: loggedArguments(call),
+    arguments: clip(showArguments(toolbox.record, call), LOGGED_TEXT_CHARACTERS),
     content: clip(content, LOGGED_RESULT_CHARACTERS),
   };
-}
-
-function loggedArguments({ args }: ToolCall): string {
-  return logged(JSON.stringify(args));
-}
-
-function logged(text: string): string {
-  return clip(text, LOGGED_TEXT_CHARACTERS);
 }

@@ -16,6 +16,7 @@ import type { Command, Finished, Rejection, SharedPath } from '../sandbox/sandbo
 import type { Step } from '../store/recorder.ts';
 import { findTouched } from '../workspace/touched.ts';
 import { parentsOf } from '../workspace/tree.ts';
+import { judgeContent } from './content.ts';
 import { shareNewDependencies } from './dependencies.ts';
 import type { Desk } from './desk.ts';
 import { profileFor } from './profile.ts';
@@ -68,7 +69,10 @@ export async function operateWrite(
   const rules = rulesAt(toolbox, desk, workspace);
   // Judged before the write as well as after it, so that a denied file does not change even for an instant.
   const intended = { kind: 'file', mode: 0o644, size: content.length, hash: sha256(content) } as const;
-  const refusal = judgeChange(grant, rules, { path, before: present, after: intended });
+  const change = { path, before: present, after: intended };
+  const refusal =
+    judgeChange(grant, rules, change) ??
+    (await judgeContent(operation, change, [change], new TextDecoder().decode(content)));
   if (refusal) {
     noteDenial(operation, path, refusal);
     return refusal;
@@ -80,7 +84,7 @@ export async function operateWrite(
     namespace,
     operation: name,
     tree: before.hash,
-    only: path,
+    ...(await reachOfWrite(toolbox, path)),
   });
   const startedAt = Date.now();
   let fault: string | undefined;
@@ -93,6 +97,12 @@ export async function operateWrite(
   const after = await workspace.snapshotPath(path);
   const settlement = await settle(operation, workspace, { rules, before, after, fenced: [], startedAt });
   return fault ? refuse('tool_exception', `${JSON.stringify(path)} cannot be written (${fault}).`) : settlement;
+}
+
+/** A path that the log would withhold is named in the owner-only store instead. */
+async function reachOfWrite({ record, objects }: Toolbox, path: string): Promise<{ only: string } | { reach: string }> {
+  if (record.boundary.sieve.sift(path).text === path) return { only: path };
+  return { reach: await objects.writeBlob(Buffer.from(JSON.stringify([...parentsOf(path), path]))) };
 }
 
 export async function operateCommand(
@@ -109,7 +119,8 @@ export async function operateCommand(
   const profile = await profileFor(operation, rules, workspace);
   const fenced = [...profile.readOnly, ...profile.hidden];
   const { namespace } = desk;
-  const line = clip('shell' in command.run ? command.run.shell : command.run.argv.join(' '), 500);
+  const typed = 'shell' in command.run ? command.run.shell : command.run.argv.join(' ');
+  const line = grant.network ? clip(record.boundary.sieve.sift(typed).text, 500) : '';
   await record.emit({
     kind: 'operation_start',
     key: step.key,

@@ -83,7 +83,7 @@ async function findRefused(
     const holdsKept = !change.before && change.after?.kind === 'folder' && occupied.has(change.path);
     const refusal = holdsKept
       ? undefined
-      : (judgeChange(operation.grant, rules, change) ?? (await judgeContent(operation, change)));
+      : (judgeChange(operation.grant, rules, change) ?? (await judgeContent(operation, change, changes)));
     if (refusal) refused.set(change, refusal);
     else if (change.after) for (const parent of parentsOf(change.path)) occupied.add(parent);
   }

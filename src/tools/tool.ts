@@ -51,6 +51,8 @@ export interface ToolContext {
   execute(run: Command['run']): Promise<(Finished & { readonly notice?: string }) | Refusal>;
   /** Judges a write to a resolved workspace path and, if it is allowed, makes it. `replaces` is the hash of the version seen. */
   write(path: string, content: Uint8Array, replaces?: string): Promise<Refusal | undefined>;
+  /** `text` with the real values back that `file` already holds. */
+  keepRealValues(text: string, file: () => string): string;
   ownerOf(path: string): string | null;
   /** Logs an event together with the call's result. */
   emit(event: RunEvent): void;
@@ -59,11 +61,15 @@ export interface ToolContext {
 export interface Tool extends ToolSpec {
   readonly effect: 'read' | 'write' | 'execute';
   readonly roles: readonly RoleKind[];
+  readonly needsApproval?: boolean;
+  /** Where a tool that is not built in comes from. */
+  readonly provenance?: string;
   /** Checks arguments against the schema and gives the call to make. */
   bind(args: unknown): { readonly kind: 'bound'; run(context: ToolContext): Promise<ToolOutput | Refusal> } | Refusal;
 }
 
-interface Declaration<Schema extends z.ZodObject> extends Pick<Tool, 'name' | 'description' | 'effect' | 'roles'> {
+interface Declaration<Schema extends z.ZodObject>
+  extends Pick<Tool, 'name' | 'description' | 'effect' | 'roles' | 'needsApproval'> {
   readonly schema: Schema;
   run(args: z.output<Schema>, context: ToolContext): Promise<ToolOutput | Refusal> | ToolOutput | Refusal;
 }

@@ -3,6 +3,7 @@ import type { Project } from '../core/project.ts';
 import type { Admission } from '../sandbox/sandbox.ts';
 import type { Recorder } from '../store/recorder.ts';
 import type { Objects } from '../workspace/workspace.ts';
+import type { Approver } from './approver.ts';
 import type { Tool } from './tool.ts';
 
 /** All that `dispatch` needs, shared by every conversation of a run. */
@@ -11,6 +12,7 @@ export interface Toolbox {
   readonly project: Project;
   readonly signal: AbortSignal;
   readonly tools: ReadonlyMap<string, Tool>;
+  readonly approver: Approver;
   readonly objects: Objects;
   /** The run's owner-only folder, for forks and for what a restore replaced. */
   readonly scratch: string;

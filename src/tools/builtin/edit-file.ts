@@ -22,7 +22,8 @@ export const editFile = defineTool({
     return withPath(context, path, (target) =>
       withTextFile(target, MAX_EDIT_BYTES, async (file) => {
         const before = await file.readFile();
-        const edit = replaceText(before, { oldText, newText, all });
+        const real = (text: string): string => context.keepRealValues(text, () => before.toString());
+        const edit = replaceText(before, { oldText: real(oldText), newText: real(newText), all });
         if (edit.kind === 'failed') return fail(target, edit.problem);
         const refusal = await context.write(target.path, edit.content);
         if (refusal) return refusal;

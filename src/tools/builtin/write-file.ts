@@ -1,4 +1,4 @@
-import { lstatSync } from 'node:fs';
+import { lstatSync, readFileSync } from 'node:fs';
 import * as z from 'zod';
 import { refuse } from '../../core/refusal.ts';
 import { defineTool, output } from '../tool.ts';
@@ -23,7 +23,9 @@ export const writeFile = defineTool({
         const advice = `Change it with edit_file, or first read the rest, from offset=${unseen}.`;
         return refuse('unread_overwrite', `You have read only part of ${JSON.stringify(target.path)}. ${advice}`);
       }
-      const bytes = Buffer.from(content);
+      const bytes = Buffer.from(
+        context.keepRealValues(content, () => (existing ? readFileSync(target.host, 'utf8') : '')),
+      );
       const refusal = await context.write(target.path, bytes, seen?.hash);
       const sighting = sightWhole(target.path, bytes);
       return refusal ?? output(`Wrote ${bytes.length} bytes to ${target.path}.`, { sighting });

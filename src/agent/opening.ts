@@ -1,0 +1,27 @@
+import { actorOf } from '../policy/grant.ts';
+import { quarantineFenced } from '../policy/quarantine.ts';
+import type { Assignment } from './assignment.ts';
+import type { Run } from './run.ts';
+import { systemPrompt } from './system-prompt.ts';
+
+interface Opening {
+  readonly system: string;
+  readonly task: string;
+  /** Something fenced in it looks like a prompt injection. */
+  readonly flagged: boolean;
+}
+
+/** Recorded, so that a resumed conversation goes on from the very words that its turns answered. */
+export function openConversation(
+  { record }: Run,
+  { key, role, grant, route, attempt, task }: Assignment,
+): Promise<Opening> {
+  return record.once(`${key}/opening`, (step) => {
+    const { agent, phase, packet } = grant;
+    step.emit({ kind: 'role_start', agent, role_kind: role.kind, phase, packet, attempt, route });
+    const [system, scanned] = [quarantineFenced(systemPrompt(role, grant)), quarantineFenced(task)];
+    const found = [...system.flagged, ...scanned.flagged];
+    for (const { source, flags } of found) step.emit({ kind: 'injection_flag', ...actorOf(grant), source, flags });
+    return { system: system.text, task: scanned.text, flagged: found.length > 0 };
+  });
+}

@@ -1,0 +1,93 @@
+/** One request to one endpoint: reserve its worst case, send it, and log the turn and its cost in one append. */
+import type { RunEvent } from '../core/events.ts';
+import { type Halt, pause } from '../core/halt.ts';
+import type { Failure, Reply } from '../core/model.ts';
+import { costOf } from '../policy/budget.ts';
+import { actorOf } from '../policy/grant.ts';
+import type { Egress } from './egress.ts';
+import type { Answer, Question, Target } from './question.ts';
+import { type Held, reserve } from './reserve.ts';
+import { estimateUsage, mostInputTokens, promptBytes } from './size.ts';
+
+export type Sent = Answer | Halt | Failure | { readonly kind: 'declined_by_provider' };
+
+export async function send(egress: Egress, question: Question, target: Target): Promise<Sent> {
+  const { key, prompt, caller, route, earlier } = question;
+  const { endpoint } = target;
+  egress.signal.throwIfAborted();
+  const brain = await egress.brain(endpoint);
+  const bytes = promptBytes(prompt);
+  const inputTokens = mostInputTokens(bytes, endpoint.modelId, earlier?.measure);
+  const held = await reserve(egress, { key, phase: caller.phase, tier: route.tier, endpoint, inputTokens });
+  if (held.kind === 'halt') return held;
+  try {
+    const request = { ...prompt, maxTokens: held.maxOutput, effort: route.effort, caller };
+    const result = await brain.send(request, egress.signal);
+    if (result.kind === 'reply') return await recordTurn(egress, question, target, { reply: result, bytes, held });
+    const { cause, detail, billable } = result;
+    const charge = billable ? { usd: held.usd, tokens: held.tokens, estimated: true } : { usd: 0, tokens: 0 };
+    const model = endpoint.modelId;
+    await egress.record.emit({
+      kind: 'model_failure',
+      key,
+      ...actorOf(caller),
+      tier: route.tier,
+      model,
+      cause,
+      detail,
+      ...charge,
+    });
+    return result;
+  } finally {
+    held.release();
+  }
+}
+
+async function recordTurn(
+  { record }: Egress,
+  { key, caller, route }: Question,
+  { endpoint, alt, last }: Target,
+  { reply, bytes, held }: { reply: Reply; bytes: number; held: Held },
+): Promise<Sent> {
+  const { turn } = reply;
+  const { modelId: model, provider } = endpoint;
+  const promptTokens = reply.usage ? reply.usage.input + reply.usage.cacheRead + reply.usage.cacheWrite : 0;
+  // No real prompt is free, so a live server's zeros mean that it does not count.
+  const counted = provider === 'mock' || (promptTokens > 0 && reply.usage !== undefined) ? reply.usage : undefined;
+  const usage = counted ?? estimateUsage(bytes, turn, held.maxOutput);
+  const event: RunEvent = {
+    kind: 'model_turn',
+    key,
+    ...actorOf(caller),
+    step: caller.step,
+    stop_reason: turn.stop,
+    tool_calls: turn.calls.map((call) => call.name.slice(0, 80)),
+    tier: route.tier,
+    model,
+    provider,
+    ...costOf(endpoint.price, usage),
+    estimated: counted ? undefined : true,
+    input_tokens: usage.input,
+    output_tokens: usage.output,
+    cache_read_tokens: usage.cacheRead,
+    cache_write_tokens: usage.cacheWrite,
+    repairs: reply.repairs.length > 0 ? reply.repairs : undefined,
+    queued: reply.queued,
+  };
+  if (turn.stop === 'refusal' && !last) {
+    await record.emit(event);
+    return { kind: 'declined_by_provider' };
+  }
+  if (turn.stop === 'max_tokens' && held.maxOutput < endpoint.maxTokens) {
+    // The budget cut this reply, not the model, so it is asked for again once there is room.
+    await record.emit(event);
+    return pause('budget', {
+      summary: `the budget is used up: what was left allowed a reply of ${held.maxOutput} tokens, which was too short`,
+      remedy: "Raise the budget's max_usd or max_tokens",
+    });
+  }
+  const measure = counted && { model, bytes, tokens: promptTokens };
+  const answer: Answer = { kind: 'answer', turn, alt, model, provider, measure };
+  await record.put(key, answer, [event]);
+  return answer;
+}
