@@ -67,6 +67,17 @@ export function retryBrief(task: string, failure: { summary: string; evidence: s
   ]);
 }
 
+export function smallerBrief(retry: string): string {
+  return sections([
+    ['', retry],
+    [
+      'Reduce the scope',
+      'This is the last attempt, and the whole task has proved too much. Take on a smaller task: the largest part ' +
+        'that you can finish and check. Undo what is half done. End your report with "Left out:" and a list of all that you did not do.',
+    ],
+  ]);
+}
+
 export function reofferBrief(task: string, objection: string): string {
   return sections([
     ['', task],

@@ -12,6 +12,7 @@ import { refusalEvent } from '../tools/context.ts';
 import type { Desk } from '../tools/desk.ts';
 import { operateCommand } from '../tools/operate.ts';
 import { describeUndone } from '../tools/settle.ts';
+import { withhold } from '../tools/withhold.ts';
 
 const MAX_OUTPUT_BYTES = 50_000;
 
@@ -52,12 +53,8 @@ export function runCheck(run: Run, job: CheckJob, { name, command }: Check): Pro
     const [undone] = settlement.refusals;
     if (undone) step.emit(refusalEvent(grant, operation.name, undone));
     const notes = [timedOut && `The check was stopped after ${timeoutSeconds} seconds.`, describeUndone(settlement)];
-    const output =
-      result.output +
-      notes
-        .filter(Boolean)
-        .map((note) => `\n[${note}]`)
-        .join('');
+    const remarks = notes.filter(Boolean).map((note) => `\n[${note}]`);
+    const { text: output, halt: secret } = withhold(operation, result.output + remarks.join(''));
     const passed = exitCode === 0 && !timedOut && !undone;
     const proof = job.proofFor(name);
     const hash = await run.record.saveArtifact(proof, `$ ${command}\npassed=${passed ? 'True' : 'False'}\n\n${output}`);
@@ -76,6 +73,7 @@ export function runCheck(run: Run, job: CheckJob, { name, command }: Check): Pro
       proof,
       proof_sha256: hash,
     });
+    if (secret) return secret;
     if (settlement.halt) return { ...settlement.halt, proof };
     const failure = { command, exitCode, output };
     const missing = !passed && findMissingRunner(failure, '') && findMissingRunner(failure, await job.added());

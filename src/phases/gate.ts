@@ -1,17 +1,20 @@
 /** The gate: offer the task, judge the work, and retry up the ladder with the failure in hand. */
+
 import { type Ending, runAgent } from '../agent/loop.ts';
 import type { Run } from '../agent/run.ts';
+import type { Stall } from '../agent/stalls.ts';
 import { clip } from '../core/clip.ts';
 import type { Assurance } from '../core/events.ts';
-import { type Halt, halt } from '../core/halt.ts';
+import { type Halt, halt, isHalt } from '../core/halt.ts';
 import type { Route } from '../core/model.ts';
 import type { Part } from '../core/plan.ts';
-import type { Role } from '../core/project.ts';
+import type { FailureReason, Role } from '../core/project.ts';
 import type { Grant } from '../policy/grant.ts';
-import { climb, firstRung, routeFor } from '../policy/routing.ts';
+import { firstRung, routeFor } from '../policy/routing.ts';
 import { forkDesk } from '../tools/desk.ts';
-import { reofferBrief, retryBrief } from './briefs.ts';
+import { reofferBrief, retryBrief, smallerBrief } from './briefs.ts';
 import { judgeWork, LOGGED_EVIDENCE_CHARACTERS, recordVerdict, type Work } from './judge.ts';
+import { nextRung, policyOf } from './ladder.ts';
 import { remedyFor, stoppedByModel } from './roles.ts';
 import { type Judgment, weighVerdict } from './verifier.ts';
 
@@ -29,29 +32,20 @@ export interface Passed {
   readonly parts?: readonly Part[];
 }
 
+type Judged = { readonly kind: 'judged'; readonly ending: Ending; readonly judgment: Judgment };
+
 export async function runGate(run: Run, gated: GatedTask): Promise<Passed | Halt> {
-  const { phase } = gated;
-  let rung = firstRung(routeFor(run.project.models, phase.taskClass));
+  const { phase, grant } = gated;
+  const policy = policyOf(run, phase);
+  let rung = firstRung(routeFor(run.project.models, phase.taskClass, policy));
   let task = gated.task;
   let reoffered = false;
   let failedChecks: Judgment | undefined;
   for (let attempt = 1; ; attempt++) {
-    const key = `${gated.key}/attempt-${attempt}`;
-    const ending = await offer(run, gated, { key, attempt, task, route: rung.route });
-    if (ending.kind === 'halt') return cutShort(run, gated.grant, { key, attempt, route: rung.route }, ending);
-    if (ending.stop === 'model_error') return stoppedByModel(ending);
-    const judgment = judgeEnding(ending) ?? (await judgeWork(run, gated, { key, attempt, report: reportOf(ending) }));
-    if (judgment.kind === 'halt') return cutShort(run, gated.grant, { key, attempt, route: rung.route }, judgment);
-    await recordVerdict(run, gated.grant, { key, attempt, route: rung.route }, judgment);
-    if (judgment.passed) {
-      const { verdict, tree = gated.base } = judgment;
-      const assurance = { checks: phase.gate.checks.length, verdict: verdict?.form, attempts: attempt, tree };
-      return { kind: 'passed', report: reportOf(ending), assurance, submitted: judgment.submitted };
-    }
-    if (judgment.source === 'checks') failedChecks = judgment;
-    else if (judgment.source === 'verifier') failedChecks = undefined;
-    // An attempt that never reached the checks must not hide what they last said.
-    const failure = judgment.source === 'gate' && failedChecks ? withEarlier(judgment, failedChecks) : judgment;
+    const judged = await makeAttempt(run, gated, { attempt, task, route: rung.route });
+    if (judged.kind === 'halt') return judged;
+    const { ending, judgment } = judged;
+    if (judgment.passed) return passed(gated, judged, attempt);
     const last = attempt >= phase.gate.maxAttempts;
     if (ending.stop === 'declined') {
       // A decline is disagreement, not incapacity, so it never moves the route.
@@ -60,10 +54,65 @@ export async function runGate(run: Run, gated: GatedTask): Promise<Passed | Halt
       task = reofferBrief(task, judgment.evidence);
       continue;
     }
-    if (last) return exhausted(ending, failure, attempt);
-    if (judgment.reason !== undefined && judgment.reason !== 'refusal') rung = climb(run.project.models, rung);
+    if (judgment.source !== 'gate') failedChecks = judgment.source === 'checks' ? judgment : undefined;
+    // An attempt that never reached the checks must not hide what they last said.
+    const failure = judgment.source === 'gate' && failedChecks ? withEarlier(judgment, failedChecks) : judgment;
+    const key = attemptKey(gated, attempt);
+    const next = await nextRung(run, { key, grant, policy, rung, reasons: judgment.reasons ?? [], last });
     task = retryBrief(gated.task, failure);
+    if (next === 'exhausted') {
+      if (policy?.onExhaust !== 'reduce_scope') return exhausted(ending, failure, attempt);
+      return reduceScope(run, gated, { attempt: attempt + 1, task: smallerBrief(task), route: rung.route });
+    }
+    if (isHalt(next)) return next;
+    rung = next;
   }
+}
+
+function attemptKey({ key }: GatedTask, attempt: number): string {
+  return `${key}/attempt-${attempt}`;
+}
+
+type Offer = Omit<Attempt, 'key'> & { readonly task: string };
+
+async function makeAttempt(run: Run, gated: GatedTask, { task, ...terms }: Offer): Promise<Judged | Halt> {
+  const attempt = { ...terms, key: attemptKey(gated, terms.attempt) };
+  const ending = await offer(run, gated, { ...attempt, task });
+  if (ending.kind === 'halt') return cutShort(run, gated.grant, attempt, ending);
+  if (ending.stop === 'model_error') return stoppedByModel(ending);
+  const judgment = judgeEnding(ending) ?? (await judgeWork(run, gated, { ...attempt, report: reportOf(ending) }));
+  if (judgment.kind === 'halt') return cutShort(run, gated.grant, attempt, judgment);
+  await recordVerdict(run, gated.grant, attempt, judgment);
+  return { kind: 'judged', ending, judgment };
+}
+
+function passed({ phase, base }: GatedTask, { ending, judgment }: Judged, attempts: number): Passed {
+  const { verdict, tree = base, submitted } = judgment;
+  const assurance = { checks: phase.gate.checks.length, verdict: verdict?.form, attempts, tree };
+  return { kind: 'passed', report: reportOf(ending), assurance, submitted };
+}
+
+/** One more attempt, at a smaller task. The gate is not lowered: what falls short of it is kept, and halts. */
+async function reduceScope(run: Run, gated: GatedTask, smaller: Offer): Promise<Passed | Halt> {
+  const judged = await makeAttempt(run, gated, smaller);
+  if (judged.kind === 'halt') return judged;
+  const { ending, judgment } = judged;
+  if (ending.stop !== 'complete') return exhausted(ending, judgment, smaller.attempt);
+  const { phase, packet } = gated.grant;
+  const left_out = reportOf(ending);
+  await run.record.once(`${gated.key}/reduced`, (step) =>
+    step.emit({ kind: 'scope_reduced', phase, packet, left_out, passed: judgment.passed }),
+  );
+  if (judgment.passed) return passed(gated, judged, smaller.attempt);
+  return halt('gate_failed', {
+    summary: `the ladder ran out, so the scope was reduced, and ${judgment.summary}`,
+    evidence: clip(
+      `${judgment.evidence}\n\nWhat was done and left out, in the worker's words:\n${left_out}`,
+      LOGGED_EVIDENCE_CHARACTERS,
+    ),
+    proof: judgment.proof,
+    remedy: 'Cut the task and its gate down to the part that was done, or give the ladder another tier',
+  });
 }
 
 function withEarlier(judgment: Judgment, earlier: Judgment): Judgment {
@@ -114,14 +163,21 @@ function judgeEnding(ending: Ending): Judgment | undefined {
       evidence: `${ending.reason}${counter}`,
     };
   }
-  const reasons = { refusal: 'refusal', stuck: 'tool_contract', no_action: 'tool_contract' } as const;
+  const summary = `the worker did not finish (${ending.stop})`;
   return {
     ...failed,
     source: 'gate',
-    summary: `the worker did not finish (${ending.stop})`,
+    summary,
     evidence: `The worker stopped: ${ending.detail}`,
-    reason: ending.stop in reasons ? reasons[ending.stop as keyof typeof reasons] : 'gate_fail',
+    reasons: reasonsFor(ending),
   };
+}
+
+/** Whatever is not a provider's refusal is a failed gate too, as in Harnessie 1.1. */
+function reasonsFor({ stop, badArguments }: Stall): FailureReason[] {
+  if (stop === 'refusal') return ['refusal'];
+  if (stop === 'max_steps') return ['gate_fail'];
+  return [...(badArguments ? (['schema_fail'] as const) : []), 'tool_contract', 'gate_fail'];
 }
 
 function reportOf(ending: Ending): string {

@@ -119,7 +119,7 @@ export function failedChecks(checks: readonly CheckResult[], tree: string): Judg
     source: 'checks',
     summary: failed.length === 1 ? `check ${names} fails` : `checks ${names} fail`,
     evidence: describeFailedChecks(failed),
-    reason: 'gate_fail',
+    reasons: ['gate_fail'],
     proof: failed.at(-1)?.proof,
     tree,
   };

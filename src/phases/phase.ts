@@ -1,11 +1,14 @@
 /** Runs one phase of a workflow, from its visit's start to the line that records how it ended. */
+
 import { runAgent } from '../agent/loop.ts';
 import type { Run } from '../agent/run.ts';
 import type { Halt } from '../core/halt.ts';
 import type { Phase } from '../core/workflow.ts';
 import { grantFor } from '../policy/grant.ts';
 import { routeFor } from '../policy/routing.ts';
+import { admitPhase } from './admit-phase.ts';
 import { type Passed, runGate } from './gate.ts';
+import { policyOf } from './ladder.ts';
 import { awaitsApproval, needsMaidenVoyage, stageMaidenVoyage } from './maiden.ts';
 import { roleNamed, stoppedByModel } from './roles.ts';
 import { renderTask } from './task-text.ts';
@@ -16,7 +19,7 @@ export async function runPhase(run: Run, phase: Phase): Promise<'passed' | 'halt
   if (hasPassed(run, phase)) return 'passed';
   if (await awaitsApproval(run, phase)) return 'halted';
   const visit = await startVisit(run, phase);
-  const result = await work(run, phase, visit);
+  const result = (await admitPhase(run, phase)) ?? (await work(run, phase, visit));
   await run.record.emit(visitEnded(run, phase, visit.number, result));
   return result.kind === 'passed' ? 'passed' : 'halted';
 }
@@ -28,7 +31,7 @@ async function work(run: Run, phase: Phase, visit: Visit): Promise<Passed | Halt
   const task = renderTask(run, phase);
   if (role.kind === 'orchestrator') {
     const { taskClass, maxSteps } = phase;
-    const route = routeFor(run.project.models, taskClass);
+    const route = routeFor(run.project.models, taskClass, policyOf(run, phase));
     const assignment = { key: `${key}/orchestrator`, role, grant, desk: run.desk, task, taskClass, route, maxSteps };
     const ending = await runAgent(run, { ...assignment, attempt: 1 });
     if (ending.kind === 'halt') return ending;

@@ -1,5 +1,7 @@
 import type { Run } from '../agent/run.ts';
 import type { Phase } from '../core/workflow.ts';
+import { fence } from '../policy/fence.ts';
+import { scanForInjection } from '../policy/quarantine.ts';
 import { sections } from './briefs.ts';
 
 const PLACEHOLDER = /\{([A-Za-z][\w-]*)\}/g;
@@ -12,7 +14,8 @@ export function renderTask({ workflow, goal, record }: Run, phase: Phase): strin
   const earlier = new Set(before.filter((other) => !beside(other)).map(({ name }) => name));
   const task = phase.task.replace(PLACEHOLDER, (placeholder, name: string) => {
     if (name === 'goal') return goal;
-    return earlier.has(name) ? (phases.get(name)?.report ?? placeholder) : placeholder;
+    const report = earlier.has(name) ? phases.get(name)?.report : undefined;
+    return report === undefined ? placeholder : fenceIfFlagged(`phase:${name}`, report);
   });
   const feedback = authority.feedback.get(phase.name);
   if (!feedback) return task;
@@ -20,4 +23,9 @@ export function renderTask({ workflow, goal, record }: Run, phase: Phase): strin
     ['', task],
     ['From the operator, about an earlier attempt', feedback.join('\n\n')],
   ]);
+}
+
+/** Clean text is left as it is. Flagged text is fenced, and the conversation's opening then quarantines it. */
+export function fenceIfFlagged(source: string, text: string): string {
+  return scanForInjection(text).length > 0 ? fence(source, text) : text;
 }

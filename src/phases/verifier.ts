@@ -23,8 +23,8 @@ export interface Judgment {
   /** One clause, such as `check "tests" fails`. */
   readonly summary: string;
   readonly evidence: string;
-  /** Why it failed, where a stronger worker could help. */
-  readonly reason?: FailureReason;
+  /** Why it failed, the most specific first, where another worker could help. */
+  readonly reasons?: readonly FailureReason[];
   readonly proof?: string;
   readonly tree?: string;
   /** On a pass, the tree before any check ran. */
@@ -95,14 +95,15 @@ export function weighVerdict(verdict: Verdict, claimsWanted?: number): Judgment 
     incomplete: 'the verifier did not answer every criterion',
     unreadable: "the verifier's verdict cannot be trusted",
   };
-  const reason = outcome === 'incomplete' || outcome === 'unreadable' ? 'schema_fail' : 'gate_fail';
+  const reasons: FailureReason[] =
+    outcome === 'incomplete' || outcome === 'unreadable' ? ['schema_fail', 'gate_fail'] : ['gate_fail'];
   return {
     kind: 'judgment',
     passed: outcome === 'met',
     source: 'verifier',
     summary: summaries[outcome],
     evidence,
-    reason,
+    reasons,
     verdict,
   };
 }

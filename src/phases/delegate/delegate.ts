@@ -2,6 +2,7 @@
  * A delegated phase: plan, run the packets as jobs of their own, gate the merged tree, and replan on a setback.
  * Each round of its job replays the plans so far from the log, and goes on from the first that has not ended.
  */
+
 import type { Run } from '../../agent/run.ts';
 import { clip } from '../../core/clip.ts';
 import { type Halt, isHalt, pause, type Stop } from '../../core/halt.ts';
@@ -9,6 +10,7 @@ import type { Delegation, Phase } from '../../core/workflow.ts';
 import { packetJobs, type RunJob } from '../../graph/jobs.ts';
 import { inOrder } from '../../graph/packets.ts';
 import type { JobOutcome } from '../../graph/scheduler.ts';
+import { admitPhase } from '../admit-phase.ts';
 import type { Passed } from '../gate.ts';
 import { LOGGED_EVIDENCE_CHARACTERS } from '../judge.ts';
 import { renderTask } from '../task-text.ts';
@@ -43,7 +45,8 @@ export async function runDelegated(
 ): Promise<JobOutcome<RunJob>> {
   if (hasPassed(run, phase)) return { kind: 'passed' };
   const visit = round === 0 ? await startVisit(run, phase) : currentVisit(run, phase);
-  const result = await delegate(run, phase, delegation, visit);
+  const refusal = round === 0 ? await admitPhase(run, phase) : undefined;
+  const result = refusal ?? (await delegate(run, phase, delegation, visit));
   if (result.kind === 'split') return result;
   await run.record.emit(visitEnded(run, phase, visit.number, result));
   return { kind: result.kind === 'passed' ? 'passed' : 'halted' };
