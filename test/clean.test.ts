@@ -1,7 +1,7 @@
 import fs from 'node:fs';
 import { basename } from 'node:path';
 import { expect, test } from 'vitest';
-import { takeLease } from '../src/store/lease.ts';
+import { leaseHome, takeLease } from '../src/store/lease.ts';
 import { findGarbage } from '../src/workspace/garbage.ts';
 import { openObjects, readObjects } from '../src/workspace/objects.ts';
 import { applyChanges, EMPTY_TREE } from '../src/workspace/tree.ts';
@@ -59,4 +59,15 @@ test('after every removal, each remaining tree still loads with its blobs', asyn
         if (entry.kind === 'file') await objects.readBlob(entry.hash);
   }
   expect(fs.readdirSync(`${root}/trees`)).toHaveLength(3);
+});
+
+test('clean and a starting run keep each other out of a home with no workspace', async () => {
+  const project = makeFolder();
+  const runs = [await leaseHome(project.root), await leaseHome(project.root)];
+  expect(exits(await project.cli('clean'), 2).stderr).toContain('active');
+  for (const lease of runs) lease.release();
+  const { project: busy } = await stageVoyage();
+  const cleaning = await takeLease(busy.root);
+  expect(exits(await busy.run(), 2).stderr).toContain('clean is working');
+  cleaning?.release();
 });

@@ -146,3 +146,16 @@ test("a merge keeps the operator's edit, and a lane added meanwhile holds it bac
     '',
   ]);
 });
+
+test('members that pass alone and fail together land nothing, and resume redoes one on top of the other', async () => {
+  const model = await serveModel({
+    worker: ({ task }) => [accept, shell(`test -n "$(ls)" || echo taken > ${task}`), done()],
+  });
+  const fields = { merge: true, verify: gate('test $(ls | wc -l) = 1') };
+  const project = makeProject(model, [member('left', fields), member('right', fields)]);
+  const landed = () => ['left', 'right'].filter((name) => project.has(`workspace/${name}`));
+  expect(exits(await project.run(), 2).stdout).toContain('on the merged result check "tests" fails');
+  expect([Object.values(stops(project)).sort(), landed()]).toEqual([['merge_conflict', 'passed'], []]);
+  exits(await project.resume(), 0);
+  expect([landed().length, model.requests.length]).toEqual([1, 9]);
+});

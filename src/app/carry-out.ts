@@ -4,6 +4,7 @@ import { FORMAT_VERSION } from '../core/events.ts';
 import type { Project } from '../core/project.ts';
 import type { BoundaryOptions } from '../store/boundary.ts';
 import { openFolderStore } from '../store/folder-store.ts';
+import { type Lease, leaseHome } from '../store/lease.ts';
 import { openRecorder, type Recorder } from '../store/recorder.ts';
 import { conduct } from './conduct.ts';
 import { previewOf } from './preflight.ts';
@@ -28,7 +29,9 @@ export async function carryOut(supervision: Supervision, start: Start): Promise<
   const { id, launch, setup, durable = true } = start;
   const { home } = setup;
   let { record } = start;
+  let lease: Lease | undefined;
   try {
+    lease = await leaseHome(home);
     record ??= await openRecorder(
       (listener) => openFolderStore({ home, id, create: true, durable }, listener),
       supervision.onEvent,
@@ -45,6 +48,7 @@ export async function carryOut(supervision: Supervision, start: Start): Promise<
     };
   } finally {
     setup.release?.();
+    lease?.release();
     await record?.close();
   }
 }

@@ -36,7 +36,7 @@ export async function clean(root: string, { dryRun }: { dryRun: boolean }): Prom
   }
 }
 
-/** The workspace's lease keeps new runs out, and each run's own lease keeps out its resume. */
+/** The leases of the home and the workspace keep new runs out, and each run's own lease keeps out its resume. */
 async function takeHome(home: string, leases: Lease[]): Promise<void> {
   const take = async (folder: string): Promise<void> => {
     const lease = await takeLease(folder);
@@ -46,7 +46,7 @@ async function takeHome(home: string, leases: Lease[]): Promise<void> {
     }
     leases.push(lease);
   };
-  if (fs.existsSync(join(home, 'workspace'))) await take(join(home, 'workspace'));
+  for (const folder of [home, join(home, 'workspace')]) if (fs.existsSync(folder)) await take(folder);
   for (const id of listRunFolders(home)) await take(join(home, 'runs', id));
 }
 

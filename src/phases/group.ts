@@ -1,17 +1,25 @@
 /** A parallel group: refuse overlapping writes, run the members as jobs of their own, then merge if asked to. */
 import type { Run } from '../agent/run.ts';
-import { type Halt, halt } from '../core/halt.ts';
+import { clip } from '../core/clip.ts';
+import { type Halt, halt, pause } from '../core/halt.ts';
 import type { Change, Tree } from '../core/tree.ts';
 import type { Phase } from '../core/workflow.ts';
 import { phaseJob, type RunJob } from '../graph/jobs.ts';
 import type { JobOutcome } from '../graph/scheduler.ts';
+import { grantFor } from '../policy/grant.ts';
 import { decideWrite } from '../policy/ownership.ts';
 import { findOverlaps } from '../policy/writes.ts';
+import { forkDesk } from '../tools/desk.ts';
 import { land } from '../tools/land.ts';
 import { ledgerAt } from '../tools/rules.ts';
 import { mergeTrees } from '../workspace/merge.ts';
 import { diffTrees } from '../workspace/tree.ts';
-import { hasPassed, startVisit, visitEnded } from './visit.ts';
+import { failedChecks, LOGGED_EVIDENCE_CHARACTERS, runChecks } from './judge.ts';
+import { roleNamed } from './roles.ts';
+import { currentVisit, hasPassed, startVisit, visitEnded } from './visit.ts';
+
+const MAX_MERGES = 3;
+const REDO = 'To do this phase again on top of the others';
 
 export async function runGroup(run: Run, members: readonly Phase[], round: number): Promise<JobOutcome<RunJob>> {
   const group = members[0]?.parallel ?? '';
@@ -79,25 +87,25 @@ function awaitingLanding(run: Run, members: readonly Phase[]): Finished[] {
 export async function mergeMembers(
   run: Run,
   members: readonly Phase[],
-): Promise<{ tree: Tree; conflicts: Map<Finished, string[]> }> {
+): Promise<{ current: Tree; tree: Tree; conflicts: Map<Finished, string[]> }> {
   const { objects } = run;
   const conflicts = new Map<Finished, string[]>();
   const current = await run.desk.look();
   let tree = current;
   for (const member of awaitingLanding(run, members)) {
     const [base, work] = [await objects.loadTree(member.base), await objects.loadTree(member.tree)];
-    const taken = findTakenBack(run, member.phase, diffTrees(base, work));
+    const taken = findTakenBack(run, member.phase.agent, diffTrees(base, work));
     const merge =
       taken.length > 0 ? { kind: 'taken' as const, paths: taken } : await mergeTrees(objects, base, tree, work);
     if (merge.kind === 'merged') tree = merge.tree;
     else conflicts.set(member, merge.paths);
   }
   await objects.saveTree(tree, current);
-  return { tree, conflicts };
+  return { current, tree, conflicts };
 }
 
 /** The files that the operator has put in their own lane since a member changed them. */
-function findTakenBack(run: Run, { agent }: Phase, changes: readonly Change[]): string[] {
+export function findTakenBack(run: Run, agent: string, changes: readonly Change[]): string[] {
   const ledger = ledgerAt(run, run.desk);
   return changes
     .filter(({ before, after }) => [before, after].some((entry) => entry?.kind === 'file' || entry?.kind === 'link'))
@@ -106,15 +114,23 @@ function findTakenBack(run: Run, { agent }: Phase, changes: readonly Change[]): 
 }
 
 /** All of a group lands, or none of it. */
-async function landMembers(run: Run, members: readonly Phase[]): Promise<boolean> {
+async function landMembers(run: Run, members: readonly Phase[], merges = 1): Promise<boolean> {
   const finished = awaitingLanding(run, members);
-  if (finished.length === 0) return true;
-  const { tree, conflicts } = await mergeMembers(run, members);
-  if (conflicts.size > 0) {
-    const ended = [...conflicts].map(([{ phase, visit }, paths]) => visitEnded(run, phase, visit, conflictHalt(paths)));
-    await run.record.emit(...ended);
+  const refuse = async (halts: [Finished, Halt][]): Promise<false> => {
+    await run.record.emit(...halts.map(([{ phase, visit }, cause]) => visitEnded(run, phase, visit, cause)));
     return false;
+  };
+  const last = finished.at(-1);
+  if (!last) return true;
+  if (merges > MAX_MERGES) return refuse([[last, keepsChanging()]]);
+  const { current, tree, conflicts } = await mergeMembers(run, members);
+  if (conflicts.size > 0) return refuse([...conflicts].map(([member, paths]) => [member, conflictHalt(paths)]));
+  // Only one halts at a time, so that it has the others' work to build on.
+  for (const member of finished.toReversed()) {
+    const failure = await checkMerged(run, member, tree.hash);
+    if (failure) return refuse([[member, failure]]);
   }
+  if ((await run.desk.look()).hash !== current.hash) return landMembers(run, members, merges + 1);
   const phases = finished.map(({ phase }) => phase.name);
   const key = `(${members[0]?.parallel})/land-${members.map(({ name }) => run.record.state.phases.get(name)?.endedAt).join('-')}`;
   await run.record.once(key, (step) =>
@@ -123,10 +139,40 @@ async function landMembers(run: Run, members: readonly Phase[]): Promise<boolean
   return true;
 }
 
+/** Parts that pass alone can fail together. Nothing of this copy is kept, so it is neither fenced nor metered. */
+async function checkMerged(run: Run, { phase, tree: own }: Finished, tree: string): Promise<Halt | undefined> {
+  if (tree === own) return undefined;
+  const visit = currentVisit(run, phase);
+  const label = `merged-${tree.slice(0, 12)}`;
+  const key = `${visit.key}/${label}`;
+  const desk = forkDesk(run, { namespace: key, base: tree, origin: run.desk.origin });
+  const grant = { ...grantFor(run, roleNamed(run, phase.agent), phase), writes: [], limits: {} };
+  const work = { phase, grant, desk, task: '', base: own, proofs: visit.proofs };
+  const checks = await runChecks(run, work, { key, attempt: 0 }, label).finally(desk.close);
+  if ('kind' in checks) return checks;
+  const failure = failedChecks(checks, tree);
+  return (
+    failure &&
+    halt('merge_conflict', {
+      summary: `it passed alone, but on the merged result ${failure.summary}, so nothing was merged`,
+      evidence: clip(failure.evidence, LOGGED_EVIDENCE_CHARACTERS),
+      proof: failure.proof,
+      remedy: REDO,
+    })
+  );
+}
+
+export function keepsChanging(): Halt {
+  return pause('merge_conflict', {
+    summary: 'the workspace changed each time that the merged result was judged, so nothing has landed',
+    remedy: 'Stop whatever else is writing to the workspace',
+  });
+}
+
 function conflictHalt(paths: readonly string[]): Halt {
   return halt('merge_conflict', {
     summary: 'its changes conflict with those of another phase, or with your own edits or lanes, so nothing was merged',
     evidence: paths.slice(0, 100).join('\n'),
-    remedy: 'To do this phase again on top of the others',
+    remedy: REDO,
   });
 }

@@ -40,7 +40,7 @@ async function copyOnce(original: string, copy: string): Promise<void> {
     const partial = `${copy}.partial`;
     await removeFolder(partial);
     fs.mkdirSync(dirname(copy), { recursive: true });
-    if (fs.existsSync(original)) await promisify(execFile)('cp', ['-a', original, partial]);
+    if (fs.existsSync(original)) await promisify(execFile)('cp', ['-a', fs.realpathSync(original), partial]);
     else fs.mkdirSync(partial);
     fs.renameSync(partial, copy);
   };
@@ -61,12 +61,21 @@ export async function shareNewDependencies(
     const here = join(workspace.root, path);
     const source = workspace.root === workspace.origin ? here : runCopyOf(toolbox, workspace, path);
     if (source !== here) {
-      await removeFolder(source);
       fs.mkdirSync(dirname(source), { recursive: true });
-      fs.renameSync(here, source);
-      fs.mkdirSync(here);
+      moveOver(here, source);
+      fs.mkdirSync(here, { recursive: true });
     }
     made.push({ path, source, writable: true });
   }
   return made;
+}
+
+/** Another fork may have installed first, so what is there stays unless this replaces it. No link is followed. */
+function moveOver(from: string, to: string): void {
+  if ([from, to].every((path) => fs.lstatSync(path, { throwIfNoEntry: false })?.isDirectory())) {
+    for (const name of fs.readdirSync(from)) moveOver(join(from, name), join(to, name));
+    return;
+  }
+  fs.rmSync(to, { recursive: true, force: true });
+  fs.renameSync(from, to);
 }

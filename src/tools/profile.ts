@@ -26,7 +26,7 @@ export async function profileFor(operation: Operation, rules: Rules, workspace: 
     workspace: root,
     mountAt: origin,
     readOnly: grant.role === 'verifier' && !operation.isCheck ? [] : readOnlyPaths(operation, rules, workspace),
-    hidden: [...hidden, ...(await revealingRepositories(workspace, hidden))],
+    hidden: [...hidden, ...(await revealingRepositories(toolbox, workspace, hidden))],
     shared: await sharedPathsOf(toolbox, workspace, installs),
     extraReadOnly: toolbox.project.tools.readOnlyPaths,
     private: toolbox.privateFolders,

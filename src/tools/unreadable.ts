@@ -1,11 +1,17 @@
 /** Which paths of a workspace no agent may read, by any tool or command. */
 import { basename, dirname, join } from 'node:path';
-import { tryGit } from '../workspace/git.ts';
+import { toRecords, tryGit } from '../workspace/git.ts';
 import { resolveInside } from '../workspace/jail.ts';
 import { selectPaths } from '../workspace/path-index.ts';
 import type { Workspace } from '../workspace/workspace.ts';
 import { within } from './recover.ts';
 import type { Toolbox } from './toolbox.ts';
+
+/** The index, and each path as some commit first added it. Names only, so no file content is read. */
+const STORED_PATHS = [
+  'ls-files -z',
+  'log --all --reflog --root -c --diff-filter=A --no-renames --no-relative --name-only --format= -z',
+];
 
 const inHistory = new Map<string, Promise<boolean>>();
 
@@ -34,25 +40,30 @@ export function unreadableTest(toolbox: Toolbox, workspace: Workspace): (path: s
 }
 
 /** The `.git` entries from which `git show` could print a hidden file. */
-export async function revealingRepositories(workspace: Workspace, hidden: ReadonlySet<string>): Promise<string[]> {
+export async function revealingRepositories(
+  { unreadable }: Toolbox,
+  workspace: Workspace,
+  hidden: ReadonlySet<string>,
+): Promise<string[]> {
+  if (unreadable.patterns.length === 0) return [];
   const revealing: string[] = [];
   for (const entry of workspace.sharedPaths.filter((path) => basename(path) === '.git')) {
     const prefix = entry.slice(0, -'.git'.length);
-    const paths = [...hidden].filter((path) => path.startsWith(prefix)).map((path) => path.slice(prefix.length));
-    if (paths.length > 0 && (await isStored(join(workspace.origin, prefix), paths.sort()))) revealing.push(entry);
+    const folder = join(workspace.origin, prefix);
+    // A listed link's target is hidden too, though no pattern names it.
+    const targets = new Set([...hidden].filter((path) => !unreadable.matches(path, true)));
+    const key = JSON.stringify([folder, unreadable.patterns, [...targets].sort()]);
+    const isHidden = (path: string): boolean =>
+      unreadable.matches(prefix + path, false) || within(targets, prefix + path);
+    const answer = inHistory.get(key) ?? hasStored(folder, isHidden).catch(() => true);
+    inHistory.set(key, answer);
+    if (await answer) revealing.push(entry);
   }
   return revealing;
 }
 
 /** When git cannot say, the answer is yes. */
-function isStored(folder: string, paths: readonly string[]): Promise<boolean> {
-  const ask = async (): Promise<boolean> => {
-    const questions = [['ls-files'], ['rev-list', '--all', '--reflog', '--full-history', '-1']];
-    const answers = await Promise.all(questions.map((question) => tryGit(folder, [...question, '--', ...paths])));
-    return answers.some(({ ok, stdout }) => !ok || stdout.length > 0);
-  };
-  const key = JSON.stringify([folder, paths]);
-  const answer = inHistory.get(key) ?? ask().catch(() => true);
-  inHistory.set(key, answer);
-  return answer;
+async function hasStored(folder: string, isHidden: (path: string) => boolean): Promise<boolean> {
+  const answers = await Promise.all(STORED_PATHS.map((question) => tryGit(folder, question.split(' '))));
+  return answers.some(({ ok, stdout }) => !ok || toRecords(stdout).some(isHidden));
 }

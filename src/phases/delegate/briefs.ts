@@ -29,6 +29,7 @@ interface Situation {
   readonly failingBaseline?: string;
   readonly kept: readonly Reported[];
   readonly setback?: Setback;
+  readonly unfinished?: readonly Packet[];
 }
 
 export function planningBrief({
@@ -39,6 +40,7 @@ export function planningBrief({
   failingBaseline,
   kept,
   setback,
+  unfinished = [],
 }: Situation): string {
   const { checks, criteria } = phase.gate;
   const terms = [
@@ -62,6 +64,12 @@ export function planningBrief({
     [
       'The last plan did not succeed',
       setback && `${setback.summary}.\n${fence('setback', clip(setback.evidence, SETBACK_CHARACTERS))}`,
+    ],
+    [
+      'Its packets that are still undone',
+      unfinished.length > 0
+        ? clip(unfinished.map((packet) => JSON.stringify(packet)).join('\n'), SETBACK_CHARACTERS)
+        : undefined,
     ],
   ]);
 }

@@ -25,7 +25,7 @@ import { type Delegating, makePlan, planKeyOf, reviewPlan, type Standing } from 
 
 type Split = Extract<JobOutcome<RunJob>, { kind: 'split' }>;
 
-/** Another plan might avoid these. Any other halt of a packet, such as a breach, ends the phase. */
+/** Another plan might avoid these. Any other halt of a packet, such as a breach, waits for the operator. */
 const REPLANNABLE = new Set<Stop>([
   'gate_failed',
   'declined',
@@ -84,7 +84,7 @@ interface Ended {
   readonly rejected?: boolean;
   /** How the operator's checks failed on the merged tree, without what differs from run to run. */
   readonly failure?: string;
-  /** Why there was no plan. */
+  /** What stops the phase here, whatever replans are left. */
   readonly halt?: Halt;
 }
 
@@ -95,8 +95,7 @@ async function followPlan(
   standing: Standing,
 ): Promise<Passed | Halt | Split | Ended> {
   const plan = await makePlan(run, job, number, standing);
-  if (plan.kind === 'halt')
-    return plan.final && plan.stop !== 'secret_egress' ? { kind: 'ended', standing, halt: plan } : plan;
+  if (plan.kind === 'halt') return keepsWork(plan) ? { kind: 'ended', standing, halt: plan } : plan;
   const review = await reviewPlan(run, job, plan);
   if (isHalt(review)) return review;
   if (review) return { kind: 'ended', standing: { ...standing, setback: review }, rejected: true };
@@ -116,6 +115,8 @@ async function followPlan(
   let failure: string | undefined;
   if (!setback) {
     const gated = await gateAndLand(run, job, number, kept);
+    if (gated.kind === 'halt' && keepsWork(gated))
+      return { kind: 'ended', standing: { kept, tree, setback: { evidence: '', ...gated } }, halt: gated };
     if (gated.kind !== 'judgment') return gated;
     setback = {
       summary: `Every packet passed, but on the merged result ${gated.summary}`,
@@ -126,10 +127,21 @@ async function followPlan(
   }
   const { summary } = setback;
   await run.record.once(`${key}/setback`, (step) => step.emit({ kind: 'plan_setback', phase, plan: number, summary }));
-  return { kind: 'ended', standing: { kept, tree, setback }, failure };
+  const unfinished = plan.packets.filter(({ id }) => !merged.some(([{ packet }]) => packet.id === id));
+  return { kind: 'ended', standing: { kept, tree, setback, unfinished }, failure, halt: results.halt };
 }
 
-type Gathered = { readonly kind: 'gathered'; readonly passed: readonly PassedPacket[]; readonly setback?: Setback };
+/** A final halt would end the visit and its passed packets with it, so resume plans again instead. */
+function keepsWork({ final, stop }: Halt): boolean {
+  return final && stop !== 'secret_egress';
+}
+
+type Gathered = {
+  readonly kind: 'gathered';
+  readonly passed: readonly PassedPacket[];
+  readonly setback?: Setback;
+  readonly halt?: Halt;
+};
 
 /** A split while any packet could still run in this process. Otherwise what they came to. */
 async function gatherPackets({ record }: Run, job: Delegating, plan: Plan): Promise<Gathered | Halt | Split> {
@@ -153,8 +165,8 @@ async function gatherPackets({ record }: Run, job: Delegating, plan: Plan): Prom
     else halted.set(id, result);
   }
   const failures = [...halted].map(([id, halt]) => ({ ...halt, summary: `packet ${id}: ${halt.summary}` }));
-  const ending =
-    failures.find(({ final, stop }) => final && !REPLANNABLE.has(stop)) ?? failures.find(({ final }) => !final);
+  const breaches = failures.filter(({ final, stop }) => final && !REPLANNABLE.has(stop));
+  const ending = breaches.find((each) => !keepsWork(each)) ?? failures.find(({ final }) => !final);
   if (ending) return ending;
   if (failures.length === 0) return { kind: 'gathered', passed };
   const evidence = failures.map(({ summary, evidence = '' }) => `${summary}\n${evidence}`);
@@ -164,7 +176,7 @@ async function gatherPackets({ record }: Run, job: Delegating, plan: Plan): Prom
     evidence: evidence.join('\n\n'),
     proof: failures.at(-1)?.proof,
   };
-  return { kind: 'gathered', passed, setback };
+  return { kind: 'gathered', passed, setback, halt: breaches[0] };
 }
 
 function evidenceOf({ standing: { setback } }: Ended): Pick<Halt, 'evidence' | 'proof'> {

@@ -5,7 +5,7 @@ import { revertPaths } from '../../workspace/tree.ts';
 import { changesBetween } from '../work-diff.ts';
 
 interface Mergeable {
-  readonly packet: { readonly id: string };
+  readonly packet: { readonly id: string; readonly needs: readonly string[] };
   readonly base: string;
   readonly tree: string;
 }
@@ -22,7 +22,7 @@ export interface Merged<P> {
   readonly conflicts: readonly Conflict[];
 }
 
-/** Applies each packet's own changes to `start`, in order and three-way. It stops at the first conflict. */
+/** Applies each packet's own changes to `start`, in order and three-way. One that conflicts is left out, with those that need it. */
 export async function mergePackets<P extends Mergeable>(
   { objects }: Workshop,
   start: string,
@@ -31,20 +31,30 @@ export async function mergePackets<P extends Mergeable>(
   const merged: (readonly [P, string])[] = [];
   if (packets.length === 0) return { tree: start, merged, conflicts: [] };
   let tree = await objects.loadTree(start);
+  const conflicts: Conflict[] = [];
+  const leftOut = new Set<string>();
   for (const each of packets) {
+    const { id, needs } = each.packet;
+    if (needs.some((need) => leftOut.has(need))) {
+      leftOut.add(id);
+      continue;
+    }
     const result = await mergeTrees(
       objects,
       await objects.loadTree(each.base),
       tree,
       await objects.loadTree(each.tree),
     );
-    if (result.kind === 'conflict')
-      return { tree: tree.hash, merged, conflicts: [{ id: each.packet.id, paths: result.paths }] };
+    if (result.kind === 'conflict') {
+      conflicts.push({ id, paths: result.paths });
+      leftOut.add(id);
+      continue;
+    }
     await objects.saveTree(result.tree, tree);
     tree = result.tree;
     merged.push([each, tree.hash]);
   }
-  return { tree: tree.hash, merged, conflicts: [] };
+  return { tree: tree.hash, merged, conflicts };
 }
 
 export function describeConflicts(conflicts: readonly Conflict[]): string {

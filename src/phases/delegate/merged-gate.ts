@@ -4,17 +4,21 @@ import { type Halt, pause } from '../../core/halt.ts';
 import type { Part } from '../../core/plan.ts';
 import { listCriteria } from '../../policy/criteria.ts';
 import { routeFor } from '../../policy/routing.ts';
+import { judgeVerdict } from '../../policy/verdict.ts';
 import { forkDesk } from '../../tools/desk.ts';
 import { land } from '../../tools/land.ts';
 import type { Passed } from '../gate.ts';
+import { findTakenBack, keepsChanging } from '../group.ts';
 import { judgeWork, recordVerdict } from '../judge.ts';
 import type { Judgment } from '../verifier.ts';
+import { changesBetween } from '../work-diff.ts';
 import { checkingGrant, tryNewTests } from './baseline.ts';
 import { joinReports } from './briefs.ts';
 import { describeConflicts, mergePackets, withoutByProducts } from './merge.ts';
 import type { PassedPacket } from './packet.ts';
 import { type Delegating, planKeyOf } from './planning.ts';
 
+const MAX_PASSES = 3;
 const GOAL_CLAIM = 'The task above is done, all of it, and nothing unrelated was changed.';
 
 /** What the operator edits meanwhile is merged in and judged too: the workspace moves only from a state that was. */
@@ -29,26 +33,29 @@ export async function gateAndLand(
   const grant = checkingGrant(run, phase);
   const report = joinReports(kept);
   const listed = listCriteria(phase.gate.criteria);
+  let outdated = 0;
   for (let pass = 1; ; pass++) {
+    if (outdated === MAX_PASSES) return keepsChanging();
     const key = `${planKeyOf(job, plan)}/gate-${pass}`;
     const candidate = await record.once(`${key}/merge`, async () => {
       const { hash: current } = await run.desk.look();
       const { tree, merged, conflicts } = await mergePackets(run, current, kept);
       if (conflicts.length === 0)
         return { kind: 'merged', current, tree, trees: merged.map(([, after]) => after) } as const;
-      return pause('merge_conflict', {
-        summary: 'your edits to the workspace conflict with the finished work, so nothing has landed',
-        evidence: describeConflicts(conflicts),
-        remedy: `Compare them with \`harnessie diff {run} ${phase.name}\`, and move your edits aside`,
-      });
+      return heldBack(job, describeConflicts(conflicts));
     });
     if (candidate.kind === 'halt') return candidate;
     const { current, tree: submitted } = candidate;
     const desk = forkDesk(run, { namespace: key, base: submitted, origin: run.desk.origin, meter: run.desk.meter });
     const proofs = `${visit.proofs}${pass > 1 ? `/after-edit-${pass - 1}` : ''}`;
     const work = { phase, grant, desk, task, base: current, proofs, claims: listed.length > 0 ? listed : [GOAL_CLAIM] };
-    const judgment = await judgeWork(run, work, { key, attempt: plan, report }).finally(desk.close);
+    // Asking again about the very tree that was found wanting could only win a pass by chance.
+    const refusedKey = `${visit.key}/unmet-${submitted}`;
+    const refused = await record.recall<Judgment>(refusedKey);
+    const judgment = refused ?? (await judgeWork(run, work, { key, attempt: plan, report }).finally(desk.close));
     if (judgment.kind === 'halt') return judgment;
+    if (judgment.verdict && judgeVerdict(judgment.verdict, work.claims.length).outcome === 'unmet')
+      await record.once(refusedKey, () => judgment);
     await recordVerdict(
       run,
       grant,
@@ -74,12 +81,18 @@ export async function gateAndLand(
         tree,
       });
     const landed = await record.once(`${key}/land`, async (step) => {
-      if ((await run.desk.look()).hash !== current) return false;
+      if ((await run.desk.look()).hash !== current) {
+        outdated++;
+        return false;
+      }
+      const taken = findTakenBack(run, grant.agent, await changesBetween(run, current, tree));
+      if (taken.length > 0) return heldBack(job, `Now in your lane: ${taken.slice(0, 50).join(', ')}`);
       const namespaces = kept.map(({ namespace }) => namespace);
       await land(run, run.desk, step, { phases: [phase.name], tree: await run.objects.loadTree(tree), namespaces });
       return true;
     });
     if (!landed) continue;
+    if (landed !== true) return landed;
     const assurance = {
       checks: phase.gate.checks.length,
       verdict: judgment.verdict?.form,
@@ -88,4 +101,12 @@ export async function gateAndLand(
     };
     return { kind: 'passed', report, assurance, parts };
   }
+}
+
+function heldBack({ phase }: Delegating, evidence: string): Halt {
+  return pause('merge_conflict', {
+    summary: 'your edits or lanes conflict with the finished work, so nothing has landed',
+    evidence,
+    remedy: `Compare them with \`harnessie diff {run} ${phase.name}\`, and move yours aside`,
+  });
 }

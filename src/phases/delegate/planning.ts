@@ -6,6 +6,7 @@ import { canonicalJson } from '../../core/hash.ts';
 import type { Packet } from '../../core/plan.ts';
 import type { Delegation, Phase } from '../../core/workflow.ts';
 import { checkPlan } from '../../graph/check-plan.ts';
+import { inOrder } from '../../graph/packets.ts';
 import { grantFor } from '../../policy/grant.ts';
 import { routeFor } from '../../policy/routing.ts';
 import { forkDesk } from '../../tools/desk.ts';
@@ -32,6 +33,8 @@ export interface Standing {
   /** `base` with the kept packets. */
   readonly tree: string;
   readonly setback?: Setback;
+  /** The packets of the last plan that were not kept. */
+  readonly unfinished?: readonly Packet[];
 }
 
 export function planKeyOf({ visit }: Delegating, number: number): string {
@@ -42,7 +45,7 @@ export function makePlan(
   run: Run,
   job: Delegating,
   number: number,
-  { kept, tree, setback }: Standing,
+  { kept, tree, setback, unfinished }: Standing,
 ): Promise<Plan | Halt> {
   const { phase, delegation, visit, task } = job;
   const key = planKeyOf(job, number);
@@ -63,7 +66,7 @@ export function makePlan(
       role,
       grant,
       desk,
-      task: planningBrief({ ...job, protects, kept, setback }),
+      task: planningBrief({ ...job, protects, kept, setback, unfinished }),
       taskClass: phase.taskClass,
       route: routeFor(run.project.models, phase.taskClass),
       attempt: number,
@@ -99,10 +102,13 @@ export function makePlan(
   });
 }
 
-/** A passed packet that is submitted again unchanged is not paid for twice. */
+/** A passed packet that is submitted again unchanged is not paid for twice, unless it follows one that is to be done. */
 function stillToDo(packets: readonly Packet[], kept: readonly PassedPacket[]): Packet[] {
   const done = new Set(kept.map(({ packet }) => canonicalJson(packet)));
-  return packets.filter((packet) => !done.has(canonicalJson(packet)));
+  const open = new Set<string>();
+  for (const packet of inOrder(packets))
+    if (!done.has(canonicalJson(packet)) || packet.needs.some((need) => open.has(need))) open.add(packet.id);
+  return packets.filter(({ id }) => open.has(id));
 }
 
 /** Nothing when the plan may run; the operator's words when it was rejected. */
