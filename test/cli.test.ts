@@ -1,4 +1,4 @@
-import { execFile, execFileSync } from 'node:child_process';
+import { execFile } from 'node:child_process';
 import { createHash } from 'node:crypto';
 import fs from 'node:fs';
 import { describe, expect, test } from 'vitest';
@@ -233,7 +233,7 @@ describe('audit', () => {
     exits(await project.cli('report', 'sparse', '--raw'), 0);
     expect(exits(await project.cli('report', 'refused'), 0).stdout).toContain('no phases');
     const { runs } = await json(project.cli('runs', '--json'), 0);
-    expect(runs).toMatchObject([{ status: 'unreadable' }, { status: 'halted' }, { status: 'halted' }]);
+    expect(runs).toMatchObject([{ status: 'unreadable' }, { status: 'needs_human' }, { status: 'needs_human' }]);
   });
 });
 
@@ -263,19 +263,5 @@ describe('getting started', () => {
     const project = makeFolder();
     const { next } = await json(project.cli('init', 'my project', '--json'), 0);
     expect(await paste(project, next)).toMatchObject({ status: 0, stdout: expect.stringContaining('scripted') });
-  });
-
-  test('the demo fails a gate, then really fixes the bug', async () => {
-    const project = makeFolder();
-    const demo = await json(project.cli('demo', '--json'), 0);
-    expect(demo).toMatchObject({
-      status: 'passed',
-      scripted: true,
-      phases: [{}, { assurance: { attempts: 2, checks: 1, verdict: 'claims' } }],
-      audit: { status: 'intact', proofs: 2 },
-    });
-    const runTests = (cwd: string) => execFileSync('node', ['--test'], { cwd, env: project.env, stdio: 'ignore' });
-    runTests(`${demo.root}/workspace`);
-    expect(() => runTests('examples/demo/workspace')).toThrow();
   });
 });

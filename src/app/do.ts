@@ -13,7 +13,6 @@ import { NAMED_PATHS } from '../tools/recover.ts';
 import { removeNow } from '../workspace/disk.ts';
 import { type Imported, importCheckout } from '../workspace/git-import.ts';
 import { findRepository } from '../workspace/git-repository.ts';
-import { applyChanges } from '../workspace/tree.ts';
 import { builtinProject } from './builtin-project.ts';
 import { carryOut, LAUNCH_KEY } from './carry-out.ts';
 import { detectTestCommand } from './detect-tests.ts';
@@ -40,11 +39,7 @@ export async function doGoal(supervision: Supervision, folder: string, choices: 
   const resolved = resolveModels(models, supervision.env, { outside: root });
   const objects = objectsOf(home);
   const { matches: isUnreadable } = await findUnreadable(root, 'HEAD');
-  const found = await importCheckout(root, objects, { uncommitted, includeIgnored, isUnreadable });
-  // Forks lie inside .git, and the sandbox misplaces the protected paths of a fork that lies in a shared folder.
-  const base = applyChanges(await objects.loadTree(found.base), [{ path: '.git' }]);
-  await objects.saveTree(base);
-  const imported = { ...found, base: base.hash };
+  const imported = await importCheckout(root, objects, { uncommitted, includeIgnored, isUnreadable });
   const detect = async (): Promise<string | undefined> =>
     uncommitted === 'ignore' && imported.uncommitted.length > 0
       ? detectInBase(objects, await objects.loadTree(imported.base), root)

@@ -21,7 +21,7 @@ export function openMock(script: Script | undefined, turnsTaken: number): Brain 
 }
 
 function matches(when: ScriptedConversation['when'], caller: Caller): boolean {
-  return (['role', 'agent', 'phase', 'attempt'] as const).every(
+  return (['role', 'agent', 'phase', 'packet', 'attempt'] as const).every(
     (field) => when[field] === undefined || when[field] === caller[field],
   );
 }

@@ -129,7 +129,8 @@ function locateProtected(profile: Profile, bases: readonly Mount[], path: string
     if (existsSync(dirname(named)) && lstatSync(named, { throwIfNoEntry: false })?.isSymbolicLink()) return [];
     throw new Unenforceable(`${path} should be protected, but it does not exist`);
   }
-  const base = bases.findLast((mount) => isWithin(real, mount.source));
+  // The innermost source decides: a fork can lie inside the `.git` that it shares.
+  const base = bases.toSorted((a, b) => b.source.length - a.source.length).find(({ source }) => isWithin(real, source));
   // In a fork an absolute link names the original, which is where the fork appears.
   const target = base ? join(base.target, relative(base.source, real)) : real;
   const source = onHost(target);
