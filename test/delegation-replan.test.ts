@@ -17,6 +17,9 @@ test('a decline and a failure go back with their evidence, and passed work is ke
   expect(model.of('orchestrator')[1]?.task).toMatch(/REPORT-a.*OBJECTION.*BROKEN.*TASK-after/s);
   expect(started(project).sort()).toEqual(['a', 'b', 'bad', 'no']);
   expect(present(project, 'a', 'b', 'bad')).toEqual(['a', 'b']);
+  const heading = async (id: string) => (await project.cli('diff', project.runId(), `build/${id}`)).stdout;
+  expect(await heading('a')).toContain('build/a: landed');
+  expect(await heading('bad')).toContain('build/bad: not landed');
 });
 
 test('a passed packet that now follows a new one runs again, so the order of the plan holds', async () => {

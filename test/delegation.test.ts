@@ -1,8 +1,9 @@
+import { execFileSync } from 'node:child_process';
 import { expect, test } from 'vitest';
 import { answer, until } from './fixtures/cases.ts';
 import { delegating, packet, packetOf, plan, plans, present, started, stopOf, workers } from './support/delegation.ts';
 import { accept, done, serveModel, shell, verdict, write } from './support/model-server.ts';
-import { exits, gate, type TestProject } from './support/project.ts';
+import { exits, gate, makeFolder, type TestProject } from './support/project.ts';
 
 test('packets run at once in their own forks, see only what they need, and land after the merged gate', async () => {
   const early: string[] = [];
@@ -146,4 +147,16 @@ test.each([
   exits(await project.run(), 0);
   expect(project.read('workspace/c')).toBe('a\nb\n');
   expect(present(project, 'node_modules/a', 'node_modules/b')).toEqual([]);
+});
+
+test("a check's own output stays out of the branch of `do`, and diff says where the work is", async () => {
+  const model = await serveModel({ orchestrator: plan(packet('a')), worker: workers() });
+  const { root, env, cli, write: save } = makeFolder();
+  const sh = (command: string) => execFileSync('sh', ['-c', command], { cwd: root, env, encoding: 'utf8' });
+  save({ readme: 'text' });
+  sh('git init -q && git add . && git -c user.name=test -c user.email=test@example.test commit -qm Start');
+  const flags = ['--model', 'm', '--base-url', model.url, '--check', 'echo ok > results.xml', '--json'];
+  const { branch, run_id: id } = answer(await cli('do', 'the goal', ...flags), 0);
+  expect(sh(`git diff --name-only HEAD ${branch}`)).toBe('a\n');
+  expect(answer(await cli('diff', id, '--json'), 0).phases).toMatchObject([{ state: 'on_branch' }]);
 });

@@ -14,7 +14,7 @@ import { findRunHome } from './run-home.ts';
 
 export interface PhaseDiff {
   readonly phase: string;
-  readonly state: 'staged' | 'landed' | 'not_landed';
+  readonly state: 'staged' | 'landed' | 'on_branch' | 'not_landed';
   readonly status: PhaseState['status'];
   readonly caution: string | null;
   readonly files: readonly FileDiff[];
@@ -28,7 +28,7 @@ export interface Work {
 
 export async function readDiff(root: string, runId: string, only?: string): Promise<PhaseDiff[]> {
   const home = findRunHome(root, runId);
-  const state = await readSoundState(home, runId);
+  const { state, destination } = await readSoundState(home, runId);
   if (only !== undefined && !state.phases.has(only) && !state.start?.phases?.includes(only)) {
     const known = [...state.phases.keys()].join(', ') || 'none';
     throw new OperatorError('diff.unknown_phase', `Run ${runId} has no phase "${only}". Started so far: ${known}.`, {
@@ -43,15 +43,30 @@ export async function readDiff(root: string, runId: string, only?: string): Prom
     const work = await findWork(home, state, phase);
     if (!work) continue;
     const files = await describeChanges(work.objects, work.changes);
-    diffs.push({ phase, state: placeOf(state, phase), status, caution: work.caution ?? null, files });
+    const place = placeOf(state, phase);
+    diffs.push({
+      phase,
+      state: place === 'landed' ? destination : place,
+      status,
+      caution: work.caution ?? null,
+      files,
+    });
   }
   return diffs;
 }
 
-async function readSoundState(home: string, runId: string): Promise<RunState> {
-  const { state, chain } = await readRun(home, runId);
+/** `destination` is where landed work is. The workspace of a `do` run is itself a copy, until it becomes a branch. */
+async function readSoundState(
+  home: string,
+  runId: string,
+): Promise<{ state: RunState; destination: PhaseDiff['state'] }> {
+  let destination: PhaseDiff['state'] = 'landed';
+  const { state, chain } = await readRun(home, runId, ({ kind }) => {
+    if (kind === 'repository_opened' && destination === 'landed') destination = 'not_landed';
+    if (kind === 'branch_created') destination = 'on_branch';
+  });
   const [fault] = chain.faults;
-  if (!fault) return state;
+  if (!fault) return { state, destination };
   throw new OperatorError('run.broken_chain', `The log of run ${runId} cannot be trusted: ${describeFault(fault)}.`, {
     next: `harnessie audit ${runId}`,
   });
@@ -72,9 +87,10 @@ async function findWork(home: string, state: RunState, phase: string): Promise<W
 function placeOf(state: RunState, phase: string): PhaseDiff['state'] {
   const { work, status } = state.phases.get(phase) ?? {};
   if (state.authority.proposals.has(phase) && status === 'needs_approval') return 'staged';
+  // A packet lands as a part of its phase.
+  const [parent = '', packet] = phase.split('/');
+  if (packet !== undefined && status === 'passed' && state.phases.get(parent)?.parts?.some(({ id }) => id === packet))
+    return placeOf(state, parent);
   const isDirect = work?.namespace === 'workspace' || work?.namespace === `${MEMBERS_FOLDER}/${phase}`;
-  if (!isDirect && !state.authority.landed.has(phase)) return 'not_landed';
-  // A packet lands in its plan's copy, which may never reach the workspace.
-  const parent = phase.slice(0, Math.max(0, phase.lastIndexOf('/')));
-  return state.phases.has(parent) ? placeOf(state, parent) : 'landed';
+  return isDirect || state.authority.landed.has(phase) ? 'landed' : 'not_landed';
 }

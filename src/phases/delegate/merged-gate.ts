@@ -63,8 +63,7 @@ export async function gateAndLand(
       judgment,
     );
     if (!judgment.passed) return judgment;
-    const judged = judgment.tree ?? submitted;
-    const tree = await withoutByProducts(run, submitted, judged);
+    const tree = await withoutByProducts(run, submitted, judgment.tree ?? submitted);
     const interrupted = await tryNewTests(run, job, `${key}/new-tests`, tree);
     if (interrupted) return interrupted;
     const parts: Part[] = kept.map(({ packet, report }, at) => ({
@@ -97,7 +96,7 @@ export async function gateAndLand(
       checks: phase.gate.checks.length,
       verdict: judgment.verdict?.form,
       attempts: plan,
-      tree: judged,
+      tree,
     };
     return { kind: 'passed', report, assurance, parts };
   }
