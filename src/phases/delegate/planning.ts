@@ -5,7 +5,6 @@ import { type Halt, halt, pause } from '../../core/halt.ts';
 import { canonicalJson } from '../../core/hash.ts';
 import type { Packet } from '../../core/plan.ts';
 import type { Delegation, Phase } from '../../core/workflow.ts';
-import { checkPlan } from '../../graph/check-plan.ts';
 import { inOrder } from '../../graph/packets.ts';
 import { grantFor } from '../../policy/grant.ts';
 import { routeFor } from '../../policy/routing.ts';
@@ -14,6 +13,7 @@ import { rulesAt } from '../../tools/rules.ts';
 import { roleNamed, stoppedByModel } from '../roles.ts';
 import type { Visit } from '../visit.ts';
 import { planningBrief, type Setback } from './briefs.ts';
+import { checkPlan } from './check-plan.ts';
 import type { PassedPacket, Plan } from './packet.ts';
 
 /** One visit of a delegated phase. */

@@ -1,8 +1,8 @@
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
-import type { Packet } from '../core/plan.ts';
+import type { Packet } from '../../core/plan.ts';
+import { ancestorsOf, findCycle, inOrder } from '../../graph/packets.ts';
 import { checkPlan, type PlanLimits } from './check-plan.ts';
-import { ancestorsOf, findCycle, inOrder } from './packets.ts';
 
 const FOLDERS = ['a/', 'a/x/', 'A/y/', 'ab/', 'b/', 'c/'];
 const LIMITS = {

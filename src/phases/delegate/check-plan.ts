@@ -1,12 +1,12 @@
 /** Whether a plan may run. Each fault is worded for the orchestrator, which can correct it. */
-import type { Packet } from '../core/plan.ts';
-import type { Ledger } from '../core/project.ts';
-import { judgeChange, type Rules } from '../policy/changes.ts';
-import type { Grant } from '../policy/grant.ts';
-import { laneSealsFolder } from '../policy/ownership.ts';
-import { admitCommand } from '../policy/shell-allowlist.ts';
-import { checkDeclaration, declares, findOverlaps } from '../policy/writes.ts';
-import { ancestorsOf, findCycle } from './packets.ts';
+import type { Packet } from '../../core/plan.ts';
+import type { Ledger } from '../../core/project.ts';
+import { ancestorsOf, findCycle } from '../../graph/packets.ts';
+import { judgeChange, type Rules } from '../../policy/changes.ts';
+import type { Grant } from '../../policy/grant.ts';
+import { laneSealsFolder } from '../../policy/ownership.ts';
+import { admitCommand } from '../../policy/shell-allowlist.ts';
+import { checkDeclaration, declares, findOverlaps } from '../../policy/writes.ts';
 
 const ID = /^[A-Za-z0-9][\w-]{0,63}$/;
 const MAX_FAULTS = 12;
