@@ -6,6 +6,7 @@ import type { BoundaryOptions } from '../store/boundary.ts';
 import { openFolderStore } from '../store/folder-store.ts';
 import { type Lease, leaseHome } from '../store/lease.ts';
 import { openRecorder, type Recorder } from '../store/recorder.ts';
+import { openApprover } from './approvals.ts';
 import { conduct } from './conduct.ts';
 import { previewOf } from './preflight.ts';
 import type { RunOutcome, Supervision } from './run-options.ts';
@@ -36,10 +37,13 @@ export async function carryOut(supervision: Supervision, start: Start): Promise<
       (listener) => openFolderStore({ home, id, create: true, durable }, listener),
       supervision.onEvent,
     );
-    await recordLaunch(record, start, supervision.env);
+    const approvalPolicy = supervision.approvalPolicy ?? (await record.recall<Launch>(LAUNCH_KEY))?.approvalPolicy;
+    await recordLaunch(record, { ...start, launch: { ...launch, approvalPolicy } }, supervision.env);
+    const { approver, events } = openApprover(setup.project.root, approvalPolicy, supervision);
+    await record.emit(...events);
     const failure = new AbortController();
     const signal = AbortSignal.any([failure.signal, supervision.signal ?? []].flat());
-    const run = wireRun(setup, { id, record, goal: launch.goal, env: supervision.env, signal });
+    const run = wireRun(setup, { id, record, goal: launch.goal, env: supervision.env, signal, approver });
     supervision.onPreview?.(previewOf(run, setup));
     return {
       runId: id,

@@ -1,6 +1,7 @@
 import type { Problem } from '../core/problem.ts';
 import type { Ceiling } from '../core/project.ts';
 import type { Listener } from '../store/recorder.ts';
+import type { Approver } from '../tools/approver.ts';
 
 /** What a run may cost, known before it spends anything. */
 export interface Preview {
@@ -30,6 +31,12 @@ export interface Supervision {
   readonly signal?: AbortSignal;
   readonly onPreview?: (preview: Preview) => void;
   readonly onEvent?: Listener;
+  /** A policy file, relative to the project's root. A resume keeps the one that the run recorded. */
+  readonly approvalPolicy?: string;
+  /** Asks a person about a call that no rule decides. */
+  readonly approve?: Approver['ask'];
+  /** Installed plugins to admit. A resume keeps those that the run recorded. */
+  readonly plugins?: readonly string[];
 }
 
 export interface RunOptions extends Supervision {

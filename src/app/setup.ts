@@ -4,6 +4,7 @@ import type { Problem } from '../core/problem.ts';
 import type { Project } from '../core/project.ts';
 import type { Workflow } from '../core/workflow.ts';
 import type { Protection } from '../policy/protection.ts';
+import type { Tool } from '../tools/tool.ts';
 import type { Toolbox } from '../tools/toolbox.ts';
 
 /** Where a run works. */
@@ -12,6 +13,8 @@ export interface Place {
   readonly home: string;
   readonly project: Project;
   readonly workspaceRoot: string;
+  /** Besides the built-in ones. */
+  readonly tools?: readonly Tool[];
   /** With this, `workspaceRoot` is never written: work starts from the stored tree `base`, and there is no ledger. */
   readonly checkout?: { readonly base: string; readonly unreadable: Toolbox['unreadable'] };
 }
@@ -36,4 +39,5 @@ export interface Launch {
   /** The workflow's path, or for a run without a file, its name. */
   readonly workflow: string;
   readonly goal: string;
+  readonly approvalPolicy?: string;
 }

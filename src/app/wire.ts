@@ -38,14 +38,17 @@ interface Session {
   readonly approver?: Approver;
 }
 
-export function wireWorkshop({ home, project, workspaceRoot: root, checkout }: Place, session: Session): Workshop {
+export function wireWorkshop(
+  { home, project, workspaceRoot: root, checkout, tools = [] }: Place,
+  session: Session,
+): Workshop {
   const { id, record, env, signal, approver = {} } = session;
   let admission: Promise<Admission> | undefined;
   const toolbox: Toolbox = {
     record,
     project,
     signal,
-    tools: new Map(BUILTIN_TOOLS.map((tool) => [tool.name, tool])),
+    tools: new Map([...BUILTIN_TOOLS, ...tools].map((tool) => [tool.name, tool])),
     approver,
     objects: objectsOf(home),
     scratch: runPlaces(home, id).private,

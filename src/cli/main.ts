@@ -3,12 +3,15 @@ import { Command, CommanderError } from 'commander';
 import { packagePath } from '../core/package-path.ts';
 import { errorMessage, OperatorError } from '../core/problem.ts';
 import { deliver, makeContext } from './answer.ts';
+import { addArbitrate } from './commands/arbitrate.ts';
 import { addAudit } from './commands/audit.ts';
 import { addClean } from './commands/clean.ts';
 import { addDemo } from './commands/demo.ts';
 import { addDiff } from './commands/diff.ts';
 import { addDo } from './commands/do.ts';
 import { addDoctor } from './commands/doctor.ts';
+import { addEval } from './commands/eval.ts';
+import { addInbox } from './commands/inbox.ts';
 import { addInit } from './commands/init.ts';
 import { addMaiden } from './commands/maiden.ts';
 import { addManifests } from './commands/manifests.ts';
@@ -35,11 +38,14 @@ const COMMANDS = [
   addReport,
   addAudit,
   addDiff,
+  addInbox,
+  addArbitrate,
   addMaiden,
   addPlan,
   addClean,
   addOwnership,
   addManifests,
+  addEval,
 ];
 
 function buildProgram(): Command {

@@ -1,7 +1,9 @@
 /** Carries a run in the foreground: its preview, its progress, the ways to stop it, and its summary. */
+
 import { readReport } from '../app/report.ts';
 import type { Preview, RunOutcome, Supervision } from '../app/run-options.ts';
 import type { Answer, Context } from './answer.ts';
+import { type RunFlags, superviseBy } from './commands/run-flags.ts';
 import { answerError, describeProblem } from './failure.ts';
 import { describePreview, followProgress } from './progress.ts';
 import { answerReport } from './summary.ts';
@@ -14,6 +16,7 @@ const REPEAT_MS = 1000;
 
 export async function supervise(
   context: Context,
+  flags: RunFlags,
   start: (supervision: Supervision) => Promise<RunOutcome>,
 ): Promise<Answer> {
   const signal = listenForStop();
@@ -24,9 +27,13 @@ export async function supervise(
     (context.json ? printAside : print)(describePreview(preview));
   };
   try {
-    const outcome = await start({ env: process.env, signal, onPreview, onEvent: followProgress() }).finally(() =>
-      setLiveLine(''),
-    );
+    const outcome = await start({
+      ...superviseBy(flags),
+      env: process.env,
+      signal,
+      onPreview,
+      onEvent: followProgress(),
+    }).finally(() => setLiveLine(''));
     const report = await readReport(outcome.home, outcome.runId, { own: true });
     // The exit code is 0 only if the record, read back from disk, agrees.
     const exit = outcome.status === 'passed' && report.status !== 'passed' ? 2 : EXITS[outcome.status];

@@ -3,6 +3,9 @@
 import type { AuthorityEvents } from './events/authority.ts';
 import type { ContainmentEvents } from './events/containment.ts';
 import type { DelegationEvents } from './events/delegation.ts';
+import type { InboxEvents } from './events/inbox.ts';
+import type { MemoryEvents } from './events/memory.ts';
+import type { PanelEvents } from './events/panel.ts';
 import type { RepositoryEvents } from './events/repository.ts';
 import type { Halt, LoopStop, PhaseStatus, Stop } from './halt.ts';
 import type { Effort, RoleKind, Route, TierName } from './model.ts';
@@ -202,6 +205,9 @@ type Fields = RunEvents &
   AuthorityEvents &
   DelegationEvents &
   ContainmentEvents &
+  PanelEvents &
+  MemoryEvents &
+  InboxEvents &
   RepositoryEvents;
 
 export type EventKind = keyof Fields;

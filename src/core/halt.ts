@@ -11,6 +11,7 @@ export type Stop =
   | 'outcome_unknown'
   | 'secret_egress'
   | 'containment'
+  | 'dissent'
   | 'blast_radius'
   | 'write_conflict'
   | 'merge_conflict'

@@ -48,7 +48,12 @@ export async function stageMaidenVoyage(run: Run, gated: Omit<GatedTask, 'desk' 
   if (fs.mkdirSync(join(run.home, '.maiden'), { recursive: true, mode: 0o700 }))
     fs.writeFileSync(join(run.home, '.maiden', '.gitignore'), '*\n');
   const desk = forkDesk(run, { namespace: key, base, origin: run.desk.origin, claims: 'proposed', meter: root, root });
-  const result = await runGate(run, { ...gated, grant: withoutTools(gated.grant, UNSTAGEABLE_TOOLS), desk, base });
+  const result = await runGate(run, {
+    ...gated,
+    grant: withoutTools(gated.grant, [...UNSTAGEABLE_TOOLS, ...reachingOutside(run)]),
+    desk,
+    base,
+  });
   const maiden = { phase: name, phase_type: phaseType, fingerprint };
   if (result.kind === 'halt') {
     if (result.final)
@@ -100,4 +105,10 @@ async function saveStagedEdits(run: Run, phase: string, root: string): Promise<v
   const copy = await openWorkspace({ root, origin: desk.origin, objects, litter: project.tools.litter, known });
   const saved = saveAside(run, 'staged', diffTrees(known, await copy.snapshot('operator')));
   if (saved) await record.emit({ kind: 'workspace_set_aside', phase, saved });
+}
+
+function reachingOutside({ tools }: Run): string[] {
+  return [...tools.values()]
+    .filter(({ provenance, effect }) => provenance && effect !== 'read')
+    .map(({ name }) => name);
 }

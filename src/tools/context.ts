@@ -10,9 +10,10 @@ import { decideWrite } from '../policy/ownership.ts';
 import { keepRealValues } from '../policy/real-values.ts';
 import { PLACEHOLDER } from '../policy/sieve.ts';
 import type { Workspace } from '../workspace/workspace.ts';
+import { operateExternal } from './external.ts';
 import { type Operation, operateCommand, operateWrite } from './operate.ts';
 import { ledgerAt } from './rules.ts';
-import { describeUndone } from './settle.ts';
+import { describeUndone, type Settlement } from './settle.ts';
 import type { ToolContext } from './tool.ts';
 import { unreadableTest } from './unreadable.ts';
 
@@ -26,10 +27,18 @@ export function contextFor(
 ): ToolContext {
   const { toolbox, grant, desk, step, name } = operation;
   let isUnreadable = (_path: string): boolean => true;
+
+  /** A breach replaces the call's result. Lesser refusals are logged beside it. */
+  function heed({ halt, refusals: [undone] }: Settlement): Refusal | undefined {
+    if (halt) halts.push(halt);
+    else if (undone) step.emit(refusalEvent(grant, name, undone));
+    return halt && undone;
+  }
+
   return {
-    actor: actorOf(grant),
+    grant,
+    key: step.key,
     signal: toolbox.signal,
-    shell: grant.shell,
     sightings,
     claimsWanted,
     checkPlan,
@@ -52,12 +61,15 @@ export function contextFor(
         halts.push(result);
         return refuse('sandbox_unavailable', result.summary);
       }
-      const { halt, refusals } = result.settlement;
-      const [undone] = refusals;
-      if (halt) halts.push(halt);
-      if (halt && undone) return undone;
-      if (undone) step.emit(refusalEvent(grant, name, undone));
-      return { ...result, notice: describeUndone(result.settlement) };
+      return heed(result.settlement) ?? { ...result, notice: describeUndone(result.settlement) };
+    },
+    async external(call): ReturnType<ToolContext['external']> {
+      const [result, settlement] = await operateExternal(operation, call);
+      const notice = describeUndone(settlement);
+      return (
+        heed(settlement) ??
+        (notice && result.kind === 'output' ? { ...result, content: `${result.content}\n[${notice}]` } : result)
+      );
     },
     async write(path, content, replaces): ReturnType<ToolContext['write']> {
       const result = await operateWrite(operation, { path, content, replaces });

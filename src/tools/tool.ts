@@ -1,10 +1,10 @@
 import * as z from 'zod';
-import type { Actor, RunEvent } from '../core/events.ts';
+import type { RunEvent } from '../core/events.ts';
 import type { RoleKind, ToolSpec } from '../core/model.ts';
 import type { Packet } from '../core/plan.ts';
-import type { ShellPolicy } from '../core/project.ts';
 import { type Refusal, refuse } from '../core/refusal.ts';
 import type { Verdict } from '../core/verdict.ts';
+import type { Grant } from '../policy/grant.ts';
 import type { Command, Finished } from '../sandbox/sandbox.ts';
 import type { Workspace } from '../workspace/workspace.ts';
 
@@ -34,9 +34,10 @@ export interface ToolOutput {
 
 /** All that a tool may use. Dispatch builds it for one call. */
 export interface ToolContext {
-  readonly actor: Actor;
+  readonly grant: Grant;
+  /** The call's step. It is the same when the call is run again after a kill. */
+  readonly key: string;
   readonly signal: AbortSignal;
-  readonly shell: ShellPolicy;
   /** The latest sighting of each file in this conversation. */
   readonly sightings: ReadonlyMap<string, Sighting>;
   /** How many claims a verdict must answer, where the criteria are a list. */
@@ -51,6 +52,14 @@ export interface ToolContext {
   execute(run: Command['run']): Promise<(Finished & { readonly notice?: string }) | Refusal>;
   /** Judges a write to a resolved workspace path and, if it is allowed, makes it. `replaces` is the hash of the version seen. */
   write(path: string, content: Uint8Array, replaces?: string): Promise<Refusal | undefined>;
+  /**
+   * Runs code that is outside the sandbox, then judges what it changed. With `sideEffect`, which describes the call,
+   * an interruption waits for the operator. Without it the call only reads, and any change is undone.
+   */
+  external(call: {
+    sideEffect?: string;
+    work(workspace: Workspace): Promise<ToolOutput | Refusal>;
+  }): Promise<ToolOutput | Refusal>;
   /** `text` with the real values back that `file` already holds. */
   keepRealValues(text: string, file: () => string): string;
   ownerOf(path: string): string | null;

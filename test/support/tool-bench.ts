@@ -30,7 +30,8 @@ export function toolBench(files: Files = {}, overrides: Partial<ToolContext> = {
   const sightings = new Map<string, Sighting>();
   const context: ToolContext = {
     signal: new AbortController().signal,
-    shell: 'any',
+    grant: { shell: 'any' },
+    keepRealValues: (text) => text,
     sightings,
     workspace: async () => ({ root, origin: root, sharedPaths: [], ...fork }) as Workspace,
     refuseRead: (path) => (/^secret(\/|$)/.test(path) ? refuse('protected_path', 'Not readable.') : undefined),

@@ -32,7 +32,7 @@ async function demo({ json }: Context): Promise<Answer> {
     '',
   ]);
 
-  const run = await supervise(context, (supervision) => doGoal(supervision, project.root, project.choices));
+  const run = await supervise(context, {}, (supervision) => doGoal(supervision, project.root, project.choices));
   const runId = run.data.run_id;
   const data = { ...run.data, root: project.root };
   if (run.exit !== 0 || !runId) return { ...run, data };

@@ -3,8 +3,10 @@ import type { DoChoices } from '../../app/do-launch.ts';
 import type { ModelChoice } from '../../config/user-models.ts';
 import type { Answer, Context } from '../answer.ts';
 import { answerWith } from '../command.ts';
+import { addRunFlags, type RunFlags } from './run-flags.ts';
 
-type Flags = Omit<ModelChoice, 'file'> &
+type Flags = RunFlags &
+  Omit<ModelChoice, 'file'> &
   Pick<DoChoices, 'reviewPlan' | 'allowNetwork' | 'unprotect' | 'includeIgnored' | 'uncommitted'> & {
     readonly models?: string;
     readonly check?: string[];
@@ -30,7 +32,7 @@ export function addDo(program: Command): void {
     .option('--base-url <url>', "the address of that model's server")
     .option('--provider <name>', 'the protocol that it speaks: openai-compat or anthropic')
     .option('--api-key-env <name>', 'the variable that holds its key; without this an address gets none');
-  answerWith(addModelLimits(command), carry);
+  answerWith(addRunFlags(addModelLimits(command)), carry);
 }
 
 /** The flags that `resume` can change for a run of `do`. */
@@ -63,7 +65,7 @@ async function carry(context: Context, [goal]: [string], flags: Flags): Promise<
   const { check: checks, reviewPlan, allowNetwork, unprotect, includeIgnored, uncommitted } = flags;
   const models = { file, model, baseUrl, provider, apiKeyEnv, maxUsd, maxTokens };
   const choices = { goal, models, checks, reviewPlan, allowNetwork, unprotect, includeIgnored, uncommitted };
-  const answer = await supervise(context, (supervision) => doGoal(supervision, context.root, choices));
+  const answer = await supervise(context, flags, (supervision) => doGoal(supervision, context.root, choices));
   const data = { branch: null, ...answer.data };
   return { ...answer, data };
 }

@@ -3,6 +3,7 @@ import type { ResumeOptions } from '../../app/run-options.ts';
 import type { Answer, Context } from '../answer.ts';
 import { answerWith } from '../command.ts';
 import { addModelLimits } from './do.ts';
+import { addRunFlags, type RunFlags } from './run-flags.ts';
 
 export function addResume(program: Command): void {
   const command = program
@@ -16,17 +17,17 @@ export function addResume(program: Command): void {
         .createOption('--interrupted <action>', 'what to do with an interrupted call whose outcome is unknown')
         .choices(['rerun', 'skip']),
     );
-  answerWith(addModelLimits(command), resume);
+  answerWith(addRunFlags(addModelLimits(command)), resume);
 }
 
 async function resume(
   context: Context,
   [runId, workflow]: [string, string?],
-  options: Pick<ResumeOptions, 'goal' | 'interrupted' | 'models' | 'maxUsd' | 'maxTokens'>,
+  options: RunFlags & Pick<ResumeOptions, 'goal' | 'interrupted' | 'models' | 'maxUsd' | 'maxTokens'>,
 ): Promise<Answer> {
   const { supervise } = await import('../supervise.ts');
   const { findRunHome } = await import('../../app/run-home.ts');
   const { resumeRun } = await import('../../app/run.ts');
   const root = findRunHome(context.root, runId);
-  return supervise(context, (supervision) => resumeRun({ ...options, ...supervision, root, runId, workflow }));
+  return supervise(context, options, (supervision) => resumeRun({ ...options, ...supervision, root, runId, workflow }));
 }

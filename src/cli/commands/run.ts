@@ -1,6 +1,7 @@
 import type { Command } from 'commander';
 import type { Answer, Context } from '../answer.ts';
 import { answerWith } from '../command.ts';
+import { addRunFlags, type RunFlags } from './run-flags.ts';
 
 export function addRun(program: Command): void {
   const command = program
@@ -8,11 +9,17 @@ export function addRun(program: Command): void {
     .description('run a workflow')
     .argument('<workflow>', 'its file, relative to the root')
     .option('--goal <text>', 'what you want done; it replaces {goal} in each task', '');
-  answerWith(command, run);
+  answerWith(addRunFlags(command), run);
 }
 
-async function run(context: Context, [workflow]: [string], { goal }: { goal: string }): Promise<Answer> {
+async function run(
+  context: Context,
+  [workflow]: [string],
+  { goal, ...flags }: RunFlags & { goal: string },
+): Promise<Answer> {
   const { supervise } = await import('../supervise.ts');
   const { runWorkflow } = await import('../../app/run.ts');
-  return supervise(context, (supervision) => runWorkflow({ ...supervision, root: context.root, workflow, goal }));
+  return supervise(context, flags, (supervision) =>
+    runWorkflow({ ...supervision, root: context.root, workflow, goal }),
+  );
 }

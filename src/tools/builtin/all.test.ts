@@ -25,6 +25,7 @@ test('roles and effects are those of the v1 formats, and no schema takes unknown
     'request_change w read',
     'run_shell wv execute',
     'search_files owv read',
+    'submit_packets o read',
     'submit_verdict v read',
     'task_complete owv read',
     'write_file w write',

@@ -11,7 +11,7 @@ export const requestChange = defineTool({
   schema: z.strictObject({ path: z.string(), description: z.string().max(20_000) }),
   run: ({ path, description }, context) =>
     withPath(context, path, async (target) => {
-      const { agent, phase } = context.actor;
+      const { agent, phase } = context.grant;
       const ref = `CR-${newCode()}`;
       const owner = context.ownerOf(target.path);
       context.emit({ kind: 'change_request', agent, phase, path: target.path, owner, description, ref });

@@ -5,10 +5,10 @@ const run = (command, context) => toolBench({}, context).call('run_shell', { com
 
 test('any is a real shell, and a list is not', async () => {
   expect((await run('echo a | tr a b; exit 3')).text).toBe('exit=3\nb\n');
-  expect((await run('echo a | tr a b', { shell: ['echo'] })).text).toMatch(
+  expect((await run('echo a | tr a b', { grant: { shell: ['echo'] } })).text).toMatch(
     /^exit=0\na \| tr a b\n\n\[There is no shell/,
   );
-  expect((await run('ls', { shell: ['echo'] })).error).toBe('command_not_allowlisted');
+  expect((await run('ls', { grant: { shell: ['echo'] } })).error).toBe('command_not_allowlisted');
 });
 
 test('a timeout and what was undone follow the output', async () => {

@@ -23,8 +23,8 @@ export const runShell = defineTool({
     if (Buffer.byteLength(command) > MAX_COMMAND_BYTES) {
       return refuse('bad_arguments', `command: over ${MAX_COMMAND_BYTES} bytes. Put long text in a file.`);
     }
-    if (context.shell === 'any') return execute(context, { shell: command });
-    const admitted = admitCommand(context.shell, command);
+    if (context.grant.shell === 'any') return execute(context, { shell: command });
+    const admitted = admitCommand(context.grant.shell, command);
     return admitted.kind === 'refusal' ? admitted : execute(context, { argv: admitted.argv }, admitted.note);
   },
 });

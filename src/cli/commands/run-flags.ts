@@ -1,0 +1,27 @@
+/** The flags that `run`, `resume` and `do` share. */
+
+import type { Command } from 'commander';
+import type { Supervision } from '../../app/run-options.ts';
+
+export interface RunFlags {
+  readonly approvalPolicy?: string;
+  readonly approveInteractive?: true;
+  readonly plugin?: readonly string[];
+}
+
+export function addRunFlags(command: Command): Command {
+  return command
+    .option('--approval-policy <file>', 'allow and deny rules for calls that need approval')
+    .option('--approve-interactive', 'ask on the terminal when no rule decides')
+    .option('--plugin <name>', 'admit an installed plugin; repeatable', (name: string, names: string[] = []) => [
+      ...names,
+      name,
+    ]);
+}
+
+export function superviseBy({
+  approvalPolicy,
+  plugin,
+}: RunFlags): Pick<Supervision, 'approvalPolicy' | 'approve' | 'plugins'> {
+  return { approvalPolicy, plugins: plugin };
+}

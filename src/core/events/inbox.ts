@@ -1,0 +1,3 @@
+export interface InboxEvents {
+  approval_policy_invalid: { problems: readonly string[] };
+}
