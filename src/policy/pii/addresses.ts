@@ -10,9 +10,12 @@ const afterNetworkWord = afterKeyword(
   2,
 );
 
+/** Unspecified, loopback, link-local, multicast and reserved addresses, which include broadcast and netmasks. */
+const NOBODY = /^(?:0+|127|169\.254|22[4-9]|2[3-5]\d)\./;
+
 export function isPersonalIpv4(candidate: Candidate): boolean {
   const { value } = candidate;
-  if (!isIPv4(value.replace(/\b0+(?=\d)/g, '')) || /^(?:0+|127|255)\./.test(value)) return false;
+  if (!isIPv4(value.replace(/\b0+(?=\d)/g, '')) || NOBODY.test(value)) return false;
   const after = readAfter(candidate);
   if (value.endsWith('.0') && /^\/\d\d?\b/.test(after)) return false;
   if (afterVersionWord(candidate) || /^\.?(?:tar|tgz|zip|jar|whl|gem)\b/.test(after)) return false;
@@ -20,8 +23,9 @@ export function isPersonalIpv4(candidate: Candidate): boolean {
   if (/(?:\w[=~<>!]=|~> ?|\^|Chrome\/|Edg\/)$/.test(before)) return false;
   // Four small numbers are more often a version or a section of a standard than an address.
   if (!/^\d\d?\.\d\d?\.\d\d?\.\d\d?$/.test(value)) return true;
-  if (afterDocumentWord(candidate) || /[a-z]-$/i.test(before)) return false;
-  return !/^\d\.\d\.\d\.\d$/.test(value) || afterNetworkWord(candidate);
+  if (afterDocumentWord(candidate) || /[a-z]-$|\$$/i.test(before)) return false;
+  const isOutline = /^(?!10\.)[12]?\d\.\d\.[12]?\d\.\d\d?$/.test(value);
+  return !isOutline || afterNetworkWord(candidate) || /(?:\/\/|\w@)$/.test(before) || /^:\d/.test(after);
 }
 
 /** Starts at the first colon and looks back for the group before it. */

@@ -1,10 +1,12 @@
 import { luhnChecksumValidate } from 'stdnum/lib/cjs/util/checksum.js';
-import { afterKeyword, type Candidate, isAmongNumbers, keepDigits, readBefore } from './context.ts';
+import { afterKeyword, type Candidate, isAmongNumbers, keepDigits, readAfter, readBefore } from './context.ts';
 
 const afterCardWord = afterKeyword(
   '(?:credit|debit)?cards?|ccn?|ccnum|cardnumber|pan|visa|mastercard|amex|maestro|diners|jcb|tarjeta|carte|kreditkarte',
   5,
 );
+
+const afterSeedWord = afterKeyword('seed|rng|random ?state', 0);
 
 /** The issuers' prefixes, each with the lengths that it issues. */
 const ISSUED = new RegExp(
@@ -15,7 +17,7 @@ const ISSUED = new RegExp(
     String.raw`3[0689]\d{12}(?:\d\d)?`,
     String.raw`(?:35|6[0245])\d{14,17}`,
     String.raw`(?:1800|2131)\d{11}`,
-    String.raw`(?:50(?:18|20|38)|5893|6304|6759|676[1-3]|0604)\d{8,15}`,
+    String.raw`(?:50(?:18|20|38)|5893|6304|6390|6759|676[1-3]|0604)\d{8,15}`,
     String.raw`(?:5[06-8]|6[37])\d{14}`,
   ].join('|')})$`,
 );
@@ -30,7 +32,14 @@ export function isCard(candidate: Candidate): boolean {
   if (digits.length < 12 || digits.length > 19) return false;
   if (afterCardWord(candidate)) return !/^1\d{12}$/.test(digits);
   if (digits !== candidate.value && isAmongNumbers(candidate)) return false;
-  return isIssued(digits) && !/(?:[-*/%<>&|^] |\W-)$/.test(readBefore(candidate, 3).replace(/^.?\n.*|^.?\| $/s, ''));
+  return isIssued(digits) && !isOperand(candidate) && !afterSeedWord(candidate);
+}
+
+/** A sign or star that starts a line is a diff's or a list's, and two stars are Markdown's bold. */
+function isOperand(candidate: Candidate): boolean {
+  return (
+    /[\w)] [*/%] $|[=(,] ?-$/.test(readBefore(candidate, 4)) || /^(?:\*[a-z(]| [*/%] \d)/.test(readAfter(candidate))
+  );
 }
 
 /** As printed on a card. A mistyped digit leaves the rest as sensitive, so the checksum only settles doubt. */

@@ -1,5 +1,5 @@
 /** The kinds that mix letters and digits: IBANs and national ids. */
-import { countrySpecs, isValidIBAN } from 'ibantools';
+import { countrySpecs, ValidationErrorsIBAN, validateIBAN } from 'ibantools';
 import { validate as validateDni } from 'stdnum/lib/cjs/es/dni.js';
 import { validate as validateNie } from 'stdnum/lib/cjs/es/nie.js';
 import { afterKeyword, type Candidate, readAfter, readBefore } from './context.ts';
@@ -20,9 +20,14 @@ export function findIbans(text: string): PiiSpan[] {
     if (compact.length !== spec.chars || /[a-z\d]/i.test(text[end] ?? '')) continue;
     const isPrinted = /^[A-Z]{2}\d\d(?: [A-Z\d]{4})+ \d{1,4}$/.test(value);
     const isNamed = /\d{4}/.test(compact) && afterIbanWord({ text, start, end, value });
-    if (isPrinted || isNamed || isValidIBAN(compact)) spans.push({ start, end, kind: 'IBAN' });
+    if (isPrinted || isNamed || passesMod97(compact)) spans.push({ start, end, kind: 'IBAN' });
   }
   return spans;
+}
+
+/** Only the IBAN's own checksum counts. A country's inner check digits can be wrong in a number worth withholding. */
+function passesMod97(iban: string): boolean {
+  return !validateIBAN(iban).errorCodes.includes(ValidationErrorsIBAN.WrongIBANChecksum);
 }
 
 /** Reads up to the country's length, so that a word after the last group stays out. */
@@ -61,10 +66,10 @@ export function findIds(text: string): PiiSpan[] {
   return spans;
 }
 
-/** The tail of a decimal, or a stretch of base64 between its signs. */
+/** The tail of a decimal or a DOI, or a stretch of base64 between its signs. */
 function isFragment(candidate: Candidate): boolean {
   const before = readBefore(candidate, 12);
-  return /\d\.$|[a-z\d]{11}\+$/i.test(before) || /^(?:\+[a-z\d+/]{8}|==|[-+]\d)/i.test(readAfter(candidate));
+  return /\d\.$|\.\d{4}\/$|[a-z\d]{11}\+$/i.test(before) || /^(?:\+[a-z\d+/]{8}|==|[-+]\d)/i.test(readAfter(candidate));
 }
 
 function isHex(value: string): boolean {
@@ -77,6 +82,7 @@ function isPan(value: string): boolean {
 
 /** A last letter that code uses as a suffix, or that could end a hash, needs the check letter to be right. */
 function isDni(value: string): boolean {
+  if (/^0{6}/.test(value)) return false;
   if (/^[XYZ]-?\d+-?[A-Z]$|^\d{8}-?[G-KM-SV-Z]$/.test(value)) return true;
   if (/^\d+[a-flnu]$|^\d{7}-?[A-FLU]$|0000/.test(value)) return false;
   return (/^\d/.test(value) ? validateDni(value.replace('-', '').padStart(9, '0')) : validateNie(value)).isValid;

@@ -24,6 +24,8 @@ export function afterKeyword(words: string, between: number): (candidate: Candid
     const before = readBefore(candidate);
     if (!anywhere.test(before)) return false;
     const own = before.split(PLACEHOLDER_END).at(-1) ?? '';
+    // In a row of column headings the word is about its own column, not the next line's first cell.
+    if (/\w,\w+\s*\n$/.test(own)) return false;
     return phrase.test(own.replace(/([a-z])([A-Z])/g, '$1 $2').replace(/([a-z])_?\d\b/gi, '$1'));
   };
 }

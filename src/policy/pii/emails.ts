@@ -11,6 +11,9 @@ const SCALED_IMAGE = /^\d(?:\.\d+)?x(?:[.-][\w-]+)*\.(?:png|jpe?g|gif|webp|avif|
 const VERSION = /^v?\d+\.\d+\.(?:\d+|x)\b/;
 /** Endings of file and unit names that are not top-level domains. */
 const FILE = /\.(?:[cm]?[jt]sx?|json|ya?ml|toml|lock|patch|tgz|html|css|txt|service|socket|timer)$/;
+const FORGE = /^(?:github\.com|gitlab\.com|bitbucket\.org|codeberg\.org)$/;
+/** Python's matrix product. */
+const MATRIX = /^(?:self|np|torch)\.(?!(?:com|org|net|edu|gov|example|[a-z]{2})\b)/;
 const SSH_ALGORITHM = /^(?:openssh\.com|libssh\.org)$/;
 
 export function findEmails(text: string): PiiSpan[] {
@@ -20,12 +23,18 @@ export function findEmails(text: string): PiiSpan[] {
     const local = before.replace(/^[._%+-]+/, '');
     if (local === '' || SCALED_IMAGE.test(domain) || VERSION.test(domain) || FILE.test(domain)) continue;
     const end = index + 1 + domain.length;
-    if (isRemote(local, text.slice(end, end + 2)) || (local.includes('-') && SSH_ALGORITHM.test(domain))) continue;
+    if (
+      isRemote(local, domain, text.slice(end, end + 2)) ||
+      MATRIX.test(domain) ||
+      (local.includes('-') && SSH_ALGORITHM.test(domain))
+    )
+      continue;
     spans.push({ start: index - local.length, end, kind: 'EMAIL' });
   }
   return spans;
 }
 
-function isRemote(local: string, after: string): boolean {
-  return local === 'git' || (local === 'hg' && /^[:/]\S/.test(after));
+/** People do take mail at git@ their own domain, so it takes a path or a known host to make a remote. */
+function isRemote(local: string, domain: string, after: string): boolean {
+  return /^(?:git|hg)$/.test(local) && (/^[:/]\S/.test(after) || FORGE.test(domain));
 }

@@ -1,6 +1,7 @@
 /** Finds structured personal data in text. docs/coverage.md says what each kind covers. */
 import { findIpv6 } from './addresses.ts';
 import { findIbans, findIds } from './codes.ts';
+import { findInColumns } from './columns.ts';
 import { findEmails } from './emails.ts';
 import type { PiiSpan } from './kinds.ts';
 import { findNumbers } from './numbers.ts';
@@ -28,16 +29,27 @@ export function findPii(text: string, options: { contextual: boolean }): PiiSpan
 
 function scan(source: string, contextual: boolean): PiiSpan[] {
   const { text, toSource } = undoEscapes(source);
-  return [findEmails(text), findIbans(text), findIpv6(text), findNumbers(text, contextual), findIds(text)]
+  return [
+    findEmails(text),
+    findIbans(text),
+    findIpv6(text),
+    findNumbers(text, contextual),
+    findIds(text),
+    findInColumns(text, contextual),
+  ]
     .flat()
     .map(toSource);
 }
 
-/** The leftmost span wins, then the longest, then the one found first. What a loser leaves is seen next round. */
+/** Of equal spans the one found first stays. Overlapping spans join, so that no part of either shows. */
 function settle(spans: PiiSpan[]): PiiSpan[] {
   const kept: PiiSpan[] = [];
   for (const span of spans.sort((a, b) => a.start - b.start || b.end - a.end)) {
-    if (span.start >= (kept.at(-1)?.end ?? 0)) kept.push(span);
+    const last = kept.at(-1);
+    if (last === undefined || span.start >= last.end) kept.push(span);
+    // A card on a diff's added line also reads as a shorter international phone.
+    else if (span.end > last.end && last.kind === 'PHONE' && span.start === last.start + 1) Object.assign(last, span);
+    else last.end = Math.max(last.end, span.end);
   }
   return kept;
 }

@@ -2,7 +2,7 @@
 import { isPersonalIpv4 } from './addresses.ts';
 import { isCard, isPrintedCard } from './cards.ts';
 import { afterKeyword, type Candidate, isAmongNumbers, keepDigits } from './context.ts';
-import type { PiiKind, PiiSpan } from './kinds.ts';
+import { PII_KINDS, type PiiKind, type PiiSpan } from './kinds.ts';
 import { isInternationalPhone, isNationalPhone, isNorthAmericanPhone } from './phones.ts';
 
 type Rule = { kind: PiiKind; minDigits: number; pattern: RegExp; accept(candidate: Candidate): boolean };
@@ -10,6 +10,7 @@ type Rule = { kind: PiiKind; minDigits: number; pattern: RegExp; accept(candidat
 /** A value is not part of a word, a decimal or a longer hyphenated id. */
 const OPEN = String.raw`(?<![a-z\d]|\d[.-]|\d[a-f]{1,4}-)`;
 const CLOSE = String.raw`(?![a-z\d]|[.-]\d)`;
+const NO_DATE = String.raw`(?!(?<= )(?:\d{4}-\d\d-\d\d\b|\d\d?:\d\d))`;
 const EXTENSION = String.raw`(?: ?(?:x|ext\.? ?)\d{1,6})?`;
 
 function rule(kind: PiiKind, minDigits: number, shape: string, accept: Rule['accept'] = (): boolean => true): Rule {
@@ -50,7 +51,7 @@ const EXACT = [
   rule('PK_MOBILE', 11, String.raw`(?:\+92[ -]?|0)3\d\d[ -]?\d{7}`),
   rule('CREDIT_CARD', 17, String.raw`\d{4}([ -])\d{4}\1\d{4}\1\d{4}\1\d{1,3}`, isPrintedCard),
   rule('CREDIT_CARD', 14, String.raw`\d{4}([ .-])(?:\d{4}[ .-]\d{4}\1\d{4}|\d{6}\1\d{4,5})`, isPrintedCard),
-  rule('CREDIT_CARD', 12, String.raw`(?<!\+(?=\d{12,13}\b))\d{12,19}`, isCard),
+  rule('CREDIT_CARD', 12, String.raw`\d{12,19}`, isCard),
   rule('CREDIT_CARD', 12, String.raw`\d{4,8}(?:[ -]\d{3,8}){1,3}(?:[ -]\d{1,3})?`, isCard),
   {
     ...rule('IP_ADDRESS', 4, '', isPersonalIpv4),
@@ -76,7 +77,7 @@ const LOOSE = [
   rule(
     'PHONE',
     6,
-    String.raw`(?:\(\d{1,5}\)[ -]?|\+)?\d{1,15}(?:(?:[ ./-]| ?\(\d{1,4}\) ?)\d{1,10}){0,6}${EXTENSION}`,
+    String.raw`(?:\(\d{1,5}\)[ ./-]?|\+)?\d{1,15}(?:(?:[ ./-]| ?[/-] | ?\(\d{1,4}\) ?)${NO_DATE}\d{1,10}){0,6}${EXTENSION}`,
     isNationalPhone,
   ),
   rule('IN_AADHAAR', 12, String.raw`\d{4}([ -]?)\d{4}\1\d{4}`, isAadhaar),
@@ -84,7 +85,8 @@ const LOOSE = [
 const PLAIN_RULES = [...EXACT, ...LOOSE];
 const ALL_RULES = [...EXACT, ...CONTEXTUAL, ...LOOSE];
 
-const RUN = /\d[\d ()./+-]{4,}\d/g;
+const PLACEHOLDER = new RegExp(String.raw`\[(?:${PII_KINDS.join('|')})_\d{1,9}$`);
+const RUN = /\d[\d ()./+-]{4}[\d ()./+-]*\d/g;
 /** Room for an opening `(+`, an extension, and what OPEN and CLOSE look at. */
 const [LEAD, TAIL] = [9, 14];
 
@@ -93,6 +95,7 @@ export function findNumbers(text: string, contextual: boolean): PiiSpan[] {
   for (const { 0: run, index } of text.matchAll(RUN)) {
     const from = Math.max(0, index - LEAD);
     const runEnd = index + run.length;
+    if (text[runEnd] === ']' && PLACEHOLDER.test(text.slice(Math.max(0, index - 16), runEnd))) continue;
     const around = text.slice(from, runEnd + TAIL);
     const digits = keepDigits(run).length;
     for (const { kind, minDigits, pattern, accept } of contextual ? ALL_RULES : PLAIN_RULES) {
@@ -103,6 +106,7 @@ export function findNumbers(text: string, contextual: boolean): PiiSpan[] {
         const start = from + match.index;
         const end = start + value.length;
         if (accept({ text, start, end, value })) spans.push({ start, end, kind });
+        else pattern.lastIndex = match.index + 1;
       }
     }
   }

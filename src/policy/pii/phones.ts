@@ -10,7 +10,13 @@ const afterCallingWord = afterKeyword(
   'call(?:s|ed|ing)?|dial(?:l?ed)?|ring|reach(?:ed|able)?|contact|answer(?:s|ing)?|text(?:ed)? (?:me|us|to)|messages?|voicemail|desk|office|home|work|(?:my|his|her|your|our|their) number',
   4,
 );
+const afterCallMe = afterKeyword(
+  '(?:call|ring|text|reach|contact) (?:me|us|him|her|them)|answering|messages? (?:to|on)|my number',
+  3,
+);
 const LABEL_AFTER = /^[ \t]?[-(]? ?(?:office|fax|mobile|cell|home|work|phone|tel)\b/i;
+const LABEL_BEFORE = /\b(?:desk|office|home|work|direct|contact):\s*$/i;
+const CITATION = /^\((?:19|20)\d\d\)/;
 const DATE = /^(?:(?:19|20)\d\d([-./ ])[01]?\d\1[0-3]?\d|[0-3]?\d([-./])[0-3]?\d\2(?:19|20)\d\d)(?!\d)/;
 const DECIMAL = /^\+?\d+\.\d+$/;
 
@@ -29,6 +35,7 @@ export function isInternationalPhone(candidate: Candidate): boolean {
   // A sign before ten digits or fewer in a row is usually an integer's.
   if (number.length === digits.length + 1 && digits.length <= 10 && /^[124]/.test(digits) && !/^4[57]/.test(digits))
     return false;
+  if (/^\+1[01]\d+$/.test(number)) return false;
   return isPossiblePhoneNumber(`+${digits}`) || (digits.length >= 10 && /^\+[2-9]\d{1,2} \(0\)/.test(candidate.value));
 }
 
@@ -42,7 +49,7 @@ export function isNorthAmericanPhone(candidate: Candidate): boolean {
 const NATIONAL = new RegExp(
   `^(?:${[
     String.raw`0[1-9]\d{0,3}[ /-]\d{2,4}(?:[ -]\d{2,4}){1,3}`,
-    String.raw`0[1-9]\d{1,3}[ /-]\d{6,8}`,
+    String.raw`0[1-9]\d{0,3}[ /-]\d{6,8}`,
     String.raw`0[1-9](?:\.\d\d){4}`,
     String.raw`00[1-9]\d{0,2}(?:[ -]\d{1,8}){2,5}`,
     String.raw`\(\d{2,5}\) ?\d{2,5}(?:[ -]\d{2,4}){1,2}`,
@@ -59,7 +66,9 @@ export function isNationalPhone(candidate: Candidate): boolean {
   if (afterPhoneWord(candidate)) return isGrouped ? !DECIMAL.test(number) || length <= 10 : length >= 7 && length <= 12;
   if (DECIMAL.test(number) || /^\d{1,3}(?:\.\d{1,3}){3}$/.test(number)) return false;
   if (LABEL_AFTER.test(readAfter(candidate))) return isGrouped || length >= 7;
-  if (!isGrouped) return length >= 7 && length <= 12 && afterCallMe(candidate);
+  const before = readBefore(candidate, 12);
+  if (!isGrouped) return length >= 7 && length <= 12 && (afterCallMe(candidate) || LABEL_BEFORE.test(before));
+  if (/[a-z][-/]$/i.test(before) || CITATION.test(number)) return false;
   if (/\D\d\D\d\D|\.\d\b/.test(number)) return false;
   if (afterCallingWord(candidate)) return length >= 7 || number.includes(' ');
   if (!NATIONAL.test(number) || isAmongNumbers(candidate)) return false;
@@ -67,5 +76,3 @@ export function isNationalPhone(candidate: Candidate): boolean {
   const isByteDump = /^\d\d(?: \d\d)+$/.test(number) && (length !== 10 || /0\d 0\d|00/.test(number));
   return length >= 9 && length <= (number.startsWith('00') ? 15 : 12) && !isByteDump;
 }
-
-const afterCallMe = afterKeyword('(?:call|ring|text|reach|contact) (?:me|us|him|her|them)|answering|my number', 2);
