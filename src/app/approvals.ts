@@ -1,12 +1,19 @@
+import { resolve } from 'node:path';
+import { loadApprovalPolicy } from '../config/project.ts';
 import type { RunEvent } from '../core/events.ts';
 import type { Approver } from '../tools/approver.ts';
 import type { Supervision } from './run-options.ts';
 
 /** `file` is the policy that this process was given, or else the one that the run recorded. */
 export function openApprover(
-  _root: string,
-  _file: string | undefined,
-  { approve }: Supervision,
+  root: string,
+  file: string | undefined,
+  { approve: ask }: Supervision,
 ): { approver: Approver; events: RunEvent[] } {
-  return { approver: { ask: approve }, events: [] };
+  if (file === undefined) return { approver: { ask }, events: [] };
+  const { policy, problems } = loadApprovalPolicy(resolve(root, file), root);
+  const found = problems.map(({ file, line, code, message }) => `${file}:${line}: [${code}] ${message}`);
+  if (!policy)
+    return { approver: { policy: 'invalid' }, events: [{ kind: 'approval_policy_invalid', problems: found }] };
+  return { approver: { policy, ask }, events: [{ kind: 'approval_policy_loaded', file, ...policy, warnings: found }] };
 }

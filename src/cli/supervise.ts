@@ -2,12 +2,13 @@
 
 import { readReport } from '../app/report.ts';
 import type { Preview, RunOutcome, Supervision } from '../app/run-options.ts';
+import type { LoggedEvent } from '../core/events.ts';
 import type { Answer, Context } from './answer.ts';
 import { type RunFlags, superviseBy } from './commands/run-flags.ts';
 import { answerError, describeProblem } from './failure.ts';
 import { describePreview, followProgress } from './progress.ts';
 import { answerReport } from './summary.ts';
-import { outputLost, print, printAside, setLiveLine } from './terminal.ts';
+import { type Line, outputLost, print, printAside, setLiveLine, toned } from './terminal.ts';
 
 const SIGNALS = ['SIGINT', 'SIGTERM', 'SIGHUP'] as const;
 const EXITS = { passed: 0, halted: 2, interrupted: 130 };
@@ -26,13 +27,18 @@ export async function supervise(
     printAside([...preview.warnings.map(describeProblem), ...preview.cautions.map((caution) => `! ${caution}`)]);
     (context.json ? printAside : print)(describePreview(preview));
   };
+  const progress = followProgress();
+  const onEvent: Supervision['onEvent'] = (event, state) => {
+    printAside(warnOfPolicy(event));
+    progress(event, state);
+  };
   try {
     const outcome = await start({
       ...superviseBy(flags),
       env: process.env,
       signal,
       onPreview,
-      onEvent: followProgress(),
+      onEvent,
     }).finally(() => setLiveLine(''));
     const report = await readReport(outcome.home, outcome.runId, { own: true });
     // The exit code is 0 only if the record, read back from disk, agrees.
@@ -48,6 +54,16 @@ export async function supervise(
     if (!signal.aborted) return answer;
     return { ...answer, exit: EXITS.interrupted };
   }
+}
+
+function warnOfPolicy(event: LoggedEvent): Line[] {
+  if (event.kind === 'approval_policy_loaded') return event.warnings.map((warning) => toned('warn', `! ${warning}`));
+  if (event.kind !== 'approval_policy_invalid') return [];
+  return [
+    toned('bad', '! The approval policy cannot be used, so EVERY call that needs approval will be denied.'),
+    ...event.problems.map((problem) => `  - ${problem}`),
+    '  To have it apply: stop with Ctrl-C, mend the file, and resume.',
+  ];
 }
 
 /** A second request ends the process at once, which a run survives as it does a kill. */
