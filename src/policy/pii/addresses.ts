@@ -21,6 +21,7 @@ export function isPersonalIpv4(candidate: Candidate): boolean {
   if (afterVersionWord(candidate) || /^\.?(?:tar|tgz|zip|jar|whl|gem)\b/.test(after)) return false;
   const before = readBefore(candidate);
   if (/(?:\w[=~<>!]=|~> ?|\^|Chrome\/|Edg\/)$/.test(before)) return false;
+  if (/\w-$/.test(before) && /^-(?:py|cp|pp)\d/.test(after)) return false;
   // Four small numbers are more often a version or a section of a standard than an address.
   if (!/^\d\d?\.\d\d?\.\d\d?\.\d\d?$/.test(value)) return true;
   if (afterDocumentWord(candidate) || /[a-z]-$|\$$/i.test(before)) return false;

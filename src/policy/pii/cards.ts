@@ -42,10 +42,19 @@ function isOperand(candidate: Candidate): boolean {
   );
 }
 
+/** Two more groups of four make a table, where some stretch passes any checksum, unless they are another card's. */
+function isInTable(candidate: Candidate): boolean {
+  const left = /(?:\b\d{1,4} ){1,4}$/.exec(readBefore(candidate, 21))?.[0] ?? '';
+  const right = /^(?: \d{1,4}\b){1,4}/.exec(readAfter(candidate, 21))?.[0] ?? '';
+  const groups = (left + right).match(/\d{4}/g) ?? [];
+  return groups.length >= 2 && !isIssued(keepDigits(left)) && !isIssued(keepDigits(right));
+}
+
 /** As printed on a card. A mistyped digit leaves the rest as sensitive, so the checksum only settles doubt. */
 export function isPrintedCard(candidate: Candidate): boolean {
   const { value } = candidate;
   const digits = keepDigits(value);
+  if (isInTable(candidate) && !afterCardWord(candidate)) return false;
   if (digits.length > 16) return luhnChecksumValidate(digits) && !luhnChecksumValidate(digits.slice(0, 16));
   if (isIssued(digits) || afterCardWord(candidate)) return true;
   const isSeries = /^(?:(?:19|20)\d\d\D?){4}$|^(?:\d000\D?){4}$|^[01 -]+$|^1024 2048/.test(value);

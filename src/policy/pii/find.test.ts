@@ -81,6 +81,10 @@ describe('finds values inside', () => {
     for (const { text, value } of SAMPLES) expect(list(`@@ -0 +1 @@\n+${text}\n`).join()).toContain(value);
   });
 
+  test('a row of cards', () => {
+    expect(replace('4111 1111 1111 1111 5500 0000 0000 0004', 1)).not.toMatch(/\d{4}/);
+  });
+
   test('two values that overlap', () => {
     expect(list('+44 20 7946 0958.pat@x.example')).toEqual(['PHONE +44 20 7946 0958.pat@x.example']);
   });
@@ -126,7 +130,12 @@ describe('leaves alone', () => {
     ['number tables', '2020 2021 2022 2023\n1024 2048 4096\n3141 5926 5358 9793 2384 6264\n00 01 02 03 04'],
     ['references', 'call stack (CVE-2026-9358), Math. (1996) 329-359, doi:10.1137/10081232X'],
     ['lock files', '"resolved": "https://registry.example/@a/b/-/b-10.2.3.tgz", /@a/b@1.2.3(c@4.5.6): size = 12345678'],
-    ['run ids', 'runs/20261226-101500-K933Y1/events.jsonl, call 20261226-101500-123456'],
+    ['a checksum passed by chance', '9369 5102 1303 5044 6036 1328 9944 3235, 11c3-beaf-4222222222222'],
+    ['wheel names', 'nvidia_nvtx_cu12-12.1.0.106-py3-none-any.whl'],
+    [
+      'run ids',
+      'runs/20261226-101500-K933Y1/events.jsonl, call 20261226-101500-123456, card run 20261226-101500-K933Y1, phone 20261226-101500-K933Y1',
+    ],
     ['placeholders', '[EMAIL_1] [PHONE_57001] [PHONE_1234567] [BANK_ACCOUNT_2] 12345678 [REDACTED-SECRET]'],
   ])('%s', (_, text) => {
     expect(list(text)).toEqual([]);

@@ -8,8 +8,8 @@ import { isInternationalPhone, isNationalPhone, isNorthAmericanPhone } from './p
 type Rule = { kind: PiiKind; minDigits: number; pattern: RegExp; accept(candidate: Candidate): boolean };
 
 /** A value is not part of a word, a decimal or a longer hyphenated id. */
-const OPEN = String.raw`(?<![a-z\d]|\d[.-]|\d[a-f]{1,4}-)`;
-const CLOSE = String.raw`(?![a-z\d]|[.-]\d)`;
+const OPEN = String.raw`(?<![a-z\d]|\d[.-]|\d[a-f]{1,4}-|-[a-f]{4}-)`;
+const CLOSE = String.raw`(?![a-z\d]|[.-]\d|-[\da-f]{4}-)`;
 const NO_DATE = String.raw`(?!(?<= )(?:\d{4}-\d\d-\d\d\b|\d\d?:\d\d))`;
 const EXTENSION = String.raw`(?: ?(?:x|ext\.? ?)\d{1,6})?`;
 
@@ -86,6 +86,8 @@ const PLAIN_RULES = [...EXACT, ...LOOSE];
 const ALL_RULES = [...EXACT, ...CONTEXTUAL, ...LOOSE];
 
 const PLACEHOLDER = new RegExp(String.raw`\[(?:${PII_KINDS.join('|')})_\d{1,9}$`);
+/** A date and time, as a run id starts. No keyword makes it personal. */
+const STAMP = /^20\d\d[01]\d[0-3]\d-\d{6}$/;
 const RUN = /\d[\d ()./+-]{4}[\d ()./+-]*\d/g;
 /** Room for an opening `(+`, an extension, and what OPEN and CLOSE look at. */
 const [LEAD, TAIL] = [9, 14];
@@ -105,7 +107,7 @@ export function findNumbers(text: string, contextual: boolean): PiiSpan[] {
         const [value] = match;
         const start = from + match.index;
         const end = start + value.length;
-        if (accept({ text, start, end, value })) spans.push({ start, end, kind });
+        if (!STAMP.test(value) && accept({ text, start, end, value })) spans.push({ start, end, kind });
         else pattern.lastIndex = match.index + 1;
       }
     }
