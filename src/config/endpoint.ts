@@ -41,6 +41,7 @@ export function toEndpoint(written: WrittenEndpoint): Endpoint {
     baseUrl: provider === 'mock' ? '' : (written.base_url?.trim() ?? ''),
     apiKeyEnv: findKeyVariable(written),
     maxTokens: written.max_tokens ?? 8192,
+    contextWindow: written.context_window ?? (provider === 'anthropic' ? 200_000 : 128_000),
     supportsEffort: written.supports_effort ?? true,
     price: {
       input,

@@ -19,6 +19,7 @@ const endpoint = z.strictObject({
   cost_per_mtok_cache_write: price.describe('Default: the input price, times 1.25 for anthropic.'),
   extra: z.record(z.string(), z.unknown()).optional().describe('Overrides of top-level request fields.'),
   timeout_seconds: seconds.positive().optional().describe('How long the server may stay silent. Default 900.'),
+  context_window: integer(1024).optional().describe('In tokens. Default 200,000 for anthropic, otherwise 128,000.'),
   retry_seconds: seconds.min(0).optional().describe('How long an outage is retried. Default 30.'),
   script: text.optional().describe('For mock: a file of turns to play, relative to the project root.'),
 });

@@ -140,12 +140,15 @@ interface ModelEvents {
       output_tokens: number;
       cache_read_tokens: number;
       cache_write_tokens: number;
+      cache_saved_usd?: number;
       repairs?: readonly string[];
       /** Drawn from a mock's shared queue. */
       queued?: boolean;
     };
   /** A request that gave no usable turn. */
   model_failure: Actor & Charge & { tier: TierName; model: string; cause: string; detail: string };
+  /** From this step on, `masked` exchanges have their results removed and `left_out` are replaced by a summary. */
+  context_compacted: Actor & { step: number; masked: number; left_out: number; cause: 'size' | 'overflow' };
   model_retry: Actor & { model: string; cause: string; wait_ms: number };
   loop_finished: Actor & { stop: LoopStop | Stop; steps: number };
   routing_trace: {

@@ -5,6 +5,8 @@ export type LoopStop = 'complete' | 'declined' | 'max_steps' | 'stuck' | 'no_act
 export type Stop =
   | Exclude<LoopStop, 'complete'>
   | 'budget'
+  | 'context_overflow'
+  | 'prompt_truncated'
   | 'gate_failed'
   | 'environment'
   | 'integrity'

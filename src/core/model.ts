@@ -30,6 +30,8 @@ export interface Endpoint {
   /** The only variable whose value may be sent to this endpoint. Empty means that no key is sent. */
   readonly apiKeyEnv: string;
   readonly maxTokens: number;
+  /** In tokens, prompt and output together. */
+  readonly contextWindow: number;
   readonly supportsEffort: boolean;
   readonly price: Price;
   /** Overrides of top-level request fields. They never lift the output cap that the budget reserved. */

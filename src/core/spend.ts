@@ -11,15 +11,28 @@ export interface Spend {
   readonly byPhase: Map<string, Amount>;
   /** Worst cases of the requests in flight, by step. */
   readonly reserved: Map<string, Amount & { readonly phase: string }>;
+  /** Prompt tokens read from and written to a cache, and the dollars that this saved. */
+  readonly cache: { read: number; written: number; savedUsd: number };
   /** Part of the total is the harness's own count. */
   estimated: boolean;
 }
 
 export function noSpend(): Spend {
-  return { total: { usd: 0, tokens: 0 }, byPhase: new Map(), reserved: new Map(), estimated: false };
+  return {
+    total: { usd: 0, tokens: 0 },
+    byPhase: new Map(),
+    reserved: new Map(),
+    cache: { read: 0, written: 0, savedUsd: 0 },
+    estimated: false,
+  };
 }
 
 export function foldSpend(spend: Spend, event: LoggedEvent): void {
+  if (event.kind === 'model_turn') {
+    spend.cache.read += event.cache_read_tokens ?? 0;
+    spend.cache.written += event.cache_write_tokens ?? 0;
+    spend.cache.savedUsd += event.cache_saved_usd ?? 0;
+  }
   switch (event.kind) {
     case 'budget_reserved':
       forfeit(spend, event.key ?? '');

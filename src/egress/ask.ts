@@ -140,10 +140,17 @@ function giveUp({ route }: Question, { endpoint }: Target, failure: Failure): Ha
     outage: [`${who} is still unavailable`, 'Wait for the outage to pass, or raise retry_seconds'],
     timeout: [`${who} stopped answering`, 'Check the server, or raise timeout_seconds'],
     unreachable: [`${who} cannot be reached`, 'Start the server, or mend its base_url'],
-    overflow: [`the conversation does not fit the context window of ${who}`, 'Give the tier a larger context window'],
+    overflow: [
+      `even without its history, the task does not fit the context window of ${who}`,
+      "Enlarge the server's window (for Ollama, set OLLAMA_CONTEXT_LENGTH), or shorten the task",
+    ],
     auth: [`${who} did not accept the credentials`, key],
     rejected: [`${who} rejected the request`, "Mend the tier's settings"],
   };
   const [summary, remedy] = causes[failure.cause];
-  return pause('model_error', { summary, evidence: failure.detail, remedy });
+  return pause(failure.cause === 'overflow' ? 'context_overflow' : 'model_error', {
+    summary,
+    evidence: failure.detail,
+    remedy,
+  });
 }

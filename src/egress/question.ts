@@ -11,6 +11,8 @@ export interface Question {
   readonly contained: boolean;
   /** The phase's cascade, for the log. */
   readonly policy?: string;
+  /** Below the endpoint's own output cap, to leave room in its window. */
+  readonly maxOutput?: number;
   /** The conversation's previous answer. */
   readonly earlier?: Answer;
 }

@@ -1,21 +1,26 @@
 /** One request to one endpoint: reserve its worst case, send it, and log the turn and its cost in one append. */
 import type { RunEvent } from '../core/events.ts';
 import { type Halt, pause } from '../core/halt.ts';
-import type { Failure, Reply } from '../core/model.ts';
-import { costOf } from '../policy/budget.ts';
+import type { Endpoint, Failure, Reply } from '../core/model.ts';
+import { promptBytes } from '../core/prompt-size.ts';
+import { costOf, savedByCache } from '../policy/budget.ts';
 import { actorOf } from '../policy/grant.ts';
+import { fewestTokens, wasTruncated } from '../policy/truncation.ts';
 import type { Egress } from './egress.ts';
 import type { Answer, Question, Target } from './question.ts';
 import { type Held, reserve } from './reserve.ts';
-import { estimateUsage, mostInputTokens, promptBytes } from './size.ts';
+import { estimateUsage, type Measure, mostInputTokens } from './size.ts';
 
 export type Sent = Answer | Halt | Failure | { readonly kind: 'declined_by_provider' };
 
 export async function send(egress: Egress, question: Question, target: Target): Promise<Sent> {
   const { key, prompt, caller, route, earlier } = question;
-  const { endpoint } = target;
   egress.signal.throwIfAborted();
-  const brain = await egress.brain(endpoint);
+  const brain = await egress.brain(target.endpoint);
+  const endpoint = {
+    ...target.endpoint,
+    maxTokens: Math.min(target.endpoint.maxTokens, question.maxOutput ?? Infinity),
+  };
   const bytes = promptBytes(prompt);
   const inputTokens = mostInputTokens(bytes, endpoint.modelId, earlier?.measure);
   const held = await reserve(egress, { key, phase: caller.phase, tier: route.tier, endpoint, inputTokens });
@@ -23,7 +28,8 @@ export async function send(egress: Egress, question: Question, target: Target): 
   try {
     const request = { ...prompt, maxTokens: held.maxOutput, effort: route.effort, caller };
     const result = await brain.send(request, egress.signal);
-    if (result.kind === 'reply') return await recordTurn(egress, question, target, { reply: result, bytes, held });
+    if (result.kind === 'reply')
+      return await recordTurn(egress, question, { ...target, endpoint }, { reply: result, bytes, held });
     const { cause, detail, billable } = result;
     const charge = billable ? { usd: held.usd, tokens: held.tokens, estimated: true } : { usd: 0, tokens: 0 };
     const model = endpoint.modelId;
@@ -45,7 +51,7 @@ export async function send(egress: Egress, question: Question, target: Target): 
 
 async function recordTurn(
   { record }: Egress,
-  { key, caller, route }: Question,
+  { key, caller, route, prompt, earlier }: Question,
   { endpoint, alt, last }: Target,
   { reply, bytes, held }: { reply: Reply; bytes: number; held: Held },
 ): Promise<Sent> {
@@ -55,7 +61,7 @@ async function recordTurn(
   // No real prompt is free, so a live server's zeros mean that it does not count.
   const counted = provider === 'mock' || (promptTokens > 0 && reply.usage !== undefined) ? reply.usage : undefined;
   const usage = counted ?? estimateUsage(bytes, turn, held.maxOutput);
-  const event: RunEvent = {
+  const event: RunEvent<'model_turn'> = {
     kind: 'model_turn',
     key,
     ...actorOf(caller),
@@ -71,9 +77,18 @@ async function recordTurn(
     output_tokens: usage.output,
     cache_read_tokens: usage.cacheRead,
     cache_write_tokens: usage.cacheWrite,
+    cache_saved_usd: savedByCache(endpoint.price, usage) || undefined,
     repairs: reply.repairs.length > 0 ? reply.repairs : undefined,
     queued: reply.queued,
   };
+  const measure =
+    counted && provider !== 'mock' ? { model, bytes, tokens: promptTokens, fewest: fewestTokens(prompt) } : undefined;
+  // Servers drop old reasoning, so with any in the history the count may rightly fall.
+  const comparable = earlier?.measure?.model === model && !earlier.turn.opaque && !turn.opaque;
+  if (measure && wasTruncated(measure, comparable ? earlier.measure : undefined)) {
+    await record.emit({ ...event, stop_reason: 'prompt_truncated', tool_calls: [] });
+    return truncatedPrompt(endpoint, measure);
+  }
   if (turn.stop === 'refusal' && !last) {
     await record.emit(event);
     return { kind: 'declined_by_provider' };
@@ -86,8 +101,16 @@ async function recordTurn(
       remedy: "Raise the budget's max_usd or max_tokens",
     });
   }
-  const measure = counted && { model, bytes, tokens: promptTokens };
   const answer: Answer = { kind: 'answer', turn, alt, model, provider, measure };
   await record.put(key, answer, [event]);
   return answer;
+}
+
+function truncatedPrompt({ modelId }: Endpoint, { tokens, bytes }: Measure): Halt {
+  return pause('prompt_truncated', {
+    summary: `${modelId} read only ${tokens} tokens of a prompt of about ${Math.round(bytes / 4)}, so its reply was discarded`,
+    evidence: 'The server cut the prompt down to its context window, and did not say so.',
+    remedy:
+      "Enlarge the server's window (for Ollama, set OLLAMA_CONTEXT_LENGTH), and give the tier that context_window",
+  });
 }

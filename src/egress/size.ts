@@ -1,29 +1,19 @@
-/** How large a prompt is, without a tokenizer: every provider has its own. */
-import type { Prompt, Turn, Usage } from '../core/model.ts';
+/** Token counts for the budget, where a server has not given its own. */
+import type { Turn, Usage } from '../core/model.ts';
+import { bytesOf } from '../core/prompt-size.ts';
 
 /** Covers the tool-use preamble and chat template that a server adds. */
 const SERVER_OVERHEAD_TOKENS = 600;
 /** Cautious: English and code run nearer to four bytes a token. */
-const BYTES_PER_TOKEN = 3;
+export const BYTES_PER_TOKEN = 3;
 
-/** What a server counted for an earlier prompt of the same conversation. */
+/** What a server counted for a prompt that the next one starts with. */
 export interface Measure {
   readonly model: string;
   readonly bytes: number;
   readonly tokens: number;
-}
-
-const sizes = new WeakMap<object, number>();
-
-function bytesOf(part: object): number {
-  const size = sizes.get(part) ?? Buffer.byteLength(JSON.stringify(part));
-  sizes.set(part, size);
-  return size;
-}
-
-export function promptBytes({ system, tools, task, history }: Prompt): number {
-  const fixed = Buffer.byteLength(system) + Buffer.byteLength(task) + bytesOf(tools);
-  return history.reduce((sum, exchange) => sum + bytesOf(exchange), fixed);
+  /** The fewest tokens that its text could hold. */
+  readonly fewest: number;
 }
 
 /** A token is at least one byte, so only the part that a server has already counted can be taken for less. */

@@ -17,6 +17,11 @@ export function costOf(price: Price, usage: Usage): Amount {
   return { usd: micro / 1e6, tokens: input + output + cacheRead + cacheWrite };
 }
 
+/** Against the same prompt with no cache. Writing to the cache can cost more than it saves. */
+export function savedByCache(price: Price, { cacheRead, cacheWrite }: Usage): number {
+  return (cacheRead * (price.input - price.cacheRead) + cacheWrite * (price.input - price.cacheWrite)) / 1e6;
+}
+
 export function worstCase({ price }: Endpoint, inputTokens: number, maxOutput: number): Reservation {
   const dearest = Math.max(price.input, price.cacheRead, price.cacheWrite);
   return { usd: (inputTokens * dearest + maxOutput * price.output) / 1e6, tokens: inputTokens + maxOutput, maxOutput };
