@@ -4,7 +4,6 @@ import type { Halt, LoopStop } from '../core/halt.ts';
 import type { Exchange, ToolReply, Turn } from '../core/model.ts';
 import type { Packet } from '../core/plan.ts';
 import type { Verdict } from '../core/verdict.ts';
-import { ask } from '../egress/ask.ts';
 import type { Answer } from '../egress/question.ts';
 import { confine, containedPolicy } from '../policy/containment.ts';
 import { actorOf } from '../policy/grant.ts';
@@ -17,6 +16,7 @@ import { openConversation } from './opening.ts';
 import type { Run } from './run.ts';
 import { noteFor, type Stall, watchForStalls } from './stalls.ts';
 import { finishingTool } from './system-prompt.ts';
+import { openWindow } from './window.ts';
 
 export type Ending = { readonly kind: 'ending' } & (
   | {
@@ -69,19 +69,22 @@ async function converse(run: Run, assignment: Assignment, progress: Progress): P
     description,
     parameters,
   }));
+  const window = openWindow(run.egress, { ...opening, tools });
   const stalls = watchForStalls();
   while (progress.steps < maxSteps) {
     const step = progress.steps + 1;
-    const answer = await ask(run.egress, {
-      key: `${key}/turn-${step}`,
-      prompt: { ...opening, tools, history: progress.history },
-      caller: { ...actorOf(grant), attempt, step },
-      taskClass,
-      route,
-      contained: grant.contained !== undefined,
-      policy: grant.contained ?? grant.cascade,
-      earlier: progress.answer,
-    });
+    const answer = await window.ask(
+      {
+        key: `${key}/turn-${step}`,
+        caller: { ...actorOf(grant), attempt, step },
+        taskClass,
+        route,
+        contained: grant.contained !== undefined,
+        policy: grant.contained ?? grant.cascade,
+        earlier: progress.answer,
+      },
+      progress.history,
+    );
     if (answer.kind === 'halt') return answer;
     Object.assign(progress, { answer, steps: step });
     const { turn } = answer;

@@ -22,7 +22,10 @@ function transcribe(exchanges: readonly Exchange[], characters: number): string 
   const each = Math.max(60, Math.floor(characters / exchanges.length / 3));
   const lines = exchanges.flatMap(({ turn, replies }) => [
     ...(turn.text.trim() ? [clip(turn.text.trim(), each)] : []),
-    ...turn.calls.map(({ name, args }, at) => `${name} ${clip(JSON.stringify(args), each)} -> ${clip(replies[at]?.content ?? '', each)}`),
+    ...turn.calls.map(
+      ({ name, args }, at) =>
+        `${name} ${clip(JSON.stringify(args), each)} -> ${clip(replies[at]?.content ?? '', each)}`,
+    ),
   ]);
   return clip(lines.join('\n'), characters);
 }
@@ -39,8 +42,14 @@ export async function summarise(egress: Egress, question: Question, leaving: Lea
   const record = [earlier, transcribe(exchanges, characters.record)].filter(Boolean).join('\n\n');
   const task = `${fence('task', clip(question.prompt.task, TASK_CHARACTERS))}\n\n${fence('steps', record)}`;
   const maxOutput = Math.min(SUMMARY_TOKENS, question.maxOutput ?? SUMMARY_TOKENS);
-  const answer = await ask(egress, { ...question, maxOutput, prompt: { system: SYSTEM, tools: [], task, history: [] } });
+  const answer = await ask(egress, {
+    ...question,
+    maxOutput,
+    prompt: { system: SYSTEM, tools: [], task, history: [] },
+  });
   if (answer.kind === 'halt') return answer.stop === 'context_overflow' ? listSteps(leaving) : answer;
   const { text, stop } = answer.turn;
-  return text.trim() && (stop === 'end_turn' || stop === 'max_tokens') ? clip(text.trim(), characters.summary) : listSteps(leaving);
+  return text.trim() && (stop === 'end_turn' || stop === 'max_tokens')
+    ? clip(text.trim(), characters.summary)
+    : listSteps(leaving);
 }

@@ -1,5 +1,5 @@
 /** Keeps a conversation within its model's context window, and cheap. Each change of view is a recorded step. */
-import { type Halt, isHalt } from '../core/halt.ts';
+import { type Halt, isHalt, pause } from '../core/halt.ts';
 import type { Exchange, Prompt } from '../core/model.ts';
 import { promptBytes } from '../core/prompt-size.ts';
 import { ask } from '../egress/ask.ts';
@@ -17,6 +17,8 @@ const USABLE_SHARE = 0.9;
 /** After an overflow, the window is taken to be this share of what was sent. */
 const SHRINK = 0.7;
 const SMALLEST_OUTPUT = 512;
+/** With less than this for its history, a model would never see a result. */
+const SMALLEST_ROOM_BYTES = 1500;
 
 type Turn = Omit<Question, 'prompt'>;
 
@@ -39,7 +41,9 @@ export function openWindow(egress: Egress, opening: Omit<Prompt, 'history'>): Wi
     view = next;
     shown = applyView(history, next);
     const notes = next.summary && quarantineFenced(fence('notes', next.summary)).text;
-    task = notes ? `${opening.task}\n\n## Notes on your first ${next.start} steps, which no longer fit\n\n${notes}` : opening.task;
+    task = notes
+      ? `${opening.task}\n\n## Notes on your first ${next.start} steps, which no longer fit\n\n${notes}`
+      : opening.task;
   }
 
   function sizeUp({ route, earlier }: Turn): { maxOutput: number; room: Room } {
@@ -52,11 +56,26 @@ export function openWindow(egress: Egress, opening: Omit<Prompt, 'history'>): Wi
   }
 
   /** After an overflow it shrinks without a model call, which could overflow too. */
-  function change(question: Question, history: readonly Exchange[], next: View, room: Room, overflowed: boolean): Promise<View | Halt> {
+  function change(
+    question: Question,
+    history: readonly Exchange[],
+    next: View,
+    room: Room,
+    overflowed: boolean,
+  ): Promise<View | Halt> {
     return record.once(question.key, async (step) => {
       const exchanges = history.slice(view.start, next.start);
-      const leaving = { exchanges, earlier: view.summary, characters: { summary: (room.bytes * SUMMARY_SHARE) / 2, record: room.bytes / 2 } };
-      const summary = exchanges.length === 0 ? view.summary : overflowed ? listSteps(leaving) : await summarise(egress, { ...question, key: `${question.key}/summary` }, leaving);
+      const leaving = {
+        exchanges,
+        earlier: view.summary,
+        characters: { summary: (room.bytes * SUMMARY_SHARE) / 2, record: room.bytes / 2 },
+      };
+      const summary =
+        exchanges.length === 0
+          ? view.summary
+          : overflowed
+            ? listSteps(leaving)
+            : await summarise(egress, { ...question, key: `${question.key}/summary` }, leaving);
       if (isHalt(summary)) return summary;
       const facts = { masked: next.masked, left_out: next.start, cause: overflowed ? 'overflow' : 'size' } as const;
       step.emit({ kind: 'context_compacted', ...actorOf(question.caller), step: question.caller.step, ...facts });
@@ -74,8 +93,21 @@ export function openWindow(egress: Egress, opening: Omit<Prompt, 'history'>): Wi
         const key = `${turn.key}/view-${changes}`;
         const { maxOutput, room } = sizeUp(turn);
         const question = { ...turn, maxOutput, prompt: { ...opening, task, history: shown } };
-        const next = record.state.steps.has(key) || record.state.steps.has(turn.key) ? undefined : compact(history, shown, view, room);
-        const changed = (await record.recall<View>(key)) ?? (next && (await change({ ...question, key, earlier: withoutMeasure(turn) }, history, next, room, overflow !== undefined)));
+        const next =
+          record.state.steps.has(key) || record.state.steps.has(turn.key)
+            ? undefined
+            : compact(history, shown, view, room);
+        if (next && room.bytes < SMALLEST_ROOM_BYTES) return overflow ?? noRoom(turn);
+        const changed =
+          (await record.recall<View>(key)) ??
+          (next &&
+            (await change(
+              { ...question, key, earlier: withoutMeasure(turn) },
+              history,
+              next,
+              room,
+              overflow !== undefined,
+            )));
         if (isHalt(changed)) return changed;
         if (changed) {
           show(changed, history);
@@ -103,4 +135,11 @@ export function openWindow(egress: Egress, opening: Omit<Prompt, 'history'>): Wi
 /** What a server counted no longer describes the start of the prompt. */
 function withoutMeasure({ earlier }: Turn): Answer | undefined {
   return earlier && { ...earlier, measure: undefined };
+}
+
+function noRoom({ route }: Turn): Halt {
+  return pause('context_overflow', {
+    summary: `the task and its tools fill the context window of tier ${route.tier}, leaving no room for any result`,
+    remedy: "Raise the tier's context_window, or shorten the task",
+  });
 }

@@ -55,7 +55,10 @@ export async function askVerifier(run: Run, given: Case): Promise<Judgment | Hal
   const { verifier = '', criteria, taskClass } = phase.gate;
   const role = roleNamed(run, verifier);
   const claimsWanted = claims.length > 0 ? claims.length : undefined;
-  const diff = base === undefined ? undefined : await describeChanges(run, base, tree);
+  const route = routeFor(run.project.models, taskClass);
+  // As characters, about a third of the window: the task cannot be compacted, and the verifier can read the rest.
+  const window = run.project.models.tiers[route.tier]?.[0].contextWindow;
+  const diff = base === undefined ? undefined : await describeChanges(run, base, tree, window);
   const weakening = base === undefined ? [] : await listWeakening(run, base, tree);
   const outsideDiff = describeDependencyChanges(run, phase.name);
   const copy = forkDesk(run, { namespace: `${key}/verifier`, base: tree, origin });
@@ -66,7 +69,7 @@ export async function askVerifier(run: Run, given: Case): Promise<Judgment | Hal
     desk: copy,
     task: verifierBrief({ task, criteria, claims, diff, checks, report, outsideDiff, weakening }),
     taskClass,
-    route: routeFor(run.project.models, taskClass),
+    route,
     attempt,
     maxSteps: given.maxSteps ?? VERIFIER_STEPS,
     claimsWanted,

@@ -13,10 +13,12 @@ export async function changesBetween({ objects }: Workshop, base: string, tree: 
   return base === tree ? [] : diffTrees(await objects.loadTree(base), await objects.loadTree(tree));
 }
 
-export async function describeChanges(shop: Workshop, base: string, tree: string): Promise<string> {
+export async function describeChanges(shop: Workshop, base: string, tree: string, most = Infinity): Promise<string> {
   const changes = await changesBetween(shop, base, tree);
   const omit = (path: string): boolean => shop.unreadable.matches(path, false);
-  return changes.length > 0 ? renderDiff(shop.objects, changes, { maxChars: DIFF_CHARACTERS, omit }) : '';
+  return changes.length > 0
+    ? renderDiff(shop.objects, changes, { maxChars: Math.min(most, DIFF_CHARACTERS), omit })
+    : '';
 }
 
 /** Skips that were added and tests that were removed. */

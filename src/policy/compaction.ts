@@ -55,7 +55,10 @@ export function applyView(history: readonly Exchange[], { start, masked, clipped
     const at = start + offset;
     if (at < masked) return mask(exchange);
     if (!clipped || at >= clipped.until) return exchange;
-    return { ...exchange, replies: exchange.replies.map(({ ok, content }) => ({ ok, content: clip(content, clipped.characters) })) };
+    return {
+      ...exchange,
+      replies: exchange.replies.map(({ ok, content }) => ({ ok, content: clip(content, clipped.characters) })),
+    };
   });
 }
 
@@ -77,7 +80,12 @@ function findRecent(history: readonly Exchange[], from: number, bytes: number): 
  * The next view, or nothing while this one will do. `shown` is the history as `view` gives it. The mildest step that
  * suffices is taken: mask old results; leave old exchanges out; clip the latest results; leave those out too.
  */
-export function compact(history: readonly Exchange[], shown: readonly Exchange[], view: View, room: Room): View | undefined {
+export function compact(
+  history: readonly Exchange[],
+  shown: readonly Exchange[],
+  view: View,
+  room: Room,
+): View | undefined {
   const { start } = view;
   const summary = Buffer.byteLength(view.summary ?? '');
   const recent = findRecent(history, view.masked, Math.min(RECENT_TOKENS * room.bytesPerToken, room.bytes / 4));
