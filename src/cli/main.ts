@@ -5,6 +5,7 @@ import { errorMessage, OperatorError } from '../core/problem.ts';
 import { deliver, makeContext } from './answer.ts';
 import { addArbitrate } from './commands/arbitrate.ts';
 import { addAudit } from './commands/audit.ts';
+import { addBoundary } from './commands/boundary.ts';
 import { addClean } from './commands/clean.ts';
 import { addDemo } from './commands/demo.ts';
 import { addDiff } from './commands/diff.ts';
@@ -38,6 +39,7 @@ const COMMANDS = [
   addReport,
   addAudit,
   addDiff,
+  addBoundary,
   addInbox,
   addArbitrate,
   addMaiden,
