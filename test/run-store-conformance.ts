@@ -66,6 +66,19 @@ export function describeRunStore(name: string, setUp: () => StoreUnderTest | Pro
       await again.store.close();
     });
 
+    test('keeps the latest placeholder map of each run, with or without events', async () => {
+      const { store, open } = await start();
+      expect(await store.readMap()).toBeUndefined();
+      await store.append(() => ({ events: [note('a')], map: 'a longer first map' }));
+      await store.append(() => ({ events: [], map: 'é😀' }));
+      await store.append(() => ({ events: [note('b')] }));
+      await store.close();
+      const [again, other] = [await open(false), await open(true, 'other')];
+      expect([await again.store.readMap(), await other.store.readMap()]).toEqual(['é😀', undefined]);
+      expect(JSON.stringify(again.seen)).not.toMatch(/first map|😀/);
+      await Promise.all([again.store.close(), other.store.close()]);
+    });
+
     test('replaces an artifact', async () => {
       const { store, place } = await start();
       for (const text of ['a longer draft', 'final']) await store.writeArtifact('proofs/build/a.txt', text);

@@ -30,15 +30,27 @@ export function findAddedSecrets(sieve: Sieve, after: string, isOld: (value: str
   ];
 }
 
+function countValues(text: string, spans: readonly Span[]): Map<string, number> {
+  const counts = new Map<string, number>();
+  for (const { start, end } of spans) {
+    const value = text.slice(start, end);
+    counts.set(value, (counts.get(value) ?? 0) + 1);
+  }
+  return counts;
+}
+
 /** Whether a change drops a real value and adds a mark of its kind. It needs no map, so it holds when that is lost. */
 export function swapsValueForMark(sieve: Sieve, before: string, after: string): boolean {
   const gained = (mark: string | RegExp): boolean => after.split(mark).length > before.split(mark).length;
-  const lostKinds = (spans: readonly Span[]): string[] =>
-    [...valuesOf(before, spans)]
-      .filter(([value]) => after.split(value).length < before.split(value).length)
-      .map(([, kind]) => kind);
-  if (after.includes(REDACTION) && gained(REDACTION) && lostKinds(sieve.findSecrets(before)).length > 0) return true;
+  function losesAny(find: (text: string) => Span[]): boolean {
+    const kept = countValues(after, find(after));
+    // The text itself is searched only for the few values that seem lost, since one may just have lost its keyword.
+    return [...countValues(before, find(before))].some(
+      ([value, count]) => (kept.get(value) ?? 0) < count && after.split(value).length < before.split(value).length,
+    );
+  }
+  if (after.includes(REDACTION) && gained(REDACTION) && losesAny(sieve.findSecrets)) return true;
   const kinds = new Set(sieve.strict ? Array.from(after.matchAll(PLACEHOLDER), ([, kind = '']) => kind) : []);
   const added = new Set([...kinds].filter((kind) => gained(new RegExp(`\\[${kind}_\\d+\\]`))));
-  return added.size > 0 && lostKinds(sieve.findPersonal(before).filter(({ kind }) => added.has(kind))).length > 0;
+  return added.size > 0 && losesAny((text) => sieve.findPersonal(text).filter(({ kind }) => added.has(kind)));
 }

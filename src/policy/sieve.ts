@@ -1,4 +1,5 @@
 /** Turns personal data into stable placeholders and secrets into one mark. No model is in its path. */
+import { dropCutEdges } from './cut-edges.ts';
 import { findSecrets, REDACTION } from './secrets.ts';
 
 export interface Span {
@@ -63,6 +64,10 @@ export function makeSieve({ findPii, keys, allow, mapping: saved = {}, numberFro
     return placeholder;
   }
 
+  function issue(value: string, kind: string): string {
+    return placeholders.get(value) ?? enter(kind, Math.max(numberFrom, counters.get(kind) ?? 0) + 1, value);
+  }
+
   function secretsIn(text: string): Span[] {
     const spans = findSecrets(text, keys);
     return spans.filter(
@@ -101,11 +106,16 @@ export function makeSieve({ findPii, keys, allow, mapping: saved = {}, numberFro
       // Secrets go first, so that no part of one can enter the map.
       const secrets = secretsIn(raw);
       const redacted = replaceSpans(raw, secrets, () => REDACTION);
-      const personal = personalIn(redacted);
-      const issue = (value: string, kind: string): string =>
-        placeholders.get(value) ?? enter(kind, Math.max(numberFrom, counters.get(kind) ?? 0) + 1, value);
+      const known = contextBound.size;
+      let personal = personalIn(redacted);
+      let text = replaceSpans(redacted, personal, issue);
+      if (contextBound.size > known) {
+        // A value just learnt from its keyword may stand elsewhere in this same text without it.
+        personal = personalIn(redacted);
+        text = replaceSpans(redacted, personal, issue);
+      }
       return {
-        text: replaceSpans(redacted, personal, issue),
+        text: dropCutEdges(text, { numbers: findPii !== undefined }),
         personal: personal.map(({ kind }) => kind),
         secrets: secrets.map(({ kind }) => kind),
       };
@@ -125,7 +135,7 @@ function replaceSpans(text: string, spans: readonly Span[], replace: (value: str
   return text.slice(0, rest) + pieces.reverse().join('');
 }
 
-/** Puts back the value of each placeholder for which `valueOf` gives one, as literal text. */
+/** Puts back the value of each placeholder for which `valueFor` gives one, as literal text. */
 export function rehydrate(text: string, valueFor: (placeholder: string) => string | undefined): string {
   return text.replace(PLACEHOLDER, (placeholder) => valueFor(placeholder) ?? placeholder);
 }

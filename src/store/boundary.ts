@@ -1,7 +1,7 @@
 /** Opens a run's sieve, with its placeholder map. The map is the one place where real values are kept by name. */
 import type { RunEvent } from '../core/events.ts';
 import type { RunState } from '../core/state.ts';
-import { makeSieve, type Sieve } from '../policy/sieve.ts';
+import { makeSieve, PLACEHOLDER, type Sieve } from '../policy/sieve.ts';
 
 /** With the map lost, new numbers start above any that the earlier events could have used. */
 const NUMBERS_PER_EVENT = 100_000;
@@ -60,9 +60,9 @@ export function parseMap(text: string | undefined, runId: string): Record<string
   try {
     const { version, run_id, mapping } = JSON.parse(text ?? '');
     const whole = version === '1' && run_id === runId && !Array.isArray(mapping) && typeof mapping === 'object';
-    return whole && Object.values(mapping).every((value) => typeof value === 'string' && value !== '')
-      ? mapping
-      : undefined;
+    const isEntry = ([name, value]: [string, unknown]): boolean =>
+      name.match(PLACEHOLDER)?.[0] === name && typeof value === 'string' && value !== '';
+    return whole && Object.entries(mapping).every(isEntry) ? mapping : undefined;
   } catch {
     return undefined;
   }

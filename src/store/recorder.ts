@@ -91,7 +91,9 @@ export async function openRecorder(
       return boundary;
     },
     async raiseBoundary(options: BoundaryOptions): Promise<void> {
-      boundary = await openBoundary(options, state, { text: await store.readMap(), events: store.head().seq });
+      // A map that cannot be read counts as a damaged one.
+      const text = await store.readMap().catch(() => '');
+      boundary = await openBoundary(options, state, { text, events: store.head().seq });
     },
     put,
     recall,

@@ -38,5 +38,7 @@ export function withRealValues({ toolbox, grant, step }: Operation, call: ToolCa
 
 /** Sifted before it is escaped or clipped: either could leave a value in a form that no pattern knows. */
 export function showArguments({ boundary }: Recorder, { args }: ToolCall): string {
-  return JSON.stringify(mapStrings(args, (text) => boundary.sieve.sift(text).text));
+  const sift = (text: string): string => boundary.sieve.sift(text).text;
+  // The second pass is for the names of fields, and for numbers.
+  return sift(JSON.stringify(mapStrings(args, sift)) ?? '');
 }

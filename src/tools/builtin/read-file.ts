@@ -1,6 +1,7 @@
 import { createHash } from 'node:crypto';
 import type { FileHandle } from 'node:fs/promises';
 import * as z from 'zod';
+import { findPrivateKeys } from '../../policy/private-keys.ts';
 import { defineTool, EVERY_ROLE, output, type Sighting } from '../tool.ts';
 import { fail, readBytes, withPath, withTextFile } from './file-access.ts';
 import { countLines, mergeSightings } from './sightings.ts';
@@ -11,6 +12,8 @@ const MAX_CHARACTERS = 100_000;
 const HEAD_CHARACTERS = 89_000;
 const TAIL_CHARACTERS = 10_000;
 const MAX_BYTES_PER_CHARACTER = 4;
+/** Farther than the first line of any private key is from its last. */
+const KEY_REACH_BYTES = 65_536;
 const NEWLINE = 0x0a;
 
 /** Lines `first` to `last` of a file, which are its bytes from `start` up to `end`. */
@@ -37,7 +40,7 @@ export const readFile = defineTool({
         const span = await findSpan(file, offset, offset + limit - 1, context.signal);
         const { hash, totalLines } = span;
         if (offset > Math.max(totalLines, 1)) return fail(target, `ends at line ${totalLines}, before that offset.`);
-        const { text, lines } = await readSpan(file, span);
+        const { text, lines } = await readSpan(file, { ...span, start: await startOutsideKey(file, span) });
         const seen = { path: target.path, hash, totalLines, lines };
         const sighting = mergeSightings(context.sightings.get(target.path), seen);
         return output(text + describeSpan(span), { sighting });
@@ -65,6 +68,15 @@ async function findSpan(file: FileHandle, first: number, last: number, signal: A
   }
   const totalLines = newlines + Number(unended);
   return { hash: hash.digest('hex'), totalLines, first, last: Math.min(last, totalLines), start, end: end || size };
+}
+
+/** Lines from the middle of a private key match no pattern, so a range that starts there gets the key's header too. */
+async function startOutsideKey(file: FileHandle, { start }: Span): Promise<number> {
+  if (start === 0) return 0;
+  const from = Math.max(0, start - KEY_REACH_BYTES);
+  const around = (await readBytes(file, from, start + KEY_REACH_BYTES)).toString('latin1');
+  const key = findPrivateKeys(around).find((span) => from + span.start < start && start < from + span.end);
+  return key ? from + key.start : start;
 }
 
 /** `lines` are those that `text` shows in full. */

@@ -1,8 +1,10 @@
-import { lstat } from 'node:fs/promises';
-import { basename, dirname, posix } from 'node:path';
+import { lstat, readFile } from 'node:fs/promises';
+import { basename, dirname, join, posix } from 'node:path';
 import * as z from 'zod';
 import { clip } from '../../core/clip.ts';
 import { refuse } from '../../core/refusal.ts';
+import { findPrivateKeys } from '../../policy/private-keys.ts';
+import { REDACTION } from '../../policy/secrets.ts';
 import { defineTool, EVERY_ROLE, output, type ToolContext } from '../tool.ts';
 import { isGitConfig, type Outcome, withPath, withTextFile } from './file-access.ts';
 import { runRipgrep, type Search } from './ripgrep.ts';
@@ -11,6 +13,15 @@ const SKIPPED_NAMES = ['.git', 'node_modules', '.venv'];
 const MAX_CHARACTERS = 30_000;
 const MAX_MATCHES = 10_000;
 const TIME_LIMIT_SECONDS = 30;
+const ENCODED = /[A-Za-z0-9+/]{16,}/g;
+/** A larger file is not searched for the private key that a matching line may belong to. */
+const MAX_KEY_FILE_BYTES = 4 << 20;
+
+interface Match {
+  readonly host: string;
+  readonly path: string;
+  readonly numberedLine: string;
+}
 
 const argument = z
   .string()
@@ -64,15 +75,36 @@ function listExclusions(folder: string, sharedPaths: readonly string[]): string[
   );
 }
 
+/** One line of a private key matches no pattern by itself, so its file is asked. Matches come file by file. */
+async function showMatches(matches: readonly Match[]): Promise<string[]> {
+  const lines: string[] = [];
+  let file = { host: '', keys: '' };
+  for (const { host, path, numberedLine } of matches) {
+    if (file.host !== host && numberedLine.search(ENCODED) !== -1) file = { host, keys: await readKeys(host) };
+    const shown = numberedLine.replace(ENCODED, (run) => (file.keys.includes(run) ? REDACTION : run));
+    lines.push(`${path}:${shown}`);
+  }
+  return lines;
+}
+
+async function readKeys(host: string): Promise<string> {
+  const stats = await lstat(host).catch(() => undefined);
+  const text = stats?.isFile() && stats.size <= MAX_KEY_FILE_BYTES ? await readFile(host, 'latin1') : '';
+  return findPrivateKeys(text)
+    .map(({ start, end }) => text.slice(start, end))
+    .join('\n');
+}
+
 async function report(context: ToolContext, search: Search, locate: (found: string) => string): Promise<Outcome> {
-  const matches: string[] = [];
+  const matches: Match[] = [];
   const ending = await runRipgrep(search, TIME_LIMIT_SECONDS, context.signal, (found, numberedLine) => {
     const path = locate(found);
-    if (!isGitConfig(path) && !context.refuseRead(path)) matches.push(`${path}:${numberedLine}`);
+    const host = join(search.folder, found);
+    if (!isGitConfig(path) && !context.refuseRead(path)) matches.push({ host, path, numberedLine });
     return matches.length < MAX_MATCHES;
   });
   if (ending.kind === 'rejected') return refuse('bad_arguments', `The pattern or glob is not valid. ${ending.message}`);
-  const all = matches.join('\n');
+  const all = (await showMatches(matches)).join('\n');
   const note = {
     finished: all.length > MAX_CHARACTERS && `${matches.length} lines match. Narrow the search to see them all.`,
     stopped: `Stopped after ${MAX_MATCHES} matching lines. Narrow the search.`,

@@ -1,5 +1,6 @@
 import * as z from 'zod';
 import { refuse } from '../../core/refusal.ts';
+import { findSecrets } from '../../policy/secrets.ts';
 import { defineTool, output } from '../tool.ts';
 
 const texts = (description: string): z.ZodDefault<z.ZodArray<z.ZodString>> =>
@@ -19,6 +20,18 @@ const packet = z.strictObject({
   agent: z.string().optional(),
 });
 
+/**
+ * An id becomes part of step keys and of file names under `runs/`, which cannot be filtered. The widest rules apply
+ * whatever the settings, because a resume may turn the boundary on.
+ */
+async function isSensitive(id: string): Promise<boolean> {
+  if (findSecrets(id, []).length > 0) return true;
+  // The finder is slow to load, and each kind that fits the letters of an id has at least this many digits.
+  if (id.replace(/\D/g, '').length < 4) return false;
+  const { findPii } = await import('../../policy/pii/find.ts');
+  return findPii(id, { contextual: true }).length > 0;
+}
+
 export const submitPackets = defineTool({
   name: 'submit_packets',
   description:
@@ -27,6 +40,11 @@ export const submitPackets = defineTool({
   roles: ['orchestrator'],
   schema: z.strictObject({ packets: z.array(packet).min(1) }),
   async run({ packets }, context) {
+    for (const [at, { id }] of packets.entries()) {
+      if (!(await isSensitive(id))) continue;
+      const advice = 'Name it in plain words and submit all of the plan again.';
+      return refuse('plan_refused', `The id of packet ${at + 1} looks like personal data or a credential. ${advice}`);
+    }
     const faults = (await context.checkPlan?.(packets)) ?? ['This phase takes no plan.'];
     if (faults.length > 0)
       return refuse('plan_refused', `${faults.join(' ')} Correct the plan and submit all of it again.`);
