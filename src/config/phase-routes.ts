@@ -1,7 +1,8 @@
 /** Checks that everyone in a phase has a role, and a route to a configured tier. */
 import type { RoleKind } from '../core/model.ts';
-import type { Cascade, Role } from '../core/project.ts';
+import type { Cascade, CascadePolicy, Models, Role } from '../core/project.ts';
 import type { Phase } from '../core/workflow.ts';
+import { isUnexposed } from '../policy/containment.ts';
 import type { Reporter } from './document.ts';
 import type { ModelsOutline } from './models.ts';
 import { findClosest, quote, suggest } from './suggest.ts';
@@ -13,6 +14,8 @@ export interface ProjectOutline {
   readonly root: string;
   readonly roles: ReadonlyMap<string, Role>;
   readonly models?: ModelsOutline;
+  /** The models in full, when their file has no fault. */
+  readonly endpoints?: Models;
   readonly cascade?: Cascade;
 }
 
@@ -54,7 +57,7 @@ export function checkRoles(check: PhaseCheck): void {
 /** `isWritten` tells a class that the author named from a default one. A ladder chooses the tier by itself. */
 export function checkClass(check: PhaseCheck, at: Path, name: string, isWritten: boolean, hasLadder: boolean): void {
   const { models, cascade } = check.project;
-  const reserved = cascade?.reserved ?? [];
+  const reserved = ['arbitration', ...(cascade?.reserved ?? [])];
   if (!models?.routing || models.routing.has(name) || reserved.includes(name)) return;
   const closest = isWritten ? findClosest(name, [...reserved, ...models.routing.keys()]) : undefined;
   const guess = closest === undefined ? '' : ` Did you mean ${quote(closest)}?`;
@@ -71,6 +74,22 @@ export function checkClass(check: PhaseCheck, at: Path, name: string, isWritten:
   }
 }
 
+function checkExposure(check: PhaseCheck, models: Models, { name, ladder }: CascadePolicy): void {
+  const tiers = ladder.filter((tier) => models.tiers[tier]);
+  const exposed = tiers.flatMap((tier) =>
+    (models.tiers[tier] ?? [])
+      .filter((each) => !isUnexposed(models, tier, each))
+      .map((each) => `${each.modelId} (tier ${tier})`),
+  );
+  if (exposed.length === 0) return;
+  const skips = `The contained policy ${quote(name)} cannot use ${exposed.join(', ')}: contained work goes only to the servers of local and sovereign, and never to a public API.`;
+  if (exposed.length < tiers.flatMap((tier) => models.tiers[tier] ?? []).length) {
+    check.warn(['cascade'], 'cascade.exposed_endpoint', skips);
+  } else {
+    check.error(['cascade'], 'cascade.exposed_endpoint', `${skips} Point its ladder at a server that you control.`);
+  }
+}
+
 export function checkRoutes(check: PhaseCheck): void {
   const { phase, written, project } = check;
   const hasLadder = phase.cascade !== undefined;
@@ -83,16 +102,23 @@ export function checkRoutes(check: PhaseCheck): void {
       message + suggest(phase.cascade, project.cascade.policies.keys()),
     );
   }
+  if (policy?.contained && project.endpoints) checkExposure(check, project.endpoints, policy);
+  // A verifier, and an orchestrator that plans packets, follow the ladder only when it is contained.
+  const isContained = hasLadder && (policy?.contained ?? true);
   const positions = phase.panel ? (written.positions ?? []) : [];
   if (!phase.panel || positions.some((position) => !position.task_class)) {
-    checkClass(check, ['task_class'], phase.taskClass ?? 'default', phase.taskClass !== undefined, hasLadder);
+    checkClass(
+      check,
+      ['task_class'],
+      phase.taskClass ?? 'default',
+      phase.taskClass !== undefined,
+      phase.delegation ? isContained : hasLadder,
+    );
   }
   for (const [index, { task_class }] of positions.entries()) {
     if (task_class) checkClass(check, ['positions', index, 'task_class'], task_class, true, hasLadder);
   }
   if (phase.gate.verifier) {
-    // The verifier of a contained phase stays on that phase's ladder.
-    const isContained = hasLadder && (policy?.contained ?? true);
     checkClass(check, ['verify', 'task_class'], phase.gate.taskClass, Boolean(written.verify?.task_class), isContained);
   }
 }

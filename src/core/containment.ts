@@ -8,7 +8,7 @@ export interface Containment {
   mapExpected: boolean;
   /** The contained policy that binds each phase. */
   readonly policies: Map<string, string>;
-  /** Contained phases that have read or written files. */
+  /** Phases that have read or written files, contained or not: a resume can make one contained. */
   readonly touchedFiles: Set<string>;
   /** A secret was met in this process, so nothing more may start. */
   secretMet: boolean;
@@ -39,7 +39,7 @@ export function foldContainment(containment: Containment, event: LoggedEvent): v
     case 'operation_start': {
       const phase = 'phase' in event ? event.phase : event.key?.split('/', 1)[0];
       const judged = event.kind === 'tool_result' && event.tool === 'submit_verdict';
-      if (phase !== undefined && !judged && containment.policies.has(phase)) containment.touchedFiles.add(phase);
+      if (phase !== undefined && !judged) containment.touchedFiles.add(phase);
       break;
     }
   }

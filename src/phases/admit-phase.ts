@@ -3,7 +3,7 @@ import type { Run } from '../agent/run.ts';
 import type { Halt } from '../core/halt.ts';
 import type { Phase } from '../core/workflow.ts';
 import { noContainedTier, refuseReserved } from '../egress/ask.ts';
-import { confine, containedPolicy, findContainedSource } from '../policy/containment.ts';
+import { confine, containedPolicy, findBinding } from '../policy/containment.ts';
 import { routeFor } from '../policy/routing.ts';
 import { policyOf } from './ladder.ts';
 import { roleNamed } from './roles.ts';
@@ -12,35 +12,31 @@ export async function admitPhase(run: Run, phase: Phase): Promise<Halt | undefin
   await recordPolicy(run, phase);
   const { cascade, models } = run.project;
   const classes = [
-    ...(phase.panel ? phase.panel.positions.map(({ taskClass }) => taskClass) : [phase.taskClass]),
+    ...(phase.panel && phase.taskClass === undefined ? [] : [phase.taskClass]),
+    ...(phase.panel?.positions.map(({ taskClass }) => taskClass) ?? []),
     ...(phase.delegation ? [phase.delegation.workerClass] : []),
     ...(phase.gate.verifier === undefined ? [] : [phase.gate.taskClass]),
   ];
   const reserved = classes.map((name) => refuseReserved(cascade, name)).find(Boolean);
   const policy = policyOf(run, phase);
   if (reserved || !policy?.contained || confine(models, policy, routeFor(models, undefined, policy))) return reserved;
-  return noContainedTier(`no tier of the ladder "${policy.name}" is an unexposed endpoint`);
+  const refusal = noContainedTier(`no tier of the ladder "${policy.name}" is an unexposed endpoint`);
+  if (cascade.policies.get(policy.name)?.contained) return refusal;
+  return { ...refusal, remedy: `Put the contained policy "${policy.name}" back in config/cascade.yaml` };
 }
 
 async function recordPolicy(run: Run, phase: Phase): Promise<void> {
   const { record, project, workflow } = run;
   const { cascade } = project;
-  const named = ({ cascade: name }: Phase): ReturnType<typeof cascade.policies.get> =>
-    name === undefined ? undefined : cascade.policies.get(name);
-  // Siblings start at once, so their containment is taken from the workflow and not from what has happened so far.
-  const policies = new Map(record.state.containment.policies);
-  for (const sibling of workflow.phases.filter(
-    ({ parallel }) => parallel !== undefined && parallel === phase.parallel,
-  )) {
-    if (named(sibling)?.contained) policies.set(sibling.name, sibling.cascade ?? '');
-  }
-  const own = named(phase);
-  const works = !phase.panel && (phase.delegation !== undefined || roleNamed(run, phase.agent).kind !== 'orchestrator');
-  const source = own?.contained
-    ? undefined
-    : findContainedSource({ ...record.state.containment, policies }, workflow.phases, phase, works);
-  const inherited = source === undefined ? undefined : policies.get(source);
-  const policy = inherited === undefined ? own : containedPolicy(cascade, inherited);
+  const course = {
+    phases: workflow.phases,
+    cascade,
+    works: ({ panel, delegation, agent }: Phase): boolean =>
+      !panel && (delegation !== undefined || roleNamed(run, agent).kind !== 'orchestrator'),
+    hasStarted: ({ name }: Phase): boolean => record.state.phases.has(name),
+  };
+  const binding = findBinding(record.state.containment, course, phase);
+  const policy = binding ? containedPolicy(cascade, binding.policy) : policyOf(run, phase);
   if (!policy) return;
   const { name, contained, dataClasses } = policy;
   await record.emit({
@@ -49,6 +45,6 @@ async function recordPolicy(run: Run, phase: Phase): Promise<void> {
     policy: name,
     contained,
     data_classes: dataClasses,
-    inherited_from: source,
+    inherited_from: binding?.source,
   });
 }

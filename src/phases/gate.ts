@@ -61,7 +61,9 @@ export async function runGate(run: Run, gated: GatedTask): Promise<Passed | Halt
     const next = await nextRung(run, { key, grant, policy, rung, reasons: judgment.reasons ?? [], last });
     task = retryBrief(gated.task, failure);
     if (next === 'exhausted') {
-      if (policy?.onExhaust !== 'reduce_scope') return exhausted(ending, failure, attempt);
+      // A smaller task is no answer to a provider's refusal, or to a verifier that gave no verdict.
+      if (policy?.onExhaust !== 'reduce_scope' || !judgment.reasons?.includes('gate_fail'))
+        return exhausted(ending, failure, attempt);
       return reduceScope(run, gated, { attempt: attempt + 1, task: smallerBrief(task), route: rung.route });
     }
     if (isHalt(next)) return next;
@@ -99,15 +101,24 @@ async function reduceScope(run: Run, gated: GatedTask, smaller: Offer): Promise<
   const { ending, judgment } = judged;
   if (ending.stop !== 'complete') return exhausted(ending, judgment, smaller.attempt);
   const { phase, packet } = gated.grant;
-  const left_out = reportOf(ending);
-  await run.record.once(`${gated.key}/reduced`, (step) =>
-    step.emit({ kind: 'scope_reduced', phase, packet, left_out, passed: judgment.passed }),
+  const report = reportOf(ending);
+  const left_out = clip(
+    report
+      .split(/left out:/i)
+      .at(-1)
+      ?.trim() ?? '',
+    LOGGED_EVIDENCE_CHARACTERS,
   );
-  if (judgment.passed) return passed(gated, judged, smaller.attempt);
+  // With no check and no verifier, nothing says that the part will do for the whole.
+  const suffices = judgment.passed && judgment.source !== 'gate';
+  await run.record.once(`${gated.key}/reduced`, (step) =>
+    step.emit({ kind: 'scope_reduced', phase, packet, left_out, passed: suffices }),
+  );
+  if (suffices) return passed(gated, judged, smaller.attempt);
   return halt('gate_failed', {
     summary: `the ladder ran out, so the scope was reduced, and ${judgment.summary}`,
     evidence: clip(
-      `${judgment.evidence}\n\nWhat was done and left out, in the worker's words:\n${left_out}`,
+      `${judgment.evidence}\n\nWhat was done and left out, in the worker's words:\n${report}`,
       LOGGED_EVIDENCE_CHARACTERS,
     ),
     proof: judgment.proof,

@@ -57,8 +57,8 @@ export function decideCascade(
 ): Move {
   const listed = reasons.some((reason) => policy.escalateOn.includes(reason));
   const step = stepWithinTier(models, rung);
-  // More effort does not change a provider's mind.
-  if (step && (listed || !reasons.includes('refusal'))) return { action: 'step', rung: step };
+  // More effort neither changes a provider's mind nor gets a verdict from a silent verifier.
+  if (step && (listed || reasons.includes('gate_fail'))) return { action: 'step', rung: step };
   if (!listed) return { action: 'hold', rung };
   const climbed = policy.ladder.indexOf(rung.route.tier);
   const next = climbed < policy.maxClimb ? policy.ladder[climbed + 1] : undefined;
