@@ -1,10 +1,10 @@
 /** Checks that a run's record is as it was written. Memory grows with the number of proof files, never with the log. */
 import { createHash } from 'node:crypto';
 import fs from 'node:fs';
-import { resolve, sep } from 'node:path';
+import { isAbsolute, resolve, sep } from 'node:path';
 import type { LoggedEvent } from '../core/events.ts';
 import { type Chain, describeFault, readChain } from '../store/chain.ts';
-import { findRun } from '../store/places.ts';
+import { findRun, logPlaces } from '../store/places.ts';
 import type { Head } from '../store/seal.ts';
 
 const MAX_PROOF_FAULTS = 50;
@@ -21,12 +21,15 @@ export interface Audit {
   readonly faults: readonly string[];
 }
 
-export async function auditRun(home: string, runId: string, onEvent?: (event: LoggedEvent) => void): Promise<Audit> {
-  const places = findRun(home, runId);
+/** `run` is the id of a run in `home`, or the absolute path of a report folder of `verify`. */
+export async function auditRun(home: string, run: string, onEvent?: (event: LoggedEvent) => void): Promise<Audit> {
+  const places = isAbsolute(run) ? logPlaces(run) : findRun(home, run);
+  let runId = run;
   const proofs = new Map<string, string>();
   let events = 0;
   const chain = await readChain(places, (event) => {
     events++;
+    if (event.kind === 'verify_start') runId = event.run_id;
     const { proof, proof_sha256: hash } = event as { proof?: unknown; proof_sha256?: unknown };
     if (typeof proof === 'string' && typeof hash === 'string') proofs.set(proof, hash);
     onEvent?.(event);

@@ -23,12 +23,14 @@ import { addResume } from './commands/resume.ts';
 import { addRun } from './commands/run.ts';
 import { addRuns } from './commands/runs.ts';
 import { addValidate } from './commands/validate.ts';
+import { addVerify } from './commands/verify.ts';
 import { answerError } from './failure.ts';
 import { block, outputLost, printAside, printVerbatim } from './terminal.ts';
 
 /** In the order of the help. Each loads its part of app/ only when it is chosen. */
 const COMMANDS = [
   addDo,
+  addVerify,
   addDemo,
   addInit,
   addDoctor,

@@ -7,6 +7,7 @@ import type { InboxEvents } from './events/inbox.ts';
 import type { MemoryEvents } from './events/memory.ts';
 import type { PanelEvents } from './events/panel.ts';
 import type { RepositoryEvents } from './events/repository.ts';
+import type { VerifyEvents } from './events/verify.ts';
 import type { Halt, LoopStop, PhaseStatus, Stop } from './halt.ts';
 import type { Effort, RoleKind, Route, TierName } from './model.ts';
 import type { Part } from './plan.ts';
@@ -211,7 +212,8 @@ type Fields = RunEvents &
   PanelEvents &
   MemoryEvents &
   InboxEvents &
-  RepositoryEvents;
+  RepositoryEvents &
+  VerifyEvents;
 
 export type EventKind = keyof Fields;
 export type RunEvent<Kind extends EventKind = EventKind> = {

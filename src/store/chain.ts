@@ -3,7 +3,7 @@ import { FORMAT_VERSION, type LoggedEvent, type RunEvent } from '../core/events.
 import { sha256 } from '../core/hash.ts';
 import { OperatorError } from '../core/problem.ts';
 import { readLines } from './lines.ts';
-import type { RunPlaces } from './places.ts';
+import type { LogPlaces } from './places.ts';
 import { GENESIS, type Head, readSeal, type Seal } from './seal.ts';
 
 const MAX_FAULTS = 50;
@@ -51,7 +51,7 @@ function escapeCharacter(character: string): string {
 }
 
 /** Streams a run's events, in constant memory, while checking each link and the seal. */
-export async function readChain(places: RunPlaces, onEvent: (event: LoggedEvent) => void): Promise<Chain> {
+export async function readChain(places: LogPlaces, onEvent: (event: LoggedEvent) => void): Promise<Chain> {
   const found = readSeal(places.seal);
   const seal = typeof found === 'object' ? found : undefined;
   const size = fs.statSync(places.log).size;

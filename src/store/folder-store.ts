@@ -9,7 +9,7 @@ import { replaceFile } from '../core/replace-file.ts';
 import { type Chain, chainEvents, describeFault, endsLine, readChain } from './chain.ts';
 import { journalLine } from './journal.ts';
 import { takeLease } from './lease.ts';
-import { findRun, makeOwnerOnly, makePrivateFolder, type RunPlaces, runPlaces } from './places.ts';
+import { findRun, logPlaces, makeOwnerOnly, makePrivateFolder, type RunPlaces, runPlaces } from './places.ts';
 import { openResultsFile, type ResultsFile } from './results-file.ts';
 import type { Append, RunStore } from './run-store.ts';
 import { encodeSeal, GENESIS, type Head } from './seal.ts';
@@ -51,6 +51,18 @@ export async function openFolderStore(
     lease.release();
     throw error;
   }
+}
+
+/** A new record that is never resumed, with its log in `folder`. The caller holds that folder's lease. */
+export async function openReportStore(
+  { home, id, folder }: Pick<FolderStoreOptions, 'home' | 'id'> & { readonly folder: string },
+  onEvent: (event: LoggedEvent) => void,
+): Promise<RunStore> {
+  const places = { ...runPlaces(home, id), ...logPlaces(folder) };
+  makePrivateFolder(home);
+  const results = await openResultsFile(places.private);
+  replaceFile(places.seal, encodeSeal({ ...GENESIS, closed: false }));
+  return startWriting({ places, results, head: GENESIS, durable: false, onEvent, release: (): void => {} });
 }
 
 async function readSoundChain(places: RunPlaces, id: string, onEvent: (event: LoggedEvent) => void): Promise<Chain> {

@@ -3,11 +3,14 @@ import fs from 'node:fs';
 import { basename, join } from 'node:path';
 import { OperatorError } from '../core/problem.ts';
 
-export interface RunPlaces {
+export interface LogPlaces {
   readonly folder: string;
   readonly log: string;
   readonly seal: string;
   readonly journal: string;
+}
+
+export interface RunPlaces extends LogPlaces {
   /** Owner-only: step results and throw-away forks. */
   readonly private: string;
   /** Owner-only: placeholder to real value. */
@@ -29,14 +32,20 @@ export function makeOwnerOnly(folder: string): void {
 
 export function runPlaces(home: string, id: string): RunPlaces {
   if (id !== basename(id) || /^\.{0,2}$|\0/.test(id)) throw unknownRun(id);
-  const folder = join(home, 'runs', id);
+  return {
+    ...logPlaces(join(home, 'runs', id)),
+    private: privateFolder(home, 'runs', id),
+    map: join(home, '.boundary', `${id}.json`),
+  };
+}
+
+/** The files of a record, in a run's folder or a report's. */
+export function logPlaces(folder: string): LogPlaces {
   return {
     folder,
     log: join(folder, 'events.jsonl'),
     seal: join(folder, 'seal.json'),
     journal: join(folder, 'journal.jsonl'),
-    private: privateFolder(home, 'runs', id),
-    map: join(home, '.boundary', `${id}.json`),
   };
 }
 

@@ -1,3 +1,4 @@
+import { resolve } from 'node:path';
 import type { Command } from 'commander';
 import type { Answer, Context } from '../answer.ts';
 import { answerWith } from '../command.ts';
@@ -6,12 +7,15 @@ export function addAudit(program: Command): void {
   const command = program
     .command('audit')
     .description("print a run's timeline, and check its log and proofs for changes")
-    .argument('<run_id>');
+    .argument('<run_id>', 'or the report folder of a verify');
   answerWith(command, audit);
 }
 
 async function audit(context: Context, [runId]: [string]): Promise<Answer> {
   const { findRunHome } = await import('../../app/run-home.ts');
   const { answerAudit } = await import('../audit-view.ts');
-  return answerAudit(findRunHome(context.root, runId), runId, { timeline: !context.json });
+  const { holdsVerifyLog } = await import('../../app/verify-folder.ts');
+  const view = { timeline: !context.json };
+  if (holdsVerifyLog(resolve(runId))) return answerAudit(context.root, resolve(runId), view);
+  return answerAudit(findRunHome(context.root, runId), runId, view);
 }

@@ -1,0 +1,103 @@
+name: Harnessie Verify
+description: Judge a checkout against a list of claims, with sandboxed checks and an independent verifier.
+
+inputs:
+  workspace:
+    description: The checkout under test. This action, the models and the prompt must lie outside it.
+    required: true
+  claims:
+    description: The claims as Markdown text, such as the pull request's description.
+    required: true
+  checks:
+    description: Commands that must exit 0, one a line.
+    default: ''
+  base:
+    description: The commit to compare with. It must have been fetched.
+    default: ''
+  models:
+    description: A models.yaml. Without one, ANTHROPIC_API_KEY or OPENAI_API_KEY picks the model.
+    default: ''
+  verifier-prompt:
+    description: A file that replaces the built-in prompt.
+    default: ''
+  allow-network:
+    description: With "true" the checks may use the network. The verifier never may.
+    default: 'false'
+
+outputs:
+  report-dir:
+    description: The folder that holds report.md, report.json and junit.xml.
+    value: ${{ steps.verify.outputs.report-dir }}
+
+runs:
+  using: composite
+  steps:
+    - id: guard
+      name: Keep the judge outside the checkout under test
+      shell: bash
+      env:
+        WORKSPACE: ${{ inputs.workspace }}
+        MODELS: ${{ inputs.models }}
+        PROMPT: ${{ inputs.verifier-prompt }}
+      run: |
+        checkout=$(realpath -e -- "$WORKSPACE")
+        checkout=$(git -C "$checkout" rev-parse --show-toplevel 2>/dev/null || printf %s "$checkout")
+        for path in "$GITHUB_ACTION_PATH" "$MODELS" "$PROMPT"; do
+          [ -n "$path" ] || continue
+          # A link inside the checkout is the checkout's choice, wherever it leads, so every parent is tried.
+          for ((at = 1; at <= ${#path}; at++)); do
+            [[ $at -eq ${#path} || ${path:at:1} == / ]] || continue
+            if [[ $(realpath -m -- "${path:0:at}")/ == "${checkout%/}"/* ]]; then
+              printf '%q lies in the checkout under test. Check it out into another folder.\n' "$path" >&2
+              exit 2
+            fi
+          done
+        done
+
+    - name: Set up bubblewrap
+      shell: bash
+      run: |
+        command -v bwrap >/dev/null || { sudo apt-get update -qq && sudo apt-get install -y -qq bubblewrap; }
+        if ! bwrap --unshare-all --ro-bind / / true; then
+          sudo apt-get update -qq
+          sudo apt-get install -y -qq apparmor-profiles
+          sudo apparmor_parser -r /usr/share/apparmor/extra-profiles/bwrap-userns-restrict
+        fi
+
+    - name: Build Harnessie
+      shell: bash
+      run: node "$GITHUB_ACTION_PATH/scripts/prepare.mjs"
+
+    - id: verify
+      name: Verify
+      shell: bash
+      env:
+        WORKSPACE: ${{ inputs.workspace }}
+        CLAIMS: ${{ inputs.claims }}
+        CHECKS: ${{ inputs.checks }}
+        BASE: ${{ inputs.base }}
+        MODELS: ${{ inputs.models }}
+        PROMPT: ${{ inputs.verifier-prompt }}
+        ALLOW_NETWORK: ${{ inputs.allow-network }}
+      run: |
+        scratch=$(mktemp -d "$RUNNER_TEMP/harnessie-XXXXXX")
+        printf '%s\n' "$CLAIMS" >"$scratch/claims.md"
+        flags=(--workspace="$(realpath -e -- "$WORKSPACE")" --criteria=claims.md --report-dir=report)
+        [ -z "$BASE" ] || flags+=(--base="$BASE")
+        [ -z "$MODELS" ] || flags+=(--models="$(realpath -m -- "$MODELS")")
+        [ -z "$PROMPT" ] || flags+=(--verifier-prompt="$(realpath -m -- "$PROMPT")")
+        [ "$ALLOW_NETWORK" != true ] || flags+=(--allow-network)
+        while IFS= read -r check; do
+          [[ $check != *[![:space:]]* ]] || flags+=(--check="${check%$'\r'}")
+        done <<<"$CHECKS"
+        echo "report-dir=$scratch/report" >>"$GITHUB_OUTPUT"
+        # This folder has no config/models.yaml to be picked up.
+        cd "$scratch"
+        # Claims and test output are printed, and must not be read as commands to the runner.
+        token=$(node -p 'crypto.randomUUID()')
+        echo "::stop-commands::$token"
+        code=0
+        node "$GITHUB_ACTION_PATH/dist/cli.js" verify "${flags[@]}" 2>&1 || code=$?
+        echo "::$token::"
+        [ ! -f report/report.md ] || head -c 1000000 report/report.md >>"$GITHUB_STEP_SUMMARY"
+        exit "$code"

@@ -1,0 +1,81 @@
+import { type Command, InvalidArgumentError } from 'commander';
+import type { VerifyRequest } from '../../app/verify-inputs.ts';
+import type { VerifyReport } from '../../app/verify-report.ts';
+import { clip } from '../../core/clip.ts';
+import type { Answer, Context } from '../answer.ts';
+import { answerWith } from '../command.ts';
+import { answerError, describeProblem } from '../failure.ts';
+import { block, type Line, printAside, setLiveLine, toned } from '../terminal.ts';
+import { brief } from '../wording.ts';
+
+type Options = Omit<VerifyRequest, 'checks'> & { readonly check?: string[] };
+
+export function addVerify(program: Command): void {
+  const command = program
+    .command('verify')
+    .description('judge a folder against a list of claims, without changing it')
+    .requiredOption('--workspace <dir>', 'the folder to judge')
+    .requiredOption('--criteria <file>', 'what must be true; each Markdown list item is one claim')
+    .option('--check <command>', 'a command that must exit 0; repeatable', collect)
+    .option('--base <ref>', 'show the verifier the diff from this commit, and run the checks there too')
+    .option('--report-dir <dir>', 'default: verify-reports/YYYYMMDD-HHMMSS')
+    .option('--models <file>', 'default: config/models.yaml, your own config, or a provider key')
+    .option('--tier <name>', 'the tier that judges; default: the routing row "verify"')
+    .option('--verifier-prompt <file>', 'replaces the built-in prompt')
+    .option('--no-verifier', 'run the checks only; no model is needed')
+    .option('--allow-network', 'let the checks, and only them, use the network', false)
+    .option('--max-steps <count>', "the verifier's turns", parseSteps, 20)
+    .addHelpText('after', '\nExit code: 0 verified, 1 failed, 2 cannot verify.');
+  answerWith(command, verify);
+}
+
+function collect(command: string, earlier: readonly string[] = []): string[] {
+  return [...earlier, command];
+}
+
+function parseSteps(text: string): number {
+  if (!/^[1-9]\d{0,5}$/.test(text)) throw new InvalidArgumentError('Give a whole number from 1 to 999999.');
+  return Number(text);
+}
+
+async function verify(context: Context, _: [], { check = [], ...options }: Options): Promise<Answer> {
+  const { verifyWorkspace } = await import('../../app/verify.ts');
+  const { OUTCOMES } = await import('../../app/verify-report.ts');
+  const { describePreview, followProgress } = await import('../progress.ts');
+  const stop = new AbortController();
+  for (const name of ['SIGINT', 'SIGTERM', 'SIGHUP']) process.on(name, () => stop.abort(new Error(name)));
+  try {
+    const { report, path } = await verifyWorkspace(
+      { ...options, checks: check },
+      {
+        env: process.env,
+        signal: stop.signal,
+        onEvent: followProgress(),
+        onPreview: (preview) => printAside([...preview.warnings.map(describeProblem), ...describePreview(preview)]),
+      },
+    ).finally(() => setLiveLine(''));
+    const { word, exit } = OUTCOMES[report.status];
+    const last = toned(exit === 0 ? 'good' : 'bad', `${word}: ${path}`);
+    const data = { ...report, report: path };
+    const aside = describeFindings(report);
+    if (exit === 0) return { exit, data, aside, lines: [last] };
+    return { exit: stop.signal.aborted ? 130 : exit, data, aside: [...aside, last] };
+  } catch (error) {
+    const answer = answerError(error, context);
+    return { ...answer, aside: [...(answer.aside ?? []), toned('bad', 'CANNOT VERIFY: no report was written')] };
+  }
+}
+
+function describeFindings({ status, summary, detail, checks, verdict, claims, notes }: VerifyReport): Line[] {
+  const failures = checks.filter((check) => check.status === 'failed');
+  return [
+    ...(verdict === 'claims' ? claims : []).flatMap((row) => [
+      `    [${row.status}] ${brief(row.claim)}`,
+      toned('quiet', `          ${brief(row.evidence)}`),
+    ]),
+    ...failures.flatMap(({ command, output }) => block(`$ ${command}\n${clip(output, 1500)}`, '    ')),
+    ...notes.map((note) => toned('warn', `  ! ${note}`)),
+    `${status === 'verified' ? '✓' : '✗'} ${summary}`,
+    ...(detail ? block(clip(detail, 2000), '    ') : []),
+  ];
+}

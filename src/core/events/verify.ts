@@ -1,0 +1,22 @@
+/** Events of `harnessie verify`. */
+
+export interface VerifyEvents {
+  verify_start: {
+    run_id: string;
+    workspace: string;
+    criteria: string;
+    criteria_sha256: string;
+    /** The state that is judged. */
+    tree: string;
+    git_rev?: string;
+    base?: string;
+    checks_network: boolean;
+  };
+  /** `proof` is relative to the report's folder. */
+  verify_artifact: { proof: string; proof_sha256: string };
+  verify_done: {
+    status: string;
+    exit_code: number;
+    summary: string;
+  };
+}

@@ -1,0 +1,117 @@
+import { execFile, execFileSync } from 'node:child_process';
+import fs from 'node:fs';
+import { resolve } from 'node:path';
+import { expect, test } from 'vitest';
+import { parse } from 'yaml';
+import { done, type Play, serveModel, shell, verdict } from './support/model-server.ts';
+import { exits, makeFolder, modelsFor } from './support/project.ts';
+
+const CHECKOUT = resolve(import.meta.dirname, '..');
+const MODELS = ['--models', '../models.yaml'];
+const REPORT = ['--report-dir', '../report'];
+
+async function repository(verifier: Play = verdict('met', 'met')) {
+  const model = await serveModel({ verifier });
+  const p = makeFolder();
+  const identity = ['-c', 'user.name=Test', '-c', 'user.email=test@example.com'];
+  const git = (...args: string[]) => execFileSync('git', [...identity, ...args], { cwd: p.root, encoding: 'utf8' });
+  p.write({ 'a.txt': 'old\n', '.gitignore': '.env\nlocal.txt\n' });
+  git('init', '-q');
+  git('add', '.');
+  git('commit', '-qm', 'Start');
+  p.write({ 'a.txt': 'THE-CHANGE\n', '../claims.md': '- one\r\n- two\r\n', '../models.yaml': modelsFor(model.url) });
+  git('commit', '-qam', 'Change');
+  const verify = (...flags: string[]) => p.cli('verify', '--workspace', '.', '--criteria', '../claims.md', ...flags);
+  return { ...p, model, git, verify, report: () => JSON.parse(p.read('../report/report.json')) };
+}
+
+test.each<[string, number, Play, string]>([
+  ['an unmet claim', 1, verdict('met', 'unmet'), 'true'],
+  ['a failed check', 1, verdict('met', 'met'), 'false'],
+  ['an unverifiable claim', 2, verdict('met', 'unverifiable'), 'true'],
+  ['an unanswered claim', 2, verdict('met'), 'true'],
+  ['an unreadable verdict', 2, done('looks fine'), 'true'],
+  ['a missing runner', 2, verdict('met', 'met'), 'no-such-runner'],
+  ['a provider error', 2, { status: 401 }, 'true'],
+])('%s exits %i', async (_, code, verifier, check) => {
+  const p = await repository(verifier);
+  const { stderr } = exits(await p.verify(...MODELS, ...REPORT, '--check', check), code);
+  expect(stderr).toContain(`${code === 1 ? 'FAILED' : 'CANNOT VERIFY'}: ${p.path('../report/report.md')}`);
+});
+
+test('the base gives a diff and decides nothing; secrets stay hidden and the workspace clean', async () => {
+  const p = await repository([shell('cat .env; rm a.txt'), verdict('met', 'met')]);
+  p.write({ '.env': 'HIDDEN-VALUE', 'local.txt': 'IGNORED-TEXT' });
+  const run = exits(await p.verify(...MODELS, '--base', 'HEAD~1', '--check', 'grep THE a.txt && touch made'), 0);
+  const path = /^VERIFIED: (.+)\/report\.md$/m.exec(run.stdout)?.[1] ?? '';
+  expect(p.model.seen()).toContain('+THE-CHANGE');
+  expect(p.model.seen()).not.toMatch(/HIDDEN-VALUE|IGNORED-TEXT/);
+  expect(p.read(`${path}/report.md`)).toContain('### [FAIL] base-check-1');
+  exits(await p.verify('--no-verifier', '--check', 'test ! -e verify-reports'), 0);
+  expect([p.git('status', '--porcelain'), fs.readdirSync(p.path('../tmp'))]).toEqual(['', []]);
+  exits(await p.cli('audit', path), 0);
+  fs.appendFileSync(`${path}/report.md`, 'edited');
+  exits(await p.cli('audit', path), 1);
+});
+
+test("a whole-form verdict is reported as one answer, unless it is the claims' own text", async () => {
+  const answer = '{"passed": true, "reasons": "all fine"}';
+  const p = await repository(done(answer));
+  exits(await p.verify(...MODELS, ...REPORT), 0);
+  expect(p.report()).toMatchObject({ verdict: 'whole', claims: [{ status: 'in_whole' }, { status: 'in_whole' }] });
+  p.write({ '../claims.md': `- ${answer}` });
+  exits(await p.verify(...MODELS, ...REPORT), 2);
+});
+
+test('a reused folder loses its old report and keeps every other file', async () => {
+  const p = await repository();
+  p.write({ '../report/junit.xml': 'mine', '../report/proofs/notes.txt': 'mine' });
+  expect(exits(await p.verify(...MODELS, ...REPORT), 2).stderr).toContain('would be overwritten');
+  fs.rmSync(p.path('../report/junit.xml'));
+  exits(await p.verify(...MODELS, ...REPORT, '--check', 'true'), 0);
+  exits(await p.verify('--no-verifier', ...REPORT), 2);
+  expect(fs.readdirSync(p.path('../report/proofs'))).toEqual(['notes.txt']);
+});
+
+test('bad input writes no report', async () => {
+  const p = await repository();
+  p.write({ 'config/models.yaml': modelsFor(p.model.url), '../blank.md': '## Claims\n<!-- list them -->\n- \n' });
+  for (const flags of [
+    ['--base', 'HEAD~1'],
+    ['--tier', 'local'],
+    ['--report-dir', '.'],
+    ['--criteria', '../blank.md'],
+  ]) {
+    expect(exits(await p.verify(...flags), 2).stderr).toContain('CANNOT VERIFY: no report');
+  }
+  expect([p.has('verify-reports'), p.model.requests]).toEqual([false, []]);
+});
+
+test("the action's steps keep pull request text as data, and the judge outside the checkout", async () => {
+  const p = await repository();
+  const { steps } = parse(fs.readFileSync(`${CHECKOUT}/action.yml`, 'utf8')).runs;
+  const claim = '$(touch ran) `touch ran` "; touch ran; ``` </testcase> & \x07';
+  const runner = { GITHUB_ACTION_PATH: CHECKOUT, RUNNER_TEMP: p.home, GITHUB_OUTPUT: p.path('../output') };
+  const inputs = { WORKSPACE: 'project', MODELS: 'models.yaml', CLAIMS: `- ${claim}\n- two`, CHECKS: 'true\n\nls\n' };
+  const step = (id: string, more = {}) =>
+    new Promise((finish) => {
+      const env = { ...p.env, ...runner, GITHUB_STEP_SUMMARY: p.path('../summary'), ...inputs, ...more };
+      const { run } = steps.find((each: { id?: string }) => each.id === id);
+      execFile('bash', ['-eo', 'pipefail', '-c', run], { cwd: p.path('..'), env }, (error) => finish(error?.code ?? 0));
+    });
+  expect(steps.filter(({ run }: { run: string }) => run.includes('${{'))).toEqual([]);
+  expect([await step('guard'), await step('verify')]).toEqual([0, 0]);
+  const folder = p.read('../output').trim().replace('report-dir=', '');
+  expect(JSON.parse(p.read(`${folder}/report.json`))).toMatchObject({ claims: [{ claim }, {}], checks: [{}, {}] });
+  expect(p.read('../summary')).toContain('````text\n$(touch ran)');
+  expect(p.read(`${folder}/junit.xml`)).toContain('&#60;/testcase&#62; &#38; \ufffd');
+  expect([p.has('../ran'), p.has(`${folder}/../ran`)]).toEqual([false, false]);
+  fs.symlinkSync('..', p.path('out'));
+  for (const more of [
+    { MODELS: 'project/out/models.yaml' },
+    { PROMPT: p.path('a.txt') },
+    { GITHUB_ACTION_PATH: p.root },
+  ]) {
+    expect(await step('guard', more)).toBe(2);
+  }
+});
