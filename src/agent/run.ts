@@ -1,5 +1,6 @@
 import type { Workflow } from '../core/workflow.ts';
 import type { Egress } from '../egress/egress.ts';
+import type { Memory } from '../memory/memory.ts';
 import type { Protection } from '../policy/protection.ts';
 import type { Desk } from '../tools/desk.ts';
 import type { Toolbox } from '../tools/toolbox.ts';
@@ -19,4 +20,6 @@ export interface Run extends Workshop {
   readonly goal: string;
   readonly protection?: Protection;
   readonly egress: Egress;
+  /** Absent in a run on a checkout, which has no project. */
+  readonly memory?: Memory;
 }

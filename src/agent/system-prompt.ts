@@ -26,14 +26,14 @@ Finish by calling submit_packets. Each packet goes to a worker who knows only th
 
 const CONSENT = `The task is an offer. You may read first. Call accept_task before you write or run anything, or decline_task with a reason, and a counter-proposal if you have one, when it cannot be done honestly as written. Declining is not held against you.`;
 
-export function systemPrompt(role: Role, grant: Grant): string {
+export function systemPrompt(role: Role, grant: Grant, memory?: string): string {
   const rules = [
     COMMON,
     grant.plans ? PLANNER : BY_ROLE[role.kind],
     grant.needsConsent && CONSENT,
     describeShell(grant),
   ];
-  return [role.prompt.trim(), ...rules].filter(Boolean).join('\n\n');
+  return [role.prompt.trim(), memory, ...rules].filter(Boolean).join('\n\n');
 }
 
 function describeShell({ role, shell, network, deniedTools }: Grant): string | undefined {

@@ -10,13 +10,14 @@ import { openLedgerFile } from '../config/ledger-file.ts';
 import { OperatorError } from '../core/problem.ts';
 import type { Ceiling } from '../core/project.ts';
 import { openEgress } from '../egress/egress.ts';
+import type { Memory } from '../memory/memory.ts';
 import { admitSandbox } from '../sandbox/admit.ts';
 import type { Admission, Sandbox } from '../sandbox/sandbox.ts';
 import { type Lease, takeLease } from '../store/lease.ts';
 import { makePrivateFolder, privateFolder, runPlaces } from '../store/places.ts';
 import type { Recorder } from '../store/recorder.ts';
 import type { Approver } from '../tools/approver.ts';
-import { BUILTIN_TOOLS } from '../tools/builtin/all.ts';
+import { BUILTIN_TOOLS, memoryTools } from '../tools/builtin/all.ts';
 import { folderDesk, forkDesk } from '../tools/desk.ts';
 import type { Toolbox } from '../tools/toolbox.ts';
 import { openObjects } from '../workspace/objects.ts';
@@ -25,7 +26,7 @@ import type { Place, Setup } from './setup.ts';
 
 /** Harnessie 1.1's ceiling for a project that sets none. Only mock tiers may rely on it. */
 const DEFAULT_CEILING: Ceiling = { maxUsd: 10, maxTokens: 2_000_000 };
-const STATE_FOLDERS = ['runs', '.harnessie', '.boundary', '.maiden'];
+const STATE_FOLDERS = ['runs', '.harnessie', '.boundary', '.maiden', 'memory'];
 /** Waiting on a model is free, but dozens of test suites at once would time each other out. */
 const COMMANDS_AT_ONCE = Math.max(8, availableParallelism());
 
@@ -69,7 +70,14 @@ export function wireRun(setup: Setup, session: Session & { readonly goal: string
   const { record, signal, env, goal } = session;
   const ceiling = project.models.budget ?? DEFAULT_CEILING;
   const egress = openEgress({ record, project, ceiling, signal, env, brain });
-  return { ...wireWorkshop(setup, session), workflow, goal, protection, egress };
+  const memory = setup.checkout ? undefined : memoryOf(setup, session);
+  const tools = [...(memory ? memoryTools(memory) : []), ...(setup.tools ?? [])];
+  return { ...wireWorkshop({ ...setup, tools }, session), workflow, goal, protection, egress, memory };
+}
+
+function memoryOf({ project, workflow }: Setup, { id, record }: Session): Memory {
+  const parallelPhases = workflow.phases.filter(({ parallel }) => parallel !== undefined).map(({ name }) => name);
+  return { root: project.root, runId: id, parallelPhases, sieve: () => record.boundary.sieve };
 }
 
 export function objectsOf(home: string): Objects {

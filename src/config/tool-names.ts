@@ -16,6 +16,7 @@ export const TOOL_NAMES: readonly string[] = [
   'submit_packets',
   'save_fact',
   'expire_fact',
+  'recall_facts',
   'request_change',
 ];
 

@@ -9,6 +9,7 @@ import type { Grant } from '../policy/grant.ts';
 import type { Desk } from '../tools/desk.ts';
 import { describeFailedChecks } from './briefs.ts';
 import { type CheckResult, runCheck } from './checks.ts';
+import { lintMemory, MEMORY_LINT } from './memory-lint.ts';
 import { askVerifier, type Judgment } from './verifier.ts';
 import { changesBetween, describeChanges, listWeakening } from './work-diff.ts';
 
@@ -59,6 +60,12 @@ export async function judgeWork(run: Run, work: Work, submission: Submission): P
     const checks = await runChecks(run, work, { ...submission, key }, label);
     if ('kind' in checks) return checks;
     const tree = checks.at(-1)?.after ?? start;
+    if (work.phase.gate.memoryLint) {
+      const job = { key, grant: work.grant, attempt: submission.attempt };
+      // One of the operator's own checks may have the same name, and keeps its proof.
+      const name = checks.some((check) => check.name === MEMORY_LINT) ? 'built-in' : 'check';
+      checks.push(await lintMemory(run, job, `${work.proofs}/${name}-${MEMORY_LINT}-${label}.txt`, tree));
+    }
     const failure = failedChecks(checks, tree);
     if (failure) return failure;
     const fresh = (await findRewritten(run, start, checks)).filter((path) => !rewritten.has(path));

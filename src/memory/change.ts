@@ -1,0 +1,129 @@
+/**
+ * Saving and expiring. Each file is replaced in one step, and a fact is in the archive before its own file changes,
+ * so a kill loses nothing and the same call, made again, finishes the job. Nothing here yields, so the calls of
+ * parallel phases cannot interleave.
+ */
+import fs from 'node:fs';
+import { join } from 'node:path';
+import { type Refusal, refuse } from '../core/refusal.ts';
+import { replaceFile } from '../core/replace-file.ts';
+import { dayOf, differsOnlyInDates, fold, parseFact, prependFields, renderFact, slugOf } from './fact.ts';
+import { withEntry, withoutEntry } from './index-file.ts';
+import { CONTAINED_SHELF, type Filed, listNotes, openShelves, type Reader, readNote, type Shelf } from './shelf.ts';
+
+const DAYS_UNTIL_DUE = 30;
+
+export interface Writer extends Reader {
+  readonly source: string;
+  /** Names the call. It is the same when the call is made again after a kill. */
+  readonly call: string;
+  readonly now: Date;
+}
+
+interface Draft {
+  readonly title: string;
+  readonly body: string;
+  readonly type: string;
+  readonly verifyBy?: string;
+}
+
+interface Changed {
+  readonly kind: 'changed';
+  readonly slug: string;
+  /** Where the fact that this call displaced now is. */
+  readonly archived?: string;
+}
+
+export function saveFact(writer: Writer, { title, body, type, verifyBy }: Draft): Changed | Refusal {
+  const { root, contained, source, now } = writer;
+  const [shelf] = openShelves(writer);
+  const wanted = freeSlug(shelf, slugOf(title));
+  const old = findFact(shelf, wanted) ?? shelf.facts.find((fact) => fold(fact.title) === fold(title));
+  const slug = old?.slug ?? wanted;
+  const fault = shelf.fault ?? shelf.unread.get(fold(slug));
+  if (fault) return refuseFault(fault);
+  const dates = { date: dayOf(now), verified: dayOf(now), verify_by: verifyBy ?? dayOf(now, DAYS_UNTIL_DUE) };
+  const text = renderFact({ name: slug, type, source, ...dates, contained }, title, body);
+  prepare(writer);
+  if (old && !differsOnlyInDates(old.text, text)) archive(writer, shelf, old, `replaced by ${source}`);
+  replaceFile(join(root, old?.path ?? `${shelf.folder}/facts/${slug}.md`), text);
+  writeIndex(writer, shelf, withEntry(shelf.index, slug, title, type));
+  return { kind: 'changed', slug, archived: findArchived(writer, shelf, slug)?.path };
+}
+
+/** `slug` is only ever compared with the names on a shelf. No path is built from it. */
+export function expireFact(writer: Writer, slug: string, reason: string): Changed | Refusal {
+  const shelves = openShelves(writer);
+  const [own] = shelves;
+  if (own.fault) return refuseFault(own.fault);
+  const earlier = findArchived(writer, own, slug);
+  for (const shelf of shelves) {
+    const fact = findFact(shelf, slug);
+    // A repeat must not go on to another shelf's fact of the same name.
+    if (earlier && (!fact || !holds(earlier.text, fact))) continue;
+    const fault = shelf.fault ?? shelf.unread.get(fold(slug));
+    if (fault) return refuseFault(fault);
+    if (!fact) continue;
+    prepare(writer);
+    // On the writer's own shelf, since the reason is in the writer's words.
+    const archived = archive(writer, own, fact, reason);
+    writeIndex(writer, shelf, withoutEntry(shelf.index, fact.slug));
+    fs.rmSync(join(writer.root, fact.path));
+    return { kind: 'changed', slug: fact.slug, archived };
+  }
+  if (earlier) return { kind: 'changed', slug, archived: earlier.path };
+  return refuse('tool_exception', 'No fact has that slug. recall_facts shows the slug of each fact.');
+}
+
+function refuseFault(fault: string): Refusal {
+  return refuse('tool_exception', `Memory was not changed: ${fault}. Only the operator can mend that, so report it.`);
+}
+
+function findFact({ facts }: Shelf, slug: string): Filed | undefined {
+  return facts.find((fact) => fact.slug === slug) ?? facts.find((fact) => fold(fact.slug) === fold(slug));
+}
+
+/** A fact that the writer may not see is not the writer's to replace. */
+function freeSlug({ hidden }: Shelf, slug: string): string {
+  let free = slug;
+  for (let number = 2; hidden.has(free); number++) free = `${slug}-${number}`;
+  return free;
+}
+
+/** The contained shelf is owner-only, and keeps itself out of git. */
+function prepare({ root, contained }: Writer): void {
+  const folder = join(root, CONTAINED_SHELF);
+  if (contained === undefined || fs.existsSync(join(folder, '.gitignore'))) return;
+  replaceFile(join(folder, '.gitignore'), '*\n');
+  fs.chmodSync(folder, 0o700);
+}
+
+function writeIndex({ root }: Writer, { folder, index }: Shelf, text: string): void {
+  if (text !== index) replaceFile(join(root, folder, 'MEMORY.md'), text);
+}
+
+function holds(archived: string, { text }: Filed): boolean {
+  return archived.endsWith(prependFields({}, text).slice('---'.length));
+}
+
+/** What this very call has archived already. */
+function findArchived({ root, call }: Writer, shelf: Shelf, slug: string): { path: string; text: string } | undefined {
+  return listNotes(join(root, shelf.folder, 'archive'))
+    .filter((name) => fold(name).startsWith(`${fold(slug)}.`))
+    .map((name) => `${shelf.folder}/archive/${name}`)
+    .map((path) => ({ path, text: readNote(root, path).text }))
+    .find(({ text }) => parseFact(slug, text).fields.get('archive_call') === call);
+}
+
+function archive(writer: Writer, shelf: Shelf, fact: Filed, reason: string): string {
+  const { root, call, now } = writer;
+  const earlier = findArchived(writer, shelf, fact.slug);
+  if (earlier && holds(earlier.text, fact)) return earlier.path;
+  const taken = new Set(listNotes(join(root, shelf.folder, 'archive')).map(fold));
+  let name = `${fact.slug}.md`;
+  for (let number = 2; taken.has(fold(name)); number++) name = `${fact.slug}.${number}.md`;
+  const path = `${shelf.folder}/archive/${name}`;
+  const stamps = { archived: dayOf(now), archive_reason: reason, archive_call: call };
+  replaceFile(join(root, path), prependFields(stamps, fact.text));
+  return path;
+}
