@@ -1,8 +1,11 @@
 import { resolve } from 'node:path';
 import { loadApprovalPolicy } from '../config/project.ts';
+import { displayPath, fileProblem, followLinks, isInside } from '../config/source-file.ts';
 import type { RunEvent } from '../core/events.ts';
 import type { Approver } from '../tools/approver.ts';
 import type { Supervision } from './run-options.ts';
+
+const IN_WORKSPACE = 'Agents could rewrite a policy that lies in the workspace. Keep it outside.';
 
 /** `file` is the policy that this process was given, or else the one that the run recorded. */
 export function openApprover(
@@ -11,7 +14,10 @@ export function openApprover(
   { approve: ask }: Supervision,
 ): { approver: Approver; events: RunEvent[] } {
   if (file === undefined) return { approver: { ask }, events: [] };
-  const { policy, problems } = loadApprovalPolicy(resolve(root, file), root);
+  const path = resolve(root, file);
+  const { policy, problems } = isInside(followLinks(resolve(root, 'workspace')), followLinks(path))
+    ? { policy: undefined, problems: [fileProblem(displayPath(path, root), 'approval.in_workspace', IN_WORKSPACE)] }
+    : loadApprovalPolicy(path, root);
   const found = problems.map(({ file, line, code, message }) => `${file}:${line}: [${code}] ${message}`);
   if (!policy)
     return { approver: { policy: 'invalid' }, events: [{ kind: 'approval_policy_invalid', problems: found }] };

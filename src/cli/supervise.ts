@@ -1,10 +1,12 @@
 /** Carries a run in the foreground: its preview, its progress, the ways to stop it, and its summary. */
 
+import { resolve } from 'node:path';
 import { readReport } from '../app/report.ts';
 import type { Preview, RunOutcome, Supervision } from '../app/run-options.ts';
 import type { LoggedEvent } from '../core/events.ts';
 import type { Answer, Context } from './answer.ts';
-import { type RunFlags, superviseBy } from './commands/run-flags.ts';
+import { openApprovalPrompt } from './approval-prompt.ts';
+import type { RunFlags } from './commands/run-flags.ts';
 import { answerError, describeProblem } from './failure.ts';
 import { describePreview, followProgress } from './progress.ts';
 import { answerReport } from './summary.ts';
@@ -34,7 +36,10 @@ export async function supervise(
   };
   try {
     const outcome = await start({
-      ...superviseBy(flags),
+      // A run of `do` has no project folder for a relative path to start from.
+      approvalPolicy: flags.approvalPolicy === undefined ? undefined : resolve(context.root, flags.approvalPolicy),
+      approve: flags.approveInteractive && openApprovalPrompt(),
+      plugins: flags.plugin,
       env: process.env,
       signal,
       onPreview,

@@ -15,6 +15,8 @@ const loss = new AbortController();
 export const outputLost = loss.signal;
 const closed = new Set<number>();
 let liveLine = '';
+/** What waits to be printed while a question is open. */
+let held: [descriptor: number, lines: readonly Line[]][] | undefined;
 
 export function toned(tone: Tone, text: string): Line {
   return { tone, text };
@@ -54,7 +56,22 @@ export function setLiveLine(text: string): void {
   if (!hasLiveLine() || (text === '' && liveLine === '')) return;
   // With wrapping off, a line of any width stays on the one row that is erased.
   liveLine = text && `\x1b[?7l${render(2, toned('quiet', text))}\x1b[?7h`;
-  write(2, ERASE_LINE + liveLine);
+  if (!held) write(2, ERASE_LINE + liveLine);
+}
+
+/** Shows a question, and keeps all other output back until `answer` settles. One at a time. */
+export async function holdForQuestion<T>(lines: readonly Line[], prompt: string, answer: Promise<T>): Promise<T> {
+  printAside(lines);
+  write(2, (liveLine && ERASE_LINE) + render(2, toned('strong', prompt)));
+  held = [];
+  try {
+    return await answer;
+  } finally {
+    const waiting = held;
+    held = undefined;
+    write(2, `\n${liveLine}`);
+    for (const [descriptor, later] of waiting) writeLines(descriptor, later);
+  }
 }
 
 function isCapable(descriptor: number): boolean {
@@ -69,6 +86,10 @@ function render(descriptor: number, line: Line): string {
 
 function writeLines(descriptor: number, lines: readonly Line[]): void {
   if (lines.length === 0) return;
+  if (held) {
+    held.push([descriptor, lines]);
+    return;
+  }
   if (liveLine) write(2, ERASE_LINE);
   write(descriptor, lines.map((line) => `${render(descriptor, line)}\n`).join(''));
   if (liveLine) write(2, liveLine);

@@ -67,6 +67,11 @@ export function foldAuthority(authority: Authority, event: LoggedEvent): void {
       authority.proposals.delete(event.phase);
       addFeedback(authority, event.phase, event.feedback);
       break;
+    case 'proposal_answered':
+    case 'change_answered':
+    case 'decline_answered':
+      addFeedback(authority, event.phase, event.feedback);
+      break;
     case 'work_landed':
       for (const phase of event.phases) authority.landed.add(phase);
       break;

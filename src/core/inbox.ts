@@ -1,15 +1,111 @@
 /** What the operator has been asked, and has answered. */
 import type { LoggedEvent } from './events.ts';
 
+export interface ProposedCall {
+  readonly asked: LoggedEvent<'approval_denied'> & { readonly ref: string };
+  approved?: boolean;
+  /** The step that was let make the call. */
+  usedBy?: string;
+}
+
+export interface RequestedChange {
+  readonly asked: LoggedEvent<'change_request'>;
+  approved?: boolean;
+}
+
+export type Decline = LoggedEvent<'consent_declined'> & {
+  /** Its visit is over, so the next one starts without it. */
+  ended?: boolean;
+};
+
 export interface Inbox {
   /** Calls that the operator has approved and that have not run since, by the hash of phase, tool and arguments. */
   readonly approvedCalls: Set<string>;
+  /** By ref. Asking again for the same thing gives another ref to the same entry. */
+  readonly proposals: Map<string, ProposedCall>;
+  readonly requests: Map<string, RequestedChange>;
+  /** The latest entry for each thing asked: a call by its hash, a request by its words. */
+  readonly latestProposals: Map<string, ProposedCall>;
+  readonly latestRequests: Map<string, RequestedChange>;
+  /** By phase: the latest decline that has no answer, with the latest counter-proposal of its visit. */
+  readonly declines: Map<string, Decline>;
+  /** By phase: the decision record that has no decision. */
+  readonly disputes: Map<string, LoggedEvent<'needs_arbitration'>>;
+  /** The phase that started last. Harnessie 1.1 names none in its declines and requests. */
+  phase: string;
 }
 
 export function emptyInbox(): Inbox {
-  return { approvedCalls: new Set() };
+  return {
+    approvedCalls: new Set(),
+    proposals: new Map(),
+    requests: new Map(),
+    latestProposals: new Map(),
+    latestRequests: new Map(),
+    declines: new Map(),
+    disputes: new Map(),
+    phase: '',
+  };
 }
 
 export function foldInbox(inbox: Inbox, event: LoggedEvent): void {
-  if (event.kind === 'approval_granted') inbox.approvedCalls.delete(event.call_sha256);
+  if (event.kind === 'phase_start') inbox.phase = event.phase;
+  foldProposals(inbox, event);
+  foldRequests(inbox, event);
+  foldDeclines(inbox, event);
+  if (event.kind === 'needs_arbitration') inbox.disputes.set(event.phase, event);
+  if (event.kind === 'decision_arbitrated' || (event.kind === 'operator_action' && event.action === 'arbitration'))
+    inbox.disputes.delete(event.phase ?? '');
+}
+
+function foldProposals({ approvedCalls, proposals, latestProposals }: Inbox, event: LoggedEvent): void {
+  if (event.kind !== 'approval_denied' && event.kind !== 'approval_granted' && event.kind !== 'proposal_answered')
+    return;
+  const hash = event.call_sha256;
+  const latest = latestProposals.get(hash);
+  const unused = latest?.usedBy === undefined ? latest : undefined;
+  if (event.kind === 'approval_granted') {
+    approvedCalls.delete(hash);
+    if (unused) unused.usedBy = event.key ?? '';
+  } else if (event.kind === 'proposal_answered') {
+    if (event.approved) approvedCalls.add(hash);
+    else approvedCalls.delete(hash);
+    if (unused) unused.approved = event.approved;
+  } else if (event.ref !== undefined) {
+    const proposal = unused ?? { asked: { ...event, ref: event.ref } };
+    proposals.set(event.ref, proposal);
+    latestProposals.set(hash, proposal);
+  } else if (event.source === 'tty' && unused) unused.approved = false;
+}
+
+function foldRequests({ requests, latestRequests, phase }: Inbox, event: LoggedEvent): void {
+  if (event.kind === 'change_request') {
+    const asked = { ...event, phase: event.phase ?? phase };
+    const words = JSON.stringify([asked.phase, asked.agent, asked.path, asked.description]);
+    const latest = latestRequests.get(words);
+    const request = latest && latest.approved === undefined ? latest : { asked };
+    requests.set(event.ref, request);
+    latestRequests.set(words, request);
+  } else if (event.kind === 'change_answered') {
+    const request = requests.get(event.ref);
+    if (request) request.approved = event.approved;
+  }
+}
+
+function foldDeclines({ declines, phase: started }: Inbox, event: LoggedEvent): void {
+  const phase = ('phase' in event ? event.phase : undefined) ?? started;
+  const earlier = declines.get(phase);
+  if (event.kind === 'consent_declined') {
+    const standing = earlier?.packet === event.packet ? earlier?.counter : undefined;
+    declines.set(phase, { ...event, phase, counter: String(event.counter ?? '').trim() || (standing ?? '') });
+  }
+  if (!earlier) return;
+  if (event.kind === 'phase_done') earlier.ended = event.halt?.final ?? true;
+  if (
+    event.kind === 'decline_answered' ||
+    event.kind === 'plan_submitted' ||
+    (event.kind === 'consent_granted' && event.packet === earlier.packet) ||
+    (event.kind === 'phase_start' && earlier.ended)
+  )
+    declines.delete(phase);
 }

@@ -12,8 +12,8 @@ export interface Standing {
   readonly policy?: ApprovalPolicy | 'invalid';
   /** The phase's `approve_tools` names the tool. */
   readonly preApproved: boolean;
-  /** The operator has approved this very call, with these arguments. */
-  readonly approvedCall: boolean;
+  /** What the operator has answered about this very call, with these arguments. */
+  readonly answer?: 'approved' | 'denied';
 }
 
 function names(rules: readonly ApprovalRule[], tool: string, phase: string): boolean {
@@ -30,12 +30,13 @@ export function allows(policy: ApprovalPolicy, tool: string, phase: string): boo
 
 /** The first matching rule wins. With none, it is for a person to decide. */
 export function decideApproval(
-  { policy, preApproved, approvedCall }: Standing,
+  { policy, preApproved, answer }: Standing,
   tool: string,
   phase: string,
 ): Approval | undefined {
   if (policy === 'invalid' || denies(policy, tool, phase)) return { granted: false, source: 'policy-file' };
+  if (answer === 'denied') return { granted: false, source: 'operator' };
   if (preApproved) return { granted: true, source: 'workflow-config' };
   if (policy && allows(policy, tool, phase)) return { granted: true, source: 'policy-file' };
-  return approvedCall ? { granted: true, source: 'operator' } : undefined;
+  return answer === 'approved' ? { granted: true, source: 'operator' } : undefined;
 }

@@ -1,16 +1,30 @@
 /** The approval step of dispatch. An approval binds to the call's very arguments. */
 import { clip } from '../core/clip.ts';
+import type { RunEvent } from '../core/events.ts';
 import { canonicalJson, sha256 } from '../core/hash.ts';
+import type { Inbox } from '../core/inbox.ts';
 import type { ToolCall } from '../core/model.ts';
 import { newCode } from '../core/reference.ts';
 import { type Refusal, refuse } from '../core/refusal.ts';
-import { type Approval, decideApproval, denies } from '../policy/approval.ts';
+import { type Approval, decideApproval, denies, type Standing } from '../policy/approval.ts';
 import { actorOf } from '../policy/grant.ts';
 import type { Operation } from './operate.ts';
 import type { Tool } from './tool.ts';
 import { showArguments } from './withhold.ts';
 
-const SHOWN_ARGUMENT_CHARACTERS = 20_000;
+export const SHOWN_ARGUMENT_CHARACTERS = 20_000;
+
+/** Where the owner-only store keeps a proposed call's exact arguments. */
+export function proposalKey(ref: string): string {
+  return `(proposal)/${ref}`;
+}
+
+/** An approval covers one step, which keeps it when it is run again after a kill. */
+function findAnswer({ approvedCalls, latestProposals }: Inbox, hash: string, key: string): Standing['answer'] {
+  const proposal = latestProposals.get(hash);
+  if (proposal?.approved === false) return 'denied';
+  return approvedCalls.has(hash) || (proposal?.approved && proposal.usedBy === key) ? 'approved' : undefined;
+}
 
 export function hashCall(phase: string, { name, args }: Pick<ToolCall, 'name' | 'args'>): string {
   return sha256(canonicalJson([phase, name, args]));
@@ -37,29 +51,33 @@ export async function approve(
     : findReason(operation, tool, flagged);
   if (reason === undefined) return undefined;
   const call_sha256 = hashCall(grant.phase, call);
-  const standing = {
-    policy,
-    preApproved: grant.approvedTools.includes(tool.name),
-    approvedCall: record.state.inbox.approvedCalls.has(call_sha256),
-  };
-  const ask = async (): Promise<Approval> =>
-    approver.ask
-      ? {
-          granted: await approver.ask({ ...actorOf(grant), tool: tool.name, args: call.args, reason }, signal),
-          source: 'tty',
-        }
-      : { granted: false, source: 'default-deny' };
-  const { granted, source } = decideApproval(standing, tool.name, grant.phase) ?? (await ask());
-  const facts = { ...actorOf(grant), tool: tool.name, source, call_sha256 };
-  if (granted) {
-    await record.emit({ kind: 'approval_granted', key: step.key, ...facts });
-    return undefined;
+  const facts = { ...actorOf(grant), tool: tool.name, call_sha256 };
+  const logged = (approval?: Approval): RunEvent[] =>
+    approval?.granted ? [{ kind: 'approval_granted', key: step.key, ...facts, source: approval.source }] : [];
+  let approval: Approval | undefined;
+  // Decided and logged as one, so that two packets cannot both spend the one approval.
+  await record.commit(({ inbox }) => {
+    const preApproved = grant.approvedTools.includes(tool.name);
+    const answer = findAnswer(inbox, call_sha256, step.key);
+    approval = decideApproval({ policy, preApproved, answer }, tool.name, grant.phase);
+    return logged(approval);
+  });
+  if (!approval) {
+    // Nobody is asked about a call that could not run.
+    const bound = tool.bind(call.args);
+    if (bound.kind === 'refusal') return bound;
+    const said = await approver.ask?.({ ...actorOf(grant), tool: tool.name, args: call.args, reason }, signal);
+    approval = { granted: said === true, source: said === undefined ? 'default-deny' : 'tty' };
+    await record.emit(...logged(approval));
   }
+  const { granted, source } = approval;
+  if (granted) return undefined;
   const ref = source === 'default-deny' ? `AP-${newCode()}` : undefined;
-  if (ref) await record.put(`(proposal)/${ref}`, { name: call.name, args: call.args }, []);
+  if (ref) await record.put(proposalKey(ref), { name: call.name, args: call.args }, []);
   step.emit({
     kind: 'approval_denied',
     ...facts,
+    source,
     arguments: clip(showArguments(record, call), SHOWN_ARGUMENT_CHARACTERS),
     ref,
   });

@@ -12,6 +12,6 @@ export interface ApprovalRequest extends Actor {
 /** How the operator answers for a run. With neither part, every call that needs approval is denied. */
 export interface Approver {
   readonly policy?: Standing['policy'];
-  /** Asks a person. */
-  ask?(request: ApprovalRequest, signal: AbortSignal): Promise<boolean>;
+  /** Asks a person. Nothing means that nobody is there to answer. It throws when the signal aborts. */
+  ask?(request: ApprovalRequest, signal: AbortSignal): Promise<boolean | undefined>;
 }

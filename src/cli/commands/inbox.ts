@@ -1,3 +1,81 @@
 import type { Command } from 'commander';
+import { quote } from 'shlex';
+import { OperatorError } from '../../core/problem.ts';
+import type { Answer, Context } from '../answer.ts';
+import { answerWith } from '../command.ts';
+import { decided } from './maiden.ts';
 
-export function addInbox(_program: Command): void {}
+export function addInbox(program: Command): void {
+  answerWith(
+    program.command('inbox').description('list all that waits for you, and how to answer it').argument('[run_id]'),
+    list,
+  );
+  for (const name of ['approve', 'deny']) {
+    const command = program
+      .command(name)
+      .description(`${name} a proposed call or a change request`)
+      .argument('<run_id>')
+      .argument('<ref>', 'as the inbox shows it')
+      .option('--note <text>', "words for the phase's next visit");
+    answerWith(command, (context, args: [string, string], { note }: { note?: string }) =>
+      rule(context, args, { approved: name === 'approve', note }),
+    );
+  }
+  answerWith(
+    program
+      .command('answer')
+      .description('answer a worker that declined its task')
+      .argument('<run_id>')
+      .argument('<phase>')
+      .option('--accept', 'take its counter-proposal')
+      .option('--reply <text>', 'answer in your own words'),
+    answer,
+  );
+}
+
+async function list(context: Context, [runId]: [string?]): Promise<Answer> {
+  const { readInbox } = await import('../../app/inbox.ts');
+  const { describeInbox } = await import('../inbox-view.ts');
+  const listing = await readInbox(context.root, runId);
+  const items = listing.items.map((item) => ({
+    ...item,
+    answers: item.answers.map(({ action, command }) => ({ action, command: context.pasteable(command) })),
+  }));
+  const data = { status: 'ok', run_id: runId ?? null, ...listing, items };
+  return { exit: 0, data, lines: describeInbox(listing, context) };
+}
+
+async function rule(
+  context: Context,
+  [runId, ref]: [string, string],
+  ruling: { approved: boolean; note?: string },
+): Promise<Answer> {
+  const { findRunHome } = await import('../../app/run-home.ts');
+  const { answerReference } = await import('../../app/decisions/reference.ts');
+  const { readReport } = await import('../../app/report.ts');
+  const root = findRunHome(context.root, runId);
+  const ruled = await answerReference({ root, runId, ref, ...ruling });
+  const report = await readReport(root, runId, { own: true });
+  const next = report.next && context.pasteable(report.next);
+  const failed = ruled.status === 'failed';
+  const data = { run_id: runId, ...ruled, next };
+  const lines = [`${failed ? '✗' : '✓'} ${ruled.message}`, ...(next ? [`  Next: ${next}`] : [])];
+  return { exit: failed ? 2 : 0, data, lines };
+}
+
+async function answer(
+  context: Context,
+  [runId, phase]: [string, string],
+  { accept = false, reply }: { accept?: boolean; reply?: string },
+): Promise<Answer> {
+  if (accept === (reply !== undefined)) {
+    throw new OperatorError('usage', 'Give either --accept or --reply TEXT.', {
+      next: `harnessie inbox ${quote(runId)}`,
+    });
+  }
+  const { findRunHome } = await import('../../app/run-home.ts');
+  const { answerDecline } = await import('../../app/decisions/decline.ts');
+  await answerDecline({ root: findRunHome(context.root, runId), runId, phase, reply });
+  const sentence = `${accept ? 'The counter-proposal' : 'Your reply'} joins the task of ${phase}. Its gate is unchanged.`;
+  return decided(context, runId, accept ? 'accepted' : 'replied', sentence);
+}

@@ -1,7 +1,6 @@
 /** The flags that `run`, `resume` and `do` share. */
 
 import type { Command } from 'commander';
-import type { Supervision } from '../../app/run-options.ts';
 
 export interface RunFlags {
   readonly approvalPolicy?: string;
@@ -17,11 +16,4 @@ export function addRunFlags(command: Command): Command {
       ...names,
       name,
     ]);
-}
-
-export function superviseBy({
-  approvalPolicy,
-  plugin,
-}: RunFlags): Pick<Supervision, 'approvalPolicy' | 'approve' | 'plugins'> {
-  return { approvalPolicy, plugins: plugin };
 }

@@ -1,0 +1,52 @@
+/** The operator's answer to a request for a file that the agent may not write. No model can reach this module. */
+import { openLedgerFile } from '../../config/ledger-file.ts';
+import type { RequestedChange } from '../../core/inbox.ts';
+import { OperatorError } from '../../core/problem.ts';
+import { canClaim, decideWrite } from '../../policy/ownership.ts';
+import type { Recorder } from '../../store/recorder.ts';
+import { LAUNCH_KEY } from '../carry-out.ts';
+import { isDoLaunch } from '../do-launch.ts';
+import type { Launch } from '../setup.ts';
+import type { RunAddress } from '../with-record.ts';
+import { type Ruled, type Ruling, withNote } from './ruling.ts';
+
+export async function answerChange(
+  record: Recorder,
+  answer: RunAddress & Ruling,
+  request: RequestedChange,
+): Promise<Ruled> {
+  const { approved } = answer;
+  const { ref, phase, agent, path } = request.asked;
+  const status = approved ? 'approved' : 'denied';
+  if (request.approved === approved)
+    return { status: `already_${status}`, phase, message: `${ref} was already ${status}.` };
+  if (request.approved) {
+    const message = `${ref} was already approved. To take ${path} back from ${agent}, edit OWNERSHIP.yaml.`;
+    throw new OperatorError('inbox.answered', message);
+  }
+  // The answer is logged last, so that after a kill the request still waits and can be approved again.
+  const outcome = approved ? await handOver(record, answer.root, request) : 'Nothing has changed.';
+  const feedback = withNote(
+    `The operator ${status} ${agent}'s request ${ref} to change ${JSON.stringify(path)}.`,
+    answer,
+  );
+  await record.emit({ kind: 'change_answered', ref, phase, agent, path, approved, feedback });
+  return { status, phase, message: `${ref} is ${status}. ${outcome}` };
+}
+
+/** Only a first writer's claim moves. Lanes are the operator's own text. */
+async function handOver(record: Recorder, root: string, { asked }: RequestedChange): Promise<string> {
+  const { agent, path, owner } = asked;
+  const launch = await record.recall<Launch>(LAUNCH_KEY);
+  if (launch && isDoLaunch(launch)) return 'A run of do has no claims to move, and what is protected stays protected.';
+  const ledger = openLedgerFile(root);
+  const { allowed, source, reason, pattern } = decideWrite(ledger.current(), agent, path);
+  if (pattern !== null && !allowed)
+    return `${agent} still cannot write it: ${reason} Edit the lane ${pattern} in OWNERSHIP.yaml, or make the change yourself.`;
+  const moves = source === 'unowned' ? Boolean(owner) && canClaim(path) : !allowed;
+  if (!moves) return `No claim or lane keeps ${agent} from ${path}. The phase's writes and protect lists still apply.`;
+  await record.emit({ kind: 'ownership_claimed', agent, path, source: 'change-request' });
+  const earlier = ledger.release(path);
+  ledger.claim(new Map([[path, agent]]));
+  return `${path} now belongs to ${agent}${earlier ? `, and no longer to ${earlier}` : ''}.`;
+}

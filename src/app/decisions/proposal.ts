@@ -1,0 +1,121 @@
+/** The operator's answer to a call that was denied only because nobody was there. No model can reach this module. */
+import type { ProposedCall } from '../../core/inbox.ts';
+import type { ToolCall } from '../../core/model.ts';
+import { OperatorError } from '../../core/problem.ts';
+import { decideApproval } from '../../policy/approval.ts';
+import { actorOf, type Grant } from '../../policy/grant.ts';
+import type { Recorder } from '../../store/recorder.ts';
+import { proposalKey, SHOWN_ARGUMENT_CHARACTERS } from '../../tools/approve.ts';
+import type { Approver } from '../../tools/approver.ts';
+import { memoryTools } from '../../tools/builtin/all.ts';
+import { dispatch } from '../../tools/dispatch.ts';
+import { showArguments } from '../../tools/withhold.ts';
+import { openApprover } from '../approvals.ts';
+import { LAUNCH_KEY } from '../carry-out.ts';
+import { isStandalone, standaloneKey, wasMade } from '../inbox-items.ts';
+import type { Launch } from '../setup.ts';
+import { requireProject } from '../validate.ts';
+import { leaseWorkspace, wireWorkshop } from '../wire.ts';
+import type { RunAddress } from '../with-record.ts';
+import { type Ruled, type Ruling, withNote } from './ruling.ts';
+
+type Answer = RunAddress & Ruling;
+
+/** Until the call is made, a later answer replaces an earlier one. */
+export async function answerProposal(record: Recorder, answer: Answer, proposal: ProposedCall): Promise<Ruled> {
+  const { ref, phase, tool } = proposal.asked;
+  const made = wasMade(record.state, proposal);
+  if (!answer.approved) {
+    if (made || proposal.usedBy !== undefined)
+      throw new OperatorError('inbox.answered', `The call of ${ref} was already let run, so it cannot be denied.`);
+    if (proposal.approved === false) return { status: 'already_denied', phase, message: `${ref} was already denied.` };
+    await logAnswer(record, answer, proposal, 'Do not make it again.');
+    return { status: 'denied', phase, message: `${ref} is denied. This run will not make that call of ${tool}.` };
+  }
+  if (made) return { status: 'already_approved', phase, message: `The call of ${ref} was already made.` };
+  const call = await recallCall(record, proposal);
+  const approver = await requirePolicyAllows(record, answer, proposal);
+  if (isStandalone(proposal)) return makeCall(record, answer, proposal, { call, approver });
+  await logAnswer(
+    record,
+    answer,
+    proposal,
+    'It was not made for you. You may make it once, with exactly these arguments.',
+  );
+  const prospect =
+    record.state.phases.get(phase)?.status === 'passed'
+      ? `${phase} has passed, so a resume will not make it unless the phase is done again. If you need its effect now, do it yourself.`
+      : `It is held for one call with the same arguments, if ${phase} makes one on resume.`;
+  const message = `${ref} is approved, but nothing has run: ${tool} cannot be called outside its conversation. ${prospect}`;
+  return { status: 'held', phase, message };
+}
+
+async function logAnswer(record: Recorder, answer: Answer, proposal: ProposedCall, advice: string): Promise<void> {
+  const { approved } = answer;
+  const { ref, phase, tool, call_sha256, arguments: args } = proposal.asked;
+  const feedback = withNote(
+    `The operator ${approved ? 'approved' : 'denied'} the call ${tool} ${args}. ${advice}`,
+    answer,
+  );
+  await record.emit({ kind: 'proposal_answered', ref, phase, tool, call_sha256, approved, feedback });
+}
+
+async function recallCall(record: Recorder, { asked: { ref } }: ProposedCall): Promise<ToolCall> {
+  const kept = await record.recall<Pick<ToolCall, 'name' | 'args'>>(proposalKey(ref));
+  if (!kept) throw new OperatorError('proposal.lost', `The record does not hold the arguments of ${ref}.`);
+  const call = { id: ref, ...kept };
+  if (showArguments(record, call).length <= SHOWN_ARGUMENT_CHARACTERS) return call;
+  throw new OperatorError(
+    'proposal.too_long',
+    `The inbox shows only part of the arguments of ${ref}, so it cannot be approved here. --approve-interactive shows them whole.`,
+  );
+}
+
+async function requirePolicyAllows(record: Recorder, { root }: Answer, { asked }: ProposedCall): Promise<Approver> {
+  const file = (await record.recall<Launch>(LAUNCH_KEY))?.approvalPolicy;
+  const { approver } = openApprover(root, file, { env: {} });
+  const { policy } = approver;
+  if (decideApproval({ policy, preApproved: false }, asked.tool, asked.phase)?.granted !== false) return approver;
+  const fault = policy === 'invalid' ? 'cannot be used' : `denies ${asked.tool}`;
+  throw new OperatorError(
+    'proposal.denied',
+    `The run's approval policy ${fault}, and a denial wins. Edit ${file} first.`,
+  );
+}
+
+/** The step's key is fixed, so a second approval, or one after a kill, cannot make the call twice. */
+async function makeCall(
+  record: Recorder,
+  answer: Answer,
+  proposal: ProposedCall,
+  { call, approver }: { call: ToolCall; approver: Approver },
+): Promise<Ruled> {
+  const { ref, phase } = proposal.asked;
+  const { project } = requireProject(answer.root);
+  const lease = await leaseWorkspace(project.root);
+  try {
+    const memory = { root: project.root, runId: answer.runId, parallelPhases: [], sieve: () => record.boundary.sieve };
+    const shop = wireWorkshop(
+      { home: project.root, project, workspaceRoot: lease.root, tools: memoryTools(memory) },
+      { id: answer.runId, record, env: {}, signal: new AbortController().signal, approver },
+    );
+    if (!proposal.approved) await logAnswer(record, answer, proposal, 'The harness makes it, so do not repeat it.');
+    const session = { desk: shop.desk, step: 0, consented: true, flagged: false, sightings: new Map() };
+    const result = await dispatch(shop, { ...session, grant: grantOf(proposal) }, standaloneKey(proposal), call);
+    if (result.kind === 'dispatched' && result.ok)
+      return { status: 'approved', phase, message: `${ref} is approved and carried out: ${result.content}` };
+    const cause = result.kind === 'halt' ? result.summary : result.content;
+    return { status: 'failed', phase, message: `${ref} is approved, but the call did not succeed: ${cause}` };
+  } finally {
+    lease.release();
+  }
+}
+
+/** The proposer's name with no reach of its own: no shell, no network and no path. */
+function grantOf({ asked }: ProposedCall): Grant {
+  return Object.freeze({
+    ...actorOf(asked),
+    ...{ deniedTools: [], approvedTools: [], shell: [], network: false, needsConsent: false },
+    ...{ writes: [[]], protect: [], plans: false, limits: {} },
+  });
+}

@@ -1,0 +1,21 @@
+/** The operator's yes or no to whatever has a ref. No model can reach this module. */
+import { quote } from 'shlex';
+import { OperatorError } from '../../core/problem.ts';
+import { type RunAddress, withRecord } from '../with-record.ts';
+import { answerChange } from './change-request.ts';
+import { answerProposal } from './proposal.ts';
+import type { Ruled, Ruling } from './ruling.ts';
+
+export function answerReference(answer: RunAddress & Ruling & { readonly ref: string }): Promise<Ruled> {
+  const { runId } = answer;
+  const ref = answer.ref.trim().toUpperCase();
+  return withRecord(answer, async (record) => {
+    const { proposals, requests } = record.state.inbox;
+    const [proposal, request] = [proposals.get(ref), requests.get(ref)];
+    if (proposal) return answerProposal(record, answer, proposal);
+    if (request) return answerChange(record, answer, request);
+    throw new OperatorError('inbox.unknown_ref', `Run ${runId} has no proposal or change request ${ref}.`, {
+      next: `harnessie inbox ${quote(runId)}`,
+    });
+  });
+}

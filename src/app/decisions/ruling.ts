@@ -1,0 +1,18 @@
+export interface Ruling {
+  readonly approved: boolean;
+  /** For the phase's next visit. */
+  readonly note?: string;
+}
+
+export interface Ruled {
+  /** `held` is an approval that waits for its call. `failed` is one whose call was made and refused. */
+  readonly status: 'approved' | 'held' | 'failed' | 'denied' | 'already_approved' | 'already_denied';
+  readonly phase: string;
+  /** What the answer did, and did not do. */
+  readonly message: string;
+}
+
+/** What the phase is told. */
+export function withNote(sentence: string, { note = '' }: Ruling): string {
+  return [sentence, note.trim() && `The operator's note: ${note}`].filter(Boolean).join('\n');
+}

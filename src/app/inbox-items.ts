@@ -1,0 +1,142 @@
+/** What waits for the operator in one run, drawn from its state. The shapes here are what `--json` prints. */
+import { quote } from 'shlex';
+import type { Decline, ProposedCall } from '../core/inbox.ts';
+import type { PhaseState, RunState } from '../core/state.ts';
+
+/** A command that answers an item. A word in capitals, such as TEXT, is for the operator to replace. */
+interface Choice {
+  readonly action: 'approve' | 'deny' | 'accept' | 'reply' | 'decide' | 'rerun' | 'skip';
+  readonly command: string;
+}
+
+type Subject =
+  | { kind: 'decline'; phase: string; agent: string; reason: string; counter_proposal: string | null }
+  | {
+      kind: 'change_request';
+      phase: string;
+      ref: string;
+      agent: string;
+      path: string;
+      owner: string | null;
+      description: string;
+    }
+  /** `arguments` is JSON as the log holds it. With `at_once` an approval makes the call; without, it is held. */
+  | { kind: 'proposal'; phase: string; ref: string; agent: string; tool: string; arguments: string; at_once: boolean }
+  | { kind: 'maiden_voyage'; phase: string; staged_workspace: string }
+  | { kind: 'plan'; phase: string; plan: number; outline: string }
+  | { kind: 'arbitration'; phase: string; record: string }
+  /** One answer covers all of a run's calls. */
+  | { kind: 'outcome_unknown'; calls: readonly string[] };
+
+export type InboxItem = Readonly<Subject & { run_id: string; answers: readonly Choice[] }>;
+
+/** Calls that mean the same outside the conversation that made them. */
+const STANDALONE_TOOLS = ['expire_fact'];
+
+export function isStandalone({ asked }: ProposedCall): boolean {
+  return STANDALONE_TOOLS.includes(asked.tool);
+}
+
+/** The step in which an approved standalone call is made. */
+export function standaloneKey({ asked }: ProposedCall): string {
+  return `(approved)/${asked.ref}`;
+}
+
+/** Whether the call was made, by its own step or by a conversation that was granted it. */
+export function wasMade({ steps }: RunState, proposal: ProposedCall): boolean {
+  const key = standaloneKey(proposal);
+  return proposal.usedBy === key ? steps.has(key) : proposal.usedBy !== undefined;
+}
+
+/** A phase's state, unless a later process stopped before it came to that phase. */
+function standing({ phases, end }: RunState, phase: string): PhaseState | undefined {
+  const bypassed = end?.kind === 'workflow_done' && !Object.hasOwn(end.statuses ?? {}, phase);
+  return bypassed ? undefined : phases.get(phase);
+}
+
+/** A decline waits only while it is what holds the phase up. Harnessie 1.1 recorded no cause for a halt. */
+export function findDecline(state: RunState, phase: string): Decline | undefined {
+  const decline = state.inbox.declines.get(phase);
+  const { status, halt } = standing(state, phase) ?? {};
+  const caused = !halt || halt.stop === 'declined' || decline?.packet !== undefined;
+  return status === 'needs_human' && caused ? decline : undefined;
+}
+
+/** In a run that is going on, an unfinished call is not in doubt. */
+export function listItems(state: RunState, runId: string, running: boolean): InboxItem[] {
+  const calls = [...state.doubtful.values()].filter(({ decision }) => !decision).map(({ what }) => what);
+  const doubts: Subject[] = calls.length > 0 && !running ? [{ kind: 'outcome_unknown', calls }] : [];
+  return [...doubts, ...[...state.phases.keys()].flatMap((phase) => listHalts(state, phase)), ...listAsks(state)].map(
+    (subject) => ({ run_id: runId, ...subject, answers: listChoices(runId, subject) }),
+  );
+}
+
+function listHalts(state: RunState, phase: string): Subject[] {
+  const { status, halt } = standing(state, phase) ?? {};
+  const decline = findDecline(state, phase);
+  if (decline) {
+    const { agent, reason, counter } = decline;
+    return [{ kind: 'decline', phase, agent, reason: String(reason), counter_proposal: counter || null }];
+  }
+  const dispute = state.inbox.disputes.get(phase);
+  if (status === 'needs_arbitration' && dispute) return [{ kind: 'arbitration', phase, record: dispute.record }];
+  if (status !== 'needs_approval') return [];
+  const staged = state.authority.proposals.get(phase);
+  if (staged) return [{ kind: 'maiden_voyage', phase, staged_workspace: staged.staged_workspace }];
+  const plan = [...state.plans.values()].findLast(({ held }) => held.phase === phase);
+  return plan && !plan.answer ? [{ kind: 'plan', phase, plan: plan.held.plan, outline: halt?.evidence ?? '' }] : [];
+}
+
+function listAsks(state: RunState): Subject[] {
+  const { latestProposals, latestRequests } = state.inbox;
+  // An approval that a kill cut short stays, so that it can be given again.
+  const waits = (proposal: ProposedCall): boolean =>
+    !wasMade(state, proposal) && (proposal.approved === undefined || (proposal.approved && isStandalone(proposal)));
+  const proposals = [...latestProposals.values()].filter(waits).map((proposal): Subject => {
+    const { phase, ref, agent, tool, arguments: args } = proposal.asked;
+    return { kind: 'proposal', phase, ref, agent, tool, arguments: args, at_once: isStandalone(proposal) };
+  });
+  const requests = [...latestRequests.values()]
+    .filter(({ approved }) => approved === undefined)
+    .map(({ asked: { phase, ref, agent, path, owner, description } }): Subject => {
+      return {
+        kind: 'change_request',
+        phase,
+        ref,
+        agent,
+        path,
+        owner: owner ?? null,
+        description: String(description),
+      };
+    });
+  return [...proposals, ...requests];
+}
+
+function listChoices(runId: string, subject: Subject): Choice[] {
+  const choice = (action: Choice['action'], name: string, ...words: string[]): Choice => ({
+    action,
+    command: ['harnessie', name, ...[runId, ...words].map((word) => quote(String(word)))].join(' '),
+  });
+  switch (subject.kind) {
+    case 'decline':
+      return [
+        ...(subject.counter_proposal ? [choice('accept', 'answer', subject.phase, '--accept')] : []),
+        choice('reply', 'answer', subject.phase, '--reply', 'TEXT'),
+      ];
+    case 'change_request':
+    case 'proposal':
+      return [choice('approve', 'approve', subject.ref), choice('deny', 'deny', subject.ref)];
+    case 'maiden_voyage':
+    case 'plan': {
+      const what = subject.kind === 'plan' ? 'plan' : 'maiden';
+      return [
+        choice('approve', `approve-${what}`, subject.phase),
+        choice('deny', `reject-${what}`, subject.phase, '--feedback', 'TEXT'),
+      ];
+    }
+    case 'arbitration':
+      return [choice('decide', 'arbitrate', subject.phase, '--decision', 'TEXT')];
+    case 'outcome_unknown':
+      return (['rerun', 'skip'] as const).map((action) => choice(action, 'resume', '--interrupted', action));
+  }
+}
