@@ -47,8 +47,18 @@ interface ManifestFields {
   files: number;
 }
 
+/** What a run records of each plugin. A resume needs equal receipts. */
+export interface PluginReceipt {
+  name: string;
+  version: string;
+  entry_point: string;
+  tools: readonly string[];
+  contract_sha256: string;
+  trust: string;
+}
+
 interface RunEvents {
-  plugin_set_admitted: { plugins: readonly unknown[]; mechanism: string; trust: string };
+  plugin_set_admitted: { plugins: readonly PluginReceipt[]; mechanism: string; trust: string };
   run_configured: { format_version: number; workflow: string; goal: string; boundary?: { contextual: boolean } };
   workflow_start: {
     name: string;
