@@ -18,7 +18,11 @@ import { noteFor, type Stall, watchForStalls } from './stalls.ts';
 import { finishingTool } from './system-prompt.ts';
 import { openWindow } from './window.ts';
 
-export type Ending = { readonly kind: 'ending' } & (
+export type Ending = {
+  readonly kind: 'ending';
+  /** What gave the last turn, after any fallback or reroute. */
+  readonly answeredBy?: { readonly model: string; readonly provider: string; readonly baseUrl: string };
+} & (
   | {
       readonly stop: 'complete';
       readonly report: string;
@@ -56,7 +60,8 @@ export function runAgent(run: Run, given: Assignment): Promise<Ending | Halt> {
     const { agent, phase } = grant;
     step.emit({ kind: 'loop_finished', ...actorOf(grant), stop: ending.stop, steps: progress.steps });
     step.emit({ kind: 'routing_trace', agent, phase, ...route, alt, model, provider, outcome: ending.stop });
-    return ending;
+    const baseUrl = models.tiers[route.tier]?.[alt]?.baseUrl ?? '';
+    return ending.kind === 'halt' ? ending : { ...ending, answeredBy: { model, provider, baseUrl } };
   });
 }
 

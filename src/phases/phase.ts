@@ -10,13 +10,17 @@ import { admitPhase } from './admit-phase.ts';
 import { type Passed, runGate } from './gate.ts';
 import { policyOf } from './ladder.ts';
 import { awaitsApproval, needsMaidenVoyage, stageMaidenVoyage } from './maiden.ts';
+import { requireUnedited, runPanel } from './panel/panel.ts';
 import { roleNamed, stoppedByModel } from './roles.ts';
 import { renderTask } from './task-text.ts';
 import { hasPassed, startVisit, type Visit, visitEnded } from './visit.ts';
 import { placeFor } from './work-desk.ts';
 
 export async function runPhase(run: Run, phase: Phase): Promise<'passed' | 'halted'> {
-  if (hasPassed(run, phase)) return 'passed';
+  if (hasPassed(run, phase)) {
+    if (phase.panel) await requireUnedited(run, phase);
+    return 'passed';
+  }
   if (await awaitsApproval(run, phase)) return 'halted';
   const visit = await startVisit(run, phase);
   const result = (await admitPhase(run, phase)) ?? (await work(run, phase, visit));
@@ -25,6 +29,7 @@ export async function runPhase(run: Run, phase: Phase): Promise<'passed' | 'halt
 }
 
 async function work(run: Run, phase: Phase, visit: Visit): Promise<Passed | Halt> {
+  if (phase.panel) return runPanel(run, phase, phase.panel, visit);
   const { key, proofs } = visit;
   const role = roleNamed(run, phase.agent);
   const grant = grantFor(run, role, phase);

@@ -1,0 +1,61 @@
+/** The operator's decision on a contested phase. No model can reach this module. */
+import { join } from 'node:path';
+import { OperatorError } from '../../core/problem.ts';
+import { replaceFile } from '../../core/replace-file.ts';
+import { inspectContest, logArbitration, readContests } from '../../phases/panel/contests.ts';
+import { sift } from '../../phases/panel/debate.ts';
+import { parseRecord } from '../../phases/panel/parse-record.ts';
+import { arbitrationOf, lintRecord, oneLine } from '../../phases/panel/record.ts';
+import { dateOf, withArbitration } from '../../phases/panel/render-record.ts';
+import { type RunAddress, withRecord } from '../with-record.ts';
+
+export interface Ruling extends RunAddress {
+  readonly phase: string;
+  readonly decision: string;
+  /** The record's arbiter, unless given. */
+  readonly by?: string;
+  /** Today, unless given. */
+  readonly date?: string;
+}
+
+export function arbitrate(ruling: Ruling): Promise<'arbitrated' | 'already_arbitrated'> {
+  const { root, runId, phase, by, date = dateOf(new Date()) } = ruling;
+  const refuse = (code: string, message: string, next: string): OperatorError =>
+    new OperatorError(`decision.${code}`, message, { next: `harnessie ${next}` });
+  const again = `arbitrate ${runId} ${phase} --decision "..."`;
+  return withRecord(ruling, async (record) => {
+    const contests = (await readContests(root, runId)).filter(({ superseded }) => !superseded);
+    const contest = contests.find((each) => each.phase === phase);
+    if (!contest) {
+      const others = contests.length > 0 ? ` These have one: ${contests.map((each) => each.phase).join(', ')}.` : '';
+      throw refuse('none', `Phase "${phase}" of run ${runId} has no decision record.${others}`, `report ${runId}`);
+    }
+    if (!oneLine(ruling.decision) || (by !== undefined && !oneLine(by)))
+      throw refuse('empty', 'Neither the decision nor the name can be empty.', again);
+    const found = inspectContest(root, runId, contest);
+    if (found.kind === 'spoilt') throw refuse('edited', `${found.fault}. ${found.remedy}.`, again);
+    const { file } = found;
+    const decision = sift({ record }, ruling.decision);
+    const written = oneLine(found.record.arbitration.decision.value);
+    const repeated = written === oneLine(decision);
+    if (contest.settled) {
+      if (repeated) return 'already_arbitrated';
+      throw refuse('settled', `${phase} has passed, so its decision can no longer change.`, `report ${runId}`);
+    }
+    if (written && !repeated && written !== oneLine(contest.arbitrated?.decision ?? '')) {
+      const message = `${file}:${found.record.arbitration.decision.line} holds a decision written by hand, which this would erase. Finish it there, or remove it.`;
+      throw refuse('drafted', message, `resume ${runId}`);
+    }
+    const decided_by = sift({ record }, by ?? found.record.front.get('arbiter')?.value ?? '');
+    const text = withArbitration(found.record, { decided_by, date, decision });
+    const decided = parseRecord(text);
+    if (!arbitrationOf(decided)) {
+      const faults = lintRecord(decided).map(({ line, message }) => `${file}:${line}: ${message}.`);
+      throw refuse('invalid', faults.join('\n'), again);
+    }
+    await logArbitration(record, contest, { file, record: decided });
+    // Sifting the whole record again could change what the log has hashed, so only the new words were sifted.
+    replaceFile(join(root, file), text);
+    return 'arbitrated';
+  });
+}
