@@ -1,5 +1,6 @@
 /** The facts in a log that qualify a result, and that would otherwise scroll past in the progress lines. */
 import type { LoggedEvent } from '../core/events.ts';
+import { describeGuard } from './report-routing.ts';
 
 const SHOWN_PATHS = 5;
 const SHOWN_NOTES = 20;
@@ -11,10 +12,14 @@ export interface Notes {
 
 export function gatherNotes(): Notes {
   const notes = new Set<string>();
+  // Kept apart, so that many other notes cannot crowd these out.
+  const guards = new Set<string>();
   let judged = false;
   let editedSince: string | undefined;
   return {
     follow(event: LoggedEvent): void {
+      const guard = describeGuard(event);
+      if (guard && (guards.size < SHOWN_NOTES || event.kind === 'boundary_degraded')) guards.add(guard);
       const note = noteOn(event);
       if (note && notes.size < SHOWN_NOTES) notes.add(note);
       if (event.kind === 'phase_done' && event.assurance) [judged, editedSince] = [true, undefined];
@@ -22,6 +27,7 @@ export function gatherNotes(): Notes {
     },
     list: (): string[] => [
       ...(editedSince ? [`No verdict covers what you changed after the last gate: ${editedSince}.`] : []),
+      ...guards,
       ...notes,
     ],
   };

@@ -14,6 +14,7 @@ import type { Head } from '../store/seal.ts';
 import { listChainFaults } from './audit.ts';
 import { adviseForDo, type RepositoryReport } from './do-report.ts';
 import { gatherNotes } from './report-notes.ts';
+import { gatherRoutings, type RoutingReport } from './report-routing.ts';
 import { type Cause, followTrail, type Trail } from './report-trail.ts';
 
 type Progress = 'passed' | 'halted' | 'running' | 'interrupted' | 'broken';
@@ -35,6 +36,8 @@ export interface PhaseReport {
   readonly claims: readonly Claim[];
   readonly report: string | null;
   readonly packets: readonly PacketReport[];
+  /** Null when it had no policy and never left its first endpoint. */
+  readonly routing: RoutingReport | null;
   readonly usd: number;
   readonly tokens: number;
 }
@@ -88,15 +91,17 @@ export interface RunReport {
 export async function readReport(home: string, runId: string, { own = false } = {}): Promise<RunReport> {
   const trail: Trail = { claims: new Map(), visited: new Set(), repository: null };
   const notes = gatherNotes();
+  const routings = gatherRoutings();
   // Asked first: a run that ends while it is being read must not look interrupted.
   const leased = !own && isLeased(findRun(home, runId).folder);
   const { state, chain, places } = await readRun(home, runId, (event) => {
     followTrail(trail, event);
     notes.follow(event);
+    routings.follow(event);
   });
   const faults = listChainFaults(chain);
   const status = faults.length > 0 ? 'broken' : judgeRun(state, trail, leased);
-  const phases = reportPhases(state, trail, status);
+  const phases = reportPhases(state, trail, status, routings.of);
   const cause = status === 'halted' ? (trail.refusal ?? findCause(state, phases)) : undefined;
   const id = quote(runId);
   const [resume, audit, report] = ['resume', 'audit', 'report'].map((command) => `harnessie ${command} ${id}`);
@@ -135,7 +140,12 @@ function judgeRun({ start, end }: RunState, { refusal }: Trail, leased: boolean)
   return passed ? 'passed' : 'halted';
 }
 
-function reportPhases(state: RunState, trail: Trail, run: Progress): PhaseReport[] {
+function reportPhases(
+  state: RunState,
+  trail: Trail,
+  run: Progress,
+  routingOf: (phase: string) => RoutingReport | null,
+): PhaseReport[] {
   const declared = Array.isArray(state.start?.phases) ? state.start.phases : [...state.phases.keys()];
   const ended = state.end?.kind === 'workflow_done' ? (state.end.statuses ?? {}) : undefined;
   let redone = false;
@@ -156,6 +166,7 @@ function reportPhases(state: RunState, trail: Trail, run: Progress): PhaseReport
       claims: (trusted && trail.claims.get(name)) ?? [],
       report: asText(trusted?.report),
       packets: trusted ? reportPackets(state, trail, name, unfinished) : [],
+      routing: trusted ? routingOf(name) : null,
       ...(state.spend.byPhase.get(name) ?? { usd: 0, tokens: 0 }),
     };
   });

@@ -1,5 +1,6 @@
 /** What a run shows while it works, on standard error. */
 import { join } from 'node:path';
+import { describeGuard, describeMove, describePolicy, readPolicy } from '../app/report-routing.ts';
 import type { Preview } from '../app/run-options.ts';
 import type { LoggedEvent } from '../core/events.ts';
 import type { RunState } from '../core/state.ts';
@@ -91,6 +92,8 @@ function describeWork(event: LoggedEvent): Line[] {
       return [`Sandbox: ${event.backend}`, ...event.notes.map((note) => toned('warn', `  ! ${note}`))];
     case 'phase_start':
       return [toned('strong', `▸ ${event.phase}`)];
+    case 'phase_policy':
+      return [`  ${event.phase}: ${describePolicy(readPolicy(event))}`];
     case 'role_start': {
       const { agent, role_kind: role, attempt, route } = event;
       return [
@@ -125,12 +128,14 @@ function describeClaim({ claim, status, evidence }: Claim): Line[] {
 }
 
 function describeTrouble(event: LoggedEvent): Line[] {
-  const notice = describeNotice(event);
+  const notice = describeNotice(event) ?? describeMove(event) ?? describeGuard(event);
   return notice === undefined ? [] : [toned('warn', `  ! ${notice}`)];
 }
 
 function describeNotice(event: LoggedEvent): string | undefined {
   switch (event.kind) {
+    case 'scope_reduced':
+      return `the scope was reduced. Left out: ${brief(event.left_out)}`;
     case 'model_retry':
       return `${event.model}: ${event.cause.replace('_', ' ')}; trying again in ${Math.ceil(event.wait_ms / 1000)} s`;
     case 'model_failure':

@@ -1,6 +1,7 @@
 /** The summary that `do`, `run`, `resume` and `report` print. */
 import { quote } from 'shlex';
 import type { PacketReport, PhaseReport, RunReport } from '../app/report.ts';
+import { describePolicy } from '../app/report-routing.ts';
 import type { Answer, Context } from './answer.ts';
 import { describeBranch, describeRepository } from './do-summary.ts';
 import { block, type Line, toned } from './terminal.ts';
@@ -22,7 +23,11 @@ function describeReport(report: RunReport, context: Context): Line[] {
   return [
     toned('strong', `Run ${report.run_id}${report.workflow ? ` (${report.workflow})` : ''}: ${report.status}`),
     ...(report.goal ? [`  Goal: ${brief(report.goal)}`] : []),
-    ...report.phases.flatMap((phase) => [describePhase(phase, width), ...describePackets(phase)]),
+    ...report.phases.flatMap((phase) => [
+      describePhase(phase, width),
+      ...describeRouting(phase),
+      ...describePackets(phase),
+    ]),
     ...(report.repository ? describeRepository(report, report.repository) : []),
     ...(report.scripted ? [toned('warn', '  The model was scripted: a mock played prepared turns.')] : []),
     ...report.notes.map((note) => toned('warn', `  ! ${note}`)),
@@ -39,6 +44,19 @@ function describeDelivery({ repository, status, halt, run_id }: RunReport, { roo
   if (status === 'passed')
     return ['', ...describeBranch(repository, root === process.cwd() ? 'git' : `git -C ${quote(root)}`)];
   return halt ? [pasteable(`  No branch was made. See the work so far: harnessie diff ${run_id}`)] : [];
+}
+
+function describeRouting({ routing }: PhaseReport): Line[] {
+  if (!routing) return [];
+  return [
+    ...[...(routing.policy ? [describePolicy(routing)] : []), ...routing.moves].map((line) =>
+      toned('quiet', `      ${line}`),
+    ),
+    ...routing.left_out.flatMap((rest) => [
+      toned('warn', "      ! The scope was reduced. Left out, in the worker's words:"),
+      ...block(rest, '          '),
+    ]),
+  ];
 }
 
 function describePackets({ packets, status }: PhaseReport): Line[] {
