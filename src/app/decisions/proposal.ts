@@ -2,6 +2,7 @@
 import type { ProposedCall } from '../../core/inbox.ts';
 import type { ToolCall } from '../../core/model.ts';
 import { OperatorError } from '../../core/problem.ts';
+import { fenceIfFlagged } from '../../phases/task-text.ts';
 import { decideApproval } from '../../policy/approval.ts';
 import { actorOf, type Grant } from '../../policy/grant.ts';
 import type { Recorder } from '../../store/recorder.ts';
@@ -54,7 +55,7 @@ async function logAnswer(record: Recorder, answer: Answer, proposal: ProposedCal
   const { approved } = answer;
   const { ref, phase, tool, call_sha256, arguments: args } = proposal.asked;
   const feedback = withNote(
-    `The operator ${approved ? 'approved' : 'denied'} the call ${tool} ${args}. ${advice}`,
+    `The operator ${approved ? 'approved' : 'denied'} this call of ${tool}. ${advice}\n${fenceIfFlagged(`proposal:${ref}`, args)}`,
     answer,
   );
   await record.emit({ kind: 'proposal_answered', ref, phase, tool, call_sha256, approved, feedback });
@@ -94,14 +95,24 @@ async function makeCall(
   const { project } = requireProject(answer.root);
   const lease = await leaseWorkspace(project.root);
   try {
-    const memory = { root: project.root, runId: answer.runId, parallelPhases: [], sieve: () => record.boundary.sieve };
+    const memory = {
+      root: project.root,
+      runId: answer.runId,
+      parallelPhases: [phase],
+      sieve: () => record.boundary.sieve,
+    };
     const shop = wireWorkshop(
       { home: project.root, project, workspaceRoot: lease.root, tools: memoryTools(memory) },
       { id: answer.runId, record, env: {}, signal: new AbortController().signal, approver },
     );
     if (!proposal.approved) await logAnswer(record, answer, proposal, 'The harness makes it, so do not repeat it.');
     const session = { desk: shop.desk, step: 0, consented: true, flagged: false, sightings: new Map() };
-    const result = await dispatch(shop, { ...session, grant: grantOf(proposal) }, standaloneKey(proposal), call);
+    const result = await dispatch(
+      shop,
+      { ...session, grant: grantOf(record, proposal) },
+      standaloneKey(proposal),
+      call,
+    );
     if (result.kind === 'dispatched' && result.ok)
       return { status: 'approved', phase, message: `${ref} is approved and carried out: ${result.content}` };
     const cause = result.kind === 'halt' ? result.summary : result.content;
@@ -111,10 +122,11 @@ async function makeCall(
   }
 }
 
-/** The proposer's name with no reach of its own: no shell, no network and no path. */
-function grantOf({ asked }: ProposedCall): Grant {
+/** The proposer's name and containment, with no reach of its own: no shell, no network and no path. */
+function grantOf({ state }: Recorder, { asked }: ProposedCall): Grant {
   return Object.freeze({
     ...actorOf(asked),
+    contained: state.containment.policies.get(asked.phase),
     ...{ deniedTools: [], approvedTools: [], shell: [], network: false, needsConsent: false },
     ...{ writes: [[]], protect: [], plans: false, limits: {} },
   });
