@@ -31,7 +31,7 @@ export function previewBoundary(root: string, name: string, env: NodeJS.ProcessE
   }
   const { enabled, includeContextual: contextual, allow } = boundary;
   const workspace = join(root, 'workspace');
-  const file = findFile(name, [process.cwd(), root, workspace]);
+  const file = findFile(name, [root, workspace]);
   const settings = { file, enabled, contextual };
   if (isHidden(file, root, workspace)) return { ...settings, text: null, personal: {}, secrets: {}, flags: [] };
   const sieve = makeSieve({ allow, keys: listKeys(root, env), findPii: (text) => findPii(text, { contextual }) });

@@ -22,7 +22,7 @@ export async function rehydrateRun(root: string, runId: string, name?: string): 
   const home = findRunHome(root, runId);
   const places = findRun(home, runId);
   const mapping = readMapping(places, runId);
-  const file = name === undefined ? null : findFile(name, [process.cwd(), places.folder, join(root, 'workspace')]);
+  const file = name === undefined ? null : findFile(name, [root, places.folder, join(root, 'workspace')]);
   const unknown = new Set<string>();
   let restored = 0;
   const text = rehydrate(file === null ? await readOutcome(home, runId) : readText(file), (placeholder) => {

@@ -22,7 +22,7 @@ export function addBoundary(program: Command): void {
       .command('boundary-preview')
       .alias('preview')
       .description('print a file as the boundary would show it to a model')
-      .argument('<file>', 'looked for as given, then in the project, then in the workspace'),
+      .argument('<file>', 'looked for as given, then in the workspace'),
     preview,
   );
 }
