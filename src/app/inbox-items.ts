@@ -1,4 +1,5 @@
 /** What waits for the operator in one run, drawn from its state. The shapes here are what `--json` prints. */
+import { basename, join } from 'node:path';
 import { quote } from 'shlex';
 import type { Decline, ProposedCall } from '../core/inbox.ts';
 import type { PhaseState, RunState } from '../core/state.ts';
@@ -66,12 +67,14 @@ export function findDecline(state: RunState, phase: string): Decline | undefined
 export function listItems(state: RunState, runId: string, running: boolean): InboxItem[] {
   const calls = [...state.doubtful.values()].filter(({ decision }) => !decision).map(({ what }) => what);
   const doubts: Subject[] = calls.length > 0 && !running ? [{ kind: 'outcome_unknown', calls }] : [];
-  return [...doubts, ...[...state.phases.keys()].flatMap((phase) => listHalts(state, phase)), ...listAsks(state)].map(
-    (subject) => ({ run_id: runId, ...subject, answers: listChoices(runId, subject) }),
-  );
+  return [
+    ...doubts,
+    ...[...state.phases.keys()].flatMap((phase) => listHalts(state, runId, phase)),
+    ...listAsks(state),
+  ].map((subject) => ({ run_id: runId, ...subject, answers: listChoices(runId, subject) }));
 }
 
-function listHalts(state: RunState, phase: string): Subject[] {
+function listHalts(state: RunState, runId: string, phase: string): Subject[] {
   const { status, halt } = standing(state, phase) ?? {};
   const decline = findDecline(state, phase);
   if (decline) {
@@ -79,7 +82,10 @@ function listHalts(state: RunState, phase: string): Subject[] {
     return [{ kind: 'decline', phase, agent, reason: String(reason), counter_proposal: counter || null }];
   }
   const dispute = state.inbox.disputes.get(phase);
-  if (status === 'needs_arbitration' && dispute) return [{ kind: 'arbitration', phase, record: dispute.record }];
+  if (status === 'needs_arbitration' && dispute?.decided === false) {
+    // Harnessie 1.1 logged an absolute path, which is wrong once the project has moved.
+    return [{ kind: 'arbitration', phase, record: join('runs', runId, 'decisions', basename(dispute.record)) }];
+  }
   if (status !== 'needs_approval') return [];
   const staged = state.authority.proposals.get(phase);
   if (staged) return [{ kind: 'maiden_voyage', phase, staged_workspace: staged.staged_workspace }];

@@ -29,8 +29,8 @@ export interface Inbox {
   readonly latestRequests: Map<string, RequestedChange>;
   /** By phase: the latest decline that has no answer, with the latest counter-proposal of its visit. */
   readonly declines: Map<string, Decline>;
-  /** By phase: the decision record that has no decision. */
-  readonly disputes: Map<string, LoggedEvent<'needs_arbitration'>>;
+  /** By phase: its latest decision record. */
+  readonly disputes: Map<string, { readonly record: string; decided: boolean }>;
   /** The phase that started last. Harnessie 1.1 names none in its declines and requests. */
   phase: string;
 }
@@ -53,9 +53,15 @@ export function foldInbox(inbox: Inbox, event: LoggedEvent): void {
   foldProposals(inbox, event);
   foldRequests(inbox, event);
   foldDeclines(inbox, event);
-  if (event.kind === 'needs_arbitration') inbox.disputes.set(event.phase, event);
-  if (event.kind === 'decision_arbitrated' || (event.kind === 'operator_action' && event.action === 'arbitration'))
-    inbox.disputes.delete(event.phase ?? '');
+  foldDisputes(inbox, event);
+}
+
+/** A phase that halts again, as it does when its record is spoilt, has no decision that stands. */
+function foldDisputes({ disputes }: Inbox, event: LoggedEvent): void {
+  if (event.kind === 'needs_arbitration') disputes.set(event.phase, { record: event.record, decided: false });
+  if (event.kind !== 'decision_arbitrated' && event.kind !== 'phase_done') return;
+  const dispute = disputes.get(event.phase);
+  if (dispute) dispute.decided = event.kind === 'decision_arbitrated';
 }
 
 function foldProposals({ approvedCalls, proposals, latestProposals }: Inbox, event: LoggedEvent): void {
