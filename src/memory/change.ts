@@ -48,7 +48,7 @@ export function saveFact(writer: Writer, { title, body, type, verifyBy }: Draft)
   if (old && !differsOnlyInDates(old.text, text)) archive(writer, shelf, old, `replaced by ${source}`);
   replaceFile(join(root, old?.path ?? `${shelf.folder}/facts/${slug}.md`), text);
   writeIndex(writer, shelf, withEntry(shelf.index, slug, title, type));
-  return { kind: 'changed', slug, archived: findArchived(writer, shelf, slug)?.path };
+  return { kind: 'changed', slug, archived: listArchived(writer, shelf, slug)[0]?.path };
 }
 
 /** `slug` is only ever compared with the names on a shelf. No path is built from it. */
@@ -56,11 +56,11 @@ export function expireFact(writer: Writer, slug: string, reason: string): Change
   const shelves = openShelves(writer);
   const [own] = shelves;
   if (own.fault) return refuseFault(own.fault);
-  const earlier = findArchived(writer, own, slug);
+  const [earlier] = listArchived(writer, own, slug);
   for (const shelf of shelves) {
     const fact = findFact(shelf, slug);
     // A repeat must not go on to another shelf's fact of the same name.
-    if (earlier && (!fact || !holds(earlier.text, fact))) continue;
+    if (earlier && earlier.fields.get('archived_from') !== fact?.path) continue;
     const fault = shelf.fault ?? shelf.unread.get(fold(slug));
     if (fault) return refuseFault(fault);
     if (!fact) continue;
@@ -102,28 +102,28 @@ function writeIndex({ root }: Writer, { folder, index }: Shelf, text: string): v
   if (text !== index) replaceFile(join(root, folder, 'MEMORY.md'), text);
 }
 
-function holds(archived: string, { text }: Filed): boolean {
-  return archived.endsWith(prependFields({}, text).slice('---'.length));
-}
-
 /** What this very call has archived already. */
-function findArchived({ root, call }: Writer, shelf: Shelf, slug: string): { path: string; text: string } | undefined {
+function listArchived({ root, call }: Writer, shelf: Shelf, slug: string): Filed[] {
   return listNotes(join(root, shelf.folder, 'archive'))
     .filter((name) => fold(name).startsWith(`${fold(slug)}.`))
-    .map((name) => `${shelf.folder}/archive/${name}`)
-    .map((path) => ({ path, text: readNote(root, path).text }))
-    .find(({ text }) => parseFact(slug, text).fields.get('archive_call') === call);
+    .map((name) => {
+      const path = `${shelf.folder}/archive/${name}`;
+      const { text } = readNote(root, path);
+      return { ...parseFact(slug, text), path, text };
+    })
+    .filter(({ fields }) => fields.get('archive_call') === call);
 }
 
 function archive(writer: Writer, shelf: Shelf, fact: Filed, reason: string): string {
   const { root, call, now } = writer;
-  const earlier = findArchived(writer, shelf, fact.slug);
-  if (earlier && holds(earlier.text, fact)) return earlier.path;
+  const content = prependFields({}, fact.text).slice('---'.length);
+  const earlier = listArchived(writer, shelf, fact.slug).find(({ text }) => text.endsWith(content));
+  if (earlier) return earlier.path;
   const taken = new Set(listNotes(join(root, shelf.folder, 'archive')).map(fold));
   let name = `${fact.slug}.md`;
   for (let number = 2; taken.has(fold(name)); number++) name = `${fact.slug}.${number}.md`;
   const path = `${shelf.folder}/archive/${name}`;
-  const stamps = { archived: dayOf(now), archive_reason: reason, archive_call: call };
+  const stamps = { archived: dayOf(now), archive_reason: reason, archived_from: fact.path, archive_call: call };
   replaceFile(join(root, path), prependFields(stamps, fact.text));
   return path;
 }

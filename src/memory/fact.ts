@@ -44,7 +44,8 @@ function split(text: string): { head: string; rest: string } {
 export function parseFact(slug: string, text: string): Fact {
   const { head, rest } = split(text);
   const fields = new Map<string, string>();
-  for (const line of head.split('\n')) {
+  // The first of two lines with one name wins, since that is where the archive puts its stamps.
+  for (const line of head.split('\n').reverse()) {
     const colon = line.indexOf(':');
     if (colon > 0) fields.set(unquote(line.slice(0, colon)).toLowerCase(), unquote(line.slice(colon + 1)));
   }

@@ -4,7 +4,9 @@ import { fold, oneLine } from './fact.ts';
 
 const TARGET = String.raw`\]\(<?(?:\./)?facts/([^\n\]]{1,800}?)\.md(?:#[^\s)]{0,200})?>?\)`;
 const LINK = new RegExp(TARGET, 'gi');
-const ENTRY = new RegExp(String.raw`^(\s*(?:(?:[-*+]|\d+\.)\s+)?)\[.*?${TARGET}(?: \x60[\w-]*\x60)?`, 'i');
+/** A title has no `]`, or ends its line in the shape that Harnessie 1.1 wrote. */
+const LABEL = String.raw`(?:[^\]]*|(?=.*\x60\s*$)(?![ x]\]).*?)`;
+const ENTRY = new RegExp(String.raw`^(\s*(?:(?:[-*+]|\d+\.)\s+)?)\[${LABEL}${TARGET}(?: \x60[\w-]*\x60)?`, 'i');
 
 /** The slugs that a text links to. */
 export function listLinks(text: string): string[] {

@@ -3,8 +3,10 @@ import { readFileSync, symlinkSync } from 'node:fs';
 import { join } from 'node:path';
 import { describe, expect, test } from 'vitest';
 import { makeFolder, toolBench } from '../../../test/support/tool-bench.ts';
+import { TOOL_NAMES } from '../../config/tool-names.ts';
 import { refuse } from '../../core/refusal.ts';
-import { BUILTIN_TOOLS } from './all.ts';
+import { makeSieve } from '../../policy/sieve.ts';
+import { BUILTIN_TOOLS, memoryTools } from './all.ts';
 
 const FILE_TOOLS = {
   read_file: {},
@@ -15,22 +17,28 @@ const FILE_TOOLS = {
 };
 
 test('roles and effects are those of the v1 formats, and no schema takes unknown arguments', () => {
-  const facts = BUILTIN_TOOLS.map(({ name, roles, effect }) => `${name} ${roles.map(([r]) => r).join('')} ${effect}`);
+  const sieve = () => makeSieve({ keys: [], allow: [] });
+  const tools = [...BUILTIN_TOOLS, ...memoryTools({ root: makeFolder({}), runId: 'r', parallelPhases: [], sieve })];
+  const facts = tools.map(({ name, roles, effect }) => `${name} ${roles.map(([r]) => r).join('')} ${effect}`);
   expect(facts.sort()).toEqual([
     'accept_task w read',
     'decline_task w read',
     'edit_file w write',
+    'expire_fact w write',
     'list_files owv read',
     'read_file owv read',
+    'recall_facts owv read',
     'request_change w read',
     'run_shell wv execute',
+    'save_fact w write',
     'search_files owv read',
     'submit_packets o read',
     'submit_verdict v read',
     'task_complete owv read',
     'write_file w write',
   ]);
-  for (const { parameters } of BUILTIN_TOOLS) expect(parameters.additionalProperties).toBe(false);
+  for (const { parameters } of tools) expect(parameters.additionalProperties).toBe(false);
+  expect(tools.map(({ name }) => name).sort()).toEqual([...TOOL_NAMES].sort());
 });
 
 describe.each(Object.entries(FILE_TOOLS))('%s', (name, args) => {

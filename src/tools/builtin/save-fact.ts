@@ -29,7 +29,8 @@ export function saveFactTool(memory: Memory): Tool {
       const saved =
         refuseSecrets(memory, title, oneLine(title), body) ??
         saveFact(writerFor(memory, grant, key), {
-          title: retirePlaceholders(memory, title),
+          // The slug is logged, and no pattern would know a personal value in that form.
+          title: retirePlaceholders(memory, memory.sieve().sift(title).text),
           body: retirePlaceholders(memory, body),
           type: fact_type,
           verifyBy: verify_by || undefined,
