@@ -8,7 +8,7 @@ import { join } from 'node:path';
 import { type Fact, fold, parseFact } from './fact.ts';
 import { withoutMentions } from './index-file.ts';
 
-export const OPEN_SHELF = 'memory';
+const OPEN_SHELF = 'memory';
 export const CONTAINED_SHELF = 'memory/contained';
 const MAX_FILE_BYTES = 4 * 2 ** 20;
 
