@@ -3,6 +3,7 @@ import fs from 'node:fs';
 import { describe, expect, onTestFinished, test, vi } from 'vitest';
 import { accept, call, done, type Play, serveModel, shell } from './support/model-server.ts';
 import { CLI, exits, gate, makeProject, type TestProject, work } from './support/project.ts';
+import { serveTiers } from './support/tiers.ts';
 
 const save = (title: string) => call('save_fact', { title, body: 'It holds.' });
 const expire = (slug = 'old', reason = 'stale') => call('expire_fact', { slug, reason });
@@ -161,6 +162,15 @@ describe('a proposal', () => {
     exits(await project.resume('--approval-policy', 'p.yaml'), 2);
     expect([kept(), await waiting()]).toEqual([true, []]);
     expect(model.requests.at(-1)?.task).toContain('STILL-TRUE');
+  });
+
+  test('from a contained phase is carried out on the contained shelf', async () => {
+    const tiers = await serveTiers({}, { local: { worker: EXPIRING } });
+    const cascade = { policies: { private: { ladder: ['local'], contained: true } } };
+    const project = tiers.project([work({ cascade: 'private' })], cascade);
+    exits(await project.run(), 0);
+    exits(await project.cli('approve', project.runId(), project.events('approval_denied')[0].ref), 0);
+    expect(project.events('fact_expired')[0].archived).toMatch(/^memory\/contained\//);
   });
 
   test('cannot be approved against the policy', async () => {

@@ -1,4 +1,4 @@
-import { execFile } from 'node:child_process';
+import { execFile, execFileSync } from 'node:child_process';
 import { promisify } from 'node:util';
 import { expect, test, vi } from 'vitest';
 import { delegating, packet, plan, workers } from './support/delegation.ts';
@@ -103,6 +103,26 @@ test('a held plan is listed', async () => {
   const project = delegating(model, { review_plan: true, verify: gate('true') });
   exits(await project.run(), 2);
   await answerOnly(project, 'plan', 'approve');
+});
+
+test('a run of do is listed from its repository, and takes a policy from there', async () => {
+  const model = await serveModel({ orchestrator: plan(packet('a')) });
+  const project = makeFolder();
+  project.write({ 'policy.yaml': { schema_version: 1 } });
+  const commit = 'git init -q && git add . && git -c user.name=T -c user.email=t@example.invalid commit -qm Start';
+  execFileSync('sh', ['-c', commit], { cwd: project.root, env: project.env });
+  const flags = ['--model', 'm', '--base-url', model.url, '--review-plan', '--approval-policy', 'policy.yaml'];
+  expect(exits(await project.cli('do', 'Make a', ...flags), 2).stderr).not.toContain('cannot be used');
+  await answerOnly(project, 'plan', 'deny');
+});
+
+test('dissent waits until it is arbitrated', async () => {
+  const project = makeProject(await serveModel(), [
+    { name: 'decide', mode: 'adversarial', task: 'Which?', positions: [{ agent: 'alice' }, { agent: 'bob' }] },
+  ]);
+  exits(await project.run(), 2);
+  expect(project.has((await inbox(project)).items[0].record)).toBe(true);
+  await answerOnly(project, 'arbitration', 'decide');
 });
 
 test('a networked command is in doubt only once its run has died', async () => {

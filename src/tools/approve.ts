@@ -26,7 +26,7 @@ function findAnswer({ approvedCalls, latestProposals }: Inbox, hash: string, key
   return approvedCalls.has(hash) || (proposal?.approved && proposal.usedBy === key) ? 'approved' : undefined;
 }
 
-export function hashCall(phase: string, { name, args }: Pick<ToolCall, 'name' | 'args'>): string {
+function hashCall(phase: string, { name, args }: Pick<ToolCall, 'name' | 'args'>): string {
   return sha256(canonicalJson([phase, name, args]));
 }
 
