@@ -1,8 +1,9 @@
 /** Checks that a run's record is as it was written. Memory grows with the number of proof files, never with the log. */
 import { createHash } from 'node:crypto';
 import fs from 'node:fs';
-import { isAbsolute, resolve, sep } from 'node:path';
+import { basename, dirname, isAbsolute, resolve, sep } from 'node:path';
 import type { LoggedEvent } from '../core/events.ts';
+import { followContests, inspectContest } from '../phases/panel/contests.ts';
 import { type Chain, describeFault, readChain } from '../store/chain.ts';
 import { findRun, logPlaces } from '../store/places.ts';
 import type { Head } from '../store/seal.ts';
@@ -26,15 +27,21 @@ export async function auditRun(home: string, run: string, onEvent?: (event: Logg
   const places = isAbsolute(run) ? logPlaces(run) : findRun(home, run);
   let runId = run;
   const proofs = new Map<string, string>();
+  const { contests, hear } = followContests();
   let events = 0;
   const chain = await readChain(places, (event) => {
     events++;
     if (event.kind === 'verify_start') runId = event.run_id;
     const { proof, proof_sha256: hash } = event as { proof?: unknown; proof_sha256?: unknown };
     if (typeof proof === 'string' && typeof hash === 'string') proofs.set(proof, hash);
+    hear(event);
     onEvent?.(event);
   });
-  const faults = [...listChainFaults(chain), ...(await listProofFaults(places.folder, proofs))];
+  const edited = contests.flatMap((contest) => {
+    const found = inspectContest(dirname(dirname(places.folder)), basename(places.folder), contest);
+    return found.kind === 'spoilt' ? [found.fault] : [];
+  });
+  const faults = [...listChainFaults(chain), ...(await listProofFaults(places.folder, proofs)), ...edited];
   return {
     run_id: runId,
     status: faults.length === 0 ? 'intact' : 'broken',

@@ -20,7 +20,7 @@ export async function listDecisions(home: string, runId: string): Promise<Decisi
   return (await readContests(home, runId)).map((contest) => describeDecision(home, runId, contest));
 }
 
-export function describeDecision(home: string, runId: string, contest: Contest): Decision {
+function describeDecision(home: string, runId: string, contest: Contest): Decision {
   const found = inspectContest(home, runId, contest);
   const { question = '', positions = [], objections = [] } = found.record ?? {};
   const shown = { phase: contest.phase, file: found.file, question, positions, objections };

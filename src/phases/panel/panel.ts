@@ -159,7 +159,7 @@ async function settle(run: Run, panel: Panel, contest: Contest, visit: Visit): P
   const halt = pause('dissent', {
     summary: why,
     evidence: listStands(record).join('\n'),
-    remedy: `Read ${file}. Fill in its Arbitration section and resume, or decide here`,
+    remedy: `Read ${file} (you can also decide in it, and resume)`,
     next: `harnessie arbitrate {run} ${phase} --decision "..."`,
   });
   return hold(halt, []);

@@ -127,9 +127,10 @@ function readArbitration({ line: heading, lines }: Section): DecisionRecord['arb
       if (value) words.push(value);
     } else if ((key === 'decided_by' || key === 'date') && !(fields[key].value && value)) {
       if (!fields[key].value) fields[key] = { value, line };
-    } else if (!GUIDANCE.test(text)) words.push(text.replace(/^ {1,2}/, ''));
+    } else if (!GUIDANCE.test(text)) words.push(text);
   }
-  const decision = words.join('\n').trim();
+  const whole = words.join('\n').trim();
+  const decision = /\n(?! {2}|\n)/.test(whole) ? whole : whole.replaceAll('\n  ', '\n');
   return { ...fields, decision: opened === undefined ? blank : { value: decision, line: opened } };
 }
 
