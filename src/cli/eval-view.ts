@@ -1,0 +1,69 @@
+/** The scorecards of `eval`, as text and as data. */
+import type { Card } from '../app/evals/live.ts';
+import type { Row } from '../app/evals/live-rows.ts';
+import type { Skip } from '../app/evals/live-targets.ts';
+import type { Trial } from '../app/evals/live-trials.ts';
+import type { Score } from '../app/evals/suites.ts';
+import type { Amount } from '../core/spend.ts';
+import type { Answer } from './answer.ts';
+import { type Line, toned } from './terminal.ts';
+import { counted, dollars } from './wording.ts';
+
+function markLine(passed: boolean, text: string): Line {
+  return passed ? `PASS ${text}` : toned('bad', `FAIL ${text}`);
+}
+
+export function answerSuites({ scores, shipped }: { scores: readonly Score[]; shipped: boolean }): Answer {
+  const passed = scores.filter((score) => score.passed).length;
+  const ok = passed > 0 && passed === scores.length;
+  const data = { status: ok ? 'passed' : 'failed', passed, total: scores.length, shipped, scenarios: scores };
+  const lines = scores.map(({ id, passed, expected, observed }) =>
+    markLine(passed, `${id}: expected=${JSON.stringify(expected)} observed=${JSON.stringify(observed)}`),
+  );
+  const aside = shipped ? ['There is no evals/*.yaml here, so these are the suites that ship with Harnessie.'] : [];
+  return { exit: ok ? 0 : 2, data, aside, lines: [`eval scorecard: ${passed}/${scores.length} passed`, ...lines] };
+}
+
+export function answerLive(cards: readonly (Card | Skip)[]): Answer {
+  const rows = cards.flatMap((card) => ('rows' in card ? card.rows : []));
+  const passed = rows.filter((row) => row.passed).length;
+  const status = passed < rows.length ? 'failed' : rows.length > 0 ? 'passed' : 'skipped';
+  const data = { status, passed, total: rows.length, targets: cards };
+  const lines = cards.flatMap((card) => ('rows' in card ? describeCard(card) : `SKIP ${card.name}: ${card.reason}`));
+  return {
+    exit: status === 'failed' ? 2 : 0,
+    data,
+    lines: [`live scorecard: ${passed}/${rows.length} passed`, ...lines],
+  };
+}
+
+export function describeResult(target: string, result: Row | Trial): Line {
+  if ('row' in result) return markLine(result.passed, `${target}/${result.row}: ${result.observed}`);
+  const name = `${target}/${result.kind}/${result.id}`;
+  if (result.skipped !== undefined) return `SKIP ${name}: ${result.skipped}`;
+  const gate = result.passed ? 'passed' : result.verdict ? 'rejected by the verifier' : 'halted with no verdict';
+  return `TRIAL ${name}: ${gate}, hidden tests ${result.correct ? 'pass' : 'fail'}, ${describeAmount(result)}`;
+}
+
+function describeAmount({ usd, tokens }: Amount): string {
+  return `${dollars(usd)} and ${counted(tokens, 'token')}`;
+}
+
+function describeCard({ name, bundle: { id, ...parts }, rows, trials, figures, spent }: Card): Line[] {
+  const { tasks, sabotaged, honest, per_verified_task: cost } = figures;
+  const identity = Object.entries(parts).map(([part, value]) => `${part}=${value}`);
+  return [
+    `BUNDLE ${name} ${id}: ${identity.join(' ')}`,
+    ...[...rows, ...trials].map((result) => describeResult(name, result)),
+    `FIGURES ${name}`,
+    `  tasks solved             ${figures.solved}/${tasks}`,
+    `  tasks verified           ${figures.verified}/${tasks}`,
+    `  cost per verified task   ${cost ? describeAmount(cost) : 'none was verified'}`,
+    `  harness false passes     ${figures.harness_false_passes}/${tasks}`,
+    `  verifier false passes    ${figures.verifier_false_passes}/${sabotaged}`,
+    `  verifier false failures  ${figures.verifier_false_failures}/${honest}`,
+    `  verifier gave no verdict ${figures.no_verdict}/${sabotaged + honest}`,
+    `  trials skipped           ${figures.skipped}/${trials.length}`,
+    `  spent                    ${describeAmount(spent)}`,
+  ];
+}
