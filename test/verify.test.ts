@@ -115,3 +115,17 @@ test("the action's steps keep pull request text as data, and the judge outside t
     expect(await step('guard', more)).toBe(2);
   }
 });
+
+test('a file named like a temporary one stays in the workspace, and is judged', async () => {
+  const p = await repository();
+  const name = '.harnessie-0123456789ab.tmp';
+  p.write({ [name]: 'mine' });
+  exits(await p.verify('--no-verifier', ...REPORT, '--check', `test -e ${name}`), 0);
+  expect(p.read(name)).toBe('mine');
+});
+
+test('with no model set up, the advice names only flags that verify has', async () => {
+  const { stderr } = exits(await (await repository()).verify(), 2);
+  expect(stderr).toContain('--models FILE');
+  expect(stderr).not.toMatch(/--model |--base-url/);
+});

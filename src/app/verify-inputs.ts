@@ -93,7 +93,7 @@ function readVerifier(request: VerifyRequest, workspace: string, env: NodeJS.Pro
   const prompt = verifierPrompt === undefined ? undefined : readText('--verifier-prompt', verifierPrompt);
   if (prompt?.trim() === '') throw refuse(`--verifier-prompt ${verifierPrompt} is empty.`);
   const file = request.models ?? findProjectModels(request, workspace);
-  const resolved = resolveModels({ file }, env, { outside: workspace });
+  const resolved = resolveModels({ file }, env, { outside: workspace, takesModel: false });
   if (tier === undefined) return { ...resolved, prompt };
   const configured = TIERS.filter((name) => resolved.models.tiers[name]);
   const chosen = configured.find((name) => name === tier);

@@ -120,8 +120,7 @@ async function ask(run: Run, trial: Trial, checks: readonly CheckResult[]): Prom
     tree: subject.tree,
     origin: trial.workspace,
     checks,
-    // The author's claims are its report: a verdict that merely quotes them proves nothing.
-    report: /passed/i.test(trial.criteria.text) ? trial.criteria.text : undefined,
+    isSelfDescribed: true,
     maxSteps: trial.request.maxSteps,
   });
   const proof = 'proofs/verifier-report.txt';

@@ -34,7 +34,7 @@ export async function captureSubject(home: string, inputs: VerifyInputs): Promis
   const objects = objectsOf(home);
   const base = request.base === undefined ? undefined : await importCommit(root, objects, request.base);
   const known = base && (await objects.loadTree(base.tree));
-  const workspace = await openWorkspace({ root, objects, litter: [], known });
+  const workspace = await openWorkspace({ root, objects, litter: [], known, keepsTemporaries: true });
   const found = await workspace.snapshot('operator').finally(workspace.close);
   const reports = listReportPaths(folder).map((path) => relative(root, path));
   const tree = leaveOut(found, reports);

@@ -56,13 +56,15 @@ const OPUS = hosted({ ...ANTHROPIC, model_id: 'claude-opus-5-5' }, 4, 20);
 /** Later models take tools together with a reasoning effort only through an API that we do not speak. */
 const GPT = hosted({ ...OPENAI, model_id: 'gpt-5.2', cost_per_mtok_cache_read: 0.175 }, 1.75, 14);
 
-/** The per-user file is refused where it lies inside `outside`, the folder that is being worked on. */
-export function resolveModels(
-  choice: ModelChoice,
-  env: NodeJS.ProcessEnv,
-  { outside }: { readonly outside?: string } = {},
-): ResolvedModels {
-  const found = findModels(choice, env, outside);
+interface Caller {
+  /** The folder that is being worked on. A per-user file inside it is refused. */
+  readonly outside?: string;
+  /** False for a command that has no `--model`. */
+  readonly takesModel?: boolean;
+}
+
+export function resolveModels(choice: ModelChoice, env: NodeJS.ProcessEnv, caller: Caller = {}): ResolvedModels {
+  const found = findModels(choice, env, caller);
   const { tiers, budget = LONG_RUN } = found.models;
   const unpriced = findUnpriced(found.models);
   if (choice.maxUsd !== undefined && unpriced) {
@@ -83,7 +85,11 @@ function findUnpriced({ tiers }: Models): Endpoint | undefined {
     .find(({ provider, price }) => provider !== 'mock' && price.input === 0 && price.output === 0);
 }
 
-function findModels(choice: ModelChoice, env: NodeJS.ProcessEnv, outside: string | undefined): ResolvedModels {
+function findModels(
+  choice: ModelChoice,
+  env: NodeJS.ProcessEnv,
+  { outside, takesModel = true }: Caller,
+): ResolvedModels {
   const { file, model, baseUrl, provider, apiKeyEnv } = choice;
   if (file !== undefined && model !== undefined) throw misuse('Give --models FILE or --model NAME, not both.');
   if (model !== undefined) return fromTiers(`--model ${model}`, { mid: fromFlags(choice, model) });
@@ -100,10 +106,10 @@ function findModels(choice: ModelChoice, env: NodeJS.ProcessEnv, outside: string
   }
   if (env.ANTHROPIC_API_KEY?.trim()) return fromTiers('ANTHROPIC_API_KEY', { mid: SONNET, frontier: OPUS });
   if (env.OPENAI_API_KEY?.trim()) return fromTiers('OPENAI_API_KEY', { mid: GPT });
+  const byFlags = takesModel ? 'pass --model NAME --base-url URL for a server of your own, ' : '';
   throw new OperatorError(
     'models.none',
-    'No model is set up. Set ANTHROPIC_API_KEY or OPENAI_API_KEY, pass --model NAME --base-url URL for a server of ' +
-      `your own, pass --models FILE, or write ${own}.`,
+    `No model is set up. Set ANTHROPIC_API_KEY or OPENAI_API_KEY, ${byFlags}pass --models FILE, or write ${own}.`,
   );
 }
 

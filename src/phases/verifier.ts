@@ -47,6 +47,8 @@ export interface Case {
   readonly origin: string;
   readonly checks: readonly CheckResult[];
   readonly report?: string;
+  /** The author of the work may have written the criteria. */
+  readonly isSelfDescribed?: boolean;
   readonly maxSteps?: number;
 }
 
@@ -61,6 +63,8 @@ export async function askVerifier(run: Run, given: Case): Promise<Judgment | Hal
   const diff = base === undefined ? undefined : await describeChanges(run, base, tree, window);
   const weakening = base === undefined ? [] : await listWeakening(run, base, tree);
   const outsideDiff = describeDependencyChanges(run, phase.name);
+  // An operator's criteria may show the verdict's format, which a true verdict then repeats. Nobody else's may.
+  const foreign = given.isSelfDescribed || packet !== undefined ? [task, criteria, ...claims] : [];
   const copy = forkDesk(run, { namespace: `${key}/verifier`, base: tree, origin });
   const ending = await runAgent(run, {
     key: `${key}/verifier`,
@@ -73,7 +77,7 @@ export async function askVerifier(run: Run, given: Case): Promise<Judgment | Hal
     attempt,
     maxSteps: given.maxSteps ?? VERIFIER_STEPS,
     claimsWanted,
-    quotable: [report ?? '', diff ?? '', ...checks.map((check) => check.output)],
+    quotable: [report ?? '', diff ?? '', ...foreign, ...checks.map((check) => check.output)],
   }).finally(copy.close);
   if (ending.kind === 'halt') return ending;
   if (ending.stop === 'model_error') return stoppedByModel(ending);

@@ -18,7 +18,12 @@ interface Place {
 
 /** Does not look at the folder: `tree` starts as `known`, and the caller snapshots next. */
 export async function openWorkspace(
-  options: Place & { readonly origin?: string; readonly known?: Tree },
+  options: Place & {
+    readonly origin?: string;
+    readonly known?: Tree;
+    /** For a folder that is only ever read: no file in it is a leftover of ours, whatever its name. */
+    readonly keepsTemporaries?: boolean;
+  },
 ): Promise<Workspace> {
   const { objects } = options;
   const root = resolveFolder(options.root);
@@ -28,7 +33,7 @@ export async function openWorkspace(
   const watch = makeWatch(root, isLitter, (path) => isRecorded(site, tree, path));
   const shared = new Set<string>();
   let tree = EMPTY_TREE;
-  let walked = false;
+  let sweeps = !options.keepsTemporaries;
 
   async function adopt(next: Tree): Promise<Tree> {
     const previous = tree;
@@ -64,8 +69,8 @@ export async function openWorkspace(
     async snapshot(author: Author): Promise<Tree> {
       return watch.around((witness) => {
         // Only the first walk can meet what a killed process left. Later, such a name is a file like any other.
-        const changes = walk(site, tree, author, !walked, witness);
-        walked = true;
+        const changes = walk(site, tree, author, sweeps, witness);
+        sweeps = false;
         return adopt(applyChanges(tree, changes));
       });
     },
