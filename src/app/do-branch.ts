@@ -30,7 +30,8 @@ export async function deliverBranch({ id, record, objects }: Run, { root, goal, 
     }
     if (branch === undefined) return null;
     const changes = diffTrees(await objects.loadTree(imported.base), await objects.loadTree(judged))
-      .filter(({ path, before, after }) => (after ?? before)?.kind !== 'folder' && !withheld.includes(path))
+      .filter(({ before, after }) => [before, after].some((entry) => entry?.kind === 'file' || entry?.kind === 'link'))
+      .filter(({ path }) => !withheld.includes(path))
       .slice(0, NAMED_PATHS);
     const files = (await describeChanges(objects, changes)).map(({ path, added, removed }) => ({
       path,

@@ -5,6 +5,7 @@ import type { Protection } from './protection.ts';
 import { isJsRunnerConfig, isRunnerConfig, isRunnerFolder, shadowsRunner } from './runner-config.ts';
 import { holdsRunnerSettings, judgeRunnerSettings } from './runner-settings.ts';
 import { hasTestName, isTestFile } from './test-files.ts';
+import { holdsInlineTests, judgeInlineTests } from './test-inline.ts';
 
 interface Base {
   /** Every file of the base. Text is needed only where `needsText` says so. */
@@ -25,7 +26,7 @@ const TEST_SCRIPTS = ['pretest', 'test', 'posttest'];
 
 /** Whether `protectTests` reads this file of the base. */
 export function needsText(path: string): boolean {
-  return FOLLOWED.test(path) || isJsRunnerConfig(path);
+  return FOLLOWED.test(path) || isJsRunnerConfig(path) || holdsInlineTests(path);
 }
 
 /** Existing tests and all runner configuration. New tests may be added. */
@@ -50,7 +51,10 @@ export function protectTests({ files, commands, lifted }: Base): Protection {
     (!files.has(path) && shadows(path));
   const isGuarded = (path: string): boolean =>
     fixed.has(fold(path)) || (INSTALLED.test(path) ? PLANTED_PROGRAM.test(path) : configures(path));
-  const applies = (path: string): boolean => holdsRunnerSettings(path) && !INSTALLED.test(path) && !isLifted(path);
+  const applies = (path: string): boolean =>
+    (holdsRunnerSettings(path) || (holdsInlineTests(path) && files.has(path))) &&
+    !INSTALLED.test(path) &&
+    !isLifted(path);
 
   return {
     pattern: 'existing tests and runner configuration',
@@ -60,6 +64,8 @@ export function protectTests({ files, commands, lifted }: Base): Protection {
     parts: {
       applies,
       judge: (path, before, after) => {
+        // Against the base, so that a worker can still mend a test of its own.
+        if (holdsInlineTests(path)) return applies(path) ? judgeInlineTests(files.get(path), after) : undefined;
         const scripts = reach.scripts.get(posix.dirname(path)) ?? TEST_SCRIPTS;
         const use = { scripts, workspaces: reach.overWorkspaces };
         return applies(path) ? judgeRunnerSettings(path, before, after, use) : undefined;

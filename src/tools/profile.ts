@@ -5,7 +5,9 @@ import type { Rules } from '../policy/changes.ts';
 import type { Grant } from '../policy/grant.ts';
 import { decideWrite, laneSealsFolder } from '../policy/ownership.ts';
 import type { Profile } from '../sandbox/sandbox.ts';
+import { lookAt } from '../workspace/disk.ts';
 import { selectPaths } from '../workspace/path-index.ts';
+import { parentsOf } from '../workspace/tree.ts';
 import type { Workspace } from '../workspace/workspace.ts';
 import { sharedPathsOf } from './dependencies.ts';
 import type { Operation } from './operate.ts';
@@ -14,8 +16,8 @@ import { hiddenPaths, revealingRepositories } from './unreadable.ts';
 
 /** Mounts cost quadratic time. Past this many, a command's paths are left to the diff. */
 const MAX_COMMAND_MOUNTS = 48;
-/** Past this many, a check gets whole folders read-only instead. */
-const MAX_CHECK_MOUNTS = 300;
+/** Counts parent folders, which are mounts too. Past this many, a check gets whole folders read-only instead. */
+const MAX_CHECK_MOUNTS = 700;
 
 export async function profileFor(operation: Operation, rules: Rules, workspace: Workspace): Promise<Profile> {
   const { toolbox, grant } = operation;
@@ -62,7 +64,9 @@ function readOnlyPaths({ grant, isCheck }: Operation, rules: Rules, workspace: W
     return [paths, folders].find((some) => some.length <= MAX_COMMAND_MOUNTS) ?? [];
   };
   // A check could change a protected file, use it and put it back, and no diff would show that.
-  return [...new Set([...(isCheck ? widen(guarded) : few(guarded)), ...few(owned)])];
+  return [
+    ...new Set([...(isCheck ? widen([...guarded, ...listAliases(workspace, guarded)]) : few(guarded)), ...few(owned)]),
+  ];
 }
 
 type Tests = Record<'folder' | 'file', (path: string) => boolean>;
@@ -75,15 +79,35 @@ function outermost(workspace: Workspace, name: string, denied: Tests): string[] 
   return [...paths];
 }
 
-/** Replaces the deepest paths with their folders until few enough are left. */
+/** Other names of the same files: a read-only mount guards one name, and a write through a hard link passes it. */
+function listAliases({ root, tree }: Workspace, guarded: readonly string[]): string[] {
+  if (guarded.length === 0) return [];
+  const roots = new Set(guarded);
+  const linked = [...tree.entries()].flatMap(([path, { kind }]) => {
+    const stats = kind === 'file' ? lookAt(`${root}/${path}`) : undefined;
+    return stats && stats.nlink > 1 ? [{ path, inode: stats.ino, isGuarded: within(roots, path) }] : [];
+  });
+  const inodes = new Set(linked.filter(({ isGuarded }) => isGuarded).map(({ inode }) => inode));
+  return linked.filter(({ inode, isGuarded }) => !isGuarded && inodes.has(inode)).map(({ path }) => path);
+}
+
+/** Puts folders in place of their paths until the mounts fit. The fullest go first, so that the fewest are closed. */
 function widen(paths: readonly string[]): string[] {
-  let roots = new Set(paths);
-  for (
-    let depth = paths.reduce((most, path) => Math.max(most, path.split('/').length), 0);
-    roots.size > MAX_CHECK_MOUNTS;
-  ) {
-    depth--;
-    roots = new Set([...roots].map((path) => path.split('/').slice(0, depth).join('/')));
+  const held = new Map(paths.flatMap(parentsOf).map((folder) => [folder, 0]));
+  for (const folder of paths.map(dirname)) if (held.has(folder)) held.set(folder, (held.get(folder) ?? 0) + 1);
+  const fullest = [...held].sort(([a, inA], [b, inB]) => inB - inA || b.length - a.length).map(([folder]) => folder);
+  const close = (count: number): string[] => {
+    const roots = new Set([...paths, ...fullest.slice(0, count)]);
+    return [...roots].filter((path) => !parentsOf(path).some((parent) => roots.has(parent)));
+  };
+  const fits = (roots: readonly string[]): boolean =>
+    new Set([...roots, ...roots.flatMap(parentsOf)]).size <= MAX_CHECK_MOUNTS;
+  let [least, most] = [0, fullest.length];
+  while (least < most) {
+    const middle = Math.floor((least + most) / 2);
+    if (fits(close(middle))) most = middle;
+    else least = middle + 1;
   }
-  return [...roots].filter((path) => !path.includes('/') || !within(roots, dirname(path)));
+  const roots = close(least);
+  return fits(roots) ? roots : [''];
 }
