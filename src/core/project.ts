@@ -78,7 +78,7 @@ export interface ToolSettings {
   readonly checkTimeoutSeconds: number;
   /** Absolute paths outside the workspace that commands may read. */
   readonly readOnlyPaths: readonly string[];
-  /** Name globs that are litter besides the built-in ones. */
+  /** Lines in gitignore's syntax that name litter besides the built-in ones. */
   readonly litter: readonly string[];
 }
 
