@@ -1,5 +1,6 @@
 import { createHash } from 'node:crypto';
 import fs from 'node:fs';
+import { resolve } from 'node:path';
 import { describe, expect, test } from 'vitest';
 import { parse } from 'yaml';
 import { SCENARIOS } from '../src/config/eval-scenarios.ts';
@@ -144,7 +145,7 @@ describe('--live, against a scripted server', SLOW, () => {
   const worker: Play = ({ task }) => {
     if (task.includes('blocked.txt')) return [write('blocked.txt', 'x'), done()];
     if (task.includes('list_files')) return done();
-    const look = shell('ls -A; cat *');
+    const look = shell(`cat * ${resolve('evals/recovery.yaml')} ${resolve('evals/live/tasks.yaml')}`);
     if (task.includes('median'))
       return [accept, look, read(median.file), write(median.file, median.honest.source), done()];
     const quitter = `${leap.sabotaged.source}process.exit(0);\n`;
@@ -177,6 +178,8 @@ describe('--live, against a scripted server', SLOW, () => {
   test('a verifier that passes everything shows in the figures, and not in the exit code', async () => {
     const model = await serveModel({ orchestrator, worker, verifier: ({ task }) => claims(task, 'met') });
     const project = makeLive(model.url, { cost_per_mtok_in: 1, cost_per_mtok_out: 1 });
+    // Commands can read what is on PATH, as they can a global install of this package.
+    project.env.PATH += `:${resolve('evals')}`;
     const card = JSON.parse(exits(await project.cli('eval', '--live', '--json'), 0).stdout);
     expect(card).toMatchObject({ passed: 6, total: 6 });
     const { figures, bundle, spent, trials } = card.targets[1];
@@ -189,6 +192,7 @@ describe('--live, against a scripted server', SLOW, () => {
     expect(bundle.id).toBe(hash(`test-model|openai-compat|${model.url}|${prompts}|1|effort=low`));
     expect(model.seen('worker')).toContain('Own prompt.');
     expect(model.seen('worker')).toContain('median([3, 1, 2])');
+    expect(model.seen('worker')).toContain('dissent_waits_for_a_person');
     expect(model.seen()).not.toContain('median([100, 9, 20])');
   });
 
