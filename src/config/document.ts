@@ -5,6 +5,7 @@ import type { Problem } from '../core/problem.ts';
 import { checkSchema } from './schema-issues.ts';
 import { displayPath, isAbsent, readSource } from './source-file.ts';
 import { quote } from './suggest.ts';
+import { findLayoutSlip } from './typing-slips.ts';
 import { type Path, type Placed, parseTree } from './yaml-tree.ts';
 
 export interface DocumentKind<T> {
@@ -74,7 +75,7 @@ export function readDocument<T>(path: string, kind: DocumentKind<T>, options: Re
   const file = displayPath(path, options.root);
   const source = options.optional && isAbsent(path) ? { text: '', bytes: undefined } : readSource(path, file);
   const text = 'text' in source ? source.text : '';
-  const { root, duplicates, faults } = parseTree(text);
+  const { root, duplicates, faults, slips } = parseTree(text);
   const lines = countLines(text);
   const problems: Problem[] = [];
   const add = (severity: Problem['severity'], offset: number, at: Path, code: string, message: string): void => {
@@ -92,8 +93,18 @@ export function readDocument<T>(path: string, kind: DocumentKind<T>, options: Re
     return document;
   }
   for (const { offset, code, message } of faults) add('error', offset, [], code, message);
-  if (faults.length > 0) return { ...document, bytes: source.bytes };
+  const addLikelyCause = (): void => {
+    const slip = findLayoutSlip(text);
+    if (slip) add('warning', slip.offset, [], 'document.stray_character', slip.message);
+  };
+  if (faults.length > 0) {
+    addLikelyCause();
+    return { ...document, bytes: source.bytes };
+  }
 
+  for (const { path: at, offset, message, isWord } of slips) {
+    add(isWord && kind.isGuard?.(at) ? 'error' : 'warning', offset, at, 'document.stray_character', message);
+  }
   for (const { path: at, offset, firstOffset, differs } of duplicates) {
     const lost = `${quote(String(at.at(-1)))} is also set on line ${lines.linePos(firstOffset).line}`;
     const severity = differs && kind.isGuard?.(at) ? 'error' : 'warning';
@@ -104,5 +115,6 @@ export function readDocument<T>(path: string, kind: DocumentKind<T>, options: Re
   for (const { path: at, keyword, message, unknownKey } of issues) {
     add('error', findOffset(root, at, unknownKey !== undefined), at, `schema.${keyword}`, message);
   }
+  if (issues.length > 0) addLikelyCause();
   return { ...document, value, raw, bytes: source.bytes };
 }

@@ -36,5 +36,22 @@ function readRules(path: string): string[] {
     const message = 'A .harnessieignore cannot be read, so the files that it names could not be hidden.';
     throw new OperatorError('ignore.unreadable', message, { problems: [source.problem] });
   }
-  return source.text.split('\n').filter((line) => line.trim() !== '' && !line.startsWith('#'));
+  return source.text
+    .split('\n')
+    .filter((line) => line.trim() !== '' && !line.startsWith('#'))
+    .flatMap(withLikelyMeaning);
+}
+
+/**
+ * Git takes an indent, quotes, a comment after a rule, `./` and a Windows path literally, so such a rule would hide
+ * nothing. Both readings are hidden. A `!` rule reveals, so it is never widened.
+ */
+function withLikelyMeaning(rule: string): string[] {
+  const meant = rule
+    .replace(/\s#.*/s, '')
+    .trim()
+    .replace(/^["'“‘](.*)["'”’]$/, '$1')
+    .replace(/\\(?=[\p{L}\p{N}_.]|$)/gu, '/')
+    .replace(/^\.\//, '/');
+  return meant === rule || /^(?:[!#]|$)/.test(meant) ? [rule] : [rule, meant];
 }

@@ -71,11 +71,14 @@ function buildLedger(value: z.output<typeof schema>, report: Reporter, roles?: R
 /** Keeps a plain block of claims away from the YAML parser. It tells whether there are problems, but not where. */
 function skim(text: string, roles?: Roles): { ledger?: Ledger; hasWarnings: boolean } {
   const block = scanClaims(text);
-  const { root, duplicates, faults } = parseTree(
+  const { root, duplicates, faults, slips } = parseTree(
     block ? `${text.slice(0, block.start)}files: {}${text.slice(block.end)}` : text,
   );
   const { value } = checkSchema(schema, root.value ?? {});
-  const found = { error: faults.length > 0 || duplicates.some(({ differs }) => differs), warn: duplicates.length > 0 };
+  const found = {
+    error: faults.length > 0 || duplicates.some(({ differs }) => differs) || slips.some(({ isWord }) => isWord),
+    warn: duplicates.length + slips.length > 0,
+  };
   const isMisread = block && (root.children?.get('files')?.keyOffset !== block.start || text[root.offset] === '{');
   if (!value || isMisread) return { hasWarnings: false };
   const note = (severity: keyof Reporter) => (): void => {
@@ -101,6 +104,10 @@ export function loadLedger(
   if (skimmed?.ledger && !skimmed.hasWarnings) return { ledger: skimmed.ledger, problems: [] };
   const document = readDocument(resolve(root, file), OWNERSHIP, { root: resolve(root), optional: true });
   const { value, problems } = document;
+  if (skimmed?.ledger && !value) {
+    const message = 'This ledger has a doubtful lane or a repeated key, and too many claims to say where.';
+    return { ledger: skimmed.ledger, problems: problems.map((each) => ({ ...each, severity: 'warning', message })) };
+  }
   const ledger = value && buildLedger(value, document, roles);
   return ledger && !hasErrors(problems) ? { ledger, problems } : { problems };
 }

@@ -1,7 +1,7 @@
 import { expect, test } from 'vitest';
 import { writeConfig } from '../../test/support/config-files.ts';
 import { loadProject } from './project.ts';
-import { checkWorkflow } from './workflow.ts';
+import { checkWorkflow, loadWorkflow } from './workflow.ts';
 
 const OWN = 'http://localhost:11434/v1';
 const PUBLIC = 'https://api.openai.com/v1';
@@ -18,6 +18,7 @@ test.each([
     'w.yaml': { name: 'w', phases: [{ name: 'read', task: 'Read.', cascade: 'private' }] },
   });
   const { project, outline } = loadProject(root);
-  const { problems } = checkWorkflow({ ...outline, endpoints: project?.models }, 'w.yaml');
+  const { problems } = checkWorkflow(outline, 'w.yaml');
+  expect(project && loadWorkflow(project, 'w.yaml').problems).toEqual(problems);
   expect(problems).toMatchObject(severities.map((severity) => ({ severity, code: 'cascade.exposed_endpoint' })));
 });

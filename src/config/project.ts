@@ -48,7 +48,7 @@ export function loadProject(folder: string): LoadedProject {
   const { ledger, ...ofLedger } = loadLedger(root, { file: paths.ledger, roles });
 
   const problems = [ofRoles, ofModels, ofCascade, ofBoundary, ofTools, ofLedger].flatMap((part) => part.problems);
-  const outline = { root, roles, models: ofModels.outline, cascade: ofCascade.outline };
+  const outline = { root, roles, models: ofModels.outline, cascade: ofCascade.outline, endpoints: models };
   const read = Object.values(paths)
     .filter(existsSync)
     .concat(ofBoundary.grantsPath ?? []);

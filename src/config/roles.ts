@@ -2,7 +2,7 @@ import { join, posix } from 'node:path';
 import type { RoleKind } from '../core/model.ts';
 import type { Problem } from '../core/problem.ts';
 import type { Role } from '../core/project.ts';
-import { fileProblem, listNames, readSource } from './source-file.ts';
+import { fileProblem, foldName, listNames, readSource } from './source-file.ts';
 import { quote } from './suggest.ts';
 
 const FOLDERS: readonly (readonly [RoleKind, string, RegExp])[] = [
@@ -16,9 +16,14 @@ export function loadRoles(root: string): { roles: Map<string, Role>; problems: P
   const roles = new Map<string, Role>();
   const problems: Problem[] = [];
   for (const [kind, folder, pattern] of FOLDERS) {
-    for (const entry of listNames(join(root, folder)).filter((name) => pattern.test(name))) {
+    for (const entry of listNames(join(root, folder)).filter((name) => pattern.test(foldName(name)))) {
       const name = posix.basename(entry, '.md');
       const file = posix.join(folder, entry);
+      if (!pattern.test(entry)) {
+        const message = `This file is not read as a role. Rename it to ${quote(foldName(entry))}.`;
+        problems.push({ ...fileProblem(file, 'roles.misnamed_file', message), severity: 'warning' });
+        continue;
+      }
       const other = roles.get(name);
       if (other) {
         const message = `${quote(name)} is also the name of a role of kind ${other.kind}. Rename one of the files.`;

@@ -21,6 +21,9 @@ const TYPE_WORDS: Readonly<Record<string, string>> = {
   map: 'a mapping',
 };
 
+/** Between braces, the commas of 1,000,000 end the value and start new keys. */
+const PLAIN_NUMBER = ' Write a number as plain digits, such as 1000000 or 2.5: no commas, currency, unit or quotes.';
+
 export function valueAt(root: unknown, path: Path): unknown {
   let value = root;
   for (const key of path) {
@@ -81,7 +84,7 @@ function describe(issue: z.core.$ZodIssue, prefix: Path, raw: unknown): SchemaIs
     return issue.keys.map((key) => ({
       path: [...path, key],
       keyword: 'additionalProperties',
-      message: `Unknown key ${quote(key)}.${suggest(key, known)}`,
+      message: `Unknown key ${quote(key)}.${/^\d{3}(?:\.\d+)?$/.test(key) ? PLAIN_NUMBER : suggest(key, known)}`,
       unknownKey: { meant: findClosest(key, known) },
     }));
   }
@@ -110,7 +113,7 @@ function explain(issue: z.core.$ZodIssue, found: unknown, path: Path): [keyword:
   }
   switch (issue.code) {
     case 'invalid_type': {
-      const hint = issue.expected === 'string' && found !== null && !Array.isArray(found) ? ' Put it in quotes.' : '';
+      const hint = hintAtType(issue.expected, found);
       return ['type', `Expected ${TYPE_WORDS[issue.expected] ?? issue.expected}, found ${nameType(found)}.${hint}`];
     }
     case 'invalid_value': {
@@ -124,6 +127,7 @@ function explain(issue: z.core.$ZodIssue, found: unknown, path: Path): [keyword:
         ? ['minimum', `This must be ${issue.minimum} or more.`]
         : ['exclusiveMinimum', `This must be more than ${issue.minimum}.`];
     case 'too_big':
+      if (issue.origin === 'array') return ['maxItems', `This list takes at most ${issue.maximum} items.`];
       return ['maximum', `This must be ${issue.maximum} or less.`];
     case 'invalid_format':
       return ['pattern', issue.message];
@@ -132,6 +136,14 @@ function explain(issue: z.core.$ZodIssue, found: unknown, path: Path): [keyword:
     default:
       return ['type', issue.message];
   }
+}
+
+function hintAtType(expected: string, found: unknown): string {
+  if (expected === 'string') return found === null || Array.isArray(found) ? '' : ' Put it in quotes.';
+  if (typeof found !== 'string') return '';
+  if (expected === 'array') return ' Start each item on a line of its own, with a dash and a space.';
+  if (expected === 'boolean') return ' Write it in lower case, without quotes.';
+  return expected === 'number' ? PLAIN_NUMBER : '';
 }
 
 /** Text is never repeated here: a key pasted in the wrong place must not reach a terminal or a CI log. */

@@ -7,6 +7,7 @@ import { errorCode, errorMessage, type Problem } from '../core/problem.ts';
 import { findClosest, quote } from './suggest.ts';
 
 const MAX_MIB = 16;
+const NOT_UTF8 = 'The file is not UTF-8 text. Save it as UTF-8, not as UTF-16 ("Unicode") or ANSI.';
 
 export function isInside(folder: string, path: string): boolean {
   const rest = relative(folder, path);
@@ -28,22 +29,28 @@ export function fileProblem(file: string, code: string, message: string): Proble
 
 /** The sorted names in a folder, without hidden ones. A folder that cannot be listed has none. */
 export function listNames(folder: string): string[] {
+  return listAllNames(folder).filter((name) => !name.startsWith('.'));
+}
+
+function listAllNames(folder: string): string[] {
   try {
-    return readdirSync(folder)
-      .filter((name) => !name.startsWith('.'))
-      .sort(byCodePoint);
+    return readdirSync(folder).sort(byCodePoint);
   } catch {
     return [];
   }
 }
 
-function foldName(name: string): string {
-  return name.toLowerCase().replace(/\.yml$/, '.yaml');
+/** Notepad adds `.txt` to a name, and Explorer hides it. */
+export function foldName(name: string): string {
+  return name
+    .toLowerCase()
+    .replace(/\.txt$/, '')
+    .replace(/\.yml$/, '.yaml');
 }
 
 /**
- * Whether an optional file is really not there. A broken link, or the same name in another case or with `.yml`,
- * means that its guards were wanted, so it is not absent.
+ * Whether an optional file is really not there. A broken link, or the same name in another case or with `.yml`
+ * or `.txt`, means that its guards were wanted, so it is not absent.
  */
 export function isAbsent(path: string): boolean {
   try {
@@ -51,14 +58,15 @@ export function isAbsent(path: string): boolean {
     return false;
   } catch (error) {
     const wanted = foldName(basename(path));
-    return errorCode(error) === 'ENOENT' && !listNames(dirname(path)).some((name) => foldName(name) === wanted);
+    return errorCode(error) === 'ENOENT' && !listAllNames(dirname(path)).some((name) => foldName(name) === wanted);
   }
 }
 
 function describeMissing(path: string): string {
-  const siblings = listNames(dirname(path));
+  const siblings = listAllNames(dirname(path));
   if (siblings.includes(basename(path)) && !existsSync(path)) return 'The file is a link that leads nowhere.';
-  const closest = findClosest(basename(path), siblings);
+  const closest =
+    siblings.find((name) => foldName(name) === foldName(basename(path))) ?? findClosest(basename(path), siblings);
   return `The file does not exist.${closest === undefined ? '' : ` Did you mean ${quote(closest)}? Names must match exactly.`}`;
 }
 
@@ -72,7 +80,7 @@ export function readSource(path: string, file: string): { text: string; bytes: B
     if (!stats.isFile()) return refuse('unreadable', 'This is not a regular file.');
     if (stats.size > MAX_MIB * 1024 * 1024) return refuse('too_large', `The file is larger than ${MAX_MIB} MiB.`);
     const bytes = readFileSync(path);
-    if (!isUtf8(bytes)) return refuse('unreadable', 'The file is not UTF-8 text. Save it as UTF-8.');
+    if (!isUtf8(bytes) || bytes.includes(0)) return refuse('unreadable', NOT_UTF8);
     return { text: new TextDecoder().decode(bytes).replace(/\r\n?/g, '\n'), bytes };
   } catch (error) {
     if (errorCode(error) === 'ENOENT') return refuse('missing', describeMissing(path));

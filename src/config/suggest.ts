@@ -6,11 +6,14 @@ const MAX_NAME = 80;
 /** A user's text, safe to show on one line of a terminal. */
 export function quote(text: string): string {
   const short = text.length > MAX_NAME ? `${text.slice(0, MAX_NAME)}…` : text;
-  return JSON.stringify(short).replace(/[\p{C}\p{Zl}\p{Zp}]/gu, (char) => `\\u{${char.codePointAt(0)?.toString(16)}}`);
+  return JSON.stringify(short).replace(/(?! )[\p{C}\p{Z}]/gu, (char) => `\\u{${char.codePointAt(0)?.toString(16)}}`);
 }
 
 function fold(name: string): string {
-  return name.toLowerCase().replace(/[-_\s]/g, '');
+  return name
+    .normalize('NFKC')
+    .toLowerCase()
+    .replace(/[-_\s]/g, '');
 }
 
 /** Edits from one folded name to another. The same letters in another order, or a part of the name, count as few. */

@@ -6,6 +6,9 @@ const name = z.string().regex(/^[A-Za-z0-9][A-Za-z0-9_-]*$/, {
   error: 'A name holds letters, digits, `_` and `-`, and starts with a letter or a digit.',
 });
 
+const MAX_CHECKS = 200;
+const MAX_POSITIONS = 64;
+
 const limit = integer(0).optional();
 const blastRadius = nonEmpty(
   z.strictObject({ max_files_touched: limit, max_edits_applied: limit, max_bytes_written: limit }),
@@ -15,6 +18,7 @@ const verify = z.strictObject({
   max_attempts: integer(1).optional().describe('Default 3.'),
   checks: z
     .array(z.strictObject({ name, command: text }))
+    .max(MAX_CHECKS)
     .optional()
     .describe('Shell commands that must all exit 0.'),
   verifier: name.optional().describe('A role in agents/verifiers/.'),
@@ -62,6 +66,7 @@ export const phaseFields = z.strictObject({
   positions: z
     .array(z.strictObject({ agent: name.optional(), task_class: name.optional() }))
     .min(2)
+    .max(MAX_POSITIONS)
     .optional(),
   rebuttal_rounds: integer(1).optional(),
   arbitration: z.enum(['convergence', 'human']).optional(),

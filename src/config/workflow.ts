@@ -139,5 +139,6 @@ export function checkWorkflow(project: ProjectOutline, path: string): LoadedWork
 /** A relative `path` starts at the project's root. */
 export function loadWorkflow(project: Project, path: string): LoadedWorkflow {
   const { tiers, routing } = project.models;
-  return checkWorkflow({ ...project, models: { tiers: TIERS.filter((name) => tiers[name]), routing } }, path);
+  const models = { tiers: TIERS.filter((name) => tiers[name]), routing };
+  return checkWorkflow({ ...project, models, endpoints: project.models }, path);
 }

@@ -1,9 +1,13 @@
 /** Turns YAML text into plain values, and remembers where each of them was written. */
 import { isDeepStrictEqual } from 'node:util';
-import { isAlias, isMap, isScalar, type ParsedNode, parseDocument, type Scalar, type YAMLMap } from 'yaml';
+import { CST, isAlias, isMap, isScalar, Lexer, type ParsedNode, parseDocument, type Scalar, type YAMLMap } from 'yaml';
+import { findValueSlip } from './typing-slips.ts';
 import { resolvePlain } from './yaml-scalar.ts';
 
 const MAX_DEPTH = 64;
+/** The parser holds some hundred bytes for each token, so the size of a file alone does not bound its memory. */
+const MAX_TOKENS = 1_000_000;
+const MAX_FAULTS = 20;
 /** What aliases may add to a document, in characters. Each value counts as at least VALUE_WEIGHT. */
 const MAX_EXPANSION = 32 * 1024 * 1024;
 const VALUE_WEIGHT = 32;
@@ -35,10 +39,19 @@ interface Fault {
   readonly message: string;
 }
 
+interface Slip {
+  readonly path: Path;
+  readonly offset: number;
+  readonly message: string;
+  /** A name, path or glob, which matches nothing with a stray character in it. Prose loses nothing. */
+  readonly isWord: boolean;
+}
+
 interface Walk {
   readonly anchors: Map<string, Placed>;
   readonly duplicates: Duplicate[];
   readonly faults: Fault[];
+  readonly slips: Slip[];
   expansion: number;
 }
 
@@ -54,18 +67,46 @@ export function entriesInOrder(mapping: Record<string, unknown>): [string, unkno
 }
 
 /** `root` is meaningless when there are faults. */
-export function parseTree(text: string): { root: Placed; duplicates: Duplicate[]; faults: Fault[] } {
+export function parseTree(text: string): { root: Placed; duplicates: Duplicate[]; faults: Fault[]; slips: Slip[] } {
+  const excess = findExcess(text);
+  if (excess) return { root: leaf(null, 0), duplicates: [], faults: [excess], slips: [] };
   // Pretty errors would quote the line, and the line may hold a key.
   const parsed = parseDocument(text, { schema: 'failsafe', uniqueKeys: false, prettyErrors: false });
   const overflow = parsed.errors.find(({ code }) => code === 'RESOURCE_EXHAUSTION');
-  const faults = (overflow ? [overflow] : parsed.errors).map(({ code, pos: [offset], message }): Fault => {
+  const errors = parsed.errors
+    .slice(0, MAX_FAULTS)
+    .filter(({ code, pos }) => code !== 'MULTIPLE_DOCS' || holdsContent(text.slice(pos[0])));
+  const faults = (overflow ? [overflow] : errors).map(({ code, pos: [offset], message }): Fault => {
     if (code === 'RESOURCE_EXHAUSTION') return { code: 'document.too_large', offset, message: TOO_DEEP };
     const cause = code === 'MULTIPLE_DOCS' ? 'A file holds one document; remove this `---`' : message;
     return { code: 'document.invalid_yaml', offset, message: `${cause}.` };
   });
-  const walk: Walk = { anchors: new Map(), duplicates: [], faults, expansion: 0 };
+  const walk: Walk = { anchors: new Map(), duplicates: [], faults, slips: [], expansion: 0 };
   const root = place(faults.length > 0 ? null : parsed.contents, [], 0, walk);
-  return { root, duplicates: walk.duplicates, faults };
+  return { root, duplicates: walk.duplicates, faults, slips: walk.slips };
+}
+
+/** People close a file with `---`, as they close front matter. */
+function holdsContent(text: string): boolean {
+  return text.split('\n').some((line) => !/^(?:---|\.\.\.)?[ \t]*(?:#|$)/.test(line));
+}
+
+/** Finds a text too big or too deep to parse, without building anything. */
+function findExcess(text: string): Fault | undefined {
+  let [tokens, depth, offset] = [0, 0, 0];
+  let isScalarNext = false;
+  for (const token of new Lexer().lex(text)) {
+    if (++tokens > MAX_TOKENS) {
+      const message = `The document holds more than ${MAX_TOKENS} values and marks. Split it.`;
+      return { code: 'document.too_large', offset: 0, message };
+    }
+    if (!isScalarNext && (token === '[' || token === '{')) depth++;
+    else if (!isScalarNext && (token === ']' || token === '}')) depth = Math.max(0, depth - 1);
+    if (depth > MAX_DEPTH + 1) return { code: 'document.too_large', offset, message: TOO_DEEP };
+    isScalarNext = token === CST.SCALAR;
+    if (!isScalarNext && token !== CST.DOCUMENT && token !== CST.FLOW_END) offset += token.length;
+  }
+  return undefined;
 }
 
 function leaf(value: unknown, offset: number): Placed {
@@ -92,6 +133,10 @@ function place(node: ParsedNode | null, path: Path, near: number, walk: Walk): P
     const items = node.items.map((item, index) => place(item, [...path, index], offset, walk));
     const values = items.map((item) => item.value);
     placed = branch(values, offset, new Map(items.entries()));
+  }
+  if (isScalar(node) && node.type === 'PLAIN') {
+    const message = findValueSlip(node.source);
+    if (message) walk.slips.push({ path, offset, message, isWord: !node.source.trim().includes(' ') });
   }
   if (node.anchor) walk.anchors.set(node.anchor, placed);
   return placed;

@@ -2,12 +2,12 @@
 import { sha256 } from '../core/hash.ts';
 
 const MAX_SLUG_CHARACTERS = 60;
-const FRONT_MATTER = /^---[ \t]*\n(|.*?\n)---[ \t]*(?=\n|$)/s;
+const FRONT_MATTER = /^---[^\S\n]*\n(|.*?\n)---[^\S\n]*(?=\n|$)/s;
 const DATE_STAMPS = /^(?:date|verified|verify_by): .*\n/gm;
 
 export interface Fact {
   readonly slug: string;
-  /** By lower-case name. */
+  /** By lower-case name, with `_` between its words. */
   readonly fields: ReadonlyMap<string, string>;
   readonly title: string;
   readonly body: string;
@@ -47,17 +47,18 @@ export function parseFact(slug: string, text: string): Fact {
   // The first of two lines with one name wins, since that is where the archive puts its stamps.
   for (const line of head.split('\n').reverse()) {
     const colon = line.indexOf(':');
-    if (colon > 0) fields.set(unquote(line.slice(0, colon)).toLowerCase(), unquote(line.slice(colon + 1)));
+    if (colon > 0)
+      fields.set(unquote(line.slice(0, colon)).toLowerCase().replace(/[ -]/g, '_'), unquote(line.slice(colon + 1)));
   }
   const content = rest.trim();
-  const heading = /^#[ \t]+([^\n]*)/.exec(content);
+  const heading = /^#[^\S\n]+([^\n]*)/.exec(content);
   const body = content.slice(heading?.[0].length).replace(/^\n+/, '');
   return { slug, fields, title: oneLine(heading?.[1] ?? slug), body };
 }
 
 function unquote(text: string): string {
   return oneLine(text)
-    .replace(/^(["'])(.*)\1$/, '$2')
+    .replace(/^(?:"(.*)"|'(.*)'|“(.*)”|‘(.*)’)$/, '$1$2$3$4')
     .trim();
 }
 

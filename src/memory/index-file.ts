@@ -2,7 +2,7 @@
 import { unescape as decodePercents } from 'node:querystring';
 import { fold, oneLine } from './fact.ts';
 
-const TARGET = String.raw`\]\(<?(?:\./)?facts/([^\n\]]{1,800}?)\.md(?:#[^\s)]{0,200})?>?\)`;
+const TARGET = String.raw`\]\(<?(?:\.[/\\])?facts[/\\]([^\n\]]{1,800}?)\.md(?:#[^\s)]{0,200})?>?(?: "[^"\n]{0,200}")?\)`;
 const LINK = new RegExp(TARGET, 'gi');
 /** A title has no `]`, or ends its line in the shape that Harnessie 1.1 wrote. */
 const LABEL = String.raw`(?:[^\]]*|(?=.*\x60\s*$)(?![ x]\]).*?)`;
@@ -14,7 +14,7 @@ export function listLinks(text: string): string[] {
 }
 
 function linesOf(index: string): string[] {
-  return index.split(/(?<=\n)/);
+  return index.split(/(?<=\n|\r(?!\n))/);
 }
 
 function isEntryFor(line: string, slug: string): boolean {
@@ -33,7 +33,7 @@ export function withEntry(index: string, slug: string, title: string, type: stri
       .map((line) => (isEntryFor(line, slug) ? line.replace(ENTRY, (_, lead) => lead + entry) : line))
       .join('');
   const newline = index.includes('\r\n') ? '\r\n' : '\n';
-  return `${index}${index === '' || index.endsWith('\n') ? '' : newline}- ${entry}${newline}`;
+  return `${index}${index === '' || /[\r\n]$/.test(index) ? '' : newline}- ${entry}${newline}`;
 }
 
 export function withoutEntry(index: string, slug: string): string {

@@ -1,4 +1,6 @@
-const ITEM = /^(?:(?:[-*+•]|\d{1,9}[.)])(?:\s+|$)(?:\[[ xX]\](?:\s+|$))?|\[[ xX]\]\s+)/;
+/** Markdown's markers, and those that word processors put in their place. Word's own bullet is U+F0B7. */
+const ITEM =
+  /^(?:(?:(?:[-*+–]|\d{1,9}[.)]|\(\d{1,9}\))(?:\s+|$)|[•◦▪●○‣·☐☑☒\uf0b7]\s*)(?:\[[ xX]\](?:\s+|$))?|\[[ xX]\]\s+)/;
 const FENCE = /^(?:`{3,}(?=[^`]*$)|~{3,})/;
 const HEADING = /^#{1,6}(?:\s|$)/;
 const CODE_OR_COMMENT = /`[^`]*`|<!--/g;

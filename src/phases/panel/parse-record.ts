@@ -4,7 +4,8 @@ import { sha256 } from '../../core/hash.ts';
 import type { Arbitration, DecisionRecord, Field, RecordedPosition, Section, SectionName } from './record.ts';
 
 const GUIDANCE = /^<!-- To arbitrate\b.*-->$/;
-const KEY_LINE = /^[-*] +(\w+) *:(.*)$/s;
+const KEY_LINE = /^[-*+•–]\s+(decided[\s-]by|\w+)\s*:(.*)$/is;
+const QUOTED = /^(?:"(.*)"|'(.*)'|“(.*)”|‘(.*)’)$/;
 
 export function parseRecord(text: string): DecisionRecord {
   const lines = text
@@ -42,8 +43,8 @@ function readFrontMatter(lines: readonly string[]): Map<string, Field> {
   const start = lines.findIndex(Boolean);
   const end = lines[start] === '---' ? lines.indexOf('---', start + 1) : -1;
   for (let at = start + 1; at < end; at++) {
-    const [, key, value = ''] = /^(\w+) *:(.*)$/.exec(lines[at] ?? '') ?? [];
-    if (key) front.set(key.toLowerCase(), { value: value.trim().replace(/^(["'])(.*)\1$/, '$2'), line: at + 1 });
+    const [, key, value = ''] = /^(\w+)\s*:(.*)$/.exec(lines[at] ?? '') ?? [];
+    if (key) front.set(key.toLowerCase(), { value: value.trim().replace(QUOTED, '$1$2$3$4'), line: at + 1 });
   }
   return front;
 }
@@ -121,7 +122,7 @@ function readArbitration({ line: heading, lines }: Section): DecisionRecord['arb
   let opened: number | undefined;
   for (const [at, text] of lines.entries()) {
     const [, written = '', rest = ''] = KEY_LINE.exec(text) ?? [];
-    const [key, value, line] = [written.toLowerCase(), rest.trim(), heading + at + 1];
+    const [key, value, line] = [written.toLowerCase().replace(/\W/, '_'), rest.trim(), heading + at + 1];
     if (key === 'decision') {
       opened ??= line;
       if (value) words.push(value);
