@@ -29,6 +29,7 @@ const schema = z.strictObject({
       check_seconds: seconds.positive().optional().describe('For each check of a gate. Default 600.'),
     })
     .optional(),
+  setup: text.optional().describe('Installs the dependencies on each worker of a run on many machines.'),
   read_only_paths: uniqueList(text).default([]).describe('Paths outside the workspace that commands may read.'),
   litter: uniqueList(litterGlob).default([]).describe('Name globs of caches and build by-products.'),
 });
@@ -78,6 +79,7 @@ export function loadToolSettings(path: string, root: string): { tools?: ToolSett
     checkTimeoutSeconds: written.timeouts?.check_seconds ?? DEFAULT_TOOL_SETTINGS.checkTimeoutSeconds,
     readOnlyPaths: resolveReadOnly(document, written.read_only_paths, root),
     litter: written.litter,
+    setup: written.setup,
   };
   return hasErrors(problems) ? { problems } : { tools, problems };
 }

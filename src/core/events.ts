@@ -1,6 +1,7 @@
 /** The kinds of line in `events.jsonl`. Kinds and fields that Harnessie 1.1 also writes keep its names. */
 
 import type { AuthorityEvents } from './events/authority.ts';
+import type { ClusterEvents } from './events/cluster.ts';
 import type { ContainmentEvents } from './events/containment.ts';
 import type { DelegationEvents } from './events/delegation.ts';
 import type { InboxEvents } from './events/inbox.ts';
@@ -219,6 +220,7 @@ type Fields = RunEvents &
   AuthorityEvents &
   DelegationEvents &
   ContainmentEvents &
+  ClusterEvents &
   PanelEvents &
   MemoryEvents &
   InboxEvents &

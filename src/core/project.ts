@@ -80,6 +80,8 @@ export interface ToolSettings {
   readonly readOnlyPaths: readonly string[];
   /** Lines in gitignore's syntax that name litter besides the built-in ones. */
   readonly litter: readonly string[];
+  /** Installs the dependencies on a worker of another machine. */
+  readonly setup?: string;
 }
 
 export interface Project {

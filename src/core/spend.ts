@@ -52,6 +52,9 @@ export function foldSpend(spend: Spend, event: LoggedEvent): void {
         add(phaseAmount(spend, event.phase), share);
       }
       break;
+    case 'job_started':
+      for (const key of [...spend.reserved.keys()]) if (key.startsWith(`${event.scope}/`)) forfeit(spend, key);
+      break;
     case 'workflow_start':
     case 'workflow_done':
     case 'run_interrupted':

@@ -1,6 +1,7 @@
 /** A run is its event log. This fold is the only way that anything learns a run's state. */
 
 import { type Authority, foldAuthority, noAuthority } from './authority.ts';
+import { type ClusterState, foldCluster } from './cluster.ts';
 import { type Containment, foldContainment, noContainment } from './containment.ts';
 import type { Assurance, LoggedEvent } from './events.ts';
 import type { Halt, PhaseStatus } from './halt.ts';
@@ -40,6 +41,7 @@ export interface RunState {
   end?: LoggedEvent<'workflow_done' | 'run_refused' | 'run_interrupted'>;
   /** Epoch seconds of the first event. */
   createdAt?: number;
+  cluster?: ClusterState;
   readonly spend: Spend;
   readonly authority: Authority;
   readonly containment: Containment;
@@ -93,6 +95,7 @@ export function foldEvent(state: RunState, event: LoggedEvent): void {
   foldAuthority(state.authority, event);
   foldContainment(state.containment, event);
   foldInbox(state.inbox, event);
+  state.cluster = foldCluster(state.cluster, event);
   foldRun(state, event);
   foldPhase(state, event);
   foldDelegation(state, event);
@@ -199,6 +202,9 @@ function foldWorkspace({ trees, operations, doubtful, dependencyChanges }: RunSt
       operations.set(event.namespace, event);
       if (event.external) doubtful.set(event.key ?? '', { what: `${event.operation}: ${event.external}` });
       else doubtful.delete(event.key ?? '');
+      break;
+    case 'cluster_started':
+      trees.set(event.namespace, event.base);
       break;
     case 'workspace_adopted':
     case 'workspace_restored':

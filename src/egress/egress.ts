@@ -12,6 +12,8 @@ export interface Egress {
   brain(endpoint: Endpoint): Promise<Brain>;
   /** Settles when each request in flight does. Its reservation may then leave room for another. */
   readonly inFlight: Set<Promise<unknown>>;
+  /** Other processes spend from the same budget. */
+  readonly shared?: boolean;
 }
 
 interface Options extends Omit<Egress, 'brain' | 'inFlight'> {

@@ -1,8 +1,11 @@
+import { setTimeout as sleep } from 'node:timers/promises';
 import { type Halt, pause } from '../core/halt.ts';
 import type { Endpoint, TierName } from '../core/model.ts';
 import { committed } from '../core/spend.ts';
 import { type Reservation, remaining, reserveWithin, smallestOutput, worstCase } from '../policy/budget.ts';
 import type { Egress } from './egress.ts';
+
+const POLL_MS = 100;
 
 export interface Need {
   readonly key: string;
@@ -21,13 +24,16 @@ export interface Held extends Reservation {
 /** Logs a request's worst case before it is sent, so that it stays counted if the process dies. */
 export async function reserve(egress: Egress, need: Need): Promise<Held | Halt> {
   const { key, phase, tier, endpoint, inputTokens } = need;
+  // A reservation on another machine may be a dead worker's, so the wait for one has an end.
+  const patientUntil = egress.shared ? Date.now() + endpoint.timeoutSeconds * 1000 : 0;
   for (;;) {
     let held: Held | undefined;
     let others: Promise<unknown>[] = [];
     await egress.record
       .commit(({ spend }) => {
         const fit = reserveWithin(remaining(egress.ceiling, committed(spend)), endpoint, inputTokens);
-        others = [...egress.inFlight];
+        const elsewhere = Date.now() < patientUntil && spend.reserved.size > (spend.reserved.has(key) ? 1 : 0);
+        others = elsewhere ? [sleep(POLL_MS)] : [...egress.inFlight];
         // Requests in flight rarely use all that they hold, so waiting beats a smaller turn.
         if (!fit || (fit.maxOutput < endpoint.maxTokens && others.length > 0)) return [];
         held = { kind: 'held', ...fit, release: track(egress.inFlight) };

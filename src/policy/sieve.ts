@@ -23,6 +23,8 @@ export interface SieveSettings {
   readonly mapping?: Readonly<Record<string, string>>;
   /** New placeholders are numbered above this. */
   readonly numberFrom?: number;
+  /** Numbers them by value instead of by count. */
+  numberFor?(value: string): number;
 }
 
 export interface Sifted {
@@ -42,7 +44,14 @@ export interface Sieve {
   findPersonal(text: string): Span[];
 }
 
-export function makeSieve({ findPii, keys, allow, mapping: saved = {}, numberFrom = 0 }: SieveSettings): Sieve {
+export function makeSieve({
+  findPii,
+  keys,
+  allow,
+  mapping: saved = {},
+  numberFrom = 0,
+  numberFor,
+}: SieveSettings): Sieve {
   const allowed = new Set(allow.map((value) => value.toLowerCase()));
   const mapping = new Map<string, string>();
   const placeholders = new Map<string, string>();
@@ -65,7 +74,10 @@ export function makeSieve({ findPii, keys, allow, mapping: saved = {}, numberFro
   }
 
   function issue(value: string, kind: string): string {
-    return placeholders.get(value) ?? enter(kind, Math.max(numberFrom, counters.get(kind) ?? 0) + 1, value);
+    return (
+      placeholders.get(value) ??
+      enter(kind, numberFor?.(value) ?? Math.max(numberFrom, counters.get(kind) ?? 0) + 1, value)
+    );
   }
 
   function secretsIn(text: string): Span[] {

@@ -30,12 +30,12 @@ export const SECRETS_ONLY: Boundary = { sieve: makeSieve({ keys: [], allow: [] }
 export async function openBoundary(
   { runId, keys, allow, ...wanted }: BoundaryOptions,
   { containment }: RunState,
-  stored: { readonly text: string | undefined; readonly events: number },
+  stored: { readonly text: string | undefined; readonly events: number; numberFor?(value: string): number },
 ): Promise<Boundary> {
   if (!wanted.enabled && !containment.boundary) return { ...SECRETS_ONLY, sieve: makeSieve({ keys, allow }) };
   const settings = { contextual: wanted.contextual || (containment.boundary?.contextual ?? false) };
   const { findPii } = await import('../policy/pii/find.ts');
-  const base = { keys, allow, findPii: (text: string) => findPii(text, settings) };
+  const base = { keys, allow, numberFor: stored.numberFor, findPii: (text: string) => findPii(text, settings) };
   const mapping = stored.text === undefined && !containment.mapExpected ? {} : parseMap(stored.text, runId);
   if (!mapping) {
     const detail = `the placeholder map is ${stored.text === undefined ? 'missing' : 'damaged'}, so nothing is rehydrated`;
@@ -50,7 +50,7 @@ export async function openBoundary(
     takeUnsaved(): string | undefined {
       if (saved === sieve.mapping.size) return undefined;
       saved = sieve.mapping.size;
-      return `${JSON.stringify({ version: '1', run_id: runId, mapping: Object.fromEntries(sieve.mapping) })}\n`;
+      return encodeMap(runId, Object.fromEntries(sieve.mapping));
     },
   };
 }
@@ -66,4 +66,14 @@ export function parseMap(text: string | undefined, runId: string): Record<string
   } catch {
     return undefined;
   }
+}
+
+function encodeMap(runId: string, mapping: Record<string, string>): string {
+  return `${JSON.stringify({ version: '1', run_id: runId, mapping })}\n`;
+}
+
+/** Each of several writers knows only its own values, so a later map adds to an earlier one. */
+export function mergeMaps(runId: string, earlier: string, later: string): string {
+  const [first, second] = [parseMap(earlier, runId), parseMap(later, runId)];
+  return first && second ? encodeMap(runId, { ...first, ...second }) : later;
 }

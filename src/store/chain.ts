@@ -124,7 +124,7 @@ function parseEvent(text: string): LoggedEvent | undefined {
   }
 }
 
-function requireKnownFormat(version: number): true {
+export function requireKnownFormat(version: number): true {
   if (!(version > FORMAT_VERSION)) return true;
   throw new OperatorError(
     'run.newer_format',

@@ -15,6 +15,8 @@ export interface RunPlaces extends LogPlaces {
   readonly private: string;
   /** Owner-only: placeholder to real value. */
   readonly map: string;
+  /** Present when the folder is a copy of a run that is kept in Postgres. */
+  readonly mirror: string;
 }
 
 export function privateFolder(home: string, ...segments: string[]): string {
@@ -34,6 +36,7 @@ export function runPlaces(home: string, id: string): RunPlaces {
   if (id !== basename(id) || /^\.{0,2}$|\0/.test(id)) throw unknownRun(id);
   return {
     ...logPlaces(join(home, 'runs', id)),
+    mirror: join(home, 'runs', id, 'mirror.json'),
     private: privateFolder(home, 'runs', id),
     map: join(home, '.boundary', `${id}.json`),
   };

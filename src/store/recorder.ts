@@ -93,7 +93,7 @@ export async function openRecorder(
     async raiseBoundary(options: BoundaryOptions): Promise<void> {
       // A map that cannot be read counts as a damaged one.
       const text = await store.readMap().catch(() => '');
-      boundary = await openBoundary(options, state, { text, events: store.head().seq });
+      boundary = await openBoundary(options, state, { text, events: store.head().seq, numberFor: store.numberFor });
     },
     put,
     recall,

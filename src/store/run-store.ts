@@ -18,6 +18,8 @@ export interface RunStore {
   append(build: () => Append): Promise<void>;
   /** Throws when the result is missing or does not match its hash. */
   readResult(hash: string): Promise<string>;
+  /** Where several processes issue placeholders: the number that every one of them gives this value. */
+  numberFor?(value: string): number;
   readMap(): Promise<string | undefined>;
   /** A file for the operator, named relative to the run's folder. */
   writeArtifact(name: string, content: string): Promise<void>;

@@ -115,6 +115,7 @@ export function readObjects(folder: string): Objects {
 
   return {
     storeFile,
+    hasBlob: (hash: string): boolean => fs.existsSync(locate('blobs', hash)),
     writeBlob: async (content: Uint8Array): Promise<string> => storeBytes(content).hash,
     async readBlob(hash: string): Promise<Buffer> {
       const bytes = await fs.promises.readFile(locate('blobs', hash)).catch((error: unknown) => {

@@ -4,6 +4,8 @@ import type { Change, Tree } from '../core/tree.ts';
 export interface Objects {
   /** Throws when the content is missing or does not match its hash. */
   readBlob(hash: string): Promise<Buffer>;
+  /** Whether it is there, without checking its content. */
+  hasBlob(hash: string): boolean;
   writeBlob(content: Uint8Array): Promise<string>;
   /** Stores a regular file without holding a large one in memory. Synchronous, because the walk is. */
   storeFile(path: string): { readonly hash: string; readonly size: number };

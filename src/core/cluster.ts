@@ -1,0 +1,25 @@
+import type { LoggedEvent } from './events.ts';
+
+/** The latest session of a run on many machines. */
+export interface ClusterState {
+  readonly started: LoggedEvent<'cluster_started'>;
+  open: boolean;
+  /** Some worker has accepted a job. */
+  served: boolean;
+  /** Claims that workers made. The client enters them in the ledger. */
+  readonly claims: Map<string, string>;
+  /** By worker. */
+  readonly refusals: Map<string, string>;
+}
+
+export function foldCluster(cluster: ClusterState | undefined, event: LoggedEvent): ClusterState | undefined {
+  if (event.kind === 'cluster_started')
+    return { started: event, open: true, served: false, claims: new Map(), refusals: new Map() };
+  if (!cluster?.open) return cluster;
+  if (event.kind === 'cluster_ended') cluster.open = false;
+  if (event.kind === 'job_started') cluster.served = true;
+  if (event.kind === 'job_refused') cluster.refusals.set(event.worker, event.reason);
+  if (event.kind === 'ownership_claimed' && !cluster.claims.has(event.path))
+    cluster.claims.set(event.path, event.agent);
+  return cluster;
+}

@@ -1,0 +1,10 @@
+/** Events of runs on many machines. A session lasts from one start or resume until its work is back with the client. */
+
+export interface ClusterEvents {
+  /** `base` is the workspace as the workers get it, kept under `namespace`. */
+  cluster_started: { session: number; namespace: string; base: string };
+  cluster_ended: { session: number; cancelled: boolean };
+  /** Requests under `scope` that an earlier try left in flight stay charged. */
+  job_started: { job: string; scope: string; worker: string; round: number; attempt: number };
+  job_refused: { job: string; worker: string; reason: string };
+}

@@ -1,0 +1,124 @@
+/** The connection to Postgres, which outlasts a restart of the server. */
+import { setTimeout as sleep } from 'node:timers/promises';
+import type { Pool, PoolClient, QueryResultRow } from 'pg';
+import { loadPeer } from '../../core/optional-peer.ts';
+import { errorCode, errorMessage, OperatorError } from '../../core/problem.ts';
+import { MIGRATIONS } from './migrations.ts';
+
+const URL_VARIABLE = 'HARNESSIE_POSTGRES_URL';
+const PATIENCE_MS = 120_000;
+/** A frozen worker must not hold a run's row for longer than this. */
+const IDLE_TRANSACTION_MS = 5000;
+const MIGRATION_LOCK = 0x6861726e;
+/** SQLSTATE classes of a lost connection, a server that is starting or stopping, and a lack of resources. */
+const PASSING_STATE = /^(08|25P03|40|53|57)/;
+
+export interface Database {
+  readonly pool: Pool;
+  readonly env: NodeJS.ProcessEnv;
+  /** For a statement that is safe to repeat. */
+  query<Row extends QueryResultRow>(text: string, values?: readonly unknown[]): Promise<Row[]>;
+  /** For work that is safe to repeat. */
+  transaction<T>(work: (client: PoolClient) => Promise<T>): Promise<T>;
+  close(): Promise<void>;
+}
+
+/** The database could not be reached. Work that fails for this reason may be tried again elsewhere. */
+export class StoreUnavailable extends OperatorError {
+  constructor(cause: unknown) {
+    super(
+      'cluster.postgres_unavailable',
+      `Postgres does not answer at ${URL_VARIABLE}: ${errorMessage(cause) || errorCode(cause)}`,
+    );
+  }
+}
+
+function isPassing(error: unknown): boolean {
+  if (error instanceof OperatorError || error instanceof TypeError) return false;
+  // Only an answer from the server has a severity. Anything else is the connection's failure.
+  return !(error instanceof Error && 'severity' in error) || PASSING_STATE.test(errorCode(error) ?? '');
+}
+
+export async function patiently<T>(work: () => Promise<T>, patienceMs = PATIENCE_MS): Promise<T> {
+  for (let waited = 0, wait = 100; ; waited += wait, wait = Math.min(2000, wait * 2)) {
+    try {
+      return await work();
+    } catch (error) {
+      if (!isPassing(error)) throw error;
+      if (waited >= patienceMs) throw new StoreUnavailable(error);
+      await sleep(wait);
+    }
+  }
+}
+
+/** An open transaction. If `first` fails the connection is dropped, which rolls it back. */
+export async function begin<T>(pool: Pool, first: (client: PoolClient) => Promise<T>): Promise<[PoolClient, T]> {
+  const client = await pool.connect();
+  try {
+    await client.query('BEGIN');
+    return [client, await first(client)];
+  } catch (error) {
+    client.release(true);
+    throw error;
+  }
+}
+
+export async function openDatabase(env: NodeJS.ProcessEnv): Promise<Database> {
+  const connectionString = env[URL_VARIABLE];
+  if (!connectionString) {
+    const message = `This run is kept in Postgres. Set ${URL_VARIABLE}, such as postgres://user@host/harnessie.`;
+    throw new OperatorError('cluster.no_postgres', message);
+  }
+  const { default: pg } = await loadPeer('pg', () => import('pg'));
+  const pool = new pg.Pool({
+    connectionString,
+    connectionTimeoutMillis: 10_000,
+    keepAlive: true,
+    idle_in_transaction_session_timeout: IDLE_TRANSACTION_MS,
+  });
+  // A dropped connection also fails its next query, which is where it is handled.
+  pool.on('error', () => {}).on('connect', (client) => client.on('error', () => {}));
+  const once = async <T>(work: (client: PoolClient) => Promise<T>): Promise<T> => {
+    const [client, value] = await begin(pool, async (each) => {
+      const result = await work(each);
+      await each.query('COMMIT');
+      return result;
+    });
+    client.release();
+    return value;
+  };
+  try {
+    await patiently(() => once(migrate), 1000);
+  } catch (error) {
+    await pool.end();
+    throw error instanceof OperatorError ? error : new StoreUnavailable(error);
+  }
+  return {
+    pool,
+    env,
+    query: (text, values = []) => patiently(async () => (await pool.query(text, [...values])).rows),
+    transaction: (work) => patiently(() => once(work)),
+    close: (): Promise<void> => pool.end(),
+  };
+}
+
+async function migrate(client: PoolClient): Promise<void> {
+  await client.query('SELECT pg_advisory_xact_lock($1)', [MIGRATION_LOCK]);
+  const { rows: tables } = await client.query("SELECT to_regclass('harnessie.migrations') AS found");
+  if (!tables[0].found) {
+    await client.query(
+      'CREATE SCHEMA IF NOT EXISTS harnessie; CREATE TABLE harnessie.migrations (version integer PRIMARY KEY)',
+    );
+  }
+  const { rows } = await client.query('SELECT coalesce(max(version), 0) AS version FROM harnessie.migrations');
+  const version: number = rows[0].version;
+  if (version > MIGRATIONS.length) {
+    const message = `The database has schema ${version}, and this Harnessie knows up to ${MIGRATIONS.length}. Upgrade it.`;
+    throw new OperatorError('cluster.newer_schema', message);
+  }
+  for (const [at, migration] of MIGRATIONS.entries()) {
+    if (at < version) continue;
+    await client.query(migration);
+    await client.query('INSERT INTO harnessie.migrations VALUES ($1)', [at + 1]);
+  }
+}
