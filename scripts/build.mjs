@@ -1,6 +1,8 @@
 // Bundles the command line into dist/.
+
+import { hash } from 'node:crypto';
 import fs from 'node:fs';
-import { join } from 'node:path';
+import { dirname, join, resolve } from 'node:path';
 import { fileURLToPath } from 'node:url';
 import { build } from 'esbuild';
 
@@ -8,7 +10,7 @@ import { build } from 'esbuild';
 const BUNDLED = ['@clack/prompts', 'commander', 'diff', 'fastest-levenshtein', 'picomatch', 'shlex', 'yaml', 'zod'];
 
 process.chdir(fileURLToPath(new URL('..', import.meta.url)));
-const { dependencies } = JSON.parse(fs.readFileSync('package.json', 'utf8'));
+const { dependencies, peerDependencies } = JSON.parse(fs.readFileSync('package.json', 'utf8'));
 
 fs.rmSync('dist', { recursive: true, force: true });
 const { metafile } = await build({
@@ -19,7 +21,7 @@ const { metafile } = await build({
   format: 'esm',
   platform: 'node',
   target: 'node20',
-  external: Object.keys(dependencies).filter((name) => !BUNDLED.includes(name)),
+  external: Object.keys({ ...dependencies, ...peerDependencies }).filter((name) => !BUNDLED.includes(name)),
   // Bundled CommonJS calls require() for Node's own modules, and an ES module has none.
   banner: {
     js: "import { createRequire as createBundleRequire } from 'node:module';\nconst require = createBundleRequire(import.meta.url);",
@@ -30,6 +32,8 @@ const { metafile } = await build({
   if (!error.errors?.length) throw error;
   process.exit(1);
 });
+
+await bundleWorkflow();
 
 const cli = fs.readFileSync('dist/cli.js', 'utf8');
 if (!cli.startsWith('#!')) fs.writeFileSync('dist/cli.js', `#!/usr/bin/env node\n${cli}`);
@@ -49,4 +53,26 @@ function readNotice(folder) {
   const licence = fs.readdirSync(folder).find((file) => /^licen[cs]e/i.test(file));
   if (licence === undefined) throw new Error(`${name} has no licence file, so it cannot be bundled.`);
   return `== ${name} ${version} ==\n\n${fs.readFileSync(join(folder, licence), 'utf8').trim()}\n`;
+}
+
+/** Temporal's bundler takes seconds, so its output is kept until the workflow's sources or the SDK change. */
+async function bundleWorkflow() {
+  const sources = [
+    'src/temporal/workflow.ts',
+    'src/graph/scheduler.ts',
+    'node_modules/@temporalio/worker/package.json',
+  ];
+  const key = hash('sha256', sources.map((file) => fs.readFileSync(file, 'utf8')).join('\0'));
+  const cached = join('node_modules', '.cache', 'harnessie', `${key}.js`);
+  if (!fs.existsSync(cached)) {
+    const { bundleWorkflowCode, DefaultLogger } = await import('@temporalio/worker');
+    const { code } = await bundleWorkflowCode({
+      workflowsPath: resolve('src/temporal/workflow.ts'),
+      logger: new DefaultLogger('WARN'),
+    });
+    fs.mkdirSync(dirname(cached), { recursive: true });
+    fs.writeFileSync(`${cached}.${process.pid}`, code);
+    fs.renameSync(`${cached}.${process.pid}`, cached);
+  }
+  fs.copyFileSync(cached, 'dist/temporal-workflow.js');
 }

@@ -1,17 +1,19 @@
 /** Takes a launch through to its outcome in this process, whatever kind of run it is. */
 
-import { FORMAT_VERSION } from '../core/events.ts';
+import { FORMAT_VERSION, type RunEvent } from '../core/events.ts';
 import type { Project } from '../core/project.ts';
 import type { BoundaryOptions } from '../store/boundary.ts';
-import { openFolderStore } from '../store/folder-store.ts';
 import { type Lease, leaseHome } from '../store/lease.ts';
-import { openRecorder, type Recorder } from '../store/recorder.ts';
+import type { Recorder } from '../store/recorder.ts';
 import { openApprover } from './approvals.ts';
+import { chooseCluster } from './cluster/choose.ts';
+import type { JobEngine } from './cluster/cluster.ts';
 import { conduct } from './conduct.ts';
 import { previewOf } from './preflight.ts';
 import type { RunOutcome, Supervision } from './run-options.ts';
 import type { Launch, Setup } from './setup.ts';
 import { wireRun } from './wire.ts';
+import { openRecord } from './with-record.ts';
 
 export const LAUNCH_KEY = '(launch)';
 
@@ -29,30 +31,37 @@ export interface Start {
 export async function carryOut(supervision: Supervision, start: Start): Promise<RunOutcome> {
   const { id, launch, setup, durable = true } = start;
   const { home } = setup;
+  const { cluster, env } = supervision;
   let { record } = start;
   let lease: Lease | undefined;
+  let engine: JobEngine | undefined;
   try {
     lease = await leaseHome(home);
-    record ??= await openRecorder(
-      (listener) => openFolderStore({ home, id, create: true, durable }, listener),
+    const earlier = await record?.recall<Launch>(LAUNCH_KEY);
+    const approvalPolicy = supervision.approvalPolicy ?? earlier?.approvalPolicy;
+    const { approver, events } = openApprover(setup.project.root, approvalPolicy, supervision);
+    const choice = chooseCluster(supervision, earlier, record);
+    engine = choice && (await cluster?.openEngine(choice));
+    record ??= await openRecord(
+      { home, id, create: true, durable, inPostgres: engine !== undefined, env },
       supervision.onEvent,
     );
-    const approvalPolicy = supervision.approvalPolicy ?? (await record.recall<Launch>(LAUNCH_KEY))?.approvalPolicy;
-    await recordLaunch(record, { ...start, launch: { ...launch, approvalPolicy } }, supervision.env);
-    const { approver, events } = openApprover(setup.project.root, approvalPolicy, supervision);
-    await record.emit(...events);
+    const launched = { ...launch, approvalPolicy, cluster: choice };
+    await record.raiseBoundary(boundaryOf(setup.project, id, env));
+    // While workers have the run, its launch stands, and this process only attaches.
+    if (!record.state.cluster?.open) await recordLaunch(record, launched, events);
     const failure = new AbortController();
     const signal = AbortSignal.any([failure.signal, supervision.signal ?? []].flat());
-    const run = wireRun(setup, { id, record, goal: launch.goal, env: supervision.env, signal, approver });
+    const run = wireRun(setup, { id, record, goal: launch.goal, env, signal, approver });
     supervision.onPreview?.(previewOf(run, setup));
-    return {
-      runId: id,
-      home,
-      ...(await conduct(run, { stop: (reason) => failure.abort(reason), deliver: setup.deliver })),
-    };
+    const client = choice && engine && cluster && { run, setup, launch, choice, engine, detaches: cluster.detaches };
+    const elsewhere = client && (async () => (await import('./cluster/client.ts')).executeOnCluster(client));
+    const hooks = { stop: (reason: unknown) => failure.abort(reason), deliver: setup.deliver, elsewhere };
+    return { runId: id, home, ...(await conduct(run, hooks)) };
   } finally {
     setup.release?.();
     lease?.release();
+    await engine?.close();
     await record?.close();
   }
 }
@@ -70,8 +79,7 @@ export function boundaryOf({ boundary, models }: Project, runId: string, env: No
   };
 }
 
-async function recordLaunch(record: Recorder, { id, launch, setup }: Start, env: NodeJS.ProcessEnv): Promise<void> {
-  await record.raiseBoundary(boundaryOf(setup.project, id, env));
+async function recordLaunch(record: Recorder, launch: Launch, events: readonly RunEvent[]): Promise<void> {
   const { sieve, settings, degraded } = record.boundary;
   const { workflow, goal } = launch;
   // Such a goal refuses the run, and its secret is kept nowhere.
@@ -80,5 +88,6 @@ async function recordLaunch(record: Recorder, { id, launch, setup }: Start, env:
     { kind: 'plugin_set_admitted', plugins: [], mechanism: 'harnessie.tools.v1', trust: 'operator-trusted-in-process' },
     { kind: 'run_configured', format_version: FORMAT_VERSION, workflow, goal, boundary: settings },
     ...(degraded ? [degraded] : []),
+    ...events,
   ]);
 }

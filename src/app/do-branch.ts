@@ -1,10 +1,12 @@
 /** Delivers a run of `harnessie do` as a branch. */
+
 import type { Run } from '../agent/run.ts';
 import type { Part } from '../core/plan.ts';
 import { NAMED_PATHS } from '../tools/recover.ts';
 import { createBranch } from '../workspace/git-branch.ts';
 import { describeChanges } from '../workspace/patch.ts';
-import { diffTrees } from '../workspace/tree.ts';
+import { applyChanges, diffTrees } from '../workspace/tree.ts';
+import type { Objects } from '../workspace/workspace.ts';
 import type { DoLaunch } from './do-launch.ts';
 import { DO_PHASE } from './do-workflow.ts';
 
@@ -15,21 +17,27 @@ const BODY_LENGTH = 20_000;
 const MEANINGFUL_LINE = /^(?=[ \t]*(?:[\w-]+[ \t]*:|#|---|diff -|From ))/gm;
 
 export async function deliverBranch({ id, record, objects }: Run, { root, goal, imported }: DoLaunch): Promise<void> {
-  const { parts = [], assurance } = record.state.phases.get(DO_PHASE) ?? {};
+  const { parts = [], assurance, work } = record.state.phases.get(DO_PHASE) ?? {};
   const judged = assurance?.tree;
-  if ((parts.at(-1)?.tree ?? imported.base) !== judged)
+  if (!work || (parts.at(-1)?.tree ?? work.base) !== judged)
     throw new Error('the packets do not add up to the tree that was judged');
   await record.once('(branch)', async (step) => {
     const { seq, sha256 } = record.head();
     const trailers = `Harnessie-Run: ${id}\nHarnessie-Audit-Head: ${seq} ${sha256}`;
-    const commits = parts.map((part) => ({ tree: part.tree, message: `${describePart(part)}\n\n${trailers}` }));
-    const name = `harnessie/${slugOf(goal)}-${id.slice(id.lastIndexOf('-') + 1).toLowerCase()}`;
+    const commits: { tree: string; message: string }[] = [];
+    for (const part of parts) {
+      commits.push({
+        tree: await onto(objects, imported.base, work.base, part.tree),
+        message: `${describePart(part)}\n\n${trailers}`,
+      });
+    }
+    const name = `harnessie/${slugOf(record.boundary.sieve.sift(goal).text)}-${id.slice(id.lastIndexOf('-') + 1).toLowerCase()}`;
     const { branch, commits: made, stat, withheld } = await createBranch(root, objects, { name, imported, commits });
     if (withheld.length > 0) {
       step.emit({ kind: 'changes_withheld', changed: withheld.length, paths: withheld.slice(0, NAMED_PATHS) });
     }
     if (branch === undefined) return null;
-    const changes = diffTrees(await objects.loadTree(imported.base), await objects.loadTree(judged))
+    const changes = diffTrees(await objects.loadTree(work.base), await objects.loadTree(judged))
       .filter(({ before, after }) => [before, after].some((entry) => entry?.kind === 'file' || entry?.kind === 'link'))
       .filter(({ path }) => !withheld.includes(path))
       .slice(0, NAMED_PATHS);
@@ -42,6 +50,15 @@ export async function deliverBranch({ id, record, objects }: Run, { root, goal, 
     step.emit({ kind: 'branch_created', branch, tip: made.at(-1) ?? '', changed, added, removed, files });
     return branch;
   });
+}
+
+/** Workers on other machines start without the unreadable files, which the branch must not delete. */
+async function onto(objects: Objects, checkout: string, base: string, tree: string): Promise<string> {
+  if (checkout === base) return tree;
+  const start = await objects.loadTree(checkout);
+  const moved = applyChanges(start, diffTrees(await objects.loadTree(base), await objects.loadTree(tree)));
+  await objects.saveTree(moved, start);
+  return moved.hash;
 }
 
 function slugOf(goal: string): string {

@@ -6,9 +6,8 @@ import type { SomePaths } from '../core/events/repository.ts';
 import type { RunEvent } from '../core/events.ts';
 import { OperatorError } from '../core/problem.ts';
 import { newRunId } from '../core/reference.ts';
-import { openFolderStore } from '../store/folder-store.ts';
 import { runPlaces } from '../store/places.ts';
-import { openRecorder, type Recorder } from '../store/recorder.ts';
+import type { Recorder } from '../store/recorder.ts';
 import { NAMED_PATHS } from '../tools/recover.ts';
 import { removeNow } from '../workspace/disk.ts';
 import { type Imported, importCheckout } from '../workspace/git-import.ts';
@@ -24,6 +23,7 @@ import { namePaths } from './report-notes.ts';
 import type { ResumeOptions, RunOutcome, Supervision } from './run-options.ts';
 import type { Setup } from './setup.ts';
 import { objectsOf } from './wire.ts';
+import { openRecord } from './with-record.ts';
 
 export async function doGoal(supervision: Supervision, folder: string, choices: DoChoices): Promise<RunOutcome> {
   const { goal, reviewPlan = false, allowNetwork = false, unprotect = [] } = choices;
@@ -51,8 +51,8 @@ export async function doGoal(supervision: Supervision, folder: string, choices: 
   };
   const id = newRunId();
   const setup = await setUp(home, id, launch, resolved);
-  const options = { home, id, create: true, durable: true };
-  const record = await openRecorder((listener) => openFolderStore(options, listener), supervision.onEvent);
+  const inPostgres = supervision.cluster?.choice.address !== undefined;
+  const record = await openRecord({ home, id, create: true, inPostgres, env: supervision.env }, supervision.onEvent);
   try {
     await record.put(LAUNCH_KEY, launch, [describeOpening(launch)]);
     return await carryOut(supervision, { id, launch, setup, record });

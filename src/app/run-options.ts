@@ -2,6 +2,7 @@ import type { Problem } from '../core/problem.ts';
 import type { Ceiling } from '../core/project.ts';
 import type { Listener } from '../store/recorder.ts';
 import type { Approver } from '../tools/approver.ts';
+import type { Cluster } from './cluster/cluster.ts';
 
 /** What a run may cost, known before it spends anything. */
 export interface Preview {
@@ -37,6 +38,7 @@ export interface Supervision {
   readonly approve?: Approver['ask'];
   /** Installed plugins to admit. A resume keeps those that the run recorded. */
   readonly plugins?: readonly string[];
+  readonly cluster?: Cluster;
 }
 
 export interface RunOptions extends Supervision {

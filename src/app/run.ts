@@ -16,7 +16,7 @@ export async function runWorkflow(options: RunOptions): Promise<RunOutcome> {
 
 export function resumeRun(options: ResumeOptions): Promise<RunOutcome> {
   const { runId: id, interrupted } = options;
-  return withRecord(options, async (record) => {
+  return withRecord({ ...options, attaching: true }, async (record) => {
     const launched = await record.recall<Launch>(LAUNCH_KEY);
     const earlier = launched ?? record.state.start;
     const workflow = options.workflow ?? earlier?.workflow;

@@ -6,6 +6,7 @@ import type { Workflow } from '../core/workflow.ts';
 import type { Protection } from '../policy/protection.ts';
 import type { Tool } from '../tools/tool.ts';
 import type { Toolbox } from '../tools/toolbox.ts';
+import type { ClusterChoice } from './cluster/cluster.ts';
 
 /** Where a run works. */
 export interface Place {
@@ -40,4 +41,5 @@ export interface Launch {
   readonly workflow: string;
   readonly goal: string;
   readonly approvalPolicy?: string;
+  readonly cluster?: ClusterChoice;
 }

@@ -44,7 +44,6 @@ export function wireWorkshop(
   session: Session,
 ): Workshop {
   const { id, record, env, signal, approver = {} } = session;
-  let admission: Promise<Admission> | undefined;
   const toolbox: Toolbox = {
     record,
     project,
@@ -57,7 +56,7 @@ export function wireWorkshop(
     createdAt: (record.state.createdAt ?? 0) * 1000,
     ledger: checkout ? undefined : openLedgerFile(project.root),
     unreadable: checkout?.unreadable ?? loadUnreadable([project.root, root]),
-    sandbox: (): Promise<Admission> => (admission ??= admitSandbox(env).then(queueCommands)),
+    sandbox: admitOnce(env),
   };
   const desk = checkout
     ? forkDesk(toolbox, { namespace: 'workspace', origin: root, base: checkout.base })
@@ -83,6 +82,11 @@ function memoryOf({ project, workflow }: Setup, { id, record }: Session): Memory
 export function objectsOf(home: string): Objects {
   makePrivateFolder(home);
   return openObjects(privateFolder(home, 'objects'));
+}
+
+export function admitOnce(env: NodeJS.ProcessEnv): Toolbox['sandbox'] {
+  let admission: Promise<Admission> | undefined;
+  return () => (admission ??= admitSandbox(env).then(queueCommands));
 }
 
 function queueCommands(admission: Admission): Admission {

@@ -1,3 +1,5 @@
+import fs from 'node:fs';
+import { OperatorError } from '../core/problem.ts';
 import { openFolderStore } from '../store/folder-store.ts';
 import { runPlaces } from '../store/places.ts';
 import { addLegacyReports } from '../store/read-run.ts';
@@ -8,16 +10,39 @@ export interface RunAddress {
   readonly root: string;
   readonly runId: string;
   readonly onEvent?: Listener;
+  /** For a run that is kept in Postgres. The default is this process's. */
+  readonly env?: NodeJS.ProcessEnv;
+}
+
+interface Opening {
+  readonly home: string;
+  readonly id: string;
+  readonly create: boolean;
+  readonly inPostgres: boolean;
+  readonly env: NodeJS.ProcessEnv;
+  readonly durable?: boolean;
+}
+
+export async function openRecord(
+  { inPostgres, durable = true, ...address }: Opening,
+  onEvent?: Listener,
+): Promise<Recorder> {
+  if (inPostgres) return (await import('./cluster/record.ts')).openClusterRecord(address, onEvent);
+  return openRecorder((listener) => openFolderStore({ ...address, durable }, listener), onEvent);
 }
 
 /** Takes an existing run for writing, for as long as `work` lasts. A broken chain or a busy run is refused. */
 export async function withRecord<T>(
-  { root, runId, onEvent }: RunAddress,
+  { root, runId, onEvent, env = process.env, attaching = false }: RunAddress & { readonly attaching?: boolean },
   work: (record: Recorder) => Promise<T>,
 ): Promise<T> {
-  const options = { home: root, id: runId, create: false, durable: true };
-  const record = await openRecorder((listener) => openFolderStore(options, listener), onEvent);
+  const inPostgres = fs.existsSync(runPlaces(root, runId).mirror);
+  const record = await openRecord({ home: root, id: runId, create: false, inPostgres, env }, onEvent);
   try {
+    if (record.state.cluster?.open && !attaching) {
+      const message = `Workers still have run ${runId}. Attach to it, and answer once it has halted.`;
+      throw new OperatorError('run.busy', message, { next: `harnessie resume ${runId}` });
+    }
     await addLegacyReports(record.state, runPlaces(root, runId));
     // Only what the run itself recorded is known here. Resuming adds the project's settings.
     await record.raiseBoundary({ runId, enabled: false, contextual: false, allow: [], keys: [] });

@@ -7,6 +7,7 @@ import { addArbitrate } from './commands/arbitrate.ts';
 import { addAudit } from './commands/audit.ts';
 import { addBoundary } from './commands/boundary.ts';
 import { addClean } from './commands/clean.ts';
+import { addCluster } from './commands/cluster.ts';
 import { addDemo } from './commands/demo.ts';
 import { addDiff } from './commands/diff.ts';
 import { addDo } from './commands/do.ts';
@@ -50,6 +51,7 @@ const COMMANDS = [
   addOwnership,
   addManifests,
   addEval,
+  addCluster,
 ];
 
 function buildProgram(): Command {

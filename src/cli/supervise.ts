@@ -1,9 +1,11 @@
 /** Carries a run in the foreground: its preview, its progress, the ways to stop it, and its summary. */
 
 import { resolve } from 'node:path';
+import type { Cluster } from '../app/cluster/cluster.ts';
 import { readReport } from '../app/report.ts';
 import type { Preview, RunOutcome, Supervision } from '../app/run-options.ts';
 import type { LoggedEvent } from '../core/events.ts';
+import { errorCode } from '../core/problem.ts';
 import type { Answer, Context } from './answer.ts';
 import { openApprovalPrompt } from './approval-prompt.ts';
 import type { RunFlags } from './commands/run-flags.ts';
@@ -40,6 +42,7 @@ export async function supervise(
       approvalPolicy: flags.approvalPolicy === undefined ? undefined : resolve(context.root, flags.approvalPolicy),
       approve: flags.approveInteractive && openApprovalPrompt(),
       plugins: flags.plugin,
+      cluster: clusterFor(flags, signal),
       env: process.env,
       signal,
       onPreview,
@@ -61,6 +64,18 @@ export async function supervise(
   }
 }
 
+/** Only Ctrl-C cancels a run on many machines. A closed terminal or a stopped service leaves the workers going. */
+function clusterFor(
+  { temporal: address, namespace, taskQueue, containedQueue, leaseSeconds, setup }: RunFlags,
+  signal: AbortSignal,
+): Cluster {
+  return {
+    choice: { address, namespace, taskQueue, containedQueue, leaseSeconds, setup },
+    openEngine: async (choice) => (await import('../temporal/engine.ts')).openEngine(choice, process.env),
+    detaches: (): boolean => errorCode(signal.reason) !== 'SIGINT',
+  };
+}
+
 function warnOfPolicy(event: LoggedEvent): Line[] {
   if (event.kind === 'approval_policy_loaded') return event.warnings.map((warning) => toned('warn', `! ${warning}`));
   if (event.kind !== 'approval_policy_invalid') return [];
@@ -72,14 +87,14 @@ function warnOfPolicy(event: LoggedEvent): Line[] {
 }
 
 /** A second request ends the process at once, which a run survives as it does a kill. */
-function listenForStop(): AbortSignal {
+export function listenForStop(): AbortSignal {
   const stop = new AbortController();
   let firstAt: number | undefined;
   for (const name of SIGNALS) {
     process.on(name, () => {
       firstAt ??= performance.now();
       if (performance.now() - firstAt > REPEAT_MS) process.exit(EXITS.interrupted);
-      stop.abort(new Error(name));
+      stop.abort(Object.assign(new Error(name), { code: name }));
     });
   }
   outputLost.addEventListener('abort', () => stop.abort(new Error('the output was closed')));

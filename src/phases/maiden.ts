@@ -1,4 +1,5 @@
 /** A maiden voyage: a phase definition that was never approved works in a staged copy, and the operator lands it. */
+
 import fs from 'node:fs';
 import { join } from 'node:path';
 import type { Run } from '../agent/run.ts';
@@ -8,6 +9,7 @@ import { replaceFile } from '../core/replace-file.ts';
 import type { Phase } from '../core/workflow.ts';
 import { withoutTools } from '../policy/grant.ts';
 import { isApprovedElsewhere } from '../store/maiden-approvals.ts';
+import { proposedIn } from '../tools/claims.ts';
 import { forkDesk } from '../tools/desk.ts';
 import { saveAside } from '../tools/recover.ts';
 import { openWorkspace } from '../workspace/open.ts';
@@ -64,9 +66,7 @@ export async function stageMaidenVoyage(run: Run, gated: Omit<GatedTask, 'desk' 
   }
   await run.record.once(`${key}/proposal`, async (step) => {
     const staged = (await desk.open()).tree;
-    const proposed = [...(run.record.state.authority.proposedClaims.get(key) ?? [])].filter(([path]) =>
-      staged.get(path),
-    );
+    const proposed = [...proposedIn(run, key)].filter(([path]) => staged.get(path));
     const ledger = run.ledger?.textWith(new Map(proposed)) ?? '';
     replaceFile(join(run.home, folder, LEDGER), ledger);
     const fields = {

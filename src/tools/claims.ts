@@ -1,3 +1,4 @@
+import { rehydrate } from '../policy/sieve.ts';
 import type { Step } from '../store/recorder.ts';
 import type { Desk } from './desk.ts';
 import type { Toolbox } from './toolbox.ts';
@@ -22,4 +23,11 @@ export async function recordClaims(
     [...claimed].map(([path, agent]) => ({ kind: 'ownership_claimed', key: step.key, agent, path })),
   );
   ledger?.claim(claimed);
+}
+
+/** A fork's proposed claims. The log withholds personal data in a path, so the map gives it back. */
+export function proposedIn({ record }: Toolbox, namespace: string): Map<string, string> {
+  const { mapping } = record.boundary.sieve;
+  const proposed = [...(record.state.authority.proposedClaims.get(namespace) ?? [])];
+  return new Map(proposed.map(([path, agent]) => [rehydrate(path, (placeholder) => mapping.get(placeholder)), agent]));
 }

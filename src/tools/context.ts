@@ -11,7 +11,7 @@ import { keepRealValues } from '../policy/real-values.ts';
 import { PLACEHOLDER } from '../policy/sieve.ts';
 import type { Workspace } from '../workspace/workspace.ts';
 import { operateExternal } from './external.ts';
-import { type Operation, operateCommand, operateWrite } from './operate.ts';
+import { findDoubt, type Operation, operateCommand, operateWrite } from './operate.ts';
 import { ledgerAt } from './rules.ts';
 import { describeUndone, type Settlement } from './settle.ts';
 import type { ToolContext } from './tool.ts';
@@ -27,6 +27,11 @@ export function contextFor(
 ): ToolContext {
   const { toolbox, grant, desk, step, name } = operation;
   let isUnreadable = (_path: string): boolean => true;
+
+  function stop(halt: Halt): Refusal {
+    halts.push(halt);
+    return refuse(halt.stop === 'environment' ? 'sandbox_unavailable' : 'tool_exception', halt.summary);
+  }
 
   /** A breach replaces the call's result. Lesser refusals are logged beside it. */
   function heed({ halt, refusals: [undone] }: Settlement): Refusal | undefined {
@@ -57,13 +62,12 @@ export function contextFor(
     async execute(run): ReturnType<ToolContext['execute']> {
       const timeoutSeconds = toolbox.project.tools.commandTimeoutSeconds;
       const result = await operateCommand(operation, { run, timeoutSeconds, maxOutputBytes: MAX_COMMAND_OUTPUT_BYTES });
-      if (result.kind === 'halt') {
-        halts.push(result);
-        return refuse('sandbox_unavailable', result.summary);
-      }
+      if (result.kind === 'halt') return stop(result);
       return heed(result.settlement) ?? { ...result, notice: describeUndone(result.settlement) };
     },
     async external(call): ReturnType<ToolContext['external']> {
+      const doubt = findDoubt(operation);
+      if (doubt) return stop(doubt);
       const [result, settlement] = await operateExternal(operation, call);
       const notice = describeUndone(settlement);
       return (

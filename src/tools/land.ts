@@ -3,7 +3,7 @@ import type { Tree } from '../core/tree.ts';
 import { decideWrite } from '../policy/ownership.ts';
 import type { Step } from '../store/recorder.ts';
 import { diffTrees } from '../workspace/tree.ts';
-import { recordClaims } from './claims.ts';
+import { proposedIn, recordClaims } from './claims.ts';
 import type { Desk } from './desk.ts';
 import { ledgerAt } from './rules.ts';
 import type { Toolbox } from './toolbox.ts';
@@ -39,7 +39,7 @@ export async function land(
   const ledger = ledgerAt(toolbox, desk);
   const claims = new Map<string, string>();
   for (const fork of namespaces) {
-    for (const [path, agent] of record.state.authority.proposedClaims.get(fork) ?? []) {
+    for (const [path, agent] of proposedIn(toolbox, fork)) {
       const free = !claims.has(path) && !ledger.claims.has(path) && decideWrite(ledger, agent, path).allowed;
       if (free && tree.get(path)) claims.set(path, agent);
     }

@@ -111,6 +111,8 @@ export async function operateCommand(
 ): Promise<(Finished & { readonly settlement: Settlement }) | Halt> {
   const { toolbox, grant, desk, step, name } = operation;
   const { record, objects, signal } = toolbox;
+  const doubt = findDoubt(operation);
+  if (doubt) return doubt;
   const admission = await toolbox.sandbox();
   if (admission.kind === 'unavailable') return noSandbox(admission.rejections);
   const workspace = await desk.open();
@@ -188,4 +190,10 @@ export function outcomeUnknown(what: string): Halt {
     remedy: 'Check what it did. To go on without it, resume with --interrupted skip. To run it again',
     next: 'harnessie resume {run} --interrupted rerun',
   });
+}
+
+/** A run halts on these at its start. A job that moves to another worker meets its own here. */
+export function findDoubt({ toolbox, step }: Operation): Halt | undefined {
+  const doubt = toolbox.record.state.doubtful.get(step.key);
+  return doubt && doubt.decision === undefined ? outcomeUnknown(doubt.what) : undefined;
 }

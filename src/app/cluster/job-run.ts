@@ -1,0 +1,131 @@
+/** The Run that a worker gives one job. All of it comes from the record and the worker's own settings. */
+import ignore from 'ignore';
+import type { Run } from '../../agent/run.ts';
+import type { Unreadable } from '../../config/ignore-file.ts';
+import type { LedgerFile } from '../../config/ledger-file.ts';
+import type { ClusterState } from '../../core/cluster.ts';
+import type { Lanes, Ledger, Models, Project } from '../../core/project.ts';
+import type { Tree } from '../../core/tree.ts';
+import type { Recorder } from '../../store/recorder.ts';
+import { forkDesk } from '../../tools/desk.ts';
+import type { Tool } from '../../tools/tool.ts';
+import type { Toolbox } from '../../tools/toolbox.ts';
+import { applyChanges, parentsOf } from '../../workspace/tree.ts';
+import { builtinProject } from '../builtin-project.ts';
+import { protectBase, readGuidance } from '../do-base.ts';
+import { wireRun } from '../wire.ts';
+import { type Brief, briefKey } from './cluster.ts';
+import { type Origin, prepareOrigin } from './origin.ts';
+
+/** What a worker was started with. */
+export interface Equipment extends Pick<Toolbox, 'objects' | 'sandbox'> {
+  /** Its own folder, for the cache of files, dependencies and forks. */
+  readonly home: string;
+  readonly env: NodeJS.ProcessEnv;
+  /** For runs of a workflow. */
+  readonly project?: Project;
+  /** For runs of `do`. */
+  readonly models?: Models;
+  readonly tools: readonly Tool[];
+}
+
+export interface JobPlace {
+  readonly id: string;
+  readonly record: Recorder;
+  readonly brief: Brief;
+  readonly cluster: ClusterState;
+  readonly scratch: string;
+  readonly signal: AbortSignal;
+}
+
+/** The project as this worker would run it, or nothing if it was not started for this kind of run. */
+export async function projectFor(
+  { home, project, models, objects }: Equipment,
+  { brief, cluster }: JobPlace,
+): Promise<Project | undefined> {
+  if (!brief.repository) return project;
+  if (!models) return undefined;
+  const base = await objects.loadTree(cluster.started.base);
+  const guidance = await readGuidance(objects, base, unreadableIn(base, brief));
+  return builtinProject(home, models, { guidance, litter: brief.repository.imported.litter });
+}
+
+export async function wireJob(equipment: Equipment, place: JobPlace, own: Project): Promise<Run> {
+  const { home, env, objects, sandbox, tools } = equipment;
+  const { id, record, brief, cluster, scratch, signal } = place;
+  const { workflow, goal, repository } = brief;
+  const { namespace } = cluster.started;
+  const base = await objects.loadTree(cluster.started.base);
+  const project = { ...own, models: { ...own.models, budget: brief.ceiling } };
+  const origin = await prepareOrigin(
+    home,
+    { objects, project, sandbox, signal, privateFolders: [home] },
+    base,
+    brief.setup,
+  );
+  await addInstalled(record, objects, cluster, origin);
+  const protection =
+    repository && (await protectBase(objects, await objects.loadTree(cluster.started.base), repository));
+  const checkout = { base: base.hash, unreadable: unreadableIn(base, brief) };
+  const setup = { home, project, workspaceRoot: origin.root, checkout, tools, workflow, protection, warnings: [] };
+  const wired = wireRun(setup, { id, record, goal, env, signal, approver: { policy: brief.policy } });
+  const ledger = repository ? undefined : ledgerOf(project.ledger.lanes, brief, cluster);
+  const run = { ...wired, objects, sandbox, scratch, ledger, egress: { ...wired.egress, shared: true } };
+  return {
+    ...run,
+    desk: forkDesk(run, { namespace, base: base.hash, origin: origin.root, claims: ledger ? 'recorded' : 'none' }),
+  };
+}
+
+/** The client need not have the dependencies that workers install, so the session's first job adds their folders. */
+function addInstalled(
+  record: Recorder,
+  objects: Toolbox['objects'],
+  { started }: ClusterState,
+  { installed }: Origin,
+): Promise<unknown> {
+  const { session, namespace, base } = started;
+  if (installed.length === 0) return Promise.resolve();
+  return record.once(`${briefKey(session)}/installed`, async (step) => {
+    const before = await objects.loadTree(base);
+    const fits = (path: string): boolean =>
+      !before.get(path) && parentsOf(path).every((parent) => before.get(parent)?.kind === 'folder');
+    const tree = applyChanges(
+      before,
+      installed.filter(fits).map((path) => ({ path, after: { kind: 'shared' } })),
+    );
+    await objects.saveTree(tree, before);
+    step.emit({ kind: 'workspace_adopted', namespace, tree: tree.hash, changed: 0, paths: [] });
+  });
+}
+
+/** The client has left the unreadable files out, so what is in the base is readable whatever a pattern says. */
+function unreadableIn(base: Tree, { unreadable: patterns }: Brief): Unreadable {
+  const rules = ignore({ ignoreCase: true, allowRelativePaths: true }).add([...patterns]);
+  return {
+    patterns: [...patterns],
+    matches: (path, isFolder) => path !== '' && !base.get(path) && rules.ignores(isFolder ? `${path}/` : path),
+  };
+}
+
+/** Claims are made by logging them. The client writes them to OWNERSHIP.yaml when the work comes back. */
+function ledgerOf(
+  lanes: Lanes,
+  brief: Brief,
+  { claims: made }: ClusterState,
+): Pick<LedgerFile, 'current' | 'claim' | 'textWith' | 'release'> {
+  let claims = new Map(brief.claims);
+  let seen = 0;
+  const clientOnly = (): never => {
+    throw new Error('Only the client has OWNERSHIP.yaml.');
+  };
+  return {
+    current(): Ledger {
+      if (seen !== made.size) [claims, seen] = [new Map([...made, ...brief.claims]), made.size];
+      return { lanes, claims };
+    },
+    claim: (): void => {},
+    textWith: clientOnly,
+    release: clientOnly,
+  };
+}

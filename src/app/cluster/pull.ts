@@ -1,0 +1,71 @@
+/** Brings a run that is kept in Postgres to this machine, for the commands that read a run folder. */
+import fs from 'node:fs';
+import { OperatorError } from '../../core/problem.ts';
+import type { RunState } from '../../core/state.ts';
+import { takeLease } from '../../store/lease.ts';
+import { runPlaces } from '../../store/places.ts';
+import { type Database, openDatabase } from '../../store/postgres/database.ts';
+import { openMirror } from '../../store/postgres/mirror.ts';
+import { postgresObjects } from '../../store/postgres/object-server.ts';
+import { hasRun } from '../../store/postgres/postgres-store.ts';
+import { readRun } from '../../store/read-run.ts';
+import { encodeSeal } from '../../store/seal.ts';
+import { shareObjects } from '../../workspace/shared-objects.ts';
+import type { Objects } from '../../workspace/workspace.ts';
+import { objectsOf } from '../wire.ts';
+
+/** Every tree that `diff` or a delivery can ask for. One that only the client ever had is already here, or not needed. */
+export async function pullWork(objects: Objects, { phases, trees, cluster }: RunState): Promise<void> {
+  const wanted = [...phases.values()].flatMap(({ work, parts = [], assurance }) => [
+    ...(work ? [work.base, work.tree ?? trees.get(work.namespace)] : []),
+    ...parts.map(({ tree }) => tree),
+    assurance?.tree,
+  ]);
+  for (const hash of new Set([cluster?.started.base, trees.get(cluster?.started.namespace ?? ''), ...wanted])) {
+    if (hash !== undefined) await objects.loadTree(hash);
+  }
+}
+
+async function pullRun(database: Database, home: string, id: string): Promise<void> {
+  const { folder } = runPlaces(home, id);
+  fs.mkdirSync(folder, { recursive: true });
+  // Whoever holds the folder is attached to the run, and keeps the copy fresh.
+  const lease = await takeLease(folder);
+  try {
+    if (lease) {
+      const mirror = await openMirror(database, home, id);
+      await mirror.pull().finally(mirror.close);
+    }
+  } finally {
+    lease?.release();
+  }
+  const { state, chain } = await readRun(home, id);
+  if (chain.faults.length === 0) await pullWork(shareObjects(objectsOf(home), postgresObjects(database)), state);
+}
+
+/** Runs that the database does not hold are passed over. */
+export async function pullRuns(
+  runs: readonly { home: string; runId: string }[],
+  env: NodeJS.ProcessEnv,
+): Promise<void> {
+  const database = await openDatabase(env);
+  try {
+    for (const { home, runId } of runs) if (await hasRun(database, runId)) await pullRun(database, home, runId);
+  } finally {
+    await database.close();
+  }
+}
+
+/** Writes `home/runs/<id>` and what it needs, as a single machine would have. It no longer follows Postgres. */
+export async function exportRun(home: string, runId: string, env: NodeJS.ProcessEnv): Promise<string> {
+  const places = runPlaces(home, runId);
+  if (fs.existsSync(places.folder))
+    throw new OperatorError('export.exists', `${places.folder} exists. Export to another folder.`);
+  await pullRuns([{ home, runId }], env);
+  if (!fs.existsSync(places.log))
+    throw new OperatorError('run.unknown', `There is no run "${runId}" in this database.`, { next: 'harnessie runs' });
+  const { chain } = await readRun(home, runId);
+  if (chain.faults.length === 0) fs.writeFileSync(places.seal, encodeSeal({ ...chain.head, closed: true }));
+  fs.rmSync(places.mirror);
+  return places.folder;
+}

@@ -1,0 +1,107 @@
+import { type Command, InvalidArgumentError } from 'commander';
+import { type ClusterChoice, DEFAULT_CLUSTER } from '../../app/cluster/cluster.ts';
+import type { ModelChoice } from '../../config/user-models.ts';
+import type { Answer, Context } from '../answer.ts';
+import { answerWith } from '../command.ts';
+import { printAside } from '../terminal.ts';
+
+export interface ClusterFlags extends Partial<Omit<ClusterChoice, 'address'>> {
+  readonly temporal?: string;
+}
+
+interface WorkerFlags extends Pick<ModelChoice, 'model' | 'baseUrl' | 'provider' | 'apiKeyEnv'> {
+  readonly temporal: string;
+  readonly namespace?: string;
+  readonly taskQueue: string;
+  readonly concurrency: number;
+  readonly drainSeconds: number;
+  readonly contained?: true;
+  readonly models?: string;
+  readonly plugin?: string[];
+}
+
+const DEFAULT_QUEUE = DEFAULT_CLUSTER.taskQueue;
+
+export function addClusterFlags(command: Command): Command {
+  return command
+    .optionsGroup('On many machines:')
+    .option('--temporal <address>', 'run the jobs on workers, and keep the run at HARNESSIE_POSTGRES_URL')
+    .option('--namespace <name>', "Temporal's namespace (default: TEMPORAL_NAMESPACE, or default)")
+    .option('--task-queue <name>', `the queue that workers serve (default: ${DEFAULT_QUEUE})`)
+    .option('--contained-queue <name>', 'the only queue that contained jobs go to')
+    .option('--setup <command>', "installs dependencies on each worker (default: the project's tools.yaml)")
+    .option(
+      '--lease-seconds <count>',
+      `how long a silent worker keeps its job (default: ${DEFAULT_CLUSTER.leaseSeconds})`,
+      parseCount(2),
+    )
+    .optionsGroup('Options:');
+}
+
+export function addCluster(program: Command): void {
+  const worker = program
+    .command('worker')
+    .description('do the jobs of runs that were started with --temporal')
+    .requiredOption('--temporal <address>', "Temporal's address")
+    .option('--namespace <name>', 'its namespace (default: TEMPORAL_NAMESPACE, or default)')
+    .option('--task-queue <name>', 'the queue to serve', DEFAULT_QUEUE)
+    .option('--contained', 'declare this queue fit for contained jobs')
+    .option('--concurrency <count>', 'how many jobs to do at once', parseCount(1), 8)
+    .option('--drain-seconds <count>', 'how long running jobs may finish after Ctrl-C or SIGTERM', parseCount(0), 300)
+    .option('--plugin <name>', 'admit an installed plugin; repeatable', (name: string, names: string[] = []) => [
+      ...names,
+      name,
+    ])
+    .option('--models <file>', 'the models for runs of do')
+    .option('--model <name>', 'or one model, as for do')
+    .option('--base-url <url>', "the address of that model's server")
+    .option('--provider <name>', 'the protocol that it speaks')
+    .option('--api-key-env <name>', 'the variable that holds its key');
+  answerWith(worker, work);
+  const exporting = program
+    .command('export')
+    .description('write a run that is kept in Postgres as an ordinary run folder')
+    .argument('<run_id>')
+    .argument('<folder>', 'it is written to runs/<run_id> in this folder');
+  answerWith(exporting, exportFolder, { pull: false });
+}
+
+function parseCount(least: number): (text: string) => number {
+  return (text) => {
+    if (/^\d{1,6}$/.test(text) && Number(text) >= least) return Number(text);
+    throw new InvalidArgumentError(`Give a whole number from ${least}.`);
+  };
+}
+
+async function work({ root }: Context, _: [], flags: WorkerFlags): Promise<Answer> {
+  const { openWorker } = await import('../../app/cluster/worker.ts');
+  const { serveJobs } = await import('../../temporal/worker.ts');
+  const { listenForStop } = await import('../supervise.ts');
+  const { temporal: address, models: file, model, baseUrl, provider, apiKeyEnv, taskQueue, concurrency } = flags;
+  const { env } = process;
+  const drain = listenForStop();
+  drain.addEventListener('abort', () => printAside(['Draining: no new job is taken. Signal again to stop at once.']));
+  const worker = await openWorker({
+    ...{ root, env, plugins: flags.plugin ?? [], contained: flags.contained === true },
+    models: { file, model, baseUrl, provider, apiKeyEnv },
+    onJob: ({ runId, job }, what) => printAside([`${runId} ${job.id}: ${what}`]),
+  });
+  const ready = `Worker ${worker.host.name} is ready on queue ${taskQueue}, for ${concurrency} jobs at once.`;
+  const onReady = (): void => printAside([ready, ...worker.notes]);
+  const onWarning = (message: string): void => printAside([`! Temporal: ${message}`]);
+  await serveJobs(worker.host, { ...flags, address, env, drain, onReady, onWarning }).finally(worker.close);
+  return { exit: 0, data: { status: 'drained' }, lines: ['The worker has drained.'] };
+}
+
+async function exportFolder(_: Context, [runId, target]: [string, string]): Promise<Answer> {
+  const { resolve } = await import('node:path');
+  const { quote } = await import('shlex');
+  const { exportRun } = await import('../../app/cluster/pull.ts');
+  const folder = await exportRun(resolve(target), runId, process.env);
+  const data = { status: 'exported', run_id: runId, folder };
+  return {
+    exit: 0,
+    data,
+    lines: [`✓ Wrote ${folder}`, `  Next: harnessie --root ${quote(target)} audit ${quote(runId)}`],
+  };
+}

@@ -1,0 +1,72 @@
+/** The client's side of Temporal: start a session's workflow, or find it again, and wait for it. */
+import { setTimeout as sleep } from 'node:timers/promises';
+import type { JobEngine } from '../app/cluster/cluster.ts';
+import { loadPeer } from '../core/optional-peer.ts';
+import { errorMessage, OperatorError } from '../core/problem.ts';
+import type { SessionPlan, SessionResult } from '../graph/session.ts';
+import { connectionOptions, namespaceOf, type TemporalAddress, unreachable } from './connection.ts';
+
+const RETRY_MS = 500;
+const CANCEL_DEADLINE_MS = 3000;
+
+export async function openEngine(where: TemporalAddress, env: NodeJS.ProcessEnv): Promise<JobEngine> {
+  const temporal = await loadPeer('@temporalio/client', () => import('@temporalio/client'));
+  const namespace = namespaceOf(where, env);
+  const connection = await temporal.Connection.connect({
+    ...connectionOptions(where, env),
+    connectTimeout: 5000,
+  }).catch((error: unknown) => {
+    throw unreachable(where, error);
+  });
+  const { workflow } = new temporal.Client({ connection, namespace });
+  const idOf = ({ runId, session }: SessionPlan): string => `harnessie-${runId}-${session}`;
+
+  async function startAndWait(plan: SessionPlan): Promise<SessionResult> {
+    const workflowId = idOf(plan);
+    const options = {
+      workflowId,
+      taskQueue: where.taskQueue,
+      args: [plan],
+      workflowIdReusePolicy: 'REJECT_DUPLICATE',
+    } as const;
+    await workflow.start('harnessieSession', { ...options, args: [plan] }).catch((error: unknown) => {
+      if (!(error instanceof temporal.WorkflowExecutionAlreadyStartedError)) throw error;
+    });
+    return workflow.getHandle(workflowId).result();
+  }
+
+  return {
+    async run(plan: SessionPlan, signal: AbortSignal): Promise<SessionResult> {
+      for (;;) {
+        try {
+          return await connection.withAbortSignal(signal, () => startAndWait(plan));
+        } catch (error) {
+          signal.throwIfAborted();
+          // Somebody ended it in Temporal itself.
+          if (error instanceof temporal.WorkflowFailedError) return { status: 'cancelled', reached: [] };
+          // A server that restarted is asked again, and one that lost the workflow starts it again from the log.
+          const cause = error instanceof temporal.ServiceError ? error.cause : undefined;
+          const passing =
+            temporal.isGrpcServiceError(cause) &&
+            (temporal.isRetryableError(cause) ||
+              temporal.isGrpcDeadlineError(cause) ||
+              temporal.isGrpcCancelledError(cause));
+          if (!passing && !(error instanceof temporal.WorkflowNotFoundError)) {
+            throw new OperatorError(
+              'cluster.temporal_refused',
+              `Temporal refused the run in namespace ${namespace}: ${errorMessage(cause ?? error)}`,
+            );
+          }
+          await sleep(RETRY_MS, undefined, { signal });
+        }
+      }
+    },
+    async cancel(plan: SessionPlan): Promise<void> {
+      // The leases are already revoked, so a job that this does not reach ends when it next looks at its own.
+      await connection
+        .withDeadline(Date.now() + CANCEL_DEADLINE_MS, () => workflow.getHandle(idOf(plan)).cancel())
+        .catch(() => undefined);
+    },
+    close: (): Promise<void> => connection.close(),
+  };
+}
