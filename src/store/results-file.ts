@@ -33,7 +33,13 @@ export async function openResultsFile(folder: string): Promise<ResultsFile> {
     add(hash: string, json: string): boolean {
       if (index.has(hash)) return false;
       const length = Buffer.byteLength(json);
-      fs.appendFileSync(descriptor, `${hash} ${json}\n`);
+      try {
+        fs.appendFileSync(descriptor, `${hash} ${json}\n`);
+      } catch (error) {
+        // Parallel work may still add a result, which the fragment would swallow.
+        fs.ftruncateSync(descriptor, size);
+        throw error;
+      }
       index.set(hash, { offset: size + HASH_LENGTH + 1, length });
       size += HASH_LENGTH + length + 2;
       return true;
