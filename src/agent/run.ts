@@ -20,6 +20,8 @@ export interface Run extends Workshop {
   readonly goal: string;
   readonly protection?: Protection;
   readonly egress: Egress;
+  /** Whether another run has approved a maiden voyage with this fingerprint. */
+  wasApproved(fingerprint: string): Promise<boolean>;
   /** Absent in a run on a checkout, which has no project. */
   readonly memory?: Memory;
 }

@@ -14,6 +14,7 @@ import type { Memory } from '../memory/memory.ts';
 import { admitSandbox } from '../sandbox/admit.ts';
 import type { Admission, Sandbox } from '../sandbox/sandbox.ts';
 import { type Lease, takeLease } from '../store/lease.ts';
+import { isApprovedElsewhere } from '../store/maiden-approvals.ts';
 import { makePrivateFolder, privateFolder, runPlaces } from '../store/places.ts';
 import type { Recorder } from '../store/recorder.ts';
 import type { Approver } from '../tools/approver.ts';
@@ -69,9 +70,11 @@ export function wireRun(setup: Setup, session: Session & { readonly goal: string
   const { record, signal, env, goal } = session;
   const ceiling = project.models.budget ?? DEFAULT_CEILING;
   const egress = openEgress({ record, project, ceiling, signal, env, brain });
+  const wasApproved = (fingerprint: string): Promise<boolean> =>
+    isApprovedElsewhere(setup.home, session.id, fingerprint);
   const memory = setup.checkout ? undefined : memoryOf(setup, session);
   const tools = [...(memory ? memoryTools(memory) : []), ...(setup.tools ?? [])];
-  return { ...wireWorkshop({ ...setup, tools }, session), workflow, goal, protection, egress, memory };
+  return { ...wireWorkshop({ ...setup, tools }, session), workflow, goal, protection, egress, memory, wasApproved };
 }
 
 function memoryOf({ project, workflow }: Setup, { id, record }: Session): Memory {

@@ -8,15 +8,25 @@ export interface ClusterState {
   served: boolean;
   /** Claims that workers made. The client enters them in the ledger. */
   readonly claims: Map<string, string>;
+  /** The steps that hold changes to memory, in order. */
+  readonly memoryChanges: Set<string>;
   /** By worker. */
   readonly refusals: Map<string, string>;
 }
 
 export function foldCluster(cluster: ClusterState | undefined, event: LoggedEvent): ClusterState | undefined {
   if (event.kind === 'cluster_started')
-    return { started: event, open: true, served: false, claims: new Map(), refusals: new Map() };
+    return {
+      started: event,
+      open: true,
+      served: false,
+      claims: new Map(),
+      memoryChanges: new Set(),
+      refusals: new Map(),
+    };
   if (!cluster?.open) return cluster;
   if (event.kind === 'cluster_ended') cluster.open = false;
+  if (event.kind === 'memory_queued') cluster.memoryChanges.add(event.key ?? '');
   if (event.kind === 'job_started') cluster.served = true;
   if (event.kind === 'job_refused') cluster.refusals.set(event.worker, event.reason);
   if (event.kind === 'ownership_claimed' && !cluster.claims.has(event.path))

@@ -206,7 +206,11 @@ async function cutShort(run: Run, grant: Grant, attempt: Attempt, cause: Halt): 
 function exhausted(ending: Ending, { summary, evidence, proof }: Judgment, attempts: number): Halt {
   const details = { evidence: clip(evidence, LOGGED_EVIDENCE_CHARACTERS), proof };
   if (ending.stop === 'declined') {
-    return halt('declined', { ...details, summary, remedy: 'Revise the task, or accept the objection' });
+    return halt('declined', {
+      ...details,
+      summary,
+      remedy: 'Answer it (see `harnessie inbox {run}`), or revise the task',
+    });
   }
   const after = `${summary} after ${attempts} attempt${attempts === 1 ? '' : 's'}`;
   if (ending.stop === 'complete')

@@ -1,4 +1,5 @@
 /** A parallel group: refuse overlapping writes, run the members as jobs of their own, then merge if asked to. */
+
 import type { Run } from '../agent/run.ts';
 import { clip } from '../core/clip.ts';
 import { type Halt, halt, pause } from '../core/halt.ts';
@@ -15,6 +16,7 @@ import { ledgerAt } from '../tools/rules.ts';
 import { mergeTrees } from '../workspace/merge.ts';
 import { diffTrees } from '../workspace/tree.ts';
 import { failedChecks, LOGGED_EVIDENCE_CHARACTERS, runChecks } from './judge.ts';
+import { graftMembers } from './member-folders.ts';
 import { roleNamed } from './roles.ts';
 import { currentVisit, hasPassed, startVisit, visitEnded } from './visit.ts';
 
@@ -31,6 +33,7 @@ export async function runGroup(run: Run, members: readonly Phase[], round: numbe
     await run.record.emit({ kind: 'parallel_group_start', group, phases });
     return { kind: 'split', jobs: pending.map(({ name }) => phaseJob(name)) };
   }
+  if (round > 0 && !run.desk.visible) await graftMembers(run, members);
   const passed = pending.length === 0 && (await landMembers(run, members));
   if (round > 0) {
     const statuses = Object.fromEntries(phases.map((name) => [name, run.record.state.phases.get(name)?.status ?? '']));

@@ -6,14 +6,15 @@ import type { Run } from '../agent/run.ts';
 import { type Halt, halt } from '../core/halt.ts';
 import { sha256 } from '../core/hash.ts';
 import { replaceFile } from '../core/replace-file.ts';
+import type { Tree } from '../core/tree.ts';
 import type { Phase } from '../core/workflow.ts';
 import { withoutTools } from '../policy/grant.ts';
-import { isApprovedElsewhere } from '../store/maiden-approvals.ts';
+import { makeOwnerOnly } from '../store/places.ts';
 import { proposedIn } from '../tools/claims.ts';
 import { forkDesk } from '../tools/desk.ts';
 import { saveAside } from '../tools/recover.ts';
-import { openWorkspace } from '../workspace/open.ts';
-import { diffTrees } from '../workspace/tree.ts';
+import { forkWorkspace, openWorkspace } from '../workspace/open.ts';
+import { applyChanges, diffTrees } from '../workspace/tree.ts';
 import { type GatedTask, type Passed, runGate } from './gate.ts';
 import { inspectProposal, LEDGER, ledgerHash } from './proposal.ts';
 import { isCurrent, type Visit } from './visit.ts';
@@ -26,7 +27,7 @@ export async function needsMaidenVoyage(run: Run, { phaseType, fingerprint }: Ph
   if (phaseType === undefined) return false;
   return run.record.once(`${key}/maiden`, async () => {
     if (run.record.state.authority.approvedFingerprints.has(fingerprint)) return false;
-    return !(await isApprovedElsewhere(run.home, run.id, fingerprint));
+    return !(await run.wasApproved(fingerprint));
   });
 }
 
@@ -34,43 +35,98 @@ export async function needsMaidenVoyage(run: Run, { phaseType, fingerprint }: Ph
 export async function awaitsApproval(run: Run, phase: Phase): Promise<boolean> {
   const proposal = run.record.state.authority.proposals.get(phase.name);
   const waiting = run.record.state.phases.get(phase.name)?.status === 'needs_approval';
-  if (!waiting || proposal?.fingerprint !== phase.fingerprint || !isCurrent(run, phase)) return false;
+  if (!waiting || !run.desk.visible || proposal?.fingerprint !== phase.fingerprint || !isCurrent(run, phase))
+    return false;
   return (await inspectProposal(run, proposal)).kind === 'promotable';
 }
 
+function stagingFolder({ id }: Run, { fingerprint }: Phase): string {
+  return join('.maiden', id, fingerprint);
+}
+
+/** On a worker there is nobody to read a staged copy, so the client makes it: see `proposeFromFork`. */
 export async function stageMaidenVoyage(run: Run, gated: Omit<GatedTask, 'desk' | 'base'>): Promise<Halt> {
   const { key, phase } = gated;
-  const { name, fingerprint, phaseType = '' } = phase;
-  const folder = join('.maiden', run.id, fingerprint);
+  const { name } = phase;
+  const folder = stagingFolder(run, phase);
   const root = join(run.home, folder, 'workspace');
   const base = await startWork(run, phase, key, key, async () => {
     await saveStagedEdits(run, name, root);
     return (await run.desk.look()).hash;
   });
-  if (fs.mkdirSync(join(run.home, '.maiden'), { recursive: true, mode: 0o700 }))
-    fs.writeFileSync(join(run.home, '.maiden', '.gitignore'), '*\n');
-  const desk = forkDesk(run, { namespace: key, base, origin: run.desk.origin, claims: 'proposed', meter: root, root });
-  const result = await runGate(run, {
-    ...gated,
-    grant: withoutTools(gated.grant, [...UNSTAGEABLE_TOOLS, ...reachingOutside(run)]),
-    desk,
+  makeOwnerOnly(join(run.home, '.maiden'));
+  const desk = forkDesk(run, {
+    namespace: key,
     base,
+    origin: run.desk.origin,
+    claims: 'proposed',
+    meter: run.desk.visible ? root : key,
+    root,
   });
-  const maiden = { phase: name, phase_type: phaseType, fingerprint };
+  const grant = withoutTools(gated.grant, [...UNSTAGEABLE_TOOLS, ...reachingOutside(run)]);
+  const result = await runGate(run, { ...gated, grant, desk, base });
   if (result.kind === 'halt') {
-    if (result.final)
-      await run.record.once(`${key}/failed`, (step) =>
-        step.emit({ kind: 'maiden_failed', ...maiden, status: result.status }),
-      );
+    const failed = { kind: 'maiden_failed', ...nameOf(phase), status: result.status } as const;
+    if (result.final) await run.record.once(`${key}/failed`, (step) => step.emit(failed));
     return result;
   }
-  await run.record.once(`${key}/proposal`, async (step) => {
-    const staged = (await desk.open()).tree;
-    const proposed = [...proposedIn(run, key)].filter(([path]) => staged.get(path));
-    const ledger = run.ledger?.textWith(new Map(proposed)) ?? '';
+  if (run.desk.visible) await propose(run, phase, { key, base, result, stage: async () => (await desk.open()).tree });
+  else await run.record.once(`${key}/verified`, () => result);
+  return halt('maiden_voyage', {
+    status: 'needs_approval',
+    summary: 'its work passed the gate and is staged, because this definition of the phase was never approved',
+    evidence: `Staged in ${join(folder, 'workspace')}`,
+    remedy: `Read it with \`harnessie diff {run} ${name}\`. Either send it back with reject-maiden, or decide to land it`,
+    next: `harnessie approve-maiden {run} ${name}`,
+  });
+}
+
+/** Stages what a worker verified. Its trees lack the unreadable files, which are put back from the workspace. */
+export async function proposeFromFork(run: Run, phase: Phase): Promise<void> {
+  const { record, objects, desk, project, unreadable } = run;
+  const work = record.state.phases.get(phase.name)?.work;
+  const result = await record.recall<Passed>(`${work?.namespace}/verified`);
+  if (!work?.tree || !result) return;
+  const current = await desk.look();
+  const [start, end] = [await objects.loadTree(work.base), await objects.loadTree(work.tree)];
+  const withheld = diffTrees(start, current).filter(
+    ({ path, before, after }) => !before && unreadable.matches(path, after?.kind === 'folder'),
+  );
+  const [base, tree] = [applyChanges(start, withheld), applyChanges(end, withheld)];
+  await objects.saveTree(base, start);
+  const root = join(run.home, stagingFolder(run, phase), 'workspace');
+  const stage = async (): Promise<Tree> => {
+    await saveStagedEdits(run, phase.name, root);
+    makeOwnerOnly(join(run.home, '.maiden'));
+    return (await forkWorkspace({ root, origin: desk.origin, objects, litter: project.tools.litter, tree })).tree;
+  };
+  await propose(run, phase, { key: work.namespace, base: base.hash, result, stage });
+}
+
+function nameOf({ name, phaseType = '', fingerprint }: Phase): {
+  phase: string;
+  phase_type: string;
+  fingerprint: string;
+} {
+  return { phase: name, phase_type: phaseType, fingerprint };
+}
+
+interface Verified {
+  readonly key: string;
+  readonly base: string;
+  readonly result: Passed;
+  /** Makes sure that the staged copy is there. */
+  stage(): Promise<Tree>;
+}
+
+function propose(run: Run, phase: Phase, { key, base, result, stage }: Verified): Promise<Passed> {
+  const folder = stagingFolder(run, phase);
+  return run.record.once(`${key}/proposal`, async (step) => {
+    const staged = await stage();
+    const ledger = run.ledger?.textWith(new Map([...proposedIn(run, key)].filter(([path]) => staged.get(path)))) ?? '';
     replaceFile(join(run.home, folder, LEDGER), ledger);
     const fields = {
-      ...maiden,
+      ...nameOf(phase),
       baseline_sha256: base,
       staged_sha256: staged.hash,
       staged_workspace: join(folder, 'workspace'),
@@ -79,20 +135,13 @@ export async function stageMaidenVoyage(run: Run, gated: Omit<GatedTask, 'desk' 
       ownership_sha256: ledgerHash(run.home),
       proposed_ownership_sha256: sha256(ledger),
     };
-    const file = `maiden/${fingerprint}/proposal.json`;
+    const file = `maiden/${phase.fingerprint}/proposal.json`;
     await run.record.saveArtifact(
       file,
       `${JSON.stringify({ version: 1, ...fields, workflow: run.workflow.path }, null, 2)}\n`,
     );
     step.emit({ kind: 'maiden_proposed', ...fields, proposal: `runs/${run.id}/${file}`, native: true });
-    return result satisfies Passed;
-  });
-  return halt('maiden_voyage', {
-    status: 'needs_approval',
-    summary: 'its work passed the gate and is staged, because this definition of the phase was never approved',
-    evidence: `Staged in ${join(folder, 'workspace')}`,
-    remedy: `Read it with \`harnessie diff {run} ${name}\`. Either send it back with reject-maiden, or decide to land it`,
-    next: `harnessie approve-maiden {run} ${name}`,
+    return result;
   });
 }
 

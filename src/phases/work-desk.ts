@@ -1,10 +1,12 @@
 /** Where a phase works: the real workspace, a folder of its own, or a fork that lands later. */
+
 import fs from 'node:fs';
 import { join } from 'node:path';
 import type { Run } from '../agent/run.ts';
 import { OperatorError } from '../core/problem.ts';
 import type { Phase } from '../core/workflow.ts';
 import { type Desk, folderDesk, forkDesk, MEMBERS_FOLDER } from '../tools/desk.ts';
+import { EMPTY_TREE } from '../workspace/tree.ts';
 import { mergeMembers } from './group.ts';
 import type { Visit } from './visit.ts';
 
@@ -21,7 +23,7 @@ export async function placeFor(run: Run, phase: Phase, visit: Visit): Promise<Pl
     const base = await startWork(run, phase, visit.key, namespace, async () =>
       visit.after === 'merge_conflict'
         ? (await mergeMembers(run, siblings)).tree.hash
-        : (await run.desk.open()).tree.hash,
+        : (await (run.desk.visible ? run.desk.open().then(({ tree }) => tree) : run.desk.look())).hash,
     );
     const meter = `${MEMBERS_FOLDER}/${phase.name}`;
     return { desk: forkDesk(run, { namespace, base, origin: run.desk.origin, claims: 'proposed', meter }), base };
@@ -50,6 +52,7 @@ export function startWork(
 /** It starts empty and lasts across resume. Equal names in two such folders are different files, so nothing is claimed. */
 async function memberDesk(run: Run, { name }: Phase): Promise<Desk> {
   const namespace = `${MEMBERS_FOLDER}/${name}`;
+  if (!run.desk.visible) return forkDesk(run, { namespace, base: EMPTY_TREE.hash, origin: run.desk.origin });
   const root = join(run.desk.origin, namespace);
   for (const folder of [join(run.desk.origin, MEMBERS_FOLDER), root]) {
     if (fs.lstatSync(folder, { throwIfNoEntry: false })?.isDirectory() === false) {

@@ -1,10 +1,12 @@
 /** The client's part of a session: hand the workspace to the workers, wait, and take their work back. */
+
 import type { Run } from '../../agent/run.ts';
 import { type Halt, pause } from '../../core/halt.ts';
 import { OperatorError } from '../../core/problem.ts';
 import type { Tree } from '../../core/tree.ts';
 import { compileWorkflow, stagesOf } from '../../graph/jobs.ts';
 import type { SessionResult } from '../../graph/session.ts';
+import { rehydrate } from '../../policy/sieve.ts';
 import { admitSession } from '../../store/postgres/leases.ts';
 import { postgresObjects } from '../../store/postgres/object-server.ts';
 import { land } from '../../tools/land.ts';
@@ -18,6 +20,8 @@ import { isDoLaunch } from '../do-launch.ts';
 import type { Launch, Setup } from '../setup.ts';
 import { type Brief, briefKey, type ClusterChoice, type JobEngine } from './cluster.ts';
 import { hashConfig } from './config-hashes.ts';
+import { replayMemory, shareMemory } from './memory.ts';
+import { findHeldVoyage, shareDecisions, stageVoyages } from './operator-files.ts';
 import { pullWork } from './pull.ts';
 import { type ClusterRecord, isClusterRecord } from './record.ts';
 
@@ -38,6 +42,8 @@ export async function executeOnCluster(given: Omit<Client, 'record'>): Promise<E
   const client = { ...given, record };
   const objects = shareObjects(run.objects, postgresObjects(record.database));
   const open = record.state.cluster?.open ? record.state.cluster.started.session : undefined;
+  const held = open === undefined ? await findHeldVoyage(run) : undefined;
+  if (held) return { kind: 'ended', passed: false, reached: held };
   const brief = open === undefined ? await startSession(client, objects) : await record.recall<Brief>(briefKey(open));
   if (!brief) throw new Error(`Session ${open} has no brief.`);
   const { plan } = brief;
@@ -54,6 +60,7 @@ export async function executeOnCluster(given: Omit<Client, 'record'>): Promise<E
   await pullWork(objects, record.state);
   const conflict = await takeBack(run, objects, result.status === 'cancelled');
   if (conflict) return { kind: 'refused', phase: '(landing)', halt: conflict };
+  await stageVoyages(run);
   if (result.status === 'passed' || result.status === 'halted')
     return { kind: 'ended', passed: result.status === 'passed', reached: result.reached };
   if (result.status === 'refused') return { kind: 'refused', phase: '(workers)', halt: noWorker(record) };
@@ -75,6 +82,10 @@ async function startSession({ run, record, setup, launch, choice }: Client, obje
   }
   const base = await withoutUnreadable(run);
   await objects.saveTree(base);
+  await shareDecisions(run);
+  const approved: string[] = [];
+  for (const { phaseType, fingerprint } of workflow.phases)
+    if (phaseType && (await run.wasApproved(fingerprint))) approved.push(fingerprint);
   const brief: Brief = {
     plan: {
       runId,
@@ -93,6 +104,8 @@ async function startSession({ run, record, setup, launch, choice }: Client, obje
     unreadable: run.unreadable.patterns,
     claims: [...(run.ledger?.current().claims ?? [])],
     setup: choice.setup ?? project.tools.setup,
+    memory: await shareMemory(run, objects),
+    approved,
     repository: isDoLaunch(launch) ? launch : undefined,
   };
   const namespace = desk.visible ? 'cluster' : desk.namespace;
@@ -148,7 +161,11 @@ async function takeBack(run: Run, objects: Objects, cancelled: boolean): Promise
       }
       await land(run, desk, step, { phases: [], tree: merge.tree, namespaces: [] });
     }
-    ledger?.claim(claims);
+    const { mapping } = record.boundary.sieve;
+    ledger?.claim(
+      new Map([...claims].map(([path, agent]) => [rehydrate(path, (placeholder) => mapping.get(placeholder)), agent])),
+    );
+    if (run.memory) await replayMemory(record, run.memory);
     step.emit({ kind: 'cluster_ended', session, cancelled });
     return undefined;
   });

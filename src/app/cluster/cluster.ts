@@ -45,6 +45,10 @@ export interface Brief {
   readonly unreadable: readonly string[];
   readonly claims: readonly (readonly [path: string, agent: string])[];
   readonly setup?: string;
+  /** The tree of the project's memory folder. */
+  readonly memory?: string;
+  /** The maiden voyages that earlier runs approved. */
+  readonly approved: readonly string[];
   /** Present for a run of `do`. */
   readonly repository?: DoLaunch;
 }

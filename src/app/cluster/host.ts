@@ -1,4 +1,5 @@
 /** A worker's side of a run: take a job's lease, check that this machine may do it, and run it as one process would. */
+
 import fs from 'node:fs';
 import { join } from 'node:path';
 import type { Run } from '../../agent/run.ts';
@@ -17,6 +18,7 @@ import { boundaryOf } from '../carry-out.ts';
 import { type Brief, briefKey } from './cluster.ts';
 import { hashConfig } from './config-hashes.ts';
 import { type Equipment, type JobPlace, projectFor, wireJob } from './job-run.ts';
+import { withRunFolder } from './operator-files.ts';
 
 const RENEW_MS = 500;
 const KEPT_LOGS = 8;
@@ -128,7 +130,8 @@ async function serve(
     round,
     attempt,
   });
-  return runJob(run, job, round);
+  const contested = brief.workflow.phases.some(({ name, panel }) => panel && name === job.id);
+  return contested ? withRunFolder(run, options.database, (each) => runJob(each, job, round)) : runJob(run, job, round);
 }
 
 /** The job's Run, or the reason that this worker may not do it. */

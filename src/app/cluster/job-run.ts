@@ -1,4 +1,5 @@
 /** The Run that a worker gives one job. All of it comes from the record and the worker's own settings. */
+
 import ignore from 'ignore';
 import type { Run } from '../../agent/run.ts';
 import type { Unreadable } from '../../config/ignore-file.ts';
@@ -15,6 +16,7 @@ import { builtinProject } from '../builtin-project.ts';
 import { protectBase, readGuidance } from '../do-base.ts';
 import { wireRun } from '../wire.ts';
 import { type Brief, briefKey } from './cluster.ts';
+import { openJobMemory } from './memory.ts';
 import { type Origin, prepareOrigin } from './origin.ts';
 
 /** What a worker was started with. */
@@ -70,11 +72,24 @@ export async function wireJob(equipment: Equipment, place: JobPlace, own: Projec
   const setup = { home, project, workspaceRoot: origin.root, checkout, tools, workflow, protection, warnings: [] };
   const wired = wireRun(setup, { id, record, goal, env, signal, approver: { policy: brief.policy } });
   const ledger = repository ? undefined : ledgerOf(project.ledger.lanes, brief, cluster);
-  const run = { ...wired, objects, sandbox, scratch, ledger, egress: { ...wired.egress, shared: true } };
-  return {
-    ...run,
-    desk: forkDesk(run, { namespace, base: base.hash, origin: origin.root, claims: ledger ? 'recorded' : 'none' }),
+  const wasApproved = async (fingerprint: string): Promise<boolean> => brief.approved.includes(fingerprint);
+  const shop = {
+    ...wired,
+    home: scratch,
+    objects,
+    sandbox,
+    scratch,
+    ledger,
+    wasApproved,
+    egress: { ...wired.egress, shared: true },
   };
+  const run = {
+    ...shop,
+    desk: forkDesk(shop, { namespace, base: base.hash, origin: origin.root, claims: ledger ? 'recorded' : 'none' }),
+  };
+  if (brief.memory === undefined) return run;
+  const { memory, tools: more } = await openJobMemory(run, brief.memory);
+  return { ...run, memory, tools: new Map([...run.tools, ...more.map((tool) => [tool.name, tool] as const)]) };
 }
 
 /** The client need not have the dependencies that workers install, so the session's first job adds their folders. */

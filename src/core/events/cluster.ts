@@ -6,5 +6,7 @@ export interface ClusterEvents {
   cluster_ended: { session: number; cancelled: boolean };
   /** Requests under `scope` that an earlier try left in flight stay charged. */
   job_started: { job: string; scope: string; worker: string; round: number; attempt: number };
+  /** A change to memory, which the step's result describes. */
+  memory_queued: Record<never, never>;
   job_refused: { job: string; worker: string; reason: string };
 }

@@ -6,7 +6,6 @@ import { type Halt, isHalt, pause } from '../../core/halt.ts';
 import { sha256 } from '../../core/hash.ts';
 import { OperatorError } from '../../core/problem.ts';
 import { newCode } from '../../core/reference.ts';
-import { replaceFile } from '../../core/replace-file.ts';
 import type { Panel, Phase } from '../../core/workflow.ts';
 import { runPlaces } from '../../store/places.ts';
 import type { Passed } from '../gate.ts';
@@ -79,13 +78,13 @@ function asksTheSame(run: Run, { task }: Phase, contest: Contest, question: stri
 
 function supersede({ home, id, record }: Run, contest: Contest): Promise<void> {
   const { phase, number } = contest;
-  return record.once(`${phase}/contest-${number}/superseded`, (step) => {
+  return record.once(`${phase}/contest-${number}/superseded`, async (step) => {
     const { folder } = runPlaces(home, id);
     const kept = recordName({ ...contest, superseded: true });
     const old = readRecord(home, id, recordName(contest));
     if (old) {
-      replaceFile(
-        join(folder, kept),
+      await record.saveArtifact(
+        kept,
         withStatus(old, 'superseded', old.front.get('decided')?.value || dateOf(new Date())),
       );
       fs.rmSync(join(folder, recordName(contest)));

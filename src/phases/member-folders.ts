@@ -1,0 +1,32 @@
+import type { Run } from '../agent/run.ts';
+import type { Change } from '../core/tree.ts';
+import type { Phase } from '../core/workflow.ts';
+import { MEMBERS_FOLDER } from '../tools/desk.ts';
+import { applyChanges } from '../workspace/tree.ts';
+
+const FOLDER = { kind: 'folder', mode: 0o755 } as const;
+
+/** On workers, members that do not merge work in forks. This puts each where its folder would be, for later phases. */
+export async function graftMembers({ record, objects, desk }: Run, members: readonly Phase[]): Promise<void> {
+  const current = await desk.look();
+  let tree = current;
+  for (const { name, merge } of members) {
+    const folder = `${MEMBERS_FOLDER}/${name}`;
+    const work = record.state.phases.get(name)?.work?.tree;
+    if (merge || work === undefined) continue;
+    const old: Change[] = [...tree.entries()]
+      .filter(([path]) => path.startsWith(`${folder}/`))
+      .map(([path]) => ({ path }));
+    const own = [...(await objects.loadTree(work)).entries()].map(([path, after]) => ({
+      path: `${folder}/${path}`,
+      after,
+    }));
+    const folders = [MEMBERS_FOLDER, folder]
+      .filter((path) => tree.get(path)?.kind !== 'folder')
+      .map((path) => ({ path, after: FOLDER }));
+    tree = applyChanges(applyChanges(tree, old), [...folders, ...own]);
+  }
+  if (tree.hash === current.hash) return;
+  await objects.saveTree(tree, current);
+  await record.emit({ kind: 'workspace_adopted', namespace: desk.namespace, tree: tree.hash, changed: 0, paths: [] });
+}
