@@ -1,10 +1,11 @@
-// Bundles the command line into dist/.
+// Bundles the command line and the library into dist/.
 
 import { hash } from 'node:crypto';
 import fs from 'node:fs';
 import { dirname, join, resolve } from 'node:path';
 import { fileURLToPath } from 'node:url';
 import { build } from 'esbuild';
+import { buildTypes } from './build-types.mjs';
 
 /** Small libraries, which load faster from the bundle. Every other dependency stays in node_modules. */
 const BUNDLED = ['@clack/prompts', 'commander', 'diff', 'fastest-levenshtein', 'picomatch', 'shlex', 'yaml', 'zod'];
@@ -14,7 +15,7 @@ const { dependencies, peerDependencies } = JSON.parse(fs.readFileSync('package.j
 
 fs.rmSync('dist', { recursive: true, force: true });
 const { metafile } = await build({
-  entryPoints: { cli: 'src/cli/main.ts' },
+  entryPoints: { cli: 'src/cli/main.ts', index: 'src/index.ts', testing: 'src/testing.ts' },
   outdir: 'dist',
   bundle: true,
   splitting: true,
@@ -34,6 +35,7 @@ const { metafile } = await build({
 });
 
 await bundleWorkflow();
+buildTypes();
 
 const cli = fs.readFileSync('dist/cli.js', 'utf8');
 if (!cli.startsWith('#!')) fs.writeFileSync('dist/cli.js', `#!/usr/bin/env node\n${cli}`);
