@@ -79,6 +79,8 @@ export interface RunReport {
     estimated: boolean;
     max_usd: number | null;
     max_tokens: number | null;
+    /** `saved_usd` is against the plain input price. It is negative while writes have cost more than reads saved. */
+    cache: { read_tokens: number; written_tokens: number; saved_usd: number };
   };
   readonly scripted: boolean;
   readonly sealed: boolean;
@@ -220,6 +222,7 @@ function reportSpend({ spend, start }: RunState, status: Progress): RunReport['s
     estimated: spend.estimated || cutOff,
     max_usd: start?.max_usd ?? null,
     max_tokens: start?.max_tokens ?? null,
+    cache: { read_tokens: spend.cache.read, written_tokens: spend.cache.written, saved_usd: spend.cache.savedUsd },
   };
 }
 

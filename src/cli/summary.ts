@@ -32,6 +32,7 @@ function describeReport(report: RunReport, context: Context): Line[] {
     ...(report.scripted ? [toned('warn', '  The model was scripted: a mock played prepared turns.')] : []),
     ...report.notes.map((note) => toned('warn', `  ! ${note}`)),
     `  Spent: ${describeSpend(report)}`,
+    ...describeCache(report),
     toned('quiet', `  Log head: event ${seq}, ${sha256}${report.sealed ? '' : ' (unsealed)'}`),
     '',
     ...describeOutcome(report),
@@ -96,6 +97,13 @@ function describeSpend({ spend }: RunReport): string {
   const usd = dollars(spend.usd) + (spend.max_usd === null ? '' : ` of ${dollars(spend.max_usd)}`);
   const tokens = grouped(spend.tokens) + (spend.max_tokens === null ? '' : ` of ${grouped(spend.max_tokens)}`);
   return `${usd}, ${tokens} tokens${spend.estimated ? ' (partly estimated)' : ''}`;
+}
+
+function describeCache({ spend }: RunReport): Line[] {
+  const { read_tokens: read, written_tokens: written, saved_usd: saved } = spend.cache;
+  if (read + written === 0) return [];
+  const effect = saved === 0 ? '' : `, ${dollars(Math.abs(saved))} ${saved > 0 ? 'saved' : 'extra'}`;
+  return [`  Cache: ${grouped(read)} tokens read, ${grouped(written)} written${effect}`];
 }
 
 function describeOutcome(report: RunReport): Line[] {
