@@ -2,7 +2,7 @@
 import type { RunEvent } from '../core/events.ts';
 import { type Halt, pause } from '../core/halt.ts';
 import type { Endpoint, Failure, Reply } from '../core/model.ts';
-import { promptBytes } from '../core/prompt-size.ts';
+import { bytesOf, promptBytes } from '../core/prompt-size.ts';
 import { costOf, savedByCache } from '../policy/budget.ts';
 import { actorOf } from '../policy/grant.ts';
 import { fewestTokens, wasTruncated } from '../policy/truncation.ts';
@@ -85,13 +85,22 @@ async function recordTurn(
     counted && provider !== 'mock' ? { model, bytes, tokens: promptTokens, fewest: fewestTokens(prompt) } : undefined;
   // Servers drop old reasoning, so with any in the history the count may rightly fall.
   const comparable = earlier?.measure?.model === model && !earlier.turn.opaque && !turn.opaque;
-  if (measure && wasTruncated(measure, comparable ? earlier.measure : undefined)) {
+  if (measure && wasTruncated(measure, comparable ? earlier.measure : undefined, bytesOf(prompt.tools))) {
     await record.emit({ ...event, stop_reason: 'prompt_truncated', tool_calls: [] });
     return truncatedPrompt(endpoint, measure);
   }
   if (turn.stop === 'refusal' && !last) {
     await record.emit(event);
     return { kind: 'declined_by_provider' };
+  }
+  const unknownStop = reply.repairs.find((repair) => repair.startsWith('unknown_stop_reason:'));
+  if (unknownStop && earlier?.turn.stop === 'error') {
+    await record.emit(event);
+    return pause('model_error', {
+      summary: `${model} ended two replies running for a reason that is not known, so neither was used`,
+      evidence: unknownStop,
+      remedy: "Look that reason up in the server's documentation, or give the tier another model",
+    });
   }
   if (turn.stop === 'max_tokens' && held.maxOutput < endpoint.maxTokens) {
     // The budget cut this reply, not the model, so it is asked for again once there is room.

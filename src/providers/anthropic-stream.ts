@@ -2,6 +2,7 @@ import type { Failure, Usage } from '../core/model.ts';
 import { classifyEvent, fail } from './failure.ts';
 import { asCount, asFields, asList, asText, type Fields } from './json.ts';
 import type { Draft } from './reply.ts';
+import type { Line } from './transport.ts';
 
 const STOPS = new Map<string, Draft['stop']>([
   ['end_turn', 'end_turn'],
@@ -15,13 +16,14 @@ const STOPS = new Map<string, Draft['stop']>([
 const STREAMED_FIELDS = ['text', 'thinking', 'signature', 'partial_json'];
 
 /** Reads raw events: the SDK's stream helper completes a tool input that was cut off, so that it looks whole. */
-export async function readEvents(events: AsyncIterable<unknown>): Promise<Draft | Failure> {
+export async function readEvents(events: AsyncIterable<unknown>, line: Line): Promise<Draft | Failure> {
   const blocks = new Map<unknown, Record<string, unknown>>();
   const counts = new Map<string, number>();
   let reason = '';
   for await (const sent of events) {
     const event = asFields(sent);
     const delta = asFields(event.delta);
+    if (event.content_block || STREAMED_FIELDS.some((field) => delta[field])) line.progress();
     // Counts are running totals: a later one replaces an earlier one. Proxies repeat a known count as zero.
     for (const [name, value] of Object.entries(asFields(event.usage ?? asFields(event.message).usage))) {
       const count = asCount(value);

@@ -38,7 +38,10 @@ export function openAnthropic(endpoint: Endpoint, address: Address): Brain {
               openTelemetry: false,
             });
             const body = buildBody(endpoint, request, conversation, refused);
-            return readEvents(await client.messages.create(body as unknown as Anthropic.MessageCreateParamsStreaming));
+            return readEvents(
+              await client.messages.create(body as unknown as Anthropic.MessageCreateParamsStreaming),
+              line,
+            );
           }),
         mend: (complaint) => findMend(complaint, conversation, refused),
       });

@@ -2,8 +2,15 @@ import type { Failure } from '../core/model.ts';
 import { asCount, asFields, asText, parseJson } from './json.ts';
 
 // Servers share no error codes, so their words are matched here, once, and the rest of the program sees a cause.
-const OVERFLOW =
-  /context[ _](length|window|size|limit)|maximum (context|prompt length|model length)|(prompt|input) is too long|input token count.{0,40}exceeds|request_too_large|too many (input )?tokens|no user query found/i;
+const OVERFLOW = [
+  /context[ _](length|window|size|limit|overflow)|maximum (context|prompt length|model length)|max_model_len/i,
+  /(prompt|input)( \(.{0,20}\))?[ _](is[ _])?too[ _](long|large)|request_too_large|tokens_limit_reached/i,
+  /(prompt|input) (tokens?|length).{0,40}exceed|prompt exceeds max|exceeds (the )?maximum allowed input/i,
+  /reduce the length of the (messages|prompt)|exceeded model token limit|range of input length/i,
+  /too many (input )?tokens(?!, please wait)|tokens in request more than max|combined input and output tokens/i,
+  // Text Generation Inference; vLLM when the prompt leaves no room for a reply; Ollama after it cut the task off.
+  /`inputs` (tokens \+|must have less than)|max_tokens must be at least 1, got -|no user query found/i,
+];
 const NO_CREDIT =
   /insufficient[_ ](quota|balance|credits?|funds)|credit balance is too low|billing_hard_limit|exceeded your current quota/i;
 /** Gemini words its per-minute limit as a quota, and tells the two apart by saying when to come back. */
@@ -78,7 +85,7 @@ function findCause(status: number, body: string): Failure['cause'] {
   if (status === 401 || status === 403 || BAD_KEY.test(body)) return 'auth';
   if (status === 402 || (NO_CREDIT.test(body) && !COMES_BACK.test(body))) return 'rejected';
   if (status === 429) return OVER_ALLOWANCE.test(body) ? 'overflow' : 'rate_limit';
-  if (status === 413 || OVERFLOW.test(body)) return 'overflow';
+  if (status === 413 || OVERFLOW.some((wording) => wording.test(body))) return 'overflow';
   if (status === 408 || status === 504 || status === 524) return 'timeout';
   return status === 409 || (status >= 500 && status !== 501) ? 'outage' : 'rejected';
 }

@@ -33,7 +33,9 @@ export async function readChunks(chunks: AsyncIterable<unknown>, line: Line): Pr
     const choice = asFields(asList(chunk.choices)[0]);
     if (choice.error) return classifyEvent(choice.error);
     if (chunk.object === 'error') return classifyEvent(chunk);
-    gatherDelta(got, asFields(choice.delta ?? choice.message));
+    const delta = asFields(choice.delta ?? choice.message);
+    if (saysSomething(delta)) line.progress();
+    gatherDelta(got, delta);
     got.finish = asText(choice.finish_reason) || got.finish;
     const usage = readUsage(asFields(chunk.usage ?? choice.usage ?? asFields(chunk.x_groq).usage));
     got.usage = usage ?? got.usage;
@@ -46,6 +48,12 @@ export async function readChunks(chunks: AsyncIterable<unknown>, line: Line): Pr
     return fail('outage', 'the reply stream ended before the reply did', true);
   }
   return toDraft(got);
+}
+
+function saysSomething(delta: Fields): boolean {
+  return Object.entries(delta).some(
+    ([name, value]) => name !== 'role' && (Array.isArray(value) ? value.length : value),
+  );
 }
 
 function gatherDelta(got: Gathered, delta: Fields): void {
@@ -101,7 +109,7 @@ function toDraft({ text, refusal, finish, usage, calls, opaque }: Gathered): Dra
   const extras = calls.map((call) => call.extras);
   const repairs = {
     no_finish_reason: !finish,
-    unknown_finish_reason: stop === 'error',
+    [`unknown_stop_reason:${finish.replace(/\W/g, '').slice(0, 40)}`]: stop === 'error',
     finish_reason_contradicted: calls.length ? finish === 'stop' : finish === 'tool_calls',
     reasoning_in_text: answer !== text,
   };
@@ -121,7 +129,12 @@ function toDraft({ text, refusal, finish, usage, calls, opaque }: Gathered): Dra
 
 /** Reasoning that a server left in the text must not become a report, nor have calls recovered from it. */
 function dropThinking(text: string): string {
-  if (!text.trimStart().startsWith('<think>')) return text;
   const end = text.indexOf('</think>');
+  // Some chat templates open the block in the prompt, so that only its end is in the reply.
+  const openedEarlier =
+    end >= 0 &&
+    /(^|\n)$/.test(text.slice(Math.max(0, end - 1), end)) &&
+    !/<tool_call>|<function=|```/.test(text.slice(0, end));
+  if (!text.trimStart().startsWith('<think>') && !openedEarlier) return text;
   return end < 0 ? '' : text.slice(end + '</think>'.length).trimStart();
 }

@@ -19,7 +19,10 @@ interface Read {
   readonly end: number;
 }
 
-const CALL_KEYS = new Set(['name', 'arguments', 'parameters', 'id', 'type']);
+const CALL_KEYS = new Set(['name', 'tool', 'arguments', 'parameters', 'args', 'input', 'id', 'type']);
+/** What Llama and Mistral models put before their calls. */
+const MARKER = /^(<\|python_tag\|>|\[TOOL_CALLS\])/;
+const FENCE = /^```(?:json|tool_call)?|```$/gim;
 
 /**
  * Finds calls that a server's parser left in the text: JSON that is the whole reply, or tagged blocks that start a
@@ -28,7 +31,7 @@ const CALL_KEYS = new Set(['name', 'arguments', 'parameters', 'id', 'type']);
 export function recoverCalls(reply: string): Recovered | undefined {
   const text = reply.trim();
   const fenced = text.startsWith('```') && text.endsWith('```');
-  const whole = readJsonCalls(fenced ? text.slice(3, -3).replace(/^(json|tool_call)/i, '') : text);
+  const whole = readJsonCalls(fenced ? text.replace(FENCE, '') : text.replace(MARKER, ''));
   if (whole) return { text: '', calls: whole };
   const start = text.search(/^[ \t]*(<tool_call>|<function=)/m);
   const before = text.slice(0, start);
@@ -51,12 +54,15 @@ function matchAt(pattern: RegExp, text: string, at: number): { group: string; en
 
 function readJsonCalls(text: string): SentCall[] | undefined {
   const calls: SentCall[] = [];
-  for (const item of [parseJson(text)].flat()) {
+  // A JSON string holds no line break, so this split never falls inside one.
+  const documents = parseJson(text) ?? text.split(/(?<=\})[ \t\r]*\n\s*(?=\{)/).map(parseJson);
+  for (const item of [asFields(documents).tool_calls ?? documents].flat()) {
     const call = asFields(asFields(item).function ?? item);
-    const args = call.arguments ?? call.parameters;
-    if (typeof call.name !== 'string' || args === undefined) return undefined;
+    const args = call.arguments ?? call.parameters ?? call.args ?? call.input;
+    const name = call.name ?? call.tool;
+    if (typeof name !== 'string' || args === undefined) return undefined;
     if (!Object.keys(call).every((key) => CALL_KEYS.has(key))) return undefined;
-    calls.push({ id: '', name: call.name, args });
+    calls.push({ id: '', name, args });
   }
   return calls.length ? calls : undefined;
 }
@@ -74,6 +80,8 @@ function readTaggedJson(text: string, at: number): Read | undefined {
 function readXmlCall(text: string, at: number): Read | undefined {
   const open = matchAt(/\s*(?:<tool_call>\s*)?<function=([\w.-]+)>/y, text, at);
   if (!open) return undefined;
+  const json = matchAt(/\s*(\{.*?\})\s*<\/function>/sy, text, open.end);
+  if (json) return { calls: [{ id: '', name: open.group, args: json.group }], end: json.end };
   const entries: [string, string][] = [];
   for (let next = open.end; ; ) {
     const close = matchAt(/\s*<\/function>/y, text, next);

@@ -24,6 +24,8 @@ export interface Line {
   };
   /** Whether the stream carried `[DONE]`, which the OpenAI SDK swallows. */
   sawDone: boolean;
+  /** Says that the reply grew. Keep-alives do not count, or a stuck server could hold a run for ever. */
+  progress(): void;
   /** Why the request ended early. The SDKs rewrap what `fetch` throws and drop error bodies of unusual shape. */
   failure?: WireFailure;
 }
@@ -42,6 +44,11 @@ export async function transmit<T extends { readonly kind: string }>(
   const silence = Math.min(Math.ceil(address.timeoutSeconds * 1000), LONGEST_TIMER_MS);
   const limits = { connectTimeout: CONNECT_MS, headersTimeout: silence, bodyTimeout: silence };
   const dispatcher = address.proxy ? new ProxyAgent({ ...limits, uri: address.proxy }) : new Agent(limits);
+  let stalled: NodeJS.Timeout | undefined;
+  const giveUp = (): void => {
+    line.failure = fail('timeout', `${server} added nothing to its reply for ${address.timeoutSeconds} s`, true);
+    void dispatcher.destroy();
+  };
   const send = async (url: unknown, init?: RequestInit): Promise<Response> => {
     const response = await request(String(url), {
       method: init?.method ?? 'GET',
@@ -51,11 +58,13 @@ export async function transmit<T extends { readonly kind: string }>(
       dispatcher,
       signal,
     }).catch((error: unknown) => stop(line, classifyNetwork(error, server, address.timeoutSeconds)));
+    stalled = setTimeout(giveUp, silence);
     const reply = await admit(response, line, BASE_REPLY_BYTES + maxTokens * BYTES_PER_TOKEN);
     return init?.body && /json/i.test(response.headers.get('content-type') ?? '') ? asOneEvent(reply) : reply;
   };
   const line: Line = {
     sawDone: false,
+    progress: (): void => void stalled?.refresh(),
     clientOptions: {
       fetch: send,
       apiKey: 'unused',
@@ -69,6 +78,7 @@ export async function transmit<T extends { readonly kind: string }>(
     const event = asFields(error).error;
     return line.failure ?? (event ? classifyEvent(event) : classifyNetwork(error, server, address.timeoutSeconds));
   });
+  clearTimeout(stalled);
   await dispatcher.destroy();
   signal.throwIfAborted();
   return isFailure(outcome) ? { ...outcome, detail: cleanDetail(outcome.detail, address.key) } : outcome;
