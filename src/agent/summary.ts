@@ -39,6 +39,8 @@ export function listSteps({ exchanges, earlier, characters }: Leaving): string {
 /** It is asked like any turn, so the budget, the boundary and containment bind it. */
 export async function summarise(egress: Egress, question: Question, leaving: Leaving): Promise<string | Halt> {
   const { exchanges, earlier, characters } = leaving;
+  // A summary would use up a turn of the script.
+  if (question.earlier?.provider === 'mock') return listSteps(leaving);
   const record = [earlier, transcribe(exchanges, characters.record)].filter(Boolean).join('\n\n');
   const task = `${fence('task', clip(question.prompt.task, TASK_CHARACTERS))}\n\n${fence('steps', record)}`;
   const maxOutput = Math.min(SUMMARY_TOKENS, question.maxOutput ?? SUMMARY_TOKENS);

@@ -33,7 +33,7 @@ export function openWindow(egress: Egress, opening: Omit<Prompt, 'history'>): Wi
   let view = WHOLE;
   let shown: Exchange[] = [];
   let task = opening.task;
-  /** What an overflow has shown the window to be, at most. It is not recorded: the operator may enlarge it. */
+  /** The window as overflows and answers have shown it. It is not recorded: the operator may enlarge it. */
   let learned = Infinity;
   let bytesPerToken = BYTES_PER_TOKEN;
 
@@ -46,13 +46,20 @@ export function openWindow(egress: Egress, opening: Omit<Prompt, 'history'>): Wi
       : opening.task;
   }
 
-  function sizeUp({ route, earlier }: Turn): { maxOutput: number; room: Room } {
+  /** Replies get a quarter of a window, or less where the task leaves little of it. */
+  function divide(window: number, maxTokens: number): { maxOutput: number; bytes: number } {
+    const free = window - fixedBytes / bytesPerToken;
+    const maxOutput = Math.floor(Math.min(maxTokens, Math.max(SMALLEST_OUTPUT, Math.min(window / 4, free / 2))));
+    return { maxOutput, bytes: (free - maxOutput) * USABLE_SHARE * bytesPerToken };
+  }
+
+  /** Only the tier's own window can rule a request out unsent: what overflows have shown is a guess. */
+  function sizeUp({ route, earlier }: Turn): { maxOutput: number; room: Room; full: boolean } {
     const endpoints = project.models.tiers[route.tier];
     const { contextWindow = Infinity, maxTokens = Infinity } = endpoints?.[earlier?.alt ?? 0] ?? endpoints?.[0] ?? {};
-    const window = Math.min(learned, contextWindow);
-    const maxOutput = Math.floor(Math.min(maxTokens, Math.max(SMALLEST_OUTPUT, window / 4)));
-    const bytes = (window - maxOutput) * USABLE_SHARE * bytesPerToken - fixedBytes;
-    return { maxOutput, room: { bytes: Math.max(0, bytes), bytesPerToken } };
+    const { maxOutput, bytes } = divide(Math.min(learned, contextWindow), maxTokens);
+    const full = divide(contextWindow, maxTokens).bytes < SMALLEST_ROOM_BYTES;
+    return { maxOutput, room: { bytes: Math.max(SMALLEST_ROOM_BYTES, bytes), bytesPerToken }, full };
   }
 
   /** After an overflow it shrinks without a model call, which could overflow too. */
@@ -91,13 +98,13 @@ export function openWindow(egress: Egress, opening: Omit<Prompt, 'history'>): Wi
       let sent = { bytes: Infinity, maxOutput: Infinity };
       for (let changes = 1; ; ) {
         const key = `${turn.key}/view-${changes}`;
-        const { maxOutput, room } = sizeUp(turn);
+        const { maxOutput, room, full } = sizeUp(turn);
         const question = { ...turn, maxOutput, prompt: { ...opening, task, history: shown } };
         const next =
           record.state.steps.has(key) || record.state.steps.has(turn.key)
             ? undefined
             : compact(history, shown, view, room);
-        if (next && room.bytes < SMALLEST_ROOM_BYTES) return overflow ?? noRoom(turn);
+        if (next && full) return overflow ?? noRoom(turn);
         const changed =
           (await record.recall<View>(key)) ??
           (next &&
@@ -122,6 +129,7 @@ export function openWindow(egress: Egress, opening: Omit<Prompt, 'history'>): Wi
         if (answer.kind === 'answer') {
           const { measure } = answer;
           if (measure?.tokens) bytesPerToken = Math.min(4, Math.max(1, measure.bytes / measure.tokens));
+          learned = Math.max(learned, bytes / bytesPerToken + maxOutput);
           return answer;
         }
         if (answer.stop !== 'context_overflow') return answer;

@@ -16,7 +16,7 @@ export interface LiveModel {
 
 const CACHE = join(homedir(), '.cache', 'harnessie');
 
-export async function serveModel(): Promise<LiveModel> {
+export async function serveModel(window = 8192): Promise<LiveModel> {
   const { HARNESSIE_OPENAI_COMPAT_BASE_URL: given, HARNESSIE_OPENAI_COMPAT_MODEL: modelId = 'live' } = process.env;
   if (given) return { baseUrl: given, modelId, served: false, stop() {} };
 
@@ -34,7 +34,7 @@ export async function serveModel(): Promise<LiveModel> {
   const port = await findFreePort();
   const logPath = join(CACHE, 'llama-server.log');
   const log = fs.openSync(logPath, 'w');
-  const flags = `--host 127.0.0.1 --port ${port} --offline --jinja --ctx-size 8192 --parallel 1 --threads 1 --seed 1`;
+  const flags = `--host 127.0.0.1 --port ${port} --offline --jinja --ctx-size ${window} --parallel 1 --threads 1 --seed 1`;
   const server = spawn('nice', [program, '--model', ...model, ...flags.split(' ')], { stdio: ['ignore', log, log] });
   fs.closeSync(log);
 

@@ -6,6 +6,7 @@ export default defineConfig({
     // The first run downloads a model, and a CPU serves it slowly.
     testTimeout: 1_800_000,
     hookTimeout: 1_800_000,
+    fileParallelism: false,
     disableConsoleIntercept: true,
   },
 });
