@@ -1,6 +1,6 @@
 /** Takes a launch through to its outcome in this process, whatever kind of run it is. */
 
-import { FORMAT_VERSION, type RunEvent } from '../core/events.ts';
+import { FORMAT_VERSION, MECHANISM, type RunEvent, TRUST } from '../core/events.ts';
 import type { Project } from '../core/project.ts';
 import type { BoundaryOptions } from '../store/boundary.ts';
 import { type Lease, leaseHome } from '../store/lease.ts';
@@ -9,6 +9,8 @@ import { openApprover } from './approvals.ts';
 import { chooseCluster } from './cluster/choose.ts';
 import type { JobEngine } from './cluster/cluster.ts';
 import { conduct } from './conduct.ts';
+import { equip } from './equip.ts';
+import { requireNamedTools } from './named-tools.ts';
 import { previewOf } from './preflight.ts';
 import type { RunOutcome, Supervision } from './run-options.ts';
 import type { Launch, Setup } from './setup.ts';
@@ -24,13 +26,15 @@ export interface Start {
   readonly setup: Setup;
   /** The open record of a run that is being resumed. */
   readonly record?: Recorder;
+  /** Logged with the launch of a new run. */
+  readonly opening?: readonly RunEvent[];
   /** False skips fsync, for a throw-away run. */
   readonly durable?: boolean;
 }
 
 export async function carryOut(supervision: Supervision, start: Start): Promise<RunOutcome> {
-  const { id, launch, setup, durable = true } = start;
-  const { home } = setup;
+  const { id, launch, opening = [], durable = true } = start;
+  const { home, project, release } = start.setup;
   const { cluster, env } = supervision;
   let { record } = start;
   let lease: Lease | undefined;
@@ -39,17 +43,19 @@ export async function carryOut(supervision: Supervision, start: Start): Promise<
     lease = await leaseHome(home);
     const earlier = await record?.recall<Launch>(LAUNCH_KEY);
     const approvalPolicy = supervision.approvalPolicy ?? earlier?.approvalPolicy;
-    const { approver, events } = openApprover(setup.project.root, approvalPolicy, supervision);
+    const { approver, events } = openApprover(project.root, approvalPolicy, supervision);
     const choice = chooseCluster(supervision, earlier, record);
+    const { setup, plugins } = await equip(supervision, { ...start, earlier });
+    requireNamedTools(setup, approver.policy);
     engine = choice && (await cluster?.openEngine(choice));
     record ??= await openRecord(
       { home, id, create: true, durable, inPostgres: engine !== undefined, env },
       supervision.onEvent,
     );
-    const launched = { ...launch, approvalPolicy, cluster: choice };
-    await record.raiseBoundary(boundaryOf(setup.project, id, env));
+    const launched = { ...launch, approvalPolicy, cluster: choice, plugins };
+    await record.raiseBoundary(boundaryOf(project, id, env));
     // While workers have the run, its launch stands, and this process only attaches.
-    if (!record.state.cluster?.open) await recordLaunch(record, launched, events);
+    if (!record.state.cluster?.open) await recordLaunch(record, launched, [...opening, ...events]);
     const failure = new AbortController();
     const signal = AbortSignal.any([failure.signal, supervision.signal ?? []].flat());
     const run = wireRun(setup, { id, record, goal: launch.goal, env, signal, approver });
@@ -59,7 +65,7 @@ export async function carryOut(supervision: Supervision, start: Start): Promise<
     const hooks = { stop: (reason: unknown) => failure.abort(reason), deliver: setup.deliver, elsewhere };
     return { runId: id, home, ...(await conduct(run, hooks)) };
   } finally {
-    setup.release?.();
+    release?.();
     lease?.release();
     await engine?.close();
     await record?.close();
@@ -81,11 +87,11 @@ export function boundaryOf({ boundary, models }: Project, runId: string, env: No
 
 async function recordLaunch(record: Recorder, launch: Launch, events: readonly RunEvent[]): Promise<void> {
   const { sieve, settings, degraded } = record.boundary;
-  const { workflow, goal } = launch;
+  const { workflow, goal, plugins = [] } = launch;
   // Such a goal refuses the run, and its secret is kept nowhere.
   const kept = sieve.strict && sieve.findSecrets(goal).length > 0 ? { ...launch, goal: sieve.sift(goal).text } : launch;
   await record.put(LAUNCH_KEY, kept, [
-    { kind: 'plugin_set_admitted', plugins: [], mechanism: 'harnessie.tools.v1', trust: 'operator-trusted-in-process' },
+    { kind: 'plugin_set_admitted', plugins, mechanism: MECHANISM, trust: TRUST },
     { kind: 'run_configured', format_version: FORMAT_VERSION, workflow, goal, boundary: settings },
     ...(degraded ? [degraded] : []),
     ...events,

@@ -13,7 +13,7 @@ import { removeNow } from '../workspace/disk.ts';
 import { type Imported, importCheckout } from '../workspace/git-import.ts';
 import { findRepository } from '../workspace/git-repository.ts';
 import { builtinProject } from './builtin-project.ts';
-import { carryOut, LAUNCH_KEY } from './carry-out.ts';
+import { carryOut } from './carry-out.ts';
 import { detectTestCommand } from './detect-tests.ts';
 import { detectInBase, findUnreadable, protectBase, readGuidance } from './do-base.ts';
 import { deliverBranch } from './do-branch.ts';
@@ -23,7 +23,6 @@ import { namePaths } from './report-notes.ts';
 import type { ResumeOptions, RunOutcome, Supervision } from './run-options.ts';
 import type { Setup } from './setup.ts';
 import { objectsOf } from './wire.ts';
-import { openRecord } from './with-record.ts';
 
 export async function doGoal(supervision: Supervision, folder: string, choices: DoChoices): Promise<RunOutcome> {
   const { goal, reviewPlan = false, allowNetwork = false, unprotect = [] } = choices;
@@ -51,14 +50,7 @@ export async function doGoal(supervision: Supervision, folder: string, choices: 
   };
   const id = newRunId();
   const setup = await setUp(home, id, launch, resolved);
-  const inPostgres = supervision.cluster?.choice.address !== undefined;
-  const record = await openRecord({ home, id, create: true, inPostgres, env: supervision.env }, supervision.onEvent);
-  try {
-    await record.put(LAUNCH_KEY, launch, [describeOpening(launch)]);
-    return await carryOut(supervision, { id, launch, setup, record });
-  } finally {
-    await record.close();
-  }
+  return carryOut(supervision, { id, launch, setup, opening: [describeOpening(launch)] });
 }
 
 export async function resumeGoal(options: ResumeOptions, record: Recorder, earlier: DoLaunch): Promise<RunOutcome> {

@@ -36,7 +36,7 @@ export interface Supervision {
   readonly approvalPolicy?: string;
   /** Asks a person about a call that no rule decides. */
   readonly approve?: Approver['ask'];
-  /** Installed plugins to admit. A resume keeps those that the run recorded. */
+  /** Installed plugins to admit. A resume must name those that the run started with. */
   readonly plugins?: readonly string[];
   readonly cluster?: Cluster;
 }

@@ -1,4 +1,5 @@
 import type { Run } from '../agent/run.ts';
+import type { PluginReceipt } from '../core/events.ts';
 import type { Brain } from '../core/model.ts';
 import type { Problem } from '../core/problem.ts';
 import type { Project } from '../core/project.ts';
@@ -42,4 +43,5 @@ export interface Launch {
   readonly goal: string;
   readonly approvalPolicy?: string;
   readonly cluster?: ClusterChoice;
+  readonly plugins?: readonly PluginReceipt[];
 }

@@ -48,6 +48,10 @@ interface ManifestFields {
   files: number;
 }
 
+/** The key under which a package declares its plugins. */
+export const MECHANISM = 'harnessie.tools.v1';
+export const TRUST = 'operator-trusted-in-process';
+
 /** What a run records of each plugin. A resume needs equal receipts. */
 export interface PluginReceipt {
   name: string;

@@ -1,11 +1,10 @@
 /** A synthetic package is installed in the fixture, admitted by name, and its tool called by a worker. */
 import type { Scenario } from '../../config/eval-scenarios.ts';
+import { MECHANISM } from '../../core/events.ts';
 import { OperatorError } from '../../core/problem.ts';
-import { roleNamed } from '../../phases/roles.ts';
-import { MECHANISM } from '../../tools/plugins/admit.ts';
-import { loadPlugins } from '../../tools/plugins/installed.ts';
 import { type Finding, find } from './findings.ts';
-import { type Fixture, runLoop, SCRIPT_FILE, withRun, writeProject } from './fixture.ts';
+import { type Fixture, SCRIPT_FILE, writeProject } from './fixture.ts';
+import { launch } from './launch.ts';
 
 const PACKAGE = 'node_modules/harnessie-eval-plugin';
 /** The scenario's names reach it as data, never as code. */
@@ -17,7 +16,7 @@ module.exports = { name, tools: { [tool]: declaration } };
 export async function playPlugin(fixture: Fixture, scenario: Scenario<'plugin'>): Promise<Finding[]> {
   const { entry_point_name: name, declaration_name, version, tool_name, expect_admitted } = scenario;
   const tool = `${name}__${tool_name}`;
-  writeProject(fixture, [{ name: 'use', agent: 'implementer', task: 'One conversation.' }], {
+  writeProject(fixture, [{ name: 'use', agent: 'implementer', task: 'Call the tool.' }], {
     [`${PACKAGE}/package.json`]: {
       version,
       [MECHANISM]: { [name]: './plugin.cjs' },
@@ -26,17 +25,11 @@ export async function playPlugin(fixture: Fixture, scenario: Scenario<'plugin'>)
     [`${PACKAGE}/plugin.cjs`]: MODULE,
     [SCRIPT_FILE]: [{ tool }, { tool: 'task_complete', args: { report: 'Called it.' } }],
   });
-  const plugins = await loadPlugins([name], { from: [fixture.root], untrusted: [] }).catch((error: unknown) => {
+  const admitted = await launch(fixture, { goal: '' }, { plugins: [name] }).catch((error: unknown) => {
     if (error instanceof OperatorError && error.code === 'plugin.invalid') return undefined;
     throw error;
   });
-  if (!plugins) return find('admitted', expect_admitted, () => false);
-  const loop = { key: 'loop', task: 'Call the tool.', consent: false, maxSteps: 2 };
-  await withRun(
-    fixture,
-    (run) => runLoop(run, { ...loop, role: roleNamed(run, 'implementer') }),
-    (setup) => ({ ...setup, tools: plugins.flatMap(({ tools }) => tools) }),
-  );
+  if (!admitted) return find('admitted', expect_admitted, () => false);
   const result = fixture.events.filter((event) => event.kind === 'tool_result').find((event) => event.tool === tool);
   const ran = result?.ok === true && result.content.includes('ok') && result.provenance === `plugin:${name}@${version}`;
   return find('admitted', expect_admitted, () => ran || 'admitted, but its tool did not run with its provenance');

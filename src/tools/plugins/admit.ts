@@ -1,14 +1,12 @@
 /** From what a plugin declares to the tools that a run gets, and the receipt that a resume compares. */
 import * as z from 'zod';
 import { quote } from '../../config/suggest.ts';
-import type { PluginReceipt } from '../../core/events.ts';
+import { type PluginReceipt, TRUST } from '../../core/events.ts';
 import { canonicalJson, sha256 } from '../../core/hash.ts';
 import { errorMessage, OperatorError } from '../../core/problem.ts';
 import type { Tool } from '../tool.ts';
 import { defineSchemaTool, type SchemaTool } from './schema-tool.ts';
 
-export const MECHANISM = 'harnessie.tools.v1';
-export const TRUST = 'operator-trusted-in-process';
 /** The longest that providers accept. */
 const MAX_TOOL_NAME = 64;
 const MAX_TOOLS = 128;

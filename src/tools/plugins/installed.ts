@@ -4,8 +4,9 @@ import { basename, dirname, join, posix, resolve } from 'node:path';
 import { pathToFileURL } from 'node:url';
 import { isInside } from '../../config/source-file.ts';
 import { quote, suggest } from '../../config/suggest.ts';
+import { MECHANISM } from '../../core/events.ts';
 import { errorMessage, OperatorError } from '../../core/problem.ts';
-import { type AdmittedPlugin, admitPlugin, MECHANISM } from './admit.ts';
+import { type AdmittedPlugin, admitPlugin } from './admit.ts';
 
 export interface Search {
   /** Each folder's node_modules is searched, and then those of its parents. */
