@@ -4,6 +4,7 @@ import { openFolderStore } from '../store/folder-store.ts';
 import { runPlaces } from '../store/places.ts';
 import { addLegacyReports } from '../store/read-run.ts';
 import { type Listener, openRecorder, type Recorder } from '../store/recorder.ts';
+import { openTraced } from './traces/traced.ts';
 
 export interface RunAddress {
   /** The folder that holds `runs/`. */
@@ -23,12 +24,12 @@ interface Opening {
   readonly durable?: boolean;
 }
 
-export async function openRecord(
-  { inPostgres, durable = true, ...address }: Opening,
-  onEvent?: Listener,
-): Promise<Recorder> {
-  if (inPostgres) return (await import('./cluster/record.ts')).openClusterRecord(address, onEvent);
-  return openRecorder((listener) => openFolderStore({ ...address, durable }, listener), onEvent);
+export function openRecord({ inPostgres, durable = true, ...address }: Opening, onEvent?: Listener): Promise<Recorder> {
+  const open = async (listener?: Listener): Promise<Recorder> =>
+    inPostgres
+      ? (await import('./cluster/record.ts')).openClusterRecord(address, listener)
+      : openRecorder((onStored) => openFolderStore({ ...address, durable }, onStored), listener);
+  return openTraced(open, address.id, onEvent);
 }
 
 /** Takes an existing run for writing, for as long as `work` lasts. A broken chain or a busy run is refused. */
