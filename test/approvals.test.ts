@@ -1,7 +1,7 @@
 import { spawn } from 'node:child_process';
 import fs from 'node:fs';
 import { describe, expect, onTestFinished, test, vi } from 'vitest';
-import { accept, call, done, type Play, serveModel, shell } from './support/model-server.ts';
+import { accept, call, done, type Play, serveModel, shell, write } from './support/model-server.ts';
 import { CLI, exits, gate, makeProject, type TestProject, work } from './support/project.ts';
 import { serveTiers } from './support/tiers.ts';
 
@@ -41,6 +41,28 @@ describe('a policy', () => {
     expect(stderr).toMatch(/^! The approval policy cannot be used/);
     expect(project.events('approval_policy_invalid')[0].problems[0]).toContain(file);
     expect(kept()).toBe(true);
+  });
+
+  test.each([
+    ['has an unknown key', 'deny: [{tool: run_shell}, {tool: save_fact}]\nalow: []'],
+    ['is not YAML', 'deny: [{tool: run_shell}, {tool: save_fact'],
+    ['misspells a denial', 'deny: [{tool: save-facts}]'],
+    ['is missing', undefined],
+  ])('that %s lets nothing act that it may have meant to deny', async (_, text) => {
+    const worker = [accept, shell('touch ran'), write('written', ''), save('Old'), call('list_files'), done()];
+    const { project, kept } = await setUp({}, text === undefined ? {} : { 'policy.yaml': text }, worker);
+    exits(await project.run('--approval-policy', 'policy.yaml'), 0);
+    const denied = project.events('approval_denied').map(({ tool }) => tool);
+    expect(denied).toEqual(['run_shell', 'write_file', ...(text ? ['save_fact'] : [])]);
+    expect([fs.readdirSync(project.path('workspace')), kept()]).toEqual([[], !text]);
+  });
+
+  test('that denies write_file denies edit_file too', async () => {
+    const edit = call('edit_file', { path: 'a', old_text: 'old', new_text: 'new' });
+    const files = { 'policy.yaml': { deny: [{ tool: 'write_file', phase: 'build' }] }, 'workspace/a': 'old' };
+    const { project } = await setUp({}, files, [accept, call('read_file', { path: 'a' }), edit, done()]);
+    exits(await project.run('--approval-policy', 'policy.yaml'), 0);
+    expect(project.read('workspace/a')).toBe('old');
   });
 
   test('is found from the root, and kept by a resume', async () => {

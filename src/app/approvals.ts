@@ -1,5 +1,5 @@
 import { resolve } from 'node:path';
-import { loadApprovalPolicy } from '../config/project.ts';
+import { listNamedTools, loadApprovalPolicy } from '../config/approval-policy.ts';
 import { displayPath, fileProblem, followLinks, isInside } from '../config/source-file.ts';
 import type { RunEvent } from '../core/events.ts';
 import type { Approver } from '../tools/approver.ts';
@@ -19,7 +19,12 @@ export function openApprover(
     ? { policy: undefined, problems: [fileProblem(displayPath(path, root), 'approval.in_workspace', IN_WORKSPACE)] }
     : loadApprovalPolicy(path, root);
   const found = problems.map(({ file, line, code, message }) => `${file}:${line}: [${code}] ${message}`);
-  if (!policy)
-    return { approver: { policy: 'invalid' }, events: [{ kind: 'approval_policy_invalid', problems: found }] };
+  if (!policy) {
+    const deny = listNamedTools(path)?.map((tool) => ({ tool }));
+    return {
+      approver: { policy: deny ? { allow: [], deny, unusable: true } : 'invalid' },
+      events: [{ kind: 'approval_policy_invalid', problems: found }],
+    };
+  }
   return { approver: { policy, ask }, events: [{ kind: 'approval_policy_loaded', file, ...policy, warnings: found }] };
 }

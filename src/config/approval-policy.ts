@@ -6,7 +6,9 @@ import { type DocumentKind, hasErrors, readDocument } from './document.ts';
 import { schemaVersion, text } from './fields.ts';
 import { deepFreeze } from './freeze.ts';
 import { salvage } from './schema-issues.ts';
-import { checkToolName } from './tool-names.ts';
+import { readSource } from './source-file.ts';
+import { findClosest } from './suggest.ts';
+import { checkToolName, TOOL_NAMES, widenDenials } from './tool-names.ts';
 
 const rules = z.array(z.strictObject({ tool: text, phase: text.optional().describe('Default: every phase.') }));
 
@@ -33,5 +35,14 @@ export function loadApprovalPolicy(file: string, root?: string): { policy?: Appr
     }
   }
   if (hasErrors(problems)) return { problems };
-  return { policy: deepFreeze({ allow: written.allow, deny: written.deny }), problems };
+  const deny = written.deny.flatMap((rule) => widenDenials([rule.tool]).map((tool) => ({ ...rule, tool })));
+  return { policy: deepFreeze({ allow: written.allow, deny }), problems };
+}
+
+/** The built-in tools that a file names or misspells anywhere, for when it cannot be read as a policy. */
+export function listNamedTools(file: string): string[] | undefined {
+  const source = readSource(file, file);
+  if ('problem' in source) return undefined;
+  const words = [...new Set(source.text.match(/\w[\w-]*/g))];
+  return widenDenials(words.flatMap((word) => findClosest(word, TOOL_NAMES) ?? []));
 }

@@ -2,14 +2,16 @@
 import type { ApprovalSource } from '../core/events/containment.ts';
 import type { ApprovalPolicy, ApprovalRule } from '../core/project.ts';
 
+const ACTING_TOOLS = ['run_shell', 'write_file', 'edit_file'];
+
 export interface Approval {
   readonly granted: boolean;
   readonly source: ApprovalSource;
 }
 
 export interface Standing {
-  /** `invalid` stands for a file that could not be read: what it meant to deny is unknown. */
-  readonly policy?: ApprovalPolicy | 'invalid';
+  /** A file with a fault is `unusable`, and denies each tool that it names. With no text to go by, it is `invalid`. */
+  readonly policy?: (ApprovalPolicy & { readonly unusable?: true }) | 'invalid';
   /** The phase's `approve_tools` names the tool. */
   readonly preApproved: boolean;
   /** What the operator has answered about this very call, with these arguments. */
@@ -20,7 +22,13 @@ function names(rules: readonly ApprovalRule[], tool: string, phase: string): boo
   return rules.some((rule) => rule.tool === tool && (rule.phase ?? phase) === phase);
 }
 
+export function isUnusable(policy: Standing['policy']): boolean {
+  return policy === 'invalid' || policy?.unusable === true;
+}
+
+/** What an unusable file meant to deny is unknown, so it denies whatever could act: a name with `__` is a plugin's. */
 export function denies(policy: Standing['policy'], tool: string, phase: string): boolean {
+  if (isUnusable(policy) && (ACTING_TOOLS.includes(tool) || tool.includes('__'))) return true;
   return typeof policy === 'object' && names(policy.deny, tool, phase);
 }
 
@@ -34,9 +42,9 @@ export function decideApproval(
   tool: string,
   phase: string,
 ): Approval | undefined {
-  if (policy === 'invalid' || denies(policy, tool, phase)) return { granted: false, source: 'policy-file' };
+  if (isUnusable(policy) || denies(policy, tool, phase)) return { granted: false, source: 'policy-file' };
   if (answer === 'denied') return { granted: false, source: 'operator' };
   if (preApproved) return { granted: true, source: 'workflow-config' };
-  if (policy && allows(policy, tool, phase)) return { granted: true, source: 'policy-file' };
+  if (typeof policy === 'object' && allows(policy, tool, phase)) return { granted: true, source: 'policy-file' };
   return answer === 'approved' ? { granted: true, source: 'operator' } : undefined;
 }

@@ -3,7 +3,7 @@ import type { ProposedCall } from '../../core/inbox.ts';
 import type { ToolCall } from '../../core/model.ts';
 import { OperatorError } from '../../core/problem.ts';
 import { fenceIfFlagged } from '../../phases/task-text.ts';
-import { decideApproval } from '../../policy/approval.ts';
+import { decideApproval, isUnusable } from '../../policy/approval.ts';
 import { actorOf, type Grant } from '../../policy/grant.ts';
 import type { Recorder } from '../../store/recorder.ts';
 import { proposalKey, SHOWN_ARGUMENT_CHARACTERS } from '../../tools/approve.ts';
@@ -77,7 +77,7 @@ async function requirePolicyAllows(record: Recorder, { root }: Answer, { asked }
   const { approver } = openApprover(root, file, { env: {} });
   const { policy } = approver;
   if (decideApproval({ policy, preApproved: false }, asked.tool, asked.phase)?.granted !== false) return approver;
-  const fault = policy === 'invalid' ? 'cannot be used' : `denies ${asked.tool}`;
+  const fault = isUnusable(policy) ? 'cannot be used' : `denies ${asked.tool}`;
   throw new OperatorError(
     'proposal.denied',
     `The run's approval policy ${fault}, and a denial wins. Edit ${file} first.`,
