@@ -17,9 +17,9 @@ phases:
     agent: implementer
     task_class: implement
     max_steps: 120
-    # Commands have no network. Install dependencies beforehand, or set `allow_network: true`.
-    # To hold this phase's first result for your approval before it reaches the workspace:
-    # phase_type: artifact-builder
+    # The first result of this definition is staged until you approve it. Remove this line to skip that.
+    phase_type: artifact-builder
+    # Commands have no network. Install dependencies beforehand, or put `allow_network: true` in place of phase_type.
     task: |
       Carry out this goal in the workspace.
 
@@ -48,7 +48,7 @@ phases:
         - No test, test command or test setting was removed or weakened, unless the goal requires it.
         - The change breaks no existing behaviour and holds nothing unrelated to the goal.
 
-  - name: summary
+  - name: integrate
     agent: orchestrator
     task_class: integrate
     max_steps: 15
