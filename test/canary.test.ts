@@ -86,9 +86,9 @@ async function runWith(c: Canaries, settings: object) {
   );
   expect(project.read('workspace/code.txt')).toBe(`${c.diff}\nnew\n`);
   if (project.has('.boundary')) {
-    // A value that never met the sieve would prove nothing by its absence. No prompt holds the memory index yet.
+    // A value that never met the sieve would prove nothing by its absence.
     const map = allText(project, '.boundary');
-    expect(PLACES.filter((place) => place !== 'memory' && !map.includes(c[place]))).toEqual([]);
+    expect(PLACES.filter((place) => !map.includes(c[place]))).toEqual([]);
   }
   return leaks;
 }
