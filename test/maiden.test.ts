@@ -120,3 +120,10 @@ test.each([
   exits(await project.cli('clean'), 0);
   expect((await project.cli('diff', project.runId())).stdout).toBe(during);
 });
+
+test('approving the last phase passes the run', async () => {
+  const { project, id, approve } = await stageVoyage();
+  exits(await approve(), 0);
+  const report = JSON.parse(exits(await project.cli('report', id, '--json'), 0).stdout);
+  expect(report).toMatchObject({ status: 'passed', answer: 'done', next: null });
+});

@@ -14,10 +14,12 @@ export function gatherNotes(): Notes {
   const notes = new Set<string>();
   // Kept apart, so that many other notes cannot crowd these out.
   const guards = new Set<string>();
+  const legacy = followLegacyWork();
   let judged = false;
   let editedSince: string | undefined;
   return {
     follow(event: LoggedEvent): void {
+      legacy.follow(event);
       const guard = describeGuard(event);
       if (guard && (guards.size < SHOWN_NOTES || event.kind === 'boundary_degraded')) guards.add(guard);
       const note = noteOn(event);
@@ -27,9 +29,29 @@ export function gatherNotes(): Notes {
     },
     list: (): string[] => [
       ...(editedSince ? [`No verdict covers what you changed after the last gate: ${editedSince}.`] : []),
+      ...legacy.list(),
       ...guards,
       ...notes,
     ],
+  };
+}
+
+/** Harnessie 1.1 hashed only the whole workflow, so an edit to a phase that it passed looks like any other. */
+function followLegacyWork(): Notes {
+  const passedUnder = new Map<string, string>();
+  let workflow = '';
+  return {
+    follow(event: LoggedEvent): void {
+      if (event.kind === 'workflow_start') workflow = event.workflow_sha256;
+      if (event.kind !== 'phase_done') return;
+      if (!event.visit && event.status === 'passed') passedUnder.set(event.phase, workflow);
+      else passedUnder.delete(event.phase);
+    },
+    list(): string[] {
+      const phases = [...passedUnder].filter(([, under]) => under !== workflow).map(([phase]) => phase);
+      const note = `The workflow has changed since Harnessie 1.1 passed ${phases.join(', ')}. That work was not done again, so no edit to it was applied.`;
+      return phases.length > 0 ? [note] : [];
+    },
   };
 }
 

@@ -31,7 +31,7 @@ export interface Inbox {
   readonly declines: Map<string, Decline>;
   /** By phase: its latest decision record. */
   readonly disputes: Map<string, { readonly record: string; decided: boolean }>;
-  /** The phase that started last. Harnessie 1.1 names none in its declines and requests. */
+  /** The phase that started last, or the group of several. Harnessie 1.1 names none in its declines and requests. */
   phase: string;
 }
 
@@ -50,10 +50,21 @@ export function emptyInbox(): Inbox {
 
 export function foldInbox(inbox: Inbox, event: LoggedEvent): void {
   if (event.kind === 'phase_start') inbox.phase = event.phase;
+  if (event.kind === 'parallel_group_start')
+    inbox.phase = event.phases.length === 1 ? `${event.phases[0]}` : `(${event.group})`;
+  if (event.kind === 'parallel_group_done') placeGroupDecline(inbox, event);
   foldProposals(inbox, event);
   foldRequests(inbox, event);
   foldDeclines(inbox, event);
   foldDisputes(inbox, event);
+}
+
+/** A decline that 1.1 logged in a group can be told to be a member's only when no other member halted. */
+function placeGroupDecline({ declines }: Inbox, { group, statuses }: LoggedEvent<'parallel_group_done'>): void {
+  const decline = declines.get(`(${group})`);
+  declines.delete(`(${group})`);
+  const [phase, ...others] = Object.keys(statuses).filter((member) => statuses[member] === 'needs_human');
+  if (decline && phase !== undefined && others.length === 0) declines.set(phase, { ...decline, phase, ended: true });
 }
 
 /** A phase that halts again, as it does when its record is spoilt, has no decision that stands. */
@@ -110,7 +121,7 @@ function foldDeclines({ declines, phase: started }: Inbox, event: LoggedEvent): 
   if (
     event.kind === 'decline_answered' ||
     event.kind === 'plan_submitted' ||
-    (event.kind === 'consent_granted' && event.packet === earlier.packet) ||
+    (event.kind === 'consent_granted' && event.packet === earlier.packet && event.agent === earlier.agent) ||
     (event.kind === 'phase_start' && earlier.ended)
   )
     declines.delete(phase);

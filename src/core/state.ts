@@ -37,6 +37,8 @@ export interface RunState {
   start?: LoggedEvent<'workflow_start'>;
   /** The goal that Harnessie 1.1 last worked on, if it ever did. */
   legacyGoal?: string;
+  /** The workflow that it last worked on. */
+  legacyWorkflow?: { readonly name: string; readonly sha256: string };
   /** How the latest process ended. Absent while it runs, and after a kill. */
   end?: LoggedEvent<'workflow_done' | 'run_refused' | 'run_interrupted'>;
   /** Epoch seconds of the first event. */
@@ -115,8 +117,17 @@ function foldRun(state: RunState, event: LoggedEvent): void {
       break;
     case 'workflow_start':
       state.start = event;
-      if (state.formatVersion === undefined) state.legacyGoal = event.goal;
       state.end = undefined;
+      if (state.formatVersion !== undefined) break;
+      // The resume command that 1.1 suggests has no --goal, and then it logs an empty one.
+      state.legacyGoal = event.goal || (state.legacyGoal ?? '');
+      state.legacyWorkflow = { name: event.name, sha256: event.workflow_sha256 };
+      state.start = { ...event, goal: state.legacyGoal };
+      break;
+    case 'phase_done':
+      // An approval passes a phase after its process has ended. 1.1 did not list its phases, so more may be left.
+      if (event.source === 'maiden-approval' && state.end?.kind === 'workflow_done' && state.start?.phases)
+        state.end = { ...state.end, statuses: { ...state.end.statuses, [event.phase]: event.status } };
       break;
     case 'workflow_done':
     case 'run_refused':

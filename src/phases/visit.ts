@@ -43,10 +43,18 @@ export function isCurrent(run: Run, phase: Phase): boolean {
   return state?.visit ? state.identity === identify(run, phase) : isLegacyCurrent(run, phase);
 }
 
-/** Harnessie 1.1 recorded no definitions, so its work stands while the goal does and nothing before it was redone. */
+/**
+ * Harnessie 1.1 recorded no definitions, so its work stands while the workflow's name and the goal do, and nothing
+ * before it was redone. With the boundary on, it logged the goal with placeholders.
+ */
 function isLegacyCurrent(run: Run, phase: Phase): boolean {
-  const { phases, legacyGoal } = run.record.state;
-  return legacyGoal === run.goal && predecessors(run, phase).every(({ name }) => phases.get(name)?.visit === 0);
+  const { goal, record, workflow } = run;
+  const { phases, legacyGoal, legacyWorkflow } = record.state;
+  return (
+    legacyWorkflow?.name === workflow.name &&
+    (legacyGoal === goal || legacyGoal === record.boundary.sieve.sift(goal).text) &&
+    predecessors(run, phase).every(({ name }) => phases.get(name)?.visit === 0)
+  );
 }
 
 export async function startVisit(run: Run, phase: Phase): Promise<Visit> {

@@ -1,4 +1,5 @@
 /** The operator's decision on a contested phase. No model can reach this module. */
+
 import { join } from 'node:path';
 import { OperatorError } from '../../core/problem.ts';
 import { replaceFile } from '../../core/replace-file.ts';
@@ -8,6 +9,7 @@ import { parseRecord } from '../../phases/panel/parse-record.ts';
 import { arbitrationOf, lintRecord, oneLine } from '../../phases/panel/record.ts';
 import { dateOf, withArbitration } from '../../phases/panel/render-record.ts';
 import { type RunAddress, withRecord } from '../with-record.ts';
+import { isUnfilled } from './ruling.ts';
 
 export interface Ruling extends RunAddress {
   readonly phase: string;
@@ -32,6 +34,8 @@ export function arbitrate(ruling: Ruling): Promise<'arbitrated' | 'already_arbit
     }
     if (!oneLine(ruling.decision) || (by !== undefined && !oneLine(by)))
       throw refuse('empty', 'Neither the decision nor the name can be empty.', again);
+    if (isUnfilled(ruling.decision))
+      throw refuse('empty', `Put your decision in place of ${ruling.decision.trim()}.`, again);
     const found = inspectContest(root, runId, contest);
     if (found.kind === 'spoilt') throw refuse('edited', `${found.fault}. ${found.remedy}.`, again);
     const { file } = found;

@@ -1,9 +1,11 @@
 /** The operator's answer to a worker that declined its task. No model can reach this module. */
+
 import { quote } from 'shlex';
 import { OperatorError } from '../../core/problem.ts';
 import { fenceIfFlagged } from '../../phases/task-text.ts';
 import { findDecline } from '../inbox-items.ts';
 import { type RunAddress, withRecord } from '../with-record.ts';
+import { isUnfilled } from './ruling.ts';
 
 export interface DeclineAnswer extends RunAddress {
   readonly phase: string;
@@ -21,8 +23,9 @@ export function answerDecline(answer: DeclineAnswer): Promise<void> {
         next: `harnessie inbox ${quote(runId)}`,
       });
     }
-    if ((reply ?? decline.counter).trim() === '') {
-      const fault = reply === undefined ? `${decline.agent} made no counter-proposal to accept` : 'The reply is empty';
+    if ((reply ?? decline.counter).trim() === '' || isUnfilled(reply ?? '')) {
+      const fault =
+        reply === undefined ? `${decline.agent} made no counter-proposal to accept` : 'Give a reply of your own';
       throw new OperatorError('decline.no_answer', `${fault}.`, {
         next: `harnessie answer ${quote(runId)} ${quote(phase)} --reply TEXT`,
       });

@@ -16,3 +16,8 @@ export interface Ruled {
 export function withNote(sentence: string, { note = '' }: Ruling): string {
   return [sentence, note.trim() && `The operator's note: ${note}`].filter(Boolean).join('\n');
 }
+
+/** Whether the words are only the blank in a command that Harnessie printed, pasted as it stood. */
+export function isUnfilled(words: string): boolean {
+  return ['TEXT', '...', '…'].includes(words.trim());
+}

@@ -71,9 +71,9 @@ function asksTheSame(run: Run, { task }: Phase, contest: Contest, question: stri
   const { asked_sha256 } = contest.assembled;
   if (asked_sha256) return asked_sha256 === hashAsked(run, question);
   // Harnessie 1.1 logged the goal and left the question to the record.
-  if (task.includes('{goal}') && contest.goal !== run.goal) return false;
+  if (task.includes('{goal}') && sift(run, contest.goal) !== sift(run, run.goal)) return false;
   const record = readRecord(run.home, run.id, recordName(contest));
-  return !record?.sections.Question || wordsOf(record.question) === wordsOf(question);
+  return !record?.sections.Question || wordsOf(sift(run, record.question)) === wordsOf(sift(run, question));
 }
 
 function supersede({ home, id, record }: Run, contest: Contest): Promise<void> {
