@@ -1,5 +1,6 @@
 /** What a run of `harnessie do` is started with, and records for its resumes. */
 import type { ModelChoice } from '../config/user-models.ts';
+import type { Network } from '../core/workflow.ts';
 import type { Imported } from '../workspace/git-import.ts';
 import type { Launch } from './setup.ts';
 
@@ -9,7 +10,7 @@ export interface DoChoices {
   /** Absent means the repository's own test command. */
   readonly checks?: readonly string[];
   readonly reviewPlan?: boolean;
-  readonly allowNetwork?: boolean;
+  readonly allowNetwork?: Network;
   readonly unprotect?: readonly string[];
   readonly includeIgnored?: readonly string[];
   readonly uncommitted?: 'include' | 'ignore';

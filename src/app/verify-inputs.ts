@@ -8,7 +8,7 @@ import { type ResolvedModels, resolveModels } from '../config/user-models.ts';
 import { sha256 } from '../core/hash.ts';
 import { TIERS } from '../core/model.ts';
 import { OperatorError } from '../core/problem.ts';
-import type { Check } from '../core/workflow.ts';
+import type { Check, Network } from '../core/workflow.ts';
 import { listCriteria } from '../policy/criteria.ts';
 import { planReportFolder } from './verify-folder.ts';
 
@@ -28,7 +28,7 @@ export interface VerifyRequest {
   readonly tier?: string;
   readonly verifierPrompt?: string;
   readonly verifier: boolean;
-  readonly allowNetwork: boolean;
+  readonly allowNetwork: Network;
   readonly maxSteps: number;
 }
 

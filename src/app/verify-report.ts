@@ -50,6 +50,8 @@ export interface VerifyReport extends Findings {
   readonly base: string | null;
   readonly verifier_model: string | null;
   readonly checks_network: boolean;
+  /** Present when the checks could reach only these. */
+  readonly checks_hosts?: readonly string[];
   readonly spent_usd: number;
   readonly spent_tokens: number;
 }
@@ -100,6 +102,7 @@ function renderMarkdown(report: VerifyReport): string {
     base: report.base,
     'verifier model': report.verifier_model ?? 'none',
     'checks network': report.checks_network ? 'allowed' : 'denied',
+    'checks hosts': report.checks_hosts?.join(', '),
     spent: `$${report.spent_usd.toFixed(4)}, ${report.spent_tokens} tokens`,
     'exit code': String(report.exit_code),
   };

@@ -85,13 +85,15 @@ async function holdTrial(
   { env, signal = new AbortController().signal, onPreview }: Supervision,
 ): Promise<VerifyReport> {
   const { subject, criteria, verifier } = trial;
+  const { allowNetwork } = trial.request;
   const facts = {
     run_id: id,
     workspace: trial.workspace,
     tree: subject.tree,
     criteria: criteria.path,
     criteria_sha256: criteria.sha256,
-    checks_network: trial.request.allowNetwork,
+    checks_network: allowNetwork !== false,
+    ...(typeof allowNetwork === 'boolean' ? {} : { checks_hosts: allowNetwork }),
   };
   await record.emit(
     { kind: 'run_configured', format_version: FORMAT_VERSION, workflow: VERIFY_WORKFLOW, goal: '' },

@@ -1,5 +1,6 @@
 /** Checks that each setting of a phase does something. One that would drop a guard in silence is an error. */
 import { listCriteria } from '../policy/criteria.ts';
+import { parseHostRule } from '../policy/hosts.ts';
 import type { PhaseCheck } from './phase-routes.ts';
 import { quote } from './suggest.ts';
 import { checkToolName, TOOL_NAMES } from './tool-names.ts';
@@ -17,7 +18,11 @@ function checkKind(check: PhaseCheck): void {
   const { phase, written, project } = check;
   if (phase.panel) {
     warnUnused(check, ['agent'], 'on an adversarial phase, where each position names its own');
-    warnUnused(check, ['consent', 'allow_network', 'approve_tools', 'blast_radius'], 'on a panel, which only reads');
+    warnUnused(
+      check,
+      ['consent', 'allow_network', 'allow_hosts', 'approve_tools', 'blast_radius'],
+      'on a panel, which only reads',
+    );
     return;
   }
   warnUnused(check, ['positions', 'rebuttal_rounds', 'arbiter'], 'without mode: adversarial');
@@ -26,11 +31,11 @@ function checkKind(check: PhaseCheck): void {
   } else warnUnused(check, ['arbitration'], 'without mode: adversarial');
 
   const kind = project.roles.get(phase.agent)?.kind;
-  if (kind === 'verifier') warnUnused(check, ['consent', 'allow_network'], 'for a verifier');
+  if (kind === 'verifier') warnUnused(check, ['consent', 'allow_network', 'allow_hosts'], 'for a verifier');
   if (kind !== 'orchestrator' || phase.delegation) return;
   warnUnused(
     check,
-    ['consent', 'allow_network', 'approve_tools', 'blast_radius'],
+    ['consent', 'allow_network', 'allow_hosts', 'approve_tools', 'blast_radius'],
     'for an orchestrator, which only reads',
   );
   if (written.verify) {
@@ -87,6 +92,17 @@ function checkTools(check: PhaseCheck): void {
   }
 }
 
+function checkHosts({ written, error }: PhaseCheck): void {
+  if (written.allow_hosts && written.allow_network !== undefined) {
+    const message = 'Keep one: allow_hosts for only these hosts, or allow_network for all of the network or none.';
+    error(['allow_network'], 'workflow.network_conflict', message);
+  }
+  for (const [index, entry] of written.allow_hosts?.entries() ?? []) {
+    const rule = parseHostRule(entry);
+    if (rule.kind === 'invalid') error(['allow_hosts', index], 'workflow.invalid_host', rule.problem);
+  }
+}
+
 function checkPhaseType(check: PhaseCheck): void {
   const { phase, project } = check;
   if (phase.phaseType === undefined || phase.panel || phase.delegation) return;
@@ -97,7 +113,7 @@ function checkPhaseType(check: PhaseCheck): void {
   if ((project.roles.get(phase.agent)?.kind ?? 'worker') !== 'worker')
     refuse('Only a worker phase can have phase_type.');
   if (phase.allowNetwork)
-    refuse('A phase with phase_type cannot have allow_network: network effects cannot be staged.');
+    refuse('A phase with phase_type cannot have allow_network or allow_hosts: network effects cannot be staged.');
   if (phase.parallel !== undefined) refuse('A phase with phase_type cannot be in a parallel group.');
 }
 
@@ -105,5 +121,6 @@ export function checkSettings(check: PhaseCheck): void {
   checkKind(check);
   checkGate(check);
   checkTools(check);
+  checkHosts(check);
   checkPhaseType(check);
 }

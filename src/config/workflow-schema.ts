@@ -1,4 +1,5 @@
 import * as z from 'zod';
+import { MAX_HOSTS } from '../policy/hosts.ts';
 import type { DocumentKind } from './document.ts';
 import { integer, nonEmpty, schemaVersion, text, uniqueList } from './fields.ts';
 
@@ -44,6 +45,11 @@ export const phaseFields = z.strictObject({
   consent: z.boolean().optional().describe('Whether a worker must accept before it changes anything. Default true.'),
   deny_tools: uniqueList(text).optional().describe("Tools that neither the phase's agent nor its verifier may use."),
   allow_network: z.boolean().optional(),
+  allow_hosts: uniqueList(text)
+    .min(1)
+    .max(MAX_HOSTS)
+    .optional()
+    .describe('The only hosts that commands and checks can reach: example.com, "*.example.com" or example.com:8443.'),
   inject_memory_status: z.boolean().optional(),
   approve_tools: uniqueList(text).optional(),
   parallel: name.optional().describe('Consecutive phases with the same label form a group.'),
@@ -107,6 +113,7 @@ const GUARDS: ReadonlySet<string | number> = new Set([
   'phase_type',
   'consent',
   'allow_network',
+  'allow_hosts',
   'arbitration',
   'review_plan',
 ]);

@@ -81,7 +81,7 @@ function toPhase(written: WrittenPhase): Phase {
     consent: written.consent ?? true,
     denyTools: widenDenials(written.deny_tools ?? []),
     approveTools: written.approve_tools ?? [],
-    allowNetwork: written.allow_network ?? false,
+    allowNetwork: written.allow_hosts ?? written.allow_network ?? false,
     injectMemoryStatus: written.inject_memory_status ?? false,
     gate: toGate(written.verify),
     parallel: written.parallel,

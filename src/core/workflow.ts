@@ -1,5 +1,8 @@
 /** A workflow as the engine sees it: validated, with defaults filled in. */
 
+/** None of it, all of it, or only the hosts of a list that is never empty. A list counts as network for every guard. */
+export type Network = boolean | readonly string[];
+
 export interface Check {
   readonly name: string;
   readonly command: string;
@@ -59,7 +62,7 @@ export interface Phase {
   readonly consent: boolean;
   readonly denyTools: readonly string[];
   readonly approveTools: readonly string[];
-  readonly allowNetwork: boolean;
+  readonly allowNetwork: Network;
   readonly injectMemoryStatus: boolean;
   /** Present on every phase; without `verify` it has no checks and no verifier. */
   readonly gate: Gate;

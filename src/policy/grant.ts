@@ -4,7 +4,7 @@ import type { Containment } from '../core/containment.ts';
 import type { Actor } from '../core/events.ts';
 import type { Packet } from '../core/plan.ts';
 import type { Role, ShellPolicy, ToolSettings } from '../core/project.ts';
-import type { Phase, Workflow } from '../core/workflow.ts';
+import type { Network, Phase, Workflow } from '../core/workflow.ts';
 import type { Limits } from './blast-radius.ts';
 import { compileProtectGlob } from './glob.ts';
 import type { Protection } from './protection.ts';
@@ -13,7 +13,7 @@ export interface Grant extends Readonly<Actor> {
   readonly deniedTools: readonly string[];
   readonly approvedTools: readonly string[];
   readonly shell: ShellPolicy;
-  readonly network: boolean;
+  readonly network: Network;
   /** Tools that write or execute stay locked until the task is accepted. */
   readonly needsConsent: boolean;
   /** Each list must allow a path for it to be written: a child adds its own and can only narrow. */

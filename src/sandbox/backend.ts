@@ -15,6 +15,8 @@ export interface Candidate {
   readonly sandbox: Sandbox;
   /** What the operator should know that it lacks. */
   readonly notes: readonly string[];
+  /** Without this, it starts no command whose profile has hosts. */
+  readonly enforcesHosts?: boolean;
 }
 
 export interface Backend {

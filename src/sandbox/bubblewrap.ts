@@ -1,11 +1,12 @@
 import { join } from 'node:path';
 import { type Backend, type Candidate, type Host, makeEmptyFile, withScratch } from './backend.ts';
 import { buildEnvironment } from './environment.ts';
+import { withGateway } from './gateway.ts';
 import { isFolder, isWithin } from './host-paths.ts';
 import { planLayout } from './layout.ts';
 import { type Mount, sortMounts } from './mounts.ts';
 import type { Command, Finished, NotStarted, Profile } from './sandbox.ts';
-import { supervise } from './supervise.ts';
+import { type Gateway, supervise } from './supervise.ts';
 import { SYSTEM_FOLDERS } from './toolchains.ts';
 
 interface Features {
@@ -49,13 +50,18 @@ export const bubblewrap: Backend = {
 
 function offer(program: string, host: Host, features: Features): Candidate {
   let overlaysWorked = false;
-  const run = (profile: Profile, command: Command, signal: AbortSignal): Promise<Finished | NotStarted> =>
+  const confine = (
+    profile: Profile,
+    command: Command,
+    signal: AbortSignal,
+    gateway?: Gateway,
+  ): Promise<Finished | NotStarted> =>
     withScratch(async (scratch) => {
       const layout = planLayout(profile, host.toolchains);
       if (layout.kind === 'not_started') return layout;
       const start = (using: Features): Promise<Finished | NotStarted> => {
         const argv = [program, ...listArguments(host, profile, layout.mounts, using, scratch), '--'];
-        return supervise({ argv, reportsInit: true }, command, signal);
+        return supervise({ argv, reportsInit: true, gateway }, command, signal);
       };
       const result = await start(features);
       // Some file systems cannot lie under an overlay. Read-only confines no less. The probe must see the failure.
@@ -63,11 +69,13 @@ function offer(program: string, host: Host, features: Features): Candidate {
       overlaysWorked ||= result.kind === 'finished';
       return mayRetry ? start({ ...features, overlays: false }) : result;
     });
+  const run = (profile: Profile, command: Command, signal: AbortSignal): Promise<Finished | NotStarted> =>
+    withGateway(host.env, profile, command, (closed, gateway) => confine(closed, command, signal, gateway));
   const notes = [
     ...(features.overlays ? [] : ['Overlays do not work here, so shared dependency folders are read-only.']),
     ...(features.proc ? [] : ['A private /proc cannot be mounted here, so commands run with no /proc.']),
   ];
-  return { sandbox: { name: 'bubblewrap', run }, notes };
+  return { sandbox: { name: 'bubblewrap', run }, notes, enforcesHosts: true };
 }
 
 function listArguments(

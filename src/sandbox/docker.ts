@@ -1,6 +1,7 @@
 import { randomUUID } from 'node:crypto';
 import { type Backend, type Candidate, type Host, makeEmptyFile, withScratch } from './backend.ts';
 import { buildEnvironment, listAssignments, PROXIES } from './environment.ts';
+import { refuseHosts } from './gateway.ts';
 import { isFolder, isWithin } from './host-paths.ts';
 import { planLayout } from './layout.ts';
 import type { Mount } from './mounts.ts';
@@ -48,6 +49,7 @@ function runContainer(
   signal: AbortSignal,
 ): Promise<Finished | NotStarted> {
   return withScratch(async (scratch) => {
+    if (profile.hosts) return refuseHosts('docker');
     const layout = planLayout(profile, { ...toolchains, readable: [], caches: [] });
     if (layout.kind === 'not_started') return layout;
     // A virtualenv's base interpreter in the host's /usr would replace the image's own system.

@@ -47,7 +47,7 @@ export function buildEnvironment(host: NodeJS.ProcessEnv, profile: Profile, plac
     GIT_CONFIG_KEY_0: 'safe.directory',
     GIT_CONFIG_VALUE_0: '*',
     npm_config_update_notifier: 'false',
-    ...(profile.network ? {} : { CARGO_NET_OFFLINE: 'true' }),
+    ...(profile.network || profile.hosts ? {} : { CARGO_NET_OFFLINE: 'true' }),
   };
 }
 

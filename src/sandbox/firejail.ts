@@ -1,11 +1,12 @@
 import { writeFileSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import type { Backend, Candidate, Host } from './backend.ts';
+import { withGateway } from './gateway.ts';
 import { isWithin, listFolder, resolveLinks } from './host-paths.ts';
 import { runInPlace } from './in-place.ts';
 import type { Mount } from './mounts.ts';
 import type { Command, Finished, NotStarted, Profile } from './sandbox.ts';
-import { supervise } from './supervise.ts';
+import { CHANNEL, type Gateway, supervise } from './supervise.ts';
 import { SYSTEM_FOLDERS } from './toolchains.ts';
 
 const ISOLATION = [
@@ -25,7 +26,12 @@ export const firejail: Backend = {
   platforms: ['linux'],
   install: 'Install bubblewrap, which confines better, or: sudo apt-get install firejail',
   listCandidates(program: string, host: Host): Candidate[] {
-    const run = (profile: Profile, command: Command, signal: AbortSignal): Promise<Finished | NotStarted> =>
+    const confine = (
+      profile: Profile,
+      command: Command,
+      signal: AbortSignal,
+      gateway?: Gateway,
+    ): Promise<Finished | NotStarted> =>
       runInPlace(host, profile, async ({ mounts, scratch, prefix }) => {
         const rules = listRules(mounts);
         const unquotable = rules.find(([, path]) => UNQUOTABLE.test(path));
@@ -37,14 +43,17 @@ export const firejail: Backend = {
         }
         // Its command line takes only 128 arguments.
         const file = join(scratch, 'command.profile');
-        const lines = [...ISOLATION, ...(profile.network ? [] : ['net none']), ...rules.map((rule) => rule.join(' '))];
+        const network = [...(profile.network ? [] : ['net none']), ...(gateway ? [`keep-fd ${CHANNEL}`] : [])];
+        const lines = [...ISOLATION, ...network, ...rules.map((rule) => rule.join(' '))];
         writeFileSync(file, `${lines.join('\n')}\n`);
         // setsid keeps a command's `kill 0` away from the supervisor.
         const argv = [program, '--quiet', `--profile=${file}`, '--', ...prefix, '/usr/bin/setsid', '--wait'];
-        return supervise({ argv, cwd: profile.workspace }, command, signal);
+        return supervise({ argv, cwd: profile.workspace, gateway }, command, signal);
       });
+    const run = (profile: Profile, command: Command, signal: AbortSignal): Promise<Finished | NotStarted> =>
+      withGateway(host.env, profile, command, (closed, gateway) => confine(closed, command, signal, gateway));
     const notes = ['firejail runs a fork at its own path, and keeps shared dependency folders read-only.'];
-    return [{ sandbox: { name: 'firejail', run }, notes }];
+    return [{ sandbox: { name: 'firejail', run }, notes, enforcesHosts: true }];
   },
   suggestRemedy: (): string =>
     'firejail must be setuid root, and cannot run inside another sandbox. Install bubblewrap instead.',

@@ -23,6 +23,14 @@ export interface Profile {
   /** Absolute folders that stay out of sight even below a system or toolchain folder: the harness's own state. */
   readonly private: readonly string[];
   readonly network: boolean;
+  /** Entries of an allowlist. With them the network is off, and a proxy leads to these hosts alone. */
+  readonly hosts?: readonly string[];
+}
+
+export interface HostRefusal {
+  /** With its port. */
+  readonly host: string;
+  readonly reason: 'not_listed' | 'private_address';
 }
 
 export interface Command {
@@ -30,6 +38,8 @@ export interface Command {
   readonly run: { readonly shell: string } | { readonly argv: readonly string[] };
   readonly timeoutSeconds: number;
   readonly maxOutputBytes: number;
+  /** Told of each request that the profile's hosts do not allow. */
+  readonly onRefused?: (refusal: HostRefusal) => void;
 }
 
 export interface Finished {
@@ -60,5 +70,10 @@ export interface Rejection {
 }
 
 export type Admission =
-  | { readonly kind: 'admitted'; readonly sandbox: Sandbox; readonly notes: readonly string[] }
+  | {
+      readonly kind: 'admitted';
+      readonly sandbox: Sandbox;
+      readonly notes: readonly string[];
+      readonly enforcesHosts?: boolean;
+    }
   | { readonly kind: 'unavailable'; readonly rejections: readonly Rejection[] };

@@ -1,6 +1,7 @@
 import { writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import type { Backend, Candidate, Host } from './backend.ts';
+import { refuseHosts } from './gateway.ts';
 import { type InPlace, runInPlace } from './in-place.ts';
 import type { Mount } from './mounts.ts';
 import type { Command, Finished, NotStarted, Profile } from './sandbox.ts';
@@ -33,7 +34,8 @@ export const seatbelt: Backend = {
   install: 'It comes with macOS: put /usr/bin on PATH.',
   listCandidates(program: string, host: Host): Candidate[] {
     const run = (profile: Profile, command: Command, signal: AbortSignal): Promise<Finished | NotStarted> =>
-      runInPlace(host, profile, (plan) => {
+      runInPlace(host, profile, async (plan) => {
+        if (profile.hosts) return refuseHosts('Seatbelt');
         const file = join(plan.scratch, 'command.sb');
         writeFileSync(file, writePolicy(plan, profile.network));
         const argv = [program, '-f', file, ...plan.prefix];

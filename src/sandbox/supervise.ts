@@ -1,10 +1,20 @@
 import { type ChildProcess, spawn } from 'node:child_process';
 import { once } from 'node:events';
+import { Server } from 'node:net';
 import type { Duplex } from 'node:stream';
 import { errorMessage } from '../core/problem.ts';
 import { boundOutput } from './bounded-output.ts';
 import { listDescriptors } from './descriptors.ts';
 import type { Command, Finished, NotStarted } from './sandbox.ts';
+
+/** The descriptor over which a gateway's socket comes out of the sandbox. */
+export const CHANNEL = 5;
+
+export interface Gateway {
+  /** Runs inside, in front of the command. It sends one listening socket over the channel, and waits for an answer. */
+  readonly prefix: readonly string[];
+  serve(listener: Server): void;
+}
 
 export interface Launch {
   /** The backend's command line, up to the program that it should confine. */
@@ -18,6 +28,7 @@ export interface Launch {
   readonly reportsInit?: boolean;
   /** Background processes can survive the command and hold its output open. */
   readonly leavesStragglers?: boolean;
+  readonly gateway?: Gateway;
 }
 
 /**
@@ -49,14 +60,22 @@ const KILLED = 137;
 
 export async function supervise(launch: Launch, command: Command, signal: AbortSignal): Promise<Finished | NotStarted> {
   signal.throwIfAborted();
+  const { gateway } = launch;
+  const argv = [...launch.argv, ...(gateway?.prefix ?? []), ...wrapCommand(command)];
+  const stdio = listDescriptors(CHANNEL);
   let child: ChildProcess;
   try {
-    child = spawn('/bin/sh', ['-c', writeSupervisor(launch), 'sh', ...launch.argv, ...wrapCommand(command)], {
+    child = spawn('/bin/sh', ['-c', writeSupervisor(launch), 'sh', ...argv], {
       cwd: launch.cwd ?? '/',
       env: launch.env ?? {},
       // A session of its own has no controlling terminal.
       detached: true,
-      stdio: listDescriptors(5),
+      stdio: gateway ? [...stdio.slice(0, CHANNEL), 'ipc', ...stdio.slice(CHANNEL + 1)] : stdio,
+    });
+    child.once('message', (_, listener) => {
+      if (listener instanceof Server) gateway?.serve(listener);
+      // If the sandbox has gone meanwhile, its status tells why.
+      child.send('served', () => {});
     });
     await once(child, 'spawn');
   } catch (error) {

@@ -21,6 +21,7 @@ import { shareNewDependencies } from './dependencies.ts';
 import type { Desk } from './desk.ts';
 import { profileFor } from './profile.ts';
 import { undoInterrupted } from './recover.ts';
+import { gatherRefusedHosts } from './refused-hosts.ts';
 import { rulesAt } from './rules.ts';
 import { noteDenial, type Settlement, settle } from './settle.ts';
 import type { Toolbox } from './toolbox.ts';
@@ -133,7 +134,9 @@ export async function operateCommand(
     external: grant.network ? line : undefined,
   });
   const startedAt = Date.now() - CLOCK_SLACK_MS;
-  const result = await admission.sandbox.run(profile, command, signal).catch(async (error: unknown) => {
+  const refused = gatherRefusedHosts(operation);
+  const watched = { ...command, onRefused: refused.note };
+  const result = await admission.sandbox.run(profile, watched, signal).catch(async (error: unknown) => {
     // Undone now rather than on resume, so that all that the operator edits in the pause is kept.
     await undoInterrupted(toolbox, namespace, workspace);
     throw error;
@@ -151,7 +154,12 @@ export async function operateCommand(
     const made = await shareNewDependencies(toolbox, workspace, profile.shared);
     noteDependencyChanges(operation, [...profile.shared, ...made], line, startedAt);
   }
-  return { ...result, settlement: await settle(operation, workspace, { rules, before, after, fenced, startedAt }) };
+  const output = result.output + (await refused.finish());
+  return {
+    ...result,
+    output,
+    settlement: await settle(operation, workspace, { rules, before, after, fenced, startedAt }),
+  };
 }
 
 /** No diff shows a patched dependency, so the verifier and the operator are told what a command touched there. */

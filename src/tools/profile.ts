@@ -23,7 +23,7 @@ export async function profileFor(operation: Operation, rules: Rules, workspace: 
   const { toolbox, grant } = operation;
   const { root, origin } = workspace;
   const hidden = hiddenPaths(toolbox, workspace);
-  const installs = (path: string): boolean => grant.network && !isSealed(grant, rules, path);
+  const installs = (path: string): boolean => grant.network !== false && !isSealed(grant, rules, path);
   return {
     workspace: root,
     mountAt: origin,
@@ -32,7 +32,8 @@ export async function profileFor(operation: Operation, rules: Rules, workspace: 
     shared: await sharedPathsOf(toolbox, workspace, installs),
     extraReadOnly: toolbox.project.tools.readOnlyPaths,
     private: toolbox.privateFolders,
-    network: grant.network,
+    network: grant.network === true,
+    hosts: typeof grant.network === 'boolean' ? undefined : grant.network,
   };
 }
 

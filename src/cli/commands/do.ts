@@ -3,6 +3,7 @@ import type { DoChoices } from '../../app/do-launch.ts';
 import type { ModelChoice } from '../../config/user-models.ts';
 import type { Answer, Context } from '../answer.ts';
 import { answerWith } from '../command.ts';
+import { allowHostOption } from './network-flags.ts';
 import { addRunFlags, type RunFlags } from './run-flags.ts';
 
 type Flags = RunFlags &
@@ -10,6 +11,7 @@ type Flags = RunFlags &
   Pick<DoChoices, 'reviewPlan' | 'allowNetwork' | 'unprotect' | 'includeIgnored' | 'uncommitted'> & {
     readonly models?: string;
     readonly check?: string[];
+    readonly allowHost?: string[];
   };
 
 export function addDo(program: Command): void {
@@ -20,6 +22,7 @@ export function addDo(program: Command): void {
     .option('--check <command>', 'must pass on the result; repeatable (default: your test command)', collect)
     .option('--review-plan', 'halt at each plan until approve-plan')
     .option('--allow-network', "give workers' commands the network, so that they can add dependencies")
+    .addOption(allowHostOption("workers' commands and the checks"))
     .option('--unprotect <path>', 'let workers change this test or runner setting; repeatable', collect)
     .option('--include-ignored <path>', 'give agents this path although git ignores it; repeatable', collect)
     .addOption(
@@ -62,7 +65,8 @@ async function carry(context: Context, [goal]: [string], flags: Flags): Promise<
   const { supervise } = await import('../supervise.ts');
   const { doGoal } = await import('../../app/do.ts');
   const { models: file, model, baseUrl, provider, apiKeyEnv, maxUsd, maxTokens } = flags;
-  const { check: checks, reviewPlan, allowNetwork, unprotect, includeIgnored, uncommitted } = flags;
+  const { check: checks, reviewPlan, unprotect, includeIgnored, uncommitted } = flags;
+  const allowNetwork = flags.allowHost ?? flags.allowNetwork;
   const models = { file, model, baseUrl, provider, apiKeyEnv, maxUsd, maxTokens };
   const choices = { goal, models, checks, reviewPlan, allowNetwork, unprotect, includeIgnored, uncommitted };
   const answer = await supervise(context, flags, (supervision) => doGoal(supervision, context.root, choices));

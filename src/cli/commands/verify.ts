@@ -7,8 +7,9 @@ import { answerWith } from '../command.ts';
 import { answerError, describeProblem } from '../failure.ts';
 import { block, type Line, printAside, setLiveLine, toned } from '../terminal.ts';
 import { brief } from '../wording.ts';
+import { allowHostOption } from './network-flags.ts';
 
-type Options = Omit<VerifyRequest, 'checks'> & { readonly check?: string[] };
+type Options = Omit<VerifyRequest, 'checks'> & { readonly check?: string[]; readonly allowHost?: string[] };
 
 export function addVerify(program: Command): void {
   const command = program
@@ -24,6 +25,7 @@ export function addVerify(program: Command): void {
     .option('--verifier-prompt <file>', 'replaces the built-in prompt')
     .option('--no-verifier', 'run the checks only; no model is needed')
     .option('--allow-network', 'let the checks, and only them, use the network', false)
+    .addOption(allowHostOption('the checks'))
     .option('--max-steps <count>', "the verifier's turns", parseSteps, 20)
     .addHelpText('after', '\nExit code: 0 verified, 1 failed, 2 cannot verify.');
   answerWith(command, verify);
@@ -38,7 +40,7 @@ function parseSteps(text: string): number {
   return Number(text);
 }
 
-async function verify(context: Context, _: [], { check = [], ...options }: Options): Promise<Answer> {
+async function verify(context: Context, _: [], { check = [], allowHost, ...options }: Options): Promise<Answer> {
   const { verifyWorkspace } = await import('../../app/verify.ts');
   const { OUTCOMES } = await import('../../app/verify-report.ts');
   const { describePreview, followProgress } = await import('../progress.ts');
@@ -46,7 +48,7 @@ async function verify(context: Context, _: [], { check = [], ...options }: Optio
   for (const name of ['SIGINT', 'SIGTERM', 'SIGHUP']) process.on(name, () => stop.abort(new Error(name)));
   try {
     const { report, path } = await verifyWorkspace(
-      { ...options, checks: check },
+      { ...options, checks: check, allowNetwork: allowHost ?? options.allowNetwork },
       {
         env: process.env,
         signal: stop.signal,

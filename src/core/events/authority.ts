@@ -1,4 +1,4 @@
-/** Events of ownership, blast radius, parallel groups and maiden voyages. */
+/** Events of ownership, the network allowlist, blast radius, parallel groups and maiden voyages. */
 
 interface Maiden {
   phase: string;
@@ -38,6 +38,16 @@ export interface AuthorityEvents {
     owner: string | null;
     description: string;
     ref: string;
+  };
+  /** Once for each host of a command. With `too_many`, that command's further hosts are not logged. */
+  network_refused: {
+    role: string;
+    agent: string;
+    phase: string;
+    packet?: string;
+    operation: string;
+    host: string;
+    reason: 'not_listed' | 'private_address' | 'too_many';
   };
   blast_radius_usage: {
     phase: string;
