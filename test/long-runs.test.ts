@@ -155,3 +155,36 @@ test.each([
 ])('%s is no sign of truncation', async (_, input, criteria) => {
   exits(await judge(criteria, input), 0);
 });
+
+/** As Ollama does, the server drops messages from the front until the rest fits, and counts only those. */
+async function judgeAfterReading(window: number, thinking?: string) {
+  const size = (part: unknown) => Math.ceil(JSON.stringify(part).length / 4);
+  let dropped = false;
+  const model = await serveModel({
+    verifier({ body: { tools, messages }, step }: SeenRequest) {
+      const kept = [...messages];
+      while (size([tools, kept]) > window) dropped = kept.splice(1, 1).length > 0;
+      const reply = dropped || step === 12 ? verdict() : read('file.txt');
+      return { ...reply, thinking, usage: { input: size([tools, kept]) } };
+    },
+  });
+  const verify = { max_attempts: 1, verifier: 'judge', criteria: prose(2000) };
+  return makeProject(model, [work({ verify })], { 'workspace/file.txt': prose(1200) }).run();
+}
+
+test.each([undefined, 'Let me think about it. '.repeat(10)])(
+  'a verdict given just after the server dropped the task does not pass (reasoning: %s)',
+  async (thinking) => {
+    expect(exits(await judgeAfterReading(4096, thinking), 2).stdout).toContain('OLLAMA_CONTEXT_LENGTH');
+    exits(await judgeAfterReading(Infinity, thinking), 0);
+  },
+);
+
+test('reasoning that a template drops at a reminder is no sign of truncation', async () => {
+  const script = [
+    { ...read('file.txt'), thinking: prose(8000), usage: { input: 1900 } },
+    { text: prose(1000), usage: { input: 4000 } },
+    { ...done(), usage: { input: 2300 } },
+  ];
+  exits(await makeProject(await serveModel({ worker: script }), [work()]).run(), 0);
+});

@@ -2,7 +2,7 @@
 import type { RunEvent } from '../core/events.ts';
 import { type Halt, pause } from '../core/halt.ts';
 import type { Endpoint, Failure, Reply } from '../core/model.ts';
-import { bytesOf, promptBytes } from '../core/prompt-size.ts';
+import { promptBytes } from '../core/prompt-size.ts';
 import { costOf, savedByCache } from '../policy/budget.ts';
 import { actorOf } from '../policy/grant.ts';
 import { fewestTokens, wasTruncated } from '../policy/truncation.ts';
@@ -60,7 +60,7 @@ async function recordTurn(
   const promptTokens = reply.usage ? reply.usage.input + reply.usage.cacheRead + reply.usage.cacheWrite : 0;
   // No real prompt is free, so a live server's zeros mean that it does not count.
   const counted = provider === 'mock' || (promptTokens > 0 && reply.usage !== undefined) ? reply.usage : undefined;
-  const usage = counted ?? estimateUsage(bytes, turn, held.maxOutput);
+  const usage = counted ?? estimateUsage(bytes, reply, held.maxOutput);
   const event: RunEvent<'model_turn'> = {
     kind: 'model_turn',
     key,
@@ -83,9 +83,10 @@ async function recordTurn(
   };
   const measure =
     counted && provider !== 'mock' ? { model, bytes, tokens: promptTokens, fewest: fewestTokens(prompt) } : undefined;
-  // Servers drop old reasoning, so with any in the history the count may rightly fall.
-  const comparable = earlier?.measure?.model === model && !earlier.turn.opaque && !turn.opaque;
-  if (measure && wasTruncated(measure, comparable ? earlier.measure : undefined, bytesOf(prompt.tools))) {
+  // A request that had to be changed may rightly be shorter than the last.
+  const shortened = reply.repairs.includes('reasoning_dropped') || reply.repairs.includes('thinking_dropped');
+  const comparable = earlier?.measure?.model === model && earlier.alt === alt && !shortened;
+  if (measure && wasTruncated(prompt, measure, comparable ? earlier.measure : undefined)) {
     await record.emit({ ...event, stop_reason: 'prompt_truncated', tool_calls: [] });
     return truncatedPrompt(endpoint, measure);
   }

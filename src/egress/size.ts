@@ -1,5 +1,5 @@
 /** Token counts for the budget, where a server has not given its own. */
-import type { Turn, Usage } from '../core/model.ts';
+import type { Reply, Usage } from '../core/model.ts';
 import { bytesOf } from '../core/prompt-size.ts';
 
 /** Covers the tool-use preamble and chat template that a server adds. */
@@ -22,7 +22,9 @@ export function mostInputTokens(bytes: number, model: string, earlier: Measure |
   return (usable ? earlier.tokens + bytes - earlier.bytes : bytes) + SERVER_OVERHEAD_TOKENS;
 }
 
-export function estimateUsage(bytes: number, turn: Turn, maxOutput: number): Usage {
-  const output = Math.min(maxOutput, Math.ceil(bytesOf(turn) / BYTES_PER_TOKEN));
+export function estimateUsage(bytes: number, { turn, repairs }: Reply, maxOutput: number): Usage {
+  // A reply that the server kept to itself may have been of any length.
+  const written = repairs.includes('call_unreadable') ? Infinity : bytesOf(turn);
+  const output = Math.min(maxOutput, Math.ceil(written / BYTES_PER_TOKEN));
   return { input: Math.ceil(bytes / BYTES_PER_TOKEN), output, cacheRead: 0, cacheWrite: 0 };
 }
