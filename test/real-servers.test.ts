@@ -4,6 +4,7 @@ import { expect, test } from 'vitest';
 import { answer, stopOf } from './fixtures/cases.ts';
 import { accept, call, done, type Play, sendStream, serveModel, write } from './support/model-server.ts';
 import { exits, makeProject, modelsFor, work } from './support/project.ts';
+import { boundaryOn, EMAIL } from './support/sensitive.ts';
 
 const PROVIDERS = ['openai-compat', 'anthropic'];
 const JUDGED = { verify: { max_attempts: 1, verifier: 'judge', criteria: 'It is done.' } };
@@ -26,6 +27,9 @@ test('each dialect of a call left in the text runs, and the repair is logged', a
     `<function=write_file>${args('j')}</function>`,
     'Writing.\n\n<function=write_file><parameter=path>k</parameter><parameter=content>x</parameter></function></tool_call>',
     `{"tool_calls":[{"type":"function","function":${json('l')}}]}`,
+    `<|tool_calls_section_begin|><|tool_call_begin|>functions.write_file:0<|tool_call_argument_begin|>${args('m')}<|tool_call_end|><|tool_calls_section_end|>`,
+    `<｜tool▁calls▁begin｜><｜tool▁call▁begin｜>write_file<｜tool▁sep｜>${args('n')}<｜tool▁call▁end｜><｜tool▁calls▁end｜>`,
+    `[TOOL_CALLS]write_file[ARGS]${args('o')}[TOOL_CALLS]write_file[ARGS]${args('p')}`,
     '{"name":"no_such_tool","arguments":{}}',
     `<tool_call>${json('unclosed')}`,
   ];
@@ -37,8 +41,10 @@ test('each dialect of a call left in the text runs, and the repair is logged', a
   ]);
   expect(answer(await project.run('--json'), 0).answer).toBe('END');
   expect(
-    [...'abcdefghijkl', 'thought', 'unclosed', 'quoted'].filter((name) => project.has(`workspace/${name}`)).join(''),
-  ).toBe('abcdefghijkl');
+    [...'abcdefghijklmnop', 'thought', 'unclosed', 'quoted']
+      .filter((name) => project.has(`workspace/${name}`))
+      .join(''),
+  ).toBe('abcdefghijklmnop');
   expect(project.events('model_turn').filter(({ repairs }) => repairs?.includes('call_in_text'))).toHaveLength(
     texts.length,
   );
@@ -171,4 +177,38 @@ test('cache reads and writes are charged at their own rates, and reported', asyn
   expect((await project.cli('report', project.runId())).stdout).toContain(
     'Cache: 9,000 tokens read, 1,000 written, $0.62 saved',
   );
+});
+
+test.each([
+  [400, { code: 'tool_use_failed', failed_generation: 'write about the context window' }],
+  [500, { message: "error parsing tool call: raw='invalid_api_key', err=unexpected end of JSON input" }],
+  [200, { code: 'tool_use_failed' }],
+])('a call that the server could not read (%i) gets a reminder, and is charged in full', async (status, error) => {
+  const raw = (response: ServerResponse) =>
+    status === 200 ? sendStream(response, [{ error }]) : response.writeHead(status).end(JSON.stringify({ error }));
+  const { model, project } = await start([accept, { raw }, done()], { max_tokens: 64 });
+  exits(await project.run(), 0);
+  expect(project.events('model_turn')[1]).toMatchObject({ repairs: ['call_unreadable'], output_tokens: 64 });
+  expect(model.requests[2]?.notes.join()).toContain('Only tool calls count');
+});
+
+test('signed thinking goes back unchanged with the boundary on', async () => {
+  const model = await serveModel({ worker: [{ ...accept, thinking: EMAIL }, done()] });
+  const files = { ...boundaryOn(), 'config/models.yaml': modelsFor(model.url, { provider: 'anthropic' }) };
+  exits(await makeProject(model, [work()], files).run(), 0);
+  expect(model.requests[1]?.body.messages[1].content[0]).toMatchObject({
+    thinking: EMAIL,
+    signature: `signed:${EMAIL}`,
+  });
+});
+
+test('no schema that is sent has a bound that llama.cpp cannot compile, and the bound still holds', async () => {
+  const { model, project } = await start([
+    accept,
+    call('request_change', { path: 'a', description: 'x'.repeat(20_001) }),
+    done(),
+  ]);
+  exits(await project.run(), 0);
+  expect(model.requests[0]?.raw).not.toMatch(/"max(Length|Items)":\d{4}/);
+  expect(model.requests[2]?.last).toContain('bad_arguments');
 });

@@ -17,6 +17,9 @@ const NO_CREDIT =
 const COMES_BACK = /retryDelay|retry in \d|per ?minute/i;
 /** A 429 for one request that is larger than a whole minute's allowance never passes with time. */
 const OVER_ALLOWANCE = /request too large for/i;
+/** Groq, Ollama and llama.cpp, when their parser cannot read what the model wrote. */
+const GARBLED =
+  /tool_use_failed|output_parse_failed|error parsing tool call|tool call parsing failed|failed to parse input at pos/i;
 const BAD_KEY = /API_KEY_INVALID|API key not valid|invalid_api_key/i;
 
 const STATUS_OF_TYPE = new Map([
@@ -35,6 +38,8 @@ const NOT_CONNECTED =
 /** A failure, with the HTTP status when the server answered with one. */
 export interface WireFailure extends Failure {
   readonly status?: number;
+  /** The model answered, with a call that the server could not read. The error quotes it, so `cause` is unsound. */
+  readonly garbled?: true;
 }
 
 export function fail(cause: Failure['cause'], detail: string, billable: boolean): Failure {
@@ -48,18 +53,20 @@ export function classifyStatus(status: number, body: string, headers: Pick<Heade
     // A gateway that gave up waiting may have left the model generating.
     ...fail(findCause(status, body), `HTTP ${status}${words && `: ${words}`}`, status === 504 || status === 524),
     ...(retryAfterMs !== undefined && { retryAfterMs }),
+    ...(GARBLED.test(body) && { garbled: true }),
     status,
   };
 }
 
 /** An error event inside a 200 response. */
-export function classifyEvent(event: unknown): Failure {
+export function classifyEvent(event: unknown): WireFailure {
   const { code, type } = asFields(asFields(event).error ?? event);
   const named = STATUS_OF_TYPE.get(asText(code)) ?? STATUS_OF_TYPE.get(asText(type));
   const numbered = asCount(code) ?? 0;
   const body = JSON.stringify(event);
   const status = numbered >= 400 && numbered < 600 ? numbered : (named ?? 500);
-  return fail(findCause(status, body), `error in the reply stream: ${quoteError(event) || body}`, true);
+  const failure = fail(findCause(status, body), `error in the reply stream: ${quoteError(event) || body}`, true);
+  return GARBLED.test(body) ? { ...failure, garbled: true } : failure;
 }
 
 export function classifyNetwork(error: unknown, server: string, timeoutSeconds: number): Failure {

@@ -1,6 +1,7 @@
 import type { Exchange, Prompt, ToolReply, ToolSpec } from '../core/model.ts';
 import { type Fields, isFields } from './json.ts';
 
+const LARGEST_BOUND = 500;
 const NOT_RUN: ToolReply = { ok: false, content: 'This call did not run.' };
 
 interface AnsweredCall extends ToolReply {
@@ -41,10 +42,16 @@ export function buildConversation(prompt: Prompt, origin: string, validId: RegEx
   };
   return {
     system: textOr(prompt.system, ''),
-    tools: wellFormed(prompt.tools),
+    tools: wellFormed(JSON.parse(JSON.stringify(prompt.tools, withoutLargeBounds))),
     task: textOr(prompt.task, '(no task was given)'),
     rounds: prompt.history.map((exchange) => buildRound(exchange, origin, claimId)),
   };
+}
+
+/** llama.cpp unrolls a bound into its grammar, and past 2,000 uses no grammar at all. Dispatch still enforces it. */
+function withoutLargeBounds(name: string, value: unknown): unknown {
+  const large = (name === 'maxLength' || name === 'maxItems') && typeof value === 'number' && value > LARGEST_BOUND;
+  return large ? undefined : value;
 }
 
 function buildRound({ turn, replies, note }: Exchange, origin: string, claimId: (id: string) => string): Round {

@@ -3,6 +3,7 @@ import { classifyEvent, fail } from './failure.ts';
 import { asCount, asFields, asList, asText, type Fields, isFields } from './json.ts';
 import { gatherCall, type PartialCall } from './openai-calls.ts';
 import type { Draft } from './reply.ts';
+import { findTags } from './tagged-calls.ts';
 import type { Line } from './transport.ts';
 
 const STOPS: readonly (readonly [RegExp, Draft['stop']])[] = [
@@ -24,10 +25,20 @@ interface Gathered {
   summed: boolean;
   readonly calls: PartialCall[];
   readonly opaque: Record<string, unknown>;
+  readonly mended: Set<string>;
 }
 
 export async function readChunks(chunks: AsyncIterable<unknown>, line: Line): Promise<Draft | Failure> {
-  const got: Gathered = { text: '', refusal: '', finish: '', usage: undefined, summed: false, calls: [], opaque: {} };
+  const got: Gathered = {
+    text: '',
+    refusal: '',
+    finish: '',
+    usage: undefined,
+    summed: false,
+    calls: [],
+    opaque: {},
+    mended: new Set(),
+  };
   for await (const sent of chunks) {
     const chunk = asFields(sent);
     const choice = asFields(asList(chunk.choices)[0]);
@@ -60,8 +71,8 @@ function gatherDelta(got: Gathered, delta: Fields): void {
   const parts = asList(delta.content).map((part) => asText(asFields(part).text));
   got.text += asText(delta.content) + parts.join('');
   got.refusal += asText(delta.refusal);
-  for (const fragment of asList(delta.tool_calls)) gatherCall(got.calls, fragment);
-  if (delta.function_call) gatherCall(got.calls, { function: delta.function_call });
+  for (const fragment of asList(delta.tool_calls)) gatherCall(got.calls, fragment, got.mended);
+  if (delta.function_call) gatherCall(got.calls, { function: delta.function_call }, got.mended);
   for (const [name, value] of Object.entries(delta)) {
     if (value !== null && OPAQUE_FIELD.test(name)) got.opaque[name] = extend(got.opaque[name], value);
   }
@@ -103,7 +114,7 @@ function readUsage(usage: Fields): Usage | undefined {
   return { input: prompt - cacheRead - cacheWrite, output, cacheRead, cacheWrite };
 }
 
-function toDraft({ text, refusal, finish, usage, calls, opaque }: Gathered): Draft {
+function toDraft({ text, refusal, finish, usage, calls, opaque, mended }: Gathered): Draft {
   const stop = refusal ? 'refusal' : (STOPS.find(([pattern]) => pattern.test(finish))?.[1] ?? 'error');
   const answer = dropThinking(text);
   const extras = calls.map((call) => call.extras);
@@ -123,7 +134,7 @@ function toDraft({ text, refusal, finish, usage, calls, opaque }: Gathered): Dra
     opaque: [opaque, ...extras].some((part) => Object.keys(part).length)
       ? { message: opaque, calls: extras }
       : undefined,
-    repairs: Object.entries(repairs).flatMap(([repair, made]) => (made ? [repair] : [])),
+    repairs: [...mended, ...Object.entries(repairs).flatMap(([repair, made]) => (made ? [repair] : []))],
   };
 }
 
@@ -131,10 +142,8 @@ function toDraft({ text, refusal, finish, usage, calls, opaque }: Gathered): Dra
 function dropThinking(text: string): string {
   const end = text.indexOf('</think>');
   // Some chat templates open the block in the prompt, so that only its end is in the reply.
-  const openedEarlier =
-    end >= 0 &&
-    /(^|\n)$/.test(text.slice(Math.max(0, end - 1), end)) &&
-    !/<tool_call>|<function=|```/.test(text.slice(0, end));
+  const before = text.slice(0, Math.max(0, end));
+  const openedEarlier = (end === 0 || before.endsWith('\n')) && findTags(before) < 0 && !before.includes('```');
   if (!text.trimStart().startsWith('<think>') && !openedEarlier) return text;
   return end < 0 ? '' : text.slice(end + '</think>'.length).trimStart();
 }

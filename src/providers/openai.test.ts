@@ -46,6 +46,19 @@ test.each(
   expect(turn.calls).toMatchObject(['a', 'b'].map((path) => ({ name: 'write_file', args: { path } })));
 });
 
+test.each([
+  ['calls_separated', 2, [opening(A, { index: 0, id: 'a' }), opening(A, { index: 0, id: 'b' })]],
+  ['arguments_as_object', 1, [opening({ path: 'a' })]],
+  ['arguments_resent', 1, [opening('{}', { id: 'a' }), piece('{"path"'), piece(':"a"}')]],
+  ['arguments_resent', 1, [opening('{"path"', { id: 'a' }), piece(':"a"}'), opening(A, { id: 'a' })]],
+  ['name_trimmed', 1, [piece(A, {}, 'functions.write_file')]],
+  ['name_trimmed', 1, [piece(A, {}, 'write_file<|channel|>commentary')]],
+])('%s is logged', async (repair, count, events) => {
+  const { turn, repairs } = replyOf(await ask(stream(...events, END)));
+  expect(turn.calls).toMatchObject(Array(count).fill({ name: 'write_file', args: { path: 'a' } }));
+  expect(repairs).toEqual([repair]);
+});
+
 test('two argument objects under one call are malformed, not dropped', async () => {
   const { turn } = replyOf(await ask(stream(opening(A, { id: 'a' }), piece(B), END)));
   expect(turn.calls).toEqual([{ id: 'a', name: 'write_file', args: {}, malformed: true }]);

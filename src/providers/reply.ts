@@ -1,9 +1,12 @@
 import type { Failure, Reply, ToolCall, ToolSpec, Turn, Usage } from '../core/model.ts';
 import { readArguments } from './arguments.ts';
 import { fail, type WireFailure } from './failure.ts';
-import { recoverCalls, type SentCall } from './text-calls.ts';
+import type { SentCall } from './tagged-calls.ts';
+import { recoverCalls } from './text-calls.ts';
 
 const MAX_CALLS = 256;
+/** A namespace before a tool's name, or a template's token after it. */
+const AROUND_NAME = /^(?:functions?|tools?|default_api)[.:]|<\|.*/gs;
 
 /** A complete reply in either protocol, before its stop reason and its calls are judged. */
 export interface Draft {
@@ -32,11 +35,20 @@ export async function obtainReply(attempts: Attempts): Promise<Reply | Failure> 
   for (;;) {
     const outcome = await attempts.send();
     if (outcome.kind === 'draft') return judgeDraft(outcome, attempts, repairs);
-    const { status, ...failure } = outcome;
+    const { status, garbled, ...failure } = outcome;
+    // The same request would often fail the same way. As a turn without a call, it gets a reminder instead.
+    if (garbled) {
+      const turn: Turn = { text: '', calls: [], stop: 'end_turn' };
+      return { kind: 'reply', turn, repairs: [...repairs, 'call_unreadable'] };
+    }
     const repair = (status === 400 || status === 422) && failure.cause === 'rejected' && attempts.mend(failure.detail);
     if (!repair) return failure;
     repairs.add(repair);
   }
+}
+
+function findTool(tools: readonly ToolSpec[], name: string): ToolSpec | undefined {
+  return tools.find((tool) => tool.name === name);
 }
 
 function judgeDraft(draft: Draft, { tools, cap, origin }: Attempts, repairs: Set<string>): Reply | Failure {
@@ -49,8 +61,11 @@ function judgeDraft(draft: Draft, { tools, cap, origin }: Attempts, repairs: Set
   if (recovered) repairs.add('call_in_text');
   const { text, calls: sent } = recovered ?? draft;
   if (sent.length > MAX_CALLS) return fail('rejected', `the reply holds more than ${MAX_CALLS} tool calls`, true);
-  const calls = sent.map(({ id, name, args: wire }): ToolCall => {
-    const args = readArguments(wire, tools.find((tool) => tool.name === name)?.parameters, repairs);
+  const calls = sent.map(({ id, name: written, args: wire }): ToolCall => {
+    const tool = findTool(tools, written) ?? findTool(tools, written.replace(AROUND_NAME, '').trim());
+    const name = tool?.name ?? written;
+    if (name !== written) repairs.add('name_trimmed');
+    const args = readArguments(wire, tool?.parameters, repairs);
     return args ? { id, name, args } : { id, name, args: {}, malformed: true };
   });
   const stop = capped ? 'max_tokens' : finished && calls.length ? 'tool_use' : draft.stop;

@@ -13,12 +13,17 @@ test.each([
   `Looking.\n<tool_call>\n${JSON_CALL}\n</tool_call>`,
   `Looking.\n\n${XML_CALL}</tool_call>`,
   '<tool_call>\r\n<function=ls>\r\n<parameter=path>\r\nsrc\r\n</parameter>\r\n</function>\r\n</tool_call>',
+  '<function_calls>\n<invoke name="ls">\n<parameter name="path">src</parameter>\n</invoke>\n</function_calls>',
+  'Now.\n<｜DSML｜tool_calls>\n<｜DSML｜invoke name="ls">\n<｜DSML｜parameter name="path" string="true">src</｜DSML｜parameter>\n</｜DSML｜invoke>\n</｜DSML｜tool_calls>',
+  '<tool_call>ls\n<arg_key>path</arg_key>\n<arg_value>src</arg_value>\n</tool_call>',
 ])('recovers %j', (text) => {
   expect(recoverCalls(text)?.calls).toEqual([{ id: '', name: 'ls', args: { path: 'src' } }]);
 });
 
 test.each([
   '',
+  '<function_calls></function_calls>',
+  'It printed <invoke name="ls"></invoke>',
   `The file says ${JSON_CALL}`,
   `For example:\n\`\`\`json\n${JSON_CALL}\n\`\`\``,
   `It printed ${XML_CALL}`,
@@ -34,6 +39,10 @@ test.each([
   '<function=ls><parameter=path>sr',
   '<function=ls><parameter=path>src</parameter>',
   `<tool_call>${JSON_CALL}`,
+  '<invoke name="ls"><parameter name="path">src</parameter>',
+  '<tool_call>ls<arg_key>path</arg_key><arg_value>src</arg_value>',
+  '<|tool_call_begin|>ls:0<|tool_call_argument_begin|>{"path":"src"}',
+  '[TOOL_CALLS]ls[ARGS]{"path":"sr',
 ])('the unclosed %j has no arguments to run with', (text) => {
   expect(recoverCalls(text)?.calls).toEqual([{ id: '', name: 'ls', args: undefined }]);
 });

@@ -1,22 +1,10 @@
 import { asFields, parseJson } from './json.ts';
-
-/** A call as it came off the wire. Undefined `args` could not be read. */
-export interface SentCall {
-  readonly id: string;
-  readonly name: string;
-  readonly args: unknown;
-}
+import { type Block, findTags, matchAt, readTaggedCall, type SentCall, skipWrappers } from './tagged-calls.ts';
 
 interface Recovered {
   /** What the model said before its calls. */
   readonly text: string;
   readonly calls: readonly SentCall[];
-}
-
-interface Read {
-  readonly calls: readonly SentCall[];
-  /** Where the block ends; the end of the text if it never closes. */
-  readonly end: number;
 }
 
 const CALL_KEYS = new Set(['name', 'tool', 'arguments', 'parameters', 'args', 'input', 'id', 'type']);
@@ -33,23 +21,17 @@ export function recoverCalls(reply: string): Recovered | undefined {
   const fenced = text.startsWith('```') && text.endsWith('```');
   const whole = readJsonCalls(fenced ? text.replace(FENCE, '') : text.replace(MARKER, ''));
   if (whole) return { text: '', calls: whole };
-  const start = text.search(/^[ \t]*(<tool_call>|<function=)/m);
+  const start = findTags(text);
   const before = text.slice(0, start);
   if (start < 0 || before.split('```').length % 2 === 0) return undefined;
   const calls: SentCall[] = [];
-  for (let at = start; at < text.length; ) {
-    const block = readXmlCall(text, at) ?? readTaggedJson(text, at);
+  for (let at = skipWrappers(text, start); at < text.length; ) {
+    const block = readTaggedCall(text, at) ?? readTaggedJson(text, at);
     if (!block) return undefined;
     for (const call of block.calls) calls.push(call);
-    at = matchAt(/\s*(<\/tool_call>\s*)?/y, text, block.end)?.end ?? block.end;
+    at = skipWrappers(text, block.end);
   }
-  return { text: before.trim(), calls };
-}
-
-function matchAt(pattern: RegExp, text: string, at: number): { group: string; end: number } | undefined {
-  pattern.lastIndex = at;
-  const match = pattern.exec(text);
-  return match ? { group: match[1] ?? '', end: pattern.lastIndex } : undefined;
+  return calls.length ? { text: before.trim(), calls } : undefined;
 }
 
 function readJsonCalls(text: string): SentCall[] | undefined {
@@ -67,29 +49,12 @@ function readJsonCalls(text: string): SentCall[] | undefined {
   return calls.length ? calls : undefined;
 }
 
-function readTaggedJson(text: string, at: number): Read | undefined {
-  const open = matchAt(/\s*<tool_call>\s*(?=[{[])/y, text, at);
+function readTaggedJson(text: string, at: number): Block | undefined {
+  const open = matchAt(/<tool_call>\s*(?=[{[])/y, text, at);
   if (!open) return undefined;
   const close = text.indexOf('</tool_call>', open.end);
   const end = close < 0 ? text.length : close;
   const body = text.slice(open.end, end);
   const name = /"name"\s*:\s*"([\w.-]+)"/.exec(body)?.[1] ?? '';
   return { calls: (close >= 0 && readJsonCalls(body)) || [{ id: '', name, args: undefined }], end };
-}
-
-function readXmlCall(text: string, at: number): Read | undefined {
-  const open = matchAt(/\s*(?:<tool_call>\s*)?<function=([\w.-]+)>/y, text, at);
-  if (!open) return undefined;
-  const json = matchAt(/\s*(\{.*?\})\s*<\/function>/sy, text, open.end);
-  if (json) return { calls: [{ id: '', name: open.group, args: json.group }], end: json.end };
-  const entries: [string, string][] = [];
-  for (let next = open.end; ; ) {
-    const close = matchAt(/\s*<\/function>/y, text, next);
-    if (close) return { calls: [{ id: '', name: open.group, args: Object.fromEntries(entries) }], end: close.end };
-    const name = matchAt(/\s*<parameter=([\w.-]+)>(?:\r?\n)?/y, text, next);
-    const value = name && matchAt(/(.*?)(?:\r?\n)?<\/parameter>(?=\s*(?:<parameter=|<\/function>))/sy, text, name.end);
-    if (!name || !value) return { calls: [{ id: '', name: open.group, args: undefined }], end: text.length };
-    entries.push([name.group, value.group]);
-    next = value.end;
-  }
 }
