@@ -32,7 +32,7 @@ export function followProgress(): (event: LoggedEvent, state: RunState) => void 
   let actor = '';
   return (event: LoggedEvent, { spend, configured }: RunState): void => {
     // A run of `do` lands in a private copy, which means nothing to its operator.
-    if (event.kind === 'work_landed' && configured?.workflow === 'do') return;
+    if (event.kind === 'work_landed' && (configured?.workflow === 'do' || event.phases.length === 0)) return;
     const spent = `${dollars(spend.total.usd)}, ${counted(spend.total.tokens, 'token')}`;
     if (event.kind === 'phase_start') doing = event.phase;
     const packet = 'packet' in event ? event.packet : undefined;

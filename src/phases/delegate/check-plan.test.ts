@@ -9,6 +9,7 @@ const LIMITS = {
   maxPackets: 8,
   grants: [{ agent: 'alice', writes: [], protect: [], deniedTools: [], shell: 'any' }],
   rules: { ledger: { lanes: { operator: [], agent: new Map(), collaborative: [] }, claims: new Map() } },
+  isFolder: (path: string) => path === 'src',
   passed: new Set(),
 } as unknown as PlanLimits;
 
@@ -57,4 +58,9 @@ test('a plan is accepted exactly when it has no cycle and all overlapping packet
     }
   });
   fc.assert(property, { seed: 4, numRuns: 400 });
+});
+
+test('a folder named as if it were a file is sent back, since its worker could write nothing', () => {
+  const packet = { id: 'p', task: 't', acceptance: ['c'], out_of_scope: [], checks: [], needs: [], writes: ['src'] };
+  expect(checkPlan([packet], LIMITS)).toEqual([expect.stringContaining('end it with /')]);
 });

@@ -17,6 +17,8 @@ export interface PlanLimits {
   /** What the phase grants each worker. The first takes packets that name none. */
   readonly grants: readonly Grant[];
   readonly rules: Rules;
+  /** Whether a path is a folder in the code that the plan starts from. */
+  isFolder(path: string): boolean;
   /** The ids of packets that passed in earlier plans. */
   readonly passed: ReadonlySet<string>;
 }
@@ -48,7 +50,8 @@ function checkGraph(packets: readonly Packet[], passed: ReadonlySet<string>): st
   return cycle ? [`The needs form a cycle: ${cycle.join(' -> ')}.`, ...faults] : faults;
 }
 
-function checkPacket({ id, task, acceptance, writes, checks, agent }: Packet, { grants, rules }: PlanLimits): string[] {
+function checkPacket({ id, task, acceptance, writes, checks, agent }: Packet, limits: PlanLimits): string[] {
+  const { grants } = limits;
   const grant = agent === undefined ? grants[0] : grants.find((each) => each.agent === agent);
   if (!grant)
     return [`unknown agent ${JSON.stringify(agent)}. The workers are ${grants.map((each) => each.agent).join(', ')}.`];
@@ -57,17 +60,18 @@ function checkPacket({ id, task, acceptance, writes, checks, agent }: Packet, { 
     !task.trim() && 'the task is blank.',
     (acceptance.length === 0 || acceptance.some((item) => !item.trim())) &&
       'give acceptance criteria, none of them blank.',
-    ...writes.map((entry) => checkWrite(entry, grant, rules)),
+    ...writes.map((entry) => checkWrite(entry, grant, limits)),
     ...checks.map((command) => checkCommand(command, grant)),
   ];
   return faults.filter((fault) => typeof fault === 'string');
 }
 
-function checkWrite(entry: string, grant: Grant, rules: Rules): string | undefined {
+function checkWrite(entry: string, grant: Grant, { rules, isFolder }: PlanLimits): string | undefined {
   const invalid = checkDeclaration(entry);
   if (invalid) return `writes ${JSON.stringify(entry)}: ${invalid}`;
   const beyond = `writes ${JSON.stringify(entry)} is beyond this phase's authority`;
   if (!entry.endsWith('/')) {
+    if (isFolder(entry)) return `writes ${JSON.stringify(entry)} is a folder. To cover what it holds, end it with /.`;
     const refusal = judgeChange(grant, rules, { path: entry, after: SOME_FILE });
     return refusal && `${beyond}: ${refusal.detail}`;
   }

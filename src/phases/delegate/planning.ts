@@ -71,13 +71,16 @@ export function makePlan(
       route: routeFor(run.project.models, phase.taskClass),
       attempt: number,
       maxSteps: phase.maxSteps,
-      checkPlan: async (packets) =>
-        checkPlan(packets, {
+      async checkPlan(packets): Promise<string[]> {
+        const workspace = await desk.open();
+        return checkPlan(packets, {
           maxPackets: delegation.maxPackets,
           grants,
-          rules: rulesAt(run, desk, await desk.open()),
+          rules: rulesAt(run, desk, workspace),
+          isFolder: (path) => workspace.tree.get(path)?.kind === 'folder',
           passed,
-        }),
+        });
+      },
     }).finally(desk.close);
     if (ending.kind === 'halt') return ending;
     if (ending.stop !== 'complete' && ending.stop !== 'declined') return stoppedByModel(ending);
