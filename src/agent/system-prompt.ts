@@ -40,6 +40,8 @@ function describeShell({ role, shell, network, deniedTools }: Grant): string | u
   if (role === 'orchestrator' || deniedTools.includes('run_shell')) return undefined;
   const kind =
     shell === 'any' ? 'run_shell is a real shell' : `run_shell starts one of ${shell.join(', ')}, with no shell`;
+  if (typeof network !== 'boolean')
+    return `${kind}. The network reaches only ${network.join(', ')}, through the proxy that is already set. Git is read-only.`;
   return `${kind}. The network is ${network ? 'on' : 'off, and installed dependencies are read-only'}. Git is read-only.`;
 }
 

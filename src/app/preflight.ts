@@ -2,7 +2,7 @@
 import fs from 'node:fs';
 import { dirname, join } from 'node:path';
 import type { Run, Workshop } from '../agent/run.ts';
-import type { Halt } from '../core/halt.ts';
+import { type Halt, pause } from '../core/halt.ts';
 import type { Endpoint } from '../core/model.ts';
 import { replaceFile } from '../core/replace-file.ts';
 import type { Phase } from '../core/workflow.ts';
@@ -62,6 +62,15 @@ export async function requireSandbox(run: Run): Promise<Halt | undefined> {
   if (!run.workflow.phases.some((phase) => needed(phase) && !hasPassed(run, phase))) return undefined;
   const admission = await run.sandbox();
   if (admission.kind === 'unavailable') return noSandbox(admission.rejections);
+  const listing = run.workflow.phases.find(
+    (phase) => typeof phase.allowNetwork !== 'boolean' && needed(phase) && !hasPassed(run, phase),
+  );
+  if (listing && !admission.enforcesHosts) {
+    return pause('environment', {
+      summary: `${listing.name} has a list of allowed hosts, which the ${admission.sandbox.name} sandbox cannot enforce`,
+      remedy: 'Use bubblewrap or firejail, on Linux',
+    });
+  }
   await run.record.emit({ kind: 'sandbox_admitted', backend: admission.sandbox.name, notes: admission.notes });
   return undefined;
 }

@@ -63,6 +63,8 @@ function noteOn(event: LoggedEvent): string | undefined {
       );
     case 'dependencies_changed':
       return `\`${event.command}\` wrote in installed dependencies, which no diff shows: ${namePaths(event)}.`;
+    case 'network_refused':
+      return `The network allowlist of ${event.phase} refused ${event.host}.`;
     case 'workspace_set_aside':
       return `What an earlier run left for ${event.phase} is now in ${event.saved}.`;
     case 'changes_withheld':

@@ -1,4 +1,5 @@
 import type { Failure } from '../core/model.ts';
+import { isExempt } from '../core/no-proxy.ts';
 import { fail } from './failure.ts';
 
 const LOOPBACK = /^(localhost|.+\.localhost|127\.\d+\.\d+\.\d+|0\.0\.0\.0|\[::1\])$/;
@@ -10,7 +11,7 @@ const LOOPBACK = /^(localhost|.+\.localhost|127\.\d+\.\d+\.\d+|0\.0\.0\.0|\[::1\
 export function findProxy(url: URL, env: NodeJS.ProcessEnv): string | undefined | Failure {
   const written = (env.https_proxy || env.HTTPS_PROXY || '').trim();
   if (!written || url.protocol !== 'https:' || LOOPBACK.test(url.hostname)) return undefined;
-  if (isExempt(url, env.no_proxy || env.NO_PROXY || '')) return undefined;
+  if (isExempt(url.hostname, url.port || 443, env)) return undefined;
   const proxy = URL.parse(written.includes('://') ? written : `http://${written}`);
   // The value is not repeated: it may hold a password.
   if (!proxy || !/^https?:$/.test(proxy.protocol) || /%(?![0-9a-f]{2})/i.test(proxy.username + proxy.password)) {
@@ -21,12 +22,4 @@ export function findProxy(url: URL, env: NodeJS.ProcessEnv): string | undefined 
     );
   }
   return proxy.href;
-}
-
-function isExempt({ hostname, port }: URL, list: string): boolean {
-  const names = [`.${hostname}`, `.${hostname}:${port || 443}`];
-  return list
-    .toLowerCase()
-    .split(/[\s,]+/)
-    .some((entry) => entry === '*' || names.some((name) => entry && name.endsWith(`.${entry.replace(/^\*?\./, '')}`)));
 }

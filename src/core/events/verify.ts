@@ -11,6 +11,7 @@ export interface VerifyEvents {
     git_rev?: string;
     base?: string;
     checks_network: boolean;
+    checks_hosts?: readonly string[];
   };
   /** `proof` is relative to the report's folder. */
   verify_artifact: { proof: string; proof_sha256: string };

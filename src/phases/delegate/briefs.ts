@@ -51,6 +51,7 @@ export function planningBrief({
       ? `The merged result must pass: ${checks.map(({ command }) => command).join('; ')}. A verifier then judges the goal.`
       : 'No check runs on the merged result, so give packets checks of their own where you can.',
     phase.allowNetwork ? 'Workers have the network and may add dependencies.' : 'Workers have no network.',
+    typeof phase.allowNetwork !== 'boolean' && `They can reach only: ${phase.allowNetwork.join(', ')}.`,
   ];
   return sections([
     ['', task],
