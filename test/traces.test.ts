@@ -130,3 +130,10 @@ test.each([
   expect(exits(await project.run(), 0).stderr.includes('@opentelemetry')).toBe(loaded);
   expect(collector.bodies.length > 0).toBe(loaded);
 });
+
+test('verify is traced too', async () => {
+  const { collector, project } = await setUp({});
+  project.write({ 'claims.md': '- It works\n' });
+  exits(await project.cli('verify', '--workspace', 'workspace', '--criteria', 'claims.md', '--check', 'true'), 0);
+  expect(collector.paths()).toContain('invoke_workflow verify > invoke_agent code-verifier > chat test-model');
+});

@@ -1,4 +1,5 @@
 /** `harnessie verify`: one gate over a folder that is only ever copied. Nothing outlasts it but its report. */
+
 import fs from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
@@ -8,12 +9,13 @@ import { newRunId } from '../core/reference.ts';
 import type { Phase } from '../core/workflow.ts';
 import { routeFor } from '../policy/routing.ts';
 import { openReportStore } from '../store/folder-store.ts';
-import { openRecorder, type Recorder } from '../store/recorder.ts';
+import { type Listener, openRecorder, type Recorder } from '../store/recorder.ts';
 import { removeFolder } from '../workspace/open.ts';
 import { builtinProject } from './builtin-project.ts';
 import { previewOf } from './preflight.ts';
 import type { Supervision } from './run-options.ts';
 import type { Setup } from './setup.ts';
+import { openTraced } from './traces/traced.ts';
 import { claimReportFolder, type ReportFolder, VERIFY_WORKFLOW } from './verify-folder.ts';
 import { readVerifyInputs, type VerifyInputs, type VerifyRequest } from './verify-inputs.ts';
 import { judgeSubject, type Trial, toFindings } from './verify-judge.ts';
@@ -37,7 +39,9 @@ export async function verifyWorkspace(
     const trial = { ...inputs, phase: toPhase(inputs), subject: await captureSubject(home, inputs) };
     claimed = await claimReportFolder(inputs.folder, { ...inputs, isDefault: request.reportDir === undefined });
     const place = { home, id: newRunId(), folder: claimed.path };
-    const record = await openRecorder((listener) => openReportStore(place, listener), supervision.onEvent);
+    const open = (listener?: Listener): Promise<Recorder> =>
+      openRecorder((onStored) => openReportStore(place, onStored), listener);
+    const record = await openTraced(open, place.id, supervision.onEvent);
     const report = await holdTrial(trial, { ...place, record }, supervision).finally(record.close);
     return { report, path: join(place.folder, 'report.md') };
   } finally {
