@@ -23,6 +23,9 @@ inputs:
   allow-network:
     description: With "true" the checks may use the network. The verifier never may.
     default: 'false'
+  allow-hosts:
+    description: The only hosts that the checks may reach, one a line. Leave allow-network off.
+    default: ''
 
 outputs:
   report-dir:
@@ -79,6 +82,7 @@ runs:
         MODELS: ${{ inputs.models }}
         PROMPT: ${{ inputs.verifier-prompt }}
         ALLOW_NETWORK: ${{ inputs.allow-network }}
+        ALLOW_HOSTS: ${{ inputs.allow-hosts }}
       run: |
         scratch=$(mktemp -d "$RUNNER_TEMP/harnessie-XXXXXX")
         printf '%s\n' "$CLAIMS" >"$scratch/claims.md"
@@ -90,6 +94,10 @@ runs:
         while IFS= read -r check; do
           [[ $check != *[![:space:]]* ]] || flags+=(--check="${check%$'\r'}")
         done <<<"$CHECKS"
+        while read -r host; do
+          host=${host%$'\r'}
+          [ -z "$host" ] || flags+=(--allow-host="$host")
+        done <<<"$ALLOW_HOSTS"
         echo "report-dir=$scratch/report" >>"$GITHUB_OUTPUT"
         # This folder has no config/models.yaml to be picked up.
         cd "$scratch"
