@@ -6,6 +6,7 @@ import { dirname, join, resolve } from 'node:path';
 import { fileURLToPath } from 'node:url';
 import { build } from 'esbuild';
 import { buildTypes } from './build-types.mjs';
+import { buildWeb } from './build-web.mjs';
 
 /** Small libraries, which load faster from the bundle. Every other dependency stays in node_modules. */
 const BUNDLED = ['@clack/prompts', 'commander', 'diff', 'fastest-levenshtein', 'picomatch', 'shlex', 'yaml', 'zod'];
@@ -34,6 +35,7 @@ const { metafile } = await build({
   process.exit(1);
 });
 
+await buildWeb();
 await bundleWorkflow();
 buildTypes();
 

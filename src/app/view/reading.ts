@@ -1,0 +1,62 @@
+/**
+ * One run, kept current. While it goes on only appended lines are read, and their links checked. At rest it has had
+ * the whole audit, and its outcome is the one that `report` gives.
+ */
+import { randomUUID } from 'node:crypto';
+import fs from 'node:fs';
+import { join } from 'node:path';
+import { type Decision, listDecisions } from '../../phases/panel/decisions.ts';
+import { isLeased } from '../../store/lease.ts';
+import { findRun, type RunPlaces } from '../../store/places.ts';
+import { type Head, readSeal } from '../../store/seal.ts';
+import { type Audit, auditRun } from '../audit.ts';
+import { type RunReport, readReport } from '../report.ts';
+import { emptyIndex, indexEvent, type RunIndex } from './run-index.ts';
+import { type Address, openScreen, type Screen } from './screen.ts';
+import { followLog, followResults, type Recall } from './tail.ts';
+
+export interface Reading extends Address {
+  /** Changes when the log is read from its start again. */
+  readonly reading: string;
+  readonly places: RunPlaces;
+  readonly index: RunIndex;
+  readonly head: Head;
+  readonly screen: Screen;
+  readonly results: () => Promise<Recall>;
+  /** Only while the run goes on. */
+  readonly advance?: () => Promise<Head | undefined>;
+  readonly rest?: { readonly report: RunReport; readonly audit: Audit; readonly decisions: readonly Decision[] };
+}
+
+/** Differs whenever the run would look different. A closed seal spares asking about the lease. */
+export function stampRun({ home, id }: Address): { stamp: string; running: boolean } {
+  const { folder, log, seal } = findRun(home, id);
+  const sealed = readSeal(seal);
+  const running = typeof sealed === 'object' && !sealed.closed && isLeased(folder);
+  const records = join(folder, 'decisions');
+  const decisions = fs.existsSync(records) ? fs.readdirSync(records).map((name) => join(records, name)) : [];
+  const stats = [log, seal, ...decisions].map((file) => fs.statSync(file, { throwIfNoEntry: false }));
+  return { stamp: `${running} ${stats.map((stat) => `${stat?.size}@${stat?.ctimeMs}`)}`, running };
+}
+
+export async function readAgain(address: Address, running: boolean, earlier?: Reading): Promise<Reading> {
+  const { home, id } = address;
+  const places = findRun(home, id);
+  const begin = (): Omit<Reading, 'head' | 'screen'> => {
+    return { ...address, places, reading: randomUUID(), index: emptyIndex(), results: followResults(places.private) };
+  };
+  // The map is read after the log, so it holds every placeholder that the events use.
+  const screenFor = ({ state, events }: RunIndex): Promise<Screen> => openScreen(address, state, events.length);
+  if (running) {
+    const live = earlier?.advance ? earlier : begin();
+    const advance = earlier?.advance ?? followLog(places.log, (event) => indexEvent(live.index, event));
+    const head = await advance();
+    if (head) return { ...live, advance, head, screen: await screenFor(live.index) };
+  }
+  const fresh = begin();
+  const audit = await auditRun(home, id, (event) => indexEvent(fresh.index, event));
+  const report = await readReport(home, id);
+  const wasContested = fresh.index.events.some(({ kind }) => kind === 'decision_assembled');
+  const decisions = wasContested ? await listDecisions(home, id) : [];
+  return { ...fresh, head: audit.log_head, screen: await screenFor(fresh.index), rest: { report, audit, decisions } };
+}

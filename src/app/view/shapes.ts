@@ -1,0 +1,146 @@
+/** What the viewer shows. The server sends these as JSON, and an HTML report embeds them. */
+import type { Amount } from '../../core/spend.ts';
+import type { Claim } from '../../core/verdict.ts';
+import type { Arbitration, Debate } from '../../phases/panel/record.ts';
+import type { FileDiff } from '../../workspace/patch.ts';
+import type { InboxItem } from '../inbox-items.ts';
+
+export const STEPS_PER_PAGE = 200;
+
+export interface RunRow {
+  readonly id: string;
+  readonly status: string;
+  readonly workflow: string | null;
+  readonly goal: string | null;
+  readonly startedAt: number | null;
+  readonly usd: number | null;
+  readonly scripted: boolean;
+  /** Some worker's phase passed with no gate. */
+  readonly unverified: boolean;
+  readonly resumable: boolean;
+  readonly waiting: readonly Waiting[];
+  /** Why its record cannot be trusted or read. */
+  readonly faults: readonly string[];
+}
+
+export interface Waiting {
+  /** Covers the item and the halt that raised it, so that an answer cannot reach a later question. */
+  readonly ticket: string;
+  readonly item: InboxItem;
+  readonly decision?: DecisionView;
+}
+
+export interface DecisionView extends Debate {
+  readonly phase: string;
+  readonly status: string;
+  readonly question: string;
+  readonly arbitration?: Arbitration;
+  readonly faults: readonly string[];
+}
+
+export interface GraphNode {
+  /** A phase's name, or `phase/packet`. */
+  readonly id: string;
+  readonly kind: 'phase' | 'plan' | 'packet' | 'merge';
+  readonly phase: string;
+  readonly title: string;
+  readonly status: string;
+  readonly needs: readonly string[];
+  readonly task?: string;
+  readonly report?: string;
+}
+
+export interface AttemptSummary {
+  /** Its place among the run's attempts, which never changes. */
+  readonly number: number;
+  readonly node: string;
+  readonly title: string;
+  outcome: string;
+  model?: string;
+  usd: number;
+  steps: number;
+  /** The place of its first check or verdict. */
+  gate?: number;
+}
+
+export interface SpendView extends Amount {
+  readonly estimated: boolean;
+  readonly ceiling: { readonly usd: number | null; readonly tokens: number | null };
+  readonly series: readonly (Amount & { readonly ts: number })[];
+  readonly byPhase: readonly (readonly [string, Amount])[];
+  readonly byTier: readonly (readonly [string, Amount])[];
+  readonly cache: { readonly read: number; readonly written: number; readonly savedUsd: number };
+}
+
+export interface RunView extends RunRow {
+  /** Changes when the log has been read afresh, so that rows fetched earlier no longer count. */
+  readonly reading: string;
+  readonly events: number;
+  readonly legacy: boolean;
+  readonly branch: string | null;
+  readonly answer: string | null;
+  readonly halt: { readonly summary: string; readonly evidence: string | null; readonly remedy: string } | null;
+  readonly next: string | null;
+  readonly notes: readonly string[];
+  readonly nodes: readonly GraphNode[];
+  readonly attempts: readonly AttemptSummary[];
+  readonly decisions: readonly DecisionView[];
+  readonly spend: SpendView;
+  /** `proofs` is null while the run goes on, when only the links between lines are checked. */
+  readonly chain: {
+    readonly seal: 'closed' | 'open' | 'none';
+    readonly proofs: number | null;
+    readonly sha256: string;
+  };
+}
+
+export type StepBody =
+  | { type: 'opening'; agent: string; role: string; route: string; system?: string; task?: string }
+  | { type: 'turn'; agent: string; model: string; text: string; usd: number; tokens: number }
+  | { type: 'call'; tool: string; args: Fields; ok: boolean; content: string }
+  | { type: 'refusal'; tool: string; error: string; detail: string; why: string }
+  | { type: 'check'; name: string; command: string; passed: boolean; exit?: number; output: string }
+  | { type: 'verdict'; passed: boolean; source: string; reasons: string; claims: readonly Claim[] }
+  | { type: 'note'; kind: string; text: string };
+
+export interface StepPage {
+  /** `event` counts the log's events from 1. */
+  readonly steps: readonly (StepBody & { readonly event: number })[];
+  /** Why some text is only as the log clipped it. */
+  readonly caution: string | null;
+}
+
+export interface DiffView {
+  readonly title: string;
+  readonly state?: string;
+  readonly caution: string | null;
+  readonly files: readonly FileDiff[];
+}
+
+export type Group = 'run' | 'model' | 'tool' | 'gate' | 'guard' | 'operator' | 'routine';
+
+export interface TimelineRow {
+  readonly ts: number;
+  readonly kind: string;
+  readonly group: Group;
+  readonly place: string;
+  readonly text: string;
+  readonly bad?: true;
+  /** The attempt that shows it, and its place there. */
+  readonly step?: readonly [number, number];
+}
+
+export type Fields = readonly (readonly [name: string, text: string])[];
+
+export interface Snapshot {
+  readonly id: string;
+  readonly answers: Readonly<Record<string, unknown>>;
+  /** Otherwise some details were left out for their size. */
+  readonly whole: boolean;
+}
+
+export interface Reply {
+  readonly ticket: string;
+  readonly action: InboxItem['answers'][number]['action'];
+  readonly text: string;
+}

@@ -1,0 +1,109 @@
+/** An attempt, step by step: the log's events, filled out from the results and proofs that it holds hashes of. */
+import fs from 'node:fs';
+import { resolve, sep } from 'node:path';
+import { clip } from '../../core/clip.ts';
+import type { LoggedEvent } from '../../core/events.ts';
+import { sha256 } from '../../core/hash.ts';
+import { mapStrings } from '../../core/map-strings.ts';
+import type { Turn } from '../../core/model.ts';
+import type { Reading } from './reading.ts';
+import type { Attempt } from './run-index.ts';
+import { STEPS_PER_PAGE, type StepBody, type StepPage } from './shapes.ts';
+import type { Recall } from './tail.ts';
+import { asText, listFields } from './wording.ts';
+
+const SHOWN_CHARACTERS = 40_000;
+const MAX_PROOF_BYTES = 16 << 20;
+const CONTROL_TOOLS = {
+  consent_granted: 'accept_task',
+  consent_declined: 'decline_task',
+  task_complete: 'task_complete',
+};
+type CallEvent = LoggedEvent<'tool_result' | keyof typeof CONTROL_TOOLS>;
+
+export async function readSteps(reading: Reading, attempt: Attempt, page: number): Promise<StepPage> {
+  const { sift, degraded } = reading.screen;
+  const stored = await reading.results();
+  let isPartial = false;
+  const recall: Recall = <T>(hash: string | undefined): T | undefined => {
+    const value = degraded ? undefined : stored<T>(hash);
+    isPartial ||= value === undefined && hash !== undefined;
+    return value;
+  };
+  const steps = attempt.steps.slice(page * STEPS_PER_PAGE, (page + 1) * STEPS_PER_PAGE).map((at) => {
+    const step = describeStep(reading, reading.index.events[at] as LoggedEvent, recall);
+    // Clipped only after sifting, so that no cut hides a value from the sieve.
+    return { ...mapStrings(step, (text) => clip(sift(text), SHOWN_CHARACTERS)), event: at + 1 };
+  });
+  const cause = degraded ? "The run's placeholder map is lost" : "The run's stored results are missing or changed";
+  return { steps, caution: isPartial ? `${cause}, so some steps show only what the log holds.` : null };
+}
+
+function describeStep(reading: Reading, event: LoggedEvent, recall: Recall): StepBody {
+  const resultOf = <T>(key: string | undefined): T | undefined => recall<T>(reading.index.state.steps.get(key ?? ''));
+  switch (event.kind) {
+    case 'role_start': {
+      const { system, task } = resultOf<{ system: string; task: string }>(event.key) ?? {};
+      const route = event.route?.tier ? `${event.route.tier} tier, ${event.route.effort} effort` : '';
+      return { type: 'opening', agent: asText(event.agent), role: asText(event.role_kind), route, system, task };
+    }
+    case 'model_turn': {
+      const text = resultOf<{ turn?: Turn }>(event.key)?.turn?.text ?? '';
+      const [usd, tokens] = [Number(event.usd) || 0, Number(event.tokens) || 0];
+      return { type: 'turn', agent: asText(event.agent ?? event.role), model: asText(event.model), text, usd, tokens };
+    }
+    case 'tool_result':
+    case 'consent_granted':
+    case 'consent_declined':
+    case 'task_complete': {
+      const [, turn, number] = /^(.*)\/call-(\d+)$/.exec(event.key ?? '') ?? [];
+      const args = resultOf<{ turn?: Turn }>(turn)?.turn?.calls[Number(number) - 1]?.args;
+      return describeCall(
+        event,
+        mapStrings(args, reading.screen.sift),
+        recall<{ content?: string }>(event.result)?.content,
+      );
+    }
+    case 'refusal': {
+      const { tool, error, detail, why } = event;
+      return { type: 'refusal', tool: asText(tool), error: asText(error), detail: asText(detail), why: asText(why) };
+    }
+    case 'check': {
+      const [name, command, passed] = [asText(event.name), asText(event.command), event.passed === true];
+      return { type: 'check', name, command, passed, exit: event.exit_code, output: readProof(reading, event) };
+    }
+    case 'gate_verdict': {
+      const claims = Array.isArray(event.claims) ? event.claims.filter(Boolean) : [];
+      const [source, reasons] = [asText(event.source), asText(event.reasons)];
+      return { type: 'verdict', passed: event.passed === true, source, reasons, claims };
+    }
+    default:
+      return { type: 'note', kind: event.kind, text: listFields(reading.screen.siftAll(event)) };
+  }
+}
+
+function describeCall(event: CallEvent, args: object | undefined, content: string | undefined): StepBody {
+  const isTool = event.kind === 'tool_result';
+  const logged = isTool ? asText(event.arguments) : listFields(event);
+  const show = (value: unknown): string => (typeof value === 'string' ? value : JSON.stringify(value, null, 2));
+  return {
+    type: 'call',
+    tool: isTool ? asText(event.tool) : CONTROL_TOOLS[event.kind],
+    args: args ? Object.entries(args).map(([name, value]) => [name, show(value)]) : logged ? [['logged', logged]] : [],
+    ok: !isTool || event.ok !== false,
+    content: content ?? (isTool ? asText(event.content) : ''),
+  };
+}
+
+/** Only a file that the log vouches for is shown. */
+function readProof({ places }: Reading, { proof, proof_sha256: hash }: LoggedEvent<'check'>): string {
+  if (typeof proof !== 'string') return "The log names no output for this check. See proofs/ in the run's folder.";
+  const file = resolve(places.folder, proof);
+  const stat = file.startsWith(resolve(places.folder) + sep)
+    ? fs.lstatSync(file, { throwIfNoEntry: false })
+    : undefined;
+  if (!stat?.isFile()) return `${proof} is missing.`;
+  if (stat.size > MAX_PROOF_BYTES) return `${proof} is too large to show here.`;
+  const bytes = fs.readFileSync(file);
+  return sha256(bytes) === hash ? bytes.toString() : `${proof} was changed after it was recorded, so it is not shown.`;
+}

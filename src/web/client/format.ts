@@ -1,0 +1,46 @@
+const GROUPED = new Intl.NumberFormat('en');
+const COMPACT = new Intl.NumberFormat('en', { notation: 'compact', maximumFractionDigits: 1 });
+const DAY = new Intl.DateTimeFormat(undefined, { dateStyle: 'medium', timeStyle: 'short' });
+const CLOCK = new Intl.DateTimeFormat(undefined, { timeStyle: 'medium', hourCycle: 'h23' });
+
+export function dollars(usd: number): string {
+  if (usd > 0 && usd < 0.0001) return '<$0.0001';
+  return `$${Number(usd).toFixed(usd > 0 && usd < 0.1 ? 4 : 2)}`;
+}
+
+export function grouped(amount: number): string {
+  return GROUPED.format(amount);
+}
+
+export function compact(amount: number): string {
+  return COMPACT.format(amount);
+}
+
+export function counted(amount: number, noun: string): string {
+  return `${grouped(amount)} ${noun}${amount === 1 ? '' : 's'}`;
+}
+
+/** A code such as `needs_human`, as the start of a sentence. */
+export function sentence(code: string): string {
+  return String(code)
+    .replaceAll('_', ' ')
+    .replace(/^./, (letter) => letter.toUpperCase());
+}
+
+export function day(seconds: number | null): string {
+  return formatTime(DAY, seconds);
+}
+
+export function clock(seconds: number): string {
+  return formatTime(CLOCK, seconds);
+}
+
+function formatTime(format: Intl.DateTimeFormat, seconds: number | null): string {
+  const date = new Date((seconds ?? Number.NaN) * 1000);
+  return Number.isNaN(date.getTime()) ? '' : format.format(date);
+}
+
+export function duration(seconds: number): string {
+  if (seconds < 90) return `${Number(seconds.toFixed(seconds < 10 ? 1 : 0))} s`;
+  return seconds < 5400 ? `${Math.round(seconds / 60)} min` : `${(seconds / 3600).toFixed(1)} h`;
+}

@@ -1,0 +1,77 @@
+import type { JSX } from 'preact';
+import { useMemo, useState } from 'preact/hooks';
+import type { AttemptSummary, GraphNode, RunView } from '../../app/view/shapes.ts';
+import { counted, dollars } from './format.ts';
+import { layOut, NODE_HEIGHT, NODE_WIDTH } from './layout.ts';
+import { nameOf, Status, toneOf } from './parts.tsx';
+import { link } from './route.ts';
+import { Text } from './text.tsx';
+
+const MOST_PIPS = 6;
+
+function Facts({ node, attempts }: { node: GraphNode; attempts: readonly AttemptSummary[] }): JSX.Element {
+  const judged = attempts.filter(({ outcome }) => outcome !== 'done');
+  const usd = attempts.reduce((sum, attempt) => sum + attempt.usd, 0);
+  const model = attempts.findLast((attempt) => attempt.model)?.model;
+  return (
+    <>
+      <span class="node-line">
+        <strong class="line grow">
+          <Text of={node.title} />
+        </strong>
+        {usd > 0 && <span class="figure">{dollars(usd)}</span>}
+      </span>
+      <span class="node-line">
+        <Status of={node.status} />
+        <span class="grow" />
+        {judged.slice(-MOST_PIPS).map(({ number, title, outcome }) => (
+          <i key={number} class={`pip ${toneOf(outcome)}`} title={`${title}: ${nameOf(outcome)}`} />
+        ))}
+      </span>
+      <span class="node-line">
+        <span class="line grow">
+          <Text of={model} />
+        </span>
+        {judged.length > 0 && <span>{counted(judged.length, 'attempt')}</span>}
+      </span>
+    </>
+  );
+}
+
+/** Nodes are links laid over a drawing of the edges. */
+export function Graph({ run, nodes }: { run: RunView; nodes: readonly GraphNode[] }): JSX.Element {
+  const { width, height, places, edges } = useMemo(() => layOut(nodes), [run]);
+  const [near, setNear] = useState<string | undefined>(undefined);
+  const titleOf = (id: string): string => nodes.find((node) => node.id === id)?.title ?? id;
+  return (
+    <div class="graph">
+      <div style={{ width: `${width}px`, height: `${height}px` }}>
+        <svg width={width} height={height} aria-hidden="true">
+          {edges.map(({ from, to, path }) => (
+            <path key={`${from}>${to}`} d={path} class={near === from || near === to ? 'near' : ''} />
+          ))}
+        </svg>
+        {nodes.map((node) => {
+          const { x = 0, y = 0 } = places.get(node.id) ?? {};
+          const attempts = run.attempts.filter((each) => each.node === node.id || each.node.startsWith(`${node.id}/`));
+          return (
+            <a
+              key={node.id}
+              class={`node ${node.status === 'not_reached' ? 'later' : toneOf(node.status)}`}
+              href={link(run.id, 'attempts', { node: node.id })}
+              title={node.needs.length > 0 ? `${node.title}, after ${node.needs.map(titleOf).join(', ')}` : node.title}
+              data-stop
+              style={{ left: `${x}px`, top: `${y}px`, width: `${NODE_WIDTH}px`, height: `${NODE_HEIGHT}px` }}
+              onMouseEnter={() => setNear(node.id)}
+              onFocus={() => setNear(node.id)}
+              onMouseLeave={() => setNear(undefined)}
+              onBlur={() => setNear(undefined)}
+            >
+              <Facts node={node} attempts={attempts} />
+            </a>
+          );
+        })}
+      </div>
+    </div>
+  );
+}

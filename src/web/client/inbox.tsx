@@ -1,0 +1,66 @@
+import type { JSX } from 'preact';
+import { useRef } from 'preact/hooks';
+import type { RunRow } from '../../app/view/shapes.ts';
+import { ResumeButton } from './actions.tsx';
+import { counted } from './format.ts';
+import { Item } from './item.tsx';
+import { Caution, Empty, Status } from './parts.tsx';
+import { link } from './route.ts';
+import { Text } from './text.tsx';
+
+function RunItems({ run }: { run: RunRow }): JSX.Element {
+  const isAnswered = run.waiting.length === 0;
+  return (
+    <section class="run-items">
+      <div class="meta">
+        <a class="line" href={link(run.id)} data-stop>
+          <Text of={(run.goal || run.workflow || run.id).slice(0, 200)} />
+        </a>
+        <code>
+          <Text of={run.id} />
+        </code>
+        <Status of={run.status} />
+      </div>
+      {run.waiting.map((waiting) => (
+        <Item key={waiting.ticket} run={run} waiting={waiting} />
+      ))}
+      {isAnswered && (
+        <div class="card buttons">
+          <span class="grow">Nothing in this run waits for an answer.</span>
+          {run.resumable && <ResumeButton id={run.id} primary />}
+        </div>
+      )}
+    </section>
+  );
+}
+
+export function InboxPage({ runs }: { runs: readonly RunRow[] }): JSX.Element {
+  // A run stays on the page after its last answer, to be resumed from here.
+  const seen = useRef(new Set<string>()).current;
+  for (const { id, waiting } of runs) if (waiting.length > 0) seen.add(id);
+  const listed = runs.filter(({ id, faults }) => seen.has(id) && faults.length === 0);
+  const count = runs.reduce((sum, { waiting }) => sum + waiting.length, 0);
+  return (
+    <>
+      <div class="heading">
+        <div>
+          <h1>Inbox</h1>
+          <p class="meta">{counted(count, 'item')} for you. Each answer goes into its run's log.</p>
+        </div>
+      </div>
+      {runs
+        .filter(({ faults }) => faults.length > 0)
+        .map(({ id, faults }) => (
+          <Caution key={id} text={`Nothing is offered from ${id}, whose record cannot be trusted: ${faults[0]}`} />
+        ))}
+      {listed.map((run) => (
+        <RunItems key={run.id} run={run} />
+      ))}
+      {listed.length === 0 && (
+        <Empty title="Nothing waits for you">
+          <p>Approvals, declined tasks, held plans and dissenting panels appear here.</p>
+        </Empty>
+      )}
+    </>
+  );
+}

@@ -1,0 +1,136 @@
+/** One thing that waits for the operator, with all that the answer needs in view. Nothing to be approved is folded. */
+import type { JSX } from 'preact';
+import { useState } from 'preact/hooks';
+import type { Reply, RunRow, Waiting } from '../../app/view/shapes.ts';
+import { useAction } from './actions.tsx';
+import { Debate } from './debate.tsx';
+import { Changes } from './diff.tsx';
+import { snapshot } from './source.ts';
+import { Block, Text } from './text.tsx';
+
+type Asked = Waiting['item'];
+
+const FORMS: Record<Asked['kind'], { title: string; prompt?: string; deny?: string }> = {
+  proposal: { title: 'A call needs your approval', prompt: 'A note for the agent (optional)', deny: 'Deny' },
+  change_request: { title: 'An agent asks to change a file', prompt: 'A note for the agent (optional)', deny: 'Deny' },
+  decline: { title: 'A worker declined its task', prompt: 'Your reply' },
+  maiden_voyage: {
+    title: 'Staged work needs your approval',
+    prompt: 'To reject it, say what should change',
+    deny: 'Reject',
+  },
+  plan: { title: 'A plan needs your review', prompt: 'To reject it, say what should change', deny: 'Reject' },
+  arbitration: { title: 'A panel needs your decision', prompt: 'Your decision' },
+  outcome_unknown: { title: 'An interrupted call may have had effects' },
+};
+const LABELS: Record<Reply['action'], string> = {
+  approve: 'Approve',
+  deny: 'Deny',
+  accept: 'Accept the counter-proposal',
+  reply: 'Send the reply',
+  decide: 'Record the decision',
+  rerun: 'Resume and run it again',
+  skip: 'Resume without it',
+};
+
+function Said({ lead, text, prose }: { lead: string; text: string; prose?: boolean }): JSX.Element {
+  return (
+    <>
+      <p class="muted">
+        <Text of={lead} />
+      </p>
+      <Block text={text} prose={prose} whole />
+    </>
+  );
+}
+
+function Subject({ run, waiting: { item, decision, ticket } }: { run: string; waiting: Waiting }): JSX.Element {
+  switch (item.kind) {
+    case 'proposal':
+      return (
+        <Said
+          lead={`${item.agent} would call ${item.tool}. ${item.at_once ? 'Approving makes the call at once.' : 'An approval is held for one such call, on resume.'}`}
+          text={item.arguments}
+        />
+      );
+    case 'change_request':
+      return (
+        <Said
+          lead={`${item.agent} would change ${item.path}${item.owner ? `, which ${item.owner} owns` : ''}:`}
+          text={item.description}
+          prose
+        />
+      );
+    case 'decline':
+      return (
+        <>
+          <Said lead={`${item.agent} says:`} text={item.reason} prose />
+          {item.counter_proposal && <Said lead="Its counter-proposal:" text={item.counter_proposal} prose />}
+        </>
+      );
+    case 'maiden_voyage':
+      return <Changes run={run} phase={item.phase} version={ticket} />;
+    case 'plan':
+      return <Said lead="No worker starts until you approve it." text={item.outline} />;
+    case 'arbitration':
+      return decision ? <Debate decision={decision} /> : <Said lead="The positions are in:" text={item.record} />;
+    case 'outcome_unknown':
+      return <Said lead="Look at whether it took effect, then choose." text={item.calls.join('\n')} />;
+  }
+}
+
+function Form({ run, waiting: { item, ticket } }: { run: RunRow; waiting: Waiting }): JSX.Element {
+  const [text, setText] = useState('');
+  const [isSent, setSent] = useState(false);
+  const [busy, act] = useAction(run.id);
+  const { prompt, deny } = FORMS[item.kind];
+  const takesNote = 'ref' in item;
+  const isWritten = text.trim() !== '';
+  if (run.status === 'running') return <p class="muted">The run is going on. It takes answers once it stops.</p>;
+  return (
+    <div class="answer">
+      {prompt && (
+        <label>
+          {prompt}
+          <textarea rows={2} value={text} onInput={(event) => setText(event.currentTarget.value)} />
+        </label>
+      )}
+      <div class="buttons">
+        {item.answers.map(({ action, command }, at) => {
+          // Words that were typed are never dropped by an answer that takes none.
+          const isReady = takesNote || isWritten === command.endsWith(' TEXT');
+          const send = async (): Promise<void> => setSent(await act('/answer', { ticket, action, text }));
+          return (
+            <button
+              key={action}
+              type="button"
+              class={isReady && (at === 0 || (isWritten && !takesNote)) ? 'primary' : ''}
+              disabled={busy || isSent || !isReady}
+              onClick={send}
+            >
+              {(action === 'deny' && deny) || LABELS[action]}
+            </button>
+          );
+        })}
+      </div>
+    </div>
+  );
+}
+
+export function Item({ run, waiting }: { run: RunRow; waiting: Waiting }): JSX.Element {
+  const { item } = waiting;
+  return (
+    <section class="card item">
+      <h2>
+        <span class="grow">{FORMS[item.kind].title}</span>
+        {'phase' in item && (
+          <span class="tag">
+            <Text of={item.phase} />
+          </span>
+        )}
+      </h2>
+      <Subject run={run.id} waiting={waiting} />
+      {!snapshot && <Form run={run} waiting={waiting} />}
+    </section>
+  );
+}

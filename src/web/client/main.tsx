@@ -1,0 +1,94 @@
+import { type JSX, render } from 'preact';
+import { useEffect, useErrorBoundary } from 'preact/hooks';
+import type { RunRow } from '../../app/view/shapes.ts';
+import { Toast } from './actions.tsx';
+import { InboxPage } from './inbox.tsx';
+import { Keys } from './keys.tsx';
+import { Failure, Pending } from './parts.tsx';
+import { type Route, useRoute } from './route.ts';
+import { RunPage } from './run.tsx';
+import { RunList } from './runs.tsx';
+import { type Loaded, snapshot, useLive } from './source.ts';
+import { ThemeButton } from './theme.tsx';
+
+function Bar({ route, waiting }: { route: Route; waiting?: number }): JSX.Element {
+  const isInbox = route.page === 'inbox';
+  return (
+    <header class="bar">
+      <button type="button" class="skip" onClick={() => document.querySelector('main')?.focus()}>
+        Skip to the content
+      </button>
+      <a class="brand" href="#/">
+        <svg viewBox="0 0 16 16" aria-hidden="true">
+          <rect width="16" height="16" rx="4" />
+          <path d="M5 4v8M11 4v8M5 8h6" />
+        </svg>
+        <span>Harnessie</span>
+      </a>
+      {snapshot ? (
+        <span class="tag">Read-only report</span>
+      ) : (
+        <nav aria-label="Main">
+          <a href="#/" data-key="r" aria-current={isInbox ? undefined : 'page'}>
+            Runs
+          </a>
+          <a href="#/inbox" data-key="i" aria-current={isInbox ? 'page' : undefined}>
+            Inbox {waiting ? <span class="count">{waiting}</span> : null}
+          </a>
+        </nav>
+      )}
+      <span class="grow" />
+      <ThemeButton />
+      <Keys />
+    </header>
+  );
+}
+
+function Page({ route, runs = {} }: { route: Route; runs?: Loaded<RunRow[]> }): JSX.Element {
+  const [crash, reset] = useErrorBoundary();
+  useEffect(reset, [route]);
+  if (crash)
+    return (
+      <Failure
+        error={{ message: `This view could not be drawn: ${crash}`, next: `harnessie audit ${route.run ?? 'RUN_ID'}` }}
+      />
+    );
+  if (route.run !== undefined) return <RunPage key={route.run} id={route.run} route={route} />;
+  if (!runs.data) return <Pending error={runs.error} />;
+  return (
+    <>
+      {runs.error && <Failure error={runs.error} />}
+      {route.page === 'inbox' ? (
+        <InboxPage runs={runs.data} />
+      ) : (
+        <RunList runs={runs.data} query={route.query.find ?? ''} />
+      )}
+    </>
+  );
+}
+
+function Frame({ route, runs }: { route: Route; runs?: Loaded<RunRow[]> }): JSX.Element {
+  const waiting = runs?.data?.reduce((sum, run) => sum + run.waiting.length, 0);
+  useEffect(() => {
+    document.title = `${waiting ? `(${waiting}) ` : ''}${route.run ?? (route.page === 'inbox' ? 'Inbox' : 'Runs')} · Harnessie`;
+  }, [waiting, route.run, route.page]);
+  return (
+    <>
+      <Bar route={route} waiting={waiting} />
+      <main tabIndex={-1}>
+        <Page route={route} runs={runs} />
+      </main>
+      <Toast />
+    </>
+  );
+}
+
+function Served(): JSX.Element {
+  return <Frame route={useRoute()} runs={useLive(undefined)} />;
+}
+
+function Saved(): JSX.Element {
+  return <Frame route={useRoute()} />;
+}
+
+render(snapshot ? <Saved /> : <Served />, document.getElementById('app') as HTMLElement);

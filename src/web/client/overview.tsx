@@ -1,0 +1,93 @@
+/** What a run came to, what it waits for, and its graphs. */
+import type { JSX } from 'preact';
+import type { RunView } from '../../app/view/shapes.ts';
+import { Debate } from './debate.tsx';
+import { Graph } from './graph.tsx';
+import { Item } from './item.tsx';
+import { Caution, Command, Empty, Folded, Status } from './parts.tsx';
+import { link } from './route.ts';
+import { Block, Text } from './text.tsx';
+
+function Halt({ run: { halt, next, waiting } }: { run: RunView }): JSX.Element | null {
+  if (!halt) return null;
+  return (
+    <section class="notice warn">
+      <h2>
+        <Text of={halt.summary} />
+      </h2>
+      {halt.evidence && waiting.length === 0 && <Block text={halt.evidence} />}
+      {waiting.length === 0 && <Block text={halt.remedy} prose />}
+      {next && waiting.length === 0 && <Command text={next} />}
+    </section>
+  );
+}
+
+function Graphs({ run }: { run: RunView }): JSX.Element {
+  const phases = run.nodes.filter(({ kind }) => kind === 'phase');
+  const delegated = phases.filter(({ id }) => run.nodes.some(({ kind, phase }) => kind === 'plan' && phase === id));
+  if (phases.length === 0) return <Empty title="No phase has started" />;
+  return (
+    <>
+      {(phases.length > 1 || delegated.length === 0) && (
+        <section class="card">
+          <h2>Phases</h2>
+          <Graph run={run} nodes={phases} />
+        </section>
+      )}
+      {delegated.map(({ id, status }) => (
+        <section key={id} class="card">
+          <h2>
+            <span class="grow">
+              Packets of <Text of={id} />
+            </span>
+            <Status of={status} />
+          </h2>
+          <Graph run={run} nodes={run.nodes.filter(({ kind, phase }) => kind !== 'phase' && phase === id)} />
+        </section>
+      ))}
+    </>
+  );
+}
+
+export function Overview({ run, showGoal }: { run: RunView; showGoal: boolean }): JSX.Element {
+  const asked = run.waiting.map(({ decision }) => decision?.phase);
+  const settled = run.decisions.filter(({ phase, status }) => status === 'superseded' || !asked.includes(phase));
+  return (
+    <>
+      {showGoal && <Folded title="The whole goal" text={run.goal ?? ''} />}
+      <Halt run={run} />
+      {run.notes.map((note) => (
+        <Caution key={note} text={note} />
+      ))}
+      {run.waiting.map((waiting) => (
+        <Item key={waiting.ticket} run={run} waiting={waiting} />
+      ))}
+      <Graphs run={run} />
+      {(run.answer || run.branch) && (
+        <section class="card">
+          <h2>
+            <span class="grow">Result</span>
+            <a href={link(run.id, 'changes')}>See the changes</a>
+          </h2>
+          {run.answer && <Block text={run.answer} prose />}
+          {run.branch && (
+            <p class="meta">
+              On the branch <Command text={run.branch} />
+            </p>
+          )}
+        </section>
+      )}
+      {settled.map((decision, at) => (
+        <section key={at} class="card">
+          <h2>
+            <span class="grow">
+              Decision in <Text of={decision.phase} />
+            </span>
+            <Status of={decision.status} />
+          </h2>
+          <Debate decision={decision} />
+        </section>
+      ))}
+    </>
+  );
+}

@@ -1,0 +1,72 @@
+/** A run's heading and tabs. */
+import type { JSX } from 'preact';
+import type { RunView } from '../../app/view/shapes.ts';
+import { ResumeButton } from './actions.tsx';
+import { Attempts } from './attempts.tsx';
+import { Changes } from './diff.tsx';
+import { day, dollars, sentence } from './format.ts';
+import { Overview } from './overview.tsx';
+import { Failure, Pending, Status } from './parts.tsx';
+import { link, type Route, TABS } from './route.ts';
+import { RunTags } from './runs.tsx';
+import { useLive } from './source.ts';
+import { Spend } from './spend.tsx';
+import { Text } from './text.tsx';
+import { Timeline } from './timeline.tsx';
+
+const TITLE_CHARACTERS = 140;
+
+export function RunPage({ id, route: { tab, query } }: { id: string; route: Route }): JSX.Element {
+  const { data: run, error } = useLive<RunView>(id);
+  if (!run) return <Pending error={error} />;
+  const goal = run.goal?.trim() || run.workflow || id;
+  const title = goal.length > TITLE_CHARACTERS ? `${goal.slice(0, TITLE_CHARACTERS)}…` : goal;
+  const ceiling = run.spend.ceiling.usd;
+  const broken = `This run's record fails its audit, so nothing below can be trusted.\n${run.faults.join('\n')}`;
+  return (
+    <>
+      {error && <Failure error={error} />}
+      <div class="heading">
+        <div class="grow">
+          <h1>
+            <Text of={title} />
+          </h1>
+          <p class="meta">
+            <span role="status">
+              <Status of={run.status} />
+            </span>
+            <code>
+              <Text of={id} />
+            </code>
+            <span>
+              <Text of={run.workflow} />
+            </span>
+            <span>{day(run.startedAt)}</span>
+            <span>{`${dollars(run.spend.usd)}${ceiling === null ? '' : ` of ${dollars(ceiling)}`}`}</span>
+            <RunTags run={run} />
+            {run.legacy && <span class="tag">Harnessie 1.1</span>}
+          </p>
+        </div>
+        {run.resumable && <ResumeButton id={id} primary={run.waiting.length === 0} />}
+      </div>
+      {run.faults.length > 0 && <Failure error={{ message: broken, next: `harnessie audit ${id}` }} />}
+      <nav class="tabs" aria-label="This run">
+        {TABS.map((each, at) => (
+          <a key={each} href={link(id, each)} data-key={at + 1} aria-current={each === tab ? 'page' : undefined}>
+            {sentence(each)}
+          </a>
+        ))}
+      </nav>
+      {tab === 'overview' && <Overview run={run} showGoal={title !== goal} />}
+      {tab === 'attempts' && <Attempts run={run} query={query} />}
+      {tab === 'changes' && <Changes run={id} version={versionOf(run)} />}
+      {tab === 'spend' && <Spend spend={run.spend} />}
+      {tab === 'timeline' && <Timeline run={run} query={query} />}
+    </>
+  );
+}
+
+/** The run's diff reads the whole log, so it is drawn again only when an attempt or a node moves on. */
+function versionOf({ status, nodes, attempts }: RunView): string {
+  return `${status} ${nodes.map((node) => node.status)} ${attempts.map(({ outcome, gate }) => `${outcome}${gate}`)}`;
+}

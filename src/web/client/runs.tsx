@@ -1,0 +1,99 @@
+import type { JSX } from 'preact';
+import { useState } from 'preact/hooks';
+import type { RunRow } from '../../app/view/shapes.ts';
+import { counted, day, dollars } from './format.ts';
+import { Command, Empty, nameOf, Status } from './parts.tsx';
+import { link, replace } from './route.ts';
+import { Text } from './text.tsx';
+
+const PAGE = 100;
+
+export function RunTags({ run }: { run: RunRow }): JSX.Element {
+  return (
+    <>
+      {run.unverified && (
+        <span class="tag warn" title="A phase passed with no check and no verifier">
+          unverified
+        </span>
+      )}
+      {run.scripted && (
+        <span class="tag" title="A script played the model">
+          scripted model
+        </span>
+      )}
+    </>
+  );
+}
+
+function Row({ run }: { run: RunRow }): JSX.Element {
+  return (
+    <a class="run-row" href={link(run.id)} data-stop>
+      <Status of={run.status} />
+      <span class="what">
+        <strong class="line">
+          <Text of={(run.goal || run.workflow || run.faults[0] || run.id).slice(0, 300)} />
+        </strong>
+        <span class="meta">
+          <code>
+            <Text of={run.id} />
+          </code>
+          <span>
+            <Text of={run.workflow} />
+          </span>
+          <RunTags run={run} />
+          {run.waiting.length > 0 && <span class="tag warn">{run.waiting.length} in the inbox</span>}
+        </span>
+      </span>
+      <span class="when">{day(run.startedAt)}</span>
+      <span class="figure">{run.usd === null ? '' : dollars(run.usd)}</span>
+    </a>
+  );
+}
+
+export function RunList({ runs, query }: { runs: readonly RunRow[]; query: string }): JSX.Element {
+  const [most, setMost] = useState(PAGE);
+  if (runs.length === 0)
+    return (
+      <Empty title="There are no runs here yet">
+        <p>Start one in a terminal, and it appears on this page as it goes.</p>
+        <Command text={'harnessie do "YOUR GOAL"'} />
+        <p>For another folder's runs, start the viewer there.</p>
+      </Empty>
+    );
+  const wanted = query.trim().toLowerCase();
+  const found = runs.filter(({ id, goal, workflow, status }) =>
+    `${id} ${goal} ${workflow} ${nameOf(status)}`.toLowerCase().includes(wanted),
+  );
+  const find = (text: string): void => replace(`#/?${new URLSearchParams({ find: text })}`);
+  return (
+    <>
+      <div class="heading">
+        <div class="grow">
+          <h1>Runs</h1>
+          <p class="meta">
+            {counted(runs.length, 'run')}, {dollars(runs.reduce((sum, { usd }) => sum + (usd ?? 0), 0))} in all
+          </p>
+        </div>
+        <input
+          type="search"
+          data-key="/"
+          aria-label="Filter runs"
+          placeholder="Filter by goal, id or status"
+          value={query}
+          onInput={(event) => find(event.currentTarget.value)}
+        />
+      </div>
+      <div class="card flush">
+        {found.slice(0, most).map((run) => (
+          <Row key={run.id} run={run} />
+        ))}
+        {found.length === 0 && <Empty title="No run matches the filter" />}
+      </div>
+      {found.length > most && (
+        <button type="button" onClick={() => setMost(most + PAGE)}>
+          Show older runs
+        </button>
+      )}
+    </>
+  );
+}

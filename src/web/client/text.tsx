@@ -1,0 +1,54 @@
+/** Words of models and files. They only ever become text nodes, and nothing in them can hide or reorder the rest. */
+import type { JSX } from 'preact';
+import { useState } from 'preact/hooks';
+import { counted } from './format.ts';
+
+const UNSEEN = /([^\P{Cc}\n\t]|[\p{Bidi_Control}\u200B\u2028\u2029\u2060-\u2064\uFEFF\u{E0000}-\u{E007F}])/u;
+// biome-ignore lint/suspicious/noControlCharactersInRegex: a terminal's colour code starts with one
+const COLOUR = /\x1b\[[\d;]{0,40}m/g;
+const FOLD_LINES = 14;
+const FOLD_CHARACTERS = 1600;
+
+export function Text({ of }: { of: unknown }): JSX.Element {
+  const pieces = String(of ?? '')
+    .replace(COLOUR, '')
+    .replace(/\r(?=\n|$)/g, '')
+    .split(UNSEEN);
+  const name = (character: string): string =>
+    `U+${character.codePointAt(0)?.toString(16).toUpperCase().padStart(4, '0')}`;
+  return <>{pieces.map((piece, at) => (at % 2 ? <mark title="An invisible character">{name(piece)}</mark> : piece))}</>;
+}
+
+/** Many lines, folded unless `whole`. With `fromEnd` the last stay in view, where a test runner sums up. */
+export function Block({
+  text,
+  prose,
+  whole,
+  fromEnd,
+}: {
+  text: string;
+  prose?: boolean;
+  whole?: boolean;
+  fromEnd?: boolean;
+}): JSX.Element {
+  const [isOpen, setOpen] = useState(false);
+  const all = String(text).trimEnd();
+  const lines = all.split('\n');
+  const folds = !whole && (lines.length > FOLD_LINES + 4 || all.length > FOLD_CHARACTERS * 1.5);
+  const part = (): string =>
+    fromEnd
+      ? `…\n${lines.slice(-FOLD_LINES).join('\n').slice(-FOLD_CHARACTERS)}`
+      : `${lines.slice(0, FOLD_LINES).join('\n').slice(0, FOLD_CHARACTERS)} …`;
+  return (
+    <div class={prose ? 'block prose' : 'block code'}>
+      <pre>
+        <Text of={folds && !isOpen ? part() : all} />
+      </pre>
+      {folds && (
+        <button type="button" class="quiet" aria-expanded={isOpen} onClick={() => setOpen(!isOpen)}>
+          {isOpen ? 'Show less' : `Show all (${counted(lines.length, 'line')})`}
+        </button>
+      )}
+    </div>
+  );
+}
