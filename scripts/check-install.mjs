@@ -1,4 +1,4 @@
-// Installs the package outside the checkout, as a user would, and runs the demo and a new project from there.
+// Installs the package outside the checkout, as a user would, and runs the demo, a new project and the examples.
 import { execFileSync } from 'node:child_process';
 import fs from 'node:fs';
 import { tmpdir } from 'node:os';
@@ -15,14 +15,39 @@ if (source !== 'tarball' && source !== 'git') {
 const scratch = fs.mkdtempSync(join(tmpdir(), 'harnessie-install-'));
 try {
   // A global install from git races with npm's own preparation of the clone, so that one is local.
-  const from = source === 'git' ? [`git+${pathToFileURL(checkout)}`] : ['--global', pack()];
+  const tarball = source === 'tarball' ? pack() : undefined;
+  const from = tarball ? ['--global', tarball] : [`git+${pathToFileURL(checkout)}`];
   run('npm', 'install', '--prefix', scratch, '--engine-strict', '--no-audit', '--no-fund', ...from);
   const harnessie = join(scratch, source === 'git' ? 'node_modules/.bin' : 'bin', 'harnessie');
   run(harnessie, 'demo');
   run(harnessie, 'init', 'project');
   run(harnessie, '--root', 'project', 'run', 'workflows/hello.yaml');
+  if (tarball) checkExamples(tarball);
 } finally {
   fs.rmSync(scratch, { recursive: true, force: true });
+}
+
+/**
+ * The shipped examples, as a program of their own: no dev dependency or optional peer of ours is within their reach.
+ * @param {string} tarball
+ * @returns {void}
+ */
+function checkExamples(tarball) {
+  const examples = join(scratch, 'lib/node_modules/harnessie/examples');
+  fs.cpSync(examples, join(scratch, 'examples'), { recursive: true });
+  const app = join(scratch, 'examples/library');
+  run('npm', 'install', '--prefix', app, '--install-links', '--engine-strict', '--no-audit', '--no-fund', tarball);
+  const tsc = join(app, 'node_modules/typescript/bin/tsc');
+  const strict = ['--strict', '--exactOptionalPropertyTypes', '--module', 'nodenext', '--noEmit'];
+  const types = join(app, 'node_modules/harnessie/dist/types');
+  // The declarations alone need no types of Node's.
+  run(process.execPath, tsc, ...strict, '--types', '', join(types, 'index.d.ts'), join(types, 'testing.d.ts'));
+  run(process.execPath, tsc, '-p', app);
+  // The compiler does not check JavaScript under node_modules.
+  fs.copyFileSync(join(examples, 'plugin/index.js'), join(app, 'plugin.js'));
+  const checkJs = ['--checkJs', '--typeRoots', join(app, 'node_modules/@types')];
+  run(process.execPath, tsc, ...strict, ...checkJs, '--types', 'node', join(app, 'plugin.js'));
+  execFileSync(process.execPath, ['dist/main.js'], { cwd: app, stdio: ['ignore', 'inherit', 'inherit'] });
 }
 
 /** @returns {string} the tarball's path */

@@ -1,3 +1,15 @@
+/** `harnessie`. Every export is a promise for ever. The engine loads at the first call, so a plugin never loads it. */
+import type {
+  AuditOptions,
+  GoalOptions,
+  ResumeOptions,
+  StreamOptions,
+  VerifyOptions,
+  WorkflowOptions,
+} from './library/public-options.ts';
+import type { AuditResult, RunEvent, RunResult, RunStart, VerifyResult } from './library/public-results.ts';
+
+export { type FileProblem, HarnessieError } from './library/public-error.ts';
 export {
   type ArgumentSchema,
   definePlugin,
@@ -6,3 +18,46 @@ export {
   type PluginContext,
   type PluginTool,
 } from './tools/plugins/define.ts';
+export type {
+  AuditOptions,
+  AuditResult,
+  GoalOptions,
+  ResumeOptions,
+  RunEvent,
+  RunResult,
+  RunStart,
+  StreamOptions,
+  VerifyOptions,
+  VerifyResult,
+  WorkflowOptions,
+};
+
+/** Runs a project's workflow, as `harnessie run` does. A halt is a result, so look at `status`. */
+export async function runWorkflow(options: WorkflowOptions): Promise<RunResult> {
+  return (await import('./library/runs.ts')).startWorkflow(options);
+}
+
+/** Turns a goal into a verified branch of a git repository, as `harnessie do` does. */
+export async function runGoal(options: GoalOptions): Promise<RunResult> {
+  return (await import('./library/runs.ts')).startGoal(options);
+}
+
+/** Continues a run that halted or was interrupted, whichever way it was started. */
+export async function resume(options: ResumeOptions): Promise<RunResult> {
+  return (await import('./library/runs.ts')).continueRun(options);
+}
+
+/** Judges a folder against claims, without changing it. */
+export async function verify(options: VerifyOptions): Promise<VerifyResult> {
+  return (await import('./library/verify.ts')).verifyFolder(options);
+}
+
+/** Checks that the record of a run, or of a verification, is as it was written. */
+export async function audit(options: AuditOptions): Promise<AuditResult> {
+  return (await import('./library/records.ts')).auditRecord(options);
+}
+
+/** A run's events from its first. While any process has the run, it waits for more. */
+export async function* streamEvents(options: StreamOptions): AsyncGenerator<RunEvent, void, undefined> {
+  yield* (await import('./library/records.ts')).streamRecord(options);
+}

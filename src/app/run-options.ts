@@ -1,5 +1,5 @@
 import type { Problem } from '../core/problem.ts';
-import type { Ceiling } from '../core/project.ts';
+import type { Ceiling, Models } from '../core/project.ts';
 import type { Listener } from '../store/recorder.ts';
 import type { Approver } from '../tools/approver.ts';
 import type { Cluster } from './cluster/cluster.ts';
@@ -32,6 +32,8 @@ export interface Supervision {
   readonly signal?: AbortSignal;
   readonly onPreview?: (preview: Preview) => void;
   readonly onEvent?: Listener;
+  /** Changes the models or their budget for this process alone. It is not recorded, and never reaches a cluster. */
+  readonly adaptModels?: (models: Models) => Models;
   /** A policy file, relative to the project's root. A resume keeps the one that the run recorded. */
   readonly approvalPolicy?: string;
   /** Asks a person about a call that no rule decides. */

@@ -1,0 +1,43 @@
+/** Checks options at run time: a misspelt ceiling from plain JavaScript must not pass for no ceiling. */
+import * as z from 'zod';
+import { checkSchema } from '../config/schema-issues.ts';
+import { HarnessieError } from './public-error.ts';
+
+const text = z.string().refine((value) => value.trim() !== '' && !value.includes('\0'), 'It is empty, or holds a NUL.');
+const texts = z.array(text);
+const callback = z.custom<(value: unknown) => unknown>((value) => typeof value === 'function', 'Expected a function.');
+const signal = z.instanceof(AbortSignal).optional();
+const scripted = z.strictObject({ scripted: z.looseObject({}) });
+const models = z.union([text, scripted], { error: 'Expected a path, or the result of scriptedModel().' }).optional();
+const env = z.custom<NodeJS.ProcessEnv>((value) => typeof value === 'object' && value !== null, 'Expected an object.');
+
+const watching = { signal, onEvent: callback.optional(), env: env.optional() };
+const running = {
+  ...watching,
+  root: text,
+  onStart: callback.optional(),
+  approvalPolicy: text.optional(),
+  plugins: texts.optional(),
+};
+const limits = { models, maxUsd: z.number().positive().optional(), maxTokens: z.int().positive().optional() };
+const commands = { checks: texts.optional(), allowNetwork: z.boolean().optional() };
+
+const SCHEMAS = {
+  runWorkflow: z.strictObject({ ...running, workflow: text, goal: z.string().optional(), models: scripted.optional() }),
+  runGoal: z.strictObject({ ...running, ...limits, ...commands, goal: z.string(), unprotect: texts.optional() }),
+  resume: z.strictObject({ ...running, ...limits, runId: text, interrupted: z.enum(['rerun', 'skip']).optional() }),
+  verify: z.strictObject({
+    ...{ ...watching, ...commands, models },
+    ...{ workspace: text, claims: texts.min(1), base: text.optional(), reportDir: text.optional() },
+  }),
+  audit: z.union([z.strictObject({ root: text, runId: text }), z.strictObject({ reportDir: text })], {
+    error: 'Give root and runId, or reportDir.',
+  }),
+  streamEvents: z.strictObject({ root: text, runId: text, after: z.int().nonnegative().optional(), signal }),
+};
+
+export function checkOptions(name: keyof typeof SCHEMAS, options: unknown): void {
+  const { issues } = checkSchema<unknown>(SCHEMAS[name], options);
+  const faults = issues.map(({ path, message }) => (path.length > 0 ? `${path.join('.')}: ${message}` : message));
+  if (faults.length > 0) throw new HarnessieError('usage', `${name}: ${faults.join(' ')}`);
+}

@@ -1,0 +1,84 @@
+/** What the library's functions take. A relative path starts from the current folder, unless it says otherwise. */
+import type { RunEvent, RunStart } from './public-results.ts';
+import type { ScriptedModel } from './public-script.ts';
+
+interface Watching {
+  /** Aborting stops every request and command. A run is left resumable. */
+  readonly signal?: AbortSignal;
+  /** Hears each new event, in order. Nothing waits for it. If it throws or rejects, the work stops. */
+  readonly onEvent?: (event: RunEvent) => unknown;
+  /** Where keys and settings are read from. Default: `process.env`. */
+  readonly env?: Readonly<Record<string, string | undefined>>;
+}
+
+interface Running extends Watching {
+  /** The project's folder, or for a goal, a folder in the git repository. */
+  readonly root: string;
+  /** Called before anything is spent. Throw to call the run off. */
+  readonly onStart?: (start: RunStart) => unknown;
+  /** A file of allow and deny rules, relative to `root`. */
+  readonly approvalPolicy?: string;
+  /** The names of installed plugins to admit. */
+  readonly plugins?: readonly string[];
+}
+
+interface GoalLimits {
+  /** The path of a models.yaml, or a scripted model. */
+  readonly models?: string | ScriptedModel;
+  /** The ceilings of the whole run, resumes included. */
+  readonly maxUsd?: number;
+  readonly maxTokens?: number;
+}
+
+export interface WorkflowOptions extends Running {
+  /** Relative to `root`. */
+  readonly workflow: string;
+  readonly goal?: string;
+  /** Plays in place of the project's models. */
+  readonly models?: ScriptedModel;
+}
+
+export interface GoalOptions extends Running, GoalLimits {
+  readonly goal: string;
+  /** Commands that must pass on the result. Default: the repository's test command. */
+  readonly checks?: readonly string[];
+  /** Gives workers' commands the network. */
+  readonly allowNetwork?: boolean;
+  /** Tests and runner settings that workers may change, from the top of the repository. */
+  readonly unprotect?: readonly string[];
+}
+
+/** A models file and the ceilings are for a goal's run: a project keeps its own in config/models.yaml. */
+export interface ResumeOptions extends Running, GoalLimits {
+  readonly runId: string;
+  /** What to do with an interrupted call whose outcome is unknown. */
+  readonly interrupted?: 'rerun' | 'skip';
+}
+
+export interface VerifyOptions extends Watching {
+  /** The folder to judge. It is only ever copied. */
+  readonly workspace: string;
+  /** What must be true, one statement each. */
+  readonly claims: readonly string[];
+  /** Commands that must exit with 0. */
+  readonly checks?: readonly string[];
+  /** A commit. The verifier is shown the diff from it. */
+  readonly base?: string;
+  /** Default: `verify-reports/YYYYMMDD-HHMMSS`. */
+  readonly reportDir?: string;
+  /** The path of a models.yaml, or a scripted model. */
+  readonly models?: string | ScriptedModel;
+  /** Gives the checks, and only them, the network. */
+  readonly allowNetwork?: boolean;
+}
+
+export type AuditOptions = { readonly root: string; readonly runId: string } | { readonly reportDir: string };
+
+export interface StreamOptions {
+  readonly root: string;
+  readonly runId: string;
+  /** Skips the events up to this `seq`. */
+  readonly after?: number;
+  /** Aborting ends the stream, and leaves the run alone. */
+  readonly signal?: AbortSignal;
+}

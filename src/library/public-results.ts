@@ -1,0 +1,89 @@
+/** What the library's functions give back. Later versions may add fields. */
+
+/** A line of the run's `events.jsonl`. Expect kinds and fields that you do not know. */
+export interface RunEvent {
+  /** Counts from 1, through every resume. */
+  readonly seq: number;
+  /** Epoch seconds. */
+  readonly ts: number;
+  readonly kind: string;
+  readonly [field: string]: unknown;
+}
+
+export interface RunStart {
+  readonly runId: string;
+  /** No real model will be called. */
+  readonly scripted: boolean;
+  readonly maxUsd: number;
+  readonly maxTokens: number;
+  /** Signs that the run may not be the one you meant. */
+  readonly warnings: readonly string[];
+}
+
+interface Spent {
+  readonly usd: number;
+  readonly tokens: number;
+}
+
+export interface RunResult {
+  readonly runId: string;
+  /** `broken` means that the record fails its audit, so nothing else here can be trusted. */
+  readonly status: 'passed' | 'needs_human' | 'needs_approval' | 'needs_arbitration' | 'interrupted' | 'broken';
+  /** The last phase's report, once the run has passed. */
+  readonly answer: string | null;
+  /** The branch of a goal that passed and changed something. */
+  readonly branch: string | null;
+  readonly halt: {
+    readonly phase: string;
+    /** Such as `budget` or `gate_failed`. */
+    readonly code: string;
+    readonly summary: string;
+    readonly evidence: string | null;
+    readonly remedy: string;
+  } | null;
+  readonly phases: readonly {
+    readonly name: string;
+    /** `passed`, a halt's status, `interrupted`, `not_reached` or `untrusted`. */
+    readonly status: string;
+    /** A worker's phase that passed with no check and no verdict. */
+    readonly unverified: boolean;
+    readonly report: string | null;
+  }[];
+  /** What to know before trusting the result. */
+  readonly notes: readonly string[];
+  /** Resumes included. */
+  readonly spent: Spent;
+  readonly scripted: boolean;
+  /** The folder of the run's log and proofs. */
+  readonly folder: string;
+}
+
+export interface VerifyResult {
+  readonly status: 'verified' | 'failed' | 'cannot_verify';
+  readonly summary: string;
+  readonly detail: string;
+  readonly checks: readonly {
+    readonly command: string;
+    readonly status: 'passed' | 'failed' | 'error' | 'not_run';
+    readonly output: string;
+  }[];
+  readonly claims: readonly {
+    readonly claim: string;
+    /** `not_judged`: the verifier was not asked. `in_whole`: it gave one answer to all the claims. */
+    readonly status: 'met' | 'unmet' | 'unverifiable' | 'unanswered' | 'not_judged' | 'in_whole';
+    readonly evidence: string;
+  }[];
+  readonly notes: readonly string[];
+  readonly spent: Spent;
+  readonly scripted: boolean;
+  /** The folder that holds report.md, report.json and junit.xml. */
+  readonly reportDir: string;
+}
+
+export interface AuditResult {
+  readonly status: 'intact' | 'broken';
+  readonly events: number;
+  /** The log's last event. Keep it elsewhere: whoever can rewrite the whole record can make it intact again. */
+  readonly head: { readonly seq: number; readonly sha256: string };
+  readonly faults: readonly string[];
+}

@@ -1,0 +1,41 @@
+/** The functions that only read a record. */
+import { resolve } from 'node:path';
+import { auditRun } from '../app/audit.ts';
+import { findRunHome } from '../app/run-home.ts';
+import { holdsVerifyLog } from '../app/verify-folder.ts';
+import { toPublicError } from './errors.ts';
+import { followLog } from './follow-log.ts';
+import { checkOptions } from './options.ts';
+import { HarnessieError } from './public-error.ts';
+import type { AuditOptions, StreamOptions } from './public-options.ts';
+import type { AuditResult, RunEvent } from './public-results.ts';
+
+export async function auditRecord(options: AuditOptions): Promise<AuditResult> {
+  checkOptions('audit', options);
+  try {
+    const { status, events, log_head: head, faults } = await auditRun(...locate(options));
+    return { status, events, head: { seq: head.seq, sha256: head.sha256 }, faults };
+  } catch (error) {
+    throw toPublicError(error);
+  }
+}
+
+function locate(options: AuditOptions): [home: string, run: string] {
+  if ('runId' in options) return [findRunHome(resolve(options.root), options.runId), options.runId];
+  const folder = resolve(options.reportDir);
+  if (holdsVerifyLog(folder)) return [folder, folder];
+  throw new HarnessieError('run.unknown', `${folder} holds no report of a verification.`);
+}
+
+export async function* streamRecord(options: StreamOptions): AsyncGenerator<RunEvent, void, undefined> {
+  checkOptions('streamEvents', options);
+  const { root, runId, after, signal } = options;
+  try {
+    for await (const event of followLog(findRunHome(resolve(root), runId), runId, { after, until: signal })) {
+      if (signal?.aborted) return;
+      yield { ...event };
+    }
+  } catch (error) {
+    throw toPublicError(error);
+  }
+}

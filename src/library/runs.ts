@@ -1,0 +1,71 @@
+import { resolve } from 'node:path';
+import { doGoal } from '../app/do.ts';
+import { readReport } from '../app/report.ts';
+import { resumeRun, runWorkflow } from '../app/run.ts';
+import { findRunHome } from '../app/run-home.ts';
+import type { RunOutcome, Supervision } from '../app/run-options.ts';
+import { checkOptions } from './options.ts';
+import type { GoalOptions, ResumeOptions, WorkflowOptions } from './public-options.ts';
+import type { RunResult } from './public-results.ts';
+import { modelsFile } from './scripted.ts';
+import { supervise } from './supervise.ts';
+
+export function startWorkflow(options: WorkflowOptions): Promise<RunResult> {
+  checkOptions('runWorkflow', options);
+  const { workflow, goal = '' } = options;
+  return carry(options, (supervision, root) => runWorkflow({ ...supervision, root, workflow, goal }));
+}
+
+export function startGoal(options: GoalOptions): Promise<RunResult> {
+  checkOptions('runGoal', options);
+  const { goal, checks, allowNetwork, unprotect, maxUsd, maxTokens } = options;
+  const models = { file: modelsFile(options.models), maxUsd, maxTokens };
+  return carry(options, (supervision, root) =>
+    doGoal(supervision, root, { goal, models, checks, allowNetwork, unprotect }),
+  );
+}
+
+export function continueRun(options: ResumeOptions): Promise<RunResult> {
+  checkOptions('resume', options);
+  const { runId, maxUsd, maxTokens, interrupted } = options;
+  const models = typeof options.models === 'string' ? options.models : undefined;
+  return carry(options, (supervision, root) =>
+    resumeRun({ ...supervision, root: findRunHome(root, runId), runId, models, maxUsd, maxTokens, interrupted }),
+  );
+}
+
+function carry(
+  options: WorkflowOptions | GoalOptions | ResumeOptions,
+  start: (supervision: Supervision, root: string) => Promise<RunOutcome>,
+): Promise<RunResult> {
+  const root = resolve(options.root);
+  const approvalPolicy = options.approvalPolicy && resolve(root, options.approvalPolicy);
+  return supervise(options, async (supervision) =>
+    toResult(await start({ ...supervision, approvalPolicy, plugins: options.plugins }, root)),
+  );
+}
+
+/** It passes only if the record, read back from disk, agrees with this process. */
+async function toResult({ home, runId, status: here }: RunOutcome): Promise<RunResult> {
+  const report = await readReport(home, runId, { own: true });
+  const { status, answer, branch, halt, phases, notes, spend, scripted, folder } = report;
+  const unfinished = status === 'running' || (status === 'passed' && here !== 'passed');
+  return {
+    runId,
+    status: unfinished ? 'interrupted' : status,
+    answer: unfinished ? null : answer,
+    branch: unfinished ? null : branch,
+    halt: halt && {
+      phase: halt.phase,
+      code: halt.stop ?? 'unknown',
+      summary: halt.summary,
+      evidence: halt.evidence,
+      remedy: halt.remedy,
+    },
+    phases: phases.map(({ name, status, unverified, report }) => ({ name, status, unverified, report })),
+    notes,
+    spent: { usd: spend.usd, tokens: spend.tokens },
+    scripted,
+    folder,
+  };
+}

@@ -1,0 +1,34 @@
+import { dirname } from 'node:path';
+import { verifyClaims } from './claims.ts';
+import { checkOptions } from './options.ts';
+import type { VerifyOptions } from './public-options.ts';
+import type { VerifyResult } from './public-results.ts';
+import { modelsFile } from './scripted.ts';
+import { supervise } from './supervise.ts';
+
+export async function verifyFolder(options: VerifyOptions): Promise<VerifyResult> {
+  checkOptions('verify', options);
+  const { workspace, claims, checks = [], base, reportDir, allowNetwork = false } = options;
+  const request = { workspace, claims, checks, base, reportDir, allowNetwork, models: modelsFile(options.models) };
+  let scripted = false;
+  const { report, path } = await supervise(options, (supervision) =>
+    verifyClaims(request, {
+      ...supervision,
+      // A verification cannot be resumed, so its errors name no run.
+      onPreview: ({ live }) => {
+        scripted = !live;
+      },
+    }),
+  );
+  return {
+    status: report.status,
+    summary: report.summary,
+    detail: report.detail,
+    checks: report.checks.map(({ command, status, output }) => ({ command, status, output })),
+    claims: report.claims.map(({ claim, status, evidence }) => ({ claim, status, evidence })),
+    notes: report.notes,
+    spent: { usd: report.spent_usd, tokens: report.spent_tokens },
+    scripted,
+    reportDir: dirname(path),
+  };
+}
