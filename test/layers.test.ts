@@ -12,17 +12,35 @@ const GROUPS = [
   ['agent'],
   ['phases'],
   ['app'],
-  ['cli', 'web', 'mcp', 'temporal', 'evals', 'index.ts', 'testing.ts'],
+  ['library'],
+  ['web', 'mcp', 'temporal', 'evals', 'index.ts', 'testing.ts'],
+  ['cli'],
 ];
 
 const folderOf = (file: string) => file.split('/')[0] ?? '';
 const groupOf = (folder: string) => GROUPS.findIndex((group) => group.includes(folder));
 
+function importsOf(file: string, source: string) {
+  return [...source.matchAll(/\b(?:from|import)\s*\(?\s*['"](\.\.?\/[^'"]+)['"]/g)].map(([, specifier = '']) =>
+    posix.join(posix.dirname(file), specifier),
+  );
+}
+
+/** Every file that these import, however indirectly, lazily or only for a type. */
+function reachedFrom(files: string[]) {
+  const reached = new Set(files);
+  for (const file of reached) {
+    for (const target of importsOf(file, fs.readFileSync(`src/${file}`, 'utf8'))) {
+      if (fs.existsSync(`src/${target}`)) reached.add(target);
+    }
+  }
+  return [...reached];
+}
+
 function findBreaches(file: string, source: string) {
   const from = folderOf(file);
   if (groupOf(from) < 0) return [`${file} is in no group`];
-  return [...source.matchAll(/\b(?:from|import)\s*\(?\s*['"](\.\.?\/[^'"]+)['"]/g)].flatMap(([, specifier = '']) => {
-    const target = posix.join(posix.dirname(file), specifier);
+  return importsOf(file, source).flatMap((target) => {
     const to = folderOf(target);
     if (to === from || target === '../package.json') return [];
     const allowed = to === 'providers' ? from === 'egress' : groupOf(to) >= 0 && groupOf(to) < groupOf(from);
@@ -36,6 +54,14 @@ test('every source file imports only from the groups above it', () => {
     .filter((file) => file.endsWith('.ts') && !file.endsWith('.test.ts'));
   expect(files).toContain('core/model.ts');
   expect(files.flatMap((file) => findBreaches(file, fs.readFileSync(`src/${file}`, 'utf8')))).toEqual([]);
+});
+
+test('the MCP server, whose caller is a model, cannot reach a human decision', () => {
+  const isDecision = (file: string) => file.startsWith('app/decisions/');
+  const reached = reachedFrom(fs.readdirSync('src/mcp').map((name) => `mcp/${name}`));
+  expect(reached).toContain('tools/dispatch.ts');
+  expect(reached.filter(isDecision)).toEqual([]);
+  expect(reachedFrom(['cli/main.ts']).filter(isDecision)).not.toEqual([]);
 });
 
 test.each([

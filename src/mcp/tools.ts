@@ -1,0 +1,175 @@
+/** All that a caller can ask for. An argument that is not listed here is refused, not ignored. */
+import { relative } from 'node:path';
+import type { McpServer } from '@modelcontextprotocol/sdk/server/mcp.js';
+import * as z from 'zod';
+import { detectTestCommand } from '../app/detect-tests.ts';
+import { doGoal } from '../app/do.ts';
+import { readReport } from '../app/report.ts';
+import { runWorkflow } from '../app/run.ts';
+import { OperatorError } from '../core/problem.ts';
+import { verifyClaims } from '../library/claims.ts';
+import type { Jobs } from './jobs.ts';
+import type { Outlet } from './outlet.ts';
+import { folderToVerify, modelsToVerifyWith, type Scope, workflowPath } from './scope.ts';
+import { readPage, showReport, showStart, showVerification } from './views.ts';
+
+export interface Desk {
+  readonly scope: Scope;
+  readonly jobs: Jobs;
+  readonly outlet: Outlet;
+  /** The operator's, for goals and `verify`. Absolute. */
+  readonly models?: string;
+  /** The operator's. A caller can add to them, and cannot take one away. */
+  readonly checks?: readonly string[];
+}
+
+const MAX_EVENT_TEXT = 500;
+const text = (most: number): z.ZodString =>
+  z
+    .string()
+    .max(most)
+    .regex(/^[^\0]*$/, 'It holds a NUL.');
+const filled = (most: number): z.ZodString => text(most).regex(/\S/, 'It is empty.');
+const run_id = filled(200).describe('As a start gave it.');
+const checks = z.array(filled(10_000)).max(20).default([]);
+const READS = { readOnlyHint: true, openWorldHint: false };
+const FOLLOW = 'It answers at once with a run_id for follow_run and read_report.';
+
+export function addTools(server: McpServer, desk: Desk): void {
+  if (desk.scope.kind === 'project') addStartWorkflow(server, desk, desk.scope.workflows);
+  else addStartGoal(server, desk);
+  addRunTools(server, desk);
+  addVerify(server, desk);
+}
+
+function addStartWorkflow(server: McpServer, { scope: { root }, jobs, outlet }: Desk, names: readonly string[]): void {
+  const [first, ...rest] = names;
+  if (first === undefined) return;
+  const description = `Starts one of the operator's workflows on the project's workspace. It spends money. ${FOLLOW}`;
+  const inputSchema = z.strictObject({
+    workflow: z.enum([first, ...rest]),
+    goal: text(100_000).default('').describe("Fills {goal} in the workflow's tasks."),
+  });
+  server.registerTool('start_workflow', { description, inputSchema }, ({ workflow: name, goal }) =>
+    outlet.answer(async () => {
+      const workflow = workflowPath(root, name);
+      return showStart(await jobs.start((oversight) => runWorkflow({ ...oversight, root, workflow, goal })));
+    }),
+  );
+}
+
+function addStartGoal(server: McpServer, desk: Desk): void {
+  const { scope, jobs, outlet } = desk;
+  const description =
+    'Has agents plan, build, test and verify a change to the git repository. A run that passes ends with a new ' +
+    `branch, and the checkout is never changed. It spends money. ${FOLLOW}`;
+  const inputSchema = z.strictObject({
+    goal: filled(100_000).describe('What should be true when the work is done.'),
+    extra_checks: checks.describe("Commands that must pass besides the repository's tests. Sandboxed, no network."),
+  });
+  server.registerTool('start_goal', { description, inputSchema }, ({ goal, extra_checks: extra }) =>
+    outlet.answer(async () => {
+      const own = desk.checks ?? [detectTestCommand(scope.root)?.command ?? []].flat();
+      const choices = { goal, models: { file: desk.models }, checks: [...new Set([...own, ...extra])] };
+      return showStart(await jobs.start((oversight) => doGoal(oversight, scope.root, choices)));
+    }),
+  );
+}
+
+function addRunTools(server: McpServer, { scope: { home }, jobs, outlet }: Desk): void {
+  server.registerTool(
+    'follow_run',
+    {
+      description:
+        "Waits for a run to end, or for wait_seconds, and gives its status and its milestones. Call it again with the answer's `after` while status is running or `more` is true.",
+      inputSchema: z.strictObject({
+        run_id,
+        after: z.int().min(0).default(0),
+        wait_seconds: z.int().min(0).max(300).default(30),
+      }),
+      annotations: READS,
+    },
+    ({ run_id: id, after, wait_seconds: seconds }, { signal }) =>
+      outlet.answer(async () => {
+        const page = await readPage(home, id, after, abortAfter(seconds, signal));
+        const { status, spend, log_head: head } = await readReport(home, id);
+        // A caller that hears of the end may start another run at once, so the share must be back by then.
+        if (status !== 'running') await jobs.find(id)?.ended;
+        return {
+          run_id: id,
+          status,
+          ...page,
+          more: page.more || (status !== 'running' && head.seq > page.after),
+          spend,
+        };
+      }, MAX_EVENT_TEXT),
+  );
+  server.registerTool(
+    'read_report',
+    {
+      description:
+        'What a run came to: status, answer or branch, the evidence for each phase, and spend. Only `passed` is success. Pass `for_the_operator` on to the person you work for: only they can approve, arbitrate, raise a budget or resume.',
+      inputSchema: z.strictObject({ run_id }),
+      annotations: READS,
+    },
+    ({ run_id: id }) =>
+      outlet.answer(async () => {
+        const report = await readReport(home, id);
+        if (report.status !== 'running') await jobs.find(id)?.ended;
+        return showReport(report);
+      }),
+  );
+  server.registerTool(
+    'stop_run',
+    {
+      description: 'Stops a run that this server started. Its work is kept, and the operator can resume it.',
+      inputSchema: z.strictObject({ run_id }),
+      annotations: { destructiveHint: false, openWorldHint: false },
+    },
+    ({ run_id: id }) =>
+      outlet.answer(async () => {
+        const job = jobs.find(id);
+        if (!job) throw new OperatorError('mcp.not_running', `This server has no run ${id} under way.`);
+        job.stop();
+        await job.ended;
+        return showReport(await readReport(home, id));
+      }),
+  );
+}
+
+/** `AbortSignal.any` holds its sources weakly, so a bare `AbortSignal.timeout` may be collected before it fires. */
+function abortAfter(seconds: number, signal: AbortSignal): AbortSignal {
+  const timer = new AbortController();
+  setTimeout(() => timer.abort(), seconds * 1000).unref();
+  return AbortSignal.any([timer.signal, signal]);
+}
+
+function addVerify(server: McpServer, desk: Desk): void {
+  const { scope, jobs, outlet } = desk;
+  const subject = scope.kind === 'project' ? "the project's workspace" : 'the checkout, uncommitted changes included,';
+  const description =
+    `Has an independent model judge ${subject} against claims, on a copy. Only status \`verified\` is success. ` +
+    'It spends money, and can take minutes.';
+  const inputSchema = z.strictObject({
+    claims: z.array(filled(10_000)).min(1).max(500).describe('What must be true, one statement each.'),
+    checks: checks.describe('Commands that must exit with 0. Sandboxed, no network.'),
+    base: filled(200).optional().describe('A commit or branch. The verifier is shown the diff from it.'),
+  });
+  server.registerTool('verify', { description, inputSchema }, (args, { signal, sendNotification, _meta }) =>
+    outlet.answer(async () => {
+      const models = modelsToVerifyWith(scope, desk.models);
+      const request = {
+        ...{ workspace: folderToVerify(scope), claims: args.claims, base: args.base, models, allowNetwork: false },
+        checks: [...new Set([...(desk.checks ?? []), ...args.checks])],
+      };
+      let progress = 0;
+      const onEvent = (message: string): void => {
+        if (_meta?.progressToken === undefined) return;
+        const params = { progressToken: _meta.progressToken, progress: ++progress, message };
+        sendNotification({ method: 'notifications/progress', params }).catch(() => undefined);
+      };
+      const { report, path } = await jobs.carry((oversight) => verifyClaims(request, oversight), { signal, onEvent });
+      return showVerification(report, relative(scope.root, path));
+    }),
+  );
+}

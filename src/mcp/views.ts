@@ -1,0 +1,89 @@
+/** What a caller is shown of a run: enough to follow and judge it, in few tokens. */
+import type { RunReport } from '../app/report.ts';
+import type { Preview } from '../app/run-options.ts';
+import type { VerifyReport } from '../app/verify-report.ts';
+import { followLog } from '../library/follow-log.ts';
+
+const EVENTS_PER_PAGE = 50;
+/** What a run's progress turns on. Tool calls and model turns stay in the log. */
+const MILESTONES: Readonly<Record<string, readonly string[]>> = {
+  workflow_start: ['name', 'phases'],
+  phase_start: ['phase'],
+  role_start: ['phase', 'packet', 'agent', 'attempt'],
+  baseline: ['passed', 'failed'],
+  plan_submitted: ['phase', 'plan'],
+  check: ['phase', 'packet', 'name', 'attempt', 'passed'],
+  gate_verdict: ['phase', 'packet', 'attempt', 'passed', 'reasons'],
+  refusal: ['phase', 'packet', 'agent', 'tool', 'error', 'detail'],
+  model_failure: ['phase', 'cause'],
+  packet_done: ['phase', 'packet', 'status'],
+  phase_done: ['phase', 'status', 'spent_usd'],
+  branch_created: ['branch'],
+  run_refused: ['phase'],
+  run_interrupted: ['cause'],
+  workflow_done: ['spent_usd'],
+};
+
+export interface Page {
+  readonly events: readonly object[];
+  /** The `after` of the next call. */
+  readonly after: number;
+  /** The page was full, so more may be waiting. */
+  readonly more: boolean;
+}
+
+/** Waits until the page is full, the run has ended or `until` aborts. */
+export async function readPage(home: string, runId: string, after: number, until: AbortSignal): Promise<Page> {
+  const events: object[] = [];
+  let last = after;
+  for await (const event of followLog(home, runId, { after, until })) {
+    last = event.seq;
+    if (!Object.hasOwn(MILESTONES, event.kind)) continue;
+    const shown = ['seq', 'kind', ...(MILESTONES[event.kind] ?? [])];
+    events.push(Object.fromEntries(Object.entries(event).filter(([field]) => shown.includes(field))));
+    if (events.length === EVENTS_PER_PAGE) break;
+  }
+  return { events, after: last, more: events.length === EVENTS_PER_PAGE };
+}
+
+export function showStart({ runId, live, ceiling, warnings, cautions }: Preview): object {
+  return {
+    run_id: runId,
+    status: 'running',
+    scripted: !live,
+    max_usd: ceiling.maxUsd,
+    max_tokens: ceiling.maxTokens,
+    warnings: [...warnings.map(({ file, line, message }) => `${file}:${line}: ${message}`), ...cautions],
+  };
+}
+
+export function showReport(report: RunReport): object {
+  const { run_id, status, workflow, goal, answer, branch, repository, halt, interruption, next } = report;
+  const { notes, spend, scripted, faults } = report;
+  if (status === 'broken') return { run_id, status, faults, for_the_operator: next };
+  return {
+    ...{ run_id, status, workflow, goal, answer, branch, interruption, notes, spend, scripted },
+    halt: halt && { phase: halt.phase, stop: halt.stop, summary: halt.summary, evidence: halt.evidence },
+    for_the_operator: status === 'running' || next === null ? null : [halt?.remedy ?? [], next].flat().join(': '),
+    phases: report.phases.map(({ name, status, unverified, claims, report, packets }) => ({
+      ...{ name, status, unverified, claims, report },
+      packets: packets.map(({ id, status, delivered }) => ({ id, status, delivered })),
+    })),
+    repository: repository && {
+      checks: repository.checks,
+      baseline: repository.baseline,
+      new_tests: repository.new_tests,
+      weakened: repository.weakened,
+      files: repository.delivery?.files ?? [],
+    },
+  };
+}
+
+export function showVerification(report: VerifyReport, path: string): object {
+  const { status, summary, detail, claims, notes, verifier_model, spent_usd, spent_tokens } = report;
+  return {
+    ...{ status, summary, detail, claims, notes, verifier_model, spent_usd, spent_tokens },
+    checks: report.checks.map(({ command, status, exit_code, output }) => ({ command, status, exit_code, output })),
+    report: path,
+  };
+}
