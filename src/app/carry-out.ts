@@ -5,6 +5,7 @@ import type { Project } from '../core/project.ts';
 import type { BoundaryOptions } from '../store/boundary.ts';
 import { type Lease, leaseHome } from '../store/lease.ts';
 import type { Recorder } from '../store/recorder.ts';
+import { listServerSecrets } from '../tools/mcp/secrets.ts';
 import { openApprover } from './approvals.ts';
 import { chooseCluster } from './cluster/choose.ts';
 import type { JobEngine } from './cluster/cluster.ts';
@@ -45,14 +46,14 @@ export async function carryOut(supervision: Supervision, start: Start): Promise<
     const approvalPolicy = supervision.approvalPolicy ?? earlier?.approvalPolicy;
     const { approver, events } = openApprover(project.root, approvalPolicy, supervision);
     const choice = chooseCluster(supervision, earlier, record);
-    const { setup, plugins } = await equip(supervision, { ...start, earlier });
+    const { setup, receipts } = await equip(supervision, { ...start, earlier, onCluster: choice !== undefined });
     requireNamedTools(setup, approver.policy);
     engine = choice && (await cluster?.openEngine(choice));
     record ??= await openRecord(
       { home, id, create: true, durable, inPostgres: engine !== undefined, env },
       supervision.onEvent,
     );
-    const launched = { ...launch, approvalPolicy, cluster: choice, plugins };
+    const launched = { ...launch, approvalPolicy, cluster: choice, ...receipts };
     await record.raiseBoundary(boundaryOf(project, id, env));
     // While workers have the run, its launch stands, and this process only attaches.
     if (!record.state.cluster?.open) await recordLaunch(record, launched, [...opening, ...events]);
@@ -72,7 +73,11 @@ export async function carryOut(supervision: Supervision, start: Start): Promise<
   }
 }
 
-export function boundaryOf({ boundary, models }: Project, runId: string, env: NodeJS.ProcessEnv): BoundaryOptions {
+export function boundaryOf(
+  { boundary, models, tools }: Project,
+  runId: string,
+  env: NodeJS.ProcessEnv,
+): BoundaryOptions {
   const keys = Object.values(models.tiers).flatMap((endpoints) =>
     endpoints.flatMap(({ apiKeyEnv }) => env[apiKeyEnv]?.trim() || []),
   );
@@ -81,17 +86,18 @@ export function boundaryOf({ boundary, models }: Project, runId: string, env: No
     enabled: boundary.enabled,
     contextual: boundary.includeContextual,
     allow: boundary.allow,
-    keys: [...new Set(keys)],
+    keys: [...new Set([...keys, ...listServerSecrets(tools.mcpServers, env)])],
   };
 }
 
 async function recordLaunch(record: Recorder, launch: Launch, events: readonly RunEvent[]): Promise<void> {
   const { sieve, settings, degraded } = record.boundary;
-  const { workflow, goal, plugins = [] } = launch;
+  const { workflow, goal, plugins = [], servers = [] } = launch;
   // Such a goal refuses the run, and its secret is kept nowhere.
   const kept = sieve.strict && sieve.findSecrets(goal).length > 0 ? { ...launch, goal: sieve.sift(goal).text } : launch;
   await record.put(LAUNCH_KEY, kept, [
     { kind: 'plugin_set_admitted', plugins, mechanism: MECHANISM, trust: TRUST },
+    ...servers.map((receipt) => ({ kind: 'mcp_server_admitted', ...receipt }) as const),
     { kind: 'run_configured', format_version: FORMAT_VERSION, workflow, goal, boundary: settings },
     ...(degraded ? [degraded] : []),
     ...events,

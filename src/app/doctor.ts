@@ -5,10 +5,11 @@ import { packagePath } from '../core/package-path.ts';
 import { OperatorError, type Problem } from '../core/problem.ts';
 import type { Project } from '../core/project.ts';
 import { admitSandbox } from '../sandbox/admit.ts';
+import { tryServers } from './mcp-servers.ts';
 import { requireProject, validateProject } from './validate.ts';
 
 export interface Finding {
-  readonly check: 'node' | 'sandbox' | 'config' | 'key' | 'endpoint';
+  readonly check: 'node' | 'sandbox' | 'config' | 'key' | 'endpoint' | 'mcp';
   /** Only `fail` keeps the project from being ready. */
   readonly status: 'ok' | 'note' | 'fail';
   readonly detail: string;
@@ -32,11 +33,12 @@ export async function examineProject({ root, env, fresh = false }: Examination):
   const { finding, project } = examineConfig(root);
   const routes = listRoutes(project);
   const contacted = routes.filter(({ endpoint }) => endpoint.provider === 'mock' || (!fresh && hasKey(endpoint, env)));
-  const [sandbox, endpoints] = await Promise.all([
+  const [sandbox, endpoints, servers] = await Promise.all([
     examineSandbox(env, fresh ? 'note' : 'fail'),
     Promise.all(contacted.map((route) => examineEndpoint(route, env))),
+    project && !fresh ? examineServers(project, env) : [],
   ]);
-  return [examineNode(), ...sandbox, finding, ...examineKeys(routes, env), ...endpoints];
+  return [examineNode(), ...sandbox, finding, ...examineKeys(routes, env), ...endpoints, ...servers];
 }
 
 function examineNode(): Finding {
@@ -116,6 +118,28 @@ async function examineEndpoint({ label, endpoint }: Route, env: NodeJS.ProcessEn
     status: notes.length > 0 ? 'note' : 'ok',
     detail: [`${name} answers`, ...notes].join('; '),
   };
+}
+
+async function examineServers(project: Project, env: NodeJS.ProcessEnv): Promise<Finding[]> {
+  const tried = await tryServers(project, project.tools.mcpServers, { env });
+  return tried.flatMap((server): Finding[] => {
+    if (server instanceof OperatorError) {
+      const [detail = '', ...rest] = server.message.split('\n');
+      return [
+        { check: 'mcp', status: 'fail', detail, remedy: [...rest, server.next ?? []].flat().join('\n') || undefined },
+      ];
+    }
+    const { name, tools, read_only } = server.receipt;
+    const listed = tools.map((tool) => (read_only.includes(tool) ? `${tool} (read-only)` : tool));
+    return [
+      {
+        check: 'mcp',
+        status: tools.length > 0 ? 'ok' : 'note',
+        detail: `${name} offers ${listed.join(', ') || 'no tools'}`,
+      },
+      ...server.cautions.map((detail): Finding => ({ check: 'mcp', status: 'note', detail })),
+    ];
+  });
 }
 
 function suggestRemedy({ cause }: Failure, { apiKeyEnv }: Endpoint): string {

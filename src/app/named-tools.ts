@@ -1,4 +1,4 @@
-/** `validate` cannot know the tools of a plugin, so the rules that name one are checked as a run starts. */
+/** `validate` cannot know the tools of a plugin or an MCP server, so the rules that name one are checked as a run starts. */
 import { quote, suggest } from '../config/suggest.ts';
 import { OperatorError } from '../core/problem.ts';
 import type { ApprovalPolicy } from '../core/project.ts';
@@ -16,7 +16,7 @@ export function requireNamedTools({ workflow, project, tools = [] }: Setup, poli
       ...denyTools.map((tool): Mention => [tool, `deny_tools of the phase ${quote(name)}`]),
       ...approveTools.map((tool): Mention => [tool, `approve_tools of the phase ${quote(name)}`]),
     ]),
-    ...(typeof policy === 'object' ? mentionsIn(policy, 'The approval policy') : []),
+    ...(typeof policy === 'object' && !policy.unusable ? mentionsIn(policy, 'The approval policy') : []),
     // These cover every workflow of the project, also those that need no plugin.
     ...mentionsIn(project.boundary.rehydration, 'A rehydration grant').filter(([tool]) => siblingsOf(tool).length > 0),
   ];
@@ -25,7 +25,9 @@ export function requireNamedTools({ workflow, project, tools = [] }: Setup, poli
     .map(([tool, where]) => {
       const siblings = siblingsOf(tool);
       const hint =
-        siblings.length > 0 ? suggest(tool, siblings) : ` Admit its plugin with --plugin ${quote(prefixOf(tool))}.`;
+        siblings.length > 0
+          ? suggest(tool, siblings)
+          : ` Pass --plugin ${quote(prefixOf(tool))}, or declare it in mcp_servers.`;
       return `${where} names ${quote(tool)}.${hint}`;
     });
   if (faults.length === 0) return;

@@ -1,5 +1,5 @@
 import type { Run } from '../agent/run.ts';
-import type { PluginReceipt } from '../core/events.ts';
+import type { PluginReceipt, ServerReceipt } from '../core/events.ts';
 import type { Brain } from '../core/model.ts';
 import type { Problem } from '../core/problem.ts';
 import type { Project } from '../core/project.ts';
@@ -44,4 +44,5 @@ export interface Launch {
   readonly approvalPolicy?: string;
   readonly cluster?: ClusterChoice;
   readonly plugins?: readonly PluginReceipt[];
+  readonly servers?: readonly ServerReceipt[];
 }

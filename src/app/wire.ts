@@ -27,7 +27,7 @@ import type { Place, Setup } from './setup.ts';
 
 /** Harnessie 1.1's ceiling for a project that sets none. Only mock tiers may rely on it. */
 const DEFAULT_CEILING: Ceiling = { maxUsd: 10, maxTokens: 2_000_000 };
-const STATE_FOLDERS = ['runs', '.harnessie', '.boundary', '.maiden', 'memory'];
+export const STATE_FOLDERS = ['runs', '.harnessie', '.boundary', '.maiden', 'memory'];
 /** Waiting on a model is free, but dozens of test suites at once would time each other out. */
 const COMMANDS_AT_ONCE = Math.max(8, availableParallelism());
 

@@ -7,6 +7,7 @@ import type { ToolSettings } from '../core/project.ts';
 import { type DocumentKind, hasErrors, type Reporter, readDocument } from './document.ts';
 import { schemaVersion, seconds, text, uniqueList } from './fields.ts';
 import { deepFreeze } from './freeze.ts';
+import { mcpServers, resolveServers } from './mcp-servers.ts';
 import { salvage } from './schema-issues.ts';
 import { followLinks, isInside } from './source-file.ts';
 
@@ -32,9 +33,13 @@ const schema = z.strictObject({
   setup: text.optional().describe('Installs the dependencies on each worker of a run on many machines.'),
   read_only_paths: uniqueList(text).default([]).describe('Paths outside the workspace that commands may read.'),
   litter: uniqueList(litterGlob).default([]).describe('Name globs of caches and build by-products.'),
+  mcp_servers: mcpServers.optional().describe('By name. Their tools are offered as NAME__TOOL.'),
 });
 
-export const TOOLS: DocumentKind<z.output<typeof schema>> = { schema, isGuard: (path) => path[0] === 'shell' };
+export const TOOLS: DocumentKind<z.output<typeof schema>> = {
+  schema,
+  isGuard: (path) => path[0] === 'shell' || path[0] === 'mcp_servers',
+};
 
 export const DEFAULT_TOOL_SETTINGS: ToolSettings = deepFreeze({
   shell: { worker: ['ls', 'cat', 'grep', 'pytest', 'python3', 'git'], verifier: ['ls', 'cat', 'grep', 'pytest'] },
@@ -42,6 +47,7 @@ export const DEFAULT_TOOL_SETTINGS: ToolSettings = deepFreeze({
   checkTimeoutSeconds: 600,
   readOnlyPaths: [],
   litter: [],
+  mcpServers: [],
 });
 
 function resolveReadOnly(report: Reporter, written: readonly string[], root: string): string[] {
@@ -80,6 +86,7 @@ export function loadToolSettings(path: string, root: string): { tools?: ToolSett
     readOnlyPaths: resolveReadOnly(document, written.read_only_paths, root),
     litter: written.litter,
     setup: written.setup,
+    mcpServers: resolveServers(document, document.value?.mcp_servers ?? new Map(), root),
   };
   return hasErrors(problems) ? { problems } : { tools, problems };
 }

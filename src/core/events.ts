@@ -62,7 +62,21 @@ export interface PluginReceipt {
   trust: string;
 }
 
+/** What a run records of each MCP server. A resume needs equal receipts. */
+export interface ServerReceipt {
+  name: string;
+  transport: 'stdio' | 'http';
+  tools: readonly string[];
+  read_only: readonly string[];
+  /** The tools whose own words look like a prompt injection. */
+  flagged: readonly string[];
+  /** Of the command and its variables, or of the address. */
+  target_sha256: string;
+  contract_sha256: string;
+}
+
 interface RunEvents {
+  mcp_server_admitted: ServerReceipt;
   plugin_set_admitted: { plugins: readonly PluginReceipt[]; mechanism: string; trust: string };
   run_configured: { format_version: number; workflow: string; goal: string; boundary?: { contextual: boolean } };
   workflow_start: {

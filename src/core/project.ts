@@ -72,6 +72,33 @@ export interface Ledger {
 /** `any` is a real shell. A list names the programs that may be started, with no shell around them. */
 export type ShellPolicy = 'any' | readonly string[];
 
+type Pairs = readonly (readonly [name: string, value: string])[];
+
+interface ServerGrants {
+  readonly name: string;
+  /** By the server's own names, as is `readOnly`. Absent means all. */
+  readonly tools?: readonly string[];
+  readonly readOnly: true | readonly string[];
+  readonly roles: readonly RoleKind[];
+  readonly timeoutSeconds: number;
+}
+
+export interface StdioServer extends ServerGrants {
+  readonly transport: 'stdio';
+  readonly argv: readonly string[];
+  readonly env: Pairs;
+}
+
+export interface HttpServer extends ServerGrants {
+  readonly transport: 'http';
+  readonly url: string;
+  readonly headers: Pairs;
+  /** Each one's value is its prefix, then that of the environment variable. */
+  readonly secretHeaders: readonly { readonly header: string; readonly prefix: string; readonly variable: string }[];
+}
+
+export type McpServer = StdioServer | HttpServer;
+
 export interface ToolSettings {
   readonly shell: { readonly worker: ShellPolicy; readonly verifier: ShellPolicy };
   readonly commandTimeoutSeconds: number;
@@ -82,6 +109,7 @@ export interface ToolSettings {
   readonly litter: readonly string[];
   /** Installs the dependencies on a worker of another machine. */
   readonly setup?: string;
+  readonly mcpServers: readonly McpServer[];
 }
 
 export interface Project {

@@ -1,3 +1,5 @@
+import type { Readable, Writable } from 'node:stream';
+
 /** A folder from elsewhere that appears inside the workspace: a `.git`, or installed dependencies. */
 export interface SharedPath {
   /** Relative to the workspace. */
@@ -33,6 +35,15 @@ export interface HostRefusal {
   readonly reason: 'not_listed' | 'private_address';
 }
 
+/** The standard input and output of a running command. */
+export interface Pipes {
+  readonly input: Writable;
+  /** It must be read to its end. */
+  readonly output: Readable;
+  /** Replaces the command's time limit. */
+  stopAfter(milliseconds: number): void;
+}
+
 export interface Command {
   /** A line for a real shell, or a program and its arguments. */
   readonly run: { readonly shell: string } | { readonly argv: readonly string[] };
@@ -40,6 +51,8 @@ export interface Command {
   readonly maxOutputBytes: number;
   /** Told of each request that the profile's hosts do not allow. */
   readonly onRefused?: (refusal: HostRefusal) => void;
+  /** Called once the command is confined. Its result's `output` then holds standard error alone. */
+  readonly talk?: (pipes: Pipes) => void;
 }
 
 export interface Finished {

@@ -47,9 +47,9 @@ const STARTED = '\u0001confined\u0001';
  * Runs inside. The mark comes before anything that the command can print, so it proves that confinement was set up.
  * Waiting for the answer means that nothing starts if the harness died or gave up meanwhile.
  */
-function wrapCommand({ run }: Command): string[] {
+function wrapCommand({ run, talk }: Command): string[] {
   const start = 'argv' in run ? 'exec "$@"' : 'command -v bash >/dev/null && exec bash -c "$1"; exec sh -c "$1"';
-  const script = `printf '${STARTED}'; read -r _ || exit; (exec </dev/null 2>&1; ${start}); exit $?`;
+  const script = `printf '${STARTED}'; read -r _ || exit; (${talk ? '' : 'exec </dev/null 2>&1; '}${start}); exit $?`;
   return ['/bin/sh', '-c', script, 'sh', ...('argv' in run ? run.argv : [run.shell])];
 }
 
@@ -108,18 +108,23 @@ async function watch(
     if (!(started && status === '' && init > 1 && kill(init))) lifeline.end();
   };
   let timer = setTimeout(stop, SETUP_LIMIT_MS);
+  let ended = false;
   const stopAfter = (milliseconds: number): void => {
+    if (ended) return;
     clearTimeout(timer);
     timer = setTimeout(stop, Math.min(milliseconds, MAX_TIMER_MS));
   };
 
   stdout.on('data', (chunk: Buffer) => {
-    if (started) return output.add(chunk);
+    if (started) return command.talk ? undefined : output.add(chunk);
     opening = (opening + chunk.toString()).slice(-2000);
     if (stopped || !opening.endsWith(STARTED)) return;
     started = true;
-    answer.end('\n');
+    answer.write('\n');
     stopAfter(command.timeoutSeconds * 1000);
+    if (!command.talk) return void answer.end();
+    stderr.on('data', output.add);
+    command.talk({ input: answer, output: stdout, stopAfter });
   });
   stderr.on('data', complaints.add);
   info.on('data', (chunk: Buffer) => {
@@ -135,6 +140,7 @@ async function watch(
   if (signal.aborted) stop();
 
   await once(child, 'close');
+  ended = true;
   clearTimeout(timer);
   signal.removeEventListener('abort', stop);
   if (launch.leavesStragglers && child.pid !== undefined) kill(-child.pid);

@@ -7,7 +7,9 @@ import type { ToolCall } from '../core/model.ts';
 import { newCode } from '../core/reference.ts';
 import { type Refusal, refuse } from '../core/refusal.ts';
 import { type Approval, decideApproval, denies, type Standing } from '../policy/approval.ts';
-import { actorOf } from '../policy/grant.ts';
+import { actorOf, type Grant } from '../policy/grant.ts';
+import { offeredTools } from './admit.ts';
+import { screenArguments } from './mcp/secrets.ts';
 import type { Operation } from './operate.ts';
 import type { Tool } from './tool.ts';
 import { showArguments } from './withhold.ts';
@@ -30,11 +32,17 @@ function hashCall(phase: string, { name, args }: Pick<ToolCall, 'name' | 'args'>
   return sha256(canonicalJson([phase, name, args]));
 }
 
+function reachesOut({ runs, provenance, effect }: Tool, { network }: Grant): boolean {
+  if (runs) return runs === 'remotely' || network !== false;
+  return provenance ? effect !== 'read' : effect === 'execute' && network !== false;
+}
+
 /** Pattern scanning is only a tripwire, so once it has gone off, whatever can reach outside needs a person. */
-function findReason({ grant }: Operation, tool: Tool, flagged: boolean): string | undefined {
+function findReason({ toolbox, grant }: Operation, tool: Tool, flagged: boolean): string | undefined {
   if (tool.needsApproval) return `${tool.name} always needs approval`;
-  const reachesOut = tool.provenance ? tool.effect !== 'read' : tool.effect === 'execute' && grant.network;
-  return flagged && reachesOut ? 'this conversation has read text that looks like a prompt injection' : undefined;
+  if (!reachesOut(tool, grant)) return undefined;
+  const suspect = flagged || offeredTools(toolbox.tools, grant).some((offered) => offered.flagged);
+  return suspect ? 'this conversation has read text that looks like a prompt injection' : undefined;
 }
 
 export async function approve(
@@ -46,6 +54,9 @@ export async function approve(
   const { toolbox, grant, step } = operation;
   const { approver, record, signal } = toolbox;
   const { policy } = approver;
+  // No approval lets a secret out, so nobody is asked.
+  const leak = tool.runs === 'remotely' && screenArguments(operation, call);
+  if (leak) return leak;
   const reason = denies(policy, tool.name, grant.phase)
     ? 'the approval policy denies it'
     : findReason(operation, tool, flagged);

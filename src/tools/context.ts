@@ -7,8 +7,10 @@ import { type Refusal, refuse } from '../core/refusal.ts';
 import { refuseUnreadable } from '../policy/changes.ts';
 import { actorOf, type Grant } from '../policy/grant.ts';
 import { decideWrite } from '../policy/ownership.ts';
+import type { Protection } from '../policy/protection.ts';
 import { keepRealValues } from '../policy/real-values.ts';
 import { PLACEHOLDER } from '../policy/sieve.ts';
+import type { Command } from '../sandbox/sandbox.ts';
 import type { Workspace } from '../workspace/workspace.ts';
 import { operateExternal } from './external.ts';
 import { findDoubt, type Operation, operateCommand, operateWrite } from './operate.ts';
@@ -18,6 +20,13 @@ import type { ToolContext } from './tool.ts';
 import { unreadableTest } from './unreadable.ts';
 
 const MAX_COMMAND_OUTPUT_BYTES = 20_000;
+/** Has folders mounted read-only. Dependency folders need that, because no diff covers them. */
+const EVERY_FOLDER: Protection = {
+  pattern: '(every folder)',
+  coversFolder: (): boolean => true,
+  matches: (): boolean => false,
+  leadsThrough: (): boolean => false,
+};
 
 /** A halt is added to `halts`, and the tool sees only a refusal. */
 export function contextFor(
@@ -40,6 +49,12 @@ export function contextFor(
     return halt && undone;
   }
 
+  async function confine(bound: Grant, command: Command): ReturnType<ToolContext['execute']> {
+    const result = await operateCommand({ ...operation, grant: bound }, command);
+    if (result.kind === 'halt') return stop(result);
+    return heed(result.settlement) ?? { ...result, notice: describeUndone(result.settlement) };
+  }
+
   return {
     grant,
     key: step.key,
@@ -59,12 +74,12 @@ export function contextFor(
       return mapping.size > 0 && text.search(PLACEHOLDER) !== -1 ? keepRealValues(mapping, text, file()) : text;
     },
     ownerOf: (path: string): string | null => decideWrite(ledgerAt(toolbox, desk), grant.agent, path).owner,
-    async execute(run): ReturnType<ToolContext['execute']> {
+    execute(run): ReturnType<ToolContext['execute']> {
       const timeoutSeconds = toolbox.project.tools.commandTimeoutSeconds;
-      const result = await operateCommand(operation, { run, timeoutSeconds, maxOutputBytes: MAX_COMMAND_OUTPUT_BYTES });
-      if (result.kind === 'halt') return stop(result);
-      return heed(result.settlement) ?? { ...result, notice: describeUndone(result.settlement) };
+      return confine(grant, { run, timeoutSeconds, maxOutputBytes: MAX_COMMAND_OUTPUT_BYTES });
     },
+    serve: (command, { readOnly }): ReturnType<ToolContext['serve']> =>
+      confine(readOnly ? { ...grant, writes: [[]], protect: [...grant.protect, EVERY_FOLDER] } : grant, command),
     async external(call): ReturnType<ToolContext['external']> {
       const doubt = findDoubt(operation);
       if (doubt) return stop(doubt);

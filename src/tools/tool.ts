@@ -50,6 +50,8 @@ export interface ToolContext {
   refuseRead(path: string): Refusal | undefined;
   /** Runs a command in the sandbox, then judges what it changed. `notice` says what was undone, if anything. */
   execute(run: Command['run']): Promise<(Finished & { readonly notice?: string }) | Refusal>;
+  /** As `execute`, for an MCP server. With `readOnly`, no change is kept. */
+  serve(command: Command, terms: { readOnly: boolean }): ReturnType<ToolContext['execute']>;
   /** Judges a write to a resolved workspace path and, if it is allowed, makes it. `replaces` is the hash of the version seen. */
   write(path: string, content: Uint8Array, replaces?: string): Promise<Refusal | undefined>;
   /**
@@ -73,6 +75,10 @@ export interface Tool extends ToolSpec {
   readonly needsApproval?: boolean;
   /** Where a tool that is not built in comes from. */
   readonly provenance?: string;
+  /** Where an MCP server's tool runs. */
+  readonly runs?: 'sandboxed' | 'remotely';
+  /** Its own description looks like a prompt injection. */
+  readonly flagged?: boolean;
   /** Checks arguments against the schema and gives the call to make. */
   bind(args: unknown): { readonly kind: 'bound'; run(context: ToolContext): Promise<ToolOutput | Refusal> } | Refusal;
 }

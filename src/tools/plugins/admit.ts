@@ -5,11 +5,12 @@ import { type PluginReceipt, TRUST } from '../../core/events.ts';
 import { canonicalJson, sha256 } from '../../core/hash.ts';
 import { errorMessage, OperatorError } from '../../core/problem.ts';
 import type { Tool } from '../tool.ts';
-import { defineSchemaTool, type SchemaTool } from './schema-tool.ts';
+import { type Handler, performInProcess } from './handler.ts';
+import { defineSchemaTool } from './schema-tool.ts';
 
 /** The longest that providers accept. */
-const MAX_TOOL_NAME = 64;
-const MAX_TOOLS = 128;
+export const MAX_TOOL_NAME = 64;
+export const MAX_TOOLS = 128;
 
 const toolSchema = z
   .strictObject({
@@ -22,7 +23,7 @@ const toolSchema = z
       .default(['worker']),
     needsApproval: z.boolean().default(false),
     timeoutSeconds: z.number().positive().max(3600).default(60),
-    run: z.custom<SchemaTool['run']>((run) => typeof run === 'function', 'must be a function'),
+    run: z.custom<Handler['run']>((run) => typeof run === 'function', 'must be a function'),
   })
   .refine(({ effect, roles }) => effect === 'read' || roles.every((role) => role === 'worker'), {
     path: ['roles'],
@@ -72,7 +73,7 @@ export async function admitPlugin(
   if ((plugin.version ?? version) !== version) {
     throw invalid(`it declares version ${quote(plugin.version ?? '')}, and its package is ${version}.`);
   }
-  const declared = Object.entries(plugin.tools).map(([local, tool]): SchemaTool => {
+  const declared = Object.entries(plugin.tools).map(([local, tool]): Handler => {
     const prefixed = `${name}__${local}`;
     if (!/^[\w-]+$/.test(local) || prefixed.length > MAX_TOOL_NAME) {
       throw invalid(`the tool name ${quote(prefixed)} must be at most ${MAX_TOOL_NAME} letters, digits, _ and -.`);
@@ -80,18 +81,19 @@ export async function admitPlugin(
     return { ...tool, name: prefixed, provenance: `plugin:${name}@${version}` };
   });
   const tools = await Promise.all(
-    declared.map((tool) =>
-      defineSchemaTool(tool).catch((cause: unknown) => {
+    declared.map((tool) => {
+      const { run: _, timeoutSeconds: __, ...facts } = tool;
+      return defineSchemaTool(facts, performInProcess(tool)).catch((cause: unknown) => {
         throw invalid(`the parameters of ${tool.name} are not a valid JSON Schema: ${errorMessage(cause)}`);
-      }),
-    ),
+      });
+    }),
   );
   const names = tools.map((tool) => tool.name);
   const contract_sha256 = hashContract(declared);
   return { tools, receipt: { name, version, entry_point: target, tools: names, contract_sha256, trust: TRUST } };
 }
 
-function hashContract(tools: readonly SchemaTool[]): string {
+function hashContract(tools: readonly Handler[]): string {
   const contract = tools.map(({ name, description, parameters, effect, roles, needsApproval }) => ({
     name,
     description,

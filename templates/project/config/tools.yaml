@@ -13,3 +13,13 @@ shell:
 
 # Commands see the workspace, the system and its toolchains. List anything else that they need to read.
 # read_only_paths: [~/datasets]
+
+# MCP servers. Their tools are offered as NAME__TOOL, and need approval unless you declare them read-only.
+# mcp_servers:
+#   files:
+#     command: mcp-server-filesystem
+#     args: [.]
+#     read_only: [directory_tree, get_file_info]
+#   tracker:
+#     url: https://tracker.example.com/mcp
+#     token_env: TRACKER_TOKEN
