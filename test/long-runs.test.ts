@@ -188,3 +188,15 @@ test('reasoning that a template drops at a reminder is no sign of truncation', a
   ];
   exits(await makeProject(await serveModel({ worker: script }), [work()]).run(), 0);
 });
+
+test('NUL bytes in the middle of the log stop a resume, which names the line', async () => {
+  const model = await serveModel({ worker: { status: 401 } });
+  const project = makeProject(model, [work()]);
+  exits(await project.run(), 2);
+  const log = `runs/${project.runId()}/events.jsonl`;
+  const damaged = project.read(log).split('\n').with(2, '\0'.repeat(64)).join('\n');
+  project.write({ [log]: damaged });
+  const { stdout, stderr } = exits(await project.resume(), 2);
+  expect(stdout + stderr).toMatch(/(line |jsonl:)3\b/);
+  expect([project.read(log), model.requests.length]).toEqual([damaged, 1]);
+});

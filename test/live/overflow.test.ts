@@ -3,7 +3,7 @@ import { createHash } from 'node:crypto';
 import { afterAll, beforeAll, describe, expect, test } from 'vitest';
 import { fewestTokens } from '../../src/policy/truncation.ts';
 import { done, read, type SeenRequest, serveModel as serveScript } from '../support/model-server.ts';
-import { exits, makeProject, modelsFor } from '../support/project.ts';
+import { exits, makeProject, modelsFor, work } from '../support/project.ts';
 import { type LiveModel, serveModel } from './serve-model.ts';
 
 const WINDOW = 4096;
@@ -28,6 +28,17 @@ describe.skipIf(process.env.HARNESSIE_OPENAI_COMPAT_BASE_URL)('llama-server', ()
   ])('counts no fewer tokens in %s than the truncation check expects', async (_, task) => {
     const { tokens } = await (await post('/tokenize', { content: task })).json();
     expect(tokens.length).toBeGreaterThanOrEqual(fewestTokens({ system: '', task, tools: [], history: [] }));
+  });
+
+  test('compiles a grammar for the tools of a worker and of a planner', async () => {
+    const relay = await serveScript({ worker: done(), orchestrator: { status: 401 } });
+    await makeProject(relay, [work(), { name: 'plan', mode: 'delegate', task: 'Plan.' }]).run();
+    const offered = new Map(relay.requests.flatMap(({ body }) => body.tools.map((tool) => [tool.function.name, tool])));
+    expect([...offered.keys()]).toEqual(expect.arrayContaining(['request_change', 'submit_packets']));
+    const messages = [{ role: 'user', content: 'Go.' }];
+    const response = await post('/v1/chat/completions', { messages, tools: [...offered.values()], max_tokens: 1 });
+    expect(response.status).toBe(200);
+    expect(model.log()).not.toContain('failed to parse grammar');
   });
 
   test.each(['openai-compat', 'anthropic'])('overflows, and the run goes on over %s', async (provider) => {

@@ -11,6 +11,8 @@ export interface LiveModel {
   modelId: string;
   /** Whether it is our own llama-server, which speaks both protocols. */
   served: boolean;
+  /** What our own server has printed. */
+  log(): string;
   stop(): void;
 }
 
@@ -18,7 +20,7 @@ const CACHE = join(homedir(), '.cache', 'harnessie');
 
 export async function serveModel(window = 8192): Promise<LiveModel> {
   const { HARNESSIE_OPENAI_COMPAT_BASE_URL: given, HARNESSIE_OPENAI_COMPAT_MODEL: modelId = 'live' } = process.env;
-  if (given) return { baseUrl: given, modelId, served: false, stop() {} };
+  if (given) return { baseUrl: given, modelId, served: false, log: () => '', stop() {} };
 
   const program = process.env.LLAMA_SERVER || 'llama-server';
   if (spawnSync(program, ['--version']).error) {
@@ -43,7 +45,13 @@ export async function serveModel(window = 8192): Promise<LiveModel> {
     if (server.exitCode !== null || server.signalCode !== null) throw new Error(`llama-server ended. See ${logPath}.`);
     await setTimeout(250);
   }
-  return { baseUrl: `${origin}/v1`, modelId, served: true, stop: () => void server.kill() };
+  return {
+    baseUrl: `${origin}/v1`,
+    modelId,
+    served: true,
+    log: () => fs.readFileSync(logPath, 'utf8'),
+    stop: () => void server.kill(),
+  };
 }
 
 function fetchModel() {
