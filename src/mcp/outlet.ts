@@ -3,12 +3,14 @@ import { join } from 'node:path';
 import type { CallToolResult } from '@modelcontextprotocol/sdk/types.js';
 import { loadBoundary } from '../config/boundary.ts';
 import { loadModels } from '../config/models.ts';
+import { loadToolSettings } from '../config/tool-settings.ts';
 import { clip } from '../core/clip.ts';
 import { mapStrings } from '../core/map-strings.ts';
 import type { Models } from '../core/project.ts';
 import { toPublicError } from '../library/errors.ts';
 import { quarantine } from '../policy/quarantine.ts';
 import { makeSieve, type Sieve } from '../policy/sieve.ts';
+import { listServerSecrets } from '../tools/mcp/secrets.ts';
 import type { Scope } from './scope.ts';
 
 const MAX_TEXT = 20_000;
@@ -35,6 +37,8 @@ export function openOutlet(scope: Scope, env: NodeJS.ProcessEnv, onBug: (error: 
     if (scope.kind === 'repository') return makeSieve({ keys: [...keys], allow: [] });
     const { models } = loadModels(join(scope.root, 'config/models.yaml'), scope.root);
     if (models) learnKeys(models);
+    const { tools } = loadToolSettings(join(scope.root, 'config/tools.yaml'), scope.root);
+    for (const secret of listServerSecrets(tools?.mcpServers ?? [], env)) keys.add(secret);
     const { boundary } = loadBoundary(join(scope.root, 'config/boundary.yaml'), scope.root);
     const base = { keys: [...keys], allow: boundary?.allow ?? [], numberFrom: FIRST_PLACEHOLDER };
     if (boundary?.enabled === false) return makeSieve(base);
