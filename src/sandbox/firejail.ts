@@ -46,8 +46,10 @@ export const firejail: Backend = {
         const network = [...(profile.network ? [] : ['net none']), ...(gateway ? [`keep-fd ${CHANNEL}`] : [])];
         const lines = [...ISOLATION, ...network, ...rules.map((rule) => rule.join(' '))];
         writeFileSync(file, `${lines.join('\n')}\n`);
+        // Where firejail covers the workspace, as in /var/tmp, it would silently start the command in HOME.
+        const enter = ['/bin/sh', '-c', 'cd "$0" && exec "$@"', profile.workspace];
         // setsid keeps a command's `kill 0` away from the supervisor.
-        const argv = [program, '--quiet', `--profile=${file}`, '--', ...prefix, '/usr/bin/setsid', '--wait'];
+        const argv = [program, '--quiet', `--profile=${file}`, '--', ...enter, ...prefix, '/usr/bin/setsid', '--wait'];
         return supervise({ argv, cwd: profile.workspace, gateway }, command, signal);
       });
     const run = (profile: Profile, command: Command, signal: AbortSignal): Promise<Finished | NotStarted> =>
