@@ -1,6 +1,7 @@
 import { execFileSync } from 'node:child_process';
 import { randomUUID } from 'node:crypto';
 import fs from 'node:fs';
+import { createRequire } from 'node:module';
 import { resolve } from 'node:path';
 import { describe, expect, test, vi } from 'vitest';
 import { accept, call, done, type Play, serveModel, verdict } from './support/model-server.ts';
@@ -8,7 +9,8 @@ import { exits, makeProject, work } from './support/project.ts';
 
 const MODULES = fs.realpathSync(resolve(import.meta.dirname, '../node_modules'));
 const FIXTURES = resolve(import.meta.dirname, 'fixtures');
-const FILESYSTEM = { command: 'node', args: [`${MODULES}/@modelcontextprotocol/server-filesystem/dist/index.js`, '.'] };
+const SERVER = createRequire(import.meta.url).resolve('@modelcontextprotocol/server-filesystem/dist/index.js');
+const FILESYSTEM = { command: 'node', args: [SERVER, '.'] };
 
 async function setUp(script: Record<string, Play>, servers: object, phases: object[], files = {}) {
   const model = await serveModel(script);
@@ -109,6 +111,23 @@ describe('a stdio MCP server', { timeout: 120_000 }, () => {
     exits(await project.run(), 0);
     const listings = project.model.requests.filter(({ step }) => step === 3).map(({ last }) => last);
     expect(listings.sort()).toEqual(['[FILE] left', '[FILE] right']);
+  });
+
+  test('gives panellists, who call at once, its read-only tools alone', async () => {
+    const position = [
+      call('files__read_text_file', { path: 'a' }),
+      done('{"stance": "recommend", "summary": "Fine.", "objections": []}'),
+    ];
+    const positions = [{ agent: 'alice' }, { agent: 'bob' }];
+    const project = await setUp(
+      { worker: position, orchestrator: position },
+      { files: { ...FILESYSTEM, read_only: ['read_text_file'] } },
+      [{ name: 'decide', mode: 'adversarial', task: 'Decide.', positions }],
+      { 'workspace/a': 'the facts' },
+    );
+    exits(await project.run(), 0);
+    expect(project.events('tool_result').map(({ content }) => content)).toEqual(Array(4).fill('the facts'));
+    expect(project.model.seen()).not.toContain('files__write_file');
   });
 
   test('may crash, hang, flood or linger: the run goes on, and no process is left', async () => {
