@@ -21,6 +21,7 @@ import type { Approver } from '../tools/approver.ts';
 import { BUILTIN_TOOLS, memoryTools } from '../tools/builtin/all.ts';
 import { folderDesk, forkDesk } from '../tools/desk.ts';
 import type { Toolbox } from '../tools/toolbox.ts';
+import { findRepositoryHome } from '../workspace/git-repository.ts';
 import { openObjects } from '../workspace/objects.ts';
 import type { Objects } from '../workspace/workspace.ts';
 import type { Place, Setup } from './setup.ts';
@@ -53,7 +54,7 @@ export function wireWorkshop(
     approver,
     objects: objectsOf(home),
     scratch: runPlaces(home, id).private,
-    privateFolders: checkout ? [home] : STATE_FOLDERS.map((name) => join(home, name)),
+    privateFolders: checkout ? homesAround(home, root) : STATE_FOLDERS.map((name) => join(home, name)),
     createdAt: (record.state.createdAt ?? 0) * 1000,
     ledger: checkout ? undefined : openLedgerFile(project.root),
     unreadable: checkout?.unreadable ?? loadUnreadable([project.root, root]),
@@ -75,6 +76,11 @@ export function wireRun(setup: Setup, session: Session & { readonly goal: string
   const memory = setup.checkout ? undefined : memoryOf(setup, session);
   const tools = [...(memory ? memoryTools(memory) : []), ...(setup.tools ?? [])];
   return { ...wireWorkshop({ ...setup, tools }, session), workflow, goal, protection, egress, memory, wasApproved };
+}
+
+/** `verify` has a home of its own, and the repository's git folder may hold the unfiltered store of `do`. */
+function homesAround(home: string, root: string): string[] {
+  return [...new Set([home, findRepositoryHome(root) ?? home])];
 }
 
 function memoryOf({ project, workflow }: Setup, { id, record }: Session): Memory {
