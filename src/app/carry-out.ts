@@ -6,6 +6,7 @@ import type { BoundaryOptions } from '../store/boundary.ts';
 import { type Lease, leaseHome } from '../store/lease.ts';
 import type { Recorder } from '../store/recorder.ts';
 import { listServerSecrets } from '../tools/mcp/secrets.ts';
+import { adaptSetup } from './adapt-models.ts';
 import { openApprover } from './approvals.ts';
 import { chooseCluster } from './cluster/choose.ts';
 import type { JobEngine } from './cluster/cluster.ts';
@@ -59,7 +60,7 @@ export async function carryOut(supervision: Supervision, start: Start): Promise<
     if (!record.state.cluster?.open) await recordLaunch(record, launched, [...opening, ...events]);
     const failure = new AbortController();
     const signal = AbortSignal.any([failure.signal, supervision.signal ?? []].flat());
-    const run = wireRun(setup, { id, record, goal: launch.goal, env, signal, approver });
+    const run = wireRun(adaptSetup(setup, supervision), { id, record, goal: launch.goal, env, signal, approver });
     supervision.onPreview?.(previewOf(run, setup));
     const client = choice && engine && cluster && { run, setup, launch, choice, engine, detaches: cluster.detaches };
     const elsewhere = client && (async () => (await import('./cluster/client.ts')).executeOnCluster(client));

@@ -11,6 +11,7 @@ import { routeFor } from '../policy/routing.ts';
 import { openReportStore } from '../store/folder-store.ts';
 import { type Listener, openRecorder, type Recorder } from '../store/recorder.ts';
 import { removeFolder } from '../workspace/open.ts';
+import { adaptSetup } from './adapt-models.ts';
 import { builtinProject } from './builtin-project.ts';
 import { previewOf } from './preflight.ts';
 import type { Supervision } from './run-options.ts';
@@ -86,7 +87,7 @@ function toSetup(home: string, { verifier, workspace, subject, phase, criteria }
 async function holdTrial(
   trial: Trial,
   { home, id, record }: { home: string; id: string; record: Recorder },
-  { env, signal = new AbortController().signal, onPreview }: Supervision,
+  { env, signal = new AbortController().signal, onPreview, adaptModels }: Supervision,
 ): Promise<VerifyReport> {
   const { subject, criteria, verifier } = trial;
   const { allowNetwork } = trial.request;
@@ -103,13 +104,13 @@ async function holdTrial(
     { kind: 'run_configured', format_version: FORMAT_VERSION, workflow: VERIFY_WORKFLOW, goal: '' },
     { kind: 'verify_start', ...facts, git_rev: subject.gitRev, base: subject.base?.commit },
   );
-  const setup = toSetup(home, trial);
+  const setup = adaptSetup(toSetup(home, trial), { adaptModels });
   const run = wireRun(setup, { id, record, goal: '', env, signal });
   if (verifier) onPreview?.(previewOf(run, setup));
   const findings = await judgeSubject(run, trial).catch((error: unknown) =>
     toFindings(trial, { status: 'cannot_verify', summary: signal.aborted ? 'it was stopped' : errorMessage(error) }),
   );
-  const [endpoint] = verifier?.models.tiers[routeFor(verifier.models, 'verify').tier] ?? [];
+  const [endpoint] = (verifier && setup.project.models.tiers[routeFor(verifier.models, 'verify').tier]) ?? [];
   const report: VerifyReport = {
     verify_report_version: 1,
     ...findings,

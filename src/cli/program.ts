@@ -16,6 +16,7 @@ import { addInbox } from './commands/inbox.ts';
 import { addInit } from './commands/init.ts';
 import { addMaiden } from './commands/maiden.ts';
 import { addManifests } from './commands/manifests.ts';
+import { addMcp } from './commands/mcp.ts';
 import { addOwnership } from './commands/ownership.ts';
 import { addPlan } from './commands/plan.ts';
 import { addReport } from './commands/report.ts';
@@ -51,6 +52,7 @@ const COMMANDS = [
   addOwnership,
   addManifests,
   addClean,
+  addMcp,
   addCluster,
 ];
 
