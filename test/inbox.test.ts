@@ -16,7 +16,7 @@ async function answerOnly(project: TestProject, kind: string, action: string, mo
   expect(items).toMatchObject([{ kind }]);
   const { command } = items[0].answers.find((answer: { action: string }) => answer.action === action);
   expect((await project.cli('inbox')).stdout).toContain(command);
-  const script = `harnessie() { node '${CLI}' "$@"; }; ${command} ${more}`;
+  const script = `harnessie() { node '${CLI}' "$@"; }; ${command.replace(/ TEXT$/, ' Yes.')} ${more}`;
   const { stdout } = await promisify(execFile)('sh', ['-c', script], { cwd: project.root, env: project.env });
   expect((await inbox(project)).items).toEqual([]);
   return stdout;
