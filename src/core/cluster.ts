@@ -4,8 +4,10 @@ import type { LoggedEvent } from './events.ts';
 export interface ClusterState {
   readonly started: LoggedEvent<'cluster_started'>;
   open: boolean;
-  /** Some worker has accepted a job. */
-  served: boolean;
+  /** Whether some worker has accepted an ordinary job, and a contained one. */
+  readonly served: { ordinary: boolean; contained: boolean };
+  /** Phases that have started since their group, if they have one, last ended. */
+  readonly ungathered: Set<string>;
   /** Claims that workers made. The client enters them in the ledger. */
   readonly claims: Map<string, string>;
   /** The steps that hold changes to memory, in order. */
@@ -19,7 +21,8 @@ export function foldCluster(cluster: ClusterState | undefined, event: LoggedEven
     return {
       started: event,
       open: true,
-      served: false,
+      served: { ordinary: false, contained: false },
+      ungathered: new Set(),
       claims: new Map(),
       memoryChanges: new Set(),
       refusals: new Map(),
@@ -27,7 +30,10 @@ export function foldCluster(cluster: ClusterState | undefined, event: LoggedEven
   if (!cluster?.open) return cluster;
   if (event.kind === 'cluster_ended') cluster.open = false;
   if (event.kind === 'memory_queued') cluster.memoryChanges.add(event.key ?? '');
-  if (event.kind === 'job_started') cluster.served = true;
+  if (event.kind === 'job_started') cluster.served[event.contained ? 'contained' : 'ordinary'] = true;
+  if (event.kind === 'phase_start') cluster.ungathered.add(event.phase);
+  if (event.kind === 'parallel_group_done')
+    for (const phase of Object.keys(event.statuses)) cluster.ungathered.delete(phase);
   if (event.kind === 'job_refused') cluster.refusals.set(event.worker, event.reason);
   if (event.kind === 'ownership_claimed' && !cluster.claims.has(event.path))
     cluster.claims.set(event.path, event.agent);

@@ -17,7 +17,6 @@ export interface SessionPlan {
 export interface JobOrder extends Pick<SessionPlan, 'runId' | 'session' | 'leaseSeconds'> {
   readonly job: RunJob;
   readonly round: number;
-  readonly contained: boolean;
   /** When the engine began this execution, in epoch milliseconds. */
   readonly generation: number;
 }

@@ -3,6 +3,7 @@ import type { LoggedEvent, RunEvent } from '../core/events.ts';
 import { isHalt } from '../core/halt.ts';
 import { sha256 } from '../core/hash.ts';
 import { mapStrings } from '../core/map-strings.ts';
+import { OperatorError } from '../core/problem.ts';
 import { emptyState, foldEvent, type RunState } from '../core/state.ts';
 import { type Boundary, type BoundaryOptions, openBoundary, SECRETS_ONLY } from './boundary.ts';
 import type { Append, RunStore } from './run-store.ts';
@@ -25,6 +26,8 @@ export interface Recorder {
   readonly boundary: Boundary;
   /** Until this is called only secrets are withheld. Once on, the boundary stays on for the run. */
   raiseBoundary(options: BoundaryOptions): Promise<void>;
+  /** Learns the placeholders that other processes have issued. Call it while no append is on its way. */
+  rereadMap(): Promise<void>;
   /** Logs events now. Outside `once`, a resume would log them again. */
   emit(...events: RunEvent[]): Promise<void>;
   /** Decides on the current state and logs the outcome, with no other event between the two. */
@@ -52,6 +55,7 @@ export async function openRecorder(
 ): Promise<Recorder> {
   const state = emptyState();
   let boundary = SECRETS_ONLY;
+  let raised: BoundaryOptions | undefined;
   let live = false;
   let closing: Promise<void> | undefined;
   const store = await openStore((event) => {
@@ -85,16 +89,23 @@ export async function openRecorder(
     return hash === undefined ? undefined : JSON.parse(await store.readResult(hash)).value;
   }
 
+  async function raiseBoundary(options: BoundaryOptions): Promise<void> {
+    raised = options;
+    // A file that cannot be read counts as a damaged map. A wrong key or an absent database can be mended.
+    const text = await store.readMap().catch((error: unknown) => {
+      if (error instanceof OperatorError) throw error;
+      return '';
+    });
+    boundary = await openBoundary(options, state, { text, events: store.head().seq, numberFor: store.numberFor });
+  }
+
   return {
     state,
     get boundary(): Boundary {
       return boundary;
     },
-    async raiseBoundary(options: BoundaryOptions): Promise<void> {
-      // A map that cannot be read counts as a damaged one.
-      const text = await store.readMap().catch(() => '');
-      boundary = await openBoundary(options, state, { text, events: store.head().seq, numberFor: store.numberFor });
-    },
+    raiseBoundary,
+    rereadMap: async (): Promise<void> => raised && raiseBoundary(raised),
     put,
     recall,
     commit: (decide): Promise<void> => append(() => decide(state)),

@@ -20,7 +20,11 @@ export function connectionOptions(
 ): { address: string; apiKey?: string; tls: TLSConfig | false } {
   const read = (name: string): Buffer | undefined => {
     const [path, data] = [env[`TEMPORAL_TLS_${name}_PATH`], env[`TEMPORAL_TLS_${name}_DATA`]];
-    return path ? fs.readFileSync(path) : data ? Buffer.from(data) : undefined;
+    try {
+      return path ? fs.readFileSync(path) : data ? Buffer.from(data) : undefined;
+    } catch (error) {
+      throw new OperatorError('cluster.tls', `TEMPORAL_TLS_${name}_PATH cannot be read: ${errorMessage(error)}`);
+    }
   };
   const [crt, key, serverRootCACertificate] = [read('CLIENT_CERT'), read('CLIENT_KEY'), read('SERVER_CA_CERT')];
   if (!crt !== !key)

@@ -7,7 +7,7 @@ import type { SessionPlan, SessionResult } from '../graph/session.ts';
 import { connectionOptions, namespaceOf, type TemporalAddress, unreachable } from './connection.ts';
 
 const RETRY_MS = 500;
-const CANCEL_DEADLINE_MS = 3000;
+const DEADLINE_MS = 3000;
 
 export async function openEngine(where: TemporalAddress, env: NodeJS.ProcessEnv): Promise<JobEngine> {
   const temporal = await loadPeer('@temporalio/client', () => import('@temporalio/client'));
@@ -26,7 +26,6 @@ export async function openEngine(where: TemporalAddress, env: NodeJS.ProcessEnv)
     const options = {
       workflowId,
       taskQueue: where.taskQueue,
-      args: [plan],
       workflowIdReusePolicy: 'REJECT_DUPLICATE',
     } as const;
     await workflow.start('harnessieSession', { ...options, args: [plan] }).catch((error: unknown) => {
@@ -61,10 +60,22 @@ export async function openEngine(where: TemporalAddress, env: NodeJS.ProcessEnv)
         }
       }
     },
+    async findUnserved({ contained, containedQueue }: SessionPlan): Promise<string[]> {
+      const queues = [...new Set([where.taskQueue, (contained.length > 0 && containedQueue) || where.taskQueue])];
+      const describe = (name: string): Promise<{ pollers: unknown[] } | undefined> =>
+        connection
+          .withDeadline(Date.now() + DEADLINE_MS, () =>
+            connection.workflowService.describeTaskQueue({ namespace, taskQueue: { name } }),
+          )
+          // It is only advice. Starting the workflow reports what is wrong with the server.
+          .catch(() => undefined);
+      const answers = await Promise.all(queues.map(describe));
+      return queues.filter((_, at) => answers[at]?.pollers.length === 0);
+    },
     async cancel(plan: SessionPlan): Promise<void> {
       // The leases are already revoked, so a job that this does not reach ends when it next looks at its own.
       await connection
-        .withDeadline(Date.now() + CANCEL_DEADLINE_MS, () => workflow.getHandle(idOf(plan)).cancel())
+        .withDeadline(Date.now() + DEADLINE_MS, () => workflow.getHandle(idOf(plan)).cancel())
         .catch(() => undefined);
     },
     close: (): Promise<void> => connection.close(),

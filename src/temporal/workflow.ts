@@ -25,7 +25,7 @@ export async function harnessieSession(plan: SessionPlan): Promise<SessionResult
       retry: { initialInterval: 200, maximumInterval: 5000 },
     });
     for (const phase of job.phases) reached.add(phase);
-    const result = await runJob({ runId, session, leaseSeconds, job, round, contained, generation });
+    const result = await runJob({ runId, session, leaseSeconds, job, round, generation });
     if (result.kind !== 'failed' && result.kind !== 'refused') return result;
     ended ??= result.kind;
     scope.cancel();

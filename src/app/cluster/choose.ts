@@ -16,6 +16,7 @@ export function chooseCluster(
     throw new OperatorError('usage', message);
   };
   if (!inPostgres) {
+    if (record?.state.cluster?.open) return refuse('This run was exported while workers had it. Resume the original.');
     return Object.keys(given).length === 0
       ? undefined
       : refuse('The flags for many machines need a run that was started with --temporal.');

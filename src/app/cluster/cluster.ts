@@ -8,6 +8,8 @@ import type { DoLaunch } from '../do-launch.ts';
 export interface JobEngine {
   /** Starts the session, or finds it if it has started, and waits. Aborting ends only the wait. */
   run(plan: SessionPlan, signal: AbortSignal): Promise<SessionResult>;
+  /** The queues of a session that no worker has asked for jobs lately. */
+  findUnserved(plan: SessionPlan): Promise<string[]>;
   cancel(plan: SessionPlan): Promise<void>;
   close(): Promise<void>;
 }
@@ -33,6 +35,12 @@ export interface Cluster {
 
 export const DEFAULT_CLUSTER = { taskQueue: 'harnessie', leaseSeconds: 30 } as const;
 
+/** The set-up command, and the tree that it runs on. */
+export interface Installation {
+  readonly command: string;
+  readonly tree: string;
+}
+
 /** It holds no endpoint and no key: a worker has its own, and refuses the job unless `config` matches. */
 export interface Brief {
   readonly plan: SessionPlan;
@@ -44,9 +52,11 @@ export interface Brief {
   readonly policy?: ApprovalPolicy | 'invalid';
   readonly unreadable: readonly string[];
   readonly claims: readonly (readonly [path: string, agent: string])[];
-  readonly setup?: string;
-  /** The tree of the project's memory folder. */
-  readonly memory?: string;
+  /** The workspace without what agents have written in this run. */
+  readonly operatorTree: string;
+  readonly setup?: Installation;
+  /** The trees of the project's memory folder that each kind of job gets. */
+  readonly memory?: { readonly ordinary: string; readonly contained: string };
   /** The maiden voyages that earlier runs approved. */
   readonly approved: readonly string[];
   /** Present for a run of `do`. */

@@ -4,7 +4,6 @@ import fs from 'node:fs';
 import { join } from 'node:path';
 import type { Run } from '../../agent/run.ts';
 import { errorCode, errorMessage, OperatorError } from '../../core/problem.ts';
-import type { Project } from '../../core/project.ts';
 import type { JobOrder, JobResult } from '../../graph/session.ts';
 import { type Plan, packetKey } from '../../phases/delegate/packet.ts';
 import { runJob } from '../../phases/job.ts';
@@ -16,13 +15,13 @@ import { openRecorder, type Recorder } from '../../store/recorder.ts';
 import { removeFolder } from '../../workspace/open.ts';
 import { boundaryOf } from '../carry-out.ts';
 import { type Brief, briefKey } from './cluster.ts';
-import { hashConfig } from './config-hashes.ts';
+import { findDifferences } from './config-hashes.ts';
 import { type Equipment, type JobPlace, projectFor, wireJob } from './job-run.ts';
 import { withRunFolder } from './operator-files.ts';
 
 const RENEW_MS = 500;
 const KEPT_LOGS = 8;
-/** While no worker has accepted any job, this many refusals of one end the session. */
+/** While no worker of its queue has accepted any job, this many refusals of one end the session. */
 const MAX_REFUSALS = 6;
 /** Faults of one machine. Another may do better. */
 const LOCAL_FAULTS = new Set(['ENOSPC', 'EDQUOT', 'EMFILE', 'ENFILE', 'ENOMEM', 'EIO', 'EROFS']);
@@ -59,6 +58,8 @@ export function openHost(options: HostOptions): JobHost {
   async function run(order: JobOrder, attempt: number, cancelled: AbortSignal): Promise<JobResult> {
     const { runId: id, session, job, round, generation, leaseSeconds: seconds } = order;
     const lease = await leaseJob(database, id, { job: job.id, session, turn: [generation, round, attempt], seconds });
+    // The client has ended the session, and could not tell the engine.
+    if (!lease) return { kind: 'failed' };
     const lost = new AbortController();
     const renew = (): void =>
       void lease.renew().then(
@@ -67,10 +68,10 @@ export function openHost(options: HostOptions): JobHost {
       );
     const renewing = setInterval(renew, Math.max(RENEW_MS, (seconds * 1000) / 10));
     const signal = AbortSignal.any([cancelled, lost.signal]);
-    fs.mkdirSync(join(equipment.home, 'jobs'), { recursive: true });
-    const scratch = fs.mkdtempSync(join(equipment.home, 'jobs', 'job-'));
+    const scratch = join(equipment.home, 'jobs', lease.holder);
     let record: Recorder | undefined;
     try {
+      fs.mkdirSync(scratch, { recursive: true, mode: 0o700 });
       record = await openRecorder((onEvent) => openLeasedStore({ database, id, log: logOf(id), lease }, onEvent));
       const result = await serve(options, { id, record, scratch, signal }, order, attempt);
       options.onJob(order, result.kind);
@@ -102,7 +103,7 @@ function isRetryable(error: unknown): boolean {
 
 async function serve(
   options: HostOptions,
-  given: Omit<JobPlace, 'brief' | 'cluster'>,
+  given: Omit<JobPlace, 'brief' | 'cluster' | 'contained'>,
   order: JobOrder,
   attempt: number,
 ): Promise<JobResult> {
@@ -111,12 +112,13 @@ async function serve(
   const { cluster } = record.state;
   const brief = await record.recall<Brief>(briefKey(session));
   if (!brief || cluster?.started.session !== session) throw new LeaseLost(given.id);
-  const run = await admitJob(options, { ...given, brief, cluster }, order);
+  const contained = job.phases.some((phase) => brief.plan.contained.includes(phase));
+  const run = await admitJob(options, { ...given, brief, cluster, contained });
   if (typeof run === 'string') {
     const worker = options.name;
     if (cluster.refusals.get(worker) !== run)
       await record.emit({ kind: 'job_refused', job: job.id, worker, reason: run });
-    if (attempt >= MAX_REFUSALS && !cluster.served) return { kind: 'refused' };
+    if (attempt >= MAX_REFUSALS && !cluster.served[contained ? 'contained' : 'ordinary']) return { kind: 'refused' };
     throw new OperatorError('cluster.refused', `refused: ${run}`);
   }
   // A try whose answer was lost has already halted its phase, and another would start a new visit.
@@ -129,23 +131,20 @@ async function serve(
     worker: options.name,
     round,
     attempt,
+    contained,
   });
   const contested = brief.workflow.phases.some(({ name, panel }) => panel && name === job.id);
   return contested ? withRunFolder(run, options.database, (each) => runJob(each, job, round)) : runJob(run, job, round);
 }
 
 /** The job's Run, or the reason that this worker may not do it. */
-async function admitJob(
-  { equipment, contained }: HostOptions,
-  place: JobPlace,
-  order: JobOrder,
-): Promise<Run | string> {
-  if (order.contained && !contained) return 'the job is contained, and this worker was not started with --contained';
+async function admitJob({ equipment, contained }: HostOptions, place: JobPlace): Promise<Run | string> {
+  if (place.contained && !contained) return 'the job is contained, and this worker was not started with --contained';
   const admission = await equipment.sandbox();
   if (admission.kind === 'unavailable') return 'no sandbox works on this worker';
   const project = await projectFor(equipment, place);
   if (!project) return place.brief.repository ? 'it has no models for a run of do' : 'it was not started in a project';
-  const different = findDifferences(project, equipment, place.brief);
+  const different = findDifferences(project, equipment.tools, place.brief.config);
   if (different.length > 0) return `these differ from the client's: ${different.join(', ')}`;
   try {
     await place.record.raiseBoundary(boundaryOf(project, place.id, equipment.env));
@@ -154,10 +153,6 @@ async function admitJob(
     if (REFUSING_CODES.has(errorCode(error) ?? '')) return errorMessage(error);
     throw error;
   }
-}
-
-function findDifferences(project: Project, { tools }: Equipment, { config }: Brief): string[] {
-  return Object.entries(hashConfig(project, tools)).flatMap(([part, hash]) => (config[part] === hash ? [] : [part]));
 }
 
 /** The steps that only this job takes. A delegated phase's packets have ended whenever its own job runs. */

@@ -7,6 +7,7 @@ import type { LedgerFile } from '../../config/ledger-file.ts';
 import type { ClusterState } from '../../core/cluster.ts';
 import type { Lanes, Ledger, Models, Project } from '../../core/project.ts';
 import type { Tree } from '../../core/tree.ts';
+import { rehydrate } from '../../policy/sieve.ts';
 import type { Recorder } from '../../store/recorder.ts';
 import { forkDesk } from '../../tools/desk.ts';
 import type { Tool } from '../../tools/tool.ts';
@@ -36,6 +37,7 @@ export interface JobPlace {
   readonly record: Recorder;
   readonly brief: Brief;
   readonly cluster: ClusterState;
+  readonly contained: boolean;
   readonly scratch: string;
   readonly signal: AbortSignal;
 }
@@ -54,7 +56,7 @@ export async function projectFor(
 
 export async function wireJob(equipment: Equipment, place: JobPlace, own: Project): Promise<Run> {
   const { home, env, objects, sandbox, tools } = equipment;
-  const { id, record, brief, cluster, scratch, signal } = place;
+  const { id, record, brief, cluster, contained, scratch, signal } = place;
   const { workflow, goal, repository } = brief;
   const { namespace } = cluster.started;
   const base = await objects.loadTree(cluster.started.base);
@@ -66,12 +68,11 @@ export async function wireJob(equipment: Equipment, place: JobPlace, own: Projec
     brief.setup,
   );
   await addInstalled(record, objects, cluster, origin);
-  const protection =
-    repository && (await protectBase(objects, await objects.loadTree(cluster.started.base), repository));
+  const protection = repository && (await protectBase(objects, base, repository));
   const checkout = { base: base.hash, unreadable: unreadableIn(base, brief) };
   const setup = { home, project, workspaceRoot: origin.root, checkout, tools, workflow, protection, warnings: [] };
   const wired = wireRun(setup, { id, record, goal, env, signal, approver: { policy: brief.policy } });
-  const ledger = repository ? undefined : ledgerOf(project.ledger.lanes, brief, cluster);
+  const ledger = repository ? undefined : ledgerOf(project.ledger.lanes, place);
   const wasApproved = async (fingerprint: string): Promise<boolean> => brief.approved.includes(fingerprint);
   const shop = {
     ...wired,
@@ -88,7 +89,7 @@ export async function wireJob(equipment: Equipment, place: JobPlace, own: Projec
     desk: forkDesk(shop, { namespace, base: base.hash, origin: origin.root, claims: ledger ? 'recorded' : 'none' }),
   };
   if (brief.memory === undefined) return run;
-  const { memory, tools: more } = await openJobMemory(run, brief.memory);
+  const { memory, tools: more } = await openJobMemory(run, brief.memory[contained ? 'contained' : 'ordinary']);
   return { ...run, memory, tools: new Map([...run.tools, ...more.map((tool) => [tool.name, tool] as const)]) };
 }
 
@@ -100,8 +101,9 @@ function addInstalled(
   { installed }: Origin,
 ): Promise<unknown> {
   const { session, namespace, base } = started;
-  if (installed.length === 0) return Promise.resolve();
+  // Recorded even when there are none: once work has begun, the base is no longer the workspace.
   return record.once(`${briefKey(session)}/installed`, async (step) => {
+    if (installed.length === 0) return;
     const before = await objects.loadTree(base);
     const fits = (path: string): boolean =>
       !before.get(path) && parentsOf(path).every((parent) => before.get(parent)?.kind === 'folder');
@@ -123,11 +125,16 @@ function unreadableIn(base: Tree, { unreadable: patterns }: Brief): Unreadable {
   };
 }
 
+/** The log withholds personal data in a path, so the map gives it back. */
+export function claimsMade({ state, boundary }: Recorder): Map<string, string> {
+  const real = (path: string): string => rehydrate(path, (placeholder) => boundary.sieve.mapping.get(placeholder));
+  return new Map([...(state.cluster?.claims ?? [])].map(([path, agent]) => [real(path), agent]));
+}
+
 /** Claims are made by logging them. The client writes them to OWNERSHIP.yaml when the work comes back. */
 function ledgerOf(
   lanes: Lanes,
-  brief: Brief,
-  { claims: made }: ClusterState,
+  { brief, record, cluster: { claims: made } }: JobPlace,
 ): Pick<LedgerFile, 'current' | 'claim' | 'textWith' | 'release'> {
   let claims = new Map(brief.claims);
   let seen = 0;
@@ -136,7 +143,7 @@ function ledgerOf(
   };
   return {
     current(): Ledger {
-      if (seen !== made.size) [claims, seen] = [new Map([...made, ...brief.claims]), made.size];
+      if (seen !== made.size) [claims, seen] = [new Map([...claimsMade(record), ...brief.claims]), made.size];
       return { lanes, claims };
     },
     claim: (): void => {},

@@ -6,13 +6,15 @@ import fs from 'node:fs';
 import { join } from 'node:path';
 import type { Run } from '../../agent/run.ts';
 import type { Memory } from '../../memory/memory.ts';
+import { CONTAINED_SHELF } from '../../memory/shelf.ts';
 import type { Grant } from '../../policy/grant.ts';
 import type { Recorder } from '../../store/recorder.ts';
 import { memoryTools } from '../../tools/builtin/all.ts';
 import type { Tool, ToolContext } from '../../tools/tool.ts';
 import { forkWorkspace, openWorkspace } from '../../workspace/open.ts';
-import { EMPTY_TREE } from '../../workspace/tree.ts';
+import { applyChanges, EMPTY_TREE } from '../../workspace/tree.ts';
 import type { Objects } from '../../workspace/workspace.ts';
+import type { Brief } from './cluster.ts';
 
 interface Queued extends Pick<ToolContext, 'key'> {
   readonly tool: string;
@@ -20,13 +22,21 @@ interface Queued extends Pick<ToolContext, 'key'> {
   readonly grant: Pick<Grant, 'agent' | 'phase' | 'contained'>;
 }
 
-/** Gives the tree's hash, or nothing for a run that has no memory. */
-export async function shareMemory({ memory }: Run, objects: Objects): Promise<string | undefined> {
-  if (!memory) return undefined;
-  const root = join(memory.root, 'memory');
-  if (!fs.existsSync(root)) return EMPTY_TREE.hash;
-  const folder = await openWorkspace({ root, objects, litter: [] });
-  return (await folder.snapshot('command').finally(folder.close)).hash;
+/** The contained shelf goes only to contained jobs, and stays on this machine if there are none. */
+export async function shareMemory(run: Run, objects: Objects, anyContained: boolean): Promise<Brief['memory']> {
+  if (!run.memory) return undefined;
+  const root = join(run.memory.root, 'memory');
+  const folder = fs.existsSync(root) ? await openWorkspace({ root, objects: run.objects, litter: [] }) : undefined;
+  const whole = (await folder?.snapshot('command').finally(folder.close)) ?? EMPTY_TREE;
+  const shelved = [...whole.entries()].filter(([path]) => `memory/${path}/`.startsWith(`${CONTAINED_SHELF}/`));
+  const ordinary = applyChanges(
+    whole,
+    shelved.map(([path]) => ({ path })),
+  );
+  const contained = anyContained ? whole : ordinary;
+  await objects.saveTree(ordinary);
+  await objects.saveTree(contained, ordinary);
+  return { ordinary: ordinary.hash, contained: contained.hash };
 }
 
 /** Makes the queued changes that are not in `done`. */

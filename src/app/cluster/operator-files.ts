@@ -25,11 +25,15 @@ export async function stageVoyages(run: Run): Promise<void> {
   }
 }
 
-export async function shareDecisions({ home, id, record }: Run): Promise<void> {
+/** Sends the records that the operator has changed. They pass the sieve, like all else that Postgres shows. */
+export async function shareDecisions(record: Recorder, database: Database, home: string, id: string): Promise<void> {
   const folder = join(runPlaces(home, id).folder, 'decisions');
   for (const name of fs.existsSync(folder) ? fs.readdirSync(folder) : []) {
-    if (name.endsWith('.md'))
-      await record.saveArtifact(`decisions/${name}`, fs.readFileSync(join(folder, name), 'utf8'));
+    if (!name.endsWith('.md')) continue;
+    const text = fs.readFileSync(join(folder, name));
+    const same = 'SELECT FROM harnessie.artifacts WHERE run = $1 AND name = $2 AND content = $3';
+    if ((await database.query(same, [id, `decisions/${name}`, text])).length === 0)
+      await record.saveArtifact(`decisions/${name}`, text.toString());
   }
 }
 

@@ -64,8 +64,9 @@ export async function exportRun(home: string, runId: string, env: NodeJS.Process
   await pullRuns([{ home, runId }], env);
   if (!fs.existsSync(places.log))
     throw new OperatorError('run.unknown', `There is no run "${runId}" in this database.`, { next: 'harnessie runs' });
-  const { chain } = await readRun(home, runId);
-  if (chain.faults.length === 0) fs.writeFileSync(places.seal, encodeSeal({ ...chain.head, closed: true }));
+  const { chain, state } = await readRun(home, runId);
+  if (chain.faults.length === 0 && !state.cluster?.open)
+    fs.writeFileSync(places.seal, encodeSeal({ ...chain.head, closed: true }));
   fs.rmSync(places.mirror);
   return places.folder;
 }

@@ -8,6 +8,7 @@ import { type Database, openDatabase } from '../../store/postgres/database.ts';
 import { openMirror } from '../../store/postgres/mirror.ts';
 import { openPostgresStore, type PostgresStore } from '../../store/postgres/postgres-store.ts';
 import { type Listener, openRecorder, type Recorder } from '../../store/recorder.ts';
+import { shareDecisions } from './operator-files.ts';
 
 const FOLLOW_MS = 250;
 
@@ -15,6 +16,7 @@ export interface ClusterRecord extends Recorder {
   readonly database: Database;
   /** Brings `state` and the local folder up to date. */
   catchUp(): Promise<void>;
+  admitSession: PostgresStore['admitSession'];
 }
 
 interface Address {
@@ -77,10 +79,13 @@ export async function openClusterRecord(
       stop.abort();
       await following;
       await mirror.pull();
+      // An arbitration is written to the local file.
+      if (!record.state.cluster?.open) await shareDecisions(record, database, home, id);
     });
     return Object.create(record, {
       database: { value: database },
       catchUp: { value: catchUp },
+      admitSession: { value: store?.admitSession },
       close: { value: closeAll },
     });
   } catch (error) {

@@ -3,9 +3,13 @@
 export interface ClusterEvents {
   /** `base` is the workspace as the workers get it, kept under `namespace`. */
   cluster_started: { session: number; namespace: string; base: string };
+  /** A client has come back to an open session. What it `changed` meanwhile does not reach that session. */
+  cluster_attached: { session: number; changed: readonly string[] };
+  /** No worker has asked this queue for jobs lately. */
+  queue_unserved: { queue: string };
   cluster_ended: { session: number; cancelled: boolean };
   /** Requests under `scope` that an earlier try left in flight stay charged. */
-  job_started: { job: string; scope: string; worker: string; round: number; attempt: number };
+  job_started: { job: string; scope: string; worker: string; round: number; attempt: number; contained: boolean };
   /** A change to memory, which the step's result describes. */
   memory_queued: Record<never, never>;
   job_refused: { job: string; worker: string; reason: string };

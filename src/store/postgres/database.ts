@@ -8,7 +8,7 @@ import { MIGRATIONS } from './migrations.ts';
 const URL_VARIABLE = 'HARNESSIE_POSTGRES_URL';
 const PATIENCE_MS = 120_000;
 /** A frozen worker must not hold a run's row for longer than this. */
-const IDLE_TRANSACTION_MS = 5000;
+export const IDLE_TRANSACTION_MS = 5000;
 const MIGRATION_LOCK = 0x6861726e;
 /** SQLSTATE classes of a lost connection, a server that is starting or stopping, and a lack of resources. */
 const PASSING_STATE = /^(08|25P03|40|53|57)/;
@@ -55,8 +55,8 @@ export async function patiently<T>(work: () => Promise<T>, patienceMs = PATIENCE
 export async function begin<T>(pool: Pool, first: (client: PoolClient) => Promise<T>): Promise<[PoolClient, T]> {
   const client = await pool.connect();
   try {
-    await client.query('BEGIN');
-    return [client, await first(client)];
+    const [, value] = await Promise.all([client.query('BEGIN'), first(client)]);
+    return [client, value];
   } catch (error) {
     client.release(true);
     throw error;
@@ -74,6 +74,8 @@ export async function openDatabase(env: NodeJS.ProcessEnv): Promise<Database> {
     connectionString,
     connectionTimeoutMillis: 10_000,
     keepAlive: true,
+    // Statements go out without waiting for each other's answers, so a run's row is locked for one round trip.
+    pipeline: true,
     idle_in_transaction_session_timeout: IDLE_TRANSACTION_MS,
   });
   // A dropped connection also fails its next query, which is where it is handled.

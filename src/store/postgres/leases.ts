@@ -26,27 +26,27 @@ export class LeaseLost extends OperatorError {
   }
 }
 
+/**
+ * Gives nothing once the session has ended. It is one statement, so the run's row is never held while this process is
+ * busy, and an append of the earlier holder comes wholly before it or not at all.
+ */
 export async function leaseJob(
   database: Database,
   runId: string,
   { job, session, turn, seconds }: JobClaim,
-): Promise<PostgresLease> {
+): Promise<PostgresLease | undefined> {
   const holder = randomUUID();
-  const taken = await database.transaction(async (client) => {
-    const open = await client.query('SELECT 1 FROM harnessie.runs WHERE id = $1 AND session = $2 FOR UPDATE', [
-      runId,
-      session,
-    ]);
-    if (open.rowCount === 0) return false;
-    const { rowCount } = await client.query(
-      `INSERT INTO harnessie.leases AS held VALUES ($1, $2, $3, $4, clock_timestamp() + make_interval(secs => $5))
+  const [found] = await database.query<{ open: boolean; taken: boolean }>(
+    `WITH open AS (SELECT id FROM harnessie.runs WHERE id = $1 AND session = $6 FOR NO KEY UPDATE),
+     taken AS (
+       INSERT INTO harnessie.leases AS held SELECT id, $2, $3, $4, clock_timestamp() + make_interval(secs => $5) FROM open
        ON CONFLICT (run, job) DO UPDATE SET turn = $3, holder = $4, expires_at = excluded.expires_at
-       WHERE held.turn < $3 OR held.holder = $4`,
-      [runId, job, [session, ...turn], holder, seconds],
-    );
-    return rowCount === 1;
-  });
-  if (!taken) throw new LeaseLost(runId);
+       WHERE held.turn < $3 OR held.holder = $4 RETURNING 1)
+     SELECT EXISTS (SELECT FROM open) AS open, EXISTS (SELECT FROM taken) AS taken`,
+    [runId, job, [session, ...turn], holder, seconds, session],
+  );
+  if (!found?.open) return undefined;
+  if (!found.taken) throw new LeaseLost(runId);
   const renewal = `UPDATE harnessie.leases SET expires_at = clock_timestamp() + make_interval(secs => $4)
     WHERE run = $1 AND job = $2 AND holder = $3 AND expires_at > clock_timestamp() RETURNING 1`;
   return {
@@ -69,7 +69,7 @@ export async function leaseRun(database: Database, runId: string): Promise<Postg
       });
     }
     await database.transaction(async (client) => {
-      await client.query('SELECT 1 FROM harnessie.runs WHERE id = $1 FOR UPDATE', [runId]);
+      await client.query('SELECT 1 FROM harnessie.runs WHERE id = $1 FOR NO KEY UPDATE', [runId]);
       const upsert = `INSERT INTO harnessie.leases VALUES ($1, $2, '{}', $3, NULL) ON CONFLICT (run, job) DO UPDATE SET holder = $3`;
       await client.query(upsert, [runId, CLIENT, holder]);
     });
@@ -88,14 +88,21 @@ export async function leaseRun(database: Database, runId: string): Promise<Postg
   };
 }
 
-/** Lets the workers of one session take jobs. With none, every worker's lease ends at once. */
-export async function admitSession(database: Database, runId: string, session: number | undefined): Promise<void> {
-  await database.transaction(async (client) => {
-    const changed = await client.query(
-      'UPDATE harnessie.runs SET session = $2 WHERE id = $1 AND session IS DISTINCT FROM $2',
-      [runId, session],
-    );
-    if (changed.rowCount)
-      await client.query('UPDATE harnessie.leases SET holder = NULL WHERE run = $1 AND job <> $2', [runId, CLIENT]);
+/** Lets the workers of one session take jobs. With none, every worker's lease ends at once. Only the client may. */
+export async function admitSession(
+  database: Database,
+  runId: string,
+  client: PostgresLease,
+  session: number | undefined,
+): Promise<void> {
+  await database.transaction(async (connection) => {
+    const { rows } = await connection.query('SELECT session FROM harnessie.runs WHERE id = $1 FOR NO KEY UPDATE', [
+      runId,
+    ]);
+    const held = 'SELECT FROM harnessie.leases WHERE run = $1 AND job = $2 AND holder = $3';
+    if ((await connection.query(held, [runId, CLIENT, client.holder])).rowCount === 0) throw new LeaseLost(runId);
+    if ((rows[0].session ?? undefined) === session) return;
+    await connection.query('UPDATE harnessie.runs SET session = $2 WHERE id = $1', [runId, session]);
+    await connection.query('DELETE FROM harnessie.leases WHERE run = $1 AND job <> $2', [runId, CLIENT]);
   });
 }

@@ -1,11 +1,10 @@
 /** The RunStore of many machines. The client and each job open their own, over one shared log per process. */
 import type { LoggedEvent } from '../../core/events.ts';
-import { sha256 } from '../../core/hash.ts';
 import { OperatorError } from '../../core/problem.ts';
 import type { RunStore } from '../run-store.ts';
 import type { Head } from '../seal.ts';
 import type { Database } from './database.ts';
-import { LeaseLost, leaseRun, type PostgresLease } from './leases.ts';
+import { admitSession, LeaseLost, leaseRun, type PostgresLease } from './leases.ts';
 import { decryptMap, numberValue } from './map-cipher.ts';
 import { openSharedLog, type SharedLog } from './shared-log.ts';
 
@@ -13,7 +12,15 @@ type OnEvent = (event: LoggedEvent) => void;
 
 export interface PostgresStore extends RunStore {
   catchUp(): Promise<void>;
+  admitSession(session: number | undefined): Promise<void>;
 }
+
+/** Under the run's row lock, so that versions are committed in their order and a copy of the run misses none. */
+const WRITE_ARTIFACT = `WITH locked AS (SELECT id FROM harnessie.runs WHERE id = $1 FOR NO KEY UPDATE),
+  held AS (SELECT FROM harnessie.leases WHERE run = (SELECT id FROM locked) AND holder = $4
+    AND coalesce(expires_at > clock_timestamp(), true) FOR SHARE)
+  INSERT INTO harnessie.artifacts (run, name, content) SELECT $1, $2, $3 FROM held
+  ON CONFLICT (run, name) DO UPDATE SET content = excluded.content, version = excluded.version RETURNING 1`;
 
 export async function hasRun(database: Database, id: string): Promise<boolean> {
   return (await database.query('SELECT 1 FROM harnessie.runs WHERE id = $1', [id])).length > 0;
@@ -47,36 +54,23 @@ export async function openLeasedStore({ database, id, log, lease }: Leased, onEv
     await lease.release();
     throw error;
   });
+  let released: Promise<void> | undefined;
   const unfollow = log.follow(onEvent);
   return {
     catchUp: log.catchUp,
     append: (build): Promise<void> => log.append(lease.holder, build),
     head: (): Head => log.head(),
     numberFor: (value: string): number => numberValue(database.env, id, value),
-    async readResult(hash: string): Promise<string> {
-      const select = 'SELECT json FROM harnessie.results WHERE run = $1 AND hash = $2';
-      const json = log.pendingResult(hash) ?? (await database.query<{ json: string }>(select, [id, hash]))[0]?.json;
-      if (json !== undefined && sha256(json) === hash) return json;
-      throw new OperatorError(
-        'run.results_lost',
-        `Postgres lacks a step that the log of run ${id} records, so it cannot be replayed.`,
-      );
-    },
+    readResult: log.readResult,
     readMap: (): Promise<string | undefined> => readStoredMap(database, id),
-    writeArtifact: (name: string, content: string): Promise<void> =>
-      database.transaction(async (client) => {
-        await client.query('SELECT 1 FROM harnessie.runs WHERE id = $1 FOR UPDATE', [id]);
-        const { rowCount } = await client.query(
-          `INSERT INTO harnessie.artifacts (run, name, content)
-           SELECT $1, $2, $3 FROM harnessie.leases WHERE run = $1 AND holder = $4 AND coalesce(expires_at > clock_timestamp(), true)
-           ON CONFLICT (run, name) DO UPDATE SET content = excluded.content, version = excluded.version`,
-          [id, name, Buffer.from(content), lease.holder],
-        );
-        if (rowCount === 0) throw new LeaseLost(id);
-      }),
+    async writeArtifact(name: string, content: string): Promise<void> {
+      const written = await database.query(WRITE_ARTIFACT, [id, name, Buffer.from(content), lease.holder]);
+      if (written.length === 0) throw new LeaseLost(id);
+    },
+    admitSession: (session): Promise<void> => admitSession(database, id, lease, session),
     async close(): Promise<void> {
       unfollow();
-      await lease.release();
+      await (released ??= lease.release());
     },
   };
 }

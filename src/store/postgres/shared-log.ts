@@ -11,9 +11,10 @@ import { mergeMaps } from '../boundary.ts';
 import { chainEvents, requireKnownFormat } from '../chain.ts';
 import type { Append } from '../run-store.ts';
 import { GENESIS, type Head } from '../seal.ts';
-import { begin, type Database, patiently, StoreUnavailable } from './database.ts';
+import { begin, type Database, IDLE_TRANSACTION_MS, patiently, StoreUnavailable } from './database.ts';
 import { LeaseLost } from './leases.ts';
 import { decryptMap, encryptMap } from './map-cipher.ts';
+import { openResults } from './results.ts';
 
 export interface SharedLog {
   /** After a failed commit, nobody knows which of its events count, so it must be opened afresh. */
@@ -24,8 +25,7 @@ export interface SharedLog {
   append(holder: string, build: () => Append): Promise<void>;
   /** Reads what other machines have appended. */
   catchUp(): Promise<void>;
-  /** A result whose append is still on its way. */
-  pendingResult(hash: string): string | undefined;
+  readResult(hash: string): Promise<string>;
 }
 
 interface Waiting {
@@ -34,6 +34,8 @@ interface Waiting {
   resolve(): void;
   reject(error: unknown): void;
 }
+
+const LOCK = 'SELECT FROM harnessie.runs WHERE id = $1 FOR NO KEY UPDATE';
 
 const NEWS = `SELECT seq, head,
   ARRAY(SELECT line FROM harnessie.events WHERE run = $1 AND seq > $2 ORDER BY seq) AS lines,
@@ -49,6 +51,7 @@ export function openSharedLog(database: Database, id: string): SharedLog {
   const events: LoggedEvent[] = [];
   const listeners = new Set<(event: LoggedEvent) => void>();
   const results = new Map<string, string>();
+  const readStored = openResults(database, id);
   let head = GENESIS;
   let waiting: Waiting[] = [];
   let turn: Promise<unknown> = Promise.resolve();
@@ -96,19 +99,8 @@ export function openSharedLog(database: Database, id: string): SharedLog {
       }
     }
     const map = maps.length > 0 ? await joinMaps(client, maps) : null;
-    if (map || lines.length > 0) {
-      await client.query(WRITE, [
-        id,
-        from,
-        lines,
-        [...results.keys()],
-        [...results.values()],
-        head.seq,
-        head.sha256,
-        map,
-      ]);
-    }
-    await client.query('COMMIT');
+    const values = [id, from, lines, [...results.keys()], [...results.values()], head.seq, head.sha256, map];
+    await Promise.all([(map || lines.length > 0) && client.query(WRITE, values), client.query('COMMIT')]);
     results.clear();
   }
 
@@ -122,6 +114,19 @@ export function openSharedLog(database: Database, id: string): SharedLog {
     );
   }
 
+  /** Gives the holders who may write. */
+  async function lock(client: PoolClient, batch: readonly Waiting[]): Promise<Set<string>> {
+    let asked = performance.now();
+    const wanted = batch.map(({ holder }) => holder);
+    const [, holders] = await Promise.all([client.query(LOCK, [id]), readNews(client, wanted)]);
+    // If this process was busy for long, the server has dropped the transaction. Found out now, that costs nothing.
+    while (performance.now() - asked > IDLE_TRANSACTION_MS / 2) {
+      asked = performance.now();
+      await client.query('SELECT');
+    }
+    return holders;
+  }
+
   async function flush(): Promise<void> {
     let batch: Waiting[] = [];
     let client: PoolClient | undefined;
@@ -130,12 +135,8 @@ export function openSharedLog(database: Database, id: string): SharedLog {
       // Nothing has been built yet, so this part can wait out a restart of the server.
       const [open, holders] = await patiently(() =>
         begin(database.pool, async (each) => {
-          await each.query('SELECT 1 FROM harnessie.runs WHERE id = $1 FOR UPDATE', [id]);
           batch = [...batch, ...waiting.splice(0)];
-          return readNews(
-            each,
-            batch.map(({ holder }) => holder),
-          );
+          return lock(each, batch);
         }),
       );
       client = open;
@@ -155,7 +156,8 @@ export function openSharedLog(database: Database, id: string): SharedLog {
       return failure !== undefined;
     },
     head: (): Head => head,
-    pendingResult: (hash: string): string | undefined => results.get(hash),
+    // Its append may still be on its way.
+    readResult: async (hash: string): Promise<string> => results.get(hash) ?? readStored(hash),
     follow(onEvent): () => void {
       for (const event of events) onEvent(event);
       listeners.add(onEvent);
