@@ -13,6 +13,8 @@ import { readRun } from '../store/read-run.ts';
 import type { Head } from '../store/seal.ts';
 import { listChainFaults } from './audit.ts';
 import { adviseForDo, type RepositoryReport } from './do-report.ts';
+import { listItems } from './inbox-items.ts';
+import { adviseFromInbox } from './report-answers.ts';
 import { gatherNotes } from './report-notes.ts';
 import { gatherRoutings, type RoutingReport } from './report-routing.ts';
 import { type Cause, followTrail, type Trail } from './report-trail.ts';
@@ -73,6 +75,8 @@ export interface RunReport {
   readonly next: string | null;
   /** What the operator should know before trusting the result. */
   readonly notes: readonly string[];
+  /** How many items the run has in the inbox. */
+  readonly waiting: number;
   readonly spend: {
     usd: number;
     tokens: number;
@@ -104,7 +108,9 @@ export async function readReport(home: string, runId: string, { own = false } = 
   const faults = listChainFaults(chain);
   const status = faults.length > 0 ? 'broken' : judgeRun(state, trail, leased);
   const phases = reportPhases(state, trail, status, routings.of);
-  const cause = status === 'halted' ? (trail.refusal ?? findCause(state, phases)) : undefined;
+  const items = status === 'broken' ? [] : listItems(state, runId, leased);
+  const recorded = status === 'halted' ? (trail.refusal ?? findCause(state, phases)) : undefined;
+  const cause = recorded && adviseFromInbox(state, items, recorded);
   const id = quote(runId);
   const [resume, audit, report] = ['resume', 'audit', 'report'].map((command) => `harnessie ${command} ${id}`);
   const next = { passed: null, halted: cause?.next ?? resume, interrupted: resume, broken: audit, running: report };
@@ -123,6 +129,7 @@ export async function readReport(home: string, runId: string, { own = false } = 
     interruption: status === 'interrupted' && state.end?.kind === 'run_interrupted' ? asText(state.end.cause) : null,
     next: next[status] ?? null,
     notes: notes.list(),
+    waiting: items.length,
     spend: reportSpend(state, status),
     scripted: state.scripted,
     sealed: chain.seal !== undefined,

@@ -31,6 +31,7 @@ function describeReport(report: RunReport, context: Context): Line[] {
     ...(report.repository ? describeRepository(report, report.repository) : []),
     ...(report.scripted ? [toned('warn', '  The model was scripted: a mock played prepared turns.')] : []),
     ...report.notes.map((note) => toned('warn', `  ! ${note}`)),
+    ...describeWaiting(report, context),
     `  Spent: ${describeSpend(report)}`,
     ...describeCache(report),
     toned('quiet', `  Log head: event ${seq}, ${sha256}${report.sealed ? '' : ' (unsealed)'}`),
@@ -38,6 +39,11 @@ function describeReport(report: RunReport, context: Context): Line[] {
     ...describeOutcome(report),
     ...describeDelivery(report, context),
   ];
+}
+
+function describeWaiting({ waiting, run_id }: RunReport, { pasteable }: Context): Line[] {
+  const count = `${counted(waiting, 'item')} ${waiting === 1 ? 'waits' : 'wait'}`;
+  return waiting > 0 ? [toned('warn', `  ! ${count} for you: ${pasteable(`harnessie inbox ${quote(run_id)}`)}`)] : [];
 }
 
 function describeDelivery({ repository, status, halt, run_id }: RunReport, { root, pasteable }: Context): Line[] {

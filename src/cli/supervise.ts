@@ -80,7 +80,10 @@ function warnOfPolicy(event: LoggedEvent): Line[] {
   if (event.kind === 'approval_policy_loaded') return event.warnings.map((warning) => toned('warn', `! ${warning}`));
   if (event.kind !== 'approval_policy_invalid') return [];
   return [
-    toned('bad', '! The approval policy cannot be used, so EVERY call that needs approval will be denied.'),
+    toned(
+      'bad',
+      '! The approval policy cannot be used, so EVERY command, file write and call that needs approval is denied.',
+    ),
     ...event.problems.map((problem) => `  - ${problem}`),
     '  To have it apply: stop with Ctrl-C, mend the file, and resume.',
   ];

@@ -90,7 +90,12 @@ async function makeAttempt(run: Run, gated: GatedTask, { task, ...terms }: Offer
 
 function passed({ phase, base }: GatedTask, { ending, judgment }: Judged, attempts: number): Passed {
   const { verdict, tree = base, submitted } = judgment;
-  const assurance = { checks: phase.gate.checks.length, verdict: verdict?.form, attempts, tree };
+  const assurance = {
+    checks: phase.gate.checks.length + Number(phase.gate.memoryLint),
+    verdict: verdict?.form,
+    attempts,
+    tree,
+  };
   return { kind: 'passed', report: reportOf(ending), assurance, submitted };
 }
 

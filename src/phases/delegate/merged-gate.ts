@@ -93,7 +93,7 @@ export async function gateAndLand(
     if (!landed) continue;
     if (landed !== true) return landed;
     const assurance = {
-      checks: phase.gate.checks.length,
+      checks: phase.gate.checks.length + Number(phase.gate.memoryLint),
       verdict: judgment.verdict?.form,
       attempts: plan,
       tree,
