@@ -1,8 +1,9 @@
-import { type Command, InvalidArgumentError } from 'commander';
+import type { Command } from 'commander';
 import type { DoChoices } from '../../app/do-launch.ts';
 import type { ModelChoice } from '../../config/user-models.ts';
 import type { Answer, Context } from '../answer.ts';
 import { answerWith } from '../command.ts';
+import { collect, parseDollars, parseTokens } from './flag-values.ts';
 import { allowHostOption } from './network-flags.ts';
 import { addRunFlags, type RunFlags } from './run-flags.ts';
 
@@ -44,21 +45,6 @@ export function addModelLimits(command: Command): Command {
     .option('--models <file>', 'a models.yaml')
     .option('--max-usd <dollars>', 'the ceiling of the whole run, resumes included', parseDollars)
     .option('--max-tokens <count>', 'the same, in tokens', parseTokens);
-}
-
-function collect(value: string, earlier: string[] = []): string[] {
-  if (value.trim() === '') throw new InvalidArgumentError('It is empty.');
-  return [...earlier, value];
-}
-
-function parseDollars(text: string): number {
-  if (/^\d{0,9}\.?\d{1,9}$/.test(text) && Number(text) > 0) return Number(text);
-  throw new InvalidArgumentError('Give an amount above zero, such as 2.50.');
-}
-
-function parseTokens(text: string): number {
-  if (/^[1-9]\d{0,14}$/.test(text)) return Number(text);
-  throw new InvalidArgumentError('Give a whole number above zero, such as 5000000.');
 }
 
 async function carry(context: Context, [goal]: [string], flags: Flags): Promise<Answer> {

@@ -1,8 +1,9 @@
 import { resolve } from 'node:path';
-import { type Command, InvalidArgumentError } from 'commander';
+import type { Command } from 'commander';
 import { makeContext } from '../answer.ts';
 import { answerError } from '../failure.ts';
 import { printAside } from '../terminal.ts';
+import { collect, parseCount, parseDollars, parseTokens } from './flag-values.ts';
 
 interface Flags {
   readonly maxRuns: number;
@@ -16,9 +17,9 @@ export function addMcp(program: Command): void {
   const command = program
     .command('mcp')
     .description('let another agent start, follow and verify runs, over MCP on standard input and output')
-    .option('--max-runs <count>', 'runs and verifications at once', parseCount, 1)
+    .option('--max-runs <count>', 'runs and verifications at once', parseCount(), 1)
     .option('--max-usd <dollars>', 'the most that all of them together may spend (default: 25)', parseDollars)
-    .option('--max-tokens <count>', 'the same, in tokens', parseCount, 200_000_000)
+    .option('--max-tokens <count>', 'the same, in tokens', parseTokens, 200_000_000)
     .option('--models <file>', 'a models.yaml for goals and verify')
     .option(
       '--check <command>',
@@ -26,21 +27,6 @@ export function addMcp(program: Command): void {
       collect,
     )
     .action(() => serve(command.optsWithGlobals<{ root: string }>().root, command.opts<Flags>()));
-}
-
-function collect(value: string, earlier: string[] = []): string[] {
-  if (value.trim() === '') throw new InvalidArgumentError('It is empty.');
-  return [...earlier, value];
-}
-
-function parseCount(text: string): number {
-  if (/^[1-9]\d{0,14}$/.test(text)) return Number(text);
-  throw new InvalidArgumentError('Give a whole number above zero.');
-}
-
-function parseDollars(text: string): number {
-  if (/^\d{0,9}\.?\d{1,9}$/.test(text) && Number(text) > 0) return Number(text);
-  throw new InvalidArgumentError('Give an amount above zero, such as 2.50.');
 }
 
 /** It has no `--json` and prints no answer: standard output belongs to the protocol. */

@@ -1,4 +1,4 @@
-import { type Command, InvalidArgumentError } from 'commander';
+import type { Command } from 'commander';
 import type { VerifyRequest } from '../../app/verify-inputs.ts';
 import type { VerifyReport } from '../../app/verify-report.ts';
 import { clip } from '../../core/clip.ts';
@@ -7,6 +7,7 @@ import { answerWith } from '../command.ts';
 import { answerError, describeProblem } from '../failure.ts';
 import { block, type Line, printAside, setLiveLine, toned } from '../terminal.ts';
 import { brief } from '../wording.ts';
+import { collect, parseCount } from './flag-values.ts';
 import { allowHostOption } from './network-flags.ts';
 
 type Options = Omit<VerifyRequest, 'checks'> & { readonly check?: string[]; readonly allowHost?: string[] };
@@ -26,18 +27,9 @@ export function addVerify(program: Command): void {
     .option('--no-verifier', 'run the checks only; no model is needed')
     .option('--allow-network', 'let the checks, and only them, use the network', false)
     .addOption(allowHostOption('the checks'))
-    .option('--max-steps <count>', "the verifier's turns", parseSteps, 20)
+    .option('--max-steps <count>', "the verifier's turns", parseCount(), 20)
     .addHelpText('after', '\nExit code: 0 verified, 1 failed, 2 cannot verify.');
   answerWith(command, verify);
-}
-
-function collect(command: string, earlier: readonly string[] = []): string[] {
-  return [...earlier, command];
-}
-
-function parseSteps(text: string): number {
-  if (!/^[1-9]\d{0,5}$/.test(text)) throw new InvalidArgumentError('Give a whole number from 1 to 999999.');
-  return Number(text);
 }
 
 async function verify(context: Context, _: [], { check = [], allowHost, ...options }: Options): Promise<Answer> {
