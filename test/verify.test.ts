@@ -40,8 +40,9 @@ test.each<[string, number, Play, string]>([
 });
 
 test('the base gives a diff and decides nothing; secrets stay hidden and the workspace clean', async () => {
-  const p = await repository([shell('cat .env; rm a.txt'), verdict('met', 'met')]);
+  const p = await repository([shell('cat .env app/.boundary/*; rm a.txt'), verdict('met', 'met')]);
   p.write({ '.env': 'HIDDEN-VALUE', 'local.txt': 'IGNORED-TEXT' });
+  p.write({ 'app/.boundary/run.json': 'HIDDEN-VALUE', 'app/.boundary/.gitignore': '*' });
   const run = exits(await p.verify(...MODELS, '--base', 'HEAD~1', '--check', 'grep THE a.txt && touch made'), 0);
   const path = /^VERIFIED: (.+)\/report\.md$/m.exec(run.stdout)?.[1] ?? '';
   expect(p.model.seen()).toContain('+THE-CHANGE');

@@ -18,6 +18,8 @@ import type { VerifyInputs } from './verify-inputs.ts';
 import { objectsOf } from './wire.ts';
 
 const IGNORE_FILE = '.harnessieignore';
+/** Where a project in the judged folder keeps unfiltered turns and real values. No `!` line lets these through. */
+const PRIVATE_STORES = '.harnessie/\n.boundary/\n';
 
 export interface Subject {
   readonly tree: string;
@@ -94,6 +96,9 @@ async function readUnreadable(home: string, root: string, objects: Objects, trus
   const entry = trusted.get(IGNORE_FILE);
   const own = entry?.kind === 'file' ? new TextDecoder().decode(await objects.readBlob(entry.hash)) : '';
   const file = join(home, IGNORE_FILE);
-  fs.writeFileSync(file, `${fs.readFileSync(packagePath('templates/harnessieignore'), 'utf8')}\n${own}`);
+  fs.writeFileSync(
+    file,
+    `${fs.readFileSync(packagePath('templates/harnessieignore'), 'utf8')}\n${own}\n${PRIVATE_STORES}`,
+  );
   return loadUnreadable([dirname(file), root]);
 }
