@@ -5,6 +5,7 @@ import fs from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
+import { quote } from 'shlex';
 import { arbitrate } from '../app/decisions/arbitrate.ts';
 import { answerDecline } from '../app/decisions/decline.ts';
 import { approveMaiden, rejectMaiden } from '../app/decisions/maiden.ts';
@@ -74,8 +75,13 @@ export async function startResume({ root, env }: Site, run: RunView, flags: read
   const file = join(folder, 'answer.json');
   const output = fs.openSync(file, 'w');
   try {
-    const args = [packagePath('dist/cli.js'), '--root', root, 'resume', '--json', ...flags, '--', run.id];
-    const child = spawn(process.execPath, args, { env, detached: true, stdio: ['ignore', output, 'ignore'] });
+    const args = [packagePath('dist/cli.js'), 'resume', '--json', ...flags, '--', run.id];
+    const child = spawn(process.execPath, args, {
+      cwd: root,
+      env,
+      detached: true,
+      stdio: ['ignore', output, 'ignore'],
+    });
     child.unref();
     await once(child, 'spawn');
     for (
@@ -86,10 +92,14 @@ export async function startResume({ root, env }: Site, run: RunView, flags: read
       if (fs.statSync(log).size > size) return 'The run has resumed.';
       if (Date.now() > deadline) return `The resume is still starting, as process ${child.pid}.`;
     }
-    const { error, status } = JSON.parse(
+    const { error, status, next } = JSON.parse(
       fs.readFileSync(file, 'utf8') || '{"error":{"message":"The resume was killed."}}',
     );
-    if (error) throw new OperatorError('run.not_resumed', error.message, { next: error.next ?? run.next ?? undefined });
+    if (error)
+      throw new OperatorError('run.not_resumed', error.message, {
+        problems: error.problems,
+        next: next ?? `harnessie resume ${quote(run.id)}`,
+      });
     return status === 'passed' ? 'The run resumed and passed.' : 'The run resumed and has stopped again.';
   } finally {
     fs.closeSync(output);

@@ -87,10 +87,11 @@ function route(app: Hono, site: Site): void {
   };
   app.onError((error, c) => {
     if (!(error instanceof OperatorError)) return refuse(c, 500, errorMessage(error));
+    const problems = error.problems.map(({ file, line, message }) => `${file}:${line}: ${message}`);
     return refuse(
       c,
       error.code.endsWith('.unknown') ? 404 : 409,
-      error.message,
+      [error.message, ...problems].join('\n'),
       error.next && site.pasteable(error.next),
     );
   });

@@ -16,7 +16,7 @@ import { type Address, openScreen, type Screen } from './screen.ts';
 import { followLog, followResults, type Recall } from './tail.ts';
 
 export interface Reading extends Address {
-  /** Changes when the log is read from its start again. */
+  /** Stays the same while the log only grows. */
   readonly reading: string;
   readonly places: RunPlaces;
   readonly index: RunIndex;
@@ -27,6 +27,8 @@ export interface Reading extends Address {
   readonly advance?: () => Promise<Head | undefined>;
   readonly rest?: { readonly report: RunReport; readonly audit: Audit; readonly decisions: readonly Decision[] };
 }
+
+type Conclusion = Pick<Reading, 'head' | 'reading' | 'screen'>;
 
 /** Differs whenever the run would look different. A closed seal spares asking about the lease. */
 export function stampRun({ home, id }: Address): { stamp: string; running: boolean } {
@@ -42,21 +44,29 @@ export function stampRun({ home, id }: Address): { stamp: string; running: boole
 export async function readAgain(address: Address, running: boolean, earlier?: Reading): Promise<Reading> {
   const { home, id } = address;
   const places = findRun(home, id);
-  const begin = (): Omit<Reading, 'head' | 'screen'> => {
-    return { ...address, places, reading: randomUUID(), index: emptyIndex(), results: followResults(places.private) };
+  const begin = (): Omit<Reading, keyof Conclusion> => {
+    return { ...address, places, index: emptyIndex(), results: followResults(places.private) };
   };
-  // The map is read after the log, so it holds every placeholder that the events use.
-  const screenFor = ({ state, events }: RunIndex): Promise<Screen> => openScreen(address, state, events.length);
+  async function conclude({ state, events }: RunIndex, head: Head, intact = true): Promise<Conclusion> {
+    const goesOn = intact && earlier && (events[earlier.head.seq]?.prev ?? head.sha256) === earlier.head.sha256;
+    // The map is read after the log, so it holds every placeholder that the events use.
+    return {
+      head,
+      reading: goesOn ? earlier.reading : randomUUID(),
+      screen: await openScreen(address, state, events.length),
+    };
+  }
   if (running) {
     const live = earlier?.advance ? earlier : begin();
     const advance = earlier?.advance ?? followLog(places.log, (event) => indexEvent(live.index, event));
     const head = await advance();
-    if (head) return { ...live, advance, head, screen: await screenFor(live.index) };
+    if (head) return { ...live, ...(await conclude(live.index, head)), advance };
   }
   const fresh = begin();
   const audit = await auditRun(home, id, (event) => indexEvent(fresh.index, event));
   const report = await readReport(home, id);
   const wasContested = fresh.index.events.some(({ kind }) => kind === 'decision_assembled');
   const decisions = wasContested ? await listDecisions(home, id) : [];
-  return { ...fresh, head: audit.log_head, screen: await screenFor(fresh.index), rest: { report, audit, decisions } };
+  const concluded = await conclude(fresh.index, audit.log_head, audit.status === 'intact');
+  return { ...fresh, ...concluded, rest: { report, audit, decisions } };
 }

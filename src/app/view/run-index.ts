@@ -79,7 +79,8 @@ function findAttempt(index: RunIndex, event: LoggedEvent): Attempt | undefined {
   if (key === undefined) return undefined;
   const known = index.byKey.get(key);
   if (unit === undefined && event.kind === 'gate_verdict') index.byKey.delete(key);
-  if (known) return known;
+  // A baseline that is switched off is recorded as a bare step.
+  if (known || event.kind === 'step') return known;
   const packet = /\/plan-\d+\/packet-([^/]+)\//.exec(key)?.[1];
   const isPlanning = unit === 'baseline' || /\/plan-\d+\/orchestrator$/.test(key);
   const part = packet ?? (isPlanning ? '(plan)' : /^(gate|new-tests)-/.test(unit ?? '') ? '(merge)' : undefined);
@@ -114,13 +115,18 @@ function indexStep(index: RunIndex, attempt: Attempt, event: LoggedEvent): void 
   const { summary } = attempt;
   if (event.kind === 'model_turn' || event.kind === 'model_failure') summary.usd += event.usd ?? 0;
   if (event.kind === 'model_turn') summary.model ??= event.model;
-  if (event.kind === 'gate_verdict') summary.outcome = event.passed ? 'passed' : 'failed';
+  if (event.kind === 'gate_verdict') {
+    // A packet with no gate of its own is judged at the merge.
+    const wasJudged = summary.checks !== undefined || event.source === 'verifier' || event.packet !== undefined;
+    summary.outcome = event.passed ? (wasJudged ? 'passed' : 'unverified') : 'failed';
+    summary.verdict = attempt.steps.length;
+  }
   // These have no verdict. A check that fails in one of them may be just what was hoped for.
   const ends = event.kind === 'loop_finished' || event.kind === 'check';
   if (ends && !/^(Attempt|Merged gate) /.test(summary.title)) summary.outcome = 'done';
   const isWorkers = event.kind === 'operation_end' && event.key?.includes('/worker/');
   if (isWorkers || event.kind === 'check' || event.kind === 'gate_verdict') attempt.tree = event.tree ?? attempt.tree;
-  if (event.kind === 'check' || event.kind === 'gate_verdict') summary.gate ??= attempt.steps.length;
+  if (event.kind === 'check') summary.checks ??= attempt.steps.length;
   if (groupOf(event.kind) === 'routine') return;
   index.steps.set(index.events.length - 1, [summary.number, attempt.steps.length]);
   summary.steps = attempt.steps.push(index.events.length - 1);

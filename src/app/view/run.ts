@@ -8,6 +8,8 @@ import type { RunIndex } from './run-index.ts';
 import type { AttemptSummary, RunView, SpendView, Waiting } from './shapes.ts';
 
 const PLOTTED_POINTS = 400;
+/** A change request or a proposal is not what halts a run, so its answer leaves the halt standing. */
+const ANSWER = /^(decline_answered|(maiden|plan)_(approved|rejected)|decision_arbitrated)$/;
 
 export function describeRun(reading: Reading): RunView {
   const { id, index, rest, head, screen } = reading;
@@ -19,7 +21,10 @@ export function describeRun(reading: Reading): RunView {
   const report = isRemote ? undefined : rest?.report;
   const status = isBroken ? 'broken' : (report?.status ?? 'running');
   const trusted = isBroken ? undefined : report;
-  const halt = trusted?.halt;
+  const waiting = isBroken ? [] : listWaiting(reading, status === 'running');
+  const sinceEnd = state.end && status.startsWith('needs_') ? index.events.slice(state.end.seq) : [];
+  const answered = waiting.length === 0 && sinceEnd.some(({ kind }) => ANSWER.test(kind));
+  const halt = answered ? null : trusted?.halt;
   const outcomeOf = ({ outcome }: AttemptSummary): string =>
     isBroken ? 'untrusted' : outcome === 'running' && status !== 'running' ? 'unfinished' : outcome;
   const view: RunView = {
@@ -29,12 +34,19 @@ export function describeRun(reading: Reading): RunView {
     startedAt: state.createdAt ?? null,
     usd: (report?.spend ?? state.spend.total).usd,
     unverified: trusted?.phases.some((phase) => phase.unverified) ?? false,
-    waiting: isBroken ? [] : listWaiting(reading, status === 'running'),
+    waiting,
+    answered,
     faults: audit?.faults ?? [],
     legacy: state.legacyGoal !== undefined,
     branch: trusted?.branch ?? null,
     answer: trusted?.answer ?? null,
-    halt: halt ? { summary: halt.summary, evidence: halt.evidence, remedy: halt.remedy } : null,
+    halt: halt
+      ? {
+          summary: halt.stop ? `${halt.phase} stopped: ${halt.summary}` : halt.summary,
+          evidence: halt.evidence,
+          remedy: halt.remedy,
+        }
+      : null,
     next: trusted?.next ?? null,
     resumable: trusted ? status !== 'passed' && status !== 'running' : isRemote && rest !== undefined,
     notes: [

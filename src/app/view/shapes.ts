@@ -59,8 +59,9 @@ export interface AttemptSummary {
   model?: string;
   usd: number;
   steps: number;
-  /** The place of its first check or verdict. */
-  gate?: number;
+  /** The places of its first check and of its verdict. */
+  checks?: number;
+  verdict?: number;
 }
 
 export interface SpendView extends Amount {
@@ -73,13 +74,15 @@ export interface SpendView extends Amount {
 }
 
 export interface RunView extends RunRow {
-  /** Changes when the log has been read afresh, so that rows fetched earlier no longer count. */
+  /** Stays the same while the log only grows, so that rows fetched earlier still count. */
   readonly reading: string;
   readonly events: number;
   readonly legacy: boolean;
   readonly branch: string | null;
   readonly answer: string | null;
   readonly halt: { readonly summary: string; readonly evidence: string | null; readonly remedy: string } | null;
+  /** Since it stopped, the operator has answered all that it asked. `halt` is then null. */
+  readonly answered: boolean;
   readonly next: string | null;
   readonly notes: readonly string[];
   readonly nodes: readonly GraphNode[];

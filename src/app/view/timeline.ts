@@ -18,7 +18,8 @@ export function listRows({ index, screen }: Reading, from: number, count: number
 }
 
 export function listEventFields({ screen }: Reading, event: LoggedEvent): Fields {
-  return Object.entries(screen.siftAll(event)).map(([name, value]) => {
+  const { ts, seq, prev, ...told } = screen.siftAll(event);
+  return Object.entries({ ...told, ts, seq, prev }).map(([name, value]) => {
     return [name, typeof value === 'object' ? screen.sift(JSON.stringify(value, null, 2)) : String(value)];
   });
 }

@@ -1,5 +1,6 @@
 /** A run's attempts down the side, and one of them in full. */
 import type { JSX } from 'preact';
+import { useLayoutEffect, useRef } from 'preact/hooks';
 import {
   type AttemptSummary,
   type GraphNode,
@@ -16,10 +17,15 @@ import { Step } from './steps.tsx';
 import { Text } from './text.tsx';
 
 function Outline({ run, current }: { run: RunView; current?: AttemptSummary }): JSX.Element {
+  const box = useRef<HTMLElement>(null);
+  useLayoutEffect(() => {
+    const row = box.current?.querySelector<HTMLElement>('[aria-current]');
+    if (row) box.current?.scrollTo(0, row.offsetTop - box.current.clientHeight / 2);
+  }, [current?.number]);
   // A workflow that was replaced on resume can leave attempts whose node is gone.
   const ids = new Set([...run.nodes.map(({ id }) => id), ...run.attempts.map(({ node }) => node)]);
   return (
-    <nav class="outline" aria-label="Attempts">
+    <nav ref={box} class="outline" aria-label="Attempts">
       {[...ids].map((id) => {
         const { kind = 'packet', title = id, status = 'superseded' } = run.nodes.find((node) => node.id === id) ?? {};
         return (
@@ -96,7 +102,7 @@ function Attempt({
   node?: GraphNode;
   query: Route['query'];
 }): JSX.Element {
-  const { number, title, outcome, model, usd, steps, gate } = attempt;
+  const { number, title, outcome, model, usd, steps, checks, verdict } = attempt;
   const to = (more: object): string => link(run.id, 'attempts', { attempt: number + 1, ...more });
   const isDiff = query.show === 'diff';
   return (
@@ -124,8 +130,8 @@ function Attempt({
           Diff
         </a>
         <span class="grow" />
-        {gate !== undefined && <a href={to({ step: gate + 1 })}>Checks</a>}
-        {(outcome === 'passed' || outcome === 'failed') && <a href={to({ step: steps })}>Verdict</a>}
+        {checks !== undefined && <a href={to({ step: checks + 1 })}>Checks</a>}
+        {verdict !== undefined && <a href={to({ step: verdict + 1 })}>Verdict</a>}
       </nav>
       {isDiff ? (
         <Changes run={run.id} attempt={number} version={`${run.reading} ${steps}`} />

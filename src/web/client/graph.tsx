@@ -1,6 +1,6 @@
 import type { JSX } from 'preact';
 import { useMemo, useState } from 'preact/hooks';
-import type { AttemptSummary, GraphNode, RunView } from '../../app/view/shapes.ts';
+import type { GraphNode, RunView } from '../../app/view/shapes.ts';
 import { counted, dollars } from './format.ts';
 import { layOut, NODE_HEIGHT, NODE_WIDTH } from './layout.ts';
 import { nameOf, Status, toneOf } from './parts.tsx';
@@ -9,8 +9,10 @@ import { Text } from './text.tsx';
 
 const MOST_PIPS = 6;
 
-function Facts({ node, attempts }: { node: GraphNode; attempts: readonly AttemptSummary[] }): JSX.Element {
-  const judged = attempts.filter(({ outcome }) => outcome !== 'done');
+function Facts({ run, node }: { run: RunView; node: GraphNode }): JSX.Element {
+  const attempts = run.attempts.filter((each) => each.node === node.id || each.node.startsWith(`${node.id}/`));
+  const packets = run.nodes.filter(({ kind, phase }) => kind === 'packet' && phase === node.id).length;
+  const judged = attempts.filter((each) => each.node === node.id && each.outcome !== 'done');
   const usd = attempts.reduce((sum, attempt) => sum + attempt.usd, 0);
   const model = attempts.findLast((attempt) => attempt.model)?.model;
   return (
@@ -33,6 +35,7 @@ function Facts({ node, attempts }: { node: GraphNode; attempts: readonly Attempt
           <Text of={model} />
         </span>
         {judged.length > 0 && <span>{counted(judged.length, 'attempt')}</span>}
+        {packets > 0 && <span>{counted(packets, 'packet')}</span>}
       </span>
     </>
   );
@@ -53,7 +56,6 @@ export function Graph({ run, nodes }: { run: RunView; nodes: readonly GraphNode[
         </svg>
         {nodes.map((node) => {
           const { x = 0, y = 0 } = places.get(node.id) ?? {};
-          const attempts = run.attempts.filter((each) => each.node === node.id || each.node.startsWith(`${node.id}/`));
           return (
             <a
               key={node.id}
@@ -67,7 +69,7 @@ export function Graph({ run, nodes }: { run: RunView; nodes: readonly GraphNode[
               onMouseLeave={() => setNear(undefined)}
               onBlur={() => setNear(undefined)}
             >
-              <Facts node={node} attempts={attempts} />
+              <Facts run={run} node={node} />
             </a>
           );
         })}

@@ -39,7 +39,7 @@ function Said({ lead, text, prose }: { lead: string; text: string; prose?: boole
       <p class="muted">
         <Text of={lead} />
       </p>
-      <Block text={text} prose={prose} whole />
+      <Block text={text} prose={prose} most={Infinity} />
     </>
   );
 }

@@ -1,8 +1,8 @@
 /** Lays a graph out in columns, each node to the right of all that it needs. Pure. */
 
-export const NODE_WIDTH = 208;
+export const NODE_WIDTH = 196;
 export const NODE_HEIGHT = 84;
-const COLUMN_GAP = 52;
+const COLUMN_GAP = 46;
 const ROW_GAP = 16;
 
 interface Node {

@@ -1,5 +1,5 @@
 import { type JSX, render } from 'preact';
-import { useEffect, useErrorBoundary } from 'preact/hooks';
+import { useEffect, useErrorBoundary, useLayoutEffect } from 'preact/hooks';
 import type { RunRow } from '../../app/view/shapes.ts';
 import { Toast } from './actions.tsx';
 import { InboxPage } from './inbox.tsx';
@@ -72,6 +72,9 @@ function Frame({ route, runs }: { route: Route; runs?: Loaded<RunRow[]> }): JSX.
   useEffect(() => {
     document.title = `${waiting ? `(${waiting}) ` : ''}${route.run ?? (route.page === 'inbox' ? 'Inbox' : 'Runs')} · Harnessie`;
   }, [waiting, route.run, route.page]);
+  useLayoutEffect(() => {
+    if (!route.query.step) scrollTo(0, 0);
+  }, [route.run, route.page, route.query.attempt]);
   return (
     <>
       <Bar route={route} waiting={waiting} />

@@ -10,14 +10,16 @@ import { Block, Text } from './text.tsx';
 
 function Halt({ run: { halt, next, waiting } }: { run: RunView }): JSX.Element | null {
   if (!halt) return null;
+  // What halted the run is then shown with its answers, just below.
+  const isAsked = waiting.some(({ item }) => !('ref' in item));
   return (
     <section class="notice warn">
       <h2>
         <Text of={halt.summary} />
       </h2>
-      {halt.evidence && waiting.length === 0 && <Block text={halt.evidence} />}
-      {waiting.length === 0 && <Block text={halt.remedy} prose />}
-      {next && waiting.length === 0 && <Command text={next} />}
+      {halt.evidence && !isAsked && <Block text={halt.evidence} />}
+      {!isAsked && <Block text={halt.remedy} prose />}
+      {next && !isAsked && <Command text={next} />}
     </section>
   );
 }
@@ -38,7 +40,7 @@ function Graphs({ run }: { run: RunView }): JSX.Element {
         <section key={id} class="card">
           <h2>
             <span class="grow">
-              Packets of <Text of={id} />
+              <Text of={phases.length > 1 ? `Packets of ${id}` : 'Packets'} />
             </span>
             <Status of={status} />
           </h2>
@@ -56,6 +58,7 @@ export function Overview({ run, showGoal }: { run: RunView; showGoal: boolean })
     <>
       {showGoal && <Folded title="The whole goal" text={run.goal ?? ''} />}
       <Halt run={run} />
+      {run.answered && <p class="notice good">The answer is recorded. The run goes on once it is resumed.</p>}
       {run.notes.map((note) => (
         <Caution key={note} text={note} />
       ))}

@@ -40,7 +40,7 @@ export function Mark({ status }: { status: string }): JSX.Element {
   return (
     <svg class={`glyph ${toneOf(status)}`} viewBox="0 0 16 16" role="img" aria-label={nameOf(status)}>
       <circle cx="8" cy="8" r="8" />
-      <path d={GLYPHS[toneOf(status)]} />
+      <path d={GLYPHS[status === 'done' ? 'good' : toneOf(status)]} />
     </svg>
   );
 }
@@ -128,7 +128,7 @@ export function Folded({ title, text }: { title: string; text?: string }): JSX.E
   return (
     <details class="folded">
       <summary>{title}</summary>
-      <Block text={text} prose whole />
+      <Block text={text} prose most={Infinity} />
     </details>
   );
 }

@@ -26,7 +26,7 @@ export function Plot({
   const [start = 0] = points[0] ?? [];
   const [end = 0, total = 0] = points.at(-1) ?? [];
   const isNear = ceiling !== null && ceiling <= total * HEADROOM;
-  const ticks = listTicks(Math.max(total, isNear ? ceiling : 0) * 1.04);
+  const ticks = listTicks(Math.max(total, isNear ? ceiling : 0));
   const x = (seconds: number): number => (end > start ? ((seconds - start) / (end - start)) * 100 : 100);
   const y = (amount: number): number => 100 - (amount / (ticks.at(-1) ?? 1)) * 100;
   const line = `M0 100${points.map(([seconds, amount]) => `H${x(seconds)}V${y(amount)}`).join('')}`;

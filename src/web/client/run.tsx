@@ -68,5 +68,5 @@ export function RunPage({ id, route: { tab, query } }: { id: string; route: Rout
 
 /** The run's diff reads the whole log, so it is drawn again only when an attempt or a node moves on. */
 function versionOf({ status, nodes, attempts }: RunView): string {
-  return `${status} ${nodes.map((node) => node.status)} ${attempts.map(({ outcome, gate }) => `${outcome}${gate}`)}`;
+  return `${status} ${nodes.map((node) => node.status)} ${attempts.map(({ outcome, checks }) => `${outcome}${checks}`)}`;
 }

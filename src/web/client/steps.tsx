@@ -22,11 +22,11 @@ function Title({ name, facts = [], status }: { name: string; facts?: unknown[]; 
   );
 }
 
-/** Most calls need no more than their line. A failed one starts open. */
+/** Most calls need no more than their line. */
 function Call({ tool, args, ok, content, chosen }: Of<'call'> & { chosen: boolean }): JSX.Element {
   const gist = (args.find(([name]) => /^(command|path|pattern)$/.test(name)) ?? args[0])?.[1].slice(0, 200);
   return (
-    <details class="call" open={chosen || !ok}>
+    <details class="call" open={chosen}>
       <summary>
         <code>
           <Text of={tool} />
@@ -46,7 +46,7 @@ function Verdict({ passed, source, reasons, claims }: Of<'verdict'>): JSX.Elemen
   return (
     <div class={`notice ${passed ? 'good' : 'bad'}`}>
       <Title name="Verdict" facts={[source && `from the ${source}`]} status={passed ? 'passed' : 'failed'} />
-      {reasons && claims.length === 0 && <Block text={reasons} prose />}
+      {reasons && claims.length === 0 && <Block text={reasons} prose most={source === 'checks' ? 2 : undefined} />}
       {claims.map(({ claim, status, evidence }, at) => (
         <div key={at} class="claim">
           <Status of={status} />
@@ -78,7 +78,7 @@ function Body({ body, chosen }: { body: StepBody; chosen: boolean }): JSX.Elemen
         <>
           <Title
             name={body.agent}
-            facts={[body.model, counted(body.tokens, 'token'), body.usd > 0 && dollars(body.usd)]}
+            facts={[body.model, body.tokens > 0 && counted(body.tokens, 'token'), body.usd > 0 && dollars(body.usd)]}
           />
           {body.text && <Block text={body.text} prose />}
         </>
@@ -100,7 +100,7 @@ function Body({ body, chosen }: { body: StepBody; chosen: boolean }): JSX.Elemen
             facts={[body.command, body.exit !== undefined && `exit ${body.exit}`]}
             status={body.passed ? 'passed' : 'failed'}
           />
-          {body.output.trim() && <Block text={body.output} fromEnd />}
+          {body.output.trim() && <Block text={body.output} fromEnd most={body.passed ? 10 : 60} />}
         </>
       );
     case 'verdict':

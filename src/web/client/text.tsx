@@ -7,7 +7,7 @@ const UNSEEN = /([^\P{Cc}\n\t]|[\p{Bidi_Control}\u200B\u2028\u2029\u2060-\u2064\
 // biome-ignore lint/suspicious/noControlCharactersInRegex: a terminal's colour code starts with one
 const COLOUR = /\x1b\[[\d;]{0,40}m/g;
 const FOLD_LINES = 14;
-const FOLD_CHARACTERS = 1600;
+const CHARACTERS_PER_LINE = 120;
 
 export function Text({ of }: { of: unknown }): JSX.Element {
   const pieces = String(of ?? '')
@@ -19,26 +19,25 @@ export function Text({ of }: { of: unknown }): JSX.Element {
   return <>{pieces.map((piece, at) => (at % 2 ? <mark title="An invisible character">{name(piece)}</mark> : piece))}</>;
 }
 
-/** Many lines, folded unless `whole`. With `fromEnd` the last stay in view, where a test runner sums up. */
-export function Block({
-  text,
-  prose,
-  whole,
-  fromEnd,
-}: {
-  text: string;
-  prose?: boolean;
-  whole?: boolean;
-  fromEnd?: boolean;
-}): JSX.Element {
+interface BlockProps {
+  readonly text: string;
+  readonly prose?: boolean;
+  /** How many lines show until it is unfolded. */
+  readonly most?: number;
+  /** The last lines stay in view, where a test runner sums up. */
+  readonly fromEnd?: boolean;
+}
+
+export function Block({ text, prose, most = FOLD_LINES, fromEnd }: BlockProps): JSX.Element {
   const [isOpen, setOpen] = useState(false);
   const all = String(text).trimEnd();
   const lines = all.split('\n');
-  const folds = !whole && (lines.length > FOLD_LINES + 4 || all.length > FOLD_CHARACTERS * 1.5);
+  const room = most * CHARACTERS_PER_LINE;
+  const folds = lines.length > most + 4 || all.length > room * 1.5;
   const part = (): string =>
     fromEnd
-      ? `…\n${lines.slice(-FOLD_LINES).join('\n').slice(-FOLD_CHARACTERS)}`
-      : `${lines.slice(0, FOLD_LINES).join('\n').slice(0, FOLD_CHARACTERS)} …`;
+      ? `…\n${lines.slice(-most).join('\n').slice(-room)}`
+      : `${lines.slice(0, most).join('\n').slice(0, room)} …`;
   return (
     <div class={prose ? 'block prose' : 'block code'}>
       <pre>
