@@ -25,7 +25,4 @@ async function fuzz(target: string) {
   expect(Number(stdout)).toBeGreaterThan(0);
 }
 
-test.each([...Object.keys(PARSERS), 'log'])('%s: no crash, hang or false pass', fuzz, timeout + 10_000);
-
-// A known fault: the fold trusts the type of each field, so a log that was rewritten by hand can crash it.
-test.fails('fold: fields of the wrong type', () => fuzz('fold'), timeout + 10_000);
+test.each([...Object.keys(PARSERS), 'log', 'fold'])('%s: no crash, hang or false pass', fuzz, timeout + 10_000);

@@ -90,6 +90,8 @@ function phaseAmount(spend: Spend, phase: string): Amount {
 }
 
 function add(sum: Amount, amount: Amount): void {
+  // No ceiling would stop a spend that is not a number.
+  if (!Number.isFinite(amount.usd) || !Number.isFinite(amount.tokens)) throw new TypeError('a cost is not a number');
   // Rounding keeps binary fractions from piling up in the log.
   sum.usd = Math.round((sum.usd + amount.usd) * 1e12) / 1e12;
   sum.tokens += amount.tokens;

@@ -7,6 +7,7 @@ import type { Assurance, LoggedEvent } from './events.ts';
 import type { Halt, PhaseStatus } from './halt.ts';
 import { emptyInbox, foldInbox, type Inbox } from './inbox.ts';
 import type { Part } from './plan.ts';
+import { OperatorError } from './problem.ts';
 import { foldSpend, noSpend, type Spend } from './spend.ts';
 
 export interface PhaseState {
@@ -91,7 +92,18 @@ export function emptyState(): RunState {
   };
 }
 
+/** A chain can be sound over events that no harness wrote, so one of the wrong shape refuses the run. */
 export function foldEvent(state: RunState, event: LoggedEvent): void {
+  try {
+    foldParts(state, event);
+  } catch (error) {
+    if (!(error instanceof TypeError)) throw error;
+    const message = `Event ${event.seq} of events.jsonl lacks a field or has one of the wrong type: ${error.message}`;
+    throw new OperatorError('run.broken_chain', message);
+  }
+}
+
+function foldParts(state: RunState, event: LoggedEvent): void {
   state.createdAt ??= event.ts;
   foldSpend(state.spend, event);
   foldAuthority(state.authority, event);
