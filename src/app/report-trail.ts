@@ -21,12 +21,17 @@ export interface Trail {
   /** The phases that the latest process worked on. */
   readonly visited: Set<string>;
   repository: RepositoryReport | null;
+  /** A resume must name them again. */
+  plugins?: readonly string[];
   /** Set while the last event is a refusal in 1.1's form. */
   refusal?: Cause;
 }
 
 export function followTrail(trail: Trail, event: LoggedEvent): void {
   if (event.kind === 'workflow_start') trail.visited.clear();
+  if (event.kind === 'plugin_set_admitted' && Array.isArray(event.plugins)) {
+    trail.plugins = event.plugins.map((plugin) => String(plugin?.name));
+  }
   if (event.kind === 'phase_start') trail.visited.add(event.phase);
   if (event.kind === 'gate_verdict') {
     trail.claims.set(event.packet ? `${event.phase}/${event.packet}` : event.phase, event.claims ?? []);

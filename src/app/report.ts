@@ -114,6 +114,8 @@ export async function readReport(home: string, runId: string, { own = false } = 
   const id = quote(runId);
   const [resume, audit, report] = ['resume', 'audit', 'report'].map((command) => `harnessie ${command} ${id}`);
   const next = { passed: null, halted: cause?.next ?? resume, interrupted: resume, broken: audit, running: report };
+  const plugins = trail.plugins?.map((name) => ` --plugin ${quote(name)}`).join('') ?? '';
+  const advice = next[status]?.replace(/^harnessie resume .*/, (command) => command + plugins);
   const launch = state.configured ?? state.start;
   return {
     run_id: runId,
@@ -127,7 +129,7 @@ export async function readReport(home: string, runId: string, { own = false } = 
     answer: status === 'passed' ? (phases.at(-1)?.report ?? null) : null,
     halt: cause ? reportHalt(trail.repository ? adviseForDo(cause) : cause, places.folder) : null,
     interruption: status === 'interrupted' && state.end?.kind === 'run_interrupted' ? asText(state.end.cause) : null,
-    next: next[status] ?? null,
+    next: advice ?? null,
     notes: notes.list(),
     waiting: items.length,
     spend: reportSpend(state, status),

@@ -20,7 +20,8 @@ const PLUMBING = new Set(['ts', 'seq', 'prev', 'kind', 'key', 'result', 'more', 
 const BULKY = new Set(['report', 'assurance', 'claims', 'tree', 'proof_sha256', 'workflow_sha256', 'route']);
 
 export function describeEvent(event: LoggedEvent): string | undefined {
-  if (ROUTINE.has(event.kind)) return undefined;
+  const foreign = event.kind === 'tool_result' && /^(plugin|mcp):/.test(event.provenance);
+  if (ROUTINE.has(event.kind) && !foreign) return undefined;
   let line = `${show(event.seq).padStart(5)}  ${localTime(event.ts)}  ${brief(event.kind)}`;
   for (const [name, value] of Object.entries(event)) {
     const empty = value === '' || value === null || (Array.isArray(value) && value.length === 0);
