@@ -57,7 +57,7 @@ async function loadWork({ home }: Reading, base: string, tree: string): Promise<
   return { objects, changes: diffTrees(await objects.loadTree(base), await objects.loadTree(tree)) };
 }
 
-/** Whole files are sifted before they are compared. A hunk alone can lack what gives a value away, such as a key's header. */
+/** Whole files are sifted before they are compared. A hunk alone can lack what gives a value away, such as its column's heading. */
 async function screenWork(root: string, { screen }: Reading, { objects, changes }: Work): Promise<FileDiff[]> {
   const { matches } = loadUnreadable([root, join(root, 'workspace')]);
   const blobs = new Map<string, Buffer>();

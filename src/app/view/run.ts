@@ -50,7 +50,7 @@ export function describeRun(reading: Reading): RunView {
     next: trusted?.next ?? null,
     resumable: trusted ? status !== 'passed' && status !== 'running' : isRemote && rest !== undefined,
     notes: [
-      ...(isRemote && rest ? ['Workers have this run, and no client is attached here. Resume attaches one.'] : []),
+      ...(isRemote && rest ? ['This run is with the workers. Resume attaches to it, and brings its result here.'] : []),
       ...(trusted?.interruption ? [`Interrupted: ${trusted.interruption}`] : []),
       ...(report?.notes ?? []),
     ],

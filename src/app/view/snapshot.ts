@@ -8,32 +8,43 @@ import { type Snapshot, STEPS_PER_PAGE } from './shapes.ts';
 import { readSteps } from './steps.ts';
 import { listEventFields, listRows } from './timeline.ts';
 
-/** The summary and the timeline are always whole. Details fill what room is left, the most wanted first. */
-const ROOM_CHARACTERS = 20_000_000;
+/** For diffs and conversations, and again for single events. The summary and the timeline are always whole. */
+const ROOM_CHARACTERS = 8_000_000;
+
+type Detail = readonly [path: string, read: () => Promise<unknown>];
 
 export async function takeSnapshot(root: string, id: string, env: NodeJS.ProcessEnv): Promise<Snapshot> {
   const reading = await readAgain({ home: findRunHome(root, id), id, env, shared: true }, false);
-  const answers: Record<string, unknown> = { '': describeRun(reading), '/timeline/0': listRows(reading, 0, Infinity) };
-  let room = ROOM_CHARACTERS - JSON.stringify(answers).length;
-  for (const [path, read] of listDetails(root, reading)) {
-    if (room < 0 && path !== '/diff') return { id, answers, whole: false };
-    answers[path] = await read().catch((error) => {
-      if (error instanceof OperatorError) return { error: { message: reading.screen.sift(error.message) } };
-      throw error;
-    });
-    room -= JSON.stringify(answers[path]).length;
+  const answers: Record<string, unknown> = {};
+  async function embed(details: readonly Detail[]): Promise<boolean> {
+    let room = ROOM_CHARACTERS;
+    for (const [path, read] of details) {
+      if (room < 0) return false;
+      answers[path] = await read().catch((error) => {
+        if (error instanceof OperatorError) return { error: { message: reading.screen.sift(error.message) } };
+        throw error;
+      });
+      room -= JSON.stringify(answers[path]).length;
+    }
+    return true;
   }
-  return { id, answers, whole: true };
+  // Whole texts go first. From them the sieve learns values that it would not know in the log's clipped copies.
+  const hasWork = await embed(listWork(root, reading));
+  Object.assign(answers, { '': describeRun(reading), '/timeline/0': listRows(reading, 0, Infinity) });
+  const hasEvents = await embed(
+    reading.index.events.map((event, at) => [`/event/${at + 1}`, async () => listEventFields(reading, event)]),
+  );
+  return { id, answers, whole: hasWork && hasEvents };
 }
 
-function* listDetails(root: string, reading: Reading): Generator<[string, () => Promise<unknown>]> {
-  const { attempts, events } = reading.index;
-  yield ['/diff', () => readRunDiff(root, reading)];
-  for (const attempt of attempts.toReversed()) {
+function listWork(root: string, reading: Reading): Detail[] {
+  const attempts = reading.index.attempts.flatMap((attempt): Detail[] => {
     const { number, steps } = attempt.summary;
-    for (let page = Math.max(0, Math.ceil(steps / STEPS_PER_PAGE) - 1); page >= 0; page--)
-      yield [`/steps/${number}/${page}`, () => readSteps(reading, attempt, page)];
-    yield [`/diff/${number}`, () => readAttemptDiff(root, reading, attempt)];
-  }
-  for (const [at, event] of events.entries()) yield [`/event/${at + 1}`, async () => listEventFields(reading, event)];
+    const pages = Array.from(
+      { length: Math.ceil(steps / STEPS_PER_PAGE) || 1 },
+      (_, page): Detail => [`/steps/${number}/${page}`, () => readSteps(reading, attempt, page)],
+    );
+    return [[`/diff/${number}`, () => readAttemptDiff(root, reading, attempt)], ...pages];
+  });
+  return [['/diff', () => readRunDiff(root, reading)], ...attempts];
 }

@@ -1,0 +1,156 @@
+import { pathToFileURL } from 'node:url';
+import type { Page } from 'playwright-core';
+import { expect, test, vi } from 'vitest';
+import { delegating, packet, plan, workers } from '../support/delegation.ts';
+import { accept, call, done, serveModel, shell, write } from '../support/model-server.ts';
+import { exits, gate, makeProject, type TestProject, work } from '../support/project.ts';
+import { stageVoyage } from '../support/voyage.ts';
+import { follow, hasStatus, look, openPage, openViewer, press, sees, useChromium } from './browser.ts';
+
+useChromium();
+
+async function openInbox(project: TestProject) {
+  const { page } = await openViewer(project);
+  await follow(page, 'Inbox 1');
+  return page;
+}
+
+async function resumeToPass(page: Page, project: TestProject) {
+  await page.locator('.card.buttons').getByRole('button', { name: 'Resume' }).click();
+  await page.locator('.run-items .status', { hasText: 'Passed' }).waitFor();
+  exits(await project.cli('audit', project.runId()), 0);
+}
+
+test('dissent is read side by side, decided and resumed', async () => {
+  const model = await serveModel({
+    orchestrator: ({ task, system }) => {
+      const isBob = system.includes('You are bob');
+      if (task.includes('Act on:')) return done();
+      if (task.includes('## Position of'))
+        return done(JSON.stringify({ objections: isBob ? ['Two writers would lock each other out.'] : [] }));
+      const summary = isBob
+        ? 'Move to Postgres now, while the schema is small.'
+        : 'Keep SQLite: there is one writer, and backups are a file copy.';
+      return done(JSON.stringify({ stance: isBob ? 'oppose' : 'recommend', summary }));
+    },
+  });
+  const project = makeProject(model, [
+    {
+      name: 'decide',
+      mode: 'adversarial',
+      task: 'Should we keep SQLite?',
+      positions: [{ agent: 'alice' }, { agent: 'bob' }],
+    },
+    { name: 'wrap', task: 'Act on: {decide}' },
+  ]);
+  exits(await project.run(), 2);
+  const page = await openInbox(project);
+  await sees(page, 'Two writers would lock');
+  const [left, right] = await Promise.all([0, 1].map((at) => page.locator('.position').nth(at).boundingBox()));
+  expect(left?.y).toBe(right?.y);
+  expect(await page.getByRole('button', { name: 'Record the decision' }).isDisabled()).toBe(true);
+  await page.getByLabel('Your decision').pressSequentially('Keep it for 1 year');
+  await look(page, 'arbitration');
+  await press(page, 'Record the decision');
+  await sees(page, 'Nothing in this run waits');
+  await look(page, 'answered');
+  await resumeToPass(page, project);
+  expect(model.requests.at(-1)?.task).toContain('Keep it for 1 year');
+  await follow(page, 'the goal');
+  await sees(page, 'Decided by');
+  await look(page, 'decided');
+});
+
+test('staged work shows its diff, and lands only when approved; a report offers no answer', async () => {
+  const { project, id } = await stageVoyage();
+  exits(await project.cli('report', id, '--html'), 0);
+  const saved = await openPage(pathToFileURL(project.path(`${id}.html`)).href);
+  await sees(saved, 'made.txt');
+  expect(await saved.getByRole('button', { name: /Approve|Reject|Resume/ }).count()).toBe(0);
+
+  const { page } = await openViewer(project);
+  await sees(page, '1 in the inbox');
+  await look(page, 'runs');
+  await follow(page, /the goal/);
+  await sees(page, 'made.txt');
+  await look(page, 'voyage');
+  expect(project.has('workspace/made.txt')).toBe(false);
+  await press(page, 'Approve');
+  await sees(page, 'is in the workspace');
+  expect(project.read('workspace/made.txt')).toBe('new\n');
+
+  await hasStatus(page, 'Passed');
+});
+
+test('a plan is rejected with words, and the next one approved', async () => {
+  const model = await serveModel({
+    orchestrator: ({ task }) => plan(packet(task.includes('SMALLER') ? 'second' : 'first')),
+    worker: workers(),
+  });
+  const project = delegating(model, { review_plan: true, verify: gate('true') });
+  exits(await project.run(), 2);
+  const page = await openInbox(project);
+  await page.getByRole('textbox').fill('SMALLER');
+  await look(page, 'plan');
+  await press(page, 'Reject');
+  await follow(page, 'the goal');
+  await sees(page, 'The answer is recorded');
+  await press(page, 'Resume');
+  await follow(page, /^Inbox/);
+  await sees(page, 'TASK-second');
+  await press(page, 'Approve');
+  await resumeToPass(page, project);
+  expect(project.has('workspace/second')).toBe(true);
+});
+
+test('a decline takes a reply, and a resume that cannot start says why', async () => {
+  const decline = call('decline_task', { reason: 'It is too wide.', counter_proposal: 'Only the docs.' });
+  const model = await serveModel({ worker: ({ task }) => (task.includes('GO-ON') ? [accept, done()] : decline) });
+  const project = makeProject(model, [work()]);
+  exits(await project.run(), 2);
+  const page = await openInbox(project);
+  await sees(page, 'Only the docs.');
+  await look(page, 'decline');
+  await page.getByLabel('Your reply').fill('GO-ON');
+  await press(page, 'Send the reply');
+  const workflow = project.read('workflow.yaml');
+  project.write({ 'workflow.yaml': 'phases: [' });
+  await press(page, 'Resume');
+  await page.locator('.toast.bad', { hasText: 'workflow.yaml:1:' }).waitFor();
+  await look(page, 'not-resumed');
+  project.write({ 'workflow.yaml': workflow });
+  await resumeToPass(page, project);
+});
+
+test('a change request is denied with a note', async () => {
+  const request = call('request_change', { path: 'a.txt', description: 'It needs a line.' });
+  const model = await serveModel({
+    worker: ({ system }) =>
+      system.includes('You are bob') ? [accept, request, done()] : [accept, write('a.txt', 'a\n'), done()],
+  });
+  const project = makeProject(model, [work(), work({ name: 'next', agent: 'bob', verify: gate('false') })]);
+  exits(await project.run(), 2);
+  const page = await openInbox(project);
+  await page.getByRole('textbox').fill('MY-NOTE');
+  await press(page, 'Deny');
+  await sees(page, 'Nothing in this run waits');
+  expect(project.events('change_answered')).toMatchObject([
+    { approved: false, feedback: expect.stringContaining('MY-NOTE') },
+  ]);
+  await follow(page, 'the goal');
+  await hasStatus(page, 'Needs you');
+  await look(page, 'halted');
+});
+
+test('a call in doubt is skipped', async () => {
+  const model = await serveModel({ worker: [accept, shell('touch began; sleep 60'), done()] });
+  const project = makeProject(model, [work({ allow_network: true })]);
+  const running = project.run();
+  await vi.waitUntil(() => project.has('workspace/began'), 60_000);
+  project.kill();
+  await running;
+  const page = await openInbox(project);
+  await press(page, 'Resume without it');
+  await page.locator('.run-items .status', { hasText: 'Passed' }).waitFor();
+  expect(project.events('operator_action')).toMatchObject([{ action: 'skip' }]);
+});

@@ -1,0 +1,42 @@
+/** The viewer on a run that workers do. The model is scripted. */
+import { expect, test, vi } from 'vitest';
+import { packet, plan } from '../support/delegation.ts';
+import { accept, done, shell } from '../support/model-server.ts';
+import { exits, gate, makeFolder } from '../support/project.ts';
+import { serve } from '../support/viewer.ts';
+import { makeLatch, openCluster } from './cluster.ts';
+
+const cluster = await openCluster();
+const eventually = (check: () => Promise<void>) => vi.waitFor(check, { timeout: 200_000, interval: 500 });
+
+test('a run is answered and resumed from the viewer, and followed from another machine', async () => {
+  const latch = makeLatch();
+  await cluster.serve({
+    orchestrator: plan(packet('a')),
+    worker: [accept, shell('echo MADE > a'), () => latch.opened.then(() => done())],
+  });
+  const project = cluster.project([
+    { name: 'build', mode: 'delegate', task: '{goal}', review_plan: true, verify: gate('cat a') },
+  ]);
+  await cluster.worker(project, {});
+  exits(await project.run(...cluster.flags()), 2);
+  const id = project.runId();
+  const [here, there] = [await serve(project), await serve(cluster.enrol(makeFolder()))];
+  const [{ ticket }] = (await there.get(`/${id}`)).waiting;
+  expect(await there.send(`/api/runs/${id}/answer`, { ticket, action: 'approve', text: '' })).toMatchObject({
+    status: 200,
+  });
+  await eventually(async () => expect(await here.get(`/${id}`)).toMatchObject({ answered: true }));
+  expect(await here.send(`/api/runs/${id}/resume`, {})).toMatchObject({ status: 200 });
+  await eventually(async () => {
+    const { status, attempts } = await there.get(`/${id}`);
+    expect([status, attempts.at(-1)]).toMatchObject(['running', { node: 'build/a', outcome: 'running', steps: 5 }]);
+  });
+  latch.open();
+  for (const { get } of [here, there])
+    await eventually(async () => expect((await get(`/${id}`)).status).toBe('passed'));
+  expect(await there.everything(id)).toContain('+MADE');
+
+  await cluster.postgres.kill();
+  await eventually(async () => expect((await there.get(`/${id}`)).notes[0]).toContain('may be out of date'));
+});
