@@ -1,4 +1,5 @@
 import { expect, test } from 'vitest';
+import { delegating, packet, plan, plans, workers } from './support/delegation.ts';
 import { accept, call, done, read, serveModel, shell } from './support/model-server.ts';
 import { exits, gate, makeProject, work } from './support/project.ts';
 
@@ -74,4 +75,14 @@ test('a flag on a report, and one from before a resume, still ask for approval',
   exits(await project.run(), 2);
   exits(await project.resume(), 0);
   expect([project.has('workspace/after'), project.events('approval_denied').length]).toEqual([false, 1]);
+});
+
+test.each([
+  [true, []],
+  [false, ['1']],
+])('after a flag a plan may hold checks only if they are offline: network %s', async (allow_network, ran) => {
+  const orchestrator = plans(read('page.txt'), plan(packet('a', { checks: ['true'] })), plan(packet('a')));
+  const project = delegating(await serveModel({ orchestrator, worker: workers() }), { allow_network }, PAGE);
+  exits(await project.run(), 0);
+  expect(project.events('check').map(({ name }) => name)).toEqual(ran);
 });

@@ -3,10 +3,12 @@
  * admit the call and have it approved; run it, with each change settled on the diff; pass its result through the
  * boundary and the quarantine; record the result and its events in one append.
  */
+
 import { clip } from '../core/clip.ts';
 import type { RunEvent } from '../core/events.ts';
 import type { Halt } from '../core/halt.ts';
 import type { ToolCall, ToolReply } from '../core/model.ts';
+import type { Packet } from '../core/plan.ts';
 import { type Refusal, type RefusalCode, refuse, renderRefusal } from '../core/refusal.ts';
 import { actorOf, type Grant } from '../policy/grant.ts';
 import { quarantine } from '../policy/quarantine.ts';
@@ -26,7 +28,9 @@ const LOGGED_RESULT_CHARACTERS = 300;
 const LOGGED_TEXT_CHARACTERS = 2000;
 
 /** One conversation, as dispatch sees it. The loop folds each result back into it. */
-export interface Session extends Pick<ToolContext, 'sightings' | 'claimsWanted' | 'checkPlan'> {
+export interface Session extends Pick<ToolContext, 'sightings' | 'claimsWanted'> {
+  /** What is wrong with a plan, in a phase that takes one. */
+  checkPlan?(packets: readonly Packet[], flagged: boolean): Promise<string[]>;
   readonly grant: Grant;
   readonly desk: Desk;
   readonly step: number;
@@ -94,7 +98,10 @@ async function run(
   }
   const real = withRealValues(operation, call);
   const bound = (await approve(operation, tool, real, session.flagged)) ?? tool.bind(real.args);
-  return bound.kind === 'refusal' ? bound : bound.run(contextFor(operation, session, halts));
+  if (bound.kind === 'refusal') return bound;
+  const { checkPlan, flagged } = session;
+  const checkOwnPlan: ToolContext['checkPlan'] = checkPlan && ((packets) => checkPlan(packets, flagged));
+  return bound.run(contextFor(operation, { ...session, checkPlan: checkOwnPlan }, halts));
 }
 
 function controlEvent(

@@ -71,7 +71,7 @@ export function makePlan(
       route: routeFor(run.project.models, phase.taskClass),
       attempt: number,
       maxSteps: phase.maxSteps,
-      async checkPlan(packets): Promise<string[]> {
+      async checkPlan(packets, flagged): Promise<string[]> {
         const workspace = await desk.open();
         return checkPlan(packets, {
           maxPackets: delegation.maxPackets,
@@ -79,6 +79,7 @@ export function makePlan(
           rules: rulesAt(run, desk, workspace),
           isFolder: (path) => workspace.tree.get(path)?.kind === 'folder',
           passed,
+          flagged,
         });
       },
     }).finally(desk.close);
