@@ -9,7 +9,7 @@ import { buildTypes } from './build-types.mjs';
 import { buildWeb } from './build-web.mjs';
 
 /** Small libraries, which load faster from the bundle. Every other dependency stays in node_modules. */
-const BUNDLED = ['@clack/prompts', 'commander', 'diff', 'fastest-levenshtein', 'picomatch', 'shlex', 'yaml', 'zod'];
+const BUNDLED = ['@clack/prompts', 'commander', 'diff', 'fastest-levenshtein', 'shlex', 'yaml', 'zod'];
 
 process.chdir(fileURLToPath(new URL('..', import.meta.url)));
 const { dependencies, peerDependencies } = JSON.parse(fs.readFileSync('package.json', 'utf8'));

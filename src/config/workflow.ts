@@ -19,7 +19,7 @@ import { widenDenials } from './tool-names.ts';
 import { phaseFields, WORKFLOW, type WrittenPhase } from './workflow-schema.ts';
 
 const MAX_PHASES = 1000;
-export const DEFAULT_MAX_PARALLEL = 64;
+const DEFAULT_MAX_PARALLEL = 64;
 
 interface LoadedWorkflow {
   /** Absent when any problem is an error. */
