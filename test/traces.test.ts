@@ -120,6 +120,13 @@ test('a collector that refuses costs a warning, not the run', async () => {
   expect(exits(await project.run(), 0).stderr).toContain('Traces could not be sent');
 });
 
+test('an address that cannot be read costs a warning, and no other is used in its place', async () => {
+  const { collector, project } = await setUp({});
+  project.env.OTEL_EXPORTER_OTLP_TRACES_ENDPOINT = collector.url.replace('http://', '');
+  expect(exits(await project.run(), 0).stderr).toContain('TRACES_ENDPOINT is not an http');
+  expect(collector.tokens).toEqual([]);
+});
+
 test.each([
   [{ OTEL_EXPORTER_OTLP_ENDPOINT: '' }, false],
   [{ OTEL_SDK_DISABLED: 'TRUE' }, false],
