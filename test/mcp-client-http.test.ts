@@ -44,6 +44,8 @@ describe('a remote MCP server', { timeout: 120_000 }, () => {
       { read_only: true, token_env: 'TOKEN', header_env: { 'X-Key': 'SHORT' }, headers: { 'X-Team': 'blue' } },
     );
     expect(exits(await project.run(), 2).stderr).toContain('TOKEN is not set');
+    project.env.TOKEN = 'two\nlines';
+    expect(exits(await project.run(), 2).stderr).toContain('TOKEN holds a character that no header can');
     Object.assign(project.env, { TOKEN: 'a-long-made-up-token-value\n', SHORT: 'zq9xw' });
     const { output } = exits(await project.run(), 0);
     expect(project.mcp.headers.at(-1)).toMatchObject({
@@ -74,14 +76,14 @@ describe('a remote MCP server', { timeout: 120_000 }, () => {
     project.write({ 'config/boundary.yaml': { enabled: true } });
     exits(await project.run(), 0);
     const sent = () => project.mcp.calls.flatMap((each) => (each.name === 'send' ? [each.arguments] : []));
-    expect(project.errors()).toEqual(['secret_write_refused', 'secret_write_refused']);
+    expect(project.errors()).toEqual(['sensitive_arguments', 'sensitive_arguments']);
     expect(sent()).toEqual([{ to: '[EMAIL_1]' }]);
     project.write({
       'config/boundary.yaml': { enabled: true, rehydration_grants: 'config/rehydration.yaml' },
       'config/rehydration.yaml': { allow: [{ tool: 'web__send' }] },
     });
     exits(await project.run(), 0);
-    expect(project.errors()).toEqual(['secret_write_refused']);
+    expect(project.errors()).toEqual(['sensitive_arguments']);
     expect(sent().at(-1)).toEqual({ to: 'ada.quill@fastmail.com' });
   });
 
@@ -172,14 +174,30 @@ describe('a remote MCP server', { timeout: 120_000 }, () => {
 
   test('has a tool that cannot be offered left out, unless the operator named it', async () => {
     const project = await setUp(
-      { find: {}, 'a b': {}, odd: { inputSchema: { type: 'object', $ref: '#/no' } } },
+      {
+        find: {},
+        'a b': {},
+        odd: { inputSchema: { type: 'object', $ref: '#/no' } },
+        eager: { inputSchema: { type: 'object', $async: true } },
+        huge: { inputSchema: { type: 'object', description: 'word '.repeat(21_000) } },
+        task: { execution: { taskSupport: 'required' } },
+      },
       done(),
     );
-    expect(exits(await project.run(), 0).stderr.match(/is left out/g)).toHaveLength(2);
+    expect(exits(await project.run(), 0).stderr.match(/is left out/g)).toHaveLength(5);
     project.declare({ tools: ['odd'] });
     expect(exits(await project.run(), 2).stderr).toContain('cannot be enforced');
     project.declare({ read_only: ['fnid'] });
     expect(exits(await project.run(), 2).stderr).toContain('Did you mean "find"?');
+  });
+
+  test('is refused when two tools would share a name, or when its list is too long', async () => {
+    const project = await setUp({ 'a.b': {}, a_b: {} }, done());
+    expect(exits(await project.run(), 2).stderr).toContain('both have a tool web__a_b');
+    for (let at = 0; at < 127; at++) project.mcp.tools[`tool${at}`] = {};
+    expect(exits(await project.run(), 2).stderr).toContain('runs past 100 pages');
+    project.mcp.pageSize = 200;
+    expect(exits(await project.run(), 2).stderr).toContain('Choose at most 128');
   });
 
   test('is not followed to another address', async () => {

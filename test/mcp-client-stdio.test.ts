@@ -132,21 +132,44 @@ describe('a stdio MCP server', { timeout: 120_000 }, () => {
 
   test('may crash, hang, flood or linger: the run goes on, and no process is left', async () => {
     const { server, isRunning } = faulty({ read_only: true, env: { COLOUR: 'teal' } });
-    const calls = ['crash', 'env', 'linger', 'flood'].map((name) => call(`bad__${name}`));
+    const calls = ['crash', 'env', 'linger', 'flood', 'babble'].map((name) => call(`bad__${name}`));
     const project = await setUp(
       { worker: [...calls, call('slow__hang'), done()] },
       { bad: server, slow: { ...server, timeout_seconds: 1 } },
       [work()],
     );
     exits(await project.run(), 0);
-    const [crash, env, linger, flood, hang] = project.model.requests.at(-1)?.results ?? [];
+    const [crash, env, linger, flood, babble, hang] = project.model.requests.at(-1)?.results ?? [];
     expect(crash).toMatch(/exited with code 3.*out of cheese/);
     expect(env).toContain('"COLOUR":"teal"');
     expect(env).not.toContain('TEST_KEY');
     expect(hang).toContain('did not answer within 1 s');
     expect(linger).toBe('lingering');
     expect(flood).toContain('more than 10 MiB');
+    expect(babble).toContain('not MCP');
     expect(isRunning()).toBe(false);
+  });
+
+  test('that starts slowly is waited for, with a warning where calls have no time for that', async () => {
+    const { server } = faulty({ read_only: true, env: { START_MS: '1200' } });
+    const project = await setUp(
+      { worker: [call('patient__env'), done()] },
+      { patient: server, hasty: { ...server, timeout_seconds: 1 } },
+      [work()],
+    );
+    expect(exits(await project.run(), 0).stderr.match(/\w+(?= took .* Raise its timeout_seconds)/g)).toEqual(['hasty']);
+    expect(project.model.requests.at(-1)?.last).toContain('START_MS');
+    expect(project.model.seen()).toContain('Each call starts this server afresh');
+  });
+
+  test('sees no file and no network as it lists its tools, whose descriptions go to every model', async () => {
+    const other = await serveModel();
+    const { server } = faulty({ env: { LOOK_AT: other.url } });
+    const project = await setUp({ worker: done() }, { nosy: server }, [work({ allow_network: true })], {
+      'workspace/a': '',
+    });
+    exits(await project.run(), 0);
+    expect(project.model.seen()).toContain('Sees [], and the network is unreachable.');
   });
 
   test('has the network of the calling phase', async () => {

@@ -23,7 +23,7 @@ const serverName = z.string().regex(/^(?=.{1,32}$)[a-z0-9]+(?:[-_][a-z0-9]+)*$/,
 });
 
 const server = z.strictObject({
-  command: text.optional().describe('A stdio server: the program, which runs in the sandbox.'),
+  command: text.optional().describe('A stdio server: the program, which is started in the sandbox for each call.'),
   args: z.array(z.string()).optional(),
   env: mapOf(z.string(), variable).optional().describe('Variables for the program. Never secrets.'),
   url: text.optional().describe('A streamable HTTP server.'),

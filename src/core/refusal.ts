@@ -17,6 +17,7 @@ const REFUSALS = {
   plan_refused: ['phase', "A plan runs only when it is sound and within the phase's authority."],
   approval_required: ['approval', 'Some calls run only when the operator has said yes.'],
   secret_write_refused: ['secrets', 'Credentials are never written into the workspace.'],
+  sensitive_arguments: ['secrets', 'Credentials and personal data are never sent to a remote server.'],
   real_value_overwrite: ['secrets', 'You see marks where the file has real values, and those values must survive.'],
   unread_overwrite: ['phase', 'Replacing a file that you have not seen whole would drop the part you did not see.'],
   command_not_allowlisted: ['allowlist', 'The operator chose which programs this role may start.'],

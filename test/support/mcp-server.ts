@@ -12,11 +12,12 @@ interface ServedTool {
   description?: string;
   inputSchema?: object;
   annotations?: object;
+  execution?: object;
   /** A string is sent as text, and an object as the whole result. */
   run?: (args: Record<string, unknown>, headers: IncomingHttpHeaders) => unknown;
 }
 
-/** Tools are listed one to a page. `tools` may be changed while it serves. */
+/** `tools` may be changed while it serves. */
 export async function serveMcp(tools: Record<string, ServedTool>) {
   const sessions = new Map<string, StreamableHTTPServerTransport>();
 
@@ -25,7 +26,8 @@ export async function serveMcp(tools: Record<string, ServedTool>) {
     server.setRequestHandler(ListToolsRequestSchema, ({ params }) => {
       const all = Object.entries(tools).map(([name, tool]) => ({ name, inputSchema: { type: 'object' }, ...tool }));
       const at = Number(params?.cursor ?? 0);
-      return { tools: all.slice(at, at + 1), nextCursor: at + 1 < all.length ? String(at + 1) : undefined };
+      const end = at + mcp.pageSize;
+      return { tools: all.slice(at, end), nextCursor: end < all.length ? String(end) : undefined };
     });
     server.setRequestHandler(CallToolRequestSchema, async ({ params }) => {
       mcp.calls.push(params);
@@ -53,6 +55,7 @@ export async function serveMcp(tools: Record<string, ServedTool>) {
     url: `http://127.0.0.1:${(http.address() as AddressInfo).port}/mcp`,
     tools,
     sessions,
+    pageSize: 1,
     calls: [] as { name: string; arguments?: object }[],
     /** Of every request. */
     headers: [] as IncomingHttpHeaders[],

@@ -15,6 +15,8 @@ import { fetchList, performOn, type Surroundings } from './reach.ts';
 
 const MAX_DESCRIPTION_CHARACTERS = 8000;
 const MAX_SCHEMA_CHARACTERS = 100_000;
+/** Without it, a model would open a page in one call and keep trying to click on it in the next. */
+const FORGETFUL = '(Each call starts this server afresh. Only files in the workspace last between calls.)';
 
 export interface AdmittedServer {
   readonly tools: readonly Tool[];
@@ -28,7 +30,9 @@ export async function admitServer(server: McpServer, surroundings: Surroundings)
   const { name, transport, tools: chosen, readOnly } = server;
   const refused = (code: string, why: string): OperatorError =>
     new OperatorError(code, `MCP server ${quote(name)} cannot be used: ${why}`);
+  const began = performance.now();
   const listing = await fetchList(server, surroundings);
+  const seconds = (performance.now() - began) / 1000;
   if (listing.kind === 'failed') throw refused('mcp.unavailable', listing.why);
   const offered = listing.value.map((tool) => tool.name);
   const named = [...(chosen ?? []), ...(readOnly === true ? [] : readOnly)];
@@ -45,6 +49,12 @@ export async function admitServer(server: McpServer, surroundings: Surroundings)
   }
   const tools: Tool[] = [];
   const cautions: string[] = [];
+  if (seconds > server.timeoutSeconds / 2) {
+    cautions.push(
+      `MCP server ${name} took ${seconds.toFixed(1)} s to start and answer, and every call must do both within ` +
+        `${server.timeoutSeconds} s. Raise its timeout_seconds.`,
+    );
+  }
   for (const listed of wanted) {
     const tool = await defineServerTool(server, listed, surroundings.env).catch(errorMessage);
     const subject = `The tool ${quote(listed.name)} of MCP server ${name}`;
@@ -93,10 +103,11 @@ async function defineServerTool(server: McpServer, listed: ListedTool, env: Node
     flagged ||= flags.length > 0;
     return text;
   };
-  const description = screen(clip(listed.description?.trim() || listed.name, MAX_DESCRIPTION_CHARACTERS));
+  const remote = server.transport === 'http';
+  const own = screen(clip(listed.description?.trim() || listed.name, MAX_DESCRIPTION_CHARACTERS));
+  const description = remote ? own : `${own}\n${FORGETFUL}`;
   const parameters = mapStrings(listed.inputSchema, screen);
   const readOnly = reads(server, listed);
-  const remote = server.transport === 'http';
   return defineSchemaTool(
     {
       ...{ name, description, parameters, provenance, flagged },

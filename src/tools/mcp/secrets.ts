@@ -27,8 +27,5 @@ export function screenArguments({ toolbox, grant }: Operation, { name, args }: T
   const found = texts.flatMap((text) => [...sieve.findSecrets(text), ...(granted ? [] : sieve.findPersonal(text))]);
   if (found.length === 0) return undefined;
   const kinds = [...new Set(found.map(({ kind }) => kind))].join(', ');
-  return {
-    ...refuse('secret_write_refused', `Nothing was sent, because the arguments hold: ${kinds}. Leave that out.`),
-    why: 'Credentials and personal data are never sent to a remote server.',
-  };
+  return refuse('sensitive_arguments', `Nothing was sent, because the arguments hold: ${kinds}. Leave that out.`);
 }
