@@ -4,8 +4,10 @@ import { tmpdir } from 'node:os';
 import { dirname, join, posix } from 'node:path';
 import ignore from 'ignore';
 import { loadUnreadable, type Unreadable } from '../config/ignore-file.ts';
+import { findClosest, quote } from '../config/suggest.ts';
 import { packagePath } from '../core/package-path.ts';
 import type { Tree } from '../core/tree.ts';
+import { compileProtectGlob } from '../policy/glob.ts';
 import type { Protection } from '../policy/protection.ts';
 import { needsText, protectTests } from '../policy/test-protection.ts';
 import { toRecords, tryGit } from '../workspace/git.ts';
@@ -56,6 +58,20 @@ export async function protectBase(objects: Objects, base: Tree, { checks, unprot
       files.set(path, needsText(path) ? await readText(objects, base, path) : undefined);
   }
   return protectTests({ files, commands: checks, lifted: unprotect });
+}
+
+/** Only a warning, because the path may be that of a new file, such as a first conftest.py. */
+export function listIdleLifts(base: Tree, { unprotect }: DoLaunch): string[] {
+  if (unprotect.length === 0) return [];
+  const paths = [...base.entries()].map(([path]) => path);
+  return unprotect
+    .filter((pattern) => !paths.some(compileProtectGlob(pattern).matches))
+    .map((pattern) => {
+      const meant = paths.find((path) => path.endsWith(`/${pattern}`)) ?? findClosest(pattern, paths);
+      const hint =
+        meant === undefined ? 'Paths start from the top of the repository.' : `Did you mean ${quote(meant)}?`;
+      return `--unprotect ${quote(pattern)} matches no existing file. ${hint}`;
+    });
 }
 
 /** For a base that differs from the checkout at `root`, whose dependency folders it still uses. */

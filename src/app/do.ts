@@ -15,19 +15,31 @@ import { findRepository } from '../workspace/git-repository.ts';
 import { builtinProject } from './builtin-project.ts';
 import { carryOut } from './carry-out.ts';
 import { detectTestCommand } from './detect-tests.ts';
-import { detectInBase, findUnreadable, protectBase, readGuidance } from './do-base.ts';
+import { detectInBase, findUnreadable, listIdleLifts, protectBase, readGuidance } from './do-base.ts';
 import { deliverBranch } from './do-branch.ts';
 import type { DoChoices, DoLaunch } from './do-launch.ts';
+import { type ToolChoice, withToolSettings } from './do-tools.ts';
 import { buildWorkflow, DO_PHASE } from './do-workflow.ts';
 import { namePaths } from './report-notes.ts';
 import type { ResumeOptions, RunOutcome, Supervision } from './run-options.ts';
 import type { Setup } from './setup.ts';
 import { objectsOf } from './wire.ts';
 
-export async function doGoal(supervision: Supervision, folder: string, choices: DoChoices): Promise<RunOutcome> {
+export async function doGoal(
+  supervision: Supervision,
+  folder: string,
+  choices: DoChoices & ToolChoice,
+): Promise<RunOutcome> {
   const { goal, reviewPlan = false, allowNetwork = false, unprotect = [] } = choices;
   const { uncommitted = 'include', includeIgnored = [] } = choices;
   requireGoal(goal);
+  if (choices.checks?.some((command) => command.trim() === '')) {
+    throw new OperatorError('usage', 'A --check is empty, so it cannot fail.');
+  }
+  const tools = choices.tools === undefined ? undefined : resolve(choices.tools);
+  if (tools !== undefined && supervision.cluster?.choice.address !== undefined) {
+    throw new OperatorError('usage', 'Workers on other machines would not keep to --tools, so it needs a local run.');
+  }
   const repository = await findRepository(folder);
   if (!repository) {
     const message = `${folder} is not in a git repository, so there is nowhere to make a branch.`;
@@ -44,9 +56,9 @@ export async function doGoal(supervision: Supervision, folder: string, choices: 
       ? detectInBase(objects, await objects.loadTree(imported.base), root)
       : detectTestCommand(root)?.command;
   const checks = choices.checks ?? [(await detect()) ?? []].flat();
-  const launch: DoLaunch = {
+  const launch: DoLaunch & ToolChoice = {
     ...{ workflow: 'do', goal, root, imported, checks, reviewPlan, allowNetwork, unprotect },
-    ...{ models, modelSource: resolved.source },
+    ...{ models, modelSource: resolved.source, tools },
   };
   const id = newRunId();
   const setup = await setUp(home, id, launch, resolved);
@@ -94,13 +106,18 @@ function requireGoal(goal: string): void {
   if (goal.trim() === '') throw new OperatorError('do.no_goal', 'The goal is empty.', { next: 'harnessie do "GOAL"' });
 }
 
-async function setUp(home: string, id: string, launch: DoLaunch, { models, warnings }: ResolvedModels): Promise<Setup> {
+async function setUp(
+  home: string,
+  id: string,
+  launch: DoLaunch & ToolChoice,
+  { models, warnings }: ResolvedModels,
+): Promise<Setup> {
   const { root, imported } = launch;
   const objects = objectsOf(home);
   const base = await objects.loadTree(imported.base);
   const unreadable = await findUnreadable(root, imported.head);
   const guidance = await readGuidance(objects, base, unreadable);
-  return {
+  const setup: Setup = {
     home,
     project: builtinProject(home, models, { guidance, litter: imported.litter }),
     workspaceRoot: root,
@@ -108,11 +125,12 @@ async function setUp(home: string, id: string, launch: DoLaunch, { models, warni
     workflow: buildWorkflow(launch),
     protection: await protectBase(objects, base, launch),
     warnings,
-    cautions: listCautions(launch),
+    cautions: [...listCautions(launch), ...listIdleLifts(base, launch)],
     // The log can rebuild every fork, and a test runner that searches .git would run the tests in one left behind.
     release: () => removeNow(join(runPlaces(home, id).private, 'forks')),
     deliver: (run) => deliverBranch(run, launch),
   };
+  return withToolSettings(setup, launch);
 }
 
 function sortUncommitted({ uncommitted, carried }: Imported): { carried: SomePaths; left_out: SomePaths } {

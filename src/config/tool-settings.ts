@@ -66,8 +66,18 @@ function resolveReadOnly(report: Reporter, written: readonly string[], root: str
   });
 }
 
-export function loadToolSettings(path: string, root: string): { tools?: ToolSettings; problems: Problem[] } {
-  const document = readDocument(path, TOOLS, { root, optional: true });
+interface Loading {
+  /** For each role that the file leaves out. */
+  readonly shell?: ToolSettings['shell'];
+  readonly optional?: boolean;
+}
+
+export function loadToolSettings(
+  path: string,
+  root: string,
+  { shell = DEFAULT_TOOL_SETTINGS.shell, optional = true }: Loading = {},
+): { tools?: ToolSettings; problems: Problem[] } {
+  const document = readDocument(path, TOOLS, { root, optional });
   const { problems } = document;
   const written = document.value ?? salvage(schema, document.raw);
   if (!written) return { problems };
@@ -80,7 +90,7 @@ export function loadToolSettings(path: string, root: string): { tools?: ToolSett
     );
   }
   const tools = {
-    shell: { ...DEFAULT_TOOL_SETTINGS.shell, ...written.shell },
+    shell: { ...shell, ...written.shell },
     commandTimeoutSeconds: written.timeouts?.command_seconds ?? DEFAULT_TOOL_SETTINGS.commandTimeoutSeconds,
     checkTimeoutSeconds: written.timeouts?.check_seconds ?? DEFAULT_TOOL_SETTINGS.checkTimeoutSeconds,
     readOnlyPaths: resolveReadOnly(document, written.read_only_paths, root),

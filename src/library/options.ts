@@ -1,7 +1,10 @@
 /** Checks options at run time: a misspelt ceiling from plain JavaScript must not pass for no ceiling. */
 import * as z from 'zod';
 import { checkSchema } from '../config/schema-issues.ts';
+import type { Network } from '../core/workflow.ts';
+import { MAX_HOSTS, parseHostRule } from '../policy/hosts.ts';
 import { HarnessieError } from './public-error.ts';
+import type { VerifyOptions } from './public-options.ts';
 
 const text = z.string().refine((value) => value.trim() !== '' && !value.includes('\0'), 'It is empty, or holds a NUL.');
 const texts = z.array(text);
@@ -20,11 +23,26 @@ const running = {
   plugins: texts.optional(),
 };
 const limits = { models, maxUsd: z.number().positive().optional(), maxTokens: z.int().positive().optional() };
-const commands = { checks: texts.optional(), allowNetwork: z.boolean().optional() };
+const host = z.string().superRefine((entry, context) => {
+  const rule = parseHostRule(entry);
+  if (rule.kind === 'invalid') context.addIssue(rule.problem);
+});
+const commands = {
+  checks: texts.optional(),
+  allowNetwork: z.boolean().optional(),
+  allowHosts: z.array(host).max(MAX_HOSTS).optional(),
+};
 
 const SCHEMAS = {
   runWorkflow: z.strictObject({ ...running, workflow: text, goal: z.string().optional(), models: scripted.optional() }),
-  runGoal: z.strictObject({ ...running, ...limits, ...commands, goal: z.string(), unprotect: texts.optional() }),
+  runGoal: z.strictObject({
+    ...running,
+    ...limits,
+    ...commands,
+    goal: z.string(),
+    unprotect: texts.optional(),
+    tools: text.optional(),
+  }),
   resume: z.strictObject({ ...running, ...limits, runId: text, interrupted: z.enum(['rerun', 'skip']).optional() }),
   verify: z.strictObject({
     ...{ ...watching, ...commands, models },
@@ -40,4 +58,13 @@ export function checkOptions(name: keyof typeof SCHEMAS, options: unknown): void
   const { issues } = checkSchema<unknown>(SCHEMAS[name], options);
   const faults = issues.map(({ path, message }) => (path.length > 0 ? `${path.join('.')}: ${message}` : message));
   if (faults.length > 0) throw new HarnessieError('usage', `${name}: ${faults.join(' ')}`);
+}
+
+export function networkOf({
+  allowNetwork = false,
+  allowHosts = [],
+}: Pick<VerifyOptions, 'allowNetwork' | 'allowHosts'>): Network {
+  if (allowHosts.length === 0) return allowNetwork;
+  if (allowNetwork) throw new HarnessieError('usage', 'Give allowNetwork or allowHosts, not both.');
+  return allowHosts.map((entry) => entry.trim());
 }

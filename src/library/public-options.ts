@@ -44,6 +44,10 @@ export interface GoalOptions extends Running, GoalLimits {
   readonly checks?: readonly string[];
   /** Gives workers' commands the network. */
   readonly allowNetwork?: boolean;
+  /** In place of `allowNetwork`: the only hosts that commands and checks may reach. */
+  readonly allowHosts?: readonly string[];
+  /** The path of a tools.yaml, for MCP servers, time limits and folders that commands may read. */
+  readonly tools?: string;
   /** Tests and runner settings that workers may change, from the top of the repository. */
   readonly unprotect?: readonly string[];
 }
@@ -70,6 +74,8 @@ export interface VerifyOptions extends Watching {
   readonly models?: string | ScriptedModel;
   /** Gives the checks, and only them, the network. */
   readonly allowNetwork?: boolean;
+  /** In place of `allowNetwork`: the only hosts that the checks may reach. */
+  readonly allowHosts?: readonly string[];
 }
 
 export type AuditOptions = { readonly root: string; readonly runId: string } | { readonly reportDir: string };

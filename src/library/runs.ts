@@ -4,7 +4,7 @@ import { readReport } from '../app/report.ts';
 import { resumeRun, runWorkflow } from '../app/run.ts';
 import { findRunHome } from '../app/run-home.ts';
 import type { RunOutcome, Supervision } from '../app/run-options.ts';
-import { checkOptions } from './options.ts';
+import { checkOptions, networkOf } from './options.ts';
 import type { GoalOptions, ResumeOptions, WorkflowOptions } from './public-options.ts';
 import type { RunResult } from './public-results.ts';
 import { modelsFile } from './scripted.ts';
@@ -18,10 +18,11 @@ export function startWorkflow(options: WorkflowOptions): Promise<RunResult> {
 
 export function startGoal(options: GoalOptions): Promise<RunResult> {
   checkOptions('runGoal', options);
-  const { goal, checks, allowNetwork, unprotect, maxUsd, maxTokens } = options;
+  const { goal, checks, unprotect, tools, maxUsd, maxTokens } = options;
+  const allowNetwork = networkOf(options);
   const models = { file: modelsFile(options.models), maxUsd, maxTokens };
   return carry(options, (supervision, root) =>
-    doGoal(supervision, root, { goal, models, checks, allowNetwork, unprotect }),
+    doGoal(supervision, root, { goal, models, checks, allowNetwork, unprotect, tools }),
   );
 }
 

@@ -1,6 +1,6 @@
 import { dirname } from 'node:path';
 import { verifyClaims } from './claims.ts';
-import { checkOptions } from './options.ts';
+import { checkOptions, networkOf } from './options.ts';
 import type { VerifyOptions } from './public-options.ts';
 import type { VerifyResult } from './public-results.ts';
 import { modelsFile } from './scripted.ts';
@@ -8,7 +8,8 @@ import { supervise } from './supervise.ts';
 
 export async function verifyFolder(options: VerifyOptions): Promise<VerifyResult> {
   checkOptions('verify', options);
-  const { workspace, claims, checks = [], base, reportDir, allowNetwork = false } = options;
+  const { workspace, claims, checks = [], base, reportDir } = options;
+  const allowNetwork = networkOf(options);
   const request = { workspace, claims, checks, base, reportDir, allowNetwork, models: modelsFile(options.models) };
   let scripted = false;
   const { report, path } = await supervise(options, (supervision) =>
