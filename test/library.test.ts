@@ -6,7 +6,7 @@ import { describe, expect, test } from 'vitest';
 import { audit, HarnessieError, resume, runGoal, runWorkflow, streamEvents, verify } from '../src/index.ts';
 import { scriptedModel } from '../src/testing.ts';
 import { initRepository } from './support/git-fixture.ts';
-import { accept, done, serveModel, write } from './support/model-server.ts';
+import { accept, done, serveModel, shell, write } from './support/model-server.ts';
 import { exits, gate, makeFolder, makeProject, work } from './support/project.ts';
 import { allText, boundaryOn, EMAIL } from './support/sensitive.ts';
 
@@ -91,6 +91,45 @@ describe('the package', () => {
     const output = await promisify(execFile)(process.execPath, ['host.mjs'], { cwd: project.root, env: project.env });
     expect(output).toEqual({ stdout: 'passed true\n', stderr: '' });
   });
+
+  test.runIf(process.platform === 'linux')(
+    'many runs, however they end, leave no watch, open file or listener',
+    async () => {
+      const { project } = await setUp({ worker: [accept, shell('touch a.txt'), shell('true'), done()] });
+      const checked = (fields: object, command = 'true') => ({
+        name: 'n',
+        phases: [work({ ...fields, verify: gate(command) })],
+      });
+      const member = (name: string) => work({ name, parallel: 'both' });
+      project.write({
+        'halts.yaml': checked({}, 'false'),
+        'listed.yaml': checked({ allow_hosts: ['packages.test'] }),
+        'group.yaml': { name: 'n', phases: [member('left'), member('right')] },
+        'host.mjs': `
+        import fs from 'node:fs';
+        const { runWorkflow } = await import(${JSON.stringify(join(DIST, 'index.js'))});
+        const attempt = (read) => { try { return read(); } catch { return ''; } };
+        const look = () => ({
+          folders: fs.readdirSync('/proc/self/fd').map((fd) => attempt(() => fs.readlinkSync('/proc/self/fd/' + fd))).filter((to) => to.startsWith(process.env.HOME.replace(/home$/, ''))),
+          watches: fs.readdirSync('/proc/self/fdinfo').flatMap((fd) => attempt(() => fs.readFileSync('/proc/self/fdinfo/' + fd, 'utf8')).match(/^inotify/gm) ?? []),
+          listeners: process.eventNames().map((name) => process.listenerCount(name)).join(),
+        });
+        const before = look();
+        const statuses = [];
+        for (const workflow of ['workflow.yaml', 'halts.yaml', 'listed.yaml', 'group.yaml', 'stop']) {
+          const stop = new AbortController();
+          let commands = 0;
+          const onEvent = ({ kind }) => workflow === 'stop' && kind === 'operation_start' && ++commands === 2 && stop.abort();
+          const options = { root: '.', workflow: workflow.replace('stop', 'workflow.yaml'), signal: stop.signal, onEvent };
+          statuses.push((await runWorkflow(options)).status);
+          if (JSON.stringify(look()) !== JSON.stringify(before)) console.error(workflow, look(), before);
+        }
+        console.log(statuses.join());`,
+      });
+      const output = await promisify(execFile)(process.execPath, ['host.mjs'], { cwd: project.root, env: project.env });
+      expect(output).toEqual({ stdout: 'passed,needs_human,passed,passed,interrupted\n', stderr: '' });
+    },
+  );
 });
 
 describe('a workflow', () => {
@@ -190,6 +229,8 @@ describe('a workflow', () => {
       { maxTokens: '5' },
       { checks: [' '] },
       { models: {} },
+      { allowHosts: ['https://packages.test'] },
+      { allowHosts: ['packages.test'], allowNetwork: true },
     ]) {
       await expect(runGoal({ ...at, goal: 'g', ...wrong } as never)).rejects.toMatchObject({ code: 'usage' });
     }
@@ -258,6 +299,19 @@ describe('verify', () => {
     expect(result.claims.map(({ claim }) => claim)).toEqual(['a exists - and holds a', '--']);
     expect(allText(folder, 'report')).toContain('(scripted)');
     expect((await audit({ reportDir: at.reportDir })).status).toBe('intact');
+  });
+
+  test('gives its checks the hosts that it lists, and no other', async () => {
+    const [listed, other] = [await serveModel(), await serveModel()];
+    const { checks } = await verify({
+      ...{ ...subject().at, claims: ['a'], models: scriptedModel(judging('met')) },
+      checks: [listed, other].map(({ url }) => `curl -s ${url}`),
+      allowHosts: [new URL(listed.url).host],
+    });
+    expect(checks.map(({ status, output }) => [status, output.includes('allowlist refused')])).toEqual([
+      ['passed', false],
+      ['passed', true],
+    ]);
   });
 
   test('refuses claims that Markdown would hide from the verifier', async () => {

@@ -5,6 +5,7 @@ import type { Project } from '../core/project.ts';
 import type { BoundaryOptions } from '../store/boundary.ts';
 import { type Lease, leaseHome } from '../store/lease.ts';
 import type { Recorder } from '../store/recorder.ts';
+import type { Desk } from '../tools/desk.ts';
 import { listServerSecrets } from '../tools/mcp/secrets.ts';
 import { adaptSetup } from './adapt-models.ts';
 import { openApprover } from './approvals.ts';
@@ -41,6 +42,7 @@ export async function carryOut(supervision: Supervision, start: Start): Promise<
   let { record } = start;
   let lease: Lease | undefined;
   let engine: JobEngine | undefined;
+  let desk: Desk | undefined;
   try {
     lease = await leaseHome(home);
     const earlier = await record?.recall<Launch>(LAUNCH_KEY);
@@ -61,16 +63,23 @@ export async function carryOut(supervision: Supervision, start: Start): Promise<
     const failure = new AbortController();
     const signal = AbortSignal.any([failure.signal, supervision.signal ?? []].flat());
     const run = wireRun(adaptSetup(setup, supervision), { id, record, goal: launch.goal, env, signal, approver });
+    ({ desk } = run);
     supervision.onPreview?.(previewOf(run, setup));
     const client = choice && engine && cluster && { run, setup, launch, choice, engine, detaches: cluster.detaches };
     const elsewhere = client && (async () => (await import('./cluster/client.ts')).executeOnCluster(client));
     const hooks = { stop: (reason: unknown) => failure.abort(reason), deliver: setup.deliver, elsewhere };
     return { runId: id, home, ...(await conduct(run, hooks)) };
   } finally {
-    release?.();
-    lease?.release();
-    await engine?.close();
-    await record?.close();
+    await closeAll([desk?.close, release, lease?.release, engine?.close, record?.close]);
+  }
+}
+
+/** One that fails must not leave the rest held: a program that embeds the library goes on, and may resume the run. */
+async function closeAll([first, ...rest]: readonly ((() => unknown) | undefined)[]): Promise<void> {
+  try {
+    await first?.();
+  } finally {
+    if (rest.length > 0) await closeAll(rest);
   }
 }
 
