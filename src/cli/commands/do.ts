@@ -11,6 +11,7 @@ type Flags = RunFlags &
   Omit<ModelChoice, 'file'> &
   Pick<DoChoices, 'reviewPlan' | 'allowNetwork' | 'unprotect' | 'includeIgnored' | 'uncommitted'> & {
     readonly models?: string;
+    readonly tools?: string;
     readonly check?: string[];
     readonly allowHost?: string[];
   };
@@ -32,6 +33,7 @@ export function addDo(program: Command): void {
         .choices(['include', 'ignore'])
         .default('include'),
     )
+    .option('--tools <file>', 'a tools.yaml: MCP servers, time limits, and folders that commands may read')
     .option('--model <name>', 'one model for every role')
     .option('--base-url <url>', "the address of that model's server")
     .option('--provider <name>', 'the protocol that it speaks: openai-compat or anthropic')
@@ -55,7 +57,9 @@ async function carry(context: Context, [goal]: [string], flags: Flags): Promise<
   const allowNetwork = flags.allowHost ?? flags.allowNetwork;
   const models = { file, model, baseUrl, provider, apiKeyEnv, maxUsd, maxTokens };
   const choices = { goal, models, checks, reviewPlan, allowNetwork, unprotect, includeIgnored, uncommitted };
-  const answer = await supervise(context, flags, (supervision) => doGoal(supervision, context.root, choices));
+  const answer = await supervise(context, flags, (supervision) =>
+    doGoal(supervision, context.root, { ...choices, tools: flags.tools }),
+  );
   const data = { branch: null, ...answer.data };
   return { ...answer, data };
 }
