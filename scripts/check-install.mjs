@@ -15,28 +15,28 @@ if (source !== 'tarball' && source !== 'git') {
 const scratch = fs.mkdtempSync(join(tmpdir(), 'harnessie-install-'));
 try {
   // A global install from git races with npm's own preparation of the clone, so that one is local.
-  const tarball = source === 'tarball' ? pack() : undefined;
-  const from = tarball ? ['--global', tarball] : [`git+${pathToFileURL(checkout)}`];
+  const spec = source === 'tarball' ? pack() : `git+${pathToFileURL(checkout)}`;
+  const from = source === 'tarball' ? ['--global', spec] : [spec];
   run('npm', 'install', '--prefix', scratch, '--engine-strict', '--no-audit', '--no-fund', ...from);
   const harnessie = join(scratch, source === 'git' ? 'node_modules/.bin' : 'bin', 'harnessie');
   run(harnessie, 'demo');
   run(harnessie, 'init', 'project');
   run(harnessie, '--root', 'project', 'run', 'workflows/hello.yaml');
-  if (tarball) checkExamples(tarball);
+  checkExamples(spec);
 } finally {
   fs.rmSync(scratch, { recursive: true, force: true });
 }
 
 /**
  * The shipped examples, as a program of their own: no dev dependency or optional peer of ours is within their reach.
- * @param {string} tarball
+ * @param {string} spec what npm installs
  * @returns {void}
  */
-function checkExamples(tarball) {
-  const examples = join(scratch, 'lib/node_modules/harnessie/examples');
+function checkExamples(spec) {
+  const examples = join(scratch, source === 'git' ? '' : 'lib', 'node_modules/harnessie/examples');
   fs.cpSync(examples, join(scratch, 'examples'), { recursive: true });
   const app = join(scratch, 'examples/library');
-  run('npm', 'install', '--prefix', app, '--install-links', '--engine-strict', '--no-audit', '--no-fund', tarball);
+  run('npm', 'install', '--prefix', app, '--install-links', '--engine-strict', '--no-audit', '--no-fund', spec);
   const tsc = join(app, 'node_modules/typescript/bin/tsc');
   const strict = ['--strict', '--exactOptionalPropertyTypes', '--module', 'nodenext', '--noEmit'];
   const types = join(app, 'node_modules/harnessie/dist/types');
