@@ -70,7 +70,8 @@ export async function openLeasedStore({ database, id, log, lease }: Leased, onEv
     admitSession: (session): Promise<void> => admitSession(database, id, lease, session),
     async close(): Promise<void> {
       unfollow();
-      await (released ??= lease.release());
+      released ??= lease.release();
+      await released;
     },
   };
 }
