@@ -126,7 +126,8 @@ test("Harnessie 1.1's runs are listed and read, with their attempts, positions a
   expect(waiting.find(({ decision }) => decision).decision.positions).toHaveLength(2);
   const staged = waiting.find(({ item }) => item.kind === 'maiden_voyage').item.run_id;
   expect((await get(`/${staged}/diff`))[0].files).not.toEqual([]);
-  for (const { id } of rows) expect(await everything(id)).toContain('"type":"turn"');
+  const shown = (await Promise.all(rows.map(({ id }) => everything(id)))).join();
+  expect(shown).toContain('as it is now. The log holds no hash of it.');
 });
 
 test('a changed log is shown as broken, beside runs that are whole', async () => {

@@ -23,6 +23,7 @@ import { addReport } from './commands/report.ts';
 import { addResume } from './commands/resume.ts';
 import { addRun } from './commands/run.ts';
 import { addRuns } from './commands/runs.ts';
+import { addUi } from './commands/ui.ts';
 import { addValidate } from './commands/validate.ts';
 import { addVerify } from './commands/verify.ts';
 import { arrangeHelp } from './help.ts';
@@ -40,6 +41,7 @@ const COMMANDS = [
   addValidate,
   addEval,
   addCompletion,
+  addUi,
   addRuns,
   addReport,
   addAudit,

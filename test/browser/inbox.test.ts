@@ -84,12 +84,14 @@ test('staged work shows its diff, and lands only when approved; a report offers 
 
 test('a plan is rejected with words, and the next one approved', async () => {
   const model = await serveModel({
-    orchestrator: ({ task }) => plan(packet(task.includes('SMALLER') ? 'second' : 'first')),
+    orchestrator: ({ task }) =>
+      plan(packet(task.includes('SMALLER') ? 'second' : 'first', { checks: ['ls -d .'] }), packet('docs')),
     worker: workers(),
   });
   const project = delegating(model, { review_plan: true, verify: gate('true') });
   exits(await project.run(), 2);
   const page = await openInbox(project);
+  for (const detail of ['ACCEPT-first', 'ls -d .']) await sees(page, detail);
   await page.getByRole('textbox').fill('SMALLER');
   await look(page, 'plan');
   await press(page, 'Reject');
@@ -140,6 +142,22 @@ test('a change request is denied with a note', async () => {
   await follow(page, 'the goal');
   await hasStatus(page, 'Needs you');
   await look(page, 'halted');
+});
+
+test('a proposed call is shown whole, and made when approved', async () => {
+  const save = call('save_fact', { title: 'Old news', body: 'It was so.' });
+  const model = await serveModel({
+    worker: [accept, save, call('expire_fact', { slug: 'old-news', reason: 'OUTDATED' }), done()],
+  });
+  const project = makeProject(model, [work()]);
+  exits(await project.run(), 0);
+  const page = await openInbox(project);
+  await sees(page, 'OUTDATED');
+  await look(page, 'proposal');
+  await press(page, 'Approve');
+  await page.locator('.toast.good').waitFor();
+  expect(project.has('memory/facts/old-news.md')).toBe(false);
+  expect(project.events('fact_expired')).toHaveLength(1);
 });
 
 test('a call in doubt is skipped', async () => {

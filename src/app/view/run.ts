@@ -63,12 +63,13 @@ export function describeRun(reading: Reading): RunView {
   return { ...screen.siftAll(view), id };
 }
 
-function listWaiting({ id, index: { state }, rest }: Reading, running: boolean): Waiting[] {
+function listWaiting({ id, index: { state, plans }, rest }: Reading, running: boolean): Waiting[] {
   return listItems(state, id, running).map((item) => {
     const phase = 'phase' in item ? item.phase : undefined;
     const raised = 'ref' in item ? item.ref : phase ? state.phases.get(phase)?.endedAt : [...state.doubtful.keys()];
     const decision = item.kind === 'arbitration' ? rest?.decisions.findLast((each) => each.phase === phase) : undefined;
-    return { ticket: sha256(JSON.stringify([item, raised])).slice(0, 24), item, decision };
+    const packets = item.kind === 'plan' ? plans.get(item.phase) : undefined;
+    return { ticket: sha256(JSON.stringify([item, raised])).slice(0, 24), item, decision, packets };
   });
 }
 

@@ -1,4 +1,5 @@
 /** What the viewer shows. The server sends these as JSON, and an HTML report embeds them. */
+import type { Packet } from '../../core/plan.ts';
 import type { Amount } from '../../core/spend.ts';
 import type { Claim } from '../../core/verdict.ts';
 import type { Arbitration, Debate } from '../../phases/panel/record.ts';
@@ -28,6 +29,8 @@ export interface Waiting {
   readonly ticket: string;
   readonly item: InboxItem;
   readonly decision?: DecisionView;
+  /** Of a held plan, in full. */
+  readonly packets?: readonly Packet[];
 }
 
 export interface DecisionView extends Debate {

@@ -95,15 +95,18 @@ function describeCall(event: CallEvent, args: object | undefined, content: strin
   };
 }
 
-/** Only a file that the log vouches for is shown. */
-function readProof({ places }: Reading, { proof, proof_sha256: hash }: LoggedEvent<'check'>): string {
-  if (typeof proof !== 'string') return "The log names no output for this check. See proofs/ in the run's folder.";
+/** Harnessie 1.1 logs neither the name of a check's output nor its hash. Any other file must match the log. */
+function readProof({ places }: Reading, event: LoggedEvent<'check'>): string {
+  const isVouched = typeof event.proof === 'string';
+  const proof = isVouched ? event.proof : `proofs/check-${asText(event.name)}-attempt${asText(event.attempt)}.txt`;
   const file = resolve(places.folder, proof);
-  const stat = file.startsWith(resolve(places.folder) + sep)
-    ? fs.lstatSync(file, { throwIfNoEntry: false })
-    : undefined;
+  const isInside = fs.existsSync(file) && fs.realpathSync(file).startsWith(fs.realpathSync(places.folder) + sep);
+  const stat = isInside ? fs.lstatSync(file) : undefined;
   if (!stat?.isFile()) return `${proof} is missing.`;
   if (stat.size > MAX_PROOF_BYTES) return `${proof} is too large to show here.`;
   const bytes = fs.readFileSync(file);
-  return sha256(bytes) === hash ? bytes.toString() : `${proof} was changed after it was recorded, so it is not shown.`;
+  if (!isVouched) return `${bytes.toString().trimEnd()}\n\n(${proof} as it is now. The log holds no hash of it.)`;
+  return sha256(bytes) === event.proof_sha256
+    ? bytes.toString()
+    : `${proof} was changed after it was recorded, so it is not shown.`;
 }

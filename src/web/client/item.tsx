@@ -5,6 +5,7 @@ import type { Reply, RunRow, Waiting } from '../../app/view/shapes.ts';
 import { useAction } from './actions.tsx';
 import { Debate } from './debate.tsx';
 import { Changes } from './diff.tsx';
+import { Plan } from './plan.tsx';
 import { snapshot } from './source.ts';
 import { Block, Text } from './text.tsx';
 
@@ -35,16 +36,22 @@ const LABELS: Record<Reply['action'], string> = {
 
 function Said({ lead, text, prose }: { lead: string; text: string; prose?: boolean }): JSX.Element {
   return (
-    <>
+    <div class="said">
       <p class="muted">
         <Text of={lead} />
       </p>
       <Block text={text} prose={prose} most={Infinity} />
-    </>
+    </div>
   );
 }
 
-function Subject({ run, waiting: { item, decision, ticket } }: { run: string; waiting: Waiting }): JSX.Element {
+function Subject({
+  run,
+  waiting: { item, decision, packets, ticket },
+}: {
+  run: string;
+  waiting: Waiting;
+}): JSX.Element {
   switch (item.kind) {
     case 'proposal':
       return (
@@ -71,7 +78,7 @@ function Subject({ run, waiting: { item, decision, ticket } }: { run: string; wa
     case 'maiden_voyage':
       return <Changes run={run} phase={item.phase} version={ticket} />;
     case 'plan':
-      return <Said lead="No worker starts until you approve it." text={item.outline} />;
+      return packets ? <Plan packets={packets} /> : <Block text={item.outline} most={Infinity} />;
     case 'arbitration':
       return decision ? <Debate decision={decision} /> : <Said lead="The positions are in:" text={item.record} />;
     case 'outcome_unknown':
