@@ -12,8 +12,9 @@ export async function graftMembers({ record, objects, desk }: Run, members: read
   let tree = current;
   for (const { name, merge } of members) {
     const folder = `${MEMBERS_FOLDER}/${name}`;
-    const work = record.state.phases.get(name)?.work?.tree;
-    if (merge || work === undefined) continue;
+    const work = record.state.trees.get(folder);
+    // The folder of one that has not run since it was last put there may hold later edits.
+    if (merge || work === undefined || !record.state.cluster?.ungathered.has(name)) continue;
     const old: Change[] = [...tree.entries()]
       .filter(([path]) => path.startsWith(`${folder}/`))
       .map(([path]) => ({ path }));
