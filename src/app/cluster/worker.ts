@@ -11,6 +11,7 @@ import { openDatabase } from '../../store/postgres/database.ts';
 import { postgresObjects } from '../../store/postgres/object-server.ts';
 import { removeFolder } from '../../workspace/open.ts';
 import { shareObjects } from '../../workspace/shared-objects.ts';
+import { admitPlugins } from '../plugins.ts';
 import { requireProject } from '../validate.ts';
 import { admitOnce, objectsOf } from '../wire.ts';
 import { type HostOptions, type JobHost, openHost } from './host.ts';
@@ -33,6 +34,11 @@ export async function openWorker({ models: choice, env, contained, onJob, ...giv
   const root = fs.realpathSync(resolve(given.root));
   const project = fs.existsSync(join(root, 'config/models.yaml')) ? requireProject(root).project : undefined;
   const models = findModels(choice, env, project !== undefined);
+  const workspace = join(root, 'workspace');
+  const { tools, receipts } = await admitPlugins(given.plugins, {
+    root,
+    workspace: project && fs.existsSync(workspace) ? fs.realpathSync(workspace) : undefined,
+  });
   makePrivateFolder(root);
   const home = privateFolder(root, 'worker');
   fs.mkdirSync(home, { recursive: true });
@@ -46,9 +52,10 @@ export async function openWorker({ models: choice, env, contained, onJob, ...giv
   const database = await openDatabase(env);
   const objects = shareObjects(objectsOf(home), postgresObjects(database));
   const sandbox = admitOnce(env);
-  const equipment = { home, env, project, models, tools: [], objects, sandbox };
+  const equipment = { home, env, project, models, tools, objects, sandbox };
   const notes = [
     `Serves ${[project && "this project's workflows", models && 'runs of do'].filter(Boolean).join(' and ')}.`,
+    ...receipts.map(({ name, version }) => `The plugin ${name} ${version} runs outside the sandbox.`),
     ...((await sandbox()).kind === 'unavailable'
       ? ['No sandbox works here, so every job will be refused. See harnessie doctor.']
       : []),

@@ -1,9 +1,10 @@
-import { type Command, InvalidArgumentError } from 'commander';
+import type { Command } from 'commander';
 import { type ClusterChoice, DEFAULT_CLUSTER } from '../../app/cluster/cluster.ts';
 import type { ModelChoice } from '../../config/user-models.ts';
 import type { Answer, Context } from '../answer.ts';
 import { answerWith } from '../command.ts';
 import { printAside } from '../terminal.ts';
+import { collect, parseCount } from './flag-values.ts';
 
 export interface ClusterFlags extends Partial<Omit<ClusterChoice, 'address'>> {
   readonly temporal?: string;
@@ -48,10 +49,7 @@ export function addCluster(program: Command): void {
     .option('--contained', 'declare this queue fit for contained jobs')
     .option('--concurrency <count>', 'how many jobs to do at once', parseCount(1), 8)
     .option('--drain-seconds <count>', 'how long running jobs may finish after Ctrl-C or SIGTERM', parseCount(0), 300)
-    .option('--plugin <name>', 'admit an installed plugin; repeatable', (name: string, names: string[] = []) => [
-      ...names,
-      name,
-    ])
+    .option('--plugin <name>', 'admit an installed plugin; repeatable', collect)
     .option('--models <file>', 'the models for runs of do')
     .option('--model <name>', 'or one model, as for do')
     .option('--base-url <url>', "the address of that model's server")
@@ -64,13 +62,6 @@ export function addCluster(program: Command): void {
     .argument('<run_id>')
     .argument('<folder>', 'it is written to runs/<run_id> in this folder');
   answerWith(exporting, exportFolder, { pull: false });
-}
-
-function parseCount(least: number): (text: string) => number {
-  return (text) => {
-    if (/^\d{1,6}$/.test(text) && Number(text) >= least) return Number(text);
-    throw new InvalidArgumentError(`Give a whole number from ${least}.`);
-  };
 }
 
 async function work({ root }: Context, _: [], flags: WorkerFlags): Promise<Answer> {
