@@ -21,8 +21,8 @@ const postgres = await startPostgres(base);
 afterAll(() => postgres.kill().then(() => fs.rmSync(base, { recursive: true })));
 let databases = 0;
 
-async function makeDatabase() {
-  await sql(postgres.address, `CREATE DATABASE test${++databases}`);
+async function makeDatabase(options = '') {
+  await sql(postgres.address, `CREATE DATABASE test${++databases} ${options}`);
   const url = postgres.address.replace(/postgres$/, `test${databases}`);
   /** Each call stands for another machine. */
   async function connect(key = 'k'.repeat(32)) {
@@ -72,6 +72,11 @@ test('machines that start together migrate once, and an older Harnessie refuses 
   expect(versions).toEqual(MIGRATIONS.map((_, at) => ({ version: at + 1 })));
   await sql(url, 'INSERT INTO harnessie.migrations VALUES ($1)', [MIGRATIONS.length + 1]);
   await expect(connect()).rejects.toMatchObject({ code: 'cluster.newer_schema' });
+});
+
+test('a database that cannot hold every character is refused before any run', async () => {
+  const { connect } = await makeDatabase("ENCODING 'LATIN1' TEMPLATE template0");
+  await expect(connect()).rejects.toThrow('encoded in LATIN1');
 });
 
 test('a new step runs on a database that holds runs, and one that fails changes nothing', async () => {

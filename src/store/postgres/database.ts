@@ -93,7 +93,9 @@ export async function openDatabase(env: NodeJS.ProcessEnv): Promise<Database> {
     await patiently(() => once(migrate), 1000);
   } catch (error) {
     await pool.end();
-    throw error instanceof OperatorError ? error : new StoreUnavailable(error);
+    if (error instanceof OperatorError) throw error;
+    const message = `Postgres refused the user or database of ${URL_VARIABLE}: ${errorMessage(error)}`;
+    throw new OperatorError('cluster.postgres_refused', message);
   }
   return {
     pool,
@@ -105,6 +107,12 @@ export async function openDatabase(env: NodeJS.ProcessEnv): Promise<Database> {
 }
 
 async function migrate(client: PoolClient): Promise<void> {
+  // Any other encoding would fail at the first character that it lacks, in the middle of a run.
+  const [{ server_encoding: encoding }] = (await client.query('SHOW server_encoding')).rows;
+  if (encoding !== 'UTF8' && encoding !== 'SQL_ASCII') {
+    const message = `The database of ${URL_VARIABLE} is encoded in ${encoding}. Use one that is encoded in UTF8.`;
+    throw new OperatorError('cluster.postgres_refused', message);
+  }
   await client.query('SELECT pg_advisory_xact_lock($1)', [MIGRATION_LOCK]);
   const { rows: tables } = await client.query("SELECT to_regclass('harnessie.migrations') AS found");
   if (!tables[0].found) {
