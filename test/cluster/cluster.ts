@@ -84,6 +84,9 @@ export async function openCluster() {
 
   function enrol(project: TestProject): TestProject {
     Object.assign(project.env, env);
+    // The jobs of a test that failed midway would hold the shared workers, and hang the next test.
+    const end = 'UPDATE harnessie.runs SET session = NULL; DELETE FROM harnessie.leases';
+    onTestFailed(async () => void (await sql(postgres.address, end).catch(() => undefined)));
     onTestFailed(() => console.log(workers.map((each) => `== ${each.name}\n${each.output().slice(-600)}`).join('\n')));
     return project;
   }
