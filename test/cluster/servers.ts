@@ -1,5 +1,5 @@
 /** A real Postgres, a real Temporal and real workers, on loopback. The benchmark uses them too. */
-import { type ChildProcess, execFileSync, type SpawnOptions, spawn } from 'node:child_process';
+import { type ChildProcess, execFileSync, type SpawnOptions, spawn, spawnSync } from 'node:child_process';
 import { once } from 'node:events';
 import fs from 'node:fs';
 import { type AddressInfo, createServer } from 'node:net';
@@ -74,7 +74,13 @@ function findPostgres(): string {
   const debian = '/usr/lib/postgresql';
   const versions = fs.existsSync(debian) ? fs.readdirSync(debian).sort((a, b) => Number(b) - Number(a)) : [];
   const found = versions.map((version) => join(debian, version, 'bin')).find((bin) => fs.existsSync(`${bin}/initdb`));
-  return found ?? execFileSync('pg_config', ['--bindir'], { encoding: 'utf8' }).trim();
+  return found ?? (spawnSync('pg_config', ['--bindir'], { encoding: 'utf8' }).stdout ?? '').trim();
+}
+
+/** Why the servers cannot be started here, if they cannot. */
+export function findMissingServer(): string | undefined {
+  if (spawnSync(join(findPostgres(), 'initdb'), ['--version']).status !== 0) return 'no Postgres server is installed';
+  return spawnSync('temporal', ['--version']).status === 0 ? undefined : 'there is no temporal command on the PATH';
 }
 
 /** `folder` must be reachable by the postgres user, because Postgres does not run as root. */
@@ -115,7 +121,7 @@ export async function startTemporal(folder: string): Promise<Server> {
   ];
   let server: Process | undefined;
   async function start(): Promise<void> {
-    server = launch(process.env.TEMPORAL_CLI || 'temporal', args, { env: { PATH: process.env.PATH, HOME: folder } });
+    server = launch('temporal', args, { env: { PATH: process.env.PATH, HOME: folder } });
     await whenReady(server, async () => {
       const connection = await Connection.connect({ address, connectTimeout: 500 });
       return connection.workflowService.describeNamespace({ namespace: 'default' }).finally(() => connection.close());
