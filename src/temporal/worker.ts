@@ -2,7 +2,7 @@
 import type { JobHost } from '../app/cluster/host.ts';
 import { loadPeer } from '../core/optional-peer.ts';
 import { packagePath } from '../core/package-path.ts';
-import { errorCode } from '../core/problem.ts';
+import { errorCode, errorMessage, OperatorError } from '../core/problem.ts';
 import type { JobOrder, JobResult } from '../graph/session.ts';
 import { connectionOptions, namespaceOf, type TemporalAddress, unreachable } from './connection.ts';
 
@@ -48,10 +48,16 @@ export async function serveJobs(host: JobHost, options: WorkerOptions): Promise<
   const connection = await NativeConnection.connect(connectionOptions(options, env)).catch((error: unknown) => {
     throw unreachable(options, error);
   });
+  const namespace = namespaceOf(options, env);
   try {
+    // The SDK asks this too, but its failure says nothing and keeps the process alive.
+    await connection.workflowService.describeNamespace({ namespace }).catch((error: unknown) => {
+      const message = `Temporal refused the worker in namespace ${namespace}: ${errorMessage(error)}`;
+      throw new OperatorError('cluster.temporal_refused', message);
+    });
     const worker = await Worker.create({
       connection,
-      namespace: namespaceOf(options, env),
+      namespace,
       taskQueue,
       identity: host.name,
       workflowBundle: { codePath: packagePath('dist', 'temporal-workflow.js') },
