@@ -127,6 +127,7 @@ test('a client may leave, and the run goes on until it attaches again', async ()
   expect(JSON.parse((await project.cli('report', id, '--json')).stdout)).toMatchObject({
     phases: [{ status: 'passed' }],
   });
+  expect(answer(await project.cli('audit', id, '--json'), 0).seal).toBe('open');
   expect(project.has('workspace/a')).toBe(false);
   exits(await project.resume(), 0);
   await expectWhole();

@@ -59,7 +59,7 @@ test('a delegated run ends with the tree of one process, and every reader works 
   expect(exits(await stranger.cli('export', id, offline.root), 2).stderr).toContain('exists');
   for (const reader of [stranger, offline]) {
     expect(answer(await reader.cli('report', id, '--json'), 0).status).toBe('passed');
-    exits(await reader.cli('audit', id), 0);
+    expect(answer(await reader.cli('audit', id, '--json'), 0).seal).toBe('closed');
     expect(exits(await reader.cli('diff', id), 0).stdout).toBe(diff);
   }
   expect(offline.read(`runs/${id}/journal.jsonl`)).toContain('phase:build');

@@ -9,7 +9,6 @@ import { openMirror } from '../../store/postgres/mirror.ts';
 import { postgresObjects } from '../../store/postgres/object-server.ts';
 import { hasRun } from '../../store/postgres/postgres-store.ts';
 import { readRun } from '../../store/read-run.ts';
-import { encodeSeal } from '../../store/seal.ts';
 import { shareObjects } from '../../workspace/shared-objects.ts';
 import type { Objects } from '../../workspace/workspace.ts';
 import { objectsOf } from '../wire.ts';
@@ -64,9 +63,6 @@ export async function exportRun(home: string, runId: string, env: NodeJS.Process
   await pullRuns([{ home, runId }], env);
   if (!fs.existsSync(places.log))
     throw new OperatorError('run.unknown', `There is no run "${runId}" in this database.`, { next: 'harnessie runs' });
-  const { chain, state } = await readRun(home, runId);
-  if (chain.faults.length === 0 && !state.cluster?.open)
-    fs.writeFileSync(places.seal, encodeSeal({ ...chain.head, closed: true }));
   fs.rmSync(places.mirror);
   return places.folder;
 }

@@ -5,7 +5,7 @@ import { replaceFile } from '../../core/replace-file.ts';
 import { journalLine } from '../journal.ts';
 import { makeOwnerOnly, makePrivateFolder, type RunPlaces, runPlaces } from '../places.ts';
 import { openResultsFile, type ResultsFile } from '../results-file.ts';
-import { encodeSeal } from '../seal.ts';
+import { encodeSeal, readSeal } from '../seal.ts';
 import type { Database } from './database.ts';
 import { readStoredMap } from './postgres-store.ts';
 
@@ -37,20 +37,22 @@ export async function openMirror(database: Database, home: string, id: string): 
   saveProgress();
 
   async function pull(): Promise<void> {
-    const [row] = await database.query<{ seq: string; head: string }>(
-      'SELECT seq, head FROM harnessie.runs WHERE id = $1',
+    const [row] = await database.query<{ seq: string; head: string; closed: boolean }>(
+      'SELECT seq, head, session IS NULL AS closed FROM harnessie.runs WHERE id = $1',
       [id],
     );
     const seq = Number(row?.seq ?? 0);
     const earlier = JSON.stringify(progress);
     await pullArtifacts(database, places, id, progress);
+    const sealed = seq > progress.seq && readSeal(places.seal);
+    if (typeof sealed === 'object' && sealed.closed) replaceFile(places.seal, encodeSeal({ ...sealed, closed: false }));
     // What a kill left of an earlier pull is copied again.
     if (seq > progress.seq && fs.existsSync(places.log)) fs.truncateSync(places.log, progress.bytes);
     while (progress.seq < seq)
       await pullPage(database, { places, id, results, progress }, Math.min(seq, progress.seq + PAGE));
     if (JSON.stringify(progress) === earlier) return;
-    // It stays open: the run can always go on in Postgres.
-    replaceFile(places.seal, encodeSeal({ seq, sha256: row?.head ?? 'genesis', closed: false }));
+    // It is open while workers may write.
+    replaceFile(places.seal, encodeSeal({ seq, sha256: row?.head ?? 'genesis', closed: row?.closed ?? false }));
     saveProgress();
   }
 
