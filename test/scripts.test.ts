@@ -36,13 +36,16 @@ describe.runIf(process.platform === 'linux')('getting bubblewrap', () => {
   });
 });
 
+const counts = (numPassedTests: number, numFailedTests: number) => JSON.stringify({ numPassedTests, numFailedTests });
+
 test.each([
-  [{ numPassedTests: 5, numFailedTests: 0 }, [], '5 passed, 0 failed', 0],
-  [{ numPassedTests: 3, numFailedTests: 2 }, ['tests'], '3 passed, 2 failed', 1],
-  [{ numPassedTests: 5, numFailedTests: 0 }, ['tests', 'knip'], '5 passed, 2 failed', 1],
+  [{ 'tests.json': counts(5, 0), 'browser.json': counts(2, 0) }, [], '7 passed, 0 failed', 0],
+  [{ 'tests.json': counts(3, 2) }, ['tests'], '3 passed, 2 failed', 1],
+  [{ 'tests.json': counts(3, 2), 'browser.json': counts(1, 0) }, ['tests', 'browser'], '4 passed, 3 failed', 1],
+  [{ 'tests.json': counts(5, 0) }, ['tests', 'knip'], '5 passed, 2 failed', 1],
   [{}, [], '0 passed, 0 failed', 1],
-])('CI counts %j with failed steps %j as "%s"', (report, steps, line, code) => {
-  const path = join(folder({ report: JSON.stringify(report) }), 'report');
-  const result = spawnSync(process.execPath, ['scripts/count-results.mjs', path, ...steps], { encoding: 'utf8' });
+])('CI counts %j with failed steps %j as "%s"', (reports, steps, line, code) => {
+  const args = ['scripts/count-results.mjs', folder(reports), ...steps];
+  const result = spawnSync(process.execPath, args, { encoding: 'utf8' });
   expect([result.stdout.trim().split('\n').at(-1), result.status]).toEqual([line, code]);
 });
