@@ -13,7 +13,7 @@ const GROUPS = [
   ['phases'],
   ['app'],
   ['library'],
-  ['web', 'mcp', 'temporal', 'evals', 'index.ts', 'testing.ts'],
+  ['web', 'mcp', 'temporal', 'index.ts', 'testing.ts'],
   ['cli'],
 ];
 
