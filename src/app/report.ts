@@ -72,6 +72,8 @@ export interface RunReport {
   readonly halt: HaltReport | null;
   /** Why it was interrupted. A kill records no cause. */
   readonly interruption: string | null;
+  /** It is running on workers, and no client is attached here. */
+  readonly detached: boolean;
   readonly next: string | null;
   /** What the operator should know before trusting the result. */
   readonly notes: readonly string[];
@@ -106,7 +108,8 @@ export async function readReport(home: string, runId: string, { own = false } = 
     routings.follow(event);
   });
   const faults = listChainFaults(chain);
-  const status = faults.length > 0 ? 'broken' : judgeRun(state, trail, leased);
+  const status = faults.length > 0 ? 'broken' : judgeRun(state, trail, leased || state.cluster?.open === true);
+  const detached = status === 'running' && !leased;
   const phases = reportPhases(state, trail, status, routings.of);
   const items = status === 'broken' ? [] : listItems(state, runId, leased);
   const recorded = status === 'halted' ? (trail.refusal ?? findCause(state, phases)) : undefined;
@@ -115,7 +118,7 @@ export async function readReport(home: string, runId: string, { own = false } = 
   const [resume, audit, report] = ['resume', 'audit', 'report'].map((command) => `harnessie ${command} ${id}`);
   const next = { passed: null, halted: cause?.next ?? resume, interrupted: resume, broken: audit, running: report };
   const plugins = trail.plugins?.map((name) => ` --plugin ${quote(name)}`).join('') ?? '';
-  const advice = next[status]?.replace(/^harnessie resume .*/, (command) => command + plugins);
+  const advice = (detached ? resume : next[status])?.replace(/^harnessie resume .*/, (command) => command + plugins);
   const launch = state.configured ?? state.start;
   return {
     run_id: runId,
@@ -129,6 +132,7 @@ export async function readReport(home: string, runId: string, { own = false } = 
     answer: status === 'passed' ? (phases.at(-1)?.report ?? null) : null,
     halt: cause ? reportHalt(trail.repository ? adviseForDo(cause) : cause, places.folder) : null,
     interruption: status === 'interrupted' && state.end?.kind === 'run_interrupted' ? asText(state.end.cause) : null,
+    detached,
     next: advice ?? null,
     notes: notes.list(),
     waiting: items.length,

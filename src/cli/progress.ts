@@ -165,6 +165,16 @@ function describeNotice(event: LoggedEvent): string | undefined {
       return `the project differs from ${event.manifest}: ${brief(event.problems.join('; '))}`;
     case 'operation_abandoned':
       return `the interrupted step ${event.step} cannot be undone, because another run has used the workspace since`;
+    case 'queue_unserved':
+      return `no worker serves the queue ${event.queue}, so its jobs wait for one`;
+    case 'job_refused':
+      return `worker ${event.worker} refused ${event.job}: ${brief(event.reason)}`;
+    case 'job_started':
+      return event.attempt > 1 ? `${event.job} goes on with worker ${event.worker}` : undefined;
+    case 'cluster_attached':
+      return event.changed.length > 0
+        ? `the workers go on without your changes to ${event.changed.join(', ')}`
+        : undefined;
     case 'log_repaired':
       return `set aside a half-written end of the log, as ${event.saved} in the run's folder`;
     default:

@@ -123,6 +123,7 @@ function describeOutcome(report: RunReport): Line[] {
         `  See every fault: ${report.next}`,
       ];
     case 'running':
+      if (report.detached) return [`Workers have this run, and go on with it. Attach to it: ${report.next}`];
       return [`Another process is working on this run. Look again: ${report.next}`];
     case 'interrupted':
       return [

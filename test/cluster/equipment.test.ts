@@ -71,11 +71,14 @@ test('what a networked command installs lasts for its job alone', async () => {
   expect(project.has('workspace/node_modules/tool')).toBe(false);
 });
 
-test('a project with MCP servers is refused, and a local run stays local', async () => {
+test('a local run stays local, and a file past the limit or an MCP server is refused', async () => {
   await cluster.serve({});
   const project = cluster.project([work({ verify: gate('false') })]);
   exits(await project.run(), 2);
   expect(exits(await project.resume(...cluster.flags()), 2).stderr).toContain('started with --temporal');
+  project.write({ 'workspace/large': '' });
+  fs.truncateSync(project.path('workspace/large'), (128 << 20) + 1);
+  expect(exits(await project.run(...cluster.flags()), 2).stderr).toContain('large is over 128 MiB');
   project.write({ 'config/tools.yaml': { schema_version: 1, mcp_servers: { files: { command: 'true' } } } });
   expect(exits(await project.run(...cluster.flags()), 2).stderr).toContain('cannot use the mcp_servers');
 });
