@@ -5,7 +5,7 @@ import fs from 'node:fs';
 import { createServer, type Server as HttpServer } from 'node:http';
 import type { AddressInfo } from 'node:net';
 import { dirname, join, resolve } from 'node:path';
-import { json } from 'node:stream/consumers';
+import { text } from 'node:stream/consumers';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { promisify } from 'node:util';
 import {
@@ -95,7 +95,9 @@ async function time({ base, postgres, temporal }: Bench, { workers, turnMs, atOn
   try {
     const from = performance.now();
     const args = [CLI, 'run', 'workflow.yaml', '--goal', 'measure', ...there];
-    await promisify(execFile)(process.execPath, args, { cwd: root, env, maxBuffer: 1 << 26 });
+    await promisify(execFile)(process.execPath, args, { cwd: root, env, maxBuffer: 1 << 26 }).catch(({ stdout }) => {
+      throw new Error(`The run did not pass.\n${String(stdout).slice(-2000)}`);
+    });
     const elapsed = performance.now() - from;
     const made = fs.readdirSync(join(root, 'workspace')).length;
     if (made !== PACKETS) throw new Error(`The run made ${made} files, not ${PACKETS}.`);
@@ -124,7 +126,8 @@ function chooseCall({ tools, messages }: Asked): [name: string, args: object] {
 async function serveModel(turnMs: number): Promise<HttpServer> {
   let calls = 0;
   const server = createServer(async (request, response) => {
-    const [name, args] = chooseCall((await json(request)) as Asked);
+    const body = await text(request);
+    const [name, args] = chooseCall(JSON.parse(body));
     if (turnMs > 0) await sleep(turnMs);
     const call = {
       index: 0,
@@ -133,7 +136,8 @@ async function serveModel(turnMs: number): Promise<HttpServer> {
       function: { name, arguments: JSON.stringify(args) },
     };
     const choice = { index: 0, delta: { role: 'assistant', tool_calls: [call] }, finish_reason: 'tool_calls' };
-    const chunk = JSON.stringify({ choices: [choice], usage: { prompt_tokens: 1, completion_tokens: 1 } });
+    const usage = { prompt_tokens: body.length >> 2, completion_tokens: 20 };
+    const chunk = JSON.stringify({ choices: [choice], usage });
     response.writeHead(200, { 'content-type': 'text/event-stream' }).end(`data: ${chunk}\n\ndata: [DONE]\n\n`);
   });
   await once(server.listen(0, '127.0.0.1'), 'listening');
