@@ -1,4 +1,5 @@
 /** The client's side of Temporal: start a session's workflow, or find it again, and wait for it. */
+import { once, setMaxListeners } from 'node:events';
 import { setTimeout as sleep } from 'node:timers/promises';
 import type { JobEngine } from '../app/cluster/cluster.ts';
 import { loadPeer } from '../core/optional-peer.ts';
@@ -34,11 +35,20 @@ export async function openEngine(where: TemporalAddress, env: NodeJS.ProcessEnv)
     return workflow.getHandle(workflowId).result();
   }
 
+  /** The SDK hears an abort only during a call, and leaves a listener behind for each poll. */
+  async function untilAborted(plan: SessionPlan, signal: AbortSignal): Promise<SessionResult> {
+    signal.throwIfAborted();
+    const own = AbortSignal.any([signal]);
+    setMaxListeners(0, own);
+    const aborted = once(own, 'abort').then(() => Promise.reject(own.reason));
+    return Promise.race([aborted, connection.withAbortSignal(own, () => startAndWait(plan))]);
+  }
+
   return {
     async run(plan: SessionPlan, signal: AbortSignal): Promise<SessionResult> {
       for (;;) {
         try {
-          return await connection.withAbortSignal(signal, () => startAndWait(plan));
+          return await untilAborted(plan, signal);
         } catch (error) {
           signal.throwIfAborted();
           // Somebody ended it in Temporal itself.

@@ -37,7 +37,7 @@ test('a run in the first schema is read, exported and resumed, and migrating giv
     expect(reader.read(`.boundary/${RUN}.json`)).toContain('dana@clinic.org');
   }
 
-  project.write({ 'workspace/mended': '' });
+  project.write({ 'workspace/mended': '', [`.harnessie/runs/${RUN}/started-here`]: '' });
   await cluster.worker(project, {});
   expect(answer(await project.cli('resume', RUN, ...cluster.flags(), '--json'), 0).status).toBe('passed');
   expect(new Set(model.requests.map(({ role }) => role))).toEqual(new Set(['worker']));

@@ -79,6 +79,15 @@ test('a database that cannot hold every character is refused before any run', as
   await expect(connect()).rejects.toThrow('encoded in LATIN1');
 });
 
+test("the server drops a machine that vanishes, and its default isolation is not the store's", async () => {
+  const { url, connect } = await makeDatabase();
+  await sql(url, `ALTER DATABASE test${databases} SET default_transaction_isolation = 'repeatable read'`);
+  const select =
+    "SELECT current_setting('tcp_keepalives_idle') AS idle, current_setting('transaction_isolation') AS level";
+  const { rows } = await (await connect()).transaction((client) => client.query(select));
+  expect(rows).toEqual([{ idle: '15', level: 'read committed' }]);
+});
+
 test('a new step runs on a database that holds runs, and one that fails changes nothing', async () => {
   const { url, connect, client } = await startRun();
   await client.append(note('kept'));

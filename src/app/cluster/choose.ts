@@ -21,6 +21,8 @@ export function chooseCluster(
       ? undefined
       : refuse('The flags for many machines need a run that was started with --temporal.');
   }
+  if (record && 'startedHere' in record && !record.startedHere)
+    return refuse('This run was started in another folder, which has its workspace. Resume it there.');
   const { address, ...rest } = { ...DEFAULT_CLUSTER, ...earlier?.cluster, ...given };
   if (!cluster || address === undefined)
     return refuse('This run is on many machines. Resume it with --temporal ADDRESS.');

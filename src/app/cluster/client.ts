@@ -5,6 +5,7 @@ import { type Halt, pause } from '../../core/halt.ts';
 import { canonicalJson } from '../../core/hash.ts';
 import { OperatorError } from '../../core/problem.ts';
 import type { SessionResult } from '../../graph/session.ts';
+import { hasPassed } from '../../phases/visit.ts';
 import { postgresObjects } from '../../store/postgres/object-server.ts';
 import { land } from '../../tools/land.ts';
 import { mergeTrees } from '../../workspace/merge.ts';
@@ -59,6 +60,9 @@ export async function executeOnCluster(given: Omit<Client, 'record'>): Promise<E
   await stageVoyages({ ...run, workflow: brief.workflow });
   if (result.status === 'passed' && changed.length > 0)
     return { kind: 'refused', phase: '(resume)', halt: outdated(changed) };
+  // The log is the record. Temporal remembers more than it does once a database has been restored from a backup.
+  const unproven = result.status === 'passed' && run.workflow.phases.find((phase) => !hasPassed(run, phase));
+  if (unproven) return { kind: 'refused', phase: '(workers)', halt: notInLog(unproven.name) };
   if (result.status === 'passed' || result.status === 'halted')
     return { kind: 'ended', passed: result.status === 'passed', reached: result.reached };
   if (result.status === 'refused') return { kind: 'refused', phase: '(workers)', halt: noWorker(record) };
@@ -85,6 +89,13 @@ function outdated(changed: readonly string[]): Halt {
   return pause('environment', {
     summary: `the workers finished with the settings that they were given, and since then you changed ${changed.join(', ')}`,
     remedy: 'To apply the changes, repeat any flags that you gave',
+  });
+}
+
+function notInLog(phase: string): Halt {
+  return pause('environment', {
+    summary: `Temporal says that the run passed, and the log does not show that ${phase} did`,
+    remedy: 'To go on from the log',
   });
 }
 

@@ -41,7 +41,7 @@ export interface Installation {
   readonly tree: string;
 }
 
-/** It holds no endpoint and no key: a worker has its own, and refuses the job unless `config` matches. */
+/** It holds no key. A worker has its own settings, and refuses the job unless `config` matches. */
 export interface Brief {
   readonly plan: SessionPlan;
   readonly workflow: Workflow;

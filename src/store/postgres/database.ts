@@ -9,6 +9,8 @@ const URL_VARIABLE = 'HARNESSIE_POSTGRES_URL';
 const PATIENCE_MS = 120_000;
 /** A frozen worker must not hold a run's row for longer than this. */
 export const IDLE_TRANSACTION_MS = 5000;
+/** A machine that vanishes, such as a laptop that is closed, would otherwise keep its locks for two hours. */
+const DROP_SILENT_PEER = '-c tcp_keepalives_idle=15 -c tcp_keepalives_interval=5 -c tcp_user_timeout=30000';
 const MIGRATION_LOCK = 0x6861726e;
 /** SQLSTATE classes of a lost connection, a server that is starting or stopping, and a lack of resources. */
 const PASSING_STATE = /^(08|25P03|40|53|57)/;
@@ -55,7 +57,8 @@ export async function patiently<T>(work: () => Promise<T>, patienceMs = PATIENCE
 export async function begin<T>(pool: Pool, first: (client: PoolClient) => Promise<T>): Promise<[PoolClient, T]> {
   const client = await pool.connect();
   try {
-    const [, value] = await Promise.all([client.query('BEGIN'), first(client)]);
+    // Whatever the server's default, a statement that follows a lock must see all that was committed before it.
+    const [, value] = await Promise.all([client.query('BEGIN ISOLATION LEVEL READ COMMITTED'), first(client)]);
     return [client, value];
   } catch (error) {
     client.release(true);
@@ -74,6 +77,8 @@ export async function openDatabase(env: NodeJS.ProcessEnv): Promise<Database> {
     connectionString,
     connectionTimeoutMillis: 10_000,
     keepAlive: true,
+    keepAliveInitialDelayMillis: 15_000,
+    options: DROP_SILENT_PEER,
     // Statements go out without waiting for each other's answers, so a run's row is locked for one round trip.
     pipeline: true,
     idle_in_transaction_session_timeout: IDLE_TRANSACTION_MS,
