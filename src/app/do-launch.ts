@@ -14,9 +14,14 @@ export interface DoChoices {
   readonly unprotect?: readonly string[];
   readonly includeIgnored?: readonly string[];
   readonly uncommitted?: 'include' | 'ignore';
+  /** How many packets run at once. */
+  readonly maxParallel?: number;
 }
 
-export interface DoLaunch extends Launch, Required<Omit<DoChoices, 'includeIgnored' | 'uncommitted'>> {
+export interface DoLaunch
+  extends Launch,
+    Required<Omit<DoChoices, 'includeIgnored' | 'uncommitted' | 'maxParallel'>>,
+    Pick<DoChoices, 'maxParallel'> {
   /** The top of the checkout that it started in. */
   readonly root: string;
   readonly imported: Imported;

@@ -7,7 +7,8 @@ import type { DoLaunch } from './do-launch.ts';
 export const DO_PHASE = 'goal';
 const PACKETS_AT_ONCE = 4;
 
-export function buildWorkflow({ workflow: name, checks, reviewPlan, allowNetwork }: DoLaunch): Workflow {
+export function buildWorkflow(launch: DoLaunch): Workflow {
+  const { workflow: name, checks, reviewPlan, allowNetwork, maxParallel = PACKETS_AT_ONCE } = launch;
   // Only what the operator chose, so that neither new ceilings nor a newer version restart the work.
   const fingerprint = sha256(JSON.stringify({ checks, reviewPlan, allowNetwork }));
   const phase: Phase = {
@@ -41,5 +42,5 @@ export function buildWorkflow({ workflow: name, checks, reviewPlan, allowNetwork
     },
     fingerprint,
   };
-  return { name, path: name, sha256: fingerprint, phases: [phase], maxParallel: PACKETS_AT_ONCE };
+  return { name, path: name, sha256: fingerprint, phases: [phase], maxParallel };
 }

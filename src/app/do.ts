@@ -58,7 +58,7 @@ export async function doGoal(
   const checks = choices.checks ?? [(await detect()) ?? []].flat();
   const launch: DoLaunch & ToolChoice = {
     ...{ workflow: 'do', goal, root, imported, checks, reviewPlan, allowNetwork, unprotect },
-    ...{ models, modelSource: resolved.source, tools },
+    ...{ models, modelSource: resolved.source, tools, maxParallel: choices.maxParallel },
   };
   const id = newRunId();
   const setup = await setUp(home, id, launch, resolved);
@@ -98,7 +98,8 @@ export async function resumeGoal(options: ResumeOptions, record: Recorder, earli
     const message = `Run ${id} took its models from ${earlier.modelSource}, and would now take them from ${resolved.source}. Restore the first, or choose.`;
     throw refuse('models.changed', message, `harnessie resume ${id} --models FILE`);
   }
-  const launch = { ...earlier, goal, models, modelSource: resolved.source };
+  const { maxParallel = earlier.maxParallel } = options;
+  const launch = { ...earlier, goal, models, modelSource: resolved.source, maxParallel };
   return carryOut(options, { id, launch, setup: await setUp(home, id, launch, resolved), record });
 }
 

@@ -59,6 +59,7 @@ export interface ResumeOptions extends Supervision {
   readonly models?: string;
   readonly maxUsd?: number;
   readonly maxTokens?: number;
+  readonly maxParallel?: number;
   /** What to do with an interrupted call whose outcome is unknown. */
   readonly interrupted?: 'rerun' | 'skip';
 }

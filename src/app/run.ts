@@ -32,6 +32,10 @@ export function resumeRun(options: ResumeOptions): Promise<RunOutcome> {
       const message = "--models, --max-usd and --max-tokens are for runs of do. Set a project's in config/models.yaml.";
       throw new OperatorError('usage', message, { next: `harnessie resume ${id}` });
     }
+    if (options.maxParallel !== undefined) {
+      const message = "--max-parallel is for runs of do. Set max_parallel in the project's workflow.";
+      throw new OperatorError('usage', message, { next: `harnessie resume ${id}` });
+    }
     const setup = await setUpProject(options.root, workflow);
     const launch = { workflow: setup.workflow.path, goal: options.goal ?? earlier?.goal ?? '' };
     return carryOut(options, { id, launch, setup, record });

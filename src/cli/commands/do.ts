@@ -3,13 +3,13 @@ import type { DoChoices } from '../../app/do-launch.ts';
 import type { ModelChoice } from '../../config/user-models.ts';
 import type { Answer, Context } from '../answer.ts';
 import { answerWith } from '../command.ts';
-import { collect, parseDollars, parseTokens } from './flag-values.ts';
+import { collect, parseCount, parseDollars, parseTokens } from './flag-values.ts';
 import { allowHostOption } from './network-flags.ts';
 import { addRunFlags, type RunFlags } from './run-flags.ts';
 
 type Flags = RunFlags &
   Omit<ModelChoice, 'file'> &
-  Pick<DoChoices, 'reviewPlan' | 'allowNetwork' | 'unprotect' | 'includeIgnored' | 'uncommitted'> & {
+  Pick<DoChoices, 'reviewPlan' | 'allowNetwork' | 'unprotect' | 'includeIgnored' | 'uncommitted' | 'maxParallel'> & {
     readonly models?: string;
     readonly tools?: string;
     readonly check?: string[];
@@ -46,7 +46,8 @@ export function addModelLimits(command: Command): Command {
   return command
     .option('--models <file>', 'a models.yaml')
     .option('--max-usd <dollars>', 'the ceiling of the whole run, resumes included', parseDollars)
-    .option('--max-tokens <count>', 'the same, in tokens', parseTokens);
+    .option('--max-tokens <count>', 'the same, in tokens', parseTokens)
+    .option('--max-parallel <count>', 'how many packets run at once (default: 4)', parseCount());
 }
 
 async function carry(context: Context, [goal]: [string], flags: Flags): Promise<Answer> {
@@ -58,7 +59,7 @@ async function carry(context: Context, [goal]: [string], flags: Flags): Promise<
   const models = { file, model, baseUrl, provider, apiKeyEnv, maxUsd, maxTokens };
   const choices = { goal, models, checks, reviewPlan, allowNetwork, unprotect, includeIgnored, uncommitted };
   const answer = await supervise(context, flags, (supervision) =>
-    doGoal(supervision, context.root, { ...choices, tools: flags.tools }),
+    doGoal(supervision, context.root, { ...choices, tools: flags.tools, maxParallel: flags.maxParallel }),
   );
   const data = { branch: null, ...answer.data };
   return { ...answer, data };

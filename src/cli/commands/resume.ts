@@ -23,7 +23,7 @@ export function addResume(program: Command): void {
 async function resume(
   context: Context,
   [runId, workflow]: [string, string?],
-  options: RunFlags & Pick<ResumeOptions, 'goal' | 'interrupted' | 'models' | 'maxUsd' | 'maxTokens'>,
+  options: RunFlags & Pick<ResumeOptions, 'goal' | 'interrupted' | 'models' | 'maxUsd' | 'maxTokens' | 'maxParallel'>,
 ): Promise<Answer> {
   const { supervise } = await import('../supervise.ts');
   const { findRunHome } = await import('../../app/run-home.ts');
