@@ -1,13 +1,14 @@
 /** A file as the boundary and the quarantine would hand it to a model. Its placeholders are kept nowhere. */
+
 import { join, relative } from 'node:path';
 import { loadBoundary } from '../config/boundary.ts';
 import { loadUnreadable } from '../config/ignore-file.ts';
-import { loadModels } from '../config/models.ts';
 import { followLinks } from '../config/source-file.ts';
 import { OperatorError } from '../core/problem.ts';
 import { findPii } from '../policy/pii/find.ts';
 import { quarantine } from '../policy/quarantine.ts';
 import { makeSieve } from '../policy/sieve.ts';
+import { loadKeys } from './configured-keys.ts';
 import { findFile, readText } from './text-file.ts';
 
 export interface BoundaryPreview {
@@ -34,7 +35,7 @@ export function previewBoundary(root: string, name: string, env: NodeJS.ProcessE
   const file = findFile(name, [root, workspace]);
   const settings = { file, enabled, contextual };
   if (isHidden(file, root, workspace)) return { ...settings, text: null, personal: {}, secrets: {}, flags: [] };
-  const sieve = makeSieve({ allow, keys: listKeys(root, env), findPii: (text) => findPii(text, { contextual }) });
+  const sieve = makeSieve({ allow, keys: loadKeys(root, env), findPii: (text) => findPii(text, { contextual }) });
   const { text, personal, secrets } = sieve.sift(readText(file));
   return { ...settings, ...quarantine('tool:read_file', text), personal: tally(personal), secrets: tally(secrets) };
 }
@@ -46,13 +47,6 @@ function isHidden(file: string, root: string, workspace: string): boolean {
     const paths = [workspace, root].map((folder) => relative(resolve(folder), resolve(file)));
     return matches(paths.find((path) => !/^\.\.(?:\/|$)/.test(path)) ?? '', false);
   });
-}
-
-function listKeys(root: string, env: NodeJS.ProcessEnv): string[] {
-  const { models } = loadModels(join(root, 'config/models.yaml'), root);
-  return Object.values(models?.tiers ?? {})
-    .flat()
-    .flatMap(({ apiKeyEnv }) => env[apiKeyEnv]?.trim() || []);
 }
 
 function tally(kinds: readonly string[]): Record<string, number> {

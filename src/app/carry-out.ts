@@ -6,12 +6,12 @@ import type { BoundaryOptions } from '../store/boundary.ts';
 import { type Lease, leaseHome } from '../store/lease.ts';
 import type { Recorder } from '../store/recorder.ts';
 import type { Desk } from '../tools/desk.ts';
-import { listServerSecrets } from '../tools/mcp/secrets.ts';
 import { adaptSetup } from './adapt-models.ts';
 import { openApprover } from './approvals.ts';
 import { chooseCluster } from './cluster/choose.ts';
 import type { JobEngine } from './cluster/cluster.ts';
 import { conduct } from './conduct.ts';
+import { listKeys } from './configured-keys.ts';
 import { equip } from './equip.ts';
 import { requireNamedTools } from './named-tools.ts';
 import { previewOf } from './preflight.ts';
@@ -88,15 +88,12 @@ export function boundaryOf(
   runId: string,
   env: NodeJS.ProcessEnv,
 ): BoundaryOptions {
-  const keys = Object.values(models.tiers).flatMap((endpoints) =>
-    endpoints.flatMap(({ apiKeyEnv }) => env[apiKeyEnv]?.trim() || []),
-  );
   return {
     runId,
     enabled: boundary.enabled,
     contextual: boundary.includeContextual,
     allow: boundary.allow,
-    keys: [...new Set([...keys, ...listServerSecrets(tools.mcpServers, env)])],
+    keys: listKeys({ models, tools }, env),
   };
 }
 
