@@ -1,3 +1,5 @@
+import { escapeCharacter } from '../core/text.ts';
+
 /** Controls, which start every escape sequence, and the characters that break a line or reorder one. */
 const UNSAFE = /[\p{Cc}\p{Bidi_Control}\u2028\u2029]/gu;
 /** Test runners colour their output, and the codes say nothing once shown as text. */
@@ -17,8 +19,4 @@ export function encodeJson(value: unknown): string {
 function showCharacter(character: string): string {
   if (character === '\t') return '    ';
   return character === '\n' ? '\\n' : escapeCharacter(character);
-}
-
-function escapeCharacter(character: string): string {
-  return `\\u${character.charCodeAt(0).toString(16).padStart(4, '0')}`;
 }

@@ -1,5 +1,7 @@
 /** A fact's file. Its front matter is not YAML: each field is one line, split at the first colon. */
+
 import { sha256 } from '../core/hash.ts';
+import { oneLine } from '../core/text.ts';
 
 const MAX_SLUG_CHARACTERS = 60;
 const FRONT_MATTER = /^---[^\S\n]*\n(|.*?\n)---[^\S\n]*(?=\n|$)/s;
@@ -14,10 +16,6 @@ export interface Fact {
 }
 
 type Fields = Readonly<Record<string, string | undefined>>;
-
-export function oneLine(text: string): string {
-  return text.replace(/[\s\p{Cc}]+/gu, ' ').trim();
-}
 
 /** Equal for texts that differ only in letter case, spacing or Unicode form. */
 export function fold(text: string): string {

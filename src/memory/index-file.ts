@@ -1,6 +1,8 @@
 /** MEMORY.md. An entry is a line that starts with a link to a fact. Every other line is the operator's. */
+
 import { unescape as decodePercents } from 'node:querystring';
-import { fold, oneLine } from './fact.ts';
+import { oneLine } from '../core/text.ts';
+import { fold } from './fact.ts';
 
 const TARGET = String.raw`\]\(<?(?:\.[/\\])?facts[/\\]([^\n\]]{1,800}?)\.md(?:#[^\s)]{0,200})?>?(?: "[^"\n]{0,200}")?\)`;
 const LINK = new RegExp(TARGET, 'gi');

@@ -2,6 +2,7 @@ import fs from 'node:fs';
 import { FORMAT_VERSION, type LoggedEvent, type RunEvent } from '../core/events.ts';
 import { sha256 } from '../core/hash.ts';
 import { OperatorError } from '../core/problem.ts';
+import { escapeCharacter } from '../core/text.ts';
 import { readLines } from './lines.ts';
 import type { LogPlaces } from './places.ts';
 import { GENESIS, type Head, readSeal, type Seal } from './seal.ts';
@@ -44,10 +45,6 @@ export function chainEvents(
     logged.push(event);
   }
   return { head: last, text, logged };
-}
-
-function escapeCharacter(character: string): string {
-  return `\\u${character.charCodeAt(0).toString(16).padStart(4, '0')}`;
 }
 
 /** Streams a run's events, in constant memory, while checking each link and the seal. */

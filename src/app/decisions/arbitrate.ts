@@ -3,10 +3,11 @@
 import { join } from 'node:path';
 import { OperatorError } from '../../core/problem.ts';
 import { replaceFile } from '../../core/replace-file.ts';
+import { oneLine } from '../../core/text.ts';
 import { inspectContest, logArbitration, readContests } from '../../phases/panel/contests.ts';
 import { sift } from '../../phases/panel/debate.ts';
 import { parseRecord } from '../../phases/panel/parse-record.ts';
-import { arbitrationOf, lintRecord, oneLine } from '../../phases/panel/record.ts';
+import { arbitrationOf, lintRecord } from '../../phases/panel/record.ts';
 import { dateOf, withArbitration } from '../../phases/panel/render-record.ts';
 import { type RunAddress, withRecord } from '../with-record.ts';
 import { isUnfilled } from './ruling.ts';

@@ -1,13 +1,15 @@
 /** What the log says of each contest, and whether the record on disk still agrees with it. */
+
 import fs from 'node:fs';
 import { join } from 'node:path';
 import type { LoggedEvent } from '../../core/events.ts';
 import { sha256 } from '../../core/hash.ts';
+import { oneLine } from '../../core/text.ts';
 import { runPlaces } from '../../store/places.ts';
 import { readRun } from '../../store/read-run.ts';
 import type { Recorder } from '../../store/recorder.ts';
 import { hashSections, parseRecord } from './parse-record.ts';
-import { type Arbitration, arbitrationOf, claimsOf, type DecisionRecord, oneLine } from './record.ts';
+import { type Arbitration, arbitrationOf, claimsOf, type DecisionRecord } from './record.ts';
 
 const MAX_RECORD_BYTES = 32 * 1024 * 1024;
 /** An objection that Harnessie 1.1 logged at this length or more may have been cut there. */

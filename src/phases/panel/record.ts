@@ -137,7 +137,3 @@ export function findDissent({ positions, objections }: Debate): string | undefin
   if (objections.length === 0) return undefined;
   return objections.length === 1 ? 'an objection stands' : `${objections.length} objections stand`;
 }
-
-export function oneLine(text: string): string {
-  return text.replace(/[\s\p{Cc}]+/gu, ' ').trim();
-}

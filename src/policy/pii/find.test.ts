@@ -1,6 +1,7 @@
 import fc from 'fast-check';
 import { describe, expect, test } from 'vitest';
-import { findPii, type PII_KINDS } from './find.ts';
+import { findPii } from './find.ts';
+import type { PiiKind } from './kinds.ts';
 
 function list(text: string, contextual = true): string[] {
   return findPii(text, { contextual }).map(({ start, end, kind }) => `${kind} ${text.slice(start, end)}`);
@@ -14,7 +15,7 @@ function replace(text: string, number: number): string {
 }
 
 /** A value in «» needs the words around it. Any other is found wherever it stands. */
-const WITHHELD: Record<(typeof PII_KINDS)[number], string[]> = {
+const WITHHELD: Record<PiiKind, string[]> = {
   EMAIL: ['pat@customer.example', 'Pat.Lee+tag@Mail.Example.CO.UK', 'josé@correo.example', 'git@pat.example'],
   IBAN: [
     'GB82WEST12345698765432',

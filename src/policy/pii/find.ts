@@ -7,8 +7,6 @@ import type { PiiSpan } from './kinds.ts';
 import { findNumbers } from './numbers.ts';
 import { rewrite, undoEscapes } from './view.ts';
 
-export { PII_KINDS } from './kinds.ts';
-
 /** Replacing a value can uncover its neighbour. Only a contrived chain needs more rounds; the cap keeps it linear. */
 const MAX_ROUNDS = 6;
 

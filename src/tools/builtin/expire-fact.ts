@@ -1,6 +1,6 @@
 import * as z from 'zod';
+import { oneLine } from '../../core/text.ts';
 import { expireFact } from '../../memory/change.ts';
-import { oneLine } from '../../memory/fact.ts';
 import { type Memory, refuseSecrets, writerFor } from '../../memory/memory.ts';
 import { defineTool, output, type Tool } from '../tool.ts';
 

@@ -1,6 +1,7 @@
 import * as z from 'zod';
+import { oneLine } from '../../core/text.ts';
 import { saveFact } from '../../memory/change.ts';
-import { isDay, oneLine } from '../../memory/fact.ts';
+import { isDay } from '../../memory/fact.ts';
 import { type Memory, refuseSecrets, retirePlaceholders, writerFor } from '../../memory/memory.ts';
 import { defineTool, output, type Tool } from '../tool.ts';
 

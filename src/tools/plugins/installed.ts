@@ -1,8 +1,9 @@
 /** Finds plugins among installed npm packages by reading package.json files, and imports only one that is named. */
+
 import fs from 'node:fs';
 import { basename, dirname, join, posix, resolve } from 'node:path';
 import { pathToFileURL } from 'node:url';
-import { isInside } from '../../config/source-file.ts';
+import { isInside, listNames } from '../../config/source-file.ts';
 import { quote, suggest } from '../../config/suggest.ts';
 import { MECHANISM } from '../../core/events.ts';
 import { errorMessage, OperatorError } from '../../core/problem.ts';
@@ -100,9 +101,9 @@ function isTrusted({ untrusted }: Search, path: string): boolean {
 
 function listInstalled(search: Search): Installed[] {
   return [...new Set(search.from.flatMap(moduleFolders))].flatMap((modules) =>
-    listFolder(modules)
+    listNames(modules)
       .flatMap((name) =>
-        name.startsWith('@') ? listFolder(join(modules, name)).map((rest) => `${name}/${rest}`) : name,
+        name.startsWith('@') ? listNames(join(modules, name)).map((rest) => `${name}/${rest}`) : name,
       )
       .flatMap((packageName) => readPackage(modules, packageName, search)),
   );
@@ -111,15 +112,6 @@ function listInstalled(search: Search): Installed[] {
 function moduleFolders(folder: string): string[] {
   const own = basename(folder) === 'node_modules' ? [] : [join(folder, 'node_modules')];
   return dirname(folder) === folder ? own : [...own, ...moduleFolders(dirname(folder))];
-}
-
-/** npm keeps its own files, and packages that it is replacing, under names that start with a dot. */
-function listFolder(folder: string): string[] {
-  try {
-    return fs.readdirSync(folder).filter((name) => !name.startsWith('.'));
-  } catch {
-    return [];
-  }
 }
 
 /** A broken package declares nothing: it must not stop a run that has no use for it. */
