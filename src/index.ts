@@ -1,44 +1,36 @@
 /** `harnessie`. Every export is a promise for ever. The engine loads at the first call, so a plugin never loads it. */
 import type {
   AuditOptions,
-  GoalOptions,
   ResumeOptions,
-  StreamOptions,
+  RunGoalOptions,
+  RunWorkflowOptions,
+  StreamEventsOptions,
   VerifyOptions,
-  WorkflowOptions,
 } from './library/public-options.ts';
-import type { AuditResult, RunEvent, RunResult, RunStart, VerifyResult } from './library/public-results.ts';
+import type { AuditResult, RunEvent, RunResult, VerifyResult } from './library/public-results.ts';
 
-export { type FileProblem, HarnessieError } from './library/public-error.ts';
-export {
-  type ArgumentSchema,
-  definePlugin,
-  type FromSchema,
-  type Plugin,
-  type PluginContext,
-  type PluginTool,
-} from './tools/plugins/define.ts';
+export { HarnessieError } from './library/public-error.ts';
+export { definePlugin, type Plugin, type PluginContext } from './tools/plugins/define.ts';
 export type {
   AuditOptions,
   AuditResult,
-  GoalOptions,
   ResumeOptions,
   RunEvent,
+  RunGoalOptions,
   RunResult,
-  RunStart,
-  StreamOptions,
+  RunWorkflowOptions,
+  StreamEventsOptions,
   VerifyOptions,
   VerifyResult,
-  WorkflowOptions,
 };
 
 /** Runs a project's workflow, as `harnessie run` does. A halt is a result, so look at `status`. */
-export async function runWorkflow(options: WorkflowOptions): Promise<RunResult> {
+export async function runWorkflow(options: RunWorkflowOptions): Promise<RunResult> {
   return (await import('./library/runs.ts')).startWorkflow(options);
 }
 
 /** Turns a goal into a verified branch of a git repository, as `harnessie do` does. */
-export async function runGoal(options: GoalOptions): Promise<RunResult> {
+export async function runGoal(options: RunGoalOptions): Promise<RunResult> {
   return (await import('./library/runs.ts')).startGoal(options);
 }
 
@@ -58,6 +50,6 @@ export async function audit(options: AuditOptions): Promise<AuditResult> {
 }
 
 /** A run's events from its first. While any process has the run, it waits for more. */
-export async function* streamEvents(options: StreamOptions): AsyncGenerator<RunEvent, void, undefined> {
+export async function* streamEvents(options: StreamEventsOptions): AsyncGenerator<RunEvent, void, undefined> {
   yield* (await import('./library/records.ts')).streamRecord(options);
 }

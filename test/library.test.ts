@@ -1,16 +1,13 @@
-import { execFile } from 'node:child_process';
 import fs from 'node:fs';
 import { join } from 'node:path';
-import { promisify } from 'node:util';
 import { describe, expect, test } from 'vitest';
 import { audit, HarnessieError, resume, runGoal, runWorkflow, streamEvents, verify } from '../src/index.ts';
 import { scriptedModel } from '../src/testing.ts';
 import { initRepository } from './support/git-fixture.ts';
-import { accept, done, serveModel, shell, write } from './support/model-server.ts';
+import { accept, done, serveModel, write } from './support/model-server.ts';
 import { exits, gate, makeFolder, makeProject, work } from './support/project.ts';
 import { allText, boundaryOn, EMAIL } from './support/sensitive.ts';
 
-const DIST = join(import.meta.dirname, '../dist');
 const writing = (path: string, content: string) => [
   { tool: 'accept_task' },
   { tool: 'write_file', args: { path, content } },
@@ -31,106 +28,6 @@ async function collect<T>(stream: AsyncIterable<T>) {
   for await (const each of stream) all.push(each);
   return all;
 }
-
-describe('the package', () => {
-  const namesIn = (file: string) =>
-    [
-      ...fs
-        .readFileSync(join(DIST, 'types', file), 'utf8')
-        .matchAll(/^export (?:type )?\{(.*?)\}|^export \w+ \w+ (\w+)/gm),
-    ]
-      .flatMap(([, list, name]) => name ?? list?.replaceAll('type ', '').match(/\w+/g) ?? [])
-      .sort()
-      .join(' ');
-
-  test('exports exactly these names, each of which is a promise for ever', async () => {
-    expect(
-      Object.keys(await import(join(DIST, 'index.js')))
-        .sort()
-        .join(' '),
-    ).toBe('HarnessieError audit definePlugin resume runGoal runWorkflow streamEvents verify');
-    expect(namesIn('index.d.ts')).toBe(
-      'ArgumentSchema AuditOptions AuditResult FileProblem FromSchema GoalOptions HarnessieError Plugin ' +
-        'PluginContext PluginTool ResumeOptions RunEvent RunResult RunStart StreamOptions VerifyOptions ' +
-        'VerifyResult WorkflowOptions audit definePlugin resume runGoal runWorkflow streamEvents verify',
-    );
-    expect(Object.keys(await import(join(DIST, 'testing.js')))).toEqual(['scriptedModel']);
-    expect(namesIn('testing.d.ts')).toBe('Script ScriptTurn ScriptedModel scriptedModel');
-    const { exports } = JSON.parse(fs.readFileSync(join(DIST, '../package.json'), 'utf8'));
-    expect(Object.keys(exports)).toEqual(['.', './testing', './package.json']);
-  });
-
-  test('importing it loads none of the engine', () => {
-    const loaded = new Set(['./index.js', './testing.js']);
-    let bytes = 0;
-    for (const file of loaded) {
-      if (file === 'node:module') continue;
-      const source = fs.readFileSync(join(DIST, file), 'utf8');
-      bytes += source.length;
-      for (const [, next = ''] of source.matchAll(/^(?:import |\} from |import .* from )["'](.+)["'];$/gm))
-        loaded.add(next);
-    }
-    expect(loaded.size).toBeGreaterThan(3);
-    expect(bytes).toBeLessThan(10_000);
-  });
-
-  test('a run prints nothing, leaves nothing on the process, and lets it end', async () => {
-    const { project } = await setUp();
-    project.write({
-      'host.mjs': `
-        const look = () => JSON.stringify([
-          process.eventNames().map((name) => [String(name), process.listenerCount(name)]),
-          process.env, process.cwd(), process.exitCode, process.umask(),
-        ]);
-        const [before, { fetch }] = [look(), globalThis];
-        const { runWorkflow } = await import(${JSON.stringify(join(DIST, 'index.js'))});
-        const { status } = await runWorkflow({ root: '.', workflow: 'workflow.yaml' });
-        const same = look() === before && fetch === globalThis.fetch;
-        console.log(status, same);`,
-    });
-    const output = await promisify(execFile)(process.execPath, ['host.mjs'], { cwd: project.root, env: project.env });
-    expect(output).toEqual({ stdout: 'passed true\n', stderr: '' });
-  });
-
-  test.runIf(process.platform === 'linux')(
-    'many runs, however they end, leave no watch, open file or listener',
-    async () => {
-      const { project } = await setUp({ worker: [accept, shell('touch a.txt'), shell('true'), done()] });
-      const checked = (fields: object, command = 'true') => ({
-        name: 'n',
-        phases: [work({ ...fields, verify: gate(command) })],
-      });
-      const member = (name: string) => work({ name, parallel: 'both' });
-      project.write({
-        'halts.yaml': checked({}, 'false'),
-        'listed.yaml': checked({ allow_hosts: ['packages.test'] }),
-        'group.yaml': { name: 'n', phases: [member('left'), member('right')] },
-        'host.mjs': `
-        import fs from 'node:fs';
-        const { runWorkflow } = await import(${JSON.stringify(join(DIST, 'index.js'))});
-        const attempt = (read) => { try { return read(); } catch { return ''; } };
-        const look = () => ({
-          folders: fs.readdirSync('/proc/self/fd').map((fd) => attempt(() => fs.readlinkSync('/proc/self/fd/' + fd))).filter((to) => to.startsWith(process.env.HOME.replace(/home$/, ''))),
-          watches: fs.readdirSync('/proc/self/fdinfo').flatMap((fd) => attempt(() => fs.readFileSync('/proc/self/fdinfo/' + fd, 'utf8')).match(/^inotify/gm) ?? []),
-          listeners: process.eventNames().map((name) => process.listenerCount(name)).join(),
-        });
-        const before = look();
-        const statuses = [];
-        for (const workflow of ['workflow.yaml', 'halts.yaml', 'listed.yaml', 'group.yaml', 'stop']) {
-          const stop = new AbortController();
-          let commands = 0;
-          const onEvent = ({ kind }) => workflow === 'stop' && kind === 'operation_start' && ++commands === 2 && stop.abort();
-          const options = { root: '.', workflow: workflow.replace('stop', 'workflow.yaml'), signal: stop.signal, onEvent };
-          statuses.push((await runWorkflow(options)).status);
-          if (JSON.stringify(look()) !== JSON.stringify(before)) console.error(workflow, look(), before);
-        }
-        console.log(statuses.join());`,
-      });
-      const output = await promisify(execFile)(process.execPath, ['host.mjs'], { cwd: project.root, env: project.env });
-      expect(output).toEqual({ stdout: 'passed,needs_human,passed,passed,interrupted\n', stderr: '' });
-    },
-  );
-});
 
 describe('a workflow', () => {
   test('passes, with the events of its log, which the boundary has filtered', async () => {

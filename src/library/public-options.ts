@@ -30,7 +30,7 @@ interface GoalLimits {
   readonly maxTokens?: number;
 }
 
-export interface WorkflowOptions extends Running {
+export interface RunWorkflowOptions extends Running {
   /** Relative to `root`. */
   readonly workflow: string;
   readonly goal?: string;
@@ -38,7 +38,7 @@ export interface WorkflowOptions extends Running {
   readonly models?: ScriptedModel;
 }
 
-export interface GoalOptions extends Running, GoalLimits {
+export interface RunGoalOptions extends Running, GoalLimits {
   readonly goal: string;
   /** Commands that must pass on the result. Default: the repository's test command. */
   readonly checks?: readonly string[];
@@ -80,7 +80,7 @@ export interface VerifyOptions extends Watching {
 
 export type AuditOptions = { readonly root: string; readonly runId: string } | { readonly reportDir: string };
 
-export interface StreamOptions {
+export interface StreamEventsOptions {
   readonly root: string;
   readonly runId: string;
   /** Skips the events up to this `seq`. */

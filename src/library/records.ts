@@ -7,7 +7,7 @@ import { toPublicError } from './errors.ts';
 import { followLog } from './follow-log.ts';
 import { checkOptions } from './options.ts';
 import { HarnessieError } from './public-error.ts';
-import type { AuditOptions, StreamOptions } from './public-options.ts';
+import type { AuditOptions, StreamEventsOptions } from './public-options.ts';
 import type { AuditResult, RunEvent } from './public-results.ts';
 
 export async function auditRecord(options: AuditOptions): Promise<AuditResult> {
@@ -27,7 +27,7 @@ function locate(options: AuditOptions): [home: string, run: string] {
   throw new HarnessieError('run.unknown', `${folder} holds no report of a verification.`);
 }
 
-export async function* streamRecord(options: StreamOptions): AsyncGenerator<RunEvent, void, undefined> {
+export async function* streamRecord(options: StreamEventsOptions): AsyncGenerator<RunEvent, void, undefined> {
   checkOptions('streamEvents', options);
   const { root, runId, after, signal } = options;
   try {

@@ -5,18 +5,18 @@ import { resumeRun, runWorkflow } from '../app/run.ts';
 import { findRunHome } from '../app/run-home.ts';
 import type { RunOutcome, Supervision } from '../app/run-options.ts';
 import { checkOptions, networkOf } from './options.ts';
-import type { GoalOptions, ResumeOptions, WorkflowOptions } from './public-options.ts';
+import type { ResumeOptions, RunGoalOptions, RunWorkflowOptions } from './public-options.ts';
 import type { RunResult } from './public-results.ts';
 import { modelsFile } from './scripted.ts';
 import { supervise } from './supervise.ts';
 
-export function startWorkflow(options: WorkflowOptions): Promise<RunResult> {
+export function startWorkflow(options: RunWorkflowOptions): Promise<RunResult> {
   checkOptions('runWorkflow', options);
   const { workflow, goal = '' } = options;
   return carry(options, (supervision, root) => runWorkflow({ ...supervision, root, workflow, goal }));
 }
 
-export function startGoal(options: GoalOptions): Promise<RunResult> {
+export function startGoal(options: RunGoalOptions): Promise<RunResult> {
   checkOptions('runGoal', options);
   const { goal, checks, unprotect, tools, maxUsd, maxTokens } = options;
   const allowNetwork = networkOf(options);
@@ -36,7 +36,7 @@ export function continueRun(options: ResumeOptions): Promise<RunResult> {
 }
 
 function carry(
-  options: WorkflowOptions | GoalOptions | ResumeOptions,
+  options: RunWorkflowOptions | RunGoalOptions | ResumeOptions,
   start: (supervision: Supervision, root: string) => Promise<RunOutcome>,
 ): Promise<RunResult> {
   const root = resolve(options.root);
