@@ -1,41 +1,11 @@
 import fs from 'node:fs';
-import fc from 'fast-check';
 import { describe, expect, test } from 'vitest';
-import { openAllowance } from '../src/mcp/allowance.ts';
-import { initRepository } from './support/git-fixture.ts';
 import { connect } from './support/mcp-client.ts';
-import { accept, call, done, type Play, serveModel, verdict, write } from './support/model-server.ts';
-import { exits, gate, makeFolder, makeProject, modelsFor, work } from './support/project.ts';
+import { BUILD, HANG, MAKES_A, setUp, setUpRepository } from './support/mcp-roots.ts';
+import { serveMcp } from './support/mcp-server.ts';
+import { accept, call, done, write } from './support/model-server.ts';
+import { exits, modelsFor } from './support/project.ts';
 import { boundaryOn, EMAIL, SECRET } from './support/sensitive.ts';
-
-const BUILD = { workflow: 'build.yaml', goal: 'Make a' };
-const MAKES_A = [accept, write('a.txt', 'a'), done('Made a.')];
-const HANG = { raw: () => {} };
-
-async function setUp(worker: Play = MAKES_A, files = {}, phase = {}) {
-  const model = await serveModel({ worker });
-  const phases = [work({ verify: gate('test -f a.txt'), ...phase })];
-  const workflow = { 'workflows/build.yaml': { schema_version: 1, name: 'build', phases } };
-  return { model, project: makeProject(model, phases, { ...workflow, ...files }) };
-}
-
-async function setUpRepository(script = {}, files: Record<string, string> = {}) {
-  const packet = {
-    id: 'a',
-    task: 'Add a',
-    acceptance: ['a'],
-    writes: ['a.txt'],
-    out_of_scope: [],
-    needs: [],
-    checks: [],
-  };
-  const orchestrator = call('submit_packets', { packets: [packet] });
-  const model = await serveModel({ orchestrator, worker: MAKES_A, ...script });
-  const folder = makeFolder();
-  const { git } = initRepository(folder.root, { 'README.md': 'Hello\n', ...files });
-  folder.write({ [`${folder.home}/.config/harnessie/models.yaml`]: modelsFor(model.url) });
-  return { model, folder, git };
-}
 
 describe('in a project', () => {
   test('a caller starts a workflow, follows it, reads its report and verifies', async () => {
@@ -108,6 +78,17 @@ describe('in a project', () => {
     expect(project.has('workspace/a.txt')).toBe(false);
   });
 
+  test('a call that needs approval is not made, and is kept for the operator', async () => {
+    const web = await serveMcp({ post: {} });
+    const tools = { 'config/tools.yaml': { mcp_servers: { web: { url: web.url } } } };
+    const { project } = await setUp([accept, call('web__post'), ...MAKES_A.slice(1)], tools);
+    const { ask, finish } = await connect(project);
+    await finish(await ask('start_workflow', BUILD));
+    expect(project.events('approval_denied')).toMatchObject([{ source: 'default-deny' }]);
+    expect(web.calls).toEqual([]);
+    expect(project.events('plugin_set_admitted')).toMatchObject([{ plugins: [] }]);
+  });
+
   test('a start that fails says why, and gives its place back', async () => {
     const { project } = await setUp(MAKES_A, { 'workflows/bad.yaml': 'name: bad\nphases: 7\n' });
     const { ask, finish } = await connect(project);
@@ -144,70 +125,6 @@ describe('in a project', () => {
     expect(answer).toMatch(/<untrusted-content.*Ask \[EMAIL_\d{9}\] for \[REDACTED-SECRET\]/s);
     expect(run_id).toBe(project.runId());
     expect((await ask('read_report', { run_id: project.env.TEST_KEY })).error.message).toContain('[REDACTED-SECRET]');
-  });
-});
-
-describe('the caps', () => {
-  test('no more run at once than allowed, and a stopped request stays charged', async () => {
-    const { model, project } = await setUp(HANG);
-    const { ask } = await connect(project, '--max-tokens', '100000');
-    const { run_id } = await ask('start_workflow', BUILD);
-    await expect.poll(() => model.requests.length, { timeout: 60_000 }).toBe(1);
-    expect((await ask('follow_run', { run_id, wait_seconds: 0 })).status).toBe('running');
-    expect((await ask('start_workflow', BUILD)).error.code).toBe('mcp.busy');
-    expect((await ask('verify', { claims: ['c'] })).error.code).toBe('mcp.busy');
-    const { status, spend } = await ask('stop_run', { run_id });
-    expect([status, spend.tokens > 4000]).toEqual(['interrupted', true]);
-    expect((await ask('stop_run', { run_id })).error.code).toBe('mcp.not_running');
-    expect((await ask('start_workflow', BUILD)).max_tokens).toBe(100_000 - spend.tokens);
-  });
-
-  test('runs and verifications together stay under --max-usd', async () => {
-    const costly = (reply: object) => ({ ...reply, usage: { output: 1000 } });
-    const model = await serveModel({ worker: [accept, done()].map(costly), verifier: costly(verdict()) });
-    const project = makeProject(model, [], {
-      'workflows/build.yaml': { schema_version: 1, name: 'build', phases: [work()] },
-      'config/models.yaml': modelsFor(model.url, { cost_per_mtok_out: 1000 }),
-    });
-    const { ask, finish } = await connect(project, '--max-usd', '4.1');
-    expect((await ask('verify', { claims: ['c'] })).status).toBe('verified');
-    expect((await finish(await ask('start_workflow', BUILD))).status).toBe('passed');
-    expect((await finish(await ask('start_workflow', BUILD))).halt.stop).toBe('budget');
-    expect((await ask('verify', { claims: ['c'] })).status).toBe('cannot_verify');
-    expect(model.billed.output).toBe(4000);
-  });
-
-  test('--max-usd refuses a model whose spend it cannot count', async () => {
-    const { model, project } = await setUp();
-    const { ask } = await connect(project, '--max-usd', '5');
-    expect((await ask('start_workflow', BUILD)).error.code).toBe('models.unpriced');
-    expect((await ask('verify', { claims: ['c'] })).error.code).toBe('models.unpriced');
-    expect(model.requests).toEqual([]);
-  });
-
-  test('in any order of starts and ends, spend and open ceilings fit the cap', () => {
-    const steps = fc.array(fc.record({ starts: fc.boolean(), part: fc.integer({ min: 0, max: 100 }) }));
-    const property = fc.property(fc.integer({ min: 1, max: 4 }), steps, (maxRuns, all) => {
-      const allowance = openAllowance({ maxRuns, maxTokens: 1000 });
-      const open: { settle(spent: { usd: number; tokens: number }): void; tokens: number }[] = [];
-      let spent = 0;
-      for (const { starts, part } of all) {
-        const ending = starts ? undefined : open.shift();
-        const tokens = Math.floor(((ending?.tokens ?? 0) * part) / 100);
-        ending?.settle({ usd: 0, tokens });
-        spent += tokens;
-        try {
-          const share = starts && allowance.take();
-          const models = { tiers: {}, routing: new Map(), budget: { maxUsd: 1, maxTokens: 1 + part * 20 } };
-          if (share) open.push({ ...share, tokens: share.limit(models).budget?.maxTokens ?? Infinity });
-        } catch (error) {
-          expect(error).toMatchObject({ code: open.length === maxRuns ? 'mcp.busy' : 'mcp.spent' });
-        }
-        expect(open.length).toBeLessThanOrEqual(maxRuns);
-        expect(open.reduce((sum, each) => sum + each.tokens, spent)).toBeLessThanOrEqual(1000);
-      }
-    });
-    fc.assert(property, { seed: 1 });
   });
 });
 
