@@ -111,6 +111,40 @@ ${Array.from(
   for (const value of [EMAIL, CARD, '415555013', project.home]) expect(html).not.toContain(value);
 });
 
+test("a report withholds an MCP server's secret and the home folder, and no text ends its data", async () => {
+  const model = await serveModel({ worker: [accept, shell('echo more >> settings'), done('</script><!--')] });
+  const project = makeProject(model, [work()]);
+  project.env.TRACKER = 'Basic made-up-login-value';
+  project.write({ 'workspace/settings': `made-up-login-value\nHOME=${project.home} ${project.home}2\n` });
+  exits(await project.run(), 0);
+  const web = { url: model.url, header_env: { 'X-Login': 'TRACKER' } };
+  project.write({ 'config/tools.yaml': { mcp_servers: { web } } });
+  const [, data = ''] = /id="embedded">(.*?)<\/script>/.exec(await htmlOf(project)) ?? [];
+  const { answers } = JSON.parse(data);
+  expect(answers['/diff'][0].files[0].patch).toContain(` [REDACTED-SECRET]\n HOME=~ ${project.home}2`);
+  expect(answers[''].answer).toBe('</script><!--');
+});
+
+test('work that nothing judged gets no passing verdict', async () => {
+  const model = await serveModel({ worker: [accept, done()] });
+  const project = makeProject(model, [work(), work({ name: 'checked', verify: gate('echo SEEN') })]);
+  exits(await project.run(), 0);
+  const { get } = await serve(project);
+  const stepsOf = async (attempt: number) => (await get(`/${project.runId()}/steps/${attempt}/0`)).steps;
+  expect(await stepsOf(0)).toContainEqual(expect.objectContaining({ type: 'verdict', status: 'unverified' }));
+  expect((await stepsOf(1)).slice(-2)).toMatchObject([{ output: 'SEEN\n' }, { type: 'verdict', status: 'passed' }]);
+});
+
+test('a report of a run that goes on says so', async () => {
+  const model = await serveModel({ worker: [accept, { raw: () => {} }] });
+  const project = makeProject(model, [work()]);
+  void project.run();
+  await expect.poll(() => model.requests.length, { timeout: 60_000 }).toBe(2);
+  await project.cli('report', project.runId(), '--html', 'out.html');
+  const [, data = ''] = /id="embedded">(.*?)<\/script>/.exec(project.read('out.html')) ?? [];
+  expect(JSON.parse(data).answers['']).toMatchObject({ status: 'running', faults: [], nodes: [{ status: 'running' }] });
+});
+
 test("Harnessie 1.1's runs are listed and read, with their attempts, positions and staged work", async () => {
   const project = makeFolder();
   fs.cpSync(join(import.meta.dirname, 'fixtures/harnessie-1.1/project'), project.root, { recursive: true });

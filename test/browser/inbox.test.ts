@@ -53,6 +53,7 @@ test('dissent is read side by side, decided and resumed', async () => {
   await look(page, 'arbitration');
   await press(page, 'Record the decision');
   await sees(page, 'Nothing in this run waits');
+  await sees(page, 'Ready to resume');
   await look(page, 'answered');
   await resumeToPass(page, project);
   expect(model.requests.at(-1)?.task).toContain('Keep it for 1 year');
@@ -73,6 +74,7 @@ test('staged work shows its diff, and lands only when approved; a report offers 
   await look(page, 'runs');
   await follow(page, /the goal/);
   await sees(page, 'made.txt');
+  expect(await page.locator('tr.same').innerText()).toContain('oldU+000D');
   await look(page, 'voyage');
   expect(project.has('workspace/made.txt')).toBe(false);
   await press(page, 'Approve');
@@ -133,8 +135,12 @@ test('a change request is denied with a note', async () => {
   const project = makeProject(model, [work(), work({ name: 'next', agent: 'bob', verify: gate('false') })]);
   exits(await project.run(), 2);
   const page = await openInbox(project);
-  await page.getByRole('textbox').fill('MY-NOTE');
-  await press(page, 'Deny');
+  // From here by the keyboard alone. Typed letters must not act as shortcuts.
+  await sees(page, 'It needs a line.');
+  for (const key of ['j', 'Tab']) await page.keyboard.press(key);
+  await page.keyboard.type('MY-NOTE: try it');
+  await look(page, 'change-request');
+  for (const key of ['Tab', 'Tab', 'Enter']) await page.keyboard.press(key);
   await sees(page, 'Nothing in this run waits');
   expect(project.events('change_answered')).toMatchObject([
     { approved: false, feedback: expect.stringContaining('MY-NOTE') },
@@ -168,6 +174,8 @@ test('a call in doubt is skipped', async () => {
   project.kill();
   await running;
   const page = await openInbox(project);
+  await sees(page, 'touch began');
+  await look(page, 'in-doubt');
   await press(page, 'Resume without it');
   await page.locator('.run-items .status', { hasText: 'Passed' }).waitFor();
   expect(project.events('operator_action')).toMatchObject([{ action: 'skip' }]);

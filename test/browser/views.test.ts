@@ -75,6 +75,7 @@ test('a delegated run: graph, attempts, diff, spend and timeline', async () => {
   await sees(page, 'I will read the file first.');
   await sees(page, 'Refused');
   await sees(page, 'exit 1');
+  expect(await page.locator('.is-check').innerText()).not.toContain('passed=');
   await look(page, 'attempt');
   await follow(page, 'Checks');
   await page.reload();
@@ -191,7 +192,7 @@ test('markup and controls stay text, in the viewer and in a report', async () =>
   const model = await serveModel({
     worker: [
       { ...accept, text: markup },
-      write('<b id=made>.txt', `${markup}\nleft\u202eright\n`),
+      write('<b id=made>.txt', `${markup}\nleft\u202eright\x1b[8m\n`),
       call('run_shell', { command: `echo '${markup}'` }),
       done(markup),
     ],
@@ -217,7 +218,7 @@ test('markup and controls stay text, in the viewer and in a report', async () =>
       await page.locator(part, { hasText: markup }).first().waitFor();
       expect(await page.locator('#made, img').count()).toBe(0);
     }
-    expect(await page.locator('.patch').innerText()).toContain('leftU+202Eright');
+    expect(await page.locator('.patch').innerText()).toContain('leftU+202ErightU+001B[8m');
   }
   await look(saved, 'report');
 });

@@ -36,8 +36,9 @@ export async function readRunDiff(root: string, reading: Reading): Promise<DiffV
   const views: DiffView[] = [];
   for (const { phase, state, caution } of await readDiff(root, reading.id)) {
     const work = await findWork(reading, phase);
-    if (work)
-      views.push({ title: reading.screen.sift(phase), state, caution, files: await screenWork(root, reading, work) });
+    if (!work) continue;
+    const told = reading.screen.siftAll({ title: phase, state, caution });
+    views.push({ ...told, files: await screenWork(root, reading, work) });
   }
   return views;
 }

@@ -1,19 +1,20 @@
 /** All text that the viewer gives out passes one of these. What it reads from the private store is verbatim. */
 import { homedir } from 'node:os';
-import { join } from 'node:path';
+import { join, resolve } from 'node:path';
 import { loadBoundary } from '../../config/boundary.ts';
 import { loadModels } from '../../config/models.ts';
+import { loadToolSettings } from '../../config/tool-settings.ts';
 import { mapStrings } from '../../core/map-strings.ts';
 import type { RunState } from '../../core/state.ts';
 import { openBoundary } from '../../store/boundary.ts';
 import { readMapFile } from '../../store/folder-store.ts';
 import { runPlaces } from '../../store/places.ts';
+import { listServerSecrets } from '../../tools/mcp/secrets.ts';
 
 /** The harness's own names and hashes, which the page links by. */
 const STRUCTURAL = /^(run_id|ticket|reading|prev|result|tree|base|identity|\w*sha256)$/;
 /** Names repeat in every event, and sifting each once is most of the speed of a long timeline. */
 const REMEMBERED_CHARACTERS = 80;
-const SHORTEST_KEY = 16;
 
 export interface Address {
   readonly home: string;
@@ -43,11 +44,10 @@ export async function openScreen(
   const contextual = shared || (boundary?.includeContextual ?? true);
   const options = { runId: id, enabled, contextual, allow: [], keys: listKeys(home, env) };
   const { sieve, degraded } = await openBoundary(options, state, { text, events });
-  const own = join(homedir(), '/');
-  const hideHome = (raw: string): string => (shared && own !== '/' ? raw.replaceAll(own, '~/') : raw);
+  const hide = shared ? hideHome(resolve(homedir())) : (raw: string): string => raw;
   const remembered = new Map<string, string>();
   function sift(raw: string): string {
-    const sifted = remembered.get(raw) ?? hideHome(sieve.sift(raw).text);
+    const sifted = remembered.get(raw) ?? hide(sieve.sift(raw).text);
     if (raw.length <= REMEMBERED_CHARACTERS) remembered.set(raw, sifted);
     return sifted;
   }
@@ -58,12 +58,20 @@ export async function openScreen(
   };
 }
 
+/** The folder itself counts too, as `pwd` or `env` prints it. A longer name does not. */
+function hideHome(own: string): (text: string) => string {
+  const literal = own.replace(/[^\w/]/g, (character) => `\\u${character.charCodeAt(0).toString(16).padStart(4, '0')}`);
+  const pattern = new RegExp(`${literal}(?!\\.?[\\w-])`, 'g');
+  return (text) => (own === '/' ? text : text.replace(pattern, '~'));
+}
+
 /** A run of `do` names its key in a file that may be anywhere, so whatever is named like a key counts too. */
 function listKeys(home: string, env: NodeJS.ProcessEnv): string[] {
   const tiers = loadModels(join(home, 'config/models.yaml'), home).models?.tiers ?? {};
+  const servers = loadToolSettings(join(home, 'config/tools.yaml'), home).tools?.mcpServers ?? [];
   const names = [
     ...Object.values(tiers).flatMap((endpoints) => endpoints.map(({ apiKeyEnv }) => apiKeyEnv)),
     ...Object.keys(env).filter((name) => /_(KEY|TOKEN|SECRET|PASSWORD)$/.test(name)),
   ];
-  return names.map((name) => env[name]?.trim() ?? '').filter((key) => key.length >= SHORTEST_KEY);
+  return [...names.flatMap((name) => env[name]?.trim() || []), ...listServerSecrets(servers, env)];
 }

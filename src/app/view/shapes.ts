@@ -20,6 +20,8 @@ export interface RunRow {
   readonly unverified: boolean;
   readonly resumable: boolean;
   readonly waiting: readonly Waiting[];
+  /** Since it stopped, the operator has answered all that it asked. `halt` is then null. */
+  readonly answered: boolean;
   /** Why its record cannot be trusted or read. */
   readonly faults: readonly string[];
 }
@@ -84,8 +86,6 @@ export interface RunView extends RunRow {
   readonly branch: string | null;
   readonly answer: string | null;
   readonly halt: { readonly summary: string; readonly evidence: string | null; readonly remedy: string } | null;
-  /** Since it stopped, the operator has answered all that it asked. `halt` is then null. */
-  readonly answered: boolean;
   readonly next: string | null;
   readonly notes: readonly string[];
   readonly nodes: readonly GraphNode[];
@@ -106,7 +106,13 @@ export type StepBody =
   | { type: 'call'; tool: string; args: Fields; ok: boolean; content: string }
   | { type: 'refusal'; tool: string; error: string; detail: string; why: string }
   | { type: 'check'; name: string; command: string; passed: boolean; exit?: number; output: string }
-  | { type: 'verdict'; passed: boolean; source: string; reasons: string; claims: readonly Claim[] }
+  | {
+      type: 'verdict';
+      status: 'passed' | 'unverified' | 'failed';
+      source: string;
+      reasons: string;
+      claims: readonly Claim[];
+    }
   | { type: 'note'; kind: string; text: string };
 
 export interface StepPage {

@@ -31,7 +31,7 @@ export async function readSteps(reading: Reading, attempt: Attempt, page: number
     return value;
   };
   const steps = attempt.steps.slice(page * STEPS_PER_PAGE, (page + 1) * STEPS_PER_PAGE).map((at) => {
-    const step = describeStep(reading, reading.index.events[at] as LoggedEvent, recall);
+    const step = describeStep(reading, attempt, reading.index.events[at] as LoggedEvent, recall);
     // Clipped only after sifting, so that no cut hides a value from the sieve.
     return { ...mapStrings(step, (text) => clip(sift(text), SHOWN_CHARACTERS)), event: at + 1 };
   });
@@ -39,7 +39,7 @@ export async function readSteps(reading: Reading, attempt: Attempt, page: number
   return { steps, caution: isPartial ? `${cause}, so some steps show only what the log holds.` : null };
 }
 
-function describeStep(reading: Reading, event: LoggedEvent, recall: Recall): StepBody {
+function describeStep(reading: Reading, { summary }: Attempt, event: LoggedEvent, recall: Recall): StepBody {
   const resultOf = <T>(key: string | undefined): T | undefined => recall<T>(reading.index.state.steps.get(key ?? ''));
   switch (event.kind) {
     case 'role_start': {
@@ -70,12 +70,17 @@ function describeStep(reading: Reading, event: LoggedEvent, recall: Recall): Ste
     }
     case 'check': {
       const [name, command, passed] = [asText(event.name), asText(event.command), event.passed === true];
-      return { type: 'check', name, command, passed, exit: event.exit_code, output: readProof(reading, event) };
+      // A proof opens with the command and its result, which the step already shows.
+      const heading = `$ ${command}\npassed=${passed ? 'True' : 'False'}\n`;
+      const proof = readProof(reading, event);
+      const output = proof.startsWith(heading) ? proof.slice(heading.length).replace(/^\n+/, '') : proof;
+      return { type: 'check', name, command, passed, exit: event.exit_code, output };
     }
     case 'gate_verdict': {
       const claims = Array.isArray(event.claims) ? event.claims.filter(Boolean) : [];
       const [source, reasons] = [asText(event.source), asText(event.reasons)];
-      return { type: 'verdict', passed: event.passed === true, source, reasons, claims };
+      const status = event.passed !== true ? 'failed' : summary.outcome === 'unverified' ? 'unverified' : 'passed';
+      return { type: 'verdict', status, source, reasons, claims };
     }
     default:
       return { type: 'note', kind: event.kind, text: listFields(reading.screen.siftAll(event)) };

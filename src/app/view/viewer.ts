@@ -65,14 +65,14 @@ export function openViewer(root: string, env: NodeJS.ProcessEnv): Viewer {
 
   async function row(id: string, home: string): Promise<RunRow> {
     try {
-      const { status, workflow, goal, startedAt, usd, scripted, unverified, resumable, waiting, faults } = await view(
-        id,
-        home,
-      );
-      return { id, status, workflow, goal, startedAt, usd, scripted, unverified, resumable, waiting, faults };
+      const run = await view(id, home);
+      const { status, workflow, goal, startedAt, usd, scripted, unverified, resumable, waiting, answered, faults } =
+        run;
+      return { id, status, workflow, goal, startedAt, usd, scripted, unverified, resumable, waiting, answered, faults };
     } catch (error) {
       const unknown = { workflow: null, goal: null, startedAt: null, usd: null, scripted: false, unverified: false };
-      return { id, status: 'unreadable', ...unknown, resumable: false, waiting: [], faults: [errorMessage(error)] };
+      const idle = { resumable: false, waiting: [], answered: false };
+      return { id, status: 'unreadable', ...unknown, ...idle, faults: [errorMessage(error)] };
     }
   }
 

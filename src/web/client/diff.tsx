@@ -25,7 +25,7 @@ function Lines({ patch }: { patch: string }): JSX.Element {
               <td>{after}</td>
               <td>{SIGNS[type]}</td>
               <td>
-                <Text of={text} />
+                <Text of={text} exact />
               </td>
             </tr>
           ))}
@@ -46,7 +46,7 @@ function File({ file, startsOpen }: { file: DiffView['files'][number]; startsOpe
     <details class="file" open={isOpen} onToggle={(event) => setOpen(event.currentTarget.open)}>
       <summary data-stop>
         <code class="grow">
-          <Text of={file.path} />
+          <Text of={file.path} exact />
         </code>
         {file.change !== 'modified' && <span class="tag">{file.change}</span>}
         <span class="figure good">+{grouped(file.added)}</span>

@@ -32,3 +32,10 @@ test("a file's line that looks like a header is still shown", () => {
     { type: 'added', text: '++ new', after: 5 },
   ]);
 });
+
+test('a carriage return is shown only where line endings differ', () => {
+  const texts = (body: string) =>
+    parsePatch(`@@ -1 +1 @@\n${body}`).flatMap(({ type, text }) => (type === 'note' ? [] : text));
+  expect(texts('-a\r\n+b\r\n c\n\\ No newline at end of file\n')).toEqual(['a', 'b', 'c']);
+  expect(texts('-a\n+a\r\n')).toEqual(['a', 'a\r']);
+});

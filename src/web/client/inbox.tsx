@@ -6,6 +6,7 @@ import { counted } from './format.ts';
 import { Item } from './item.tsx';
 import { Caution, Empty, Status } from './parts.tsx';
 import { link } from './route.ts';
+import { statusOf } from './runs.tsx';
 import { Text } from './text.tsx';
 
 function RunItems({ run }: { run: RunRow }): JSX.Element {
@@ -19,7 +20,7 @@ function RunItems({ run }: { run: RunRow }): JSX.Element {
         <code>
           <Text of={run.id} />
         </code>
-        <Status of={run.status} />
+        <Status of={statusOf(run)} />
       </div>
       {run.waiting.map((waiting) => (
         <Item key={waiting.ticket} run={run} waiting={waiting} />

@@ -40,7 +40,7 @@ function Said({ lead, text, prose }: { lead: string; text: string; prose?: boole
       <p class="muted">
         <Text of={lead} />
       </p>
-      <Block text={text} prose={prose} most={Infinity} />
+      <Block text={text} prose={prose} most={Infinity} exact={!prose} />
     </div>
   );
 }

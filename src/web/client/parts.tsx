@@ -12,7 +12,7 @@ type Tone = 'good' | 'bad' | 'warn' | 'live' | 'idle';
 const TONES: [Tone, RegExp][] = [
   ['good', /^(passed|skipped_resume|met|intact|converged|arbitrated)$/],
   ['bad', /^(failed|unmet|broken|untrusted|unreadable|edited|refused)$/],
-  ['warn', /^(needs_\w+|interrupted|unfinished|unverified|unverifiable|open)$/],
+  ['warn', /^(needs_\w+|ready_to_resume|interrupted|unfinished|unverified|unverifiable|open)$/],
   ['live', /^running$/],
 ];
 const GLYPHS: Record<Tone, string> = {

@@ -19,7 +19,7 @@ export function Plan({ packets }: { packets: readonly Packet[] }): JSX.Element {
             .map(([name, text]) => (
               <div key={name} class="said">
                 <p class="muted">{sentence(name)}</p>
-                <Block text={text} prose={name !== 'checks' && name !== 'writes'} most={Infinity} />
+                <Block text={text} prose={name !== 'checks' && name !== 'writes'} most={Infinity} exact />
               </div>
             ))}
         </article>

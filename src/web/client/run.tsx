@@ -8,7 +8,7 @@ import { day, dollars, sentence } from './format.ts';
 import { Overview } from './overview.tsx';
 import { Failure, Pending, Status } from './parts.tsx';
 import { link, type Route, TABS } from './route.ts';
-import { RunTags } from './runs.tsx';
+import { RunTags, statusOf } from './runs.tsx';
 import { useLive } from './source.ts';
 import { Spend } from './spend.tsx';
 import { Text } from './text.tsx';
@@ -33,7 +33,7 @@ export function RunPage({ id, route: { tab, query } }: { id: string; route: Rout
           </h1>
           <p class="meta">
             <span role="status">
-              <Status of={run.status} />
+              <Status of={statusOf(run)} />
             </span>
             <code>
               <Text of={id} />

@@ -8,6 +8,11 @@ import { Text } from './text.tsx';
 
 const PAGE = 100;
 
+/** The log keeps a halt's status until the resume, which would ask for an answer that has been given. */
+export function statusOf({ status, answered }: RunRow): string {
+  return answered ? 'ready_to_resume' : status;
+}
+
 export function RunTags({ run }: { run: RunRow }): JSX.Element {
   return (
     <>
@@ -28,7 +33,7 @@ export function RunTags({ run }: { run: RunRow }): JSX.Element {
 function Row({ run }: { run: RunRow }): JSX.Element {
   return (
     <a class="run-row" href={link(run.id)} data-stop>
-      <Status of={run.status} />
+      <Status of={statusOf(run)} />
       <span class="what">
         <strong class="line">
           <Text of={(run.goal || run.workflow || run.faults[0] || run.id).slice(0, 300)} />
@@ -61,8 +66,8 @@ export function RunList({ runs, query }: { runs: readonly RunRow[]; query: strin
       </Empty>
     );
   const wanted = query.trim().toLowerCase();
-  const found = runs.filter(({ id, goal, workflow, status }) =>
-    `${id} ${goal} ${workflow} ${nameOf(status)}`.toLowerCase().includes(wanted),
+  const found = runs.filter((run) =>
+    `${run.id} ${run.goal ?? ''} ${run.workflow ?? ''} ${nameOf(statusOf(run))}`.toLowerCase().includes(wanted),
   );
   const find = (text: string): void => replace(`#/?${new URLSearchParams({ find: text })}`);
   return (

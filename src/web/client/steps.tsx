@@ -3,7 +3,7 @@ import type { JSX } from 'preact';
 import { useLayoutEffect, useRef } from 'preact/hooks';
 import type { StepBody } from '../../app/view/shapes.ts';
 import { counted, dollars, sentence } from './format.ts';
-import { FieldList, Folded, Status } from './parts.tsx';
+import { FieldList, Folded, Status, toneOf } from './parts.tsx';
 import { Block, Text } from './text.tsx';
 
 type Of<Type> = Extract<StepBody, { type: Type }>;
@@ -42,14 +42,14 @@ function Call({ tool, args, ok, content, chosen }: Of<'call'> & { chosen: boolea
   );
 }
 
-function Verdict({ passed, source, reasons, claims }: Of<'verdict'>): JSX.Element {
+function Verdict({ status, source, reasons, claims }: Of<'verdict'>): JSX.Element {
   return (
-    <div class={`notice ${passed ? 'good' : 'bad'}`}>
-      <Title name="Verdict" facts={[source && `from the ${source}`]} status={passed ? 'passed' : 'failed'} />
+    <div class={`notice ${toneOf(status)}`}>
+      <Title name="Verdict" facts={[status === 'unverified' ? 'no check or verifier judged this work' : source && `from the ${source}`]} status={status} />
       {reasons && claims.length === 0 && <Block text={reasons} prose most={source === 'checks' ? 2 : undefined} />}
-      {claims.map(({ claim, status, evidence }, at) => (
+      {claims.map(({ claim, status: found, evidence }, at) => (
         <div key={at} class="claim">
-          <Status of={status} />
+          <Status of={found} />
           <div>
             <strong>
               <Text of={claim} />
@@ -58,7 +58,7 @@ function Verdict({ passed, source, reasons, claims }: Of<'verdict'>): JSX.Elemen
           </div>
         </div>
       ))}
-      {claims.length > 0 && !passed && <Folded title="The gate's reasons" text={reasons} />}
+      {claims.length > 0 && status === 'failed' && <Folded title="The gate's reasons" text={reasons} />}
     </div>
   );
 }

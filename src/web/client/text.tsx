@@ -9,11 +9,10 @@ const COLOUR = /\x1b\[[\d;]{0,40}m/g;
 const FOLD_LINES = 14;
 const CHARACTERS_PER_LINE = 120;
 
-export function Text({ of }: { of: unknown }): JSX.Element {
-  const pieces = String(of ?? '')
-    .replace(COLOUR, '')
-    .replace(/\r(?=\n|$)/g, '')
-    .split(UNSEEN);
+/** Colour codes and carriage returns are noise in a command's output. `exact` keeps them, for what may be approved. */
+export function Text({ of, exact }: { of: unknown; exact?: boolean }): JSX.Element {
+  const text = String(of ?? '');
+  const pieces = (exact ? text : text.replace(COLOUR, '').replace(/\r(?=\n|$)/g, '')).split(UNSEEN);
   const name = (character: string): string =>
     `U+${character.codePointAt(0)?.toString(16).toUpperCase().padStart(4, '0')}`;
   return <>{pieces.map((piece, at) => (at % 2 ? <mark title="An invisible character">{name(piece)}</mark> : piece))}</>;
@@ -26,9 +25,10 @@ interface BlockProps {
   readonly most?: number;
   /** The last lines stay in view, where a test runner sums up. */
   readonly fromEnd?: boolean;
+  readonly exact?: boolean;
 }
 
-export function Block({ text, prose, most = FOLD_LINES, fromEnd }: BlockProps): JSX.Element {
+export function Block({ text, prose, most = FOLD_LINES, fromEnd, exact }: BlockProps): JSX.Element {
   const [isOpen, setOpen] = useState(false);
   const all = String(text).trimEnd();
   const lines = all.split('\n');
@@ -41,7 +41,7 @@ export function Block({ text, prose, most = FOLD_LINES, fromEnd }: BlockProps): 
   return (
     <div class={prose ? 'block prose' : 'block code'}>
       <pre>
-        <Text of={folds && !isOpen ? part() : all} />
+        <Text of={folds && !isOpen ? part() : all} exact={exact} />
       </pre>
       {folds && (
         <button type="button" class="quiet" aria-expanded={isOpen} onClick={() => setOpen(!isOpen)}>
