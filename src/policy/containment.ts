@@ -101,6 +101,8 @@ function findUnrecorded(recorded: Spread, course: Course): Spread {
 function bind({ policies, touchedFiles }: Spread, course: Course, phase: Phase): Binding | undefined {
   if (phase.cascade !== undefined && course.cascade.policies.get(phase.cascade)?.contained)
     return { policy: phase.cascade };
+  // Each member of a group asks this of every other, so the usual answer must not cost a pass over the phases.
+  if (policies.size === 0) return undefined;
   const reads = readsFiles(course, phase);
   const beside = new Set(course.phases.filter((other) => areBeside(phase, other)).map(({ name }) => name));
   const found = [...policies].find(([name]) => {

@@ -26,6 +26,10 @@ export interface Conversation {
   readonly rounds: readonly Round[];
 }
 
+/** Each part of a prompt is prepared once, as every later request of its conversation holds it again. */
+const preparedTools = new WeakMap<readonly ToolSpec[], readonly ToolSpec[]>();
+const preparedRounds = new WeakMap<Exchange, { readonly origin: string; readonly round: Round }>();
+
 /**
  * The history in a form that every server accepts: each call has a unique id, a valid name, object arguments and one
  * result; no text is blank or holds a lone surrogate. A round depends only on the rounds before it, so a longer
@@ -42,10 +46,27 @@ export function buildConversation(prompt: Prompt, origin: string, validId: RegEx
   };
   return {
     system: textOr(prompt.system, ''),
-    tools: wellFormed(JSON.parse(JSON.stringify(prompt.tools, withoutLargeBounds))),
+    tools: prepareTools(prompt.tools),
     task: textOr(prompt.task, '(no task was given)'),
-    rounds: prompt.history.map((exchange) => buildRound(exchange, origin, claimId)),
+    rounds: prompt.history.map((exchange) => prepareRound(exchange, origin, claimId)),
   };
+}
+
+function prepareTools(tools: readonly ToolSpec[]): readonly ToolSpec[] {
+  const prepared = preparedTools.get(tools) ?? wellFormed(JSON.parse(JSON.stringify(tools, withoutLargeBounds)));
+  preparedTools.set(tools, prepared);
+  return prepared;
+}
+
+/** Ids are claimed on every request, since they depend on which earlier rounds are sent. */
+function prepareRound(exchange: Exchange, origin: string, claimId: (id: string) => string): Round {
+  let known = preparedRounds.get(exchange);
+  if (known?.origin !== origin) {
+    known = { origin, round: buildRound(exchange, origin) };
+    preparedRounds.set(exchange, known);
+  }
+  const { round } = known;
+  return { ...round, calls: round.calls.map((call) => ({ ...call, id: claimId(call.id) })) };
 }
 
 /** llama.cpp unrolls a bound into its grammar, and past 2,000 uses no grammar at all. Dispatch still enforces it. */
@@ -54,11 +75,11 @@ function withoutLargeBounds(name: string, value: unknown): unknown {
   return large ? undefined : value;
 }
 
-function buildRound({ turn, replies, note }: Exchange, origin: string, claimId: (id: string) => string): Round {
+function buildRound({ turn, replies, note }: Exchange, origin: string): Round {
   const calls = turn.calls.map((call, index): AnsweredCall => {
     const reply = replies[index] ?? NOT_RUN;
     return {
-      id: claimId(call.id),
+      id: call.id,
       name: call.name.replace(/[^\w-]/g, '_').slice(0, 64) || 'unnamed',
       args: call.malformed ? {} : wellFormed(call.args),
       ok: reply.ok,
