@@ -41,7 +41,8 @@ function listKnownKeys(issue: z.core.$ZodRawIssue): string | undefined {
 }
 
 export function checkSchema<T>(schema: z.ZodType<T>, raw: unknown): { value?: T; issues: SchemaIssue[] } {
-  const result = schema.safeParse(raw, { error: listKnownKeys });
+  // A schema is used a few times in a process, which never repays compiling it.
+  const result = schema.safeParse(raw, { error: listKnownKeys, jitless: true });
   if (result.success) return { value: result.data, issues: [] };
   return { issues: result.error.issues.flatMap((issue) => describe(issue, [], raw)) };
 }

@@ -93,6 +93,8 @@ function holdsContent(text: string): boolean {
 
 /** Finds a text too big or too deep to parse, without building anything. */
 function findExcess(text: string): Fault | undefined {
+  // A character makes at most a few tokens, so most files need not be read twice.
+  if (text.length < MAX_TOKENS / 10 && text.split(/[[{]/).length <= MAX_DEPTH) return undefined;
   let [tokens, depth, offset] = [0, 0, 0];
   let isScalarNext = false;
   for (const token of new Lexer().lex(text)) {
