@@ -1,5 +1,6 @@
 /** `audit` of a long log, timeline included, against a process that only hashes and parses each line. */
 import fs from 'node:fs';
+import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import type { RunEvent } from '../src/core/events.ts';
 import { chainEvents } from '../src/store/chain.ts';
@@ -64,7 +65,7 @@ function writeLog(folder: string, sample: readonly RunEvent[], events: number): 
 
 function compare(sample: readonly RunEvent[], millions: number, rounds: number, peer?: Program): Promise<Row[]> {
   return withCleanup(async (defer) => {
-    const root = makeProject({}, defer);
+    const root = makeProject({}, defer, tmpdir());
     writeLog(join(root, 'runs', ID), sample, millions * 1e6);
     const peaks = new Map<Program, number>();
     async function audit(program: Program): Promise<number> {

@@ -29,10 +29,9 @@ export async function withCleanup<T>(use: (defer: Defer) => Promise<T>): Promise
   }
 }
 
-/** Gives the project's root. Its home folder lies beside it. */
-export function makeProject(files: Files, defer: Defer): string {
-  // A sandbox hides /tmp.
-  const base = fs.realpathSync(fs.mkdtempSync('/var/tmp/harnessie-bench-'));
+/** Gives the project's root. Its home folder lies beside it. The default is not /tmp, which a sandbox hides. */
+export function makeProject(files: Files, defer: Defer, parent = '/var/tmp'): string {
+  const base = fs.realpathSync(fs.mkdtempSync(join(parent, 'harnessie-bench-')));
   defer(() => fs.rmSync(base, { recursive: true, force: true }));
   const root = join(base, 'project');
   for (const folder of [root, join(base, 'home')]) fs.mkdirSync(folder);
