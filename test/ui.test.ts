@@ -48,7 +48,7 @@ test('an answer needs the token, the host, the origin and the ticket of what wai
   expect((await send(`/api/runs/${id}/resume`, {})).status).toBe(409);
 });
 
-test('the page holds no data and may load nothing, and a taken port is named', async () => {
+test('the page holds no data and may load nothing, and a taken port or a missing folder is named', async () => {
   const project = makeFolder();
   const { url, send } = await serve(project);
   const page = await send('/', undefined, { authorization: undefined });
@@ -58,6 +58,7 @@ test('the page holds no data and may load nothing, and a taken port is named', a
   expect(page.headers['content-security-policy']).not.toContain('unsafe');
   expect(page.text).not.toContain(new URL(url).hash.slice('#token='.length));
   await expect(serve(project, Number(new URL(url).port))).rejects.toThrow('Cannot listen on port');
+  await expect(serve({ ...project, root: project.path('typo') })).rejects.toThrow('There is no folder');
 });
 
 test('what the boundary withholds from runs/ is withheld from the private store too', async () => {

@@ -4,6 +4,7 @@
  */
 import { randomBytes, timingSafeEqual } from 'node:crypto';
 import { once } from 'node:events';
+import fs from 'node:fs';
 import { createServer } from 'node:http';
 import type { AddressInfo } from 'node:net';
 import { getRequestListener } from '@hono/node-server';
@@ -25,6 +26,9 @@ const REPLY = z.strictObject({
 
 /** Port 0 takes a free one. */
 export async function serveViewer(site: Site, port: number): Promise<{ url: string; close(): void }> {
+  // A mistyped folder would otherwise look like a project with no runs.
+  if (!fs.statSync(site.root, { throwIfNoEntry: false })?.isDirectory())
+    throw new OperatorError('ui.no_root', `There is no folder ${site.root}. Check --root.`);
   const token = randomBytes(24).toString('base64url');
   const page = renderPage();
   const server = createServer();

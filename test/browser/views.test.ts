@@ -110,7 +110,8 @@ test('a delegated run: graph, attempts, diff, spend and timeline', async () => {
   await follow(page, 'Open the step');
   expect(await page.locator('[aria-current=step]').innerText()).toContain('Refused');
 
-  await page.keyboard.press('5');
+  await page.goto(page.url().replace(/#.*/, `#/timeline?run=${project.runId()}&event=99999`));
+  await sees(page, 'This run has no event 99999.');
   project.write({ [`runs/${project.runId()}/${project.events('check')[0].proof}`]: 'all passed' });
   await press(page, 'Check again');
   await hasStatus(page, 'Broken');

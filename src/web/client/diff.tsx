@@ -105,7 +105,7 @@ export function Changes({
     );
   return (
     <Empty title="No changes are recorded">
-      <p>Planners and panels change no files, and Harnessie 1.1 kept no snapshots of them.</p>
+      <p>Only workers change files. Of a run by Harnessie 1.1, only staged work can be shown.</p>
     </Empty>
   );
 }

@@ -106,12 +106,14 @@ function Form({ run, waiting: { item, ticket } }: { run: RunRow; waiting: Waitin
         {item.answers.map(({ action, command }, at) => {
           // Words that were typed are never dropped by an answer that takes none.
           const isReady = takesNote || isWritten === command.endsWith(' TEXT');
+          // The page cannot know whether a call in doubt took effect, so it suggests neither answer.
+          const isSuggested = item.kind !== 'outcome_unknown' && (at === 0 || (isWritten && !takesNote));
           const send = async (): Promise<void> => setSent(await act('/answer', { ticket, action, text }));
           return (
             <button
               key={action}
               type="button"
-              class={isReady && (at === 0 || (isWritten && !takesNote)) ? 'primary' : ''}
+              class={isReady && isSuggested ? 'primary' : ''}
               disabled={busy || isSent || !isReady}
               onClick={send}
             >

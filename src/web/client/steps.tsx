@@ -45,7 +45,11 @@ function Call({ tool, args, ok, content, chosen }: Of<'call'> & { chosen: boolea
 function Verdict({ status, source, reasons, claims }: Of<'verdict'>): JSX.Element {
   return (
     <div class={`notice ${toneOf(status)}`}>
-      <Title name="Verdict" facts={[status === 'unverified' ? 'no check or verifier judged this work' : source && `from the ${source}`]} status={status} />
+      <Title
+        name="Verdict"
+        facts={[status === 'unverified' ? 'no check or verifier judged this work' : source && `from the ${source}`]}
+        status={status}
+      />
       {reasons && claims.length === 0 && <Block text={reasons} prose most={source === 'checks' ? 2 : undefined} />}
       {claims.map(({ claim, status: found, evidence }, at) => (
         <div key={at} class="claim">

@@ -4,7 +4,7 @@ import { useEffect, useMemo, useState } from 'preact/hooks';
 import type { Fields, Group, RunView, TimelineRow } from '../../app/view/shapes.ts';
 import { useAction } from './actions.tsx';
 import { clock, counted, grouped } from './format.ts';
-import { Empty, Failure, FieldList, Pending, Status } from './parts.tsx';
+import { Caution, Empty, Failure, FieldList, Pending, Status } from './parts.tsx';
 import { link, numberIn, type Route, replace } from './route.ts';
 import { Rows } from './rows.tsx';
 import { get, snapshot, type Trouble, useAnswer } from './source.ts';
@@ -127,6 +127,7 @@ export function Timeline({ run, query }: { run: RunView; query: Route['query'] }
     <>
       <Chain run={run} />
       {error && <Failure error={error} />}
+      {query.event && !chosen && !isReading && !error && <Caution text={`This run has no event ${query.event}.`} />}
       <div class="filters">
         <input
           type="search"
