@@ -85,12 +85,16 @@ async function findWork(home: string, state: RunState, phase: string): Promise<W
 }
 
 function placeOf(state: RunState, phase: string): PhaseDiff['state'] {
-  const { work, status } = state.phases.get(phase) ?? {};
+  const { cluster } = state;
+  const { work, status, startedAt = 0 } = state.phases.get(phase) ?? {};
   if (state.authority.proposals.has(phase) && status === 'needs_approval') return 'staged';
   // A packet lands as a part of its phase.
   const [parent = '', packet] = phase.split('/');
   if (packet !== undefined && status === 'passed' && state.phases.get(parent)?.parts?.some(({ id }) => id === packet))
     return placeOf(state, parent);
-  const isDirect = work?.namespace === 'workspace' || work?.namespace === `${MEMBERS_FOLDER}/${phase}`;
+  // Workers have a copy of the workspace, which comes back when their session ends.
+  if (cluster?.open && startedAt > cluster.started.seq) return 'not_landed';
+  const direct = ['workspace', `${MEMBERS_FOLDER}/${phase}`, cluster?.started.namespace];
+  const isDirect = work !== undefined && direct.includes(work.namespace);
   return isDirect || state.authority.landed.has(phase) ? 'landed' : 'not_landed';
 }

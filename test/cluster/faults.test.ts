@@ -129,6 +129,7 @@ test('a client may leave, and the run goes on until it attaches again', async ()
   });
   expect(answer(await project.cli('audit', id, '--json'), 0).seal).toBe('open');
   expect(project.has('workspace/a')).toBe(false);
+  expect((await project.cli('diff', id)).stdout).toContain('# build: not landed');
   exits(await project.resume(), 0);
   await expectWhole();
   expect(waiting()).toHaveLength(IDS.length);

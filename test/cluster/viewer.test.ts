@@ -12,8 +12,11 @@ const eventually = (check: () => Promise<void>) => vi.waitFor(check, { timeout: 
 test('a run is answered and resumed from the viewer, and followed from another machine', async () => {
   const latch = makeLatch();
   await cluster.serve({
-    orchestrator: plan(packet('a')),
-    worker: [accept, shell('echo MADE > a'), () => latch.opened.then(() => done())],
+    orchestrator: plan(packet('a', { checks: ['cat a; grep MADE a'] })),
+    worker: ({ task }) =>
+      task.includes('REJECTED')
+        ? [accept, shell('echo MADE > a'), () => latch.opened.then(() => done())]
+        : [accept, shell('echo REJECTED > a'), done()],
   });
   const project = cluster.project([
     { name: 'build', mode: 'delegate', task: '{goal}', review_plan: true, verify: gate('cat a') },
@@ -30,12 +33,15 @@ test('a run is answered and resumed from the viewer, and followed from another m
   expect(await here.send(`/api/runs/${id}/resume`, {})).toMatchObject({ status: 200 });
   await eventually(async () => {
     const { status, attempts } = await there.get(`/${id}`);
-    expect([status, attempts.at(-1)]).toMatchObject(['running', { node: 'build/a', outcome: 'running', steps: 5 }]);
+    const latest = { node: 'build/a', title: 'Attempt 2', outcome: 'running', steps: 5 };
+    expect([status, attempts.at(-1)]).toMatchObject(['running', latest]);
   });
   latch.open();
   for (const { get } of [here, there])
     await eventually(async () => expect((await get(`/${id}`)).status).toBe('passed'));
-  expect(await there.everything(id)).toContain('+MADE');
+  const shown = await there.everything(id);
+  expect([shown.includes('+REJECTED'), shown.includes('+MADE')]).toEqual([true, true]);
+  expect(shown).not.toContain('cannot be shown');
 
   await cluster.postgres.kill();
   await eventually(async () => expect((await there.get(`/${id}`)).notes[0]).toContain('may be out of date'));

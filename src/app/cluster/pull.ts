@@ -1,5 +1,6 @@
 /** Brings a run that is kept in Postgres to this machine, for the commands that read a run folder. */
 import fs from 'node:fs';
+import type { LoggedEvent } from '../../core/events.ts';
 import { OperatorError } from '../../core/problem.ts';
 import type { RunState } from '../../core/state.ts';
 import { takeLease } from '../../store/lease.ts';
@@ -13,16 +14,27 @@ import { shareObjects } from '../../workspace/shared-objects.ts';
 import type { Objects } from '../../workspace/workspace.ts';
 import { objectsOf } from '../wire.ts';
 
-/** Every tree that `diff` or a delivery can ask for. One that only the client ever had is already here, or not needed. */
-export async function pullWork(objects: Objects, { phases, trees, cluster }: RunState): Promise<void> {
+/** Every tree that `diff` or a delivery can ask for. */
+function listWork({ phases, trees, cluster }: RunState): string[] {
   const wanted = [...phases.values()].flatMap(({ work, parts = [], assurance }) => [
     ...(work ? [work.base, work.tree ?? trees.get(work.namespace)] : []),
     ...parts.map(({ tree }) => tree),
     assurance?.tree,
   ]);
-  for (const hash of new Set([cluster?.started.base, trees.get(cluster?.started.namespace ?? ''), ...wanted])) {
-    if (hash !== undefined) await objects.loadTree(hash);
-  }
+  const all = [cluster?.started.base, trees.get(cluster?.started.namespace ?? ''), ...wanted];
+  return all.filter((hash) => hash !== undefined);
+}
+
+export async function pullWork(objects: Objects, state: RunState): Promise<void> {
+  for (const hash of new Set(listWork(state))) await objects.loadTree(hash);
+}
+
+/** Notes where each attempt began, what was judged, and where its worker has got to, which the viewer shows. */
+function noteAttempt(trees: Map<string, string>, event: LoggedEvent): void {
+  if (event.kind === 'work_start' || event.kind === 'packet_start') trees.set(event.base, event.base);
+  if ((event.kind === 'check' || event.kind === 'gate_verdict') && event.tree) trees.set(event.tree, event.tree);
+  const attempt = /^.*\/worker\//.exec(event.key ?? '')?.[0];
+  if (event.kind === 'operation_end' && attempt) trees.set(attempt, event.tree);
 }
 
 async function pullRun(database: Database, home: string, id: string): Promise<void> {
@@ -38,8 +50,13 @@ async function pullRun(database: Database, home: string, id: string): Promise<vo
   } finally {
     lease?.release();
   }
-  const { state, chain } = await readRun(home, id);
-  if (chain.faults.length === 0) await pullWork(shareObjects(objectsOf(home), postgresObjects(database)), state);
+  const attempts = new Map<string, string>();
+  const { state, chain } = await readRun(home, id, (event) => noteAttempt(attempts, event));
+  if (chain.faults.length > 0) return;
+  const local = objectsOf(home);
+  const shared = shareObjects(local, postgresObjects(database));
+  for (const hash of new Set([...listWork(state), ...attempts.values()]))
+    await local.loadTree(hash).catch(() => shared.loadTree(hash));
 }
 
 /** Runs that the database does not hold are passed over. */

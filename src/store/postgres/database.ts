@@ -69,7 +69,7 @@ export async function begin<T>(pool: Pool, first: (client: PoolClient) => Promis
 export async function openDatabase(env: NodeJS.ProcessEnv): Promise<Database> {
   const connectionString = env[URL_VARIABLE];
   if (!connectionString) {
-    const message = `This run is kept in Postgres. Set ${URL_VARIABLE}, such as postgres://user@host/harnessie.`;
+    const message = `Runs on a cluster are kept in Postgres. Set ${URL_VARIABLE}, such as postgres://user@host/harnessie.`;
     throw new OperatorError('cluster.no_postgres', message);
   }
   const { default: pg } = await loadPeer('pg', () => import('pg'));
