@@ -4,7 +4,7 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import type { LoggedEvent } from '../core/events.ts';
 import { sha256 } from '../core/hash.ts';
 import { OperatorError } from '../core/problem.ts';
-import { requireKnownFormat } from '../store/chain.ts';
+import { parseEvent, requireKnownFormat } from '../store/chain.ts';
 import { isLeased } from '../store/lease.ts';
 import { findRun } from '../store/places.ts';
 import { GENESIS } from '../store/seal.ts';
@@ -32,8 +32,9 @@ export async function* followLog(
     let { hash } = whole;
     let append: LoggedEvent[] = [];
     for await (const { line, end } of readWholeLines(log, whole.offset)) {
-      if (line.toString().trim() === '') continue;
-      const event = parseEvent(line);
+      const text = line.toString();
+      if (text.trim() === '') continue;
+      const event = parseEvent(text);
       if (event?.prev !== hash) {
         const message = `The log of run ${runId} was changed after it was written.`;
         throw new OperatorError('run.broken_chain', message, { next: `harnessie audit ${runId}` });
@@ -48,14 +49,6 @@ export async function* followLog(
     }
     if (until?.aborted) return;
     if (writing) await sleep(POLL_MS, undefined, { signal: until }).catch(() => undefined);
-  }
-}
-
-function parseEvent(line: Buffer): LoggedEvent | undefined {
-  try {
-    return JSON.parse(line.toString());
-  } catch {
-    return undefined;
   }
 }
 

@@ -1,16 +1,14 @@
 /** The one way out for text. The caller is a model, so it gets what the boundary and the quarantine let one see. */
 import { join } from 'node:path';
 import type { CallToolResult } from '@modelcontextprotocol/sdk/types.js';
+import { listKeys, loadKeys } from '../app/configured-keys.ts';
 import { loadBoundary } from '../config/boundary.ts';
-import { loadModels } from '../config/models.ts';
-import { loadToolSettings } from '../config/tool-settings.ts';
 import { clip } from '../core/clip.ts';
 import { mapStrings } from '../core/map-strings.ts';
 import type { Models } from '../core/project.ts';
 import { toPublicError } from '../library/errors.ts';
 import { quarantine } from '../policy/quarantine.ts';
 import { makeSieve, type Sieve } from '../policy/sieve.ts';
-import { listServerSecrets } from '../tools/mcp/secrets.ts';
 import type { Scope } from './scope.ts';
 
 const MAX_TEXT = 20_000;
@@ -27,18 +25,14 @@ export interface Outlet {
 export function openOutlet(scope: Scope, env: NodeJS.ProcessEnv, onBug: (error: unknown) => void): Outlet {
   const keys = new Set<string>();
 
-  function learnKeys({ tiers }: Models): void {
-    for (const { apiKeyEnv } of Object.values(tiers).flat()) keys.add(env[apiKeyEnv]?.trim() ?? '');
-    keys.delete('');
+  function learnKeys(models: Models): void {
+    for (const key of listKeys({ models }, env)) keys.add(key);
   }
 
   /** Settings are read for each answer. Those that cannot be read count as the strictest. */
   async function openSieve(): Promise<Sieve> {
     if (scope.kind === 'repository') return makeSieve({ keys: [...keys], allow: [] });
-    const { models } = loadModels(join(scope.root, 'config/models.yaml'), scope.root);
-    if (models) learnKeys(models);
-    const { tools } = loadToolSettings(join(scope.root, 'config/tools.yaml'), scope.root);
-    for (const secret of listServerSecrets(tools?.mcpServers ?? [], env)) keys.add(secret);
+    for (const key of loadKeys(scope.root, env)) keys.add(key);
     const { boundary } = loadBoundary(join(scope.root, 'config/boundary.yaml'), scope.root);
     const base = { keys: [...keys], allow: boundary?.allow ?? [], numberFrom: FIRST_PLACEHOLDER };
     if (boundary?.enabled === false) return makeSieve(base);

@@ -112,7 +112,7 @@ export function endsLine(file: string, end: number): boolean {
   return byte[0] === 0x0a;
 }
 
-function parseEvent(text: string): LoggedEvent | undefined {
+export function parseEvent(text: string): LoggedEvent | undefined {
   try {
     const value = JSON.parse(text);
     return typeof value?.kind === 'string' ? value : undefined;

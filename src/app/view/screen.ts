@@ -2,14 +2,12 @@
 import { homedir } from 'node:os';
 import { join, resolve } from 'node:path';
 import { loadBoundary } from '../../config/boundary.ts';
-import { loadModels } from '../../config/models.ts';
-import { loadToolSettings } from '../../config/tool-settings.ts';
 import { mapStrings } from '../../core/map-strings.ts';
 import type { RunState } from '../../core/state.ts';
 import { openBoundary } from '../../store/boundary.ts';
 import { readMapFile } from '../../store/folder-store.ts';
 import { runPlaces } from '../../store/places.ts';
-import { listServerSecrets } from '../../tools/mcp/secrets.ts';
+import { loadKeys } from '../configured-keys.ts';
 
 /** The harness's own names and hashes, which the page links by. */
 const STRUCTURAL = /^(run_id|ticket|reading|prev|result|tree|base|identity|\w*sha256)$/;
@@ -42,7 +40,7 @@ export async function openScreen(
   // Settings that cannot be read count as the strictest.
   const enabled = shared || text !== undefined || (boundary?.enabled ?? true);
   const contextual = shared || (boundary?.includeContextual ?? true);
-  const options = { runId: id, enabled, contextual, allow: [], keys: listKeys(home, env) };
+  const options = { runId: id, enabled, contextual, allow: [], keys: findKeys(home, env) };
   const { sieve, degraded } = await openBoundary(options, state, { text, events });
   const hide = shared ? hideHome(resolve(homedir())) : (raw: string): string => raw;
   const remembered = new Map<string, string>();
@@ -66,12 +64,7 @@ function hideHome(own: string): (text: string) => string {
 }
 
 /** A run of `do` names its key in a file that may be anywhere, so whatever is named like a key counts too. */
-function listKeys(home: string, env: NodeJS.ProcessEnv): string[] {
-  const tiers = loadModels(join(home, 'config/models.yaml'), home).models?.tiers ?? {};
-  const servers = loadToolSettings(join(home, 'config/tools.yaml'), home).tools?.mcpServers ?? [];
-  const names = [
-    ...Object.values(tiers).flatMap((endpoints) => endpoints.map(({ apiKeyEnv }) => apiKeyEnv)),
-    ...Object.keys(env).filter((name) => /_(KEY|TOKEN|SECRET|PASSWORD)$/.test(name)),
-  ];
-  return [...names.flatMap((name) => env[name]?.trim() || []), ...listServerSecrets(servers, env)];
+function findKeys(home: string, env: NodeJS.ProcessEnv): string[] {
+  const names = Object.keys(env).filter((name) => /_(KEY|TOKEN|SECRET|PASSWORD)$/.test(name));
+  return [...loadKeys(home, env), ...names.flatMap((name) => env[name]?.trim() || [])];
 }

@@ -3,6 +3,7 @@ import fs from 'node:fs';
 import { join } from 'node:path';
 import type { LoggedEvent } from '../../core/events.ts';
 import { sha256 } from '../../core/hash.ts';
+import { parseEvent } from '../../store/chain.ts';
 import { GENESIS, type Head } from '../../store/seal.ts';
 
 const HASH_LENGTH = 64;
@@ -29,7 +30,7 @@ export function followLog(file: string, onEvent: (event: LoggedEvent) => void): 
   let append: LoggedEvent[] = [];
   const advance = followLines(file, (line) => {
     if (!head || line.length === 0) return;
-    const event = parseEvent(line);
+    const event = parseEvent(line.toString());
     head =
       event?.prev === head.sha256 && event.seq === head.seq + 1 ? { seq: event.seq, sha256: sha256(line) } : undefined;
     if (!event || !head) return;
@@ -42,14 +43,6 @@ export function followLog(file: string, onEvent: (event: LoggedEvent) => void): 
     await advance();
     return head;
   };
-}
-
-function parseEvent(line: Buffer): LoggedEvent | undefined {
-  try {
-    return JSON.parse(line.toString());
-  } catch {
-    return undefined;
-  }
 }
 
 export type Recall = <T>(hash: string | undefined) => T | undefined;
