@@ -79,6 +79,7 @@ const LIMITS: [name: string, limit: number, refusal: RegExp, attempt: (size: num
         grants,
         rules: { ledger, isUnreadable: () => false },
         passed: new Set(),
+        isFolder: () => false,
       } as unknown as PlanLimits;
       const packet = (at: number) => ({
         id: `p${at}`,
