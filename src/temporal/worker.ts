@@ -25,6 +25,8 @@ export async function serveJobs(host: JobHost, options: WorkerOptions): Promise<
   );
   const { ApplicationFailure, Context } = await loadPeer('@temporalio/activity', () => import('@temporalio/activity'));
   const { env, taskQueue, concurrency, drain } = options;
+  // Read first: once installed, the runtime keeps the process alive until a connection has been tried.
+  const settings = connectionOptions(options, env);
   const logger = new DefaultLogger('ERROR', ({ message }) => options.onWarning(message));
   Runtime.install({
     shutdownSignals: [],
@@ -45,7 +47,7 @@ export async function serveJobs(host: JobHost, options: WorkerOptions): Promise<
     }
   }
 
-  const connection = await NativeConnection.connect(connectionOptions(options, env)).catch((error: unknown) => {
+  const connection = await NativeConnection.connect(settings).catch((error: unknown) => {
     throw unreachable(options, error);
   });
   const namespace = namespaceOf(options, env);
