@@ -179,6 +179,7 @@ function foldPhase({ phases }: RunState, event: LoggedEvent): void {
     identity: earlier?.identity,
     passes: passes + (status === 'passed' ? 1 : 0),
     work: earlier?.work && { ...earlier.work, tree: event.tree ?? earlier.work.tree },
+    startedAt: earlier?.startedAt,
     endedAt: event.seq,
   });
 }
