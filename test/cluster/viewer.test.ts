@@ -19,7 +19,7 @@ test('a run is answered and resumed from the viewer, and followed from another m
         : [accept, shell('echo REJECTED > a'), done()],
   });
   const project = cluster.project([
-    { name: 'build', mode: 'delegate', task: '{goal}', review_plan: true, verify: gate('cat a') },
+    { name: 'build', mode: 'delegate', task: '{goal}', review_plan: true, verify: gate('cat a', { max_attempts: 2 }) },
   ]);
   await cluster.worker(project, {});
   exits(await project.run(...cluster.flags()), 2);
