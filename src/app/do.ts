@@ -122,7 +122,7 @@ async function setUp(
     home,
     project: builtinProject(home, models, { guidance, litter: imported.litter }),
     workspaceRoot: root,
-    checkout: { base: imported.base, unreadable },
+    checkout: { base: imported.base, commit: imported.head, unreadable },
     workflow: buildWorkflow(launch),
     protection: await protectBase(objects, base, launch),
     warnings,

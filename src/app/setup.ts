@@ -18,7 +18,12 @@ export interface Place {
   /** Besides the built-in ones. */
   readonly tools?: readonly Tool[];
   /** With this, `workspaceRoot` is never written: work starts from the stored tree `base`, and there is no ledger. */
-  readonly checkout?: { readonly base: string; readonly unreadable: Toolbox['unreadable'] };
+  readonly checkout?: {
+    readonly base: string;
+    /** The commit that the work starts from, where there is one. */
+    readonly commit?: string;
+    readonly unreadable: Toolbox['unreadable'];
+  };
 }
 
 /** What a launch resolves to in this process. */

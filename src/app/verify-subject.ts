@@ -23,6 +23,8 @@ const PRIVATE_STORES = '.harnessie/\n.boundary/\n';
 
 export interface Subject {
   readonly tree: string;
+  /** The commit that is checked out. */
+  readonly head?: string;
   readonly gitRev?: string;
   /** `diffFrom` is `tree` with the workspace's ignored files, which are no part of the change. */
   readonly base?: { readonly commit: string; readonly tree: string; readonly diffFrom: string };
@@ -46,7 +48,7 @@ export async function captureSubject(home: string, inputs: VerifyInputs): Promis
   const hidden = [...tree.entries()].flatMap(([path, { kind }]) =>
     kind === 'file' && unreadable.matches(path, false) ? [path] : [],
   );
-  const subject = { tree: tree.hash, gitRev: git?.rev, unreadable, hidden: hidden.sort() };
+  const subject = { tree: tree.hash, head: git?.head, gitRev: git?.rev, unreadable, hidden: hidden.sort() };
   if (!base || !known) return subject;
   const isIgnored = (path: string): boolean => [...parentsOf(path), path].some((each) => git?.ignored.has(each));
   const noise = diffTrees(known, tree).filter((change) => (change.before ? isUmask(change) : isIgnored(change.path)));
@@ -77,7 +79,7 @@ function leaveOut(tree: Tree, paths: readonly string[]): Tree {
 async function readGit(
   root: string,
   reports: ReadonlySet<string>,
-): Promise<{ rev?: string; ignored: Set<string> } | undefined> {
+): Promise<{ head?: string; rev?: string; ignored: Set<string> } | undefined> {
   const repository = await findRepository(root).catch((error: unknown) => {
     // Without `--base`, a folder can be judged even where git is missing or refuses it.
     if (error instanceof OperatorError) return undefined;
@@ -88,7 +90,7 @@ async function readGit(
   const here = (path: string): string => relative(root, join(repository.root, path));
   const edits = [...status.changed.keys(), ...status.conflicts, ...status.untracked].map(here);
   const dirty = edits.some((path) => !reports.has(path));
-  return { rev: head && `${head}${dirty ? ' (dirty)' : ''}`, ignored: new Set(status.ignored.map(here)) };
+  return { head, rev: head && `${head}${dirty ? ' (dirty)' : ''}`, ignored: new Set(status.ignored.map(here)) };
 }
 
 /** Only `trusted` can let a file through the default list, so that a change cannot reveal a secret to its judge. */

@@ -78,7 +78,7 @@ function toSetup(home: string, { verifier, workspace, subject, phase, criteria }
     home,
     project: { ...builtin, roles },
     workspaceRoot: workspace,
-    checkout: { base: subject.tree, unreadable: subject.unreadable },
+    checkout: { base: subject.tree, commit: subject.head, unreadable: subject.unreadable },
     workflow: { name: 'verify', path: VERIFY_WORKFLOW, sha256: criteria.sha256, phases: [phase], maxParallel: 1 },
     warnings: verifier?.warnings ?? [],
   };
