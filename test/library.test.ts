@@ -143,8 +143,10 @@ describe('a scripted model', () => {
     const { model, project, at, workflow } = await setUp();
     const wrong = await runWorkflow({ ...at, workflow, models: scriptedModel(writing('b.txt', 'b')) });
     expect(wrong).toMatchObject({ status: 'needs_human', scripted: true });
+    await expect(resume({ ...at, runId: wrong.runId })).rejects.toMatchObject({ code: 'run.scripted' });
     const models = scriptedModel({ conversations: [{ turns: writing('a.txt', 'a') }] });
     expect(await resume({ ...at, runId: wrong.runId, models })).toMatchObject({ status: 'passed', scripted: true });
+    expect(exits(await project.resume(), 2).stderr).toContain('started on a scripted model');
     expect(model.requests).toEqual([]);
     expect(new Set(project.events('model_turn').map(({ provider }) => provider))).toEqual(new Set(['mock']));
   });

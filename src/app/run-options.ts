@@ -34,6 +34,8 @@ export interface Supervision {
   readonly onEvent?: Listener;
   /** Changes the models or their budget for this process alone. It is not recorded, and never reaches a cluster. */
   readonly adaptModels?: (models: Models) => Models;
+  /** `adaptModels` puts a script in place of every model. A workflow that starts so resumes only with one. */
+  readonly scripted?: boolean;
   /** A policy file, relative to the project's root. A resume keeps the one that the run recorded. */
   readonly approvalPolicy?: string;
   /** Asks a person about a call that no rule decides. */

@@ -9,19 +9,31 @@ import { requireProject, requireWorkflow } from './validate.ts';
 import { leaseWorkspace } from './wire.ts';
 import { withRecord } from './with-record.ts';
 
+interface WorkflowLaunch extends Launch {
+  readonly scripted?: boolean;
+}
+
 export async function runWorkflow(options: RunOptions): Promise<RunOutcome> {
   const setup = await setUpProject(options.root, options.workflow);
-  return carryOut(options, { id: newRunId(), launch: { workflow: setup.workflow.path, goal: options.goal }, setup });
+  const launch: WorkflowLaunch = { workflow: setup.workflow.path, goal: options.goal, scripted: options.scripted };
+  return carryOut(options, { id: newRunId(), launch, setup });
 }
 
 export function resumeRun(options: ResumeOptions): Promise<RunOutcome> {
   const { runId: id, interrupted } = options;
   return withRecord({ ...options, attaching: true }, async (record) => {
-    const launched = await record.recall<Launch>(LAUNCH_KEY);
+    const launched = await record.recall<WorkflowLaunch>(LAUNCH_KEY);
     const earlier = launched ?? record.state.start;
     const workflow = options.workflow ?? earlier?.workflow;
     if (workflow === undefined) {
       throw new OperatorError('run.never_started', `Run ${id} ended before it recorded its workflow. Start a new run.`);
+    }
+    const scripted = launched?.scripted;
+    if (scripted && !options.scripted) {
+      const message =
+        `Run ${id} started on a scripted model, and without it the project's own models would be called and billed. ` +
+        "Pass the script as `models` to the library's resume.";
+      throw new OperatorError('run.scripted', message, { next: `harnessie report ${id}` });
     }
     if (interrupted) {
       const steps = [...record.state.doubtful.keys()];
@@ -37,7 +49,8 @@ export function resumeRun(options: ResumeOptions): Promise<RunOutcome> {
       throw new OperatorError('usage', message, { next: `harnessie resume ${id}` });
     }
     const setup = await setUpProject(options.root, workflow);
-    const launch = { workflow: setup.workflow.path, goal: options.goal ?? earlier?.goal ?? '' };
+    const goal = options.goal ?? earlier?.goal ?? '';
+    const launch: WorkflowLaunch = { workflow: setup.workflow.path, goal, scripted };
     return carryOut(options, { id, launch, setup, record });
   });
 }

@@ -38,6 +38,7 @@ export async function supervise<T>(options: Options, work: (supervision: Supervi
       env: { ...env },
       signal: stop.signal,
       adaptModels,
+      scripted: adaptModels !== undefined,
       onEvent: (event) => tell(onEvent, () => JSON.parse(JSON.stringify(event))),
       onPreview(preview: Preview): void {
         runId = preview.runId;
