@@ -105,6 +105,26 @@ test('with the boundary off a secret is redacted, and its mark never overwrites 
   expect(output + model.seen() + allText(project, 'runs')).not.toContain(SECRET);
 });
 
+test('a secret that was withheld is not copied to another file as its mark', async () => {
+  const model = await serveModel({
+    worker: [
+      accept,
+      write('marks.js', `const mark = '${MARK}';`),
+      read('app.cfg'),
+      write('moved.cfg', `key=${MARK}\n`),
+      shell(`echo 'key=${MARK}' > piped.cfg`),
+      write('findings.md', `app.cfg holds key=${MARK}`),
+      shell('mv marks.js renamed.js; mv app.cfg moved.cfg'),
+      done(),
+    ],
+  });
+  const project = makeProject(model, [work()], { 'workspace/app.cfg': `key=${SECRET}\n` });
+  exits(await project.run(), 0);
+  expect(refusals(project)).toEqual(['real_value_overwrite', 'real_value_overwrite']);
+  expect(fs.readdirSync(project.path('workspace')).sort()).toEqual(['findings.md', 'moved.cfg', 'renamed.js']);
+  expect(project.read('workspace/moved.cfg')).toBe(`key=${SECRET}\n`);
+});
+
 test('a write or a command that adds a secret is undone, and one that moves it is kept', async () => {
   const model = await serveModel({
     worker: [

@@ -12,10 +12,12 @@ export interface Containment {
   readonly touchedFiles: Set<string>;
   /** A secret was met in this process, so nothing more may start. */
   secretMet: boolean;
+  /** A model was shown a mark in place of a secret. */
+  secretRedacted: boolean;
 }
 
 export function noContainment(): Containment {
-  return { mapExpected: false, policies: new Map(), touchedFiles: new Set(), secretMet: false };
+  return { mapExpected: false, policies: new Map(), touchedFiles: new Set(), secretMet: false, secretRedacted: false };
 }
 
 export function foldContainment(containment: Containment, event: LoggedEvent): void {
@@ -30,6 +32,9 @@ export function foldContainment(containment: Containment, event: LoggedEvent): v
       break;
     case 'secret_egress_halt':
       containment.secretMet = true;
+      break;
+    case 'secret_redacted':
+      containment.secretRedacted = true;
       break;
     case 'phase_policy':
       if (event.contained) containment.policies.set(event.phase, event.policy);

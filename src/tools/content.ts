@@ -2,10 +2,13 @@
 import { type Refusal, refuse } from '../core/refusal.ts';
 import type { Change, Entry } from '../core/tree.ts';
 import { findAddedSecrets, swapsValueForMark } from '../policy/real-values.ts';
+import { REDACTION } from '../policy/secrets.ts';
 import type { Operation } from './operate.ts';
 
 /** A larger file is not searched for secrets, and cannot be a runner's settings. */
 const MAX_READ_BYTES = 16 << 20;
+/** A report may quote a file as its writer saw it. */
+const PROSE = /\.(?:md|markdown)$/i;
 
 /** `all` is the whole diff, in which a secret may only have moved. `content` stands in for a file not yet stored. */
 export async function judgeContent(
@@ -38,9 +41,20 @@ export async function judgeContent(
       `This would put a mark in place of a real value in ${name}. Use edit_file on the text around it.`,
     );
   }
-  if (findAddedSecrets(sieve, after, (value) => before?.includes(value) ?? false).length === 0) return undefined;
+  const { secretRedacted } = toolbox.record.state.containment;
+  const gainsMark =
+    secretRedacted && !PROSE.test(change.path) && after.includes(REDACTION) && !before?.includes(REDACTION);
+  const gainsSecret = findAddedSecrets(sieve, after, (value) => before?.includes(value) ?? false).length > 0;
+  if (!gainsMark && !gainsSecret) return undefined;
   const earlier: string[] = [];
   for (const other of all) earlier.push((await read(other.before)) ?? '');
+  if (gainsMark && !earlier.some((text) => text.includes(REDACTION))) {
+    return refuse(
+      'real_value_overwrite',
+      `${REDACTION} only stands for a secret that was withheld from you, so ${name} would not hold the real value. ` +
+        'Move the text with a command such as mv, or have the code read the value from where it is.',
+    );
+  }
   const kinds = findAddedSecrets(sieve, after, (value) => earlier.some((text) => text.includes(value)));
   if (kinds.length === 0) return undefined;
   return refuse(
