@@ -51,6 +51,15 @@ test('slugs are those of v1 for ASCII, and distinct in any script', () => {
   );
 });
 
+test('a fact with another title is not replaced because its slug is the same', () => {
+  const { save, list, lint } = memory({ 'memory/facts/tool.md': '# Written by hand\n' });
+  const long = 'x'.repeat(60);
+  const titles = ['C++ style', 'C# style', 'c# style!', 'C++: Style', `${long} on Linux`, `${long} on macOS`, 'Tool'];
+  const slugs = ['c-style', 'c-style-2', 'c-style-2', 'c-style', long, `${long}-2`, 'tool'];
+  expect(titles.map((title) => save(title, title))).toMatchObject(slugs.map((slug) => ({ slug })));
+  expect([list('archive'), lint()]).toEqual([['c-style-2.md', 'c-style.md', 'tool.md'], []]);
+});
+
 test('no title, body or reason adds a field or an index link', () => {
   const property = fc.property(awkward, awkward, awkward, (title, body, reason) => {
     const text = prependFields({ archive_reason: reason }, renderFact({ source: 'real' }, title, body));

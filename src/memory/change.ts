@@ -7,7 +7,7 @@ import fs from 'node:fs';
 import { join } from 'node:path';
 import { type Refusal, refuse } from '../core/refusal.ts';
 import { replaceFile } from '../core/replace-file.ts';
-import { dayOf, differsOnlyInDates, fold, parseFact, prependFields, renderFact, slugOf } from './fact.ts';
+import { dayOf, differsOnlyInDates, fold, isSameTitle, parseFact, prependFields, renderFact, slugOf } from './fact.ts';
 import { withEntry, withoutEntry } from './index-file.ts';
 import { CONTAINED_SHELF, type Filed, listNotes, openShelves, type Reader, readNote, type Shelf } from './shelf.ts';
 
@@ -37,8 +37,8 @@ interface Changed {
 export function saveFact(writer: Writer, { title, body, type, verifyBy }: Draft): Changed | Refusal {
   const { root, contained, source, now } = writer;
   const [shelf] = openShelves(writer);
-  const wanted = freeSlug(shelf, slugOf(title));
-  const old = findFact(shelf, wanted) ?? shelf.facts.find((fact) => fold(fact.title) === fold(title));
+  const wanted = chooseSlug(shelf, title);
+  const old = findFact(shelf, wanted) ?? shelf.facts.find((fact) => isSameTitle(fact.title, title));
   const slug = old?.slug ?? wanted;
   const fault = shelf.fault ?? shelf.unread.get(fold(slug));
   if (fault) return refuseFault(fault);
@@ -83,10 +83,17 @@ function findFact({ facts }: Shelf, slug: string): Filed | undefined {
   return facts.find((fact) => fact.slug === slug) ?? facts.find((fact) => fold(fact.slug) === fold(slug));
 }
 
-/** A fact that the writer may not see is not the writer's to replace. */
-function freeSlug({ hidden }: Shelf, slug: string): string {
+/** Not the writer's to replace are a fact that it may not see, and one whose title only happens to give this slug. */
+function chooseSlug(shelf: Shelf, title: string): string {
+  const slug = slugOf(title);
+  function isTaken(name: string): boolean {
+    const holder = findFact(shelf, name);
+    if (!holder || isSameTitle(holder.title, title)) return shelf.hidden.has(name);
+    // A title may also name a fact by its slug, or by a file name that was chosen by hand.
+    return name !== slug || (slugOf(holder.title) === slug && fold(title) !== slug);
+  }
   let free = slug;
-  for (let number = 2; hidden.has(free); number++) free = `${slug}-${number}`;
+  for (let number = 2; isTaken(free); number++) free = `${slug}-${number}`;
   return free;
 }
 

@@ -32,6 +32,16 @@ export function slugOf(title: string): string {
   return `${dashed(readable.slice(0, MAX_SLUG_CHARACTERS - hash.length - 1)) || 'fact'}-${hash}`;
 }
 
+/** Whether two titles have the same words. A slug cannot say: it is cut short, and drops the signs of `C++` and `C#`. */
+export function isSameTitle(one: string, other: string): boolean {
+  const words = (title: string): string =>
+    fold(title)
+      .replaceAll('`', '')
+      .match(/[\p{L}\p{M}\p{N}\p{S}#]+/gu)
+      ?.join(' ') ?? fold(title);
+  return words(one) === words(other);
+}
+
 function split(text: string): { head: string; rest: string } {
   const clean = text.replace(/^\uFEFF/, '').replace(/\r\n?/g, '\n');
   const start = clean.trimStart();
