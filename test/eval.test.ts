@@ -128,11 +128,16 @@ describe('suites', SLOW, () => {
       [
         { id: 'deep', kind, paths: ['docs/**/*.md'], deny_contains: ['draft'], require_contains: ['#'] },
         { id: 'shallow', kind, paths: ['docs/*.md', 'missing/**'], deny_contains: ['draft'] },
+        { id: 'gone', kind, paths: ['LICENSE'], require_contains: ['Apache'] },
       ],
       { 'docs/a.md': 'plain', 'docs/x/y/b.md': '# draft' },
     );
     const observed = card.scenarios.map((scenario: { observed: object }) => scenario.observed);
-    expect(observed).toEqual([{ faults: ['docs/a.md lacks #', 'docs/x/y/b.md contains draft'] }, { faults: [] }]);
+    expect(observed).toEqual([
+      { faults: ['docs/a.md lacks #', 'docs/x/y/b.md contains draft'] },
+      { faults: [] },
+      { faults: ['no file matches LICENSE'] },
+    ]);
   });
 });
 

@@ -57,6 +57,8 @@ export function playHygiene(root: string, scenario: Scenario<'repo_hygiene'>): F
       ...scenario.require_contains.filter((text) => !content.includes(text)).map((text) => `lacks ${text}`),
     ].map((fault) => `${relative(root, file)} ${fault}`);
   });
+  if (files.size === 0 && scenario.require_contains.length > 0)
+    faults.push(`no file matches ${scenario.paths.join(', ')}`);
   return [{ name: 'faults', expected: [], observed: faults, holds: faults.length === 0 }];
 }
 
