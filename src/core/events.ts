@@ -35,7 +35,7 @@ export interface Assurance {
   tree: string;
 }
 
-interface Charge {
+export interface Charge {
   usd: number;
   tokens: number;
   /** The server reported no usage, so the harness counted for it. */

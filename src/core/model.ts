@@ -154,8 +154,10 @@ export interface Failure {
   /** For the operator: the status and the server's own words, bounded, and never holding the key. */
   readonly detail: string;
   readonly retryAfterMs?: number;
-  /** The server may have generated tokens, so the request is not free. */
-  readonly billable: boolean;
+  /** The most that the server may have billed. With `input`, it said that it had failed before it generated anything. */
+  readonly billed: 'nothing' | 'input' | 'all';
+  /** With `input`, the server's own count of the prompt, if it gave one. */
+  readonly usage?: Usage;
 }
 
 /** One request to one endpoint. It never waits and retries, and it throws only when `signal` aborts. */

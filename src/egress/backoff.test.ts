@@ -4,7 +4,7 @@ import type { Failure } from '../core/model.ts';
 import { nextWait } from './backoff.ts';
 
 function waits(cause: Failure['cause'], { brief = false, retryAfterMs = 0 } = {}) {
-  const failure: Failure = { kind: 'failure', cause, detail: '', billable: false, retryAfterMs };
+  const failure: Failure = { kind: 'failure', cause, detail: '', billed: 'nothing', retryAfterMs };
   const all: number[] = [];
   for (let waitedMs = 0; ; ) {
     const wait = nextWait(failure, endpointWith(), { retries: all.length, waitedMs, brief });

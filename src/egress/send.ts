@@ -1,5 +1,5 @@
 /** One request to one endpoint: reserve its worst case, send it, and log the turn and its cost in one append. */
-import type { RunEvent } from '../core/events.ts';
+import type { Charge, RunEvent } from '../core/events.ts';
 import { type Halt, pause } from '../core/halt.ts';
 import type { Endpoint, Failure, Reply } from '../core/model.ts';
 import { promptBytes } from '../core/prompt-size.ts';
@@ -9,7 +9,7 @@ import { fewestTokens, wasTruncated } from '../policy/truncation.ts';
 import type { Egress } from './egress.ts';
 import type { Answer, Question, Target } from './question.ts';
 import { type Held, reserve } from './reserve.ts';
-import { estimateUsage, type Measure, mostInputTokens } from './size.ts';
+import { estimatePrompt, estimateUsage, type Measure, mostInputTokens } from './size.ts';
 
 export type Sent = Answer | Halt | Failure | { readonly kind: 'declined_by_provider' };
 
@@ -30,8 +30,7 @@ export async function send(egress: Egress, question: Question, target: Target): 
     const result = await brain.send(request, egress.signal);
     if (result.kind === 'reply')
       return await recordTurn(egress, question, { ...target, endpoint }, { reply: result, bytes, held });
-    const { cause, detail, billable } = result;
-    const charge = billable ? { usd: held.usd, tokens: held.tokens, estimated: true } : { usd: 0, tokens: 0 };
+    const { cause, detail } = result;
     const model = endpoint.modelId;
     await egress.record.emit({
       kind: 'model_failure',
@@ -41,12 +40,22 @@ export async function send(egress: Egress, question: Question, target: Target): 
       model,
       cause,
       detail,
-      ...charge,
+      ...chargeFailure(result, endpoint, { bytes, held }),
     });
     return result;
   } finally {
     held.release();
   }
+}
+
+function chargeFailure(
+  { billed, usage }: Failure,
+  { price }: Endpoint,
+  { bytes, held }: { bytes: number; held: Held },
+): Charge {
+  if (billed === 'nothing') return { usd: 0, tokens: 0 };
+  const { usd, tokens } = billed === 'input' ? costOf(price, usage ?? estimatePrompt(bytes)) : held;
+  return { usd: Math.min(usd, held.usd), tokens: Math.min(tokens, held.tokens), estimated: true };
 }
 
 async function recordTurn(

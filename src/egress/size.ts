@@ -22,9 +22,13 @@ export function mostInputTokens(bytes: number, model: string, earlier: Measure |
   return (usable ? earlier.tokens + bytes - earlier.bytes : bytes) + SERVER_OVERHEAD_TOKENS;
 }
 
+export function estimatePrompt(bytes: number): Usage {
+  return { input: Math.ceil(bytes / BYTES_PER_TOKEN), output: 0, cacheRead: 0, cacheWrite: 0 };
+}
+
 export function estimateUsage(bytes: number, { turn, repairs }: Reply, maxOutput: number): Usage {
   // A reply that the server kept to itself may have been of any length.
   const written = repairs.includes('call_unreadable') ? Infinity : bytesOf(turn);
   const output = Math.min(maxOutput, Math.ceil(written / BYTES_PER_TOKEN));
-  return { input: Math.ceil(bytes / BYTES_PER_TOKEN), output, cacheRead: 0, cacheWrite: 0 };
+  return { ...estimatePrompt(bytes), output };
 }

@@ -23,15 +23,15 @@ export function resolveAddress(endpoint: Endpoint, env: NodeJS.ProcessEnv): Addr
   const anthropic = endpoint.provider === 'anthropic';
   const url = URL.parse(endpoint.baseUrl.trim() || `https://api.${anthropic ? 'anthropic' : 'openai'}.com`);
   if (!url || !/^https?:$/.test(url.protocol))
-    return fail('rejected', 'base_url is not an http:// or https:// URL', false);
+    return fail('rejected', 'base_url is not an http:// or https:// URL', 'nothing');
   if (url.username || url.password) {
-    return fail('rejected', 'base_url holds a user name or password; name a key with api_key_env instead', false);
+    return fail('rejected', 'base_url holds a user name or password; name a key with api_key_env instead', 'nothing');
   }
   const variable = endpoint.apiKeyEnv;
   const key = variable && (env[variable] ?? '').trim();
-  if (variable && !key) return fail('auth', `the environment variable ${variable} is not set`, false);
+  if (variable && !key) return fail('auth', `the environment variable ${variable} is not set`, 'nothing');
   if (/[^ -~]/.test(key))
-    return fail('auth', `${variable} holds a line break or another character that no key has`, false);
+    return fail('auth', `${variable} holds a line break or another character that no key has`, 'nothing');
   const proxy = findProxy(url, env);
   if (typeof proxy === 'object') return proxy;
   const root = url.origin + (anthropic ? anthropicPath(url.pathname) : compatiblePath(url.pathname));

@@ -23,7 +23,7 @@ export async function readEvents(events: AsyncIterable<unknown>, line: Line): Pr
   for await (const sent of events) {
     const event = asFields(sent);
     const delta = asFields(event.delta);
-    if (event.content_block || STREAMED_FIELDS.some((field) => delta[field])) line.progress();
+    if (opensContent(event) || STREAMED_FIELDS.some((field) => delta[field])) line.progress();
     // Counts are running totals: a later one replaces an earlier one. Proxies repeat a known count as zero.
     for (const [name, value] of Object.entries(asFields(event.usage ?? asFields(event.message).usage))) {
       const count = asCount(value);
@@ -31,6 +31,7 @@ export async function readEvents(events: AsyncIterable<unknown>, line: Line): Pr
     }
     // The opening output count is a placeholder.
     if (event.type === 'message_start') counts.delete('output_tokens');
+    line.usage = readUsage(counts, false);
     reason = asText(delta.stop_reason ?? event.stop_reason) || reason;
     if (event.error) return classifyEvent(event);
     if (event.type === 'content_block_start') blocks.set(event.index, { ...asFields(event.content_block) });
@@ -38,7 +39,13 @@ export async function readEvents(events: AsyncIterable<unknown>, line: Line): Pr
     if (event.type === 'message_stop') return toDraft([...blocks.values()], reason, counts);
     if (event.type === 'message') return toDraft(asList(event.content).map(asFields), reason, counts);
   }
-  return fail('outage', 'the reply stream ended before the reply did', true);
+  return fail('outage', 'the reply stream ended before the reply did', 'all');
+}
+
+/** An empty text block holds nothing yet. Any other may hide what was generated, as omitted thinking does. */
+function opensContent({ content_block: block }: Fields): boolean {
+  const { type, text } = asFields(block);
+  return type === 'text' ? Boolean(text) : Boolean(block);
 }
 
 function extendBlock(block: Record<string, unknown>, delta: Fields): void {
@@ -47,7 +54,7 @@ function extendBlock(block: Record<string, unknown>, delta: Fields): void {
 
 function toDraft(blocks: readonly Fields[], reason: string, counts: ReadonlyMap<string, number>): Draft | Failure {
   if (reason === 'model_context_window_exceeded') {
-    return fail('overflow', "the reply ran into the end of the model's context window", true);
+    return fail('overflow', "the reply ran into the end of the model's context window", 'all');
   }
   const stop = STOPS.get(reason) ?? 'error';
   const layout = blocks.flatMap(slotOf);

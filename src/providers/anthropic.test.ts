@@ -98,10 +98,21 @@ test('an overload or a cut in mid-reply is a billable outage', async () => {
   const overloaded = { type: 'error', error: { type: 'overloaded_error', message: 'Overloaded' } };
   expect(await ask(stream(...opened, overloaded))).toMatchObject({
     cause: 'outage',
-    billable: true,
+    billed: 'all',
     detail: expect.stringContaining('Overloaded'),
   });
-  expect(await ask(stream(...opened, ending('end_turn')[0]))).toMatchObject({ cause: 'outage', billable: true });
+  expect(await ask(stream(...opened, ending('end_turn')[0]))).toMatchObject({ cause: 'outage', billed: 'all' });
+});
+
+test.each([
+  ['nothing', [], { billed: 'input', usage: undefined }],
+  ['a count', [start({ input_tokens: 7, output_tokens: 1 })], { billed: 'input', usage: { input: 7, output: 0 } }],
+  ['an empty text block', [start(), { type: 'ping' }, ...blocks({ type: 'text', text: '' })], { billed: 'input' }],
+  ['hidden thinking', [start(), ...blocks({ type: 'thinking', thinking: '' })], { billed: 'all' }],
+  ['counted output', [start({ input_tokens: 7 }), ending('', { output_tokens: 9 })[0]], { billed: 'all' }],
+])('the charge for an overload after %s', async (_, before, expected) => {
+  const overloaded = { type: 'error', error: { type: 'overloaded_error', message: 'Overloaded' } };
+  expect(await ask(stream(...before, overloaded))).toMatchObject(expected);
 });
 
 test.each([
@@ -111,7 +122,7 @@ test.each([
     'schema_enforcement_failed',
     { turn: { stop: 'error' }, repairs: ['unknown_stop_reason:schema_enforcement_failed'] },
   ],
-  ['model_context_window_exceeded', { cause: 'overflow', billable: true }],
+  ['model_context_window_exceeded', { cause: 'overflow', billed: 'all' }],
 ])('stop reason %s', async (finish, expected) => {
   expect(await ask({ ...write('a', 'b'), finish })).toMatchObject(expected);
 });

@@ -44,7 +44,11 @@ describe.each(['openai-compat', 'anthropic'] as const)('%s', (provider) => {
 
   test.each([{}, { TIER_KEY: ' ' }, { TIER_KEY: 'two\nlines' }])('an unusable key sends nothing: %j', async (vars) => {
     const { model, send } = await connect({ text: 'hi' }, keyed, vars);
-    expect(await send()).toMatchObject({ cause: 'auth', detail: expect.stringContaining('TIER_KEY'), billable: false });
+    expect(await send()).toMatchObject({
+      cause: 'auth',
+      detail: expect.stringContaining('TIER_KEY'),
+      billed: 'nothing',
+    });
     expect(model.requests).toEqual([]);
   });
 
@@ -67,7 +71,7 @@ describe.each(['openai-compat', 'anthropic'] as const)('%s', (provider) => {
       cause: 'outage',
       detail: expect.stringMatching(/^HTTP 503: bad key \[key\] [ -~]{1,900}$/),
       retryAfterMs: 2000,
-      billable: false,
+      billed: 'nothing',
     });
     expect(model.requests).toHaveLength(1);
   });
@@ -127,7 +131,7 @@ describe.each(['openai-compat', 'anthropic'] as const)('%s', (provider) => {
     ['mid-stream', (response) => response.writeHead(200).write(': working\n\n')],
   ])('a server that goes silent %s times out', async (_when, raw) => {
     const { send } = await connect({ raw }, { provider, timeoutSeconds: 0.2 });
-    expect(await send()).toMatchObject({ cause: 'timeout', billable: true });
+    expect(await send()).toMatchObject({ cause: 'timeout', billed: 'all' });
   });
 
   test('a dropped connection is a billable outage', async () => {
@@ -135,7 +139,7 @@ describe.each(['openai-compat', 'anthropic'] as const)('%s', (provider) => {
       { raw: (res) => res.writeHead(200).write(': working\n\n', () => res.destroy()) },
       { provider },
     );
-    expect(await send()).toMatchObject({ cause: 'outage', billable: true });
+    expect(await send()).toMatchObject({ cause: 'outage', billed: 'all' });
   });
 
   test('an abort throws, even mid-stream', async () => {
@@ -148,12 +152,12 @@ describe.each(['openai-compat', 'anthropic'] as const)('%s', (provider) => {
   test('an endless reply is cut off', async () => {
     const raw = (response) => response.writeHead(200).write(`: ${'x'.repeat(60_000)}\n\n`.repeat(150));
     const { send } = await connect({ raw }, { provider });
-    expect(await send()).toMatchObject({ cause: 'rejected', billable: true, detail: expect.stringContaining('bytes') });
+    expect(await send()).toMatchObject({ cause: 'rejected', billed: 'all', detail: expect.stringContaining('bytes') });
   });
 
   test('a flood of calls is refused', async () => {
     const { send } = await connect({ calls: Array(257).fill(call('write_file').calls?.[0]) }, { provider });
-    expect(await send()).toMatchObject({ cause: 'rejected', billable: true });
+    expect(await send()).toMatchObject({ cause: 'rejected', billed: 'all' });
   });
 
   test('a web page is not a reply', async () => {

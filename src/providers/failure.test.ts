@@ -31,11 +31,11 @@ test.each([
   [408, {}, 'timeout'],
   [529, { type: 'overloaded_error' }, 'outage'],
 ])('%i %j is %s and free', (status, error, cause) => {
-  expect(classify(status, error)).toMatchObject({ cause, billable: false });
+  expect(classify(status, error)).toMatchObject({ cause, billed: 'nothing' });
 });
 
 test('a gateway timeout may be billed', () => {
-  expect(classify(504, {})).toMatchObject({ cause: 'timeout', billable: true });
+  expect(classify(504, {})).toMatchObject({ cause: 'timeout', billed: 'all' });
 });
 
 test('an error wrapped in an array is read', () => {

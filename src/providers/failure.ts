@@ -42,30 +42,38 @@ export interface WireFailure extends Failure {
   readonly garbled?: true;
 }
 
-export function fail(cause: Failure['cause'], detail: string, billable: boolean): Failure {
-  return { kind: 'failure', cause, detail, billable };
+export function fail(cause: Failure['cause'], detail: string, billed: Failure['billed']): Failure {
+  return { kind: 'failure', cause, detail, billed };
 }
 
 export function classifyStatus(status: number, body: string, headers: Pick<Headers, 'get'>): WireFailure {
   const retryAfterMs = readRetryAfter(headers, body);
   const words = quoteError(parseJson(body)) || body;
   return {
-    // A gateway that gave up waiting may have left the model generating.
-    ...fail(findCause(status, body), `HTTP ${status}${words && `: ${words}`}`, status === 504 || status === 524),
+    ...fail(findCause(status, body), `HTTP ${status}${words && `: ${words}`}`, billedAfter(status, 'nothing')),
     ...(retryAfterMs !== undefined && { retryAfterMs }),
     ...(GARBLED.test(body) && { garbled: true }),
     status,
   };
 }
 
-/** An error event inside a 200 response. */
+/** A gateway that gave up waiting may have left the model generating. */
+function billedAfter(status: number, otherwise: Failure['billed']): Failure['billed'] {
+  return status === 504 || status === 524 ? 'all' : otherwise;
+}
+
+/** An error event inside a 200 response. `transmit` raises its charge if content came before it. */
 export function classifyEvent(event: unknown): WireFailure {
   const { code, type } = asFields(asFields(event).error ?? event);
   const named = STATUS_OF_TYPE.get(asText(code)) ?? STATUS_OF_TYPE.get(asText(type));
   const numbered = asCount(code) ?? 0;
   const body = JSON.stringify(event);
   const status = numbered >= 400 && numbered < 600 ? numbered : (named ?? 500);
-  const failure = fail(findCause(status, body), `error in the reply stream: ${quoteError(event) || body}`, true);
+  const failure = fail(
+    findCause(status, body),
+    `error in the reply stream: ${quoteError(event) || body}`,
+    billedAfter(status, 'input'),
+  );
   return GARBLED.test(body) ? { ...failure, garbled: true } : failure;
 }
 
@@ -75,17 +83,18 @@ export function classifyNetwork(error: unknown, server: string, timeoutSeconds: 
   const code = asText(root.code);
   const words = asText(root.message) || code;
   if (code === 'UND_ERR_HEADERS_TIMEOUT' || code === 'UND_ERR_BODY_TIMEOUT') {
-    return fail('timeout', `${server} sent nothing for ${timeoutSeconds} s`, true);
+    return fail('timeout', `${server} sent nothing for ${timeoutSeconds} s`, 'all');
   }
   if (NOT_CONNECTED.test(code) || root.syscall === 'connect' || root instanceof AggregateError) {
-    return fail('unreachable', `cannot connect to ${server}: ${words}`, false);
+    return fail('unreachable', `cannot connect to ${server}: ${words}`, 'nothing');
   }
   const tunnel = Number(/^Proxy response \((\d+)\)/.exec(words)?.[1]);
-  if (tunnel) return fail(tunnel >= 500 ? 'unreachable' : 'rejected', `no tunnel to ${server}: HTTP ${tunnel}`, false);
+  if (tunnel)
+    return fail(tunnel >= 500 ? 'unreachable' : 'rejected', `no tunnel to ${server}: HTTP ${tunnel}`, 'nothing');
   if (/CERT|^ERR_(SSL|TLS)_|^UNABLE_TO_/.test(code) || words === 'bad port') {
-    return fail('rejected', `cannot open a connection to ${server}: ${words}`, false);
+    return fail('rejected', `cannot open a connection to ${server}: ${words}`, 'nothing');
   }
-  return fail('outage', `the reply from ${server} broke off: ${words}`, true);
+  return fail('outage', `the reply from ${server} broke off: ${words}`, 'all');
 }
 
 function findCause(status: number, body: string): Failure['cause'] {

@@ -42,21 +42,22 @@ export async function readChunks(chunks: AsyncIterable<unknown>, line: Line): Pr
   for await (const sent of chunks) {
     const chunk = asFields(sent);
     const choice = asFields(asList(chunk.choices)[0]);
-    if (choice.error) return classifyEvent(choice.error);
-    if (chunk.object === 'error') return classifyEvent(chunk);
     const delta = asFields(choice.delta ?? choice.message);
     if (saysSomething(delta)) line.progress();
     gatherDelta(got, delta);
     got.finish = asText(choice.finish_reason) || got.finish;
     const usage = readUsage(asFields(chunk.usage ?? choice.usage ?? asFields(chunk.x_groq).usage));
     got.usage = usage ?? got.usage;
+    line.usage = got.usage;
+    if (choice.error) return classifyEvent(choice.error);
+    if (chunk.object === 'error') return classifyEvent(chunk);
     got.summed =
       choice.message !== undefined || (usage !== undefined && !Object.values(asFields(choice.delta)).some(Boolean));
   }
-  if (INTERRUPTED.test(got.finish)) return fail('outage', `the server gave up on its reply (${got.finish})`, true);
+  if (INTERRUPTED.test(got.finish)) return fail('outage', `the server gave up on its reply (${got.finish})`, 'input');
   const said = got.text !== '' || got.calls.length > 0;
   if (!got.finish && !line.sawDone && !(got.summed && said)) {
-    return fail('outage', 'the reply stream ended before the reply did', true);
+    return fail('outage', 'the reply stream ended before the reply did', 'all');
   }
   return toDraft(got);
 }

@@ -93,7 +93,7 @@ test('a stream is whole only with a finish reason, closing usage or [DONE]', asy
     expect(await ask(stream(...text, ending))).toMatchObject({ turn: { text: 'ab' }, repairs: ['no_finish_reason'] });
   }
   for (const cut of [text, [{ ...text[0], usage }], [...text, delta({}, 'error')]]) {
-    expect(await ask(stream(...cut))).toMatchObject({ cause: 'outage', billable: true });
+    expect(await ask(stream(...cut))).toMatchObject({ cause: 'outage', billed: 'all' });
   }
 });
 
@@ -103,9 +103,24 @@ test('[DONE] ends a stream that the server holds open', async () => {
   expect(replyOf(await ask({ raw })).turn.text).toBe('a');
 });
 
+const error = { code: 503, message: 'busy' };
+test.each([
+  ['an error alone', [{ error }], 'input'],
+  ['an error after the role', [delta({ role: 'assistant', content: '' }), { error }], 'input'],
+  ['an error in a choice', [{ choices: [{ error }] }], 'input'],
+  ['an error as the finish reason', [delta({}, 'error')], 'input'],
+  ['an error after reasoning', [delta({ reasoning_content: 'hm' }), { error }], 'all'],
+  ['an error beside content', [{ choices: [{ error, delta: { content: 'a' } }] }], 'all'],
+  ['an error after counted output', [{ usage: { prompt_tokens: 5, completion_tokens: 9 } }, { error }], 'all'],
+  ["a gateway's timeout", [{ error: { code: 504 } }], 'all'],
+  ['a cut with no word', [delta({ role: 'assistant' })], 'all'],
+])('the charge for %s', async (_, chunks, billed) => {
+  expect(await ask(stream(...chunks))).toMatchObject({ kind: 'failure', billed });
+});
+
 test('an error inside the stream keeps its cause', async () => {
   const outcome = await ask(stream(delta({ content: 'a' }), { error: { code: 429, message: 'slow down' } }));
-  expect(outcome).toMatchObject({ cause: 'rate_limit', billable: true, detail: expect.stringContaining('slow down') });
+  expect(outcome).toMatchObject({ cause: 'rate_limit', billed: 'all', detail: expect.stringContaining('slow down') });
 });
 
 test.each([
@@ -165,7 +180,7 @@ test.each([
 
 test('a change that did not help is forgotten, and the complaint is reported', async () => {
   const { model, send } = await connect({ status: 400, message: 'max_completion_tokens is too high' });
-  expect(await send()).toMatchObject({ cause: 'rejected', billable: false });
+  expect(await send()).toMatchObject({ cause: 'rejected', billed: 'nothing' });
   await send();
   expect(model.requests.map(({ body }) => body.max_tokens)).toEqual([64, undefined, 64, undefined]);
 });

@@ -27,7 +27,7 @@ test('a refused key and a stopped server are failures', async () => {
   const refused = await probe(url, { apiKeyEnv: 'KEY' }, { KEY: 'tier-secret-value' });
   expect(refused).toMatchObject({ cause: 'auth', detail: 'HTTP 401: Bearer [key]' });
   await once(server.close(), 'close');
-  expect(await probe(url)).toMatchObject({ cause: 'unreachable', billable: false });
+  expect(await probe(url)).toMatchObject({ cause: 'unreachable', billed: 'nothing' });
 });
 
 test('a base_url without a scheme, or with a password, is refused', async () => {

@@ -32,7 +32,7 @@ export async function probeEndpoint(endpoint: Endpoint, env: NodeJS.ProcessEnv):
   if (outcome.kind === 'ok') return outcome;
   const { status = 0, ...failure } = outcome;
   if (failure.cause !== 'auth' && NO_ROUTE.has(status)) return judgeList(undefined, endpoint.modelId);
-  return { ...failure, billable: false };
+  return { ...failure, billed: 'nothing' };
 }
 
 function judgeList(list: unknown, modelId: string): Reachable {

@@ -35,5 +35,5 @@ test.each(['anthropic', 'openai-compat'] as const)('%s asks the proxy for a tunn
   const brain = await openBrain(endpointWith({ provider, baseUrl: 'https://model.test' }), { env });
   const outcome = await brain.send(requestWith(), new AbortController().signal);
   expect(tunnels).toEqual(['model.test:443']);
-  expect(outcome).toMatchObject({ kind: 'failure', cause: 'rejected', billable: false });
+  expect(outcome).toMatchObject({ kind: 'failure', cause: 'rejected', billed: 'nothing' });
 });

@@ -18,7 +18,7 @@ export function findProxy(url: URL, env: NodeJS.ProcessEnv): string | undefined 
     return fail(
       'rejected',
       'HTTPS_PROXY is not an http:// or https:// URL; mend it, or list the host in NO_PROXY',
-      false,
+      'nothing',
     );
   }
   return proxy.href;

@@ -60,7 +60,7 @@ function judgeDraft(draft: Draft, { tools, cap, origin }: Attempts, repairs: Set
   const recovered = finished && tools.length && !draft.calls.length ? recoverCalls(draft.text) : undefined;
   if (recovered) repairs.add('call_in_text');
   const { text, calls: sent } = recovered ?? draft;
-  if (sent.length > MAX_CALLS) return fail('rejected', `the reply holds more than ${MAX_CALLS} tool calls`, true);
+  if (sent.length > MAX_CALLS) return fail('rejected', `the reply holds more than ${MAX_CALLS} tool calls`, 'all');
   const calls = sent.map(({ id, name: written, args: wire }): ToolCall => {
     const tool = findTool(tools, written) ?? findTool(tools, written.replace(AROUND_NAME, '').trim());
     const name = tool?.name ?? written;

@@ -1,5 +1,6 @@
 import { Agent, ProxyAgent, fetch as request, type Response as WireResponse } from 'undici';
 import { clip } from '../core/clip.ts';
+import type { Usage } from '../core/model.ts';
 import type { Address } from './address.ts';
 import { classifyEvent, classifyNetwork, classifyStatus, fail, type WireFailure } from './failure.ts';
 import { asFields, parseJson } from './json.ts';
@@ -26,6 +27,8 @@ export interface Line {
   sawDone: boolean;
   /** Says that the reply grew. Keep-alives do not count, or a stuck server could hold a run for ever. */
   progress(): void;
+  /** The server's latest count. It is kept here because the SDKs throw at an error event. */
+  usage?: Usage;
   /** Why the request ended early. The SDKs rewrap what `fetch` throws and drop error bodies of unusual shape. */
   failure?: WireFailure;
 }
@@ -45,8 +48,9 @@ export async function transmit<T extends { readonly kind: string }>(
   const limits = { connectTimeout: CONNECT_MS, headersTimeout: silence, bodyTimeout: silence };
   const dispatcher = address.proxy ? new ProxyAgent({ ...limits, uri: address.proxy }) : new Agent(limits);
   let stalled: NodeJS.Timeout | undefined;
+  let grew = false;
   const giveUp = (): void => {
-    line.failure = fail('timeout', `${server} added nothing to its reply for ${address.timeoutSeconds} s`, true);
+    line.failure = fail('timeout', `${server} added nothing to its reply for ${address.timeoutSeconds} s`, 'all');
     void dispatcher.destroy();
   };
   const send = async (url: unknown, init?: RequestInit): Promise<Response> => {
@@ -64,7 +68,10 @@ export async function transmit<T extends { readonly kind: string }>(
   };
   const line: Line = {
     sawDone: false,
-    progress: (): void => void stalled?.refresh(),
+    progress(): void {
+      grew = true;
+      stalled?.refresh();
+    },
     clientOptions: {
       fetch: send,
       apiKey: 'unused',
@@ -81,7 +88,11 @@ export async function transmit<T extends { readonly kind: string }>(
   clearTimeout(stalled);
   await dispatcher.destroy();
   signal.throwIfAborted();
-  return isFailure(outcome) ? { ...outcome, detail: cleanDetail(outcome.detail, address.key) } : outcome;
+  if (!isFailure(outcome)) return outcome;
+  const failure = { ...outcome, detail: cleanDetail(outcome.detail, address.key) };
+  if (failure.billed !== 'input') return failure;
+  // Reasoning that a server keeps to itself shows only in its count.
+  return grew || line.usage?.output ? { ...failure, billed: 'all' } : { ...failure, usage: line.usage };
 }
 
 function isFailure(outcome: { readonly kind: string }): outcome is WireFailure {
@@ -97,11 +108,11 @@ async function admit(response: WireResponse, line: Line, limit: number): Promise
   const { status, headers } = response;
   if (status >= 300 && status < 400) {
     const detail = `HTTP ${status} redirects to ${headers.get('location')}; redirects are not followed, so check base_url`;
-    stop(line, fail('rejected', detail, false));
+    stop(line, fail('rejected', detail, 'nothing'));
   }
   if (!response.ok) stop(line, classifyStatus(status, await readHead(response), headers));
   if (/html/i.test(headers.get('content-type') ?? '')) {
-    stop(line, fail('rejected', 'the server answered with a web page; check base_url', false));
+    stop(line, fail('rejected', 'the server answered with a web page; check base_url', 'nothing'));
   }
   return new Response((response.body as ReadableStream<Uint8Array> | null)?.pipeThrough(watch(line, limit)));
 }
@@ -121,7 +132,7 @@ function watch(line: Line, limit: number): TransformStream<Uint8Array, Uint8Arra
     transform(chunk, controller): void {
       size += chunk.length;
       if (size > limit)
-        stop(line, fail('rejected', `the reply ran past ${limit} bytes, far beyond its output cap`, true));
+        stop(line, fail('rejected', `the reply ran past ${limit} bytes, far beyond its output cap`, 'all'));
       controller.enqueue(chunk);
       tail = (tail + Buffer.from(chunk.subarray(-32)).toString('latin1')).slice(-32);
       line.sawDone = /[\r\n]data: ?\[DONE\]\s*$/.test(tail);
