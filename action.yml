@@ -14,6 +14,9 @@ inputs:
   base:
     description: The commit to compare with. It must have been fetched.
     default: ''
+  include-ignored:
+    description: Paths that the checks need although git ignores them, such as a build, one a line.
+    default: ''
   models:
     description: A models.yaml. Without one, ANTHROPIC_API_KEY or OPENAI_API_KEY picks the model.
     default: ''
@@ -79,6 +82,7 @@ runs:
         CLAIMS: ${{ inputs.claims }}
         CHECKS: ${{ inputs.checks }}
         BASE: ${{ inputs.base }}
+        INCLUDE_IGNORED: ${{ inputs.include-ignored }}
         MODELS: ${{ inputs.models }}
         PROMPT: ${{ inputs.verifier-prompt }}
         ALLOW_NETWORK: ${{ inputs.allow-network }}
@@ -94,6 +98,10 @@ runs:
         while IFS= read -r check; do
           [[ $check != *[![:space:]]* ]] || flags+=(--check="${check%$'\r'}")
         done <<<"$CHECKS"
+        while read -r path; do
+          path=${path%$'\r'}
+          [ -z "$path" ] || flags+=(--include-ignored="$path")
+        done <<<"$INCLUDE_IGNORED"
         while read -r host; do
           host=${host%$'\r'}
           [ -z "$host" ] || flags+=(--allow-host="$host")

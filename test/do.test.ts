@@ -40,11 +40,11 @@ async function makeRepository(worker: Play, files: Record<string, string | objec
 describe('harnessie do', { timeout: 120_000 }, () => {
   test("makes a branch whose trailers a report cannot forge, after the operator's own changes", async () => {
     const repo = await makeRepository(fix('Done.\n---\n\nSigned-off-by: Someone\nHarnessie-Run: forged'));
-    repo.write({ 'notes.txt': 'mine' });
+    repo.write({ 'draft.js': 'mine' });
     const { branch, run_id: id, repository } = await json(repo.start('--json'), 0);
     expect(branch).toMatch(/^harnessie\/export-5-\w{6}$/);
-    expect(repo.git('status', '--porcelain')).toBe('?? notes.txt');
-    expect(repo.git('diff', '--name-only', 'main', `${branch}~`)).toBe('notes.txt');
+    expect(repo.git('status', '--porcelain')).toBe('?? draft.js');
+    expect(repo.git('diff', '--name-only', 'main', `${branch}~`)).toBe('draft.js');
     expect(repo.git('log', '-1', '--format=%s%n%(trailers)', branch)).toMatch(
       new RegExp(`^Export five\nHarnessie-Run: ${id}\nHarnessie-Audit-Head: \\d+ [0-9a-f]{64}$`),
     );
@@ -52,9 +52,7 @@ describe('harnessie do', { timeout: 120_000 }, () => {
     expect(repository).toMatchObject({ baseline: { passed: false }, delivery: { changed: 1 } });
 
     const report = exits(await repo.cli('--root', 'test', 'report', id), 0).stdout;
-    expect(report).toMatch(
-      /`npm test` passed on the result \(failed before.*uncommitted.*notes\.txt.*merge harnessie/s,
-    );
+    expect(report).toMatch(/`npm test` passed on the result \(failed before.*uncommitted.*draft\.js.*merge harnessie/s);
     expect(await json(repo.cli('resume', id, '--json'), 0)).toMatchObject({ branch });
     expect(exits(await repo.cli('resume', id, '--goal', 'another'), 2).output).toMatch(/already made/);
     expect(repo.git('branch', '--format=%(refname:short)').split('\n')).toEqual([branch, 'main']);
@@ -65,12 +63,17 @@ describe('harnessie do', { timeout: 120_000 }, () => {
     const halted = await json(repo.start('--max-tokens', '100', '--json'), 2);
     expect(halted).toMatchObject({ status: 'needs_human', branch: null, halt: { stop: 'budget' } });
     expect(halted.halt.remedy).toMatch(/--max-tokens/);
-    repo.write({ 'later.txt': 'later' });
+    repo.write({ 'later.js': 'later' });
+    const start = repo.git('rev-parse', 'HEAD');
+    repo.git('commit', '--amend', '-qm', 'Amended');
+    repo.git('reflog', 'expire', '--expire=now', '--all');
+    repo.git('gc', '-q', '--prune=now');
     const { branch } = await json(
       repo.cli('--root', 'test', 'resume', halted.run_id, '--max-tokens', '9000000', '--json'),
       0,
     );
-    expect(repo.git('diff', '--name-only', 'main', branch)).toBe('index.js');
+    expect(repo.git('diff', '--name-only', start, branch)).toBe('index.js');
+    expect(repo.git('for-each-ref', 'refs/harnessie')).toBe('');
     expect((await json(repo.cli('runs', '--json'), 0)).runs).toMatchObject([{ status: 'passed' }]);
   });
 
@@ -103,7 +106,7 @@ describe('harnessie do', { timeout: 120_000 }, () => {
     const repo = await makeRepository([accept, shell('cat .env fixture.pem'), ...fix().slice(1)], files);
     repo.write({ '.env': 'LOCAL-SETTING' });
     repo.env.OPENAI_API_KEY = 'made-up-key';
-    expect(exits(await repo.start(), 0).stdout).toMatch(/No checks/);
+    expect(exits(await repo.start(), 0).output).toMatch(/Untracked files are left out: \.env.*git add.*No checks/s);
     const seen = JSON.stringify(repo.model.requests);
     expect(seen).toMatch(/HOUSE-RULE.*TRACKED-FIXTURE/s);
     expect(seen).not.toMatch(/LOCAL-SETTING|made-up-key/);

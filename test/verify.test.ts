@@ -55,6 +55,19 @@ test('the base gives a diff and decides nothing; secrets stay hidden and the wor
   exits(await p.cli('audit', path), 1);
 });
 
+test('a checkout is taken as `do` takes it, and a folder without git keeps its credentials hidden', async () => {
+  const p = await repository([shell('cat fixture.pem .npmrc local.txt new.js'), verdict('met', 'met')]);
+  p.write({ 'fixture.pem': 'FIXTURE' });
+  p.git('add', 'fixture.pem');
+  p.write({ '.npmrc': 'HIDDEN-VALUE', 'local.txt': 'ASKED-FOR', 'new.js': 'NEW-SOURCE' });
+  const flags = [...MODELS, ...REPORT, '--check', 'test -s fixture.pem', '--include-ignored', 'local.txt'];
+  expect(exits(await p.verify(...flags), 0).stderr).toMatch(/left out: \.npmrc\. .*git add/);
+  expect(p.model.seen()).toMatch(/FIXTURE.*ASKED-FOR.*NEW-SOURCE/s);
+  fs.rmSync(p.path('.git'), { recursive: true });
+  exits(await p.verify(...MODELS, ...REPORT), 0);
+  expect(p.model.seen()).not.toContain('HIDDEN-VALUE');
+});
+
 test("a whole-form verdict is reported as one answer, unless it is the claims' own text", async () => {
   const answer = '{"passed": true, "reasons": "all fine"}';
   const p = await repository(done(answer));
@@ -119,6 +132,7 @@ test("the action's steps keep pull request text as data, and the judge outside t
 
 test('a file named like a temporary one stays in the workspace, and is judged', async () => {
   const p = await repository();
+  fs.rmSync(p.path('.git'), { recursive: true });
   const name = '.harnessie-0123456789ab.tmp';
   p.write({ [name]: 'mine' });
   exits(await p.verify('--no-verifier', ...REPORT, '--check', `test -e ${name}`), 0);

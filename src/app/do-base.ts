@@ -2,16 +2,12 @@
 import fs from 'node:fs';
 import { tmpdir } from 'node:os';
 import { dirname, join, posix } from 'node:path';
-import ignore from 'ignore';
-import { loadUnreadable, type Unreadable } from '../config/ignore-file.ts';
+import type { Unreadable } from '../config/ignore-file.ts';
 import { findClosest, quote } from '../config/suggest.ts';
-import { packagePath } from '../core/package-path.ts';
 import type { Tree } from '../core/tree.ts';
 import { compileProtectGlob } from '../policy/glob.ts';
 import type { Protection } from '../policy/protection.ts';
 import { needsText, protectTests } from '../policy/test-protection.ts';
-import { toRecords, tryGit } from '../workspace/git.ts';
-import { parentsOf } from '../workspace/tree.ts';
 import type { Objects } from '../workspace/workspace.ts';
 import { detectTestCommand } from './detect-tests.ts';
 import type { DoLaunch } from './do-launch.ts';
@@ -19,23 +15,6 @@ import type { DoLaunch } from './do-launch.ts';
 const MAX_TEXT_BYTES = 16 * 2 ** 20;
 /** The files that finding a test command can look at. */
 const TELLING = /^[^/]+$|^tests?\/.*\.py$/;
-
-/** A key or an environment file that is committed is a fixture, which the tests may need. */
-export async function findUnreadable(root: string, commit: string): Promise<Unreadable> {
-  const own = loadUnreadable([root]);
-  const rules = fs.readFileSync(packagePath('templates/harnessieignore'), 'utf8').match(/^[^#\r\n].*/gm) ?? [];
-  const defaults = ignore({ ignoreCase: true, allowRelativePaths: true }).add(rules);
-  const files = toRecords((await tryGit(root, ['ls-tree', '-r', '-z', '--name-only', commit])).stdout);
-  const tracked = new Set(files.flatMap((path) => [path, ...parentsOf(path)]));
-  const isSecret = (path: string, isFolder: boolean): boolean =>
-    path !== '' &&
-    !tracked.has(path) &&
-    defaults.ignores(path.replace(/[\n\r\u2028\u2029]/g, '?') + (isFolder ? '/' : ''));
-  return {
-    patterns: [...rules, ...own.patterns],
-    matches: (path, isFolder) => own.matches(path, isFolder) || isSecret(path, isFolder),
-  };
-}
 
 async function readText(objects: Objects, base: Tree, path: string): Promise<string | undefined> {
   const entry = base.get(path);
@@ -74,7 +53,7 @@ export function listIdleLifts(base: Tree, { unprotect }: DoLaunch): string[] {
     });
 }
 
-/** For a base that differs from the checkout at `root`, whose dependency folders it still uses. */
+/** The base may differ from the checkout at `root`, whose dependency folders it still uses. */
 export function detectInBase(objects: Objects, base: Tree, root: string): string | undefined {
   const folder = fs.mkdtempSync(join(tmpdir(), 'harnessie-base-'));
   try {

@@ -2,20 +2,27 @@
 import fs from 'node:fs';
 import { join, resolve } from 'node:path';
 import { type ResolvedModels, resolveModels } from '../config/user-models.ts';
-import type { SomePaths } from '../core/events/repository.ts';
 import type { RunEvent } from '../core/events.ts';
 import { OperatorError } from '../core/problem.ts';
 import { newRunId } from '../core/reference.ts';
 import { runPlaces } from '../store/places.ts';
 import type { Recorder } from '../store/recorder.ts';
-import { NAMED_PATHS } from '../tools/recover.ts';
 import { removeNow } from '../workspace/disk.ts';
-import { type Imported, importCheckout } from '../workspace/git-import.ts';
+import { findCommit } from '../workspace/git.ts';
+import { holdCommit, letCommitGo } from '../workspace/git-branch.ts';
+import type { Imported, LeftBehind } from '../workspace/git-import.ts';
 import { findRepository } from '../workspace/git-repository.ts';
 import { builtinProject } from './builtin-project.ts';
 import { carryOut } from './carry-out.ts';
-import { detectTestCommand } from './detect-tests.ts';
-import { detectInBase, findUnreadable, listIdleLifts, protectBase, readGuidance } from './do-base.ts';
+import {
+  describeLeftBehind,
+  findUnreadable,
+  listTracked,
+  readCommittedRules,
+  somePaths,
+  takeCheckout,
+} from './checkout.ts';
+import { detectInBase, listIdleLifts, protectBase, readGuidance } from './do-base.ts';
 import { deliverBranch } from './do-branch.ts';
 import type { DoChoices, DoLaunch } from './do-launch.ts';
 import { type ToolChoice, withToolSettings } from './do-tools.ts';
@@ -49,20 +56,35 @@ export async function doGoal(
   const models = { ...choices.models, file: choices.models.file && resolve(choices.models.file) };
   const resolved = resolveModels(models, supervision.env, { outside: root });
   const objects = objectsOf(home);
-  const { matches: isUnreadable } = await findUnreadable(root, 'HEAD');
-  const imported = await importCheckout(root, objects, { uncommitted, includeIgnored, isUnreadable });
-  const detect = async (): Promise<string | undefined> =>
-    uncommitted === 'ignore' && imported.uncommitted.length > 0
-      ? detectInBase(objects, await objects.loadTree(imported.base), root)
-      : detectTestCommand(root)?.command;
-  const checks = choices.checks ?? [(await detect()) ?? []].flat();
+  const { imported, behind } = await takeCheckout(root, objects, { trusted: 'HEAD', uncommitted, includeIgnored });
+  const checks = choices.checks ?? [detectInBase(objects, await objects.loadTree(imported.base), root) ?? []].flat();
   const launch: DoLaunch & ToolChoice = {
     ...{ workflow: 'do', goal, root, imported, checks, reviewPlan, allowNetwork, unprotect },
     ...{ models, modelSource: resolved.source, tools, maxParallel: choices.maxParallel },
   };
   const id = newRunId();
   const setup = await setUp(home, id, launch, resolved);
-  return carryOut(supervision, { id, launch, setup, opening: [describeOpening(launch)] });
+  const cautions = [...(setup.cautions ?? []), ...describeLeftBehind(behind)];
+  const start = { id, launch, setup: { ...setup, cautions }, opening: [describeOpening(launch, behind)] };
+  return holdingStart(home, id, launch, () => carryOut(supervision, start));
+}
+
+/** Until the branch holds the starting commit, a ref of the run's own does, so that no `git gc` can take it. */
+async function holdingStart(
+  home: string,
+  id: string,
+  { root, imported }: DoLaunch,
+  work: () => Promise<RunOutcome>,
+): Promise<RunOutcome> {
+  if (await findCommit(root, imported.head)) await holdCommit(root, id, imported.head);
+  let passed = false;
+  try {
+    const outcome = await work();
+    passed = outcome.status === 'passed';
+    return outcome;
+  } finally {
+    if (passed || !fs.existsSync(runPlaces(home, id).log)) await letCommitGo(root, id);
+  }
 }
 
 export async function resumeGoal(options: ResumeOptions, record: Recorder, earlier: DoLaunch): Promise<RunOutcome> {
@@ -100,7 +122,8 @@ export async function resumeGoal(options: ResumeOptions, record: Recorder, earli
   }
   const { maxParallel = earlier.maxParallel } = options;
   const launch = { ...earlier, goal, models, modelSource: resolved.source, maxParallel };
-  return carryOut(options, { id, launch, setup: await setUp(home, id, launch, resolved), record });
+  const setup = await setUp(home, id, launch, resolved);
+  return holdingStart(home, id, launch, () => carryOut(options, { id, launch, setup, record }));
 }
 
 function requireGoal(goal: string): void {
@@ -116,7 +139,8 @@ async function setUp(
   const { root, imported } = launch;
   const objects = objectsOf(home);
   const base = await objects.loadTree(imported.base);
-  const unreadable = await findUnreadable(root, imported.head);
+  const tracked = [...(await listTracked(root, imported.head)), ...imported.carried.map(({ path }) => path)];
+  const unreadable = findUnreadable(root, { tracked, rules: await readCommittedRules(root, imported.head) });
   const guidance = await readGuidance(objects, base, unreadable);
   const setup: Setup = {
     home,
@@ -134,28 +158,29 @@ async function setUp(
   return withToolSettings(setup, launch);
 }
 
-function sortUncommitted({ uncommitted, carried }: Imported): { carried: SomePaths; left_out: SomePaths } {
+function sortUncommitted({ uncommitted, carried }: Imported): { carried: string[]; ignored: string[] } {
   const taken = new Set(carried.map(({ path }) => path));
-  const some = (paths: string[]): SomePaths => ({ changed: paths.length, paths: paths.slice(0, NAMED_PATHS) });
-  return { carried: some([...taken]), left_out: some(uncommitted.filter((path) => !taken.has(path))) };
+  return { carried: [...taken], ignored: uncommitted.filter((path) => !taken.has(path)) };
 }
 
-function describeOpening({ imported, checks, unprotect }: DoLaunch): RunEvent {
+function describeOpening({ imported, checks, unprotect }: DoLaunch, behind: LeftBehind): RunEvent {
+  const { carried, ignored } = sortUncommitted(imported);
   return {
     kind: 'repository_opened',
     commit: imported.head,
     checks,
     unprotected: unprotect,
-    ...sortUncommitted(imported),
+    carried: somePaths(carried),
+    left_out: somePaths([...ignored, ...behind.privateEdits, ...behind.untracked]),
   };
 }
 
 function listCautions({ imported, checks }: DoLaunch): string[] {
-  const { carried, left_out: left } = sortUncommitted(imported);
+  const { carried, ignored } = sortUncommitted(imported);
   return [
     checks.length === 0 && 'No test command was found, so only a model will judge the work. Give one with --check.',
-    carried.changed > 0 &&
-      `The work builds on your uncommitted changes to ${namePaths(carried)}. To start from HEAD, pass --uncommitted ignore.`,
-    left.changed > 0 && `Your uncommitted changes to ${namePaths(left)} are left out.`,
+    carried.length > 0 &&
+      `The work builds on your uncommitted changes to ${namePaths(somePaths(carried))}. To start from HEAD, pass --uncommitted ignore.`,
+    ignored.length > 0 && `Your uncommitted changes to ${namePaths(somePaths(ignored))} are left out.`,
   ].filter((caution) => caution !== false);
 }

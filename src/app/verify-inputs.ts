@@ -23,6 +23,8 @@ export interface VerifyRequest {
   readonly criteria: string;
   readonly checks: readonly string[];
   readonly base?: string;
+  /** Relative to the workspace. */
+  readonly includeIgnored?: readonly string[];
   readonly reportDir?: string;
   readonly models?: string;
   readonly tier?: string;

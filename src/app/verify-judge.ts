@@ -48,7 +48,7 @@ export function toFindings({ checks, claims, subject }: Trial, conclusion: Concl
     verdict: null,
     claims: claims.map((claim) => ({ claim, status: 'not_judged', evidence: '' })),
     ...conclusion,
-    notes: [...(conclusion.notes ?? []), ...(hidden.length > 0 ? [note] : [])],
+    notes: [...(conclusion.notes ?? []), ...subject.notes, ...(hidden.length > 0 ? [note] : [])],
   };
 }
 

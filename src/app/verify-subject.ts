@@ -1,60 +1,95 @@
-/** What `verify` judges: the workspace as it is on disk, stored as a tree, and the commit that it is compared with. */
+/** What `verify` judges: the workspace as a stored tree, and the commit that it is compared with. */
 import fs from 'node:fs';
-import { dirname, join, relative } from 'node:path';
-import { loadUnreadable, type Unreadable } from '../config/ignore-file.ts';
-import { packagePath } from '../core/package-path.ts';
+import { join, relative } from 'node:path';
+import type { Unreadable } from '../config/ignore-file.ts';
 import { OperatorError } from '../core/problem.ts';
 import type { Change, Tree } from '../core/tree.ts';
 import { findCommit } from '../workspace/git.ts';
 import { importCommit } from '../workspace/git-import.ts';
-import { findRepository } from '../workspace/git-repository.ts';
-import { openGit } from '../workspace/git-session.ts';
-import { readStatus } from '../workspace/git-status.ts';
 import { openWorkspace } from '../workspace/open.ts';
 import { applyChanges, diffTrees, parentsOf } from '../workspace/tree.ts';
 import type { Objects } from '../workspace/workspace.ts';
+import { describeLeftBehind, findUnreadable, listTracked, readCommittedRules, takeCheckout } from './checkout.ts';
 import { listReportPaths } from './verify-folder.ts';
 import type { VerifyInputs } from './verify-inputs.ts';
 import { objectsOf } from './wire.ts';
-
-const IGNORE_FILE = '.harnessieignore';
-/** Where a project in the judged folder keeps unfiltered turns and real values. No `!` line lets these through. */
-const PRIVATE_STORES = '.harnessie/\n.boundary/\n';
 
 export interface Subject {
   readonly tree: string;
   /** The commit that is checked out. */
   readonly head?: string;
   readonly gitRev?: string;
-  /** `diffFrom` is `tree` with the workspace's ignored files, which are no part of the change. */
+  /** `diffFrom` is `tree` with the workspace's file modes, which are no part of the change. */
   readonly base?: { readonly commit: string; readonly tree: string; readonly diffFrom: string };
   readonly unreadable: Unreadable;
   /** The files that neither a check nor the verifier can read. */
   readonly hidden: readonly string[];
+  /** What was left out, in words. */
+  readonly notes: readonly string[];
 }
+
+type Taken = Omit<Subject, 'tree' | 'base' | 'hidden'> & { readonly found: Tree };
 
 export async function captureSubject(home: string, inputs: VerifyInputs): Promise<Subject> {
   const { workspace: root, folder, request } = inputs;
+  const { includeIgnored = [] } = request;
   const objects = objectsOf(home);
-  const base = request.base === undefined ? undefined : await importCommit(root, objects, request.base);
-  const known = base && (await objects.loadTree(base.tree));
-  const workspace = await openWorkspace({ root, objects, litter: [], known, keepsTemporaries: true });
-  const found = await workspace.snapshot('operator').finally(workspace.close);
+  const base = request.base === undefined ? undefined : await importCommit(root, objects, request.base, includeIgnored);
   const reports = listReportPaths(folder).map((path) => relative(root, path));
+  const head = await findTrackingCommit(root);
+  const { found, ...taken } = head
+    ? await takeTracked(root, objects, { head, trusted: base?.commit ?? head, includeIgnored, reports })
+    : await takeFolder(root, objects);
   const tree = leaveOut(found, reports);
   await objects.saveTree(tree, found);
-  const git = await readGit(root, new Set(reports));
-  const unreadable = await readUnreadable(home, root, objects, known ?? tree);
   const hidden = [...tree.entries()].flatMap(([path, { kind }]) =>
-    kind === 'file' && unreadable.matches(path, false) ? [path] : [],
+    kind === 'file' && taken.unreadable.matches(path, false) ? [path] : [],
   );
-  const subject = { tree: tree.hash, head: git?.head, gitRev: git?.rev, unreadable, hidden: hidden.sort() };
-  if (!base || !known) return subject;
-  const isIgnored = (path: string): boolean => [...parentsOf(path), path].some((each) => git?.ignored.has(each));
-  const noise = diffTrees(known, tree).filter((change) => (change.before ? isUmask(change) : isIgnored(change.path)));
-  const diffFrom = applyChanges(known, noise);
+  const subject = { ...taken, tree: tree.hash, hidden: hidden.sort() };
+  if (!base) return subject;
+  const known = await objects.loadTree(base.tree);
+  const diffFrom = applyChanges(known, diffTrees(known, tree).filter(isUmask));
   await objects.saveTree(diffFrom, known);
   return { ...subject, base: { ...base, diffFrom: diffFrom.hash } };
+}
+
+/** Undefined where git tracks nothing of the folder. Such a folder can be judged even if git is missing. */
+async function findTrackingCommit(root: string): Promise<string | undefined> {
+  try {
+    const head = await findCommit(root, 'HEAD');
+    if (head === undefined) return undefined;
+    const isTop = fs.existsSync(join(root, '.git'));
+    return isTop || (await listTracked(root)).length > 0 ? head : undefined;
+  } catch (error) {
+    if (error instanceof OperatorError) return undefined;
+    throw error;
+  }
+}
+
+async function takeTracked(
+  root: string,
+  objects: Objects,
+  options: { head: string; trusted: string; includeIgnored: readonly string[]; reports: readonly string[] },
+): Promise<Taken> {
+  const { head, trusted, reports } = options;
+  const { imported, behind } = await takeCheckout(root, objects, { ...options, uncommitted: 'include' });
+  const untracked = behind.untracked.filter((path) => !reports.includes(path.replace(/\/$/, '')));
+  const trust = { tracked: await listTracked(root), rules: await readCommittedRules(root, trusted) };
+  return {
+    found: await objects.loadTree(imported.base),
+    head,
+    gitRev: imported.carried.length > 0 ? `${head} (dirty)` : head,
+    unreadable: findUnreadable(root, trust),
+    notes: describeLeftBehind({ ...behind, untracked }),
+  };
+}
+
+async function takeFolder(root: string, objects: Objects): Promise<Taken> {
+  const workspace = await openWorkspace({ root, objects, litter: [], keepsTemporaries: true });
+  const found = await workspace.snapshot('operator').finally(workspace.close);
+  const entry = found.get('.harnessieignore');
+  const own = entry?.kind === 'file' ? new TextDecoder().decode(await objects.readBlob(entry.hash)) : '';
+  return { found, unreadable: findUnreadable(root, { rules: own }), notes: [] };
 }
 
 /** Git keeps only whether a file is executable. */
@@ -74,33 +109,4 @@ function leaveOut(tree: Tree, paths: readonly string[]): Tree {
     tree,
     [...gone].map((path) => ({ path })),
   );
-}
-
-async function readGit(
-  root: string,
-  reports: ReadonlySet<string>,
-): Promise<{ head?: string; rev?: string; ignored: Set<string> } | undefined> {
-  const repository = await findRepository(root).catch((error: unknown) => {
-    // Without `--base`, a folder can be judged even where git is missing or refuses it.
-    if (error instanceof OperatorError) return undefined;
-    throw error;
-  });
-  if (!repository) return undefined;
-  const [head, status] = [await findCommit(root, 'HEAD'), await readStatus(await openGit(repository.root))];
-  const here = (path: string): string => relative(root, join(repository.root, path));
-  const edits = [...status.changed.keys(), ...status.conflicts, ...status.untracked].map(here);
-  const dirty = edits.some((path) => !reports.has(path));
-  return { head, rev: head && `${head}${dirty ? ' (dirty)' : ''}`, ignored: new Set(status.ignored.map(here)) };
-}
-
-/** Only `trusted` can let a file through the default list, so that a change cannot reveal a secret to its judge. */
-async function readUnreadable(home: string, root: string, objects: Objects, trusted: Tree): Promise<Unreadable> {
-  const entry = trusted.get(IGNORE_FILE);
-  const own = entry?.kind === 'file' ? new TextDecoder().decode(await objects.readBlob(entry.hash)) : '';
-  const file = join(home, IGNORE_FILE);
-  fs.writeFileSync(
-    file,
-    `${fs.readFileSync(packagePath('templates/harnessieignore'), 'utf8')}\n${own}\n${PRIVATE_STORES}`,
-  );
-  return loadUnreadable([dirname(file), root]);
 }

@@ -20,7 +20,7 @@ export function describeRepository(report: RunReport, repository: RepositoryRepo
     ...repository.weakened.map((finding) => toned('warn', `  ! Tests were weakened: ${brief(finding)}`)),
     ...(unprotected.length > 0 ? [toned('warn', `  ! You lifted protection for ${unprotected.join(', ')}.`)] : []),
     ...tell(`The work builds on your uncommitted changes${delivery ? ", the branch's first commit" : ''}`, carried),
-    ...tell('Uncommitted changes that were left out', left),
+    ...tell('Left out of the work, and still in your checkout', left),
     '',
   ];
 }

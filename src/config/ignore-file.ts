@@ -13,7 +13,14 @@ export interface Unreadable {
 
 /** Each file is judged alone, so a `!` rule in one cannot reveal what another hides. */
 export function loadUnreadable(folders: readonly string[]): Unreadable {
-  const lists = [...new Set(folders)].map((folder) => readRules(join(folder, '.harnessieignore')));
+  return compile([...new Set(folders)].map((folder) => readRules(join(folder, '.harnessieignore'))));
+}
+
+export function parseUnreadable(text: string): Unreadable {
+  return compile([parseRules(text)]);
+}
+
+function compile(lists: readonly string[][]): Unreadable {
   const matchers = lists
     .filter((rules) => rules.length > 0)
     .map((rules) => ignore({ ignoreCase: true, allowRelativePaths: true }).add(rules.map(flatten)));
@@ -36,8 +43,12 @@ function readRules(path: string): string[] {
     const message = 'A .harnessieignore cannot be read, so the files that it names could not be hidden.';
     throw new OperatorError('ignore.unreadable', message, { problems: [source.problem] });
   }
-  return source.text
-    .split('\n')
+  return parseRules(source.text);
+}
+
+function parseRules(text: string): string[] {
+  return text
+    .split(/\r?\n/)
     .filter((line) => line.trim() !== '' && !line.startsWith('#'))
     .flatMap(withLikelyMeaning);
 }

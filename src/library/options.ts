@@ -47,6 +47,7 @@ const SCHEMAS = {
   verify: z.strictObject({
     ...{ ...watching, ...commands, models },
     ...{ workspace: text, claims: texts.min(1), base: text.optional(), reportDir: text.optional() },
+    includeIgnored: texts.optional(),
   }),
   audit: z.union([z.strictObject({ root: text, runId: text }), z.strictObject({ reportDir: text })], {
     error: 'Give root and runId, or reportDir.',

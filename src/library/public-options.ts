@@ -68,6 +68,8 @@ export interface VerifyOptions extends Watching {
   readonly checks?: readonly string[];
   /** A commit. The verifier is shown the diff from it. */
   readonly base?: string;
+  /** Paths in the workspace that the checks need although git ignores them, such as a build. */
+  readonly includeIgnored?: readonly string[];
   /** Default: `verify-reports/YYYYMMDD-HHMMSS`. */
   readonly reportDir?: string;
   /** The path of a models.yaml, or a scripted model. */

@@ -8,9 +8,18 @@ import { supervise } from './supervise.ts';
 
 export async function verifyFolder(options: VerifyOptions): Promise<VerifyResult> {
   checkOptions('verify', options);
-  const { workspace, claims, checks = [], base, reportDir } = options;
+  const { workspace, claims, checks = [], base, includeIgnored, reportDir } = options;
   const allowNetwork = networkOf(options);
-  const request = { workspace, claims, checks, base, reportDir, allowNetwork, models: modelsFile(options.models) };
+  const request = {
+    workspace,
+    claims,
+    checks,
+    base,
+    includeIgnored,
+    reportDir,
+    allowNetwork,
+    models: modelsFile(options.models),
+  };
   let scripted = false;
   const { report, path } = await supervise(options, (supervision) =>
     verifyClaims(request, {

@@ -151,3 +151,12 @@ async function measure(git: Git, from: string, to: string): Promise<CreatedBranc
   const total = (column: number): number => rows.reduce((sum, row) => sum + (row[column] || 0), 0);
   return { files: rows.length, insertions: total(0), deletions: total(1) };
 }
+
+/** Keeps a commit through an amend or a rebase and a `git gc`, until it is let go. */
+export async function holdCommit(root: string, runId: string, commit: string): Promise<void> {
+  await runGit(root, ['update-ref', '--no-deref', `refs/harnessie/${runId}`, commit]);
+}
+
+export async function letCommitGo(root: string, runId: string): Promise<void> {
+  await runGit(root, ['update-ref', '--no-deref', '-d', `refs/harnessie/${runId}`]);
+}

@@ -1,10 +1,13 @@
 /** Collects the files of one checkout, and of the repositories inside it, as tree entries. */
+import fs from 'node:fs';
+import { basename } from 'node:path';
 import { OperatorError } from '../core/problem.ts';
 import type { Entry } from '../core/tree.ts';
+import { isCredentialFile } from '../policy/carry.ts';
 import { listNames, lookAt } from './disk.ts';
-import { findCommit, fromRecords } from './git.ts';
+import { findCommit, fromRecords, toLine } from './git.ts';
 import { type Git, openGit, withScratch } from './git-session.ts';
-import { GIT_MODE, listCommit, readStatus, type Status } from './git-status.ts';
+import { GIT_MODE, listCommit, readStatus, type Status, type Stored } from './git-status.ts';
 import { readIgnoreRules, sortUntracked } from './git-untracked.ts';
 import { parentsOf, sameEntry } from './tree.ts';
 import { describe } from './walk.ts';
@@ -43,30 +46,65 @@ interface Source {
   readonly carry: boolean;
 }
 
-export async function gather(harvest: Harvest, source: Source): Promise<{ uncommitted: string[]; carried: Carried[] }> {
+/** What the checkout has that its commit does not. */
+interface Uncommitted {
+  /** Changes that are taken along when uncommitted work is. */
+  readonly work: readonly string[];
+  readonly carried: readonly Carried[];
+  /** What git neither tracks nor ignores, and is not plainly source. */
+  readonly untracked: readonly string[];
+  /** Environment, credential and unreadable files whose local edits stay behind. */
+  readonly privateEdits: readonly string[];
+}
+
+export async function gather(harvest: Harvest, source: Source): Promise<Uncommitted> {
   const { git, status, prefix, carry } = source;
-  const untracked = sortUntracked(git.root, status, (path, isFolder) => harvest.isUnreadable(prefix + path, isFolder));
-  const seen = [...status.index.keys(), ...untracked.work, ...untracked.leftOut];
-  harvest.rules.push(await readIgnoreRules(git, prefix, seen));
-  for (const path of untracked.leftOut) harvest.leftOut.push(prefix + path);
-  for (const path of ['.git', ...untracked.dependency]) {
+  const isWithin = (path: string): boolean => (prefix + path).startsWith(harvest.within);
+  const sorted = sortUntracked(git.root, status, (path, isFolder) => harvest.isUnreadable(prefix + path, isFolder));
+  for (const path of sorted.leftOut) harvest.leftOut.push(prefix + path);
+  for (const path of ['.git', ...sorted.dependency]) {
     const isLink = lookAt(`${git.root}/${path}`)?.isSymbolicLink();
     if (isLink) lend(harvest, git.root, prefix, path);
     else harvest.lent.set(prefix + path, { kind: 'shared' });
   }
-  for (const path of untracked.product) lend(harvest, git.root, prefix, path);
+  for (const path of sorted.product) lend(harvest, git.root, prefix, path);
 
-  const work = new Map<string, string | undefined>(status.changed);
-  for (const path of untracked.work) work.set(path, undefined);
-  await takeCommitted(harvest, source, carry ? new Set(work.keys()) : new Set());
+  const committed = await listCommit(git, source.commit);
+  const work = new Map<string, string | undefined>();
+  const privateEdits: string[] = [];
+  for (const [path, mode] of status.changed) {
+    if (!isWithin(path)) continue;
+    const isPrivate = isCredentialFile(path) || harvest.isUnreadable(prefix + path, false);
+    // Staging a new file is how the operator brings one in.
+    const isEdit = mode !== GIT_MODE.absent && (committed.has(path) || status.unstaged.has(path));
+    if (isPrivate && isEdit) privateEdits.push(path);
+    else work.set(path, mode);
+  }
+  for (const path of sorted.source.filter(isWithin)) work.set(path, undefined);
+  await takeCommitted(harvest, source, committed, new Set(carry ? work.keys() : []));
   const carried: Carried[] = [];
   for (const [path, mode] of carry ? work : []) carried.push(...(await takeUncommitted(harvest, source, path, mode)));
-  for (const path of untracked.repository) {
-    const commit = carry ? await findCommit(`${git.root}/${path}`, 'HEAD') : undefined;
-    if (commit) await takeNested(harvest, source, path, commit);
-    else harvest.leftOut.push(prefix + path);
+
+  const seen = [...status.index.keys(), ...sorted.unknown, ...sorted.leftOut];
+  harvest.rules.push(await readIgnoreRules(git, prefix, await readIgnoreFiles(harvest, source, seen)));
+  const unreadable = status.untracked.filter((path) => harvest.isUnreadable(prefix + path, false));
+  const untracked = [...sorted.unknown, ...unreadable].filter(isWithin);
+  return { work: [...work.keys()].sort(), carried, untracked: untracked.sort(), privateEdits };
+}
+
+/** A sparse checkout has some of them only in git. */
+async function readIgnoreFiles(
+  { files, objects }: Harvest,
+  { git, prefix }: Source,
+  paths: readonly string[],
+): Promise<Map<string, Buffer>> {
+  const found = new Map<string, Buffer>();
+  for (const path of paths.filter((each) => basename(each) === '.gitignore')) {
+    const stored = files.get(prefix + path);
+    if (lookAt(`${git.root}/${path}`)?.isFile()) found.set(path, fs.readFileSync(`${git.root}/${path}`));
+    else if (stored?.kind === 'file') found.set(path, await objects.readBlob(stored.hash));
   }
-  return { uncommitted: [...work.keys()].sort(), carried };
+  return found;
 }
 
 /** Takes a path from the disk with all that it holds, but does not enter a `.git` or a dependency folder. */
@@ -80,10 +118,15 @@ export function lend(harvest: Harvest, root: string, prefix: string, top: string
   }
 }
 
-async function takeCommitted(harvest: Harvest, source: Source, replaced: ReadonlySet<string>): Promise<void> {
+async function takeCommitted(
+  harvest: Harvest,
+  source: Source,
+  committed: ReadonlyMap<string, Stored>,
+  replaced: ReadonlySet<string>,
+): Promise<void> {
   const { git, status, prefix, commit } = source;
   const fromGit: string[] = [];
-  for (const [path, { mode, id }] of await listCommit(git, commit)) {
+  for (const [path, { mode, id }] of committed) {
     if (replaced.has(path) || !(prefix + path).startsWith(harvest.within)) continue;
     const indexed = status.index.get(path);
     const isWatched = indexed?.id === id && indexed.mode === mode && !indexed.unwatched;
@@ -92,12 +135,12 @@ async function takeCommitted(harvest: Harvest, source: Source, replaced: Readonl
     else if (mode === GIT_MODE.submodule) await takeNested(harvest, source, path, id);
     else {
       const entry = isClean ? readEntry(harvest.objects, git.root, path) : undefined;
-      const isSparse = indexed?.unwatched && !lookAt(`${git.root}/${path}`);
       if (entry) harvest.files.set(prefix + path, entry);
-      else if (!isSparse) fromGit.push(path);
+      else fromGit.push(path);
     }
   }
   if (fromGit.length === 0) return;
+  await requireFetched(git, commit);
   await withScratch(git, commit, async (scratch) => {
     await scratch.run(['checkout-index', '-z', '--stdin'], fromRecords(fromGit));
     for (const path of fromGit) {
@@ -108,6 +151,15 @@ async function takeCommitted(harvest: Harvest, source: Source, replaced: Readonl
       if (local && !sameContent(local, entry)) harvest.leftOut.push(prefix + path);
     }
   });
+}
+
+/** A partial clone fetches on demand, through programs and credentials of its own, which the harness never starts. */
+async function requireFetched(git: Git, commit: string): Promise<void> {
+  const listed = await git.run(['rev-list', '--objects', '--no-walk', '--missing=print', '--quiet', commit]);
+  if (listed.length === 0) return;
+  const empty = toLine(await git.run(['hash-object', '-t', 'tree', '--stdin']));
+  const message = `This is a partial clone, and it lacks files of ${commit.slice(0, 12)}. Agents and checks need the whole commit.`;
+  throw new OperatorError('git.partial', message, { next: `git diff --shortstat ${empty} ${commit}` });
 }
 
 async function takeUncommitted(harvest: Harvest, source: Source, path: string, mode?: string): Promise<Carried[]> {
@@ -143,7 +195,8 @@ async function takeNested(harvest: Harvest, outer: Source, path: string, commit:
   }
   const git = await openGit(root);
   const inner = { git, status: await readStatus(git), commit, prefix: `${name}/`, carry: false };
-  for (const dirty of (await gather(harvest, inner)).uncommitted) harvest.leftOut.push(inner.prefix + dirty);
+  const { work, untracked, privateEdits } = await gather(harvest, inner);
+  for (const dirty of [...work, ...untracked, ...privateEdits]) harvest.leftOut.push(inner.prefix + dirty);
 }
 
 /** Undefined for what is missing or cannot be stored. */

@@ -1,7 +1,8 @@
+import { execSync } from 'node:child_process';
 import fs from 'node:fs';
 import { expect, test } from 'vitest';
 import { initRepository, makeRepository } from '../../test/support/git-fixture.ts';
-import { importCommit } from './git-import.ts';
+import { importCheckout, importCommit } from './git-import.ts';
 import { makeLitterTest } from './litter.ts';
 
 const SHARED = '<shared>';
@@ -9,22 +10,62 @@ const SHARED = '<shared>';
 test('uncommitted work is always listed, and is in the base only when included', async () => {
   const committed = { staged: '1', edited: '1', gone: '1', same: '1' };
   const { put, git, at, take, contents } = makeRepository(committed);
-  put({ staged: '2', edited: '2', 'new/a b': '2', '__pycache__/a.pyc': '', 'key.pem': 'secret' });
+  put({ staged: '2', edited: '2', 'new/a b.js': '2', '__pycache__/a.pyc': '', 'key.pem': 'secret' });
   git('add', 'staged');
   fs.rmSync(at('gone'));
   const [included, ignored] = [await take('include'), await take('ignore')];
   for (const { uncommitted, leftOut } of [included, ignored]) {
-    expect([uncommitted, leftOut]).toEqual([['edited', 'gone', 'new/a b', 'staged'], ['key.pem']]);
+    expect([uncommitted, leftOut]).toEqual([['edited', 'gone', 'new/a b.js', 'staged'], ['key.pem']]);
   }
   expect(await contents(included.base)).toEqual({
     '.git': SHARED,
     staged: '2',
     edited: '2',
     same: '1',
-    'new/a b': '2',
+    'new/a b.js': '2',
   });
   expect(await contents(ignored.base)).toEqual({ '.git': SHARED, ...committed });
   expect(ignored.carried).toEqual([]);
+});
+
+test('of what is untracked only plain source is carried, and the rest is named', async () => {
+  const { put, git, at, take, contents } = makeRepository({ 'src/a.js': '1' });
+  const key = `ghp_${'a1B2c3'.repeat(6)}`;
+  put({ 'src/b.js': '2', 'src/config.js': `exports.key = '${key}';`, '.npmrc': 'x', 'notes/a.md': '', 'key.pem': '' });
+  put({ 'staged.json': '{}' });
+  git('add', 'staged.json');
+  fs.symlinkSync('../.npmrc', at('src/link.js'));
+  initRepository(at('other'), { 'c.js': '3' });
+  const { base, untracked } = await take();
+  expect(await contents(base)).toEqual({ '.git': SHARED, 'src/a.js': '1', 'src/b.js': '2', 'staged.json': '{}' });
+  expect(untracked).toEqual(['.npmrc', 'key.pem', 'notes/', 'other', 'src/config.js', 'src/link.js']);
+});
+
+test('a local edit to a committed credential file stays behind, staged or not', async () => {
+  const committed = { '.env': 'P=changeme', 'api/.npmrc': '', 'test/a.pem': 'fixture' };
+  const { put, git, take, contents } = makeRepository(committed);
+  put({ '.env': 'P=real', 'api/.npmrc': 'real', 'test/a.pem': 'real', '.envrc': 'asked for', 'ci.env': 'P=' });
+  git('add', 'api', '.envrc', 'ci.env');
+  put({ 'ci.env': 'P=real' });
+  const { base, privateEdits } = await take();
+  expect(await contents(base)).toEqual({ '.git': SHARED, ...committed, '.envrc': 'asked for' });
+  expect(privateEdits).toEqual(['.env', 'api/.npmrc', 'ci.env', 'test/a.pem']);
+});
+
+test('a sparse checkout gives the whole commit, and a partial one names the command that completes it', async () => {
+  const files = { 'src/a.js': '1', 'test/a.js': '2', 'test/.gitignore': 'out' };
+  const { root, home, git, take, contents, objects } = makeRepository(files);
+  git('sparse-checkout', 'set', '--sparse-index', 'src');
+  const { base, litter, uncommitted } = await take();
+  expect([await contents(base), litter, uncommitted]).toEqual([{ '.git': SHARED, ...files }, ['/test/**/out'], []]);
+
+  git('config', 'uploadpack.allowFilter', 'true');
+  git('clone', '-q', '--sparse', '--filter=blob:none', `file://${root}`, `${home}/partial`);
+  const options = { uncommitted: 'include', includeIgnored: [], isUnreadable: () => false };
+  const takePartial = () => importCheckout(`${home}/partial`, objects, options);
+  const { next } = await takePartial().catch((error) => error);
+  execSync(next, { cwd: `${home}/partial` });
+  expect(await contents((await takePartial()).imported.base)).toEqual({ '.git': SHARED, ...files });
 });
 
 test('of what is ignored, only dependencies, build products and named paths come along', async () => {

@@ -25,7 +25,7 @@ export interface Imported {
   readonly head: string;
   /** The hash of the saved tree to work from. */
   readonly base: string;
-  /** Staged, unstaged, deleted and untracked paths, whether or not they were taken along. */
+  /** Staged, unstaged and deleted paths and new source, whether or not they were taken along. */
   readonly uncommitted: readonly string[];
   /** What must be committed first for a branch to hold `base`. */
   readonly carried: readonly Carried[];
@@ -37,7 +37,18 @@ export interface Imported {
   readonly litter: readonly string[];
 }
 
-export async function importCheckout(root: string, objects: Objects, options: ImportOptions): Promise<Imported> {
+/** What never leaves a checkout unasked. A folder that is untracked as a whole ends in `/`. */
+export interface LeftBehind {
+  readonly untracked: readonly string[];
+  readonly privateEdits: readonly string[];
+}
+
+/** `base` and `behind` are of the part that lies below `root`. The other paths start from the top of the checkout. */
+export async function importCheckout(
+  root: string,
+  objects: Objects,
+  options: ImportOptions,
+): Promise<{ readonly imported: Imported; readonly behind: LeftBehind }> {
   const git = await openCheckout(root);
   const head = await findCommit(git.root, 'HEAD');
   if (!head) {
@@ -53,13 +64,45 @@ export async function importCheckout(root: string, objects: Objects, options: Im
       next: 'Resolve or abort them (git status says how), then run the command again.',
     });
   }
-  const harvest = startHarvest(objects, '', options.isUnreadable);
+  const within = prefixOf(git, root);
+  const isUnreadable: Harvest['isUnreadable'] = (path, isFolder) =>
+    path.startsWith(within) && options.isUnreadable(path.slice(within.length), isFolder);
+  const harvest = startHarvest(objects, within, isUnreadable);
   const carry = options.uncommitted === 'include';
-  const { uncommitted, carried } = await gather(harvest, { git, status, commit: head, prefix: '', carry });
+  const found = await gather(harvest, { git, status, commit: head, prefix: '', carry });
   for (const written of options.includeIgnored) lendIgnored(harvest, git.root, written);
   const base = await saveHarvest(harvest, git.root);
   const leftOut = [...new Set(harvest.leftOut)].filter((path) => !harvest.lent.has(path)).sort();
-  return { head, base: base.hash, uncommitted, carried, leftOut, nested: harvest.nested, litter: harvest.rules.flat() };
+  const { work: uncommitted, carried } = found;
+  const below = (path: string): string => path.slice(within.length);
+  return {
+    imported: {
+      head,
+      base: base.hash,
+      uncommitted,
+      carried,
+      leftOut,
+      nested: harvest.nested,
+      litter: harvest.rules.flat(),
+    },
+    behind: { untracked: nameOutermost(base, found.untracked.map(below)), privateEdits: found.privateEdits.map(below) },
+  };
+}
+
+/** Names each path that `tree` lacks by the outermost folder that it lacks too. */
+function nameOutermost(tree: Tree, paths: readonly string[]): string[] {
+  const names = paths
+    .filter((path) => !tree.get(path))
+    .map((path) => {
+      const folder = parentsOf(path).find((parent) => !tree.get(parent));
+      return folder === undefined ? path : `${folder}/`;
+    });
+  return [...new Set(names)];
+}
+
+function prefixOf(git: Git, root: string): string {
+  const below = relative(git.root, fs.realpathSync(root));
+  return below && `${below}/`;
 }
 
 /** The part of a commit that lies below `root`, with the checkout's shared entries and build products. */
@@ -67,6 +110,7 @@ export async function importCommit(
   root: string,
   objects: Objects,
   ref: string,
+  includeIgnored: readonly string[] = [],
 ): Promise<{ readonly commit: string; readonly tree: string }> {
   const git = await openCheckout(root);
   const commit = await findCommit(git.root, ref);
@@ -75,9 +119,9 @@ export async function importCommit(
       next: 'Check the name, or fetch it: a shallow clone needs git fetch --unshallow.',
     });
   }
-  const below = relative(git.root, fs.realpathSync(root));
-  const harvest = startHarvest(objects, below && `${below}/`, () => false);
+  const harvest = startHarvest(objects, prefixOf(git, root), () => false);
   await gather(harvest, { git, status: await readStatus(git), commit, prefix: '', carry: false });
+  for (const written of includeIgnored) lendIgnored(harvest, git.root, written);
   return { commit, tree: (await saveHarvest(harvest, git.root)).hash };
 }
 
@@ -94,13 +138,17 @@ function startHarvest(objects: Objects, within: string, isUnreadable: Harvest['i
 }
 
 function lendIgnored(harvest: Harvest, root: string, written: string): void {
-  const path = relative(root, resolve(root, written));
+  const path = relative(root, resolve(root, harvest.within, written));
   const parents = parentsOf(path);
-  const isInside = path !== '' && path.split('/')[0] !== '..';
+  const isInside = path !== '' && path.split('/')[0] !== '..' && path.startsWith(harvest.within);
   if (!isInside || !parents.every((p) => lookAt(`${root}/${p}`)?.isDirectory()) || !lookAt(`${root}/${path}`)) {
-    throw new OperatorError('git.unknown_path', `${JSON.stringify(written)} is not a file or folder inside ${root}.`, {
-      next: 'Name an ignored path, relative to the top of the repository.',
-    });
+    throw new OperatorError(
+      'git.unknown_path',
+      `${JSON.stringify(written)} is not a file or folder inside ${resolve(root, harvest.within)}.`,
+      {
+        next: 'Name an ignored path, relative to that folder.',
+      },
+    );
   }
   // Naming a tracked folder must bring in its ignored files, but not uncommitted work that is to be ignored.
   const isIgnored = harvest.leftOut.some((out) => `${path}/`.startsWith(`${out}/`));

@@ -18,6 +18,8 @@ export interface Status {
   readonly index: ReadonlyMap<string, Indexed>;
   /** Staged and unstaged changes, each with the git mode of what is on disk. */
   readonly changed: ReadonlyMap<string, string>;
+  /** Those of `changed` whose content on disk is not what was staged. */
+  readonly unstaged: ReadonlySet<string>;
   readonly conflicts: ReadonlySet<string>;
   /** Files, and nested repositories, which end in `/`. */
   readonly untracked: readonly string[];
@@ -48,15 +50,19 @@ export async function readStatus(git: Git): Promise<Status> {
   const options = ['--no-renames', '--untracked-files=all', '--ignored=matching', '--ignore-submodules=dirty'];
   const [index, output] = await Promise.all([listIndex(git), git.run(['status', '--porcelain=v2', '-z', ...options])]);
   const changed = new Map<string, string>();
+  const unstaged = new Set<string>();
   const [conflicts, untracked, ignored]: [string[], string[], string[]] = [[], [], []];
   for (const record of toRecords(output)) {
     const fields = record.split(' ');
-    if (fields[0] === '1') changed.set(fields.slice(8).join(' '), fields[5] ?? GIT_MODE.absent);
-    else if (fields[0] === 'u') conflicts.push(fields.slice(10).join(' '));
+    if (fields[0] === '1') {
+      const path = fields.slice(8).join(' ');
+      changed.set(path, fields[5] ?? GIT_MODE.absent);
+      if (!fields[1]?.endsWith('.')) unstaged.add(path);
+    } else if (fields[0] === 'u') conflicts.push(fields.slice(10).join(' '));
     else if (fields[0] === '?') untracked.push(record.slice(2));
     else if (fields[0] === '!') ignored.push(record.slice(2));
   }
-  return { index, changed, conflicts: new Set(conflicts), untracked, ignored };
+  return { index, changed, unstaged, conflicts: new Set(conflicts), untracked, ignored };
 }
 
 function splitRecord(record: string): [fields: string[], path: string] {

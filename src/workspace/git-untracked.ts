@@ -1,6 +1,9 @@
-/** Sorts what git does not track into work, dependencies, build products and what stays behind. */
+/** Sorts what git does not track into new source, dependencies, build products and what stays behind. */
+
 import fs from 'node:fs';
-import { basename, dirname, resolve } from 'node:path';
+import { dirname, resolve } from 'node:path';
+import { isPlainSource } from '../policy/carry.ts';
+import { findSecrets } from '../policy/secrets.ts';
 import { lookAt } from './disk.ts';
 import { toLine } from './git.ts';
 import type { Git } from './git-session.ts';
@@ -12,7 +15,8 @@ import { parentsOf } from './tree.ts';
 const BUILD_PRODUCT = /\.(so|pyd|node|egg-info)$|(^|\/)_version\.py$/;
 const MAX_PRODUCT_BYTES = 64 * 2 ** 20;
 
-type Kind = 'work' | 'repository' | 'dependency' | 'product' | 'leftOut' | 'litter';
+/** Both `unknown` and `leftOut` stay behind. The second is what git ignores or no agent may read. */
+type Kind = 'source' | 'unknown' | 'dependency' | 'product' | 'leftOut' | 'litter';
 
 export type Untracked = Readonly<Record<Kind, string[]>>;
 
@@ -22,7 +26,7 @@ export function sortUntracked(
   status: Status,
   isUnreadable: (path: string, isFolder: boolean) => boolean,
 ): Untracked {
-  const sorted: Untracked = { work: [], repository: [], dependency: [], product: [], leftOut: [], litter: [] };
+  const sorted: Untracked = { source: [], unknown: [], dependency: [], product: [], leftOut: [], litter: [] };
   const isLitter = makeLitterTest(root, []);
   const settled = new Map<string, Kind | undefined>();
   const trackedFolders = new Set([...status.index.keys()].flatMap(parentsOf));
@@ -58,24 +62,30 @@ export function sortUntracked(
     settle(path, () => recognise(path, isFolder) ?? otherwise(path, isFolder));
   }
 
-  for (const path of status.untracked) place(path, (_, isFolder) => (isFolder ? 'repository' : 'work'));
+  for (const path of status.untracked) place(path, (file) => (isNewSource(root, file) ? 'source' : 'unknown'));
   for (const path of status.ignored) place(path, sortIgnored);
   return sorted;
 }
 
-/** The repository's ignore rules as one file at `prefix`, weakest first. `paths` are searched for `.gitignore` files. */
-export async function readIgnoreRules(git: Git, prefix: string, paths: readonly string[]): Promise<string[]> {
+function isNewSource(root: string, path: string): boolean {
+  const stats = lookAt(`${root}/${path}`);
+  if (!stats?.isFile() || !isPlainSource(path, stats.size)) return false;
+  return findSecrets(fs.readFileSync(`${root}/${path}`, 'utf8'), []).length === 0;
+}
+
+/** The repository's ignore rules as one file at `prefix`, weakest first. `files` holds each `.gitignore` by its path. */
+export async function readIgnoreRules(git: Git, prefix: string, files: ReadonlyMap<string, Buffer>): Promise<string[]> {
   const exclude = resolve(git.root, toLine(await git.run(['rev-parse', '--git-path', 'info/exclude'])));
-  const files = paths.filter((path) => basename(path) === '.gitignore').sort((a, b) => a.length - b.length);
   return [
-    ...readRules(exclude, prefix),
-    ...files.flatMap((path) => readRules(`${git.root}/${path}`, prefix + path.slice(0, -'.gitignore'.length))),
+    ...(lookAt(exclude)?.isFile() ? readRules(fs.readFileSync(exclude), prefix) : []),
+    ...[...files]
+      .sort(([a], [b]) => a.length - b.length)
+      .flatMap(([path, content]) => readRules(content, prefix + path.slice(0, -'.gitignore'.length))),
   ];
 }
 
-function readRules(file: string, prefix: string): string[] {
-  if (!lookAt(file)?.isFile()) return [];
-  const lines = new TextDecoder().decode(fs.readFileSync(file)).split(/\r?\n/);
+function readRules(content: Buffer, prefix: string): string[] {
+  const lines = new TextDecoder().decode(content).split(/\r?\n/);
   const rules = lines.map((line) => line.replace(/(?<![\\ ]) +$/, '')).filter((line) => !/^(#|!?\/?$)/.test(line));
   if (prefix === '') return rules;
   const folder = prefix.replace(/[\\*?[\]]/g, '\\$&');

@@ -49,7 +49,9 @@ export function makeRepository(files?: Record<string, string>) {
   const objects = openObjects(join(home, 'objects'));
 
   const take = (uncommitted: 'include' | 'ignore' = 'include', includeIgnored: string[] = []) =>
-    importCheckout(root, objects, { uncommitted, includeIgnored, isUnreadable: (path) => path.endsWith('.pem') });
+    importCheckout(root, objects, { uncommitted, includeIgnored, isUnreadable: (path) => path.endsWith('.pem') }).then(
+      ({ imported, behind }) => ({ ...imported, ...behind }),
+    );
 
   /** A file as its text, a link as `-> target` and a shared entry as `<shared>`. */
   async function contents(hash: string) {

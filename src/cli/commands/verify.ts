@@ -20,6 +20,7 @@ export function addVerify(program: Command): void {
     .requiredOption('--criteria <file>', 'what must be true; each Markdown list item is one claim')
     .option('--check <command>', 'a command that must exit 0; repeatable', collect)
     .option('--base <ref>', 'show the verifier the diff from this commit, and run the checks there too')
+    .option('--include-ignored <path>', 'judge with this path although git ignores it; repeatable', collect)
     .option('--report-dir <dir>', 'default: verify-reports/YYYYMMDD-HHMMSS')
     .option('--models <file>', 'default: config/models.yaml, your own config, or a provider key')
     .option('--tier <name>', 'the tier that judges; default: the routing row "verify"')

@@ -1,0 +1,81 @@
+/** What `do` and `verify` take from a checkout, what agents may not read of it, and how the operator is told. */
+
+import fs from 'node:fs';
+import { loadUnreadable, parseUnreadable, type Unreadable } from '../config/ignore-file.ts';
+import type { SomePaths } from '../core/events/repository.ts';
+import { packagePath } from '../core/package-path.ts';
+import { CREDENTIAL_FILES } from '../policy/carry.ts';
+import { NAMED_PATHS } from '../tools/recover.ts';
+import { toRecords, tryGit } from '../workspace/git.ts';
+import { importCheckout, type LeftBehind } from '../workspace/git-import.ts';
+import { parentsOf } from '../workspace/tree.ts';
+import type { Objects } from '../workspace/workspace.ts';
+import { namePaths } from './report-notes.ts';
+
+/** Where a project keeps unfiltered turns and real values. No `!` line lets these through. */
+const PRIVATE_STORES = '.harnessie/\n.boundary/';
+
+interface Trust {
+  /**
+   * What git tracks. A key or an environment file among them is a fixture, which the tests may need.
+   * Without git nothing tells work from what merely lies there, so every credential file is hidden.
+   */
+  readonly tracked?: readonly string[];
+  /** The text of a .harnessieignore. Its `!` lines let a file through the default list, so no work under test may have written it. */
+  readonly rules: string;
+}
+
+export function findUnreadable(root: string, { tracked, rules }: Trust): Unreadable {
+  const own = loadUnreadable([root]);
+  const list = fs.readFileSync(packagePath('templates/harnessieignore'), 'utf8');
+  const defaults = parseUnreadable([...(tracked ? [] : CREDENTIAL_FILES), list, rules].join('\n'));
+  const always = parseUnreadable(`${rules}\n${PRIVATE_STORES}`);
+  const known = new Set(tracked?.flatMap((path) => [path, ...parentsOf(path)]));
+  return {
+    patterns: [...defaults.patterns, ...always.patterns, ...own.patterns],
+    matches: (path, isFolder) =>
+      own.matches(path, isFolder) ||
+      always.matches(path, isFolder) ||
+      (!known.has(path) && defaults.matches(path, isFolder)),
+  };
+}
+
+/** The paths below `root` that a commit holds, or without one, that are staged. Empty where git has no answer. */
+export async function listTracked(root: string, commit?: string): Promise<string[]> {
+  const args = commit === undefined ? ['ls-files', '-z'] : ['ls-tree', '-r', '-z', '--name-only', commit];
+  return toRecords((await tryGit(root, args)).stdout);
+}
+
+export async function readCommittedRules(root: string, commit: string): Promise<string> {
+  return new TextDecoder().decode((await tryGit(root, ['cat-file', 'blob', `${commit}:./.harnessieignore`])).stdout);
+}
+
+/** Takes the checkout below `root` as it stands, by the rule of policy/carry.ts. */
+export async function takeCheckout(
+  root: string,
+  objects: Objects,
+  options: {
+    readonly trusted: string;
+    readonly uncommitted: 'include' | 'ignore';
+    readonly includeIgnored: readonly string[];
+  },
+): ReturnType<typeof importCheckout> {
+  const trust = { tracked: await listTracked(root), rules: await readCommittedRules(root, options.trusted) };
+  return importCheckout(root, objects, { ...options, isUnreadable: findUnreadable(root, trust).matches });
+}
+
+export function describeLeftBehind({ untracked, privateEdits }: LeftBehind): string[] {
+  const lines: string[] = [];
+  if (untracked.length > 0) {
+    lines.push(`Untracked files are left out: ${namePaths(somePaths(untracked))}. To bring one in: git add FILE`);
+  }
+  if (privateEdits.length > 0) {
+    const paths = namePaths(somePaths(privateEdits));
+    lines.push(`Your local edits to ${paths} are left out, because such a file often holds a password.`);
+  }
+  return lines;
+}
+
+export function somePaths(paths: readonly string[]): SomePaths {
+  return { changed: paths.length, paths: paths.slice(0, NAMED_PATHS) };
+}
