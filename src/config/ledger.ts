@@ -44,7 +44,7 @@ function checkGlobs(report: Reporter, at: Path, lane: readonly string[]): void {
   for (const [index, glob] of lane.entries()) {
     const refuse = (message: string): void => report[severity]([...at, index], 'ownership.ineffective_glob', message);
     if (glob.endsWith('/')) refuse(`This matches no file. Did you mean ${quote(`${glob}*`)}?`);
-    else if (/\{[^{},]*,[^{}]*\}/.test(glob)) refuse('Braces are not special in a lane. Write one glob per choice.');
+    else if (/\{[^{},]*,[^{}]*\}/.test(glob)) refuse('Braces are not special in this lane. Write one glob per choice.');
   }
 }
 
@@ -53,7 +53,7 @@ type Roles = ReadonlyMap<string, Role>;
 /** Claims are keyed by their NFC spelling. Of two spellings of one path, the first holds. */
 function buildLedger(value: z.output<typeof schema>, report: Reporter, roles?: Roles): Ledger {
   const lanes = { ...DEFAULT_LEDGER.lanes, ...value.lanes };
-  for (const kind of ['operator', 'collaborative'] as const) checkGlobs(report, ['lanes', kind], lanes[kind]);
+  checkGlobs(report, ['lanes', 'collaborative'], lanes.collaborative);
   for (const [owner, lane] of lanes.agent) {
     checkGlobs(report, ['lanes', 'agent', owner], lane);
     if (!roles || roles.has(owner)) continue;

@@ -119,7 +119,7 @@ test.each<[string, Record<string, unknown>]>([
     { 'config/boundary.yaml': 'rehydration_grants: g.yaml', 'g.yaml': { deny: [{ tool: 'run-shell' }] } },
   ],
   ['warning ownership.unknown_role', { 'OWNERSHIP.yaml': { lanes: { agent: { implementor: ['a'] } } } }],
-  ['error ownership.ineffective_glob', { 'OWNERSHIP.yaml': { lanes: { operator: ['frozen/'] } } }],
+  ['error ownership.ineffective_glob', { 'OWNERSHIP.yaml': { lanes: { agent: { judge: ['frozen/'] } } } }],
   ['error ownership.ineffective_glob', { 'OWNERSHIP.yaml': { lanes: { agent: { judge: ['*.{js,ts}'] } } } }],
   ['error roles.duplicate_role', { 'agents/workers/judge.md': 'Build.' }],
   ['error tools.path_too_wide', { 'config/tools.yaml': { read_only_paths: ['~'] } }],

@@ -29,6 +29,17 @@ test.each([
   expect(decideWrite(ledger, agent, path)).toMatchObject({ allowed, source, owner, remedy });
 });
 
+test.each([
+  ['**/*.lock', 'yarn.lock', 'yarn.locker'],
+  ['tests', 'tests/unit/a.py', 'tests2/a.py'],
+  ['frozen/', 'frozen/a', 'src/frozen/a'],
+  ['*.{js,ts}', 'a.ts', 'a.tsx'],
+  ['app/[id]/*', 'app/[id]/page.tsx', 'app/page.tsx'],
+])('the operator lane %s holds %s, and not %s', (pattern, held, free) => {
+  const own = { ...ledger, lanes: { ...lanes, operator: [pattern] } };
+  expect([held, free].map((path) => decideWrite(own, 'bob', path).allowed)).toEqual([false, true]);
+});
+
 test('a link may not stand on the way to a denied lane', () => {
   const links = ['cfg', 'cfg/dev', 'src/ui/deep', 'src', '[a].txt'];
   expect(links.map((path) => decideLink(ledger, 'alice', path).allowed)).toEqual([false, true, true, false, false]);

@@ -1,7 +1,7 @@
 /** Who may write a path. Every path here is relative to the workspace, with its links resolved. */
 import { byCodePoint } from '../core/hash.ts';
 import type { Lanes, Ledger } from '../core/project.ts';
-import { compileLaneGlob, type Glob, literalRoot } from './glob.ts';
+import { compileLaneGlob, compileProtectGlob, type Glob, literalRoot } from './glob.ts';
 
 export interface WriteDecision {
   readonly allowed: boolean;
@@ -77,7 +77,10 @@ function listLanes({ operator, agent, collaborative }: Lanes): Lane[] {
   const list = (source: Lane['source'], owner: string | null, patterns: readonly string[]): Lane[] =>
     patterns.map((pattern) => ({ source, owner, glob: compileLaneGlob(pattern) }));
   return [
-    ...list('operator_lane', 'operator', operator),
+    // This lane only denies, so the wider reading of a glob is the safe one.
+    ...operator.map(
+      (pattern): Lane => ({ source: 'operator_lane', owner: 'operator', glob: compileProtectGlob(pattern) }),
+    ),
     ...[...agent].flatMap(([owner, patterns]) => list('agent_lane', owner, patterns)),
     ...list('collaborative_lane', null, collaborative),
   ];
