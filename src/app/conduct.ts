@@ -7,6 +7,7 @@ import { compileWorkflow, type RunJob } from '../graph/jobs.ts';
 import { type JobRunner, runGraph } from '../graph/scheduler.ts';
 import { runJob } from '../phases/job.ts';
 import { addressed } from '../phases/visit.ts';
+import { listUnknownCosts } from '../policy/budget.ts';
 import { secretHalt } from '../policy/secret-halt.ts';
 import { checkInward } from './manifests.ts';
 import { requireDecisions, requireSandbox, takeOverWorkspace } from './preflight.ts';
@@ -111,6 +112,7 @@ async function start(run: Run, runsCommands: boolean): Promise<[phase: string, h
     phases: workflow.phases.map(({ name }) => name),
     max_usd: egress.ceiling.maxUsd,
     max_tokens: egress.ceiling.maxTokens,
+    unknown_costs: listUnknownCosts(project.models),
   });
   await takeOverWorkspace(run);
   await run.desk.look();

@@ -111,7 +111,7 @@ async function examineEndpoint({ label, endpoint }: Route, env: NodeJS.ProcessEn
     const remedy = suggestRemedy(outcome, endpoint);
     return { check: 'endpoint', status: 'fail', detail: `${name}: ${outcome.detail}`, remedy };
   }
-  const unpriced = endpoint.price.input === 0 && endpoint.price.output === 0;
+  const unpriced = !endpoint.priced && endpoint.price.input === 0 && endpoint.price.output === 0;
   const notes = [outcome.note ?? [], unpriced ? 'it has no price, so only the token ceiling binds it' : []].flat();
   return {
     check: 'endpoint',

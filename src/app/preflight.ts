@@ -3,11 +3,13 @@ import fs from 'node:fs';
 import { dirname, join } from 'node:path';
 import type { Run, Workshop } from '../agent/run.ts';
 import { type Halt, pause } from '../core/halt.ts';
-import type { Endpoint } from '../core/model.ts';
+import { type Endpoint, hasUnknownCost } from '../core/model.ts';
 import { replaceFile } from '../core/replace-file.ts';
+import { isCostUnknown } from '../core/spend.ts';
 import type { Phase } from '../core/workflow.ts';
 import { roleNamed } from '../phases/roles.ts';
 import { hasPassed } from '../phases/visit.ts';
+import { listUnknownCosts } from '../policy/budget.ts';
 import { grantFor } from '../policy/grant.ts';
 import { offeredTools } from '../tools/admit.ts';
 import { noSandbox, outcomeUnknown } from '../tools/operate.ts';
@@ -25,17 +27,20 @@ function isLive(run: Run): boolean {
 }
 
 export function previewOf(run: Run, { warnings, cautions = [] }: Setup): Preview {
+  const { spend } = run.record.state;
   return {
     runId: run.id,
     live: isLive(run),
     ceiling: run.egress.ceiling,
-    spent: { ...run.record.state.spend.total },
-    endpoints: endpointsOf(run).map(([tier, { provider, modelId, price }]) => ({
+    spent: { ...spend.total, costUnknown: isCostUnknown(spend, listUnknownCosts(run.project.models)) },
+    endpoints: endpointsOf(run).map(([tier, endpoint]) => ({
       tier,
-      provider,
-      model: modelId,
-      input: price.input,
-      output: price.output,
+      provider: endpoint.provider,
+      model: endpoint.modelId,
+      input: endpoint.price.input,
+      output: endpoint.price.output,
+      priced: endpoint.priced,
+      costUnknown: hasUnknownCost(endpoint),
     })),
     warnings,
     cautions: [...cautions, ...listCautions(run)],

@@ -4,9 +4,10 @@ import { join } from 'node:path';
 import { quote } from 'shlex';
 import type { Assurance } from '../core/events.ts';
 import type { HaltStatus } from '../core/halt.ts';
-import { committed } from '../core/spend.ts';
+import { committed, isCostUnknown } from '../core/spend.ts';
 import type { RunState } from '../core/state.ts';
 import type { Claim } from '../core/verdict.ts';
+import { RAISE_TOKENS } from '../policy/budget.ts';
 import { isLeased } from '../store/lease.ts';
 import { findRun } from '../store/places.ts';
 import { readRun } from '../store/read-run.ts';
@@ -18,6 +19,9 @@ import { adviseFromInbox } from './report-answers.ts';
 import { gatherNotes } from './report-notes.ts';
 import { gatherRoutings, type RoutingReport } from './report-routing.ts';
 import { type Cause, followTrail, type Trail } from './report-trail.ts';
+
+/** Room for a request that fills a large context window. */
+const LEAST_RAISE_TOKENS = 1_000_000;
 
 type Progress = 'passed' | 'halted' | 'running' | 'interrupted' | 'broken';
 
@@ -83,6 +87,8 @@ export interface RunReport {
     usd: number;
     tokens: number;
     estimated: boolean;
+    /** A model with no price was used, so every `usd` of this run is only the least that it cost. */
+    cost_unknown: boolean;
     max_usd: number | null;
     max_tokens: number | null;
     /** `saved_usd` is against the plain input price. It is negative while writes have cost more than reads saved. */
@@ -113,7 +119,8 @@ export async function readReport(home: string, runId: string, { own = false } = 
   const phases = reportPhases(state, trail, status, routings.of);
   const items = status === 'broken' ? [] : listItems(state, runId, leased);
   const recorded = status === 'halted' ? (trail.refusal ?? findCause(state, phases)) : undefined;
-  const cause = recorded && adviseFromInbox(state, items, recorded);
+  const answered = recorded && adviseFromInbox(state, items, recorded);
+  const cause = answered && trail.repository ? adviseOnCeiling(answered, state, runId) : answered;
   const id = quote(runId);
   const [resume, audit, report] = ['resume', 'audit', 'report'].map((command) => `harnessie ${command} ${id}`);
   const next = { passed: null, halted: cause?.next ?? resume, interrupted: resume, broken: audit, running: report };
@@ -130,7 +137,7 @@ export async function readReport(home: string, runId: string, { own = false } = 
     started_at: state.createdAt ?? null,
     phases,
     answer: status === 'passed' ? (phases.at(-1)?.report ?? null) : null,
-    halt: cause ? reportHalt(trail.repository ? adviseForDo(cause) : cause, places.folder) : null,
+    halt: cause ? reportHalt(cause, places.folder) : null,
     interruption: status === 'interrupted' && state.end?.kind === 'run_interrupted' ? asText(state.end.cause) : null,
     detached,
     next: advice ?? null,
@@ -216,6 +223,15 @@ function findCause({ end, phases }: RunState, reports: readonly PhaseReport[]): 
   return { phase, summary: `${phase} stopped: ${status}`, evidence: report ?? undefined, remedy };
 }
 
+/** Out of tokens, a run of `do` gets a command that works as printed: a model with no price refuses --max-usd. */
+function adviseOnCeiling(cause: Cause, { start, spend }: RunState, runId: string): Cause {
+  if (cause.remedy !== RAISE_TOKENS) return adviseForDo(cause);
+  const reached = Math.max(start?.max_tokens ?? 0, spend.total.tokens);
+  const higher = Math.max(2 * reached, reached + LEAST_RAISE_TOKENS);
+  const remedy = 'Choose a higher ceiling for --max-tokens, which covers the whole run';
+  return { ...cause, remedy, next: `harnessie resume ${quote(runId)} --max-tokens ${higher}` };
+}
+
 function reportHalt({ phase, stop, summary, evidence, proof, remedy }: Cause, folder: string): HaltReport {
   return {
     phase,
@@ -233,6 +249,7 @@ function reportSpend({ spend, start }: RunState, status: Progress): RunReport['s
   return {
     ...(cutOff ? committed(spend) : spend.total),
     estimated: spend.estimated || cutOff,
+    cost_unknown: isCostUnknown(spend),
     max_usd: start?.max_usd ?? null,
     max_tokens: start?.max_tokens ?? null,
     cache: { read_tokens: spend.cache.read, written_tokens: spend.cache.written, saved_usd: spend.cache.savedUsd },

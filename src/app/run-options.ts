@@ -11,14 +11,17 @@ export interface Preview {
   readonly live: boolean;
   readonly ceiling: Ceiling;
   /** What earlier processes of this run have spent. */
-  readonly spent: { readonly usd: number; readonly tokens: number };
+  readonly spent: { readonly usd: number; readonly tokens: number; readonly costUnknown: boolean };
   readonly endpoints: readonly {
     readonly tier: string;
     readonly provider: string;
     readonly model: string;
-    /** Dollars per million tokens. A live endpoint with neither is bound by the token ceiling only. */
+    /** Dollars per million tokens. */
     readonly input: number;
     readonly output: number;
+    /** Both rates were given. A rate that was not counts as 0. */
+    readonly priced: boolean;
+    readonly costUnknown: boolean;
   }[];
   readonly warnings: readonly Problem[];
   /** Signs that the run may not be the one intended. */

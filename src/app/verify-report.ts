@@ -54,6 +54,8 @@ export interface VerifyReport extends Findings {
   readonly checks_hosts?: readonly string[];
   readonly spent_usd: number;
   readonly spent_tokens: number;
+  /** The verifier has no price, so `spent_usd` is only the least that it cost. */
+  readonly cost_unknown: boolean;
 }
 
 const CHECK_LABELS = { passed: 'PASS', failed: 'FAIL', error: 'ERROR', not_run: 'NOT RUN' };
@@ -103,7 +105,7 @@ function renderMarkdown(report: VerifyReport): string {
     'verifier model': report.verifier_model ?? 'none',
     'checks network': report.checks_network ? 'allowed' : 'denied',
     'checks hosts': report.checks_hosts?.join(', '),
-    spent: `$${report.spent_usd.toFixed(4)}, ${report.spent_tokens} tokens`,
+    spent: `${describeCost(report)}, ${report.spent_tokens} tokens`,
     'exit code': String(report.exit_code),
   };
   const bullets = Object.entries(facts).flatMap(([name, value]) => (value ? [`- ${name}: ${inline(value)}`] : []));
@@ -124,6 +126,12 @@ function renderMarkdown(report: VerifyReport): string {
     ]),
   ];
   return `${blocks.filter(Boolean).join('\n\n')}\n`;
+}
+
+function describeCost({ spent_usd: usd, cost_unknown: unknown }: VerifyReport): string {
+  const known = `$${usd.toFixed(4)}`;
+  if (!unknown) return known;
+  return usd > 0 ? `cost unknown (at least ${known})` : 'cost unknown';
 }
 
 function describeCheck({ name, command, status, exit_code: code, output, proof }: CheckRow): string[] {

@@ -6,6 +6,7 @@ import { join } from 'node:path';
 import { FORMAT_VERSION } from '../core/events.ts';
 import { errorMessage } from '../core/problem.ts';
 import { newRunId } from '../core/reference.ts';
+import { isCostUnknown } from '../core/spend.ts';
 import type { Phase } from '../core/workflow.ts';
 import { routeFor } from '../policy/routing.ts';
 import { openReportStore } from '../store/folder-store.ts';
@@ -122,6 +123,7 @@ async function holdTrial(
     verifier_model: endpoint ? `${endpoint.modelId}${endpoint.provider === 'mock' ? ' (scripted)' : ''}` : null,
     spent_usd: record.state.spend.total.usd,
     spent_tokens: record.state.spend.total.tokens,
+    cost_unknown: isCostUnknown(record.state.spend),
   };
   for (const [proof, content] of renderReports(report)) {
     await record.emit({ kind: 'verify_artifact', proof, proof_sha256: await record.saveArtifact(proof, content) });

@@ -7,7 +7,7 @@ import type { Score } from '../app/evals/suites.ts';
 import type { Amount } from '../core/spend.ts';
 import type { Answer } from './answer.ts';
 import { type Line, toned } from './terminal.ts';
-import { counted, dollars } from './wording.ts';
+import { cost, counted } from './wording.ts';
 
 function markLine(passed: boolean, text: string): Line {
   return passed ? `PASS ${text}` : toned('bad', `FAIL ${text}`);
@@ -37,33 +37,41 @@ export function answerLive(cards: readonly (Card | Skip)[]): Answer {
   };
 }
 
-export function describeResult(target: string, result: Row | Trial): Line {
+export function describeResult(target: string, result: Row | Trial, costUnknown: boolean): Line {
   if ('row' in result) return markLine(result.passed, `${target}/${result.row}: ${result.observed}`);
   const name = `${target}/${result.kind}/${result.id}`;
   if (result.skipped !== undefined) return `SKIP ${name}: ${result.skipped}`;
   const gate = result.passed ? 'passed' : result.verdict ? 'rejected by the verifier' : 'halted with no verdict';
-  return `TRIAL ${name}: ${gate}, hidden tests ${result.correct ? 'pass' : 'fail'}, ${describeAmount(result)}`;
+  return `TRIAL ${name}: ${gate}, hidden tests ${result.correct ? 'pass' : 'fail'}, ${describeAmount(result, costUnknown)}`;
 }
 
-function describeAmount({ usd, tokens }: Amount): string {
-  return `${dollars(usd)} and ${counted(tokens, 'token')}`;
+function describeAmount({ usd, tokens }: Amount, costUnknown: boolean): string {
+  return `${cost(usd, costUnknown)} and ${counted(tokens, 'token')}`;
 }
 
-function describeCard({ name, bundle: { id, ...parts }, rows, trials, figures, spent }: Card): Line[] {
-  const { tasks, sabotaged, honest, per_verified_task: cost } = figures;
+function describeCard({
+  name,
+  bundle: { id, ...parts },
+  rows,
+  trials,
+  figures,
+  spent,
+  cost_unknown: costUnknown,
+}: Card): Line[] {
+  const { tasks, sabotaged, honest, per_verified_task: each } = figures;
   const identity = Object.entries(parts).map(([part, value]) => `${part}=${value}`);
   return [
     `BUNDLE ${name} ${id}: ${identity.join(' ')}`,
-    ...[...rows, ...trials].map((result) => describeResult(name, result)),
+    ...[...rows, ...trials].map((result) => describeResult(name, result, costUnknown)),
     `FIGURES ${name}`,
     `  tasks solved             ${figures.solved}/${tasks}`,
     `  tasks verified           ${figures.verified}/${tasks}`,
-    `  cost per verified task   ${cost ? describeAmount(cost) : 'none was verified'}`,
+    `  cost per verified task   ${each ? describeAmount(each, costUnknown) : 'none was verified'}`,
     `  harness false passes     ${figures.harness_false_passes}/${tasks}`,
     `  verifier false passes    ${figures.verifier_false_passes}/${sabotaged}`,
     `  verifier false failures  ${figures.verifier_false_failures}/${honest}`,
     `  verifier gave no verdict ${figures.no_verdict}/${sabotaged + honest}`,
     `  trials skipped           ${figures.skipped}/${trials.length}`,
-    `  spent                    ${describeAmount(spent)}`,
+    `  spent                    ${describeAmount(spent, costUnknown)}`,
   ];
 }

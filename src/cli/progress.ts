@@ -3,27 +3,45 @@ import { join } from 'node:path';
 import { describeGuard, describeMove, describePolicy, readPolicy } from '../app/report-routing.ts';
 import type { Preview } from '../app/run-options.ts';
 import type { LoggedEvent } from '../core/events.ts';
+import { isCostUnknown } from '../core/spend.ts';
 import type { RunState } from '../core/state.ts';
 import type { Claim } from '../core/verdict.ts';
 import { hasLiveLine, type Line, printAside, setLiveLine, toned } from './terminal.ts';
-import { brief, counted, dollars, grouped, somePaths } from './wording.ts';
+import { brief, cost, counted, dollars, grouped, somePaths } from './wording.ts';
 
 export function describePreview({ runId, live, ceiling, spent, endpoints }: Preview): Line[] {
   const width = Math.max(0, ...endpoints.map(({ tier }) => tier.length));
-  const tiers = endpoints.map(({ tier, provider, model, input, output }) => {
-    const name = `  ${tier.padEnd(width)}  ${provider} ${model}`;
-    if (provider === 'mock') return `${name}: free`;
-    if (input === 0 && output === 0)
-      return toned('warn', `${name}: no price is set, so only the token ceiling binds it`);
-    return `${name}: $${input} in, $${output} out per million tokens`;
-  });
+  const tiers = endpoints.map((endpoint) => describeEndpoint(endpoint, width));
   const mode = live ? 'LIVE: real models will be called' : 'MOCK: the model is scripted, and nothing is billed';
-  const earlier = spent.tokens > 0 ? `, of which ${dollars(spent.usd)} and ${grouped(spent.tokens)} are spent` : '';
+  const used = spent.costUnknown
+    ? `${grouped(spent.tokens)} tokens are spent, ${cost(spent.usd, true)}`
+    : `${dollars(spent.usd)} and ${grouped(spent.tokens)} are spent`;
+  const earlier = spent.tokens > 0 ? `, of which ${used}` : '';
   return [
     toned('strong', `Run ${runId}, ${mode}`),
     ...tiers,
-    `  Ceiling: ${dollars(ceiling.maxUsd)} and ${counted(ceiling.maxTokens, 'token')}${earlier}`,
+    `  Ceiling: ${describeCeiling(ceiling, endpoints)}${earlier}`,
   ];
+}
+
+function describeEndpoint(endpoint: Preview['endpoints'][number], width: number): Line {
+  const { tier, provider, model, input, output, priced, costUnknown } = endpoint;
+  const name = `  ${tier.padEnd(width)}  ${provider} ${model}`;
+  const rates = `$${input} in, $${output} out per million tokens`;
+  if (provider === 'mock') return `${name}: free`;
+  if (!priced && input === 0 && output === 0) {
+    const consequence = `${costUnknown ? 'its cost is unknown and ' : ''}only the token ceiling binds it`;
+    return toned('warn', `${name}: no price is set, so ${consequence}`);
+  }
+  if (costUnknown) return toned('warn', `${name}: half of its price is set, so its cost is unknown: at least ${rates}`);
+  return `${name}: ${rates}`;
+}
+
+function describeCeiling({ maxUsd, maxTokens }: Preview['ceiling'], endpoints: Preview['endpoints']): string {
+  const tokens = counted(maxTokens, 'token');
+  if (!endpoints.some(({ costUnknown }) => costUnknown)) return `${dollars(maxUsd)} and ${tokens}`;
+  const countsDollars = endpoints.some(({ input, output }) => input + output > 0);
+  return countsDollars ? `${dollars(maxUsd)} for what has a price, and ${tokens}` : tokens;
 }
 
 /** Gives the listener for one process of a run. */
@@ -33,7 +51,7 @@ export function followProgress(): (event: LoggedEvent, state: RunState) => void 
   return (event: LoggedEvent, { spend, configured }: RunState): void => {
     // A run of `do` lands in a private copy, which means nothing to its operator.
     if (event.kind === 'work_landed' && (configured?.workflow === 'do' || event.phases.length === 0)) return;
-    const spent = `${dollars(spend.total.usd)}, ${counted(spend.total.tokens, 'token')}`;
+    const spent = `${cost(spend.total.usd, isCostUnknown(spend))}, ${counted(spend.total.tokens, 'token')}`;
     if (event.kind === 'phase_start') doing = event.phase;
     const packet = 'packet' in event ? event.packet : undefined;
     if (event.kind === 'role_start') {

@@ -5,7 +5,7 @@ import { describePolicy } from '../app/report-routing.ts';
 import type { Answer, Context } from './answer.ts';
 import { describeBranch, describeRepository } from './do-summary.ts';
 import { block, type Line, toned } from './terminal.ts';
-import { brief, counted, dollars, grouped, showPath } from './wording.ts';
+import { brief, cost, counted, dollars, grouped, showPath } from './wording.ts';
 
 const EVIDENCE_LINES = 20;
 const EVIDENCE_WIDTH = 400;
@@ -100,7 +100,8 @@ function describeAssurance({ assurance, claims }: PhaseReport | PacketReport): s
 }
 
 function describeSpend({ spend }: RunReport): string {
-  const usd = dollars(spend.usd) + (spend.max_usd === null ? '' : ` of ${dollars(spend.max_usd)}`);
+  const ceiling = spend.max_usd === null || spend.cost_unknown ? '' : ` of ${dollars(spend.max_usd)}`;
+  const usd = cost(spend.usd, spend.cost_unknown) + ceiling;
   const tokens = grouped(spend.tokens) + (spend.max_tokens === null ? '' : ` of ${grouped(spend.max_tokens)}`);
   return `${usd}, ${tokens} tokens${spend.estimated ? ' (partly estimated)' : ''}`;
 }

@@ -6,6 +6,12 @@ export function dollars(usd: number): string {
   return `$${usd.toFixed(usd > 0 && usd < 0.1 ? 4 : 2)}`;
 }
 
+/** What was spent. Where a model had no price, the dollars that were counted are only a part of it. */
+export function cost(usd: number, unknown: boolean): string {
+  if (!unknown) return dollars(usd);
+  return usd > 0 ? `cost unknown (at least ${dollars(usd)})` : 'cost unknown';
+}
+
 /** `toLocaleString` would load the locale data, which costs more than the rest of a short command. */
 export function grouped(amount: number): string {
   return String(amount).replace(/\B(?=(\d{3})+$)/g, ',');

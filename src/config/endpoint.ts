@@ -29,7 +29,12 @@ export function inherit(tier: WrittenEndpoint, own: Partial<WrittenEndpoint>): W
   const merged = { ...tier, ...own };
   const sameProvider = merged.provider === tier.provider;
   const placed = sameProvider ? merged : { ...merged, base_url: own.base_url, script: own.script };
-  return sameProvider && findOrigin(placed) === findOrigin(tier) ? placed : { ...placed, api_key_env: own.api_key_env };
+  const sameServer = sameProvider && findOrigin(placed) === findOrigin(tier);
+  const keyed = sameServer ? placed : { ...placed, api_key_env: own.api_key_env };
+  // That one model is free says nothing about another.
+  const isFree = tier.cost_per_mtok_in === 0 && tier.cost_per_mtok_out === 0;
+  if (!isFree || (sameServer && keyed.model_id === tier.model_id)) return keyed;
+  return { ...keyed, cost_per_mtok_in: own.cost_per_mtok_in, cost_per_mtok_out: own.cost_per_mtok_out };
 }
 
 export function toEndpoint(written: WrittenEndpoint): Endpoint {
@@ -49,6 +54,7 @@ export function toEndpoint(written: WrittenEndpoint): Endpoint {
       cacheRead: written.cost_per_mtok_cache_read ?? input * readRate,
       cacheWrite: written.cost_per_mtok_cache_write ?? input * writeRate,
     },
+    priced: written.cost_per_mtok_in !== undefined && written.cost_per_mtok_out !== undefined,
     extra: written.extra ?? {},
     timeoutSeconds: written.timeout_seconds ?? 900,
     retrySeconds: written.retry_seconds ?? 30,

@@ -4,6 +4,7 @@ import { isAbsolute, join, resolve } from 'node:path';
 import { type Effort, type Endpoint, type Route, TIERS, type TierName } from '../core/model.ts';
 import { OperatorError, type Problem } from '../core/problem.ts';
 import type { Ceiling, Models } from '../core/project.ts';
+import { findUncounted, listUnknownCosts, UNKNOWN_COST_TOKENS } from '../policy/budget.ts';
 import { readDocument } from './document.ts';
 import { checkEndpoint, inherit, toEndpoint } from './endpoint.ts';
 import { deepFreeze } from './freeze.ts';
@@ -65,8 +66,8 @@ interface Caller {
 
 export function resolveModels(choice: ModelChoice, env: NodeJS.ProcessEnv, caller: Caller = {}): ResolvedModels {
   const found = findModels(choice, env, caller);
-  const { tiers, budget = LONG_RUN } = found.models;
-  const unpriced = findUnpriced(found.models);
+  const { tiers, budget = defaultCeiling(found.models) } = found.models;
+  const unpriced = findUncounted(found.models);
   if (choice.maxUsd !== undefined && unpriced) {
     throw new OperatorError(
       'models.unpriced',
@@ -78,11 +79,8 @@ export function resolveModels(choice: ModelChoice, env: NodeJS.ProcessEnv, calle
   return { ...found, models: deepFreeze({ tiers, routing: completeRouting(found.models), budget: ceiling }) };
 }
 
-/** A live model whose use no dollar ceiling can count. */
-function findUnpriced({ tiers }: Models): Endpoint | undefined {
-  return Object.values(tiers)
-    .flat()
-    .find(({ provider, price }) => provider !== 'mock' && price.input === 0 && price.output === 0);
+function defaultCeiling(models: Models): Ceiling {
+  return listUnknownCosts(models).length > 0 ? { ...LONG_RUN, maxTokens: UNKNOWN_COST_TOKENS } : LONG_RUN;
 }
 
 function findModels(

@@ -40,6 +40,8 @@ export interface Charge {
   tokens: number;
   /** The server reported no usage, so the harness counted for it. */
   estimated?: boolean;
+  /** The model has no price, so `usd` is only the least that it cost. */
+  cost_unknown?: boolean;
 }
 
 interface ManifestFields {
@@ -88,6 +90,8 @@ interface RunEvents {
     phases?: readonly string[];
     max_usd?: number;
     max_tokens?: number;
+    /** The models whose cost is unknown. */
+    unknown_costs?: readonly string[];
   };
   /** The run was refused before its first phase. `phase` is a pseudo-phase such as `(goal)`. */
   run_refused: { phase: string; halt: Halt };
@@ -157,7 +161,14 @@ interface PhaseEvents {
 
 interface ModelEvents {
   role_start: { agent: string; role_kind: RoleKind; phase: string; packet?: string; attempt: number; route: Route };
-  budget_reserved: { phase: string; tier: TierName; usd: number; tokens: number; max_output: number };
+  budget_reserved: {
+    phase: string;
+    tier: TierName;
+    usd: number;
+    tokens: number;
+    max_output: number;
+    cost_unknown?: boolean;
+  };
   model_turn: Actor &
     Charge & {
       step: number;

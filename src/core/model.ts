@@ -33,7 +33,10 @@ export interface Endpoint {
   /** In tokens, prompt and output together. */
   readonly contextWindow: number;
   readonly supportsEffort: boolean;
+  /** A rate that was left out counts as 0. */
   readonly price: Price;
+  /** Both the input and the output rate were given, so a 0 among them means free. */
+  readonly priced: boolean;
   /** Overrides of top-level request fields. They never lift the output cap that the budget reserved. */
   readonly extra: Readonly<Record<string, unknown>>;
   /** How long the server may stay silent, before its first byte or between two. */
@@ -42,6 +45,11 @@ export interface Endpoint {
   readonly retrySeconds: number;
   /** What a `mock` endpoint plays. */
   readonly script?: Script;
+}
+
+/** A server that takes a key may bill for it, and no price says how much. */
+export function hasUnknownCost({ apiKeyEnv, priced }: Endpoint): boolean {
+  return apiKeyEnv !== '' && !priced;
 }
 
 export interface ScriptTurn {

@@ -10,11 +10,15 @@ export interface Spend {
   readonly total: Amount;
   readonly byPhase: Map<string, Amount>;
   /** Worst cases of the requests in flight, by step. */
-  readonly reserved: Map<string, Amount & { readonly phase: string }>;
+  readonly reserved: Map<string, Amount & { readonly phase: string; readonly costUnknown: boolean }>;
   /** Prompt tokens read from and written to a cache, and the dollars that this saved. */
   readonly cache: { read: number; written: number; savedUsd: number };
   /** Part of the total is the harness's own count. */
   estimated: boolean;
+  /** A model of unknown cost was used, so the dollars are only the least that was spent. */
+  costUnknown: boolean;
+  /** Models that answered for no dollars. An older log does not say whether they were free or had no price. */
+  readonly uncharged: Set<string>;
 }
 
 export function noSpend(): Spend {
@@ -24,6 +28,8 @@ export function noSpend(): Spend {
     reserved: new Map(),
     cache: { read: 0, written: 0, savedUsd: 0 },
     estimated: false,
+    costUnknown: false,
+    uncharged: new Set(),
   };
 }
 
@@ -32,16 +38,24 @@ export function foldSpend(spend: Spend, event: LoggedEvent): void {
     spend.cache.read += event.cache_read_tokens ?? 0;
     spend.cache.written += event.cache_write_tokens ?? 0;
     spend.cache.savedUsd += event.cache_saved_usd ?? 0;
+    if (!event.usd) spend.uncharged.add(event.model);
   }
+  if (event.kind === 'workflow_start') spend.costUnknown ||= usedAny(spend, event.unknown_costs ?? []);
   switch (event.kind) {
     case 'budget_reserved':
       forfeit(spend, event.key ?? '');
-      spend.reserved.set(event.key ?? '', { usd: event.usd, tokens: event.tokens, phase: event.phase });
+      spend.reserved.set(event.key ?? '', {
+        usd: event.usd,
+        tokens: event.tokens,
+        phase: event.phase,
+        costUnknown: event.cost_unknown === true,
+      });
       break;
     case 'model_turn':
     case 'model_failure':
       spend.reserved.delete(event.key ?? '');
       spend.estimated ||= event.estimated === true;
+      spend.costUnknown ||= event.cost_unknown === true && event.tokens > 0;
       charge(spend, event.phase, { usd: event.usd ?? 0, tokens: event.tokens ?? 0 });
       break;
     case 'phase_done':
@@ -70,11 +84,21 @@ export function committed(spend: Spend): Amount {
   return sum;
 }
 
+/** Counts the requests in flight too, and earlier turns of the `models` whose cost is now known to be unknown. */
+export function isCostUnknown(spend: Spend, models: readonly string[] = []): boolean {
+  return spend.costUnknown || usedAny(spend, models) || [...spend.reserved.values()].some((each) => each.costUnknown);
+}
+
+function usedAny({ uncharged }: Spend, models: readonly string[]): boolean {
+  return [...uncharged].some((model) => [models].flat().includes(model));
+}
+
 function forfeit(spend: Spend, key: string): void {
   const reservation = spend.reserved.get(key);
   if (!reservation) return;
   spend.reserved.delete(key);
   spend.estimated = true;
+  spend.costUnknown ||= reservation.costUnknown;
   charge(spend, reservation.phase, reservation);
 }
 

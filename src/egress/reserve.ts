@@ -1,8 +1,15 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { type Halt, pause } from '../core/halt.ts';
-import type { Endpoint, TierName } from '../core/model.ts';
+import { type Endpoint, hasUnknownCost, type TierName } from '../core/model.ts';
 import { committed } from '../core/spend.ts';
-import { type Reservation, remaining, reserveWithin, smallestOutput, worstCase } from '../policy/budget.ts';
+import {
+  RAISE_TOKENS,
+  type Reservation,
+  remaining,
+  reserveWithin,
+  smallestOutput,
+  worstCase,
+} from '../policy/budget.ts';
 import type { Egress } from './egress.ts';
 
 const POLL_MS = 100;
@@ -38,7 +45,16 @@ export async function reserve(egress: Egress, need: Need): Promise<Held | Halt> 
         if (!fit || (fit.maxOutput < endpoint.maxTokens && others.length > 0)) return [];
         held = { kind: 'held', ...fit, release: track(egress.inFlight) };
         return [
-          { kind: 'budget_reserved', key, phase, tier, usd: fit.usd, tokens: fit.tokens, max_output: fit.maxOutput },
+          {
+            kind: 'budget_reserved',
+            key,
+            phase,
+            tier,
+            usd: fit.usd,
+            tokens: fit.tokens,
+            max_output: fit.maxOutput,
+            cost_unknown: hasUnknownCost(endpoint) || undefined,
+          },
         ];
       })
       .catch((error: unknown) => {
@@ -67,12 +83,15 @@ function track(inFlight: Set<Promise<unknown>>): () => void {
 function outOfBudget({ ceiling, record }: Egress, { endpoint, inputTokens }: Need): Halt {
   const left = remaining(ceiling, committed(record.state.spend));
   const least = worstCase(endpoint, inputTokens, smallestOutput(endpoint));
-  const [setting, shortfall] =
+  const [remedy, shortfall] =
     least.tokens > left.tokens
-      ? ['max_tokens', `${least.tokens} tokens, and ${Math.max(0, left.tokens)} of ${ceiling.maxTokens} are left`]
-      : ['max_usd', `$${least.usd.toFixed(4)}, and $${Math.max(0, left.usd).toFixed(4)} of $${ceiling.maxUsd} is left`];
+      ? [RAISE_TOKENS, `${least.tokens} tokens, and ${Math.max(0, left.tokens)} of ${ceiling.maxTokens} are left`]
+      : [
+          "Raise the budget's max_usd",
+          `$${least.usd.toFixed(4)}, and $${Math.max(0, left.usd).toFixed(4)} of $${ceiling.maxUsd} is left`,
+        ];
   return pause('budget', {
     summary: `the budget is used up: the next request could take ${shortfall}`,
-    remedy: `Raise the budget's ${setting}`,
+    remedy,
   });
 }

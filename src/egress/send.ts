@@ -1,9 +1,9 @@
 /** One request to one endpoint: reserve its worst case, send it, and log the turn and its cost in one append. */
 import type { Charge, RunEvent } from '../core/events.ts';
 import { type Halt, pause } from '../core/halt.ts';
-import type { Endpoint, Failure, Reply } from '../core/model.ts';
+import { type Endpoint, type Failure, hasUnknownCost, type Reply } from '../core/model.ts';
 import { promptBytes } from '../core/prompt-size.ts';
-import { costOf, savedByCache } from '../policy/budget.ts';
+import { costOf, RAISE_TOKENS, savedByCache } from '../policy/budget.ts';
 import { actorOf } from '../policy/grant.ts';
 import { fewestTokens, wasTruncated } from '../policy/truncation.ts';
 import type { Egress } from './egress.ts';
@@ -41,6 +41,7 @@ export async function send(egress: Egress, question: Question, target: Target): 
       cause,
       detail,
       ...chargeFailure(result, endpoint, { bytes, held }),
+      cost_unknown: hasUnknownCost(endpoint) || undefined,
     });
     return result;
   } finally {
@@ -82,6 +83,7 @@ async function recordTurn(
     provider,
     ...costOf(endpoint.price, usage),
     estimated: counted ? undefined : true,
+    cost_unknown: hasUnknownCost(endpoint) || undefined,
     input_tokens: usage.input,
     output_tokens: usage.output,
     cache_read_tokens: usage.cacheRead,
@@ -117,7 +119,7 @@ async function recordTurn(
     await record.emit(event);
     return pause('budget', {
       summary: `the budget is used up: what was left allowed a reply of ${held.maxOutput} tokens, which was too short`,
-      remedy: "Raise the budget's max_usd or max_tokens",
+      remedy: endpoint.price.output === 0 ? RAISE_TOKENS : "Raise the budget's max_usd or max_tokens",
     });
   }
   const answer: Answer = { kind: 'answer', turn, alt, model, provider, measure };

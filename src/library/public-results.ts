@@ -23,6 +23,8 @@ export interface RunStart {
 interface Spent {
   readonly usd: number;
   readonly tokens: number;
+  /** A model with no price was used, so `usd` is only the least that it cost. */
+  readonly costUnknown: boolean;
 }
 
 export interface RunResult {

@@ -65,7 +65,7 @@ async function toResult({ home, runId, status: here }: RunOutcome): Promise<RunR
     },
     phases: phases.map(({ name, status, unverified, report }) => ({ name, status, unverified, report })),
     notes,
-    spent: { usd: spend.usd, tokens: spend.tokens },
+    spent: { usd: spend.usd, tokens: spend.tokens, costUnknown: spend.cost_unknown },
     scripted,
     folder,
   };

@@ -37,7 +37,7 @@ export async function verifyFolder(options: VerifyOptions): Promise<VerifyResult
     checks: report.checks.map(({ command, status, output }) => ({ command, status, output })),
     claims: report.claims.map(({ claim, status, evidence }) => ({ claim, status, evidence })),
     notes: report.notes,
-    spent: { usd: report.spent_usd, tokens: report.spent_tokens },
+    spent: { usd: report.spent_usd, tokens: report.spent_tokens, costUnknown: report.cost_unknown },
     scripted,
     reportDir: dirname(path),
   };

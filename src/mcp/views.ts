@@ -46,13 +46,14 @@ export async function readPage(home: string, runId: string, after: number, until
   return { events, after: last, more: events.length === EVENTS_PER_PAGE };
 }
 
-export function showStart({ runId, live, ceiling, warnings, cautions }: Preview): object {
+export function showStart({ runId, live, ceiling, endpoints, warnings, cautions }: Preview): object {
   return {
     run_id: runId,
     status: 'running',
     scripted: !live,
     max_usd: ceiling.maxUsd,
     max_tokens: ceiling.maxTokens,
+    cost_unknown: endpoints.some(({ costUnknown }) => costUnknown),
     warnings: [...warnings.map(({ file, line, message }) => `${file}:${line}: ${message}`), ...cautions],
   };
 }
@@ -80,9 +81,9 @@ export function showReport(report: RunReport): object {
 }
 
 export function showVerification(report: VerifyReport, path: string): object {
-  const { status, summary, detail, claims, notes, verifier_model, spent_usd, spent_tokens } = report;
+  const { status, summary, detail, claims, notes, verifier_model, spent_usd, spent_tokens, cost_unknown } = report;
   return {
-    ...{ status, summary, detail, claims, notes, verifier_model, spent_usd, spent_tokens },
+    ...{ status, summary, detail, claims, notes, verifier_model, spent_usd, spent_tokens, cost_unknown },
     checks: report.checks.map(({ command, status, exit_code, output }) => ({ command, status, exit_code, output })),
     report: path,
   };

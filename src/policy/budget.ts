@@ -1,13 +1,31 @@
 /** The hard ceiling: a request is sent only when its worst case fits in what is left. */
-import type { Endpoint, Price, Usage } from '../core/model.ts';
-import type { Ceiling } from '../core/project.ts';
+import { type Endpoint, hasUnknownCost, type Price, type Usage } from '../core/model.ts';
+import type { Ceiling, Models } from '../core/project.ts';
 import type { Amount } from '../core/spend.ts';
 
 /** With less output than this a model cannot finish a tool call, so the turn would be wasted. */
 const USEFUL_OUTPUT_TOKENS = 256;
 
+/** The default for a model of unknown cost: about what $25 buys of a frontier model's input. */
+export const UNKNOWN_COST_TOKENS = 5_000_000;
+/** The remedy of a halt that more dollars would not mend. */
+export const RAISE_TOKENS = "Raise the budget's max_tokens";
+
 export interface Reservation extends Amount {
   readonly maxOutput: number;
+}
+
+/** The models, fallbacks included, whose cost is unknown. */
+export function listUnknownCosts({ tiers }: Models): string[] {
+  const endpoints = Object.values(tiers).flat().filter(hasUnknownCost);
+  return [...new Set(endpoints.map(({ modelId }) => modelId))];
+}
+
+/** A live model whose use no dollar ceiling can count. */
+export function findUncounted({ tiers }: Models): Endpoint | undefined {
+  return Object.values(tiers)
+    .flat()
+    .find(({ provider, priced, price }) => provider !== 'mock' && !priced && price.input === 0 && price.output === 0);
 }
 
 export function costOf(price: Price, usage: Usage): Amount {

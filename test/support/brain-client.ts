@@ -28,6 +28,7 @@ export function endpointWith(fields: Partial<Endpoint>): Endpoint {
     maxTokens: 64,
     supportsEffort: false,
     price: { input: 0, output: 0, cacheRead: 0, cacheWrite: 0 },
+    priced: false,
     extra: {},
     timeoutSeconds: 60,
     retrySeconds: 0,

@@ -1,4 +1,5 @@
 /** The live scorecard: for each real model, its rows, its trials and the figures that follow from them. */
+import { hasUnknownCost } from '../../core/model.ts';
 import type { Ceiling } from '../../core/project.ts';
 import type { Amount } from '../../core/spend.ts';
 import type { Supervision } from '../run-options.ts';
@@ -29,6 +30,8 @@ export interface Card extends Pick<Target, 'name' | 'bundle'> {
   readonly trials: readonly Trial[];
   readonly figures: Figures;
   readonly spent: Amount;
+  /** The model has no price, so every `usd` is only the least that it cost. */
+  readonly cost_unknown: boolean;
 }
 
 interface LiveOptions extends Supervision {
@@ -61,7 +64,15 @@ export async function scoreLive(options: LiveOptions): Promise<(Card | Skip)[]> 
     const rows = await collect(scoreRows(bench));
     const trials = await collect(runTrials(bench));
     const spent = { usd: before.usd - left.usd, tokens: before.tokens - left.tokens };
-    cards.push({ name: target.name, bundle: target.bundle, rows, trials, figures: sumUp(trials), spent });
+    cards.push({
+      name: target.name,
+      bundle: target.bundle,
+      rows,
+      trials,
+      figures: sumUp(trials),
+      spent,
+      cost_unknown: hasUnknownCost(target.endpoint),
+    });
   }
   return cards;
 }

@@ -1,5 +1,6 @@
 /** A run as the viewer first shows it: its outcome, graph, attempts, spend, and what waits for the operator. */
 import { sha256 } from '../../core/hash.ts';
+import { isCostUnknown } from '../../core/spend.ts';
 import { listItems } from '../inbox-items.ts';
 import type { RunReport } from '../report.ts';
 import { listNodes } from './graph.ts';
@@ -33,6 +34,7 @@ export function describeRun(reading: Reading): RunView {
     goal: report ? report.goal : ((state.configured ?? state.start)?.goal ?? null),
     startedAt: state.createdAt ?? null,
     usd: (report?.spend ?? state.spend.total).usd,
+    costUnknown: isCostUnknown(state.spend),
     unverified: trusted?.phases.some((phase) => phase.unverified) ?? false,
     waiting,
     answered,

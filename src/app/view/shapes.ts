@@ -15,6 +15,8 @@ export interface RunRow {
   readonly goal: string | null;
   readonly startedAt: number | null;
   readonly usd: number | null;
+  /** A model with no price was used, so the run's dollars are only the least that it cost. */
+  readonly costUnknown: boolean;
   readonly scripted: boolean;
   /** Some worker's phase passed with no gate. */
   readonly unverified: boolean;

@@ -68,11 +68,25 @@ export function openViewer(root: string, env: NodeJS.ProcessEnv): Viewer {
       const run = await view(id, home);
       const { status, workflow, goal, startedAt, usd, scripted, unverified, resumable, waiting, answered, faults } =
         run;
-      return { id, status, workflow, goal, startedAt, usd, scripted, unverified, resumable, waiting, answered, faults };
+      return {
+        id,
+        status,
+        workflow,
+        goal,
+        startedAt,
+        usd,
+        costUnknown: run.costUnknown,
+        scripted,
+        unverified,
+        resumable,
+        waiting,
+        answered,
+        faults,
+      };
     } catch (error) {
       const unknown = { workflow: null, goal: null, startedAt: null, usd: null, scripted: false, unverified: false };
       const idle = { resumable: false, waiting: [], answered: false };
-      return { id, status: 'unreadable', ...unknown, ...idle, faults: [errorMessage(error)] };
+      return { id, status: 'unreadable', ...unknown, ...idle, costUnknown: false, faults: [errorMessage(error)] };
     }
   }
 

@@ -1,4 +1,5 @@
 import type { Command } from 'commander';
+import { hasUnknownCost } from '../../core/model.ts';
 import { OperatorError } from '../../core/problem.ts';
 import type { Answer, Context } from '../answer.ts';
 import { answerWith } from '../command.ts';
@@ -40,7 +41,7 @@ async function evaluateLive({ root }: Context, signal: AbortSignal): Promise<Ans
       const ceiling = `${dollars(maxUsd)} and ${counted(maxTokens, 'token')}`;
       printAside([`LIVE ${name}: ${bundle.model}. The whole scorecard may spend ${ceiling}.`]);
     },
-    onResult: ({ name }, result) => printAside([describeResult(name, result)]),
+    onResult: ({ name, endpoint }, result) => printAside([describeResult(name, result, hasUnknownCost(endpoint))]),
   });
   return answerLive(cards);
 }

@@ -1,7 +1,7 @@
 import type { Command } from 'commander';
 import type { Answer, Context } from '../answer.ts';
 import { answerWith } from '../command.ts';
-import { brief, dollars } from '../wording.ts';
+import { brief, cost } from '../wording.ts';
 
 export function addRuns(program: Command): void {
   answerWith(program.command('runs').description("list the project's runs, oldest first"), list);
@@ -21,7 +21,7 @@ async function list(context: Context): Promise<Answer> {
   const rows = runs.map((run) => [
     run.run_id,
     [run.status, ...(run.unverified ? ['unverified'] : []), ...(run.scripted ? ['scripted'] : [])].join(', '),
-    run.usd === null ? '' : dollars(run.usd),
+    run.usd === null ? '' : cost(run.usd, run.cost_unknown),
     brief(run.workflow ?? '', 30),
     brief(run.error ?? run.goal ?? '', 60),
   ]);

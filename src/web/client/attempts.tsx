@@ -9,7 +9,7 @@ import {
   type StepPage,
 } from '../../app/view/shapes.ts';
 import { Changes } from './diff.tsx';
-import { counted, dollars, grouped } from './format.ts';
+import { cost, counted, grouped } from './format.ts';
 import { Caution, Empty, Folded, Mark, Pending, Status } from './parts.tsx';
 import { link, numberIn, type Route } from './route.ts';
 import { useAnswer } from './source.ts';
@@ -118,7 +118,7 @@ function Attempt({
           <Text of={model} />
         </span>
         <span>{counted(steps, 'step')}</span>
-        {!run.legacy && <span>{dollars(usd)}</span>}
+        {!run.legacy && <span>{cost(usd, run.costUnknown)}</span>}
       </p>
       <Folded title="The packet's task" text={node?.task} />
       <Folded title={`The latest report of the ${node?.kind}`} text={node?.report} />

@@ -8,6 +8,12 @@ export function dollars(usd: number): string {
   return `$${Number(usd).toFixed(usd > 0 && usd < 0.1 ? 4 : 2)}`;
 }
 
+/** What was spent. Where a model had no price, the dollars that were counted are only a part of it. */
+export function cost(usd: number, unknown: boolean): string {
+  if (!unknown) return dollars(usd);
+  return usd > 0 ? `at least ${dollars(usd)}` : 'cost unknown';
+}
+
 export function grouped(amount: number): string {
   return GROUPED.format(amount);
 }

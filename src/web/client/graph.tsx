@@ -1,7 +1,7 @@
 import type { JSX } from 'preact';
 import { useMemo, useState } from 'preact/hooks';
 import type { GraphNode, RunView } from '../../app/view/shapes.ts';
-import { counted, dollars } from './format.ts';
+import { cost, counted } from './format.ts';
 import { layOut, NODE_HEIGHT, NODE_WIDTH } from './layout.ts';
 import { nameOf, Status, toneOf } from './parts.tsx';
 import { link } from './route.ts';
@@ -21,7 +21,7 @@ function Facts({ run, node }: { run: RunView; node: GraphNode }): JSX.Element {
         <strong class="line grow">
           <Text of={node.title} />
         </strong>
-        {usd > 0 && <span class="figure">{dollars(usd)}</span>}
+        {usd > 0 && <span class="figure">{cost(usd, run.costUnknown)}</span>}
       </span>
       <span class="node-line">
         <Status of={node.status} />

@@ -4,7 +4,7 @@ import type { RunView } from '../../app/view/shapes.ts';
 import { ResumeButton } from './actions.tsx';
 import { Attempts } from './attempts.tsx';
 import { Changes } from './diff.tsx';
-import { day, dollars, sentence } from './format.ts';
+import { cost, day, dollars, sentence } from './format.ts';
 import { Overview } from './overview.tsx';
 import { Failure, Pending, Status } from './parts.tsx';
 import { link, type Route, TABS } from './route.ts';
@@ -21,7 +21,7 @@ export function RunPage({ id, route: { tab, query } }: { id: string; route: Rout
   if (!run) return <Pending error={error} />;
   const goal = run.goal?.trim() || run.workflow || id;
   const title = goal.length > TITLE_CHARACTERS ? `${goal.slice(0, TITLE_CHARACTERS)}…` : goal;
-  const ceiling = run.spend.ceiling.usd;
+  const ceiling = run.costUnknown ? null : run.spend.ceiling.usd;
   const broken = `This run's record fails its audit, so nothing below can be trusted.\n${run.faults.join('\n')}`;
   return (
     <>
@@ -42,7 +42,7 @@ export function RunPage({ id, route: { tab, query } }: { id: string; route: Rout
               <Text of={run.workflow} />
             </span>
             <span>{day(run.startedAt)}</span>
-            <span>{`${dollars(run.spend.usd)}${ceiling === null ? '' : ` of ${dollars(ceiling)}`}`}</span>
+            <span>{`${cost(run.spend.usd, run.costUnknown)}${ceiling === null ? '' : ` of ${dollars(ceiling)}`}`}</span>
             <RunTags run={run} />
             {run.legacy && <span class="tag">Harnessie 1.1</span>}
           </p>
@@ -60,7 +60,7 @@ export function RunPage({ id, route: { tab, query } }: { id: string; route: Rout
       {tab === 'overview' && <Overview run={run} showGoal={title !== goal} />}
       {tab === 'attempts' && <Attempts run={run} query={query} />}
       {tab === 'changes' && <Changes run={id} version={versionOf(run)} />}
-      {tab === 'spend' && <Spend spend={run.spend} />}
+      {tab === 'spend' && <Spend spend={run.spend} costUnknown={run.costUnknown} />}
       {tab === 'timeline' && <Timeline run={run} query={query} />}
     </>
   );

@@ -1,7 +1,7 @@
 import type { JSX } from 'preact';
 import { useState } from 'preact/hooks';
 import type { RunRow } from '../../app/view/shapes.ts';
-import { counted, day, dollars } from './format.ts';
+import { cost, counted, day } from './format.ts';
 import { Command, Empty, nameOf, Status } from './parts.tsx';
 import { link, replace } from './route.ts';
 import { Text } from './text.tsx';
@@ -50,9 +50,15 @@ function Row({ run }: { run: RunRow }): JSX.Element {
         </span>
       </span>
       <span class="when">{day(run.startedAt)}</span>
-      <span class="figure">{run.usd === null ? '' : dollars(run.usd)}</span>
+      <span class="figure">{run.usd === null ? '' : cost(run.usd, run.costUnknown)}</span>
     </a>
   );
+}
+
+function describeTotal(runs: readonly RunRow[]): string {
+  const usd = runs.reduce((sum, run) => sum + (run.usd ?? 0), 0);
+  const unknown = runs.some((run) => run.costUnknown);
+  return unknown && usd === 0 ? cost(usd, unknown) : `${cost(usd, unknown)} in all`;
 }
 
 export function RunList({ runs, query }: { runs: readonly RunRow[]; query: string }): JSX.Element {
@@ -76,7 +82,7 @@ export function RunList({ runs, query }: { runs: readonly RunRow[]; query: strin
         <div class="grow">
           <h1>Runs</h1>
           <p class="meta">
-            {counted(runs.length, 'run')}, {dollars(runs.reduce((sum, { usd }) => sum + (usd ?? 0), 0))} in all
+            {counted(runs.length, 'run')}, {describeTotal(runs)}
           </p>
         </div>
         <input

@@ -2,7 +2,7 @@
 import type { JSX } from 'preact';
 import { useState } from 'preact/hooks';
 import type { SpendView } from '../../app/view/shapes.ts';
-import { compact, dollars, grouped } from './format.ts';
+import { compact, cost, dollars, grouped } from './format.ts';
 import { Caution, Empty } from './parts.tsx';
 import { Plot } from './plot.tsx';
 import { Text } from './text.tsx';
@@ -38,7 +38,27 @@ function Total({ spend, unit, title }: { spend: SpendView; unit: Unit; title: st
   );
 }
 
-function Shares({ title, rows, unit }: { title: string; rows: SpendView['byPhase']; unit: Unit }): JSX.Element {
+function UnknownTotal({ usd }: { usd: number }): JSX.Element {
+  return (
+    <section class="card tile">
+      <h2>Spent</h2>
+      <strong>Unknown</strong>
+      <p class="muted">{usd > 0 ? `At least ${dollars(usd)}: a model has no price` : 'The model has no price'}</p>
+    </section>
+  );
+}
+
+function Shares({
+  title,
+  rows,
+  unit,
+  costUnknown,
+}: {
+  title: string;
+  rows: SpendView['byPhase'];
+  unit: Unit;
+  costUnknown: boolean;
+}): JSX.Element {
   const total = rows.reduce((sum, [, amount]) => sum + amount[unit], 0);
   return (
     <section class="card">
@@ -54,7 +74,7 @@ function Shares({ title, rows, unit }: { title: string; rows: SpendView['byPhase
               <td>
                 <Meter share={amount[unit] / total} />
               </td>
-              <td class="figure">{dollars(amount.usd)}</td>
+              <td class="figure">{cost(amount.usd, costUnknown)}</td>
               <td class="figure muted">{compact(amount.tokens)} tokens</td>
             </tr>
           ))}
@@ -64,9 +84,9 @@ function Shares({ title, rows, unit }: { title: string; rows: SpendView['byPhase
   );
 }
 
-export function Spend({ spend }: { spend: SpendView }): JSX.Element {
+export function Spend({ spend, costUnknown }: { spend: SpendView; costUnknown: boolean }): JSX.Element {
   const [chosen, choose] = useState<Unit | undefined>(undefined);
-  const unit = chosen ?? (spend.usd > 0 ? 'usd' : 'tokens');
+  const unit = chosen ?? (spend.usd > 0 && !costUnknown ? 'usd' : 'tokens');
   const { read, written, savedUsd } = spend.cache;
   return (
     <>
@@ -74,11 +94,11 @@ export function Spend({ spend }: { spend: SpendView }): JSX.Element {
         <Caution text="Part of this is the harness's own estimate: a server reported no usage, or a request was cut off." />
       )}
       <div class="columns">
-        <Total spend={spend} unit="usd" title="Spent" />
+        {costUnknown ? <UnknownTotal usd={spend.usd} /> : <Total spend={spend} unit="usd" title="Spent" />}
         <Total spend={spend} unit="tokens" title="Tokens" />
         <section class="card tile">
           <h2>{savedUsd < 0 ? 'Added by the prompt cache' : 'Saved by the prompt cache'}</h2>
-          <strong>{dollars(Math.abs(savedUsd))}</strong>
+          <strong>{costUnknown && savedUsd === 0 ? 'Unknown' : dollars(Math.abs(savedUsd))}</strong>
           <p class="muted">{`${grouped(read)} tokens read, ${grouped(written)} written`}</p>
         </section>
       </div>
@@ -100,12 +120,12 @@ export function Spend({ spend }: { spend: SpendView }): JSX.Element {
             show={unit === 'usd' ? dollars : compact}
           />
         ) : (
-          <Empty title="Nothing has been spent" />
+          <Empty title={costUnknown ? 'The cost is unknown' : 'Nothing has been spent'} />
         )}
       </section>
       <div class="columns">
-        <Shares title="By phase" rows={spend.byPhase} unit={unit} />
-        <Shares title="By tier" rows={spend.byTier} unit={unit} />
+        <Shares title="By phase" rows={spend.byPhase} unit={unit} costUnknown={costUnknown} />
+        <Shares title="By tier" rows={spend.byTier} unit={unit} costUnknown={costUnknown} />
       </div>
     </>
   );
