@@ -11,6 +11,7 @@ const GROUPS: Readonly<Record<string, Readonly<Record<string, readonly string[]>
       '"Fix the date bug" --check "npm test" --max-usd 2 --review-plan',
       '"Add a --quiet flag" --model qwen3-coder --base-url http://localhost:11434/v1',
     ],
+    merge: [RUN],
     verify: ['--workspace . --criteria claims.md --check "npm test" --base main'],
     run: ['workflows/build-and-verify.yaml --goal "Add a health check"'],
     resume: [RUN, `${RUN} --max-usd 20`],

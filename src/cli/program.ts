@@ -17,6 +17,7 @@ import { addInit } from './commands/init.ts';
 import { addMaiden } from './commands/maiden.ts';
 import { addManifests } from './commands/manifests.ts';
 import { addMcp } from './commands/mcp.ts';
+import { addMerge } from './commands/merge.ts';
 import { addOwnership } from './commands/ownership.ts';
 import { addPlan } from './commands/plan.ts';
 import { addReport } from './commands/report.ts';
@@ -32,6 +33,7 @@ import { block, printAside, printVerbatim } from './terminal.ts';
 /** In the order of the help. Each loads its part of app/ only when it is chosen. */
 const COMMANDS = [
   addDo,
+  addMerge,
   addVerify,
   addRun,
   addResume,
