@@ -3,6 +3,7 @@ import { type Halt, pause } from '../core/halt.ts';
 import { type Endpoint, hasUnknownCost, type TierName } from '../core/model.ts';
 import { committed } from '../core/spend.ts';
 import {
+  OUT_OF_BUDGET,
   RAISE_TOKENS,
   type Reservation,
   remaining,
@@ -91,7 +92,7 @@ function outOfBudget({ ceiling, record }: Egress, { endpoint, inputTokens }: Nee
           `$${least.usd.toFixed(4)}, and $${Math.max(0, left.usd).toFixed(4)} of $${ceiling.maxUsd} is left`,
         ];
   return pause('budget', {
-    summary: `the budget is used up: the next request could take ${shortfall}`,
+    summary: `${OUT_OF_BUDGET}: the next request could take ${shortfall}`,
     remedy,
   });
 }

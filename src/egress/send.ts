@@ -3,7 +3,7 @@ import type { Charge, RunEvent } from '../core/events.ts';
 import { type Halt, pause } from '../core/halt.ts';
 import { type Endpoint, type Failure, hasUnknownCost, type Reply } from '../core/model.ts';
 import { promptBytes } from '../core/prompt-size.ts';
-import { costOf, RAISE_TOKENS, savedByCache } from '../policy/budget.ts';
+import { costOf, OUT_OF_BUDGET, RAISE_TOKENS, savedByCache } from '../policy/budget.ts';
 import { actorOf } from '../policy/grant.ts';
 import { fewestTokens, wasTruncated } from '../policy/truncation.ts';
 import type { Egress } from './egress.ts';
@@ -118,7 +118,7 @@ async function recordTurn(
     // The budget cut this reply, not the model, so it is asked for again once there is room.
     await record.emit(event);
     return pause('budget', {
-      summary: `the budget is used up: what was left allowed a reply of ${held.maxOutput} tokens, which was too short`,
+      summary: `${OUT_OF_BUDGET}: what was left allowed a reply of ${held.maxOutput} tokens, which was too short`,
       remedy: endpoint.price.output === 0 ? RAISE_TOKENS : "Raise the budget's max_usd or max_tokens",
     });
   }

@@ -1,11 +1,12 @@
 /** The work that this server has under way. All of it gets its supervision here, and so its share of the caps. */
 import type { Preview, Supervision } from '../app/run-options.ts';
 import type { Models } from '../core/project.ts';
-import { committed, noSpend } from '../core/spend.ts';
-import { type Caps, openAllowance } from './allowance.ts';
+import { type Caps, takeShare } from './allowance.ts';
+import type { Scope } from './scope.ts';
 
 /** All that work can be given: no approver, approval policy, plugin or cluster. */
 type Oversight = Pick<Supervision, 'env' | 'signal' | 'onEvent' | 'onPreview' | 'adaptModels'>;
+type Hooks = Pick<Oversight, 'signal' | 'onEvent' | 'onPreview'>;
 type Work<T> = (oversight: Oversight) => Promise<T>;
 
 interface Job<T> {
@@ -27,6 +28,7 @@ export interface Jobs {
 }
 
 interface Surroundings {
+  readonly scope: Scope;
   readonly env: NodeJS.ProcessEnv;
   onModels(models: Models): void;
   /** For the operator. */
@@ -34,34 +36,43 @@ interface Surroundings {
   onError(error: unknown): void;
 }
 
-export function openJobs(caps: Caps, { env, onModels, log, onError }: Surroundings): Jobs {
-  const allowance = openAllowance(caps);
+export function openJobs(caps: Caps, { scope, env, onModels, log, onError }: Surroundings): Jobs {
   const closing = new AbortController();
   const active = new Set<Job<unknown>>();
   const runs = new Map<string, Job<unknown>>();
 
-  function begin<T>(work: Work<T>, hooks: Pick<Oversight, 'signal' | 'onEvent' | 'onPreview'>): Job<T> {
+  async function underCaps<T>(work: Work<T>, hooks: Hooks, stop: AbortController): Promise<T> {
+    const share = await takeShare(scope, caps);
+    try {
+      closing.signal.throwIfAborted();
+      return await work({
+        env,
+        signal: AbortSignal.any([closing.signal, stop.signal, hooks.signal ?? []].flat()),
+        onPreview: hooks.onPreview,
+        onEvent(event, state): void {
+          try {
+            share.record(state.spend);
+          } catch (error) {
+            // A request that cannot be counted is not sent.
+            if (!stop.signal.aborted) onError(error);
+            stop.abort(error);
+          }
+          hooks.onEvent?.(event, state);
+        },
+        adaptModels(models: Models): Models {
+          onModels(models);
+          return share.limit(models);
+        },
+      });
+    } finally {
+      share.settle();
+    }
+  }
+
+  function begin<T>(work: Work<T>, hooks: Hooks): Job<T> {
     closing.signal.throwIfAborted();
-    const share = allowance.take();
     const stop = new AbortController();
-    let spend = noSpend();
-    const done = work({
-      env,
-      signal: AbortSignal.any([closing.signal, stop.signal, hooks.signal ?? []].flat()),
-      onPreview: hooks.onPreview,
-      onEvent(event, state): void {
-        spend = state.spend;
-        hooks.onEvent?.(event, state);
-      },
-      adaptModels(models: Models): Models {
-        onModels(models);
-        return share.limit(models);
-      },
-    }).finally(() => {
-      // A request that was cut off counts at its reservation.
-      share.settle(committed(spend));
-      active.delete(job);
-    });
+    const done = underCaps(work, hooks, stop).finally(() => active.delete(job));
     const job: Job<T> = { done, ended: done.catch(() => undefined), stop: () => stop.abort(new Error('stop_run')) };
     active.add(job);
     return job;

@@ -33,7 +33,7 @@ export async function serveMcp({ root, env, signal, log, models, checks, ...caps
   const onError = (error: unknown): void => log(`✗ ${errorMessage(error)}`);
   const outlet = openOutlet(scope, env, onError);
   if (models !== undefined) outlet.learnKeys(resolveModels({ file: models }, env).models);
-  const jobs = openJobs(caps, { env, log, onError, onModels: outlet.learnKeys });
+  const jobs = openJobs(caps, { scope, env, log, onError, onModels: outlet.learnKeys });
   const { version } = JSON.parse(fs.readFileSync(packagePath('package.json'), 'utf8'));
   const server = new McpServer({ name: 'harnessie', version }, { instructions: INSTRUCTIONS });
   addTools(server, { scope, jobs, outlet, models, checks });

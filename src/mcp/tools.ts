@@ -76,7 +76,8 @@ function addStartGoal(server: McpServer, desk: Desk): void {
   );
 }
 
-function addRunTools(server: McpServer, { scope: { home }, jobs, outlet }: Desk): void {
+function addRunTools(server: McpServer, { scope, jobs, outlet }: Desk): void {
+  const { home } = scope;
   server.registerTool(
     'follow_run',
     {
@@ -116,7 +117,7 @@ function addRunTools(server: McpServer, { scope: { home }, jobs, outlet }: Desk)
       outlet.answer(async () => {
         const report = await readReport(home, id);
         if (report.status !== 'running') await jobs.find(id)?.ended;
-        return showReport(report);
+        return showReport(report, scope);
       }),
   );
   server.registerTool(
@@ -132,7 +133,7 @@ function addRunTools(server: McpServer, { scope: { home }, jobs, outlet }: Desk)
         if (!job) throw new OperatorError('mcp.not_running', `This server has no run ${id} under way.`);
         job.stop();
         await job.ended;
-        return showReport(await readReport(home, id));
+        return showReport(await readReport(home, id), scope);
       }),
   );
 }
@@ -169,7 +170,7 @@ function addVerify(server: McpServer, desk: Desk): void {
         sendNotification({ method: 'notifications/progress', params }).catch(() => undefined);
       };
       const { report, path } = await jobs.carry((oversight) => verifyClaims(request, oversight), { signal, onEvent });
-      return showVerification(report, relative(scope.root, path));
+      return showVerification(report, relative(scope.root, path), scope);
     }),
   );
 }

@@ -3,6 +3,9 @@ import type { RunReport } from '../app/report.ts';
 import type { Preview } from '../app/run-options.ts';
 import type { VerifyReport } from '../app/verify-report.ts';
 import { followLog } from '../library/follow-log.ts';
+import { OUT_OF_BUDGET } from '../policy/budget.ts';
+import { renewCommand } from './allowance.ts';
+import type { Scope } from './scope.ts';
 
 const EVENTS_PER_PAGE = 50;
 /** What a run's progress turns on. Tool calls and model turns stay in the log. */
@@ -58,14 +61,21 @@ export function showStart({ runId, live, ceiling, endpoints, warnings, cautions 
   };
 }
 
-export function showReport(report: RunReport): object {
+/** The last of the caps is seldom spent to the cent, so it is more often a halt than a refusal that meets their end. */
+function adviseRenewal(scope: Scope): string {
+  return `If the server's caps set this ceiling, only the operator may renew them, with: ${renewCommand(scope)}`;
+}
+
+export function showReport(report: RunReport, scope: Scope): object {
   const { run_id, status, workflow, goal, answer, branch, repository, halt, interruption, next } = report;
   const { notes, spend, scripted, faults } = report;
   if (status === 'broken') return { run_id, status, faults, for_the_operator: next };
+  const advice = [halt?.remedy ?? [], next ?? []].flat().join(': ');
+  const renewal = halt?.stop === 'budget' ? `\n${adviseRenewal(scope)}` : '';
   return {
     ...{ run_id, status, workflow, goal, answer, branch, interruption, notes, spend, scripted },
     halt: halt && { phase: halt.phase, stop: halt.stop, summary: halt.summary, evidence: halt.evidence },
-    for_the_operator: status === 'running' || next === null ? null : [halt?.remedy ?? [], next].flat().join(': '),
+    for_the_operator: status === 'running' || next === null ? null : advice + renewal,
     phases: report.phases.map(({ name, status, unverified, claims, report, packets }) => ({
       ...{ name, status, unverified, claims, report },
       packets: packets.map(({ id, status, delivered }) => ({ id, status, delivered })),
@@ -80,11 +90,12 @@ export function showReport(report: RunReport): object {
   };
 }
 
-export function showVerification(report: VerifyReport, path: string): object {
+export function showVerification(report: VerifyReport, path: string, scope: Scope): object {
   const { status, summary, detail, claims, notes, verifier_model, spent_usd, spent_tokens, cost_unknown } = report;
   return {
     ...{ status, summary, detail, claims, notes, verifier_model, spent_usd, spent_tokens, cost_unknown },
     checks: report.checks.map(({ command, status, exit_code, output }) => ({ command, status, exit_code, output })),
     report: path,
+    for_the_operator: status === 'cannot_verify' && summary.includes(OUT_OF_BUDGET) ? adviseRenewal(scope) : null,
   };
 }

@@ -8,6 +8,8 @@ const USEFUL_OUTPUT_TOKENS = 256;
 
 /** The default for a model of unknown cost: about what $25 buys of a frontier model's input. */
 export const UNKNOWN_COST_TOKENS = 5_000_000;
+/** How the summary of a halt at the ceiling begins. */
+export const OUT_OF_BUDGET = 'the budget is used up';
 /** The remedy of a halt that more dollars would not mend. */
 export const RAISE_TOKENS = "Raise the budget's max_tokens";
 
