@@ -12,7 +12,13 @@ describe('in a project', () => {
     const { project } = await setUp();
     const { client, ask } = await connect(project);
     const { run_id, ...started } = await ask('start_workflow', BUILD);
-    expect(started).toMatchObject({ status: 'running', scripted: false, max_usd: 25, max_tokens: 100_000_000 });
+    expect(started).toMatchObject({
+      status: 'running',
+      scripted: false,
+      max_usd: 25,
+      max_tokens: 5_000_000,
+      cost_unknown: true,
+    });
     const followed = await ask('follow_run', { run_id, wait_seconds: 55 });
     expect(followed).toMatchObject({ status: 'passed', more: false });
     expect(followed.events).toContainEqual(expect.objectContaining({ kind: 'check', passed: true }));

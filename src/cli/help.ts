@@ -53,7 +53,7 @@ const GROUPS: Readonly<Record<string, Readonly<Record<string, readonly string[]>
     clean: ['--dry-run'],
   },
   'Work with other programs:': {
-    mcp: [''],
+    mcp: ['', '--max-usd 10'],
     worker: ['--temporal 127.0.0.1:7233 --concurrency 4'],
     export: [`${RUN} saved`],
   },

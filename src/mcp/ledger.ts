@@ -24,7 +24,7 @@ const LOCK_TRIES = 100;
 export type Tally = z.output<typeof TALLY>;
 type Entry = z.output<typeof ENTRY>;
 
-export const NOTHING: Tally = { usd: 0, tokens: 0, unpricedTokens: 0 };
+const NOTHING: Tally = { usd: 0, tokens: 0, unpricedTokens: 0 };
 
 export interface Standing {
   /** By work that has ended. Absent when an entry cannot be read. */

@@ -4,7 +4,7 @@ import { type Halt, pause } from '../core/halt.ts';
 import type { CascadePolicy, FailureReason } from '../core/project.ts';
 import { committed } from '../core/spend.ts';
 import type { Phase } from '../core/workflow.ts';
-import { remaining, worstCase } from '../policy/budget.ts';
+import { RAISE_TOKENS, remaining, worstCase } from '../policy/budget.ts';
 import { containedPolicy } from '../policy/containment.ts';
 import type { Grant } from '../policy/grant.ts';
 import { climb, decideCascade, type Rung } from '../policy/routing.ts';
@@ -61,8 +61,15 @@ function lacksHeadroom({ project, egress, record }: Run, { route: { tier } }: Ru
   const turn = worstCase({ ...endpoint, price }, endpoint.maxTokens, endpoint.maxTokens);
   const left = remaining(egress.ceiling, committed(record.state.spend));
   if (turn.usd <= left.usd && turn.tokens <= left.tokens) return undefined;
+  const [remedy, shortfall] =
+    turn.usd <= left.usd
+      ? [RAISE_TOKENS, `${turn.tokens} tokens, and ${left.tokens} are left`]
+      : [
+          'Raise the budget',
+          `$${turn.usd.toFixed(2)} and ${turn.tokens} tokens, and $${left.usd.toFixed(2)} and ${left.tokens} are left`,
+        ];
   return pause('budget', {
-    summary: `the climb to ${tier} was refused for lack of headroom: its first turn could take $${turn.usd.toFixed(2)} and ${turn.tokens} tokens, and $${left.usd.toFixed(2)} and ${left.tokens} are left`,
-    remedy: 'Raise the budget',
+    summary: `the climb to ${tier} was refused for lack of headroom: its first turn could take ${shortfall}`,
+    remedy,
   });
 }

@@ -35,6 +35,7 @@ export function chatSpan(event: LoggedEvent<'model_turn' | 'model_failure'>): Op
     'gen_ai.request.model': event.model,
     'harnessie.tier': event.tier,
     'harnessie.cost.usd': event.usd,
+    'harnessie.cost.unknown': event.cost_unknown,
   };
   if (event.kind === 'model_failure') return { ...span, attributes, error: event.cause };
   const { input_tokens: input, cache_read_tokens: read, cache_write_tokens: written } = event;
