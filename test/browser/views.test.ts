@@ -240,3 +240,17 @@ test('a log of 100,000 events, as Harnessie 1.1 writes it, keeps the document sm
   expect(await page.locator('[aria-current=step]').innerText()).toContain('line-31337-');
   expect(await page.locator('.step').count()).toBe(200);
 });
+
+test('a model with no price is not shown as free', async () => {
+  const project = makeProject(await serveModel({ worker: [accept, done()] }), [work()]);
+  exits(await project.run(), 0);
+  const { page } = await openViewer(project);
+  await sees(page, '1 run, cost unknown');
+  await look(page, 'unknown-cost-runs');
+  await page.getByRole('link', { name: project.runId() }).click();
+  await hasStatus(page, 'Passed');
+  await page.keyboard.press('4');
+  await sees(page, 'The model has no price');
+  expect(await page.locator('main').innerText()).not.toContain('$');
+  await look(page, 'unknown-cost');
+});
