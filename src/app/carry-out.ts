@@ -64,7 +64,8 @@ export async function carryOut(supervision: Supervision, start: Start): Promise<
     const signal = AbortSignal.any([failure.signal, supervision.signal ?? []].flat());
     const run = wireRun(adaptSetup(setup, supervision), { id, record, goal: launch.goal, env, signal, approver });
     ({ desk } = run);
-    supervision.onPreview?.(previewOf(run, setup));
+    const leftOut = choice ? await (await import('./cluster/upload.ts')).describeLeftOut(run) : [];
+    supervision.onPreview?.(previewOf(run, { ...setup, cautions: [...(setup.cautions ?? []), ...leftOut] }));
     const client = choice && engine && cluster && { run, setup, launch, choice, engine, detaches: cluster.detaches };
     const elsewhere = client && (async () => (await import('./cluster/client.ts')).executeOnCluster(client));
     const hooks = { stop: (reason: unknown) => failure.abort(reason), deliver: setup.deliver, elsewhere };

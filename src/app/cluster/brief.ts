@@ -15,6 +15,7 @@ import { adoptMembers, setMembersAside } from './members.ts';
 import { shareMemory } from './memory.ts';
 import { shareDecisions } from './operator-files.ts';
 import type { ClusterRecord } from './record.ts';
+import { chooseUpload } from './upload.ts';
 
 export interface Opening {
   readonly run: Run;
@@ -34,7 +35,9 @@ export async function startSession({ run, record, setup, launch, choice }: Openi
     throw new OperatorError('cluster.no_contained_queue', message);
   }
   await setMembersAside(run);
-  const base = await withoutUnreadable(run);
+  const readable = await withoutUnreadable(run);
+  // The tree of a run of `do` was chosen when its checkout was imported.
+  const base = desk.visible ? await chooseUpload(run, readable) : readable;
   await objects.saveTree(base);
   await shareDecisions(record, record.database, run.home, runId);
   const operatorTree = await withoutAgentsWork(record, objects, base);

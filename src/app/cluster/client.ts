@@ -21,6 +21,7 @@ import { replayMemory } from './memory.ts';
 import { findHeldVoyage, stageVoyages } from './operator-files.ts';
 import { pullWork } from './pull.ts';
 import { type ClusterRecord, isClusterRecord } from './record.ts';
+import { sparingIgnored } from './upload.ts';
 
 interface Client extends Opening {
   readonly engine: JobEngine;
@@ -110,12 +111,10 @@ async function takeBack(run: Run, objects: Objects, cancelled: boolean): Promise
     const work = record.state.trees.get(namespace) ?? base;
     if (desk.visible && work !== base) {
       // The result holds the files that no agent may read, so it is stored on this machine only.
-      const merge = await mergeTrees(
-        run.objects,
-        await objects.loadTree(base),
-        await desk.look(),
-        await objects.loadTree(work),
-      );
+      const [from, ours, theirs] = [await objects.loadTree(base), await desk.look(), await objects.loadTree(work)];
+      let merge = await mergeTrees(run.objects, from, ours, theirs);
+      if (merge.kind === 'conflict')
+        merge = await mergeTrees(run.objects, from, ours, await sparingIgnored(run, from, theirs, merge.paths));
       if (merge.kind === 'conflict') {
         return pause('merge_conflict', {
           summary: 'your edits to the workspace conflict with what the workers did, so their work has not come back',

@@ -1,0 +1,72 @@
+/** Which files reach Postgres, and how they leave it. The model is scripted. */
+import { execFileSync } from 'node:child_process';
+import { expect, test } from 'vitest';
+import { accept, done, shell } from '../support/model-server.ts';
+import { exits, gate, type TestProject, work } from '../support/project.ts';
+import { openCluster } from './cluster.ts';
+import { sql } from './servers.ts';
+
+const cluster = await openCluster();
+const there = cluster.flags();
+
+/** The marked words in stored files and in the names of stored files. */
+async function stored(mark: string) {
+  const rows = await sql(cluster.postgres.address, 'SELECT content FROM harnessie.objects');
+  return [
+    ...new Set(rows.flatMap(({ content }) => String(content).match(new RegExp(`${mark}_\\w+`, 'g')) ?? [])),
+  ].sort();
+}
+
+const inWorkspace = (files: Record<string, string>) =>
+  Object.fromEntries(Object.entries(files).map(([path, text]) => [`workspace/${path}`, text]));
+
+function git(project: TestProject, ...args: string[]) {
+  const identity = ['-c', 'user.name=Test', '-c', 'user.email=test@example.invalid'];
+  execFileSync('git', [...identity, ...args], { cwd: project.path('workspace'), env: project.env });
+}
+
+test("workers get what git knows, new source and their own work, and the operator's other files survive", async () => {
+  await cluster.serve({
+    worker: [accept, shell('mkdir -p dist; echo new > dist/a.js; echo A_made > made.txt'), done()],
+  });
+  const phases = [work(), work({ name: 'last', verify: gate('test -e mended.js && grep A_template .npmrc') })];
+  const project = cluster.project(phases, inWorkspace({ '.gitignore': 'dist\n', '.npmrc': 'A_template', data: '' }));
+  git(project, 'init', '-q');
+  git(project, 'add', '.');
+  git(project, 'commit', '-qm', 'Start');
+  const kept = { '.npmrc': 'A_password', 'dist/a.js': 'A_built', 'notes/A_name/todo.txt': 'A_notes' };
+  project.write(inWorkspace({ ...kept, data: 'A_edited', 'new.js': '// A_source', 'staged.txt': 'A_staged' }));
+  git(project, 'add', 'staged.txt');
+  await cluster.worker(project, {});
+  const { output } = exits(await project.run(...there), 2);
+  expect(output).toMatch(/Workers do not get dist\/, notes\/\. .*git add/);
+  expect(output).toContain('Workers get .npmrc as committed');
+  project.write(inWorkspace({ 'mended.js': '', 'made.txt': 'A_remade' }));
+  expect(exits(await project.resume(), 0).output).toContain('Workers do not get dist/, notes/.');
+  expect(await stored('A')).toEqual(['A_edited', 'A_made', 'A_remade', 'A_source', 'A_staged', 'A_template']);
+  for (const [path, text] of Object.entries(kept)) expect(project.read(`workspace/${path}`)).toBe(text);
+});
+
+test('without git, what is in plain sight goes, and a clone inside follows its own repository', async () => {
+  await cluster.serve({ worker: [accept, done()] });
+  const project = cluster.project(
+    [work()],
+    inWorkspace({
+      'package.json': '"B_manifest"',
+      '.gitignore': '\ufeff*.db\r\n',
+      'users.db': 'B_ignored',
+      '.npmrc': 'B_npm',
+      '.vault-token': 'B_hidden',
+      'prod.env': 'B_env',
+      'local_settings.py': 'B_settings',
+      'notes.txt': `B_key ghp_${'aB3dE6gH9'.repeat(4)}`,
+      'clone/staged.txt': 'B_staged',
+      'clone/other.txt': 'B_other',
+    }),
+  );
+  git(project, 'init', '-q', 'clone');
+  git(project, '-C', 'clone', 'add', 'staged.txt');
+  await cluster.worker(project, {});
+  exits(await project.run(...there), 0);
+  expect(await stored('B')).toEqual(['B_manifest', 'B_staged']);
+});
