@@ -2,6 +2,7 @@
 import fs from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
+import { writeHtmlReport } from '../src/web/html-report.ts';
 import { accept, call, done, read, serveModel, shell } from './support/model-server.ts';
 import { oldRunLog } from './support/old-log.ts';
 import { exits, gate, makeFolder, makeProject, type TestProject, work } from './support/project.ts';
@@ -184,11 +185,29 @@ test('a changed log is shown as broken, beside runs that are whole', async () =>
   expect(await everything('whole')).not.toContain(SECRET);
 });
 
-test('--html overwrites only a page', async () => {
+test('--html overwrites only an earlier report', async () => {
   const project = makeFolder();
   project.write({ 'runs/old/events.jsonl': oldRunLog('Read', []), 'workflow.yaml': 'kept' });
   expect(exits(await project.cli('report', 'old', '--html', 'workflow.yaml'), 2).stderr).toContain('ends in .html');
   expect(project.read('workflow.yaml')).toBe('kept');
   const { html } = JSON.parse(exits(await project.cli('report', 'old', '--html', '--json'), 0).stdout);
   expect(html).toMatchObject({ file: project.path('old.html'), whole: true });
+
+  const earlier = project.read('old.html');
+  const index = '<!doctype html>\n<title>Harnessie</title>\n';
+  project.write({
+    'index.html': index,
+    'folder.html/kept': '',
+    'saved.html': `\uFEFF${earlier.replaceAll('\n', '\r\n')}`,
+  });
+  fs.symlinkSync('old.html', project.path('link.html'));
+  fs.symlinkSync('nowhere', project.path('dangling.html'));
+  for (const name of ['folder.html', 'link.html', 'dangling.html']) {
+    await expect(writeHtmlReport(project.root, 'old', project.path(name))).rejects.toThrow(/is a (link|folder)/);
+  }
+  const { stderr } = exits(await project.cli('report', 'old', '--html', 'index.html'), 2);
+  expect(stderr).toMatch(/not an earlier report.*report old --html old-2\.html/s);
+  expect(project.read('index.html')).toBe(index);
+  await writeHtmlReport(project.root, 'old', project.path('saved.html'));
+  expect(project.read('saved.html')).toMatch(/^<!doctype html>\n/);
 });

@@ -2,6 +2,7 @@
 
 import { FORMAT_VERSION, MECHANISM, type RunEvent, TRUST } from '../core/events.ts';
 import type { Project } from '../core/project.ts';
+import { addPrints } from '../policy/secret-prints.ts';
 import type { BoundaryOptions } from '../store/boundary.ts';
 import { type Lease, leaseHome } from '../store/lease.ts';
 import type { Recorder } from '../store/recorder.ts';
@@ -16,11 +17,11 @@ import { equip } from './equip.ts';
 import { requireNamedTools } from './named-tools.ts';
 import { previewOf } from './preflight.ts';
 import type { RunOutcome, Supervision } from './run-options.ts';
-import type { Launch, Setup } from './setup.ts';
+import { LAUNCH_KEY, type Launch, type Setup } from './setup.ts';
 import { wireRun } from './wire.ts';
 import { openRecord } from './with-record.ts';
 
-export const LAUNCH_KEY = '(launch)';
+export { LAUNCH_KEY };
 
 export interface Start {
   readonly id: string;
@@ -56,8 +57,10 @@ export async function carryOut(supervision: Supervision, start: Start): Promise<
       { home, id, create: true, durable, inPostgres: engine !== undefined, env },
       supervision.onEvent,
     );
-    const launched = { ...launch, approvalPolicy, cluster: choice, ...receipts };
-    await record.raiseBoundary(boundaryOf(project, id, env));
+    const boundary = boundaryOf(project, id, env);
+    const keyPrints = addPrints(earlier?.keyPrints ?? [], boundary.keys);
+    const launched = { ...launch, approvalPolicy, cluster: choice, keyPrints, ...receipts };
+    await record.raiseBoundary({ ...boundary, prints: keyPrints });
     // While workers have the run, its launch stands, and this process only attaches.
     if (!record.state.cluster?.open) await recordLaunch(record, launched, [...opening, ...events]);
     const failure = new AbortController();

@@ -1,9 +1,15 @@
 /** The secrets that a project's settings name. They are withheld whatever their format. */
-import { join } from 'node:path';
+import { isAbsolute, join } from 'node:path';
 import { loadModels } from '../config/models.ts';
 import { loadToolSettings } from '../config/tool-settings.ts';
+import { resolveModels } from '../config/user-models.ts';
+import { OperatorError } from '../core/problem.ts';
 import type { Project } from '../core/project.ts';
+import type { KeyPrint } from '../policy/secret-prints.ts';
 import { listServerSecrets } from '../tools/mcp/secrets.ts';
+import { type DoLaunch, isDoLaunch } from './do-launch.ts';
+import type { ToolChoice } from './do-tools.ts';
+import type { Launch } from './setup.ts';
 
 export function listKeys(
   { models, tools }: Partial<Pick<Project, 'models' | 'tools'>>,
@@ -20,4 +26,26 @@ export function loadKeys(root: string, env: NodeJS.ProcessEnv): string[] {
   const { models } = loadModels(join(root, 'config/models.yaml'), root);
   const { tools } = loadToolSettings(join(root, 'config/tools.yaml'), root);
   return listKeys({ models, tools }, env);
+}
+
+/** What a run withheld, for whoever opens it later. A launch without prints can only say where its keys were. */
+export function findRunKeys(
+  home: string,
+  launch: Launch | undefined,
+  env: NodeJS.ProcessEnv,
+): { keys: string[]; prints: readonly KeyPrint[] } {
+  const chosen = launch && isDoLaunch(launch) ? loadChosenKeys(launch, env) : [];
+  return { keys: [...loadKeys(home, env), ...chosen], prints: launch?.keyPrints ?? [] };
+}
+
+function loadChosenKeys(launch: DoLaunch & ToolChoice, env: NodeJS.ProcessEnv): string[] {
+  const { models: choice, modelSource, tools: file, root } = launch;
+  const tools = file === undefined ? undefined : loadToolSettings(file, root).tools;
+  try {
+    const { models } = resolveModels(isAbsolute(modelSource) ? { file: modelSource } : choice, env);
+    return listKeys({ models, tools }, env);
+  } catch (error) {
+    if (!(error instanceof OperatorError)) throw error;
+    return listKeys({ tools }, env);
+  }
 }

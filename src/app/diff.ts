@@ -1,7 +1,9 @@
 /** What a run's phases changed. It takes no lease and writes nothing, so it works while the run goes on. */
+import type { LoggedEvent } from '../core/events.ts';
 import { OperatorError } from '../core/problem.ts';
 import type { PhaseState, RunState } from '../core/state.ts';
 import type { Change } from '../core/tree.ts';
+import { REDACTION } from '../policy/secrets.ts';
 import { describeFault } from '../store/chain.ts';
 import { privateFolder } from '../store/places.ts';
 import { readRun } from '../store/read-run.ts';
@@ -11,6 +13,9 @@ import { describeChanges, type FileDiff } from '../workspace/patch.ts';
 import { diffTrees } from '../workspace/tree.ts';
 import type { Objects } from '../workspace/workspace.ts';
 import { findRunHome } from './run-home.ts';
+import { openScreen, type Screen } from './view/screen.ts';
+import { siftChanges } from './view/sifted-changes.ts';
+import { followResults } from './view/tail.ts';
 
 export interface PhaseDiff {
   readonly phase: string;
@@ -26,7 +31,61 @@ export interface Work {
   readonly caution?: string;
 }
 
-export async function readDiff(root: string, runId: string, only?: string): Promise<PhaseDiff[]> {
+interface DiffChoices {
+  /** A phase or packet. */
+  readonly only?: string;
+  readonly showSecrets: boolean;
+  readonly env: NodeJS.ProcessEnv;
+}
+
+export async function readDiff(
+  root: string,
+  id: string,
+  { only, showSecrets, env }: DiffChoices,
+): Promise<PhaseDiff[]> {
+  if (showSecrets) return listPhaseDiffs(root, id, only, ({ objects, changes }) => describeChanges(objects, changes));
+  const home = findRunHome(root, id);
+  const events: LoggedEvent[] = [];
+  const { state, places } = await readRun(home, id, (event) => events.push(event));
+  const screen = await openScreen({ home, id, env }, { state, events }, await followResults(places.private)());
+  return listPhaseDiffs(root, id, only, (work) => describeWithoutSecrets(work, screen));
+}
+
+/** A patch that shows no secret stays exact, even where its file holds one. */
+async function describeWithoutSecrets(work: Work, screen: Screen): Promise<FileDiff[]> {
+  const redact = (text: string): string => redactLines(text, screen);
+  const exact = await describeChanges(work.objects, work.changes);
+  const { files } = await siftChanges(work, redact);
+  return exact.map((file, at) => {
+    const [path, patch] = [redact(file.path), redact(files[at]?.patch ?? '')];
+    if (screen.lostKey)
+      return { ...file, path, patch: '', inexact: `withheld, as ${screen.lostKey}; --show-secrets shows it` };
+    if (patch === file.patch) return { ...file, path };
+    return {
+      ...file,
+      path,
+      patch,
+      inexact: file.inexact ?? 'a secret is withheld; --show-secrets gives the exact patch',
+    };
+  });
+}
+
+/** Each line of a secret gets a mark, so that the lines after it keep their numbers. */
+function redactLines(text: string, { findSecrets }: Screen): string {
+  let [redacted, from] = ['', 0];
+  for (const { start, end } of findSecrets(text)) {
+    redacted += text.slice(from, start) + text.slice(start, end).replace(/[^\r\n]+/g, REDACTION);
+    from = end;
+  }
+  return redacted + text.slice(from);
+}
+
+export async function listPhaseDiffs(
+  root: string,
+  runId: string,
+  only: string | undefined,
+  describe: (work: Work) => Promise<FileDiff[]>,
+): Promise<PhaseDiff[]> {
   const home = findRunHome(root, runId);
   const { state, destination } = await readSoundState(home, runId);
   if (only !== undefined && !state.phases.has(only) && !state.start?.phases?.includes(only)) {
@@ -42,7 +101,7 @@ export async function readDiff(root: string, runId: string, only?: string): Prom
     if (!isAsked || diffs.some((parent) => phase.startsWith(`${parent.phase}/`) && parent.files.length > 0)) continue;
     const work = await findWork(home, state, phase);
     if (!work) continue;
-    const files = await describeChanges(work.objects, work.changes);
+    const files = await describe(work);
     const place = placeOf(state, phase);
     diffs.push({
       phase,

@@ -1,10 +1,10 @@
 /** Starting and resuming a project's workflow. */
 import { OperatorError } from '../core/problem.ts';
 import { newRunId } from '../core/reference.ts';
-import { carryOut, LAUNCH_KEY } from './carry-out.ts';
+import { carryOut } from './carry-out.ts';
 import { isDoLaunch } from './do-launch.ts';
 import type { ResumeOptions, RunOptions, RunOutcome } from './run-options.ts';
-import type { Launch, Setup } from './setup.ts';
+import { LAUNCH_KEY, type Launch, type Setup } from './setup.ts';
 import { requireProject, requireWorkflow } from './validate.ts';
 import { leaseWorkspace } from './wire.ts';
 import { withRecord } from './with-record.ts';

@@ -5,6 +5,7 @@ import type { Problem } from '../core/problem.ts';
 import type { Project } from '../core/project.ts';
 import type { Workflow } from '../core/workflow.ts';
 import type { Protection } from '../policy/protection.ts';
+import type { KeyPrint } from '../policy/secret-prints.ts';
 import type { Tool } from '../tools/tool.ts';
 import type { Toolbox } from '../tools/toolbox.ts';
 import type { ClusterChoice } from './cluster/cluster.ts';
@@ -41,6 +42,8 @@ export interface Setup extends Place {
   release?(): void;
 }
 
+export const LAUNCH_KEY = '(launch)';
+
 /** What a run was started with. It is recorded, so that resume needs only the run's id. */
 export interface Launch {
   /** The workflow's path, or for a run without a file, its name. */
@@ -50,4 +53,6 @@ export interface Launch {
   readonly cluster?: ClusterChoice;
   readonly plugins?: readonly PluginReceipt[];
   readonly servers?: readonly ServerReceipt[];
+  /** Of every configured key that the run has had, so that its readers withhold them too. */
+  readonly keyPrints?: readonly KeyPrint[];
 }

@@ -4,6 +4,8 @@ import { openFolderStore } from '../store/folder-store.ts';
 import { runPlaces } from '../store/places.ts';
 import { addLegacyReports } from '../store/read-run.ts';
 import { type Listener, openRecorder, type Recorder } from '../store/recorder.ts';
+import { findRunKeys } from './configured-keys.ts';
+import { LAUNCH_KEY, type Launch } from './setup.ts';
 import { openTraced } from './traces/traced.ts';
 
 export interface RunAddress {
@@ -45,8 +47,9 @@ export async function withRecord<T>(
       throw new OperatorError('run.busy', message, { next: `harnessie resume ${runId}` });
     }
     await addLegacyReports(record.state, runPlaces(root, runId));
-    // Only what the run itself recorded is known here. Resuming adds the project's settings.
-    await record.raiseBoundary({ runId, enabled: false, contextual: false, allow: [], keys: [] });
+    // Whether the boundary is on is known here only from the record. Resuming adds the project's settings.
+    const keys = findRunKeys(root, await record.recall<Launch>(LAUNCH_KEY), env);
+    await record.raiseBoundary({ runId, enabled: false, contextual: false, allow: [], ...keys });
     return await work(record);
   } finally {
     await record.close();

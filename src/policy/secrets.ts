@@ -1,12 +1,13 @@
 import { findPrivateKeys } from './private-keys.ts';
 import { SECRET_FORMATS } from './secret-formats.ts';
+import { listSpellings } from './secret-prints.ts';
+import { findUrlPasswords, URL_PASSWORD } from './secret-urls.ts';
 
 export const REDACTION = '[REDACTED-SECRET]';
+export const CONFIGURED_KEY = 'configured_key';
 
 type Secret = { start: number; end: number; kind: string };
 
-/** Shorter values are the dummies that local model servers are given, and would match ordinary words. */
-const MIN_KNOWN_LENGTH = 16;
 const PREFIX = new RegExp([...new Set(SECRET_FORMATS.map(({ prefix }) => prefix))].join('|'), 'g');
 const TOKEN = new RegExp(SECRET_FORMATS.map(({ prefix, tail }) => `(${prefix}${tail})`).join('|'), 'y');
 /** A string escape, a percent escape or a terminal colour ends in a letter or digit, yet a word starts after it. */
@@ -50,10 +51,10 @@ function findAwsSecrets(text: string): Secret[] {
 
 function findKnown(text: string, value: string): Secret[] {
   const found: Secret[] = [];
-  if (value.length < MIN_KNOWN_LENGTH || text.length < value.length) return found;
-  for (const form of new Set([value, JSON.stringify(value).slice(1, -1)])) {
+  if (text.length < value.length) return found;
+  for (const form of listSpellings(value)) {
     for (let start = text.indexOf(form); start >= 0; start = text.indexOf(form, start + form.length)) {
-      found.push({ start, end: start + form.length, kind: 'configured_key' });
+      found.push({ start, end: start + form.length, kind: CONFIGURED_KEY });
     }
   }
   return found;
@@ -69,6 +70,7 @@ export function findSecrets(text: string, known: readonly string[]): Secret[] {
     ...findTokens(text),
     ...findAwsSecrets(text),
     ...findPrivateKeys(text).map((span) => ({ ...span, kind: 'private_key' })),
+    ...findUrlPasswords(text).map(({ start, end }) => ({ start, end, kind: URL_PASSWORD })),
   ];
   const merged: Secret[] = [];
   for (const secret of found.sort((a, b) => a.start - b.start)) {

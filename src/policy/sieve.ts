@@ -1,5 +1,6 @@
 /** Turns personal data into stable placeholders and secrets into one mark. No model is in its path. */
 import { dropCutEdges } from './cut-edges.ts';
+import { findPrinted, type KeyPrint, printsBeyond } from './secret-prints.ts';
 import { findSecrets, REDACTION } from './secrets.ts';
 
 export interface Span {
@@ -17,6 +18,8 @@ export interface SieveSettings {
   findPii?(text: string): readonly Span[];
   /** The values of the configured key variables. */
   readonly keys: readonly string[];
+  /** Of the keys that the run has had, whose variables may since have changed. */
+  readonly prints?: readonly KeyPrint[];
   /** Values that may pass, or `*@domain` for every address there. */
   readonly allow: readonly string[];
   /** Placeholder to value, as saved. */
@@ -46,13 +49,16 @@ export interface Sieve {
 
 export function makeSieve({
   findPii,
-  keys,
+  keys: given,
+  prints = [],
   allow,
   mapping: saved = {},
   numberFrom = 0,
   numberFor,
 }: SieveSettings): Sieve {
   const allowed = new Set(allow.map((value) => value.toLowerCase()));
+  const keys = [...given];
+  const sought = new Set(printsBeyond(prints, keys));
   const mapping = new Map<string, string>();
   const placeholders = new Map<string, string>();
   const counters = new Map<string, number>();
@@ -81,6 +87,12 @@ export function makeSieve({
   }
 
   function secretsIn(text: string): Span[] {
+    for (const print of sought) {
+      const key = findPrinted(text, print);
+      if (key === undefined) continue;
+      keys.push(key);
+      sought.delete(print);
+    }
     const spans = findSecrets(text, keys);
     return spans.filter(
       ({ start, end }) => keys.includes(text.slice(start, end)) || !allowed.has(text.slice(start, end).toLowerCase()),

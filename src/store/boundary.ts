@@ -1,6 +1,7 @@
 /** Opens a run's sieve, with its placeholder map. The map is the one place where real values are kept by name. */
 import type { RunEvent } from '../core/events.ts';
 import type { RunState } from '../core/state.ts';
+import type { KeyPrint } from '../policy/secret-prints.ts';
 import { makeSieve, PLACEHOLDER, type Sieve } from '../policy/sieve.ts';
 
 /** With the map lost, new numbers start above any that the earlier events could have used. */
@@ -13,6 +14,8 @@ export interface BoundaryOptions {
   readonly allow: readonly string[];
   /** The values of the configured key variables. */
   readonly keys: readonly string[];
+  /** Of the keys that the run has had so far. */
+  readonly prints?: readonly KeyPrint[];
 }
 
 export interface Boundary {
@@ -28,14 +31,14 @@ export interface Boundary {
 export const SECRETS_ONLY: Boundary = { sieve: makeSieve({ keys: [], allow: [] }), takeUnsaved: () => undefined };
 
 export async function openBoundary(
-  { runId, keys, allow, ...wanted }: BoundaryOptions,
+  { runId, keys, prints, allow, ...wanted }: BoundaryOptions,
   { containment }: RunState,
   stored: { readonly text: string | undefined; readonly events: number; numberFor?(value: string): number },
 ): Promise<Boundary> {
-  if (!wanted.enabled && !containment.boundary) return { ...SECRETS_ONLY, sieve: makeSieve({ keys, allow }) };
+  if (!wanted.enabled && !containment.boundary) return { ...SECRETS_ONLY, sieve: makeSieve({ keys, prints, allow }) };
   const settings = { contextual: wanted.contextual || (containment.boundary?.contextual ?? false) };
   const { findPii } = await import('../policy/pii/find.ts');
-  const base = { keys, allow, numberFor: stored.numberFor, findPii: (text: string) => findPii(text, settings) };
+  const base = { keys, prints, allow, numberFor: stored.numberFor, findPii: (text: string) => findPii(text, settings) };
   const mapping = stored.text === undefined && !containment.mapExpected ? {} : parseMap(stored.text, runId);
   if (!mapping) {
     const detail = `the placeholder map is ${stored.text === undefined ? 'missing' : 'damaged'}, so nothing is rehydrated`;

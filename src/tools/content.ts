@@ -2,6 +2,7 @@
 import { type Refusal, refuse } from '../core/refusal.ts';
 import type { Change, Entry } from '../core/tree.ts';
 import { findAddedSecrets, swapsValueForMark } from '../policy/real-values.ts';
+import { URL_PASSWORD } from '../policy/secret-urls.ts';
 import { REDACTION } from '../policy/secrets.ts';
 import type { Operation } from './operate.ts';
 
@@ -57,8 +58,9 @@ export async function judgeContent(
   }
   const kinds = findAddedSecrets(sieve, after, (value) => earlier.some((text) => text.includes(value)));
   if (kinds.length === 0) return undefined;
+  const forTests = kinds.includes(URL_PASSWORD) ? ' A made-up URL may have one at localhost or example.com.' : '';
   return refuse(
     'secret_write_refused',
-    `${name} would gain a credential (${kinds.join(', ')}). Read it from the environment instead.`,
+    `${name} would gain a credential (${kinds.join(', ')}). Read it from the environment instead.${forTests}`,
   );
 }

@@ -9,7 +9,6 @@ import { actorOf, type Grant } from '../policy/grant.ts';
 import { decideWrite } from '../policy/ownership.ts';
 import type { Protection } from '../policy/protection.ts';
 import { keepRealValues } from '../policy/real-values.ts';
-import { PLACEHOLDER } from '../policy/sieve.ts';
 import type { Command } from '../sandbox/sandbox.ts';
 import type { Workspace } from '../workspace/workspace.ts';
 import { operateExternal } from './external.ts';
@@ -69,10 +68,8 @@ export function contextFor(
       return workspace;
     },
     refuseRead: (path: string): Refusal | undefined => (isUnreadable(path) ? refuseUnreadable(path) : undefined),
-    keepRealValues(text: string, file: () => string): string {
-      const { mapping } = toolbox.record.boundary.sieve;
-      return mapping.size > 0 && text.search(PLACEHOLDER) !== -1 ? keepRealValues(mapping, text, file()) : text;
-    },
+    keepRealValues: (text: string, file: () => string): string =>
+      keepRealValues(toolbox.record.boundary.sieve, text, file),
     ownerOf: (path: string): string | null => decideWrite(ledgerAt(toolbox, desk), grant.agent, path).owner,
     execute(run): ReturnType<ToolContext['execute']> {
       const timeoutSeconds = toolbox.project.tools.commandTimeoutSeconds;

@@ -6,6 +6,14 @@ import { packagePath } from '../core/package-path.ts';
 
 const ICON = `<svg xmlns="http://www.w3.org/2000/svg" viewBox="0 0 16 16"><rect width="16" height="16" rx="4" fill="#4f5bd5"/><path d="M5 4v8M11 4v8M5 8h6" stroke="#fff" stroke-width="2"/></svg>`;
 
+const REPORT_OPENING = /^\uFEFF?<!doctype html>\s+<html lang="en">\s+<meta charset="utf-8">\s+<meta http-equiv=/;
+const REPORT_PARTS = ['<title>Harnessie</title>', '<script type="application/json" id="embedded">{"id":'];
+
+/** Whether a file that starts like this is a report, of this version or an earlier one. */
+export function isReport(start: string): boolean {
+  return REPORT_OPENING.test(start) && REPORT_PARTS.every((part) => start.includes(part));
+}
+
 /** With `embedded`, the page asks no server and can change nothing. */
 export function renderPage(embedded?: Snapshot): { html: string; policy: string } {
   const [script = '', style = ''] = ['main.js', 'style.css'].map((name) =>

@@ -4,9 +4,8 @@ import type { RequestedChange } from '../../core/inbox.ts';
 import { OperatorError } from '../../core/problem.ts';
 import { canClaim, decideWrite } from '../../policy/ownership.ts';
 import type { Recorder } from '../../store/recorder.ts';
-import { LAUNCH_KEY } from '../carry-out.ts';
 import { isDoLaunch } from '../do-launch.ts';
-import type { Launch } from '../setup.ts';
+import { LAUNCH_KEY, type Launch } from '../setup.ts';
 import type { RunAddress } from '../with-record.ts';
 import { type Ruled, type Ruling, withNote } from './ruling.ts';
 

@@ -47,26 +47,30 @@ export async function readAgain(address: Address, running: boolean, earlier?: Re
   const begin = (): Omit<Reading, keyof Conclusion> => {
     return { ...address, places, index: emptyIndex(), results: followResults(places.private) };
   };
-  async function conclude({ state, events }: RunIndex, head: Head, intact = true): Promise<Conclusion> {
-    const goesOn = intact && earlier && (events[earlier.head.seq]?.prev ?? head.sha256) === earlier.head.sha256;
+  async function conclude(
+    { index, results }: Pick<Reading, 'index' | 'results'>,
+    head: Head,
+    intact = true,
+  ): Promise<Conclusion> {
+    const goesOn = intact && earlier && (index.events[earlier.head.seq]?.prev ?? head.sha256) === earlier.head.sha256;
     // The map is read after the log, so it holds every placeholder that the events use.
     return {
       head,
       reading: goesOn ? earlier.reading : randomUUID(),
-      screen: await openScreen(address, state, events.length),
+      screen: await openScreen(address, index, await results()),
     };
   }
   if (running) {
     const live = earlier?.advance ? earlier : begin();
     const advance = earlier?.advance ?? followLog(places.log, (event) => indexEvent(live.index, event));
     const head = await advance();
-    if (head) return { ...live, ...(await conclude(live.index, head)), advance };
+    if (head) return { ...live, ...(await conclude(live, head)), advance };
   }
   const fresh = begin();
   const audit = await auditRun(home, id, (event) => indexEvent(fresh.index, event));
   const report = await readReport(home, id);
   const wasContested = fresh.index.events.some(({ kind }) => kind === 'decision_assembled');
   const decisions = wasContested ? await listDecisions(home, id) : [];
-  const concluded = await conclude(fresh.index, audit.log_head, audit.status === 'intact');
+  const concluded = await conclude(fresh, audit.log_head, audit.status === 'intact');
   return { ...fresh, ...concluded, rest: { report, audit, decisions } };
 }

@@ -2,12 +2,17 @@
 import { homedir } from 'node:os';
 import { join, resolve } from 'node:path';
 import { loadBoundary } from '../../config/boundary.ts';
+import type { LoggedEvent } from '../../core/events.ts';
 import { mapStrings } from '../../core/map-strings.ts';
 import type { RunState } from '../../core/state.ts';
+import type { Sieve } from '../../policy/sieve.ts';
 import { openBoundary } from '../../store/boundary.ts';
 import { readMapFile } from '../../store/folder-store.ts';
 import { runPlaces } from '../../store/places.ts';
-import { loadKeys } from '../configured-keys.ts';
+import { findRunKeys } from '../configured-keys.ts';
+import { LAUNCH_KEY, type Launch } from '../setup.ts';
+import type { Recall } from './tail.ts';
+import { metConfiguredKey, startedWithKey } from './unprinted-key.ts';
 
 /** The harness's own names and hashes, which the page links by. */
 const STRUCTURAL = /^(run_id|ticket|reading|prev|result|tree|base|identity|\w*sha256)$/;
@@ -25,23 +30,32 @@ export interface Address {
 export interface Screen {
   sift(text: string): string;
   siftAll<T>(value: T): T;
-  /** The placeholder map is lost, so values known only from it would pass. */
-  readonly degraded: boolean;
+  /** Why values that the run withheld might pass, if they might. Then nothing from the private store may be shown. */
+  readonly blindness?: string;
+  /** The same, for secrets alone. */
+  readonly lostKey?: string;
+  findSecrets: Sieve['findSecrets'];
 }
 
 /** The run's own sieve, with its map. A placeholder that it issues is kept nowhere. */
 export async function openScreen(
   { home, id, env, shared = false }: Address,
-  state: RunState,
-  events: number,
+  { state, events }: { readonly state: RunState; readonly events: readonly LoggedEvent[] },
+  recall: Recall,
 ): Promise<Screen> {
   const text = readMapFile(runPlaces(home, id));
   const { boundary } = loadBoundary(join(home, 'config/boundary.yaml'), home);
   // Settings that cannot be read count as the strictest.
   const enabled = shared || text !== undefined || (boundary?.enabled ?? true);
   const contextual = shared || (boundary?.includeContextual ?? true);
-  const options = { runId: id, enabled, contextual, allow: [], keys: findKeys(home, env) };
-  const { sieve, degraded } = await openBoundary(options, state, { text, events });
+  const launch = recall<Launch>(state.steps.get(LAUNCH_KEY));
+  const { keys, prints } = findRunKeys(home, launch, env);
+  const options = { runId: id, enabled, contextual, allow: [], keys: [...keys, ...listLikelyKeys(env)], prints };
+  const { sieve, degraded } = await openBoundary(options, state, { text, events: events.length });
+  const isUnprinted = prints.length === 0 && events.some(metConfiguredKey);
+  // Files that are gone vouch for no key.
+  const isLost = isUnprinted && !(await startedWithKey(home, state, options.keys).catch(() => false));
+  const lostKey = isLost ? "the run met its key in a file, and the key's variable no longer holds that key" : undefined;
   const hide = shared ? hideHome(resolve(homedir())) : (raw: string): string => raw;
   const remembered = new Map<string, string>();
   function sift(raw: string): string {
@@ -52,7 +66,9 @@ export async function openScreen(
   return {
     sift,
     siftAll: <T>(value: T): T => mapStrings(value, sift, (field) => STRUCTURAL.test(field)),
-    degraded: degraded !== undefined,
+    blindness: degraded ? "the run's placeholder map is lost" : lostKey,
+    lostKey,
+    findSecrets: sieve.findSecrets,
   };
 }
 
@@ -63,8 +79,8 @@ function hideHome(own: string): (text: string) => string {
   return (text) => (own === '/' ? text : text.replace(pattern, '~'));
 }
 
-/** A run of `do` names its key in a file that may be anywhere, so whatever is named like a key counts too. */
-function findKeys(home: string, env: NodeJS.ProcessEnv): string[] {
+/** Whatever is named like a key counts too, whether or not the run used it. */
+function listLikelyKeys(env: NodeJS.ProcessEnv): string[] {
   const names = Object.keys(env).filter((name) => /_(KEY|TOKEN|SECRET|PASSWORD)$/.test(name));
-  return [...loadKeys(home, env), ...names.flatMap((name) => env[name]?.trim() || [])];
+  return names.flatMap((name) => env[name]?.trim() || []);
 }

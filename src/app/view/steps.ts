@@ -22,11 +22,11 @@ const CONTROL_TOOLS = {
 type CallEvent = LoggedEvent<'tool_result' | keyof typeof CONTROL_TOOLS>;
 
 export async function readSteps(reading: Reading, attempt: Attempt, page: number): Promise<StepPage> {
-  const { sift, degraded } = reading.screen;
+  const { sift, blindness } = reading.screen;
   const stored = await reading.results();
   let isPartial = false;
   const recall: Recall = <T>(hash: string | undefined): T | undefined => {
-    const value = degraded ? undefined : stored<T>(hash);
+    const value = blindness ? undefined : stored<T>(hash);
     isPartial ||= value === undefined && hash !== undefined;
     return value;
   };
@@ -35,8 +35,8 @@ export async function readSteps(reading: Reading, attempt: Attempt, page: number
     // Clipped only after sifting, so that no cut hides a value from the sieve.
     return { ...mapStrings(step, (text) => clip(sift(text), SHOWN_CHARACTERS)), event: at + 1 };
   });
-  const cause = degraded ? "The run's placeholder map is lost" : "The run's stored results are missing or changed";
-  return { steps, caution: isPartial ? `${cause}, so some steps show only what the log holds.` : null };
+  const cause = blindness ?? "the run's stored results are missing or changed";
+  return { steps, caution: isPartial ? `Some steps show only what the log holds, as ${cause}.` : null };
 }
 
 function describeStep(reading: Reading, { summary }: Attempt, event: LoggedEvent, recall: Recall): StepBody {

@@ -15,13 +15,18 @@ export function addDiff(program: Command): void {
     .description("show what a run's phases changed, whether staged, landed or unfinished")
     .argument('<run_id>')
     .argument('[phase]')
-    .option('--stat', 'list the files and count their lines only');
+    .option('--stat', 'list the files and count their lines only')
+    .option('--show-secrets', 'give the exact text even where it holds a key or a password');
   answerWith(command, diff);
 }
 
-async function diff(context: Context, [runId, only]: [string, string?], { stat }: { stat?: true }): Promise<Answer> {
+async function diff(
+  context: Context,
+  [runId, only]: [string, string?],
+  { stat, showSecrets = false }: { stat?: true; showSecrets?: boolean },
+): Promise<Answer> {
   const { readDiff } = await import('../../app/diff.ts');
-  const phases = await readDiff(context.root, runId, only);
+  const phases = await readDiff(context.root, runId, { only, showSecrets, env: process.env });
   const withoutPatch = ({ patch: _, ...rest }: FileDiff): object => rest;
   const listed = stat ? phases.map((each) => ({ ...each, files: each.files.map(withoutPatch) })) : phases;
   const data = { status: 'ok', run_id: runId, phases: listed };
