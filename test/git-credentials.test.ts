@@ -28,7 +28,7 @@ test('a token in a git remote reaches no command and no file tool, and git still
 
   exits(await project.run(), 0);
 
-  expect(project.events('tool_result').map(({ ok }) => ok)).toEqual([false, true, false, true]);
+  expect(project.events('tool_result').map(({ ok }) => ok)).toEqual([false, false, false, true]);
   expect(project.read(project.logPath())).not.toContain(TOKEN);
   expect(project.read('workspace/.git/config')).toContain(TOKEN);
 });

@@ -17,7 +17,7 @@ export function openConversation(run: Run, { key, role, grant, route, attempt, t
   return run.record.once(`${key}/opening`, async (step) => {
     const { agent, phase, packet } = grant;
     step.emit({ kind: 'role_start', agent, role_kind: role.kind, phase, packet, attempt, route });
-    const system = quarantineFenced(systemPrompt(role, grant, briefIndex(run, grant)));
+    const system = quarantineFenced(systemPrompt(role, grant, run.checkout ? 'own' : 'shared', briefIndex(run, grant)));
     const status = await briefStatus(run, grant);
     const scanned = quarantineFenced(status === undefined ? task : `${status}\n\n# Your task\n\n${task}`);
     const found = [...system.flagged, ...scanned.flagged];

@@ -26,23 +26,28 @@ Finish by calling submit_packets. Each packet goes to a worker who knows only th
 
 const CONSENT = `The task is an offer. You may read first. Call accept_task before you write or run anything, or decline_task with a reason, and a counter-proposal if you have one, when it cannot be done honestly as written. Declining is not held against you.`;
 
-export function systemPrompt(role: Role, grant: Grant, memory?: string): string {
+const GIT = {
+  shared: 'Git is read-only.',
+  own: 'Git, where there is a repository, is a private copy whose HEAD is the starting commit, so uncommitted changes may be earlier work. Only the files that you leave count, not commits or stashes.',
+};
+
+export function systemPrompt(role: Role, grant: Grant, git: keyof typeof GIT, memory?: string): string {
   const rules = [
     COMMON,
     grant.plans ? PLANNER : BY_ROLE[role.kind],
     grant.needsConsent && CONSENT,
-    describeShell(grant),
+    describeShell(grant, GIT[git]),
   ];
   return [role.prompt.trim(), memory, ...rules].filter(Boolean).join('\n\n');
 }
 
-function describeShell({ role, shell, network, deniedTools }: Grant): string | undefined {
+function describeShell({ role, shell, network, deniedTools }: Grant, git: string): string | undefined {
   if (role === 'orchestrator' || deniedTools.includes('run_shell')) return undefined;
   const kind =
     shell === 'any' ? 'run_shell is a real shell' : `run_shell starts one of ${shell.join(', ')}, with no shell`;
   if (typeof network !== 'boolean')
-    return `${kind}. The network reaches only ${network.join(', ')}, through the proxy that is already set. Git is read-only.`;
-  return `${kind}. The network is ${network ? 'on' : 'off, and installed dependencies are read-only'}. Git is read-only.`;
+    return `${kind}. The network reaches only ${network.join(', ')}, through the proxy that is already set. ${git}`;
+  return `${kind}. The network is ${network ? 'on' : 'off, and installed dependencies are read-only'}. ${git}`;
 }
 
 export function finishingTool({ role, plans }: Grant): string {

@@ -2,7 +2,7 @@
 
 import fs from 'node:fs';
 import { availableParallelism } from 'node:os';
-import { join } from 'node:path';
+import { dirname, join } from 'node:path';
 import pLimit from 'p-limit';
 import type { Run, Workshop } from '../agent/run.ts';
 import { loadUnreadable } from '../config/ignore-file.ts';
@@ -58,6 +58,7 @@ export function wireWorkshop(
     createdAt: (record.state.createdAt ?? 0) * 1000,
     ledger: checkout ? undefined : openLedgerFile(project.root),
     unreadable: checkout?.unreadable ?? loadUnreadable([project.root, root]),
+    checkout,
     sandbox: admitOnce(env),
   };
   const desk = checkout
@@ -78,9 +79,10 @@ export function wireRun(setup: Setup, session: Session & { readonly goal: string
   return { ...wireWorkshop({ ...setup, tools }, session), workflow, goal, protection, egress, memory, wasApproved };
 }
 
-/** `verify` has a home of its own, and the repository's git folder may hold the unfiltered store of `do`. */
+/** `verify` has a home of its own. The repository's git folder is the user's, and may lie outside the checkout. */
 function homesAround(home: string, root: string): string[] {
-  return [...new Set([home, findRepositoryHome(root) ?? home])];
+  const shared = findRepositoryHome(root);
+  return shared === undefined ? [home] : [home, dirname(shared)];
 }
 
 function memoryOf({ project, workflow }: Setup, { id, record }: Session): Memory {

@@ -77,7 +77,7 @@ describe.runIf(process.platform === 'linux')('admission', () => {
 describe('what a stub of the backend is asked to do', () => {
   const workspace = join(root, 'fork');
   const original = join(root, 'original');
-  for (const path of ['fork/lane/a,"b', 'fork/keys', 'fork/node_modules', 'original/node_modules']) {
+  for (const path of ['fork/lane/a,"b', 'fork/keys', 'fork/node_modules', 'original/node_modules', 'fork/.git', 'own', 'history']) {
     mkdirSync(join(root, path), { recursive: true });
   }
   const profile = {
@@ -86,6 +86,7 @@ describe('what a stub of the backend is asked to do', () => {
     readOnly: ['lane/a,"b'],
     hidden: ['keys'],
     shared: [{ path: 'node_modules', source: join(original, 'node_modules'), writable: false }],
+    gitFolders: [{ path: '.git', source: join(root, 'own'), parts: [{ name: 'h', source: join(root, 'history') }] }],
     extraReadOnly: [],
     private: [],
     network: false,
@@ -111,6 +112,8 @@ describe('what a stub of the backend is asked to do', () => {
         `--mount=type=bind,source=${workspace},target=${original}`,
         `--mount=type=bind,source=${workspace}/lane,target=${original}/lane`,
         `--mount=type=bind,"source=${workspace}/lane/a,""b","target=${original}/lane/a,""b",readonly`,
+        `--mount=type=bind,source=${root}/own,target=${original}/.git`,
+        `--mount=type=bind,source=${root}/history,target=${original}/.git/h,readonly`,
         `--mount=type=tmpfs,target=${original}/keys,readonly`,
       ]),
     );
@@ -131,6 +134,8 @@ describe('what a stub of the backend is asked to do', () => {
     expect(text).toContain(`(deny file-write-unlink (literal "${workspace}/lane"))`);
     expect(text).toContain(`(deny file-read* file-write* (subpath "${workspace}/keys"))`);
     expect(text).toContain(`(allow file-read* (subpath "${original}/node_modules"))`);
+    expect(text).toContain(`(allow file-read* file-write* (subpath "${root}/own"))`);
+    expect(text).toContain(`(allow file-read* (subpath "${root}/history"))\n(deny file-write*`);
     expect(text).not.toContain(`"${original}"`);
     expect(text).not.toContain('network');
   });

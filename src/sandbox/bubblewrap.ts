@@ -57,7 +57,7 @@ function offer(program: string, host: Host, features: Features): Candidate {
     gateway?: Gateway,
   ): Promise<Finished | NotStarted> =>
     withScratch(async (scratch) => {
-      const layout = planLayout(profile, host.toolchains);
+      const layout = planLayout(profile, host.toolchains, scratch);
       if (layout.kind === 'not_started') return layout;
       const start = (using: Features): Promise<Finished | NotStarted> => {
         const argv = [program, ...listArguments(host, profile, layout.mounts, using, scratch), '--'];

@@ -50,7 +50,7 @@ function runContainer(
 ): Promise<Finished | NotStarted> {
   return withScratch(async (scratch) => {
     if (profile.hosts) return refuseHosts('docker');
-    const layout = planLayout(profile, { ...toolchains, readable: [], caches: [] });
+    const layout = planLayout(profile, { ...toolchains, readable: [], caches: [] }, scratch);
     if (layout.kind === 'not_started') return layout;
     // A virtualenv's base interpreter in the host's /usr would replace the image's own system.
     const mounts = layout.mounts.filter(

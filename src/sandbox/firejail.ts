@@ -82,7 +82,9 @@ function listRules(mounts: readonly Mount[]): Rule[] {
     ...[...new Set(['/tmp/.harnessie-none', ...roots])].map((path): Rule => ['whitelist', path]),
     // Root owns these, and needs no capability to write in them.
     ['read-only', '/'],
-    ...shown.flatMap(({ access, source }): Rule[] => {
+    ...mounts.flatMap(({ access, source }): Rule[] => {
+      // A folder that is denied entry by entry would still take new ones.
+      if (access === 'hide' && !holdsKept(source, kept)) return [];
       const lock: Rule = ['read-only', source];
       // Locking and unlocking makes a folder a mount point, which cannot be renamed.
       return access === 'write' ? [lock, ['read-write', source]] : [lock];
@@ -93,7 +95,11 @@ function listRules(mounts: readonly Mount[]): Rule[] {
 
 /** Nothing can be allowed below a denied folder, so one that holds a kept path is denied entry by entry. */
 function listHidden(path: string, kept: readonly string[]): string[] {
-  return kept.some((other) => other !== path && isWithin(other, path)) ? listOthers(path, kept, true) : [path];
+  return holdsKept(path, kept) ? listOthers(path, kept, true) : [path];
+}
+
+function holdsKept(path: string, kept: readonly string[]): boolean {
+  return kept.some((other) => other !== path && isWithin(other, path));
 }
 
 /** The entries that lead to no kept path. Links are left, because denying one denies what it leads to. */

@@ -2,6 +2,7 @@ import { lstatSync, mkdirSync, rmSync, symlinkSync, writeFileSync } from 'node:f
 import { join } from 'node:path';
 import { type Host, withScratch } from './backend.ts';
 import { buildEnvironment, listAssignments } from './environment.ts';
+import { placeParts, pointTo, type StandIn, writeGitLauncher } from './git-stand-in.ts';
 import { isFolder, isWithin, listFolder } from './host-paths.ts';
 import { planLayout } from './layout.ts';
 import { type Mount, sortMounts } from './mounts.ts';
@@ -11,7 +12,7 @@ import type { Finished, NotStarted, Profile } from './sandbox.ts';
 export interface InPlace {
   /** Parents first. A lent target may be a link to its source; any other is its source. */
   readonly mounts: readonly Mount[];
-  /** Links that stand where a fork's shared entries would be mounted. */
+  /** Links and `.git` files that stand where a fork's shared entries would be mounted. */
   readonly links: readonly string[];
   /** Holds the command's home and temporary folders, and is itself out of the command's reach. */
   readonly scratch: string;
@@ -34,20 +35,35 @@ export function runInPlace(
     const layout = planLayout(
       { ...profile, mountAt: workspace, private: [...profile.private, ...original] },
       toolchains,
+      scratch,
     );
     if (layout.kind === 'not_started') return layout;
 
-    const moved = layout.mounts.filter(({ source, target }) => source !== target && isWithin(target, workspace));
-    const links = moved.filter(
-      (mount) => !moved.some((other) => other !== mount && isWithin(mount.target, other.target)),
+    const { standIns } = layout;
+    for (const standIn of standIns) placeParts(standIn, 'links');
+    // A fork's placeholder can give way to a `.git` file. The user's own entry cannot.
+    const covered = standIns.filter(({ replaces }) => replaces.length > 0 && mountAt === workspace);
+    const covers = covered.map((standIn) => coverGitEntry(workspace, standIn));
+    const homes = [workspace, ...standIns.map(({ source }) => source)];
+    const moved = layout.mounts.filter(
+      ({ source, target }) => source !== target && homes.some((folder) => isWithin(target, folder)),
     );
-    const [home, temporary] = [join(scratch(), 'home'), join(scratch(), 'tmp')];
+    const links = moved.filter(
+      (mount) =>
+        isWithin(mount.target, workspace) &&
+        ![...moved, ...covers].some((other) => other !== mount && isWithin(mount.target, other.target)),
+    );
+    const [home, temporary, programs] = [join(scratch(), 'home'), join(scratch(), 'tmp'), join(scratch(), 'bin')];
     for (const folder of [home, temporary]) mkdirSync(folder);
+    const launchers = covered.length > 0 ? [programs] : [];
+    for (const folder of launchers) writeGitLauncher(folder, workspace, covered);
     const mounts = sortMounts([
       ...layout.mounts.map((mount) => (moved.includes(mount) ? { ...mount, target: mount.source } : mount)),
+      ...covers,
+      ...launchers.map((folder): Mount => ({ access: 'read', source: folder, target: folder })),
       ...[home, temporary].map((folder): Mount => ({ access: 'write', source: folder, target: folder })),
     ]);
-    const places = { workspace, home, temporary, searchPath: toolchains.searchPath };
+    const places = { workspace, home, temporary, searchPath: [...launchers, ...toolchains.searchPath] };
     const variables = { ...toolchains.variables, ...buildEnvironment(env, profile, places) };
     const prefix = ['/usr/bin/env', '-i', ...listAssignments(variables)];
 
@@ -58,7 +74,9 @@ export function runInPlace(
           return { kind: 'not_started', detail: `${link.target} should be an empty placeholder, but has content` };
         }
         linked.push(link);
-        symlinkSync(link.source, link.target);
+        const standIn = standIns.find(({ source }) => source === link.source);
+        if (standIn) writeFileSync(link.target, pointTo(standIn));
+        else symlinkSync(link.source, link.target);
       }
       return await start({ mounts, links: linked.map(({ target }) => target), scratch: scratch(), prefix });
     } finally {
@@ -69,6 +87,12 @@ export function runInPlace(
       }
     }
   });
+}
+
+/** Where the user's own `.git` lies in the workspace. A file names a path and no more, so it may be read. */
+function coverGitEntry(workspace: string, { path }: StandIn): Mount {
+  const entry = join(workspace, path);
+  return { access: isFolder(entry) ? 'hide' : 'read', source: entry, target: entry };
 }
 
 /** A link is what a killed harness left here. */

@@ -1,7 +1,7 @@
-import { existsSync, lstatSync } from 'node:fs';
+import { existsSync, lstatSync, writeFileSync } from 'node:fs';
 import { basename, dirname, join, relative, resolve } from 'node:path';
-import { findGitCredentials } from './git-credentials.ts';
-import { followGitPointer } from './git-pointer.ts';
+import { followGitPointer, type GitFolders } from './git-pointer.ts';
+import { placeParts, pointTo, type StandIn, viewGitFolder } from './git-stand-in.ts';
 import { isFolder, isWithin, resolveLinks } from './host-paths.ts';
 import { type Access, hideBelow, listAncestors, type Mount, pinAncestors, sortMounts } from './mounts.ts';
 import type { NotStarted, Profile, SharedPath } from './sandbox.ts';
@@ -11,6 +11,8 @@ import { findBaseInterpreter, type Toolchains } from './toolchains.ts';
 export interface Layout {
   readonly kind: 'layout';
   readonly mounts: readonly Mount[];
+  /** The git folders among them. */
+  readonly standIns: readonly StandIn[];
 }
 
 /** Each bind rereads the mount table, so the cost is quadratic: a thousand take seconds, and 3,000 cannot be passed. */
@@ -19,18 +21,20 @@ const MAX_MOUNTS = 1000;
 class Unenforceable extends Error {}
 
 /** Turns a profile into the places that a command sees, whichever backend then enforces them. */
-export function planLayout(profile: Profile, toolchains: Toolchains): Layout | NotStarted {
+export function planLayout(profile: Profile, toolchains: Toolchains, scratch: () => string): Layout | NotStarted {
   try {
-    const shared = profile.shared.flatMap((entry) => mountShared(profile, entry));
+    const shared = profile.shared.filter((entry) => !isGit(entry)).flatMap((entry) => mountShared(profile, entry));
+    const standIns = listStandIns(profile, scratch);
+    const git = standIns.flatMap((standIn) => mountStandIn(profile, standIn));
     const root: Mount = { access: 'write', source: profile.workspace, target: profile.mountAt };
     const lent = mountLent(profile, toolchains, shared);
-    const inside = restrict(profile, root, shared);
+    const inside = restrict(profile, root, [...shared, ...git]);
     const mounts = [...lent, ...inside];
     const personal = listPersonal(toolchains).filter((path) => !profile.extraReadOnly.includes(path));
-    const tokens = listGitFolders(profile, shared).flatMap((folder) => findGitCredentials(folder));
-    const hidden = [...hideBelow(mounts, [...profile.private, ...new Set(tokens)]), ...hideBelow(lent, personal)];
+    const secret = new Set([...profile.private, ...standIns.flatMap(({ replaces }) => replaces)]);
+    const hidden = [...hideBelow(mounts, [...secret]), ...hideBelow(lent, personal)];
     const all = pinAncestors(sortMounts([...mounts, ...hidden]));
-    if (all.length <= MAX_MOUNTS) return { kind: 'layout', mounts: all };
+    if (all.length <= MAX_MOUNTS) return { kind: 'layout', mounts: all, standIns };
     throw new Unenforceable(
       `the protected paths need ${all.length} mounts and the limit is ${MAX_MOUNTS}: protect whole folders instead`,
     );
@@ -56,9 +60,14 @@ function mountShared(profile: Profile, { path, source, writable }: SharedPath): 
   if (found === undefined || (found !== placeholder && found !== real)) {
     throw new Unenforceable(`${path} is shared, but in the workspace it is missing or has become a link`);
   }
-  const isFixed = basename(path) === '.git' || (!writable && !isFolder(real));
-  const access = isFixed ? 'read' : writable ? 'write' : 'throwaway';
-  return [{ access, source: real, target: join(profile.mountAt, relative(profile.workspace, found)) }];
+  const unwritten = isFolder(real) ? 'throwaway' : 'read';
+  return [
+    {
+      access: writable ? 'write' : unwritten,
+      source: real,
+      target: join(profile.mountAt, relative(profile.workspace, found)),
+    },
+  ];
 }
 
 function mountLent(profile: Profile, toolchains: Toolchains, shared: readonly Mount[]): Mount[] {
@@ -66,8 +75,7 @@ function mountLent(profile: Profile, toolchains: Toolchains, shared: readonly Mo
   const extra = profile.extraReadOnly.map((path) => resolve(path));
   const pythons = shared.flatMap(({ source }) => findBaseInterpreter(source, toolchains.home));
   const isOpen = (path: string): boolean => !secret.some((folder) => isWithin(resolveLinks(path) ?? path, folder));
-  const repositories = shared.flatMap(({ source }) => findRepository(source, extra));
-  const readable = [...[...toolchains.readable, ...pythons, ...extra].filter(isOpen), ...repositories];
+  const readable = [...toolchains.readable, ...pythons, ...extra].filter(isOpen);
   const lend = (paths: readonly string[], access: Access): Mount[] =>
     paths.flatMap((target) => {
       const source = resolveLinks(target);
@@ -78,21 +86,50 @@ function mountLent(profile: Profile, toolchains: Toolchains, shared: readonly Mo
   return [...lend([...new Set(readable)], 'read'), ...lend(toolchains.caches.filter(isOpen), 'throwaway')];
 }
 
-function listGitFolders(profile: Profile, shared: readonly Mount[]): string[] {
-  const extra = profile.extraReadOnly.map((path) => resolve(path));
-  return shared
-    .filter(({ source }) => basename(source) === '.git')
-    .flatMap(({ source }) => [source, ...findRepository(source, extra)]);
+function isGit({ path }: SharedPath): boolean {
+  return basename(path) === '.git';
 }
 
-function findRepository(source: string, extra: readonly string[]): string[] {
-  if (basename(source) !== '.git' || isFolder(source)) return [];
-  const folders = followGitPointer(source, extra);
+function listStandIns(profile: Profile, scratch: () => string): StandIn[] {
+  const isShown = ({ path }: { readonly path: string }): boolean =>
+    !profile.hidden.some((hidden) => isWithin(path, hidden));
+  const views = profile.shared
+    .filter((entry) => isGit(entry) && isShown(entry))
+    .flatMap((entry) =>
+      mountShared(profile, entry).map(({ source }) =>
+        viewGitFolder(entry.path, findGitFolders(profile, source), scratch()),
+      ),
+    );
+  const own = (profile.gitFolders ?? []).filter(isShown);
+  return [...views, ...own.map((folder): StandIn => ({ ...folder, access: 'write', replaces: [] }))];
+}
+
+function findGitFolders(profile: Profile, source: string): GitFolders {
+  const folders = isFolder(source) ? { gitDir: source, common: source } : followGitPointer(source, profile.extraReadOnly);
   if (folders !== undefined) return folders;
   throw new Unenforceable(
     `${source} does not lead to a git folder that points back at it. ` +
       'Run `git worktree repair` there, or list that folder among the extra read-only paths',
   );
+}
+
+/** A folder cannot be mounted on a `.git` file, so there the stand-in stays where it is, and a file points to it. */
+function mountStandIn(profile: Profile, standIn: StandIn): Mount[] {
+  const { path, source, parts, access } = standIn;
+  const placeholder = placeInside(profile.workspace, path);
+  if (resolveLinks(placeholder) !== placeholder) {
+    throw new Unenforceable(`${path} is shared, but in the workspace it is missing or has become a link`);
+  }
+  placeParts(standIn, 'mount points');
+  const mountOn = (target: string): Mount[] => [
+    { access, source, target },
+    ...parts.map((part): Mount => ({ access: 'read', source: part.source, target: join(target, part.name) })),
+  ];
+  const target = join(profile.mountAt, path);
+  if (isFolder(placeholder)) return mountOn(target);
+  const pointer = `${source}.pointer`;
+  writeFileSync(pointer, pointTo(standIn));
+  return [{ access: 'read', source: pointer, target }, ...mountOn(source)];
 }
 
 /** The workspace with its shared, read-only and hidden paths. */

@@ -1,12 +1,26 @@
 import type { Readable, Writable } from 'node:stream';
 
-/** A folder from elsewhere that appears inside the workspace: a `.git`, or installed dependencies. */
+/** A folder from elsewhere that appears inside the workspace: installed dependencies, or the needed parts of a `.git`. */
 export interface SharedPath {
   /** Relative to the workspace. */
   readonly path: string;
   /** Absolute. It is the same place as `path` when the workspace is not a fork. */
   readonly source: string;
   readonly writable: boolean;
+}
+
+/** Something from elsewhere that appears read-only inside a git folder. */
+export interface GitPart {
+  readonly name: string;
+  readonly source: string;
+}
+
+/** A git folder that belongs to one fork, which its commands may write. */
+export interface OwnGitFolder {
+  /** Of a `.git` placeholder, relative to the workspace. */
+  readonly path: string;
+  readonly source: string;
+  readonly parts: readonly GitPart[];
 }
 
 /** What one command may see and change. */
@@ -20,6 +34,7 @@ export interface Profile {
   /** Existing workspace paths that cannot be read, changed or moved. */
   readonly hidden: readonly string[];
   readonly shared: readonly SharedPath[];
+  readonly gitFolders?: readonly OwnGitFolder[];
   /** Absolute paths outside the workspace that the operator made readable. */
   readonly extraReadOnly: readonly string[];
   /** Absolute folders that stay out of sight even below a system or toolchain folder: the harness's own state. */

@@ -26,8 +26,10 @@ export async function sharedPathsOf(
 ): Promise<SharedPath[]> {
   const shared: SharedPath[] = [];
   for (const path of workspace.sharedPaths) {
+    const isGit = basename(path) === '.git';
+    if (isGit && toolbox.checkout) continue;
     const original = join(workspace.origin, path);
-    const writable = basename(path) !== '.git' && installs(path);
+    const writable = !isGit && installs(path);
     const copy = workspace.root === workspace.origin ? undefined : runCopyOf(toolbox, workspace, path);
     if (copy && writable) await copyOnce(original, copy);
     shared.push({ path, source: copy && fs.existsSync(copy) ? copy : original, writable });
@@ -57,7 +59,8 @@ export async function shareNewDependencies(
   known: readonly SharedPath[],
 ): Promise<SharedPath[]> {
   const made: SharedPath[] = [];
-  for (const path of workspace.sharedPaths.filter((each) => !known.some((shared) => shared.path === each))) {
+  const isNew = (path: string): boolean => basename(path) !== '.git' && !known.some((shared) => shared.path === path);
+  for (const path of workspace.sharedPaths.filter(isNew)) {
     const here = join(workspace.root, path);
     const source = workspace.root === workspace.origin ? here : runCopyOf(toolbox, workspace, path);
     if (source !== here) {

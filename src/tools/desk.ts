@@ -5,6 +5,7 @@ import type { Tree } from '../core/tree.ts';
 import { forkWorkspace, openWorkspace, removeFolder } from '../workspace/open.ts';
 import { diffTrees } from '../workspace/tree.ts';
 import type { Workspace } from '../workspace/workspace.ts';
+import { closeGitFolders } from './git-folders.ts';
 import { NAMED_PATHS, undoInterrupted } from './recover.ts';
 import type { Toolbox } from './toolbox.ts';
 
@@ -107,6 +108,7 @@ export function forkDesk(toolbox: Toolbox, options: ForkOptions): Desk {
     async close(): Promise<void> {
       opened = undefined;
       await removeFolder(root);
+      closeGitFolders(toolbox, root);
     },
   };
 }

@@ -10,6 +10,7 @@ import { selectPaths } from '../workspace/path-index.ts';
 import { parentsOf } from '../workspace/tree.ts';
 import type { Workspace } from '../workspace/workspace.ts';
 import { sharedPathsOf } from './dependencies.ts';
+import { ownGitFolders } from './git-folders.ts';
 import type { Operation } from './operate.ts';
 import { within } from './recover.ts';
 import { hiddenPaths, revealingRepositories } from './unreadable.ts';
@@ -30,6 +31,7 @@ export async function profileFor(operation: Operation, rules: Rules, workspace: 
     readOnly: grant.role === 'verifier' && !operation.isCheck ? [] : readOnlyPaths(operation, rules, workspace),
     hidden: [...hidden, ...(await revealingRepositories(toolbox, workspace, hidden))],
     shared: await sharedPathsOf(toolbox, workspace, installs),
+    gitFolders: await ownGitFolders(toolbox, workspace, hidden, operation.isCheck ? 'check' : 'agent'),
     extraReadOnly: toolbox.project.tools.readOnlyPaths,
     private: toolbox.privateFolders,
     network: grant.network === true,

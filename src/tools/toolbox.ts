@@ -24,6 +24,8 @@ export interface Toolbox {
   readonly ledger?: LedgerFile;
   /** What `.harnessieignore` names. */
   readonly unreadable: { readonly patterns: readonly string[]; matches(path: string, isFolder: boolean): boolean };
+  /** Where a run on a checkout starts. Its copies get git folders of their own, with this commit's history. */
+  readonly checkout?: { readonly base: string; readonly commit?: string };
   /** Probes on first use. */
   sandbox(): Promise<Admission>;
 }

@@ -39,13 +39,13 @@ export function unreadableTest(toolbox: Toolbox, workspace: Workspace): (path: s
     path !== '' && (within(hidden, path) || unreadable.matches(path, isFolder));
 }
 
-/** The `.git` entries from which `git show` could print a hidden file. */
+/** A project's `.git` entries from which `git show` could print a hidden file. A copy's own hold no such file. */
 export async function revealingRepositories(
-  { unreadable }: Toolbox,
+  { unreadable, checkout }: Toolbox,
   workspace: Workspace,
   hidden: ReadonlySet<string>,
 ): Promise<string[]> {
-  if (unreadable.patterns.length === 0) return [];
+  if (checkout || unreadable.patterns.length === 0) return [];
   const revealing: string[] = [];
   for (const entry of workspace.sharedPaths.filter((path) => basename(path) === '.git')) {
     const prefix = entry.slice(0, -'.git'.length);

@@ -158,7 +158,7 @@ test('a fork has its own files and placeholders for shared entries', async () =>
   const options = { root: join(home, 'fork'), origin: root, objects, litter: [], tree: start };
   const fork = await forkWorkspace(options);
   expect((await fork.snapshot('command')).hash).toBe(start.hash);
-  expect([read('../fork/.git'), fs.readdirSync(join(fork.root, 'node_modules'))]).toEqual(['', []]);
+  expect(['.git', 'node_modules'].map((path) => fs.readdirSync(join(fork.root, path)))).toEqual([[], []]);
   put({ '../fork/a': '2' });
   expect([read('a'), String(await objects.readBlob(start.get('a').hash))]).toEqual(['1', '1']);
   await expect(forkWorkspace({ ...options, root: home })).rejects.toThrow('erase its origin');

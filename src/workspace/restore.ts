@@ -116,8 +116,7 @@ function createPlaceholder(site: Site, path: string): boolean {
   const absolute = `${site.root}/${path}`;
   if (lookAt(absolute)) return true;
   if (site.root === site.origin) return false;
-  if (lookAt(`${site.origin}/${path}`)?.isFile()) fs.writeFileSync(absolute, '', { flag: 'wx' });
-  else fs.mkdirSync(absolute);
+  fs.mkdirSync(absolute);
   return true;
 }
 

@@ -20,6 +20,9 @@ export async function withPath(
     const detail = 'The path, or a link in it, does not resolve inside the workspace. Give a workspace-relative path.';
     return refuse('workspace_jail_escape', detail);
   }
+  if (isInGitFolder(target.path)) {
+    return refuse('protected_path', `${JSON.stringify(target.path)} is git's own, so file tools leave it alone.`);
+  }
   try {
     return context.refuseRead(target.path) ?? (await use(target));
   } catch (error) {
@@ -34,9 +37,9 @@ export function fail({ path }: Inside, problem: string): Refusal {
   return refuse('tool_exception', `${JSON.stringify(path || '.')} ${problem}`);
 }
 
-/** A remote's URL there may carry a token. */
-export function isGitConfig(path: string): boolean {
-  return /(^|\/)\.git\/((modules|worktrees)\/.+\/)?config(\.worktree)?$/is.test(path);
+/** A git folder may hold credentials, keys and the content of unreadable files. */
+export function isInGitFolder(path: string): boolean {
+  return /(^|\/)\.git(\/|$)/i.test(path);
 }
 
 /** Opens a regular text file. The type is checked first, because opening a pipe or a device can block. */
@@ -45,12 +48,6 @@ export async function withTextFile(
   maxBytes: number,
   use: (file: FileHandle) => Promise<Outcome>,
 ): Promise<Outcome> {
-  if (isGitConfig(target.path)) {
-    return refuse(
-      'protected_path',
-      `${JSON.stringify(target.path)} may hold credentials, so file tools leave it alone.`,
-    );
-  }
   const stats = await lstat(target.host);
   if (stats.isDirectory()) return fail(target, 'is a folder. Use list_files.');
   if (!stats.isFile()) return fail(target, 'is not a regular file.');

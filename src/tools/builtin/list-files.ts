@@ -7,7 +7,7 @@ import { byCodePoint } from '../../core/hash.ts';
 import { resolveInside } from '../../workspace/jail.ts';
 import type { Workspace } from '../../workspace/workspace.ts';
 import { defineTool, EVERY_ROLE, output } from '../tool.ts';
-import { withPath } from './file-access.ts';
+import { isInGitFolder, withPath } from './file-access.ts';
 
 const MAX_CHARACTERS = 30_000;
 
@@ -29,7 +29,9 @@ export const listFiles = defineTool({
       for (const shared of workspace.sharedPaths) {
         if (posix.dirname(shared) === (folder.path || '.')) isFolder.set(shared, leadsToFolder(workspace, shared));
       }
-      const visible = [...isFolder.keys()].filter((child) => !context.refuseRead(child)).sort(byCodePoint);
+      const visible = [...isFolder.keys()]
+        .filter((child) => !isInGitFolder(child) && !context.refuseRead(child))
+        .sort(byCodePoint);
       const lines = visible.map((child) => quoteIfNeeded(isFolder.get(child) ? `${child}/` : child));
       return output(clip(lines.join('\n'), MAX_CHARACTERS) || '[The folder is empty.]');
     }),

@@ -6,10 +6,10 @@ import { refuse } from '../../core/refusal.ts';
 import { findPrivateKeys } from '../../policy/private-keys.ts';
 import { REDACTION } from '../../policy/secrets.ts';
 import { defineTool, EVERY_ROLE, output, type ToolContext } from '../tool.ts';
-import { isGitConfig, type Outcome, withPath, withTextFile } from './file-access.ts';
+import { isInGitFolder, type Outcome, withPath, withTextFile } from './file-access.ts';
 import { runRipgrep, type Search } from './ripgrep.ts';
 
-const SKIPPED_NAMES = ['.git', 'node_modules', '.venv'];
+const SKIPPED_NAMES = ['node_modules', '.venv'];
 const MAX_CHARACTERS = 30_000;
 const MAX_MATCHES = 10_000;
 const TIME_LIMIT_SECONDS = 30;
@@ -31,7 +31,7 @@ export const searchFiles = defineTool({
   name: 'search_files',
   description:
     'Find lines that match a regular expression (ripgrep syntax), as path:line:text. ' +
-    'Skips .git and dependency folders unless path is inside one.',
+    'Skips .git, and skips dependency folders unless path is inside one.',
   effect: 'read',
   roles: EVERY_ROLE,
   schema: z.strictObject({
@@ -67,10 +67,10 @@ function isInSkipped(folder: string): boolean {
 
 function listExclusions(folder: string, sharedPaths: readonly string[]): string[] {
   // Inside a dependency folder the nested ones are what was asked for: pnpm keeps every package in one.
-  if (isInSkipped(folder)) return [];
+  if (isInSkipped(folder)) return ['!.git'];
   const prefix = folder === '' ? '' : `${folder}/`;
   const shared = sharedPaths.filter((path) => path.startsWith(prefix)).map((path) => path.slice(prefix.length));
-  return [...SKIPPED_NAMES, ...shared.map((path) => `/${path.replace(/[\\*?[\]{}]/g, '\\$&')}`)].map(
+  return ['.git', ...SKIPPED_NAMES, ...shared.map((path) => `/${path.replace(/[\\*?[\]{}]/g, '\\$&')}`)].map(
     (glob) => `!${glob}`,
   );
 }
@@ -100,7 +100,7 @@ async function report(context: ToolContext, search: Search, locate: (found: stri
   const ending = await runRipgrep(search, TIME_LIMIT_SECONDS, context.signal, (found, numberedLine) => {
     const path = locate(found);
     const host = join(search.folder, found);
-    if (!isGitConfig(path) && !context.refuseRead(path)) matches.push({ host, path, numberedLine });
+    if (!isInGitFolder(path) && !context.refuseRead(path)) matches.push({ host, path, numberedLine });
     return matches.length < MAX_MATCHES;
   });
   if (ending.kind === 'rejected') return refuse('bad_arguments', `The pattern or glob is not valid. ${ending.message}`);
