@@ -62,10 +62,10 @@ test('in do, a stash survives a resume, and checks have a fresh git without a ke
 
 test.each([
   ['.', 'git log --stat | grep src/a && ! git log -p | grep CAN.RY && test -z "$(git status -s)"'],
-  ['src', '! git log'],
+  ['src', '! git log && ! touch stray/.git/planted'],
 ])('verify of %s runs: %s', async (workspace, check) => {
   const { cli, write } = withBuriedKey();
-  write({ '../claims.md': '- It works\n' });
+  write({ '../claims.md': '- It works\n', '.git/info/exclude': 'stray\n', 'src/stray/.git': 'gitdir: ../../.git\n' });
   const flags = ['--criteria', '../claims.md', '--report-dir', '../report', '--no-verifier'];
   exits(await cli('verify', '--workspace', workspace, '--check', check, ...flags), 0);
 });

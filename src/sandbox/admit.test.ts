@@ -77,7 +77,15 @@ describe.runIf(process.platform === 'linux')('admission', () => {
 describe('what a stub of the backend is asked to do', () => {
   const workspace = join(root, 'fork');
   const original = join(root, 'original');
-  for (const path of ['fork/lane/a,"b', 'fork/keys', 'fork/node_modules', 'original/node_modules', 'fork/.git', 'own', 'history']) {
+  for (const path of [
+    'fork/lane/a,"b',
+    'fork/keys',
+    'fork/node_modules',
+    'original/node_modules',
+    'fork/.git',
+    'own',
+    'history',
+  ]) {
     mkdirSync(join(root, path), { recursive: true });
   }
   const profile = {

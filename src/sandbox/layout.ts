@@ -105,7 +105,9 @@ function listStandIns(profile: Profile, scratch: () => string): StandIn[] {
 }
 
 function findGitFolders(profile: Profile, source: string): GitFolders {
-  const folders = isFolder(source) ? { gitDir: source, common: source } : followGitPointer(source, profile.extraReadOnly);
+  const folders = isFolder(source)
+    ? { gitDir: source, common: source }
+    : followGitPointer(source, profile.extraReadOnly);
   if (folders !== undefined) return folders;
   throw new Unenforceable(
     `${source} does not lead to a git folder that points back at it. ` +

@@ -1,6 +1,6 @@
 /** What a command may see and change. These mounts are the first line; the diff is the second. */
 
-import { dirname } from 'node:path';
+import { basename, dirname } from 'node:path';
 import type { Rules } from '../policy/changes.ts';
 import type { Grant } from '../policy/grant.ts';
 import { decideWrite, laneSealsFolder } from '../policy/ownership.ts';
@@ -25,13 +25,20 @@ export async function profileFor(operation: Operation, rules: Rules, workspace: 
   const { root, origin } = workspace;
   const hidden = hiddenPaths(toolbox, workspace);
   const installs = (path: string): boolean => grant.network !== false && !isSealed(grant, rules, path);
+  const shared = await sharedPathsOf(toolbox, workspace, installs);
+  const gitFolders = await ownGitFolders(toolbox, workspace, hidden, operation.isCheck ? 'check' : 'agent');
+  // No diff looks into a `.git`, so one with no repository behind it must stay empty.
+  const vacant = workspace.sharedPaths.filter(
+    (path) => basename(path) === '.git' && ![...shared, ...gitFolders].some((entry) => entry.path === path),
+  );
+  const guarded = grant.role === 'verifier' && !operation.isCheck ? [] : readOnlyPaths(operation, rules, workspace);
   return {
     workspace: root,
     mountAt: origin,
-    readOnly: grant.role === 'verifier' && !operation.isCheck ? [] : readOnlyPaths(operation, rules, workspace),
+    readOnly: [...guarded, ...vacant],
     hidden: [...hidden, ...(await revealingRepositories(toolbox, workspace, hidden))],
-    shared: await sharedPathsOf(toolbox, workspace, installs),
-    gitFolders: await ownGitFolders(toolbox, workspace, hidden, operation.isCheck ? 'check' : 'agent'),
+    shared,
+    gitFolders,
     extraReadOnly: toolbox.project.tools.readOnlyPaths,
     private: toolbox.privateFolders,
     network: grant.network === true,

@@ -165,10 +165,7 @@ async function writeIndex({ git, base, prefix }: Repository, head: string, stagi
     return isSubmodule || isFiltered || !path.isWellFormed() || (sparse.has(path) && !base.get(prefix + path));
   });
   if (passed.length === 0) return;
-  await inIndex(
-    ['update-index', '--skip-worktree', '-z', '--stdin'],
-    listPaths(passed),
-  );
+  await inIndex(['update-index', '--skip-worktree', '-z', '--stdin'], listPaths(passed));
 }
 
 function listPaths(entries: readonly { readonly path: string }[]): Buffer {
