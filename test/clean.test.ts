@@ -1,10 +1,12 @@
 import fs from 'node:fs';
 import { basename } from 'node:path';
 import { expect, test } from 'vitest';
+import { clean } from '../src/app/clean.ts';
 import { leaseHome, takeLease } from '../src/store/lease.ts';
 import { findGarbage } from '../src/workspace/garbage.ts';
 import { openObjects, readObjects } from '../src/workspace/objects.ts';
 import { applyChanges, EMPTY_TREE } from '../src/workspace/tree.ts';
+import { makeRepository } from './support/git-fixture.ts';
 import { exits, makeFolder } from './support/project.ts';
 import { stageVoyage } from './support/voyage.ts';
 
@@ -70,4 +72,14 @@ test('clean and a starting run keep each other out of a home with no workspace',
   const cleaning = await takeLease(busy.root);
   expect(exits(await busy.run(), 2).stderr).toContain('clean is working');
   cleaning?.release();
+});
+
+test('the ref that holds a starting commit goes once its run has no folder', async () => {
+  const { root, git, put } = makeRepository({});
+  const [kept, gone, foreign] = ['20261226-101500-AAAAAA', '20261226-101500-BBBBBB', 'mine'];
+  for (const id of [kept, gone, foreign]) git('update-ref', `refs/harnessie/${id}`, 'HEAD');
+  put({ [`.git/harnessie/runs/${kept}/events.jsonl`]: '' });
+  for (const dryRun of [true, false])
+    expect((await clean(root, { dryRun, env: {} })).refs).toEqual([`refs/harnessie/${gone}`]);
+  expect(git('for-each-ref', '--format=%(refname:lstrip=2)', 'refs/harnessie')).toBe(`${kept}\n${foreign}`);
 });

@@ -5,35 +5,91 @@ import { errorMessage, OperatorError } from '../core/problem.ts';
 import { describeFault } from '../store/chain.ts';
 import { type Lease, takeLease } from '../store/lease.ts';
 import { readLines } from '../store/lines.ts';
-import { privateFolder } from '../store/places.ts';
+import { privateFolder, runPlaces } from '../store/places.ts';
 import { readRun } from '../store/read-run.ts';
+import { lookAt } from '../workspace/disk.ts';
 import { findGarbage } from '../workspace/garbage.ts';
+import { toLine, tryGit } from '../workspace/git.ts';
+import { letCommitGo } from '../workspace/git-branch.ts';
+import { findRepositoryHome } from '../workspace/git-repository.ts';
 import { removeFolder } from '../workspace/open.ts';
-import { listRunHomes } from './run-home.ts';
+import type { StoredCleaning } from './cluster/stored-files.ts';
+import { findRunHome, listRunHomes } from './run-home.ts';
+
+const HOLDS = 'refs/harnessie/';
+const RUN_ID = /^\d{8}-\d{6}-\w+$/;
 
 export interface Cleaning {
   readonly staged: string[];
   readonly forks: string[];
   /** Files of the snapshot store, in the order of removal. */
   readonly objects: string[];
+  /** Git refs that held the starting commits of deleted runs. */
+  readonly refs: string[];
+  readonly postgres: StoredCleaning;
   /** What was kept out of doubt, and why. */
   readonly notes: string[];
 }
 
-export async function clean(root: string, { dryRun }: { dryRun: boolean }): Promise<Cleaning> {
-  const homes = new Set([root, ...listRunHomes(root).map(({ home }) => home)]);
-  const cleaning: Cleaning = { staged: [], forks: [], objects: [], notes: [] };
+interface Options {
+  readonly dryRun: boolean;
+  readonly env: NodeJS.ProcessEnv;
+}
+
+export async function clean(root: string, options: Options): Promise<Cleaning> {
+  const runs = listRunHomes(root);
+  const homes = new Set([root, ...runs.map(({ home }) => home)]);
+  const repository = findRepositoryHome(root);
+  const cleaning = startCleaning();
   const leases: Lease[] = [];
   try {
-    for (const home of homes) await takeHome(home, leases);
+    // A run of `do` has its ref before it has its folder.
+    for (const home of new Set([...homes, repository ?? root])) await takeHome(home, leases);
     for (const home of homes) await surveyHome(home, cleaning);
-    if (dryRun) return cleaning;
-    for (const folder of [...cleaning.staged, ...cleaning.forks]) await removeFolder(folder);
-    for (const file of cleaning.objects) fs.rmSync(file, { force: true });
-    return cleaning;
+    const orphans = repository === undefined ? [] : await listOrphanedHolds(root, repository);
+    cleaning.refs.push(...orphans.map((id) => HOLDS + id));
+    if (!options.dryRun) {
+      for (const folder of [...cleaning.staged, ...cleaning.forks]) await removeFolder(folder);
+      for (const file of cleaning.objects) fs.rmSync(file, { force: true });
+      for (const id of orphans) await letCommitGo(root, id);
+    }
   } finally {
     for (const lease of leases) lease.release();
   }
+  const copies = runs.filter(({ home, runId }) => fs.existsSync(runPlaces(home, runId).mirror));
+  if (copies.length === 0) return cleaning;
+  try {
+    const { cleanStoredFiles } = await import('./cluster/stored-files.ts');
+    return { ...cleaning, postgres: await cleanStoredFiles({ runs: copies, choose: 'passed', ...options }) };
+  } catch (error) {
+    if (!(error instanceof OperatorError)) throw error;
+    return { ...cleaning, notes: [...cleaning.notes, `The files in Postgres are kept. ${error.message}`] };
+  }
+}
+
+/** Removes one run's files from Postgres, whether or not the run has ended. */
+export async function cleanRun(root: string, runId: string, options: Options): Promise<Cleaning> {
+  const home = findRunHome(root, runId);
+  if (!fs.existsSync(runPlaces(home, runId).mirror)) {
+    const message = `Run ${runId} is not kept in Postgres. To free its snapshots, delete ${runPlaces(home, runId).folder} and clean.`;
+    throw new OperatorError('clean.local_run', message, { next: 'harnessie clean' });
+  }
+  const { cleanStoredFiles } = await import('./cluster/stored-files.ts');
+  return {
+    ...startCleaning(),
+    postgres: await cleanStoredFiles({ runs: [{ home, runId }], choose: 'all', ...options }),
+  };
+}
+
+function startCleaning(): Cleaning {
+  return { staged: [], forks: [], objects: [], refs: [], postgres: { runs: [], files: 0, bytes: 0 }, notes: [] };
+}
+
+/** The runs that hold a starting commit and have no folder. Where git cannot say, there are none. */
+async function listOrphanedHolds(root: string, home: string): Promise<string[]> {
+  const { stdout } = await tryGit(root, ['for-each-ref', '--format=%(refname:lstrip=2)', HOLDS]);
+  const ids = toLine(stdout).split('\n');
+  return ids.filter((id) => RUN_ID.test(id) && !lookAt(join(home, 'runs', id)));
 }
 
 /** The leases of the home and the workspace keep new runs out, and each run's own lease keeps out its resume. */

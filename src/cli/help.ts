@@ -50,7 +50,7 @@ const GROUPS: Readonly<Record<string, Readonly<Record<string, readonly string[]>
     pin: ['--yes'],
     'verify-inward-manifest': [''],
     'verify-manifest': ['docs/MANIFEST.yaml'],
-    clean: ['--dry-run'],
+    clean: ['--dry-run', RUN],
   },
   'Work with other programs:': {
     mcp: ['', '--max-usd 10'],

@@ -17,15 +17,10 @@ interface File {
 }
 
 export function shareObjects(local: Objects, server: ObjectServer): Objects {
-  const shared = new Set([EMPTY_TREE.hash]);
   /** Trees whose files are all here. */
   const complete = new Map([[EMPTY_TREE.hash, EMPTY_TREE]]);
 
-  const isShared = async (hash: string): Promise<boolean> =>
-    shared.has(hash) || (await server.findMissing('tree', [hash])).length === 0;
-
   function remember(tree: Tree): Tree {
-    shared.add(tree.hash);
     complete.set(tree.hash, tree);
     for (const hash of complete.keys())
       if (complete.size > KEPT_TREES && hash !== EMPTY_TREE.hash) complete.delete(hash);
@@ -79,8 +74,10 @@ export function shareObjects(local: Objects, server: ObjectServer): Objects {
     loadTree: async (hash: string): Promise<Tree> => complete.get(hash) ?? fetchTree(hash),
     async saveTree(tree: Tree, parent: Tree = EMPTY_TREE): Promise<void> {
       await local.saveTree(tree, parent);
-      if (!(await isShared(tree.hash))) {
-        const base = (await isShared(parent.hash)) ? parent : EMPTY_TREE;
+      // Asked every time, because `clean` may have removed what this process once sent.
+      const missing = await server.findMissing('tree', [tree.hash, parent.hash]);
+      if (tree.hash !== EMPTY_TREE.hash && missing.includes(tree.hash)) {
+        const base = missing.includes(parent.hash) ? EMPTY_TREE : parent;
         const changes = diffTrees(base, tree).map(({ path, after }) => ({ path, after }));
         await upload(filesIn(changes));
         await server.put('tree', new Map([[tree.hash, Buffer.from(JSON.stringify({ parent: base.hash, changes }))]]));
@@ -97,6 +94,21 @@ export function shareObjects(local: Objects, server: ObjectServer): Objects {
       return local.readBlob(hash);
     },
   };
+}
+
+/** Copies files, and trees with all their files, from one store to another. */
+export async function copyObjects(from: Objects, to: Objects, hashes: readonly string[]): Promise<void> {
+  let previous = EMPTY_TREE;
+  for (const hash of hashes) {
+    if (from.hasBlob(hash)) await to.writeBlob(await from.readBlob(hash));
+    else {
+      const tree = await from.loadTree(hash);
+      for (const file of filesIn(diffTrees(previous, tree)))
+        if (!to.hasBlob(file.hash)) await to.writeBlob(await from.readBlob(file.hash));
+      await to.saveTree(tree, previous);
+      previous = tree;
+    }
+  }
 }
 
 function filesIn(changes: readonly Change[]): File[] {

@@ -1,8 +1,10 @@
 /** Which files reach Postgres, and how they leave it. The model is scripted. */
 import { execFileSync } from 'node:child_process';
 import { expect, test } from 'vitest';
+import { openDatabase } from '../../src/store/postgres/database.ts';
+import { leaseRun } from '../../src/store/postgres/leases.ts';
 import { accept, done, shell } from '../support/model-server.ts';
-import { exits, gate, type TestProject, work } from '../support/project.ts';
+import { exits, gate, makeFolder, type TestProject, work } from '../support/project.ts';
 import { openCluster } from './cluster.ts';
 import { sql } from './servers.ts';
 
@@ -69,4 +71,41 @@ test('without git, what is in plain sight goes, and a clone inside follows its o
   await cluster.worker(project, {});
   exits(await project.run(...there), 0);
   expect(await stored('B')).toEqual(['B_manifest', 'B_staged']);
+});
+
+test("clean removes what only passed runs need, and a named run's files come back when it resumes", async () => {
+  await cluster.serve({ worker: ({ task }) => [accept, shell(`echo C_${task} > out`), done()] });
+  const shared = { both: 'C_shared', '.npmrc': 'C_private' };
+  const passed = cluster.project([work({ task: 'passed' })], inWorkspace(shared));
+  const halted = cluster.project([work({ task: 'halted', verify: gate('test -e mended') })], inWorkspace(shared));
+  await cluster.worker(passed, {});
+  exits(await passed.run(...there), 0);
+  exits(await halted.run(...there), 2);
+  const [id, all] = [passed.runId(), ['C_halted', 'C_passed', 'C_shared']];
+  exits(await passed.cli('clean', '--dry-run'), 0);
+  exits(await halted.cli('clean'), 0);
+
+  const database = await openDatabase(passed.env);
+  const client = await leaseRun(database, halted.runId());
+  expect(exits(await passed.cli('clean'), 0).stdout).toContain(`${halted.runId()} is active`);
+  await client.release().finally(database.close);
+  expect(await stored('C')).toEqual(all);
+
+  expect(JSON.parse(exits(await passed.cli('clean', '--json'), 0).stdout).postgres).toMatchObject({ runs: [id] });
+  expect(await stored('C')).toEqual(['C_halted', 'C_shared']);
+  const [stranger, offline] = [cluster.enrol(makeFolder()), makeFolder()];
+  exits(await stranger.cli('report', id), 0);
+  expect(exits(await stranger.cli('export', id, offline.root), 2).stderr).toContain('were removed from Postgres');
+  exits(await passed.cli('export', id, offline.root), 0);
+  for (const reader of [passed, offline]) expect(exits(await reader.cli('diff', id), 0).stdout).toContain('+C_passed');
+
+  exits(await halted.cli('clean', halted.runId()), 0);
+  expect(await stored('C')).toEqual([]);
+  exits(await halted.cli('clean'), 0);
+  halted.write({ 'workspace/mended': '' });
+  exits(await halted.resume(), 0);
+  // The worker has sent these very trees before.
+  const again = cluster.project([work({ task: 'passed' })], inWorkspace(shared));
+  exits(await again.run(...there), 0);
+  expect(await stored('C')).toEqual(all);
 });

@@ -21,6 +21,7 @@ import { replayMemory } from './memory.ts';
 import { findHeldVoyage, stageVoyages } from './operator-files.ts';
 import { pullWork } from './pull.ts';
 import { type ClusterRecord, isClusterRecord } from './record.ts';
+import { restoreStoredFiles } from './stored-files.ts';
 import { sparingIgnored } from './upload.ts';
 
 interface Client extends Opening {
@@ -33,6 +34,7 @@ export async function executeOnCluster(given: Omit<Client, 'record'>): Promise<E
   const { record } = run;
   if (!isClusterRecord(record)) throw new Error('The run is not in Postgres.');
   const client = { ...given, record };
+  await restoreStoredFiles(record.database, run.id, run.objects);
   const objects = shareObjects(run.objects, postgresObjects(record.database));
   const open = record.state.cluster?.open ? record.state.cluster.started.session : undefined;
   const held = open === undefined ? await findHeldVoyage(run) : undefined;

@@ -1,17 +1,20 @@
 /** Brings a run that is kept in Postgres to this machine, for the commands that read a run folder. */
 import fs from 'node:fs';
 import type { LoggedEvent } from '../../core/events.ts';
-import { OperatorError } from '../../core/problem.ts';
+import { errorCode, OperatorError } from '../../core/problem.ts';
 import type { RunState } from '../../core/state.ts';
 import { takeLease } from '../../store/lease.ts';
-import { runPlaces } from '../../store/places.ts';
+import { privateFolder, runPlaces } from '../../store/places.ts';
 import { type Database, openDatabase } from '../../store/postgres/database.ts';
 import { openMirror } from '../../store/postgres/mirror.ts';
 import { postgresObjects } from '../../store/postgres/object-server.ts';
 import { hasRun } from '../../store/postgres/postgres-store.ts';
+import { listRemoved } from '../../store/postgres/stored-files.ts';
 import { readRun } from '../../store/read-run.ts';
-import { shareObjects } from '../../workspace/shared-objects.ts';
+import { readObjects } from '../../workspace/objects.ts';
+import { copyObjects, shareObjects } from '../../workspace/shared-objects.ts';
 import type { Objects } from '../../workspace/workspace.ts';
+import { listRunHomes } from '../run-home.ts';
 import { objectsOf } from '../wire.ts';
 
 /** Every tree that `diff` or a delivery can ask for. */
@@ -52,7 +55,7 @@ async function pullRun(database: Database, home: string, id: string): Promise<vo
   }
   const attempts = new Map<string, string>();
   const { state, chain } = await readRun(home, id, (event) => noteAttempt(attempts, event));
-  if (chain.faults.length > 0) return;
+  if (chain.faults.length > 0 || (await listRemoved(database, id))) return;
   const local = objectsOf(home);
   const shared = shareObjects(local, postgresObjects(database));
   for (const hash of new Set([...listWork(state), ...attempts.values()]))
@@ -72,11 +75,25 @@ export async function pullRuns(
   }
 }
 
+/** Once `clean` has removed a run's files from Postgres, only the folder in which it did so has them. */
+async function copyCleaned(root: string, home: string, runId: string, env: NodeJS.ProcessEnv): Promise<void> {
+  const database = await openDatabase(env);
+  const removed = await listRemoved(database, runId).finally(database.close);
+  if (!removed) return;
+  const source = listRunHomes(root).findLast((run) => run.runId === runId)?.home ?? root;
+  await copyObjects(readObjects(privateFolder(source, 'objects')), objectsOf(home), removed).catch((error: unknown) => {
+    if (errorCode(error) !== 'workspace.object_damaged') throw error;
+    const message = `The files of run ${runId} were removed from Postgres. Export it from the folder where harnessie clean did that.`;
+    throw new OperatorError('export.cleaned', message);
+  });
+}
+
 /** Writes `home/runs/<id>` and what it needs, as a single machine would have. It no longer follows Postgres. */
-export async function exportRun(home: string, runId: string, env: NodeJS.ProcessEnv): Promise<string> {
+export async function exportRun(root: string, home: string, runId: string, env: NodeJS.ProcessEnv): Promise<string> {
   const places = runPlaces(home, runId);
   if (fs.existsSync(places.folder))
     throw new OperatorError('export.exists', `${places.folder} exists. Export to another folder.`);
+  await copyCleaned(root, home, runId, env);
   await pullRuns([{ home, runId }], env);
   if (!fs.existsSync(places.log))
     throw new OperatorError('run.unknown', `There is no run "${runId}" in this database.`, { next: 'harnessie runs' });

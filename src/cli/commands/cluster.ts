@@ -84,11 +84,11 @@ async function work({ root }: Context, _: [], flags: WorkerFlags): Promise<Answe
   return { exit: 0, data: { status: 'drained' }, lines: ['The worker has drained.'] };
 }
 
-async function exportFolder(_: Context, [runId, target]: [string, string]): Promise<Answer> {
+async function exportFolder(context: Context, [runId, target]: [string, string]): Promise<Answer> {
   const { resolve } = await import('node:path');
   const { quote } = await import('shlex');
   const { exportRun } = await import('../../app/cluster/pull.ts');
-  const folder = await exportRun(resolve(target), runId, process.env);
+  const folder = await exportRun(context.root, resolve(target), runId, process.env);
   const data = { status: 'exported', run_id: runId, folder };
   return {
     exit: 0,

@@ -43,4 +43,5 @@ export const MIGRATIONS: readonly string[] = [
     PRIMARY KEY (kind, hash)
   );
   `,
+  'ALTER TABLE harnessie.runs ADD removed text[]',
 ];
