@@ -161,3 +161,25 @@ test("line endings and the user's filters apply, and the repository's own filter
   expect([read('work'), read('new/a.log')]).toEqual([text({ 4: 'work', 8: 'later' }, '\r\n'), 'MADE\r\n']);
   expect(fs.existsSync(`${home}/ran`)).toBe(false);
 });
+
+test('files become folders, links and programs, also outside the cone of a sparse index', async () => {
+  const { root, at, git, put, commit } = makeRepository({ a: '1', 'b/c': '1', d: '1', e: '1', 'far/f': '1' });
+  const origin = git('rev-parse', 'HEAD');
+  git('switch', '-qc', 'run');
+  for (const path of ['a', 'b', 'd']) fs.rmSync(at(path), { recursive: true });
+  put({ 'a/-odd "é"\n*': '2', b: '2', 'far/f': '2' });
+  fs.symlinkSync('b', at('d'));
+  fs.chmodSync(at('e'), 0o755);
+  commit();
+  git('switch', '-q', 'main');
+  git('sparse-checkout', 'set', '--cone', '--sparse-index', '--skip-checks', 'a', 'b');
+  put({ e: 'edited' });
+  const branch = { name: 'run', tip: git('rev-parse', 'run'), origin, carried: undefined, checkout: root };
+  expect(await mergeBranch(root, branch)).toMatchObject({ kind: 'fast_forward', kept: ['e'] });
+  expect(git('write-tree')).toBe(git('rev-parse', 'run^{tree}'));
+  expect([git('status', '--porcelain'), git('diff', '--summary'), fs.existsSync(at('far'))]).toEqual([
+    ' M e',
+    '',
+    false,
+  ]);
+});

@@ -199,10 +199,12 @@ async function readFlags(git: Git): Promise<Flags> {
 
 /** A new entry has no flags, and a sparse checkout depends on them. */
 async function writeIndex(git: Git, from: Listing, to: Listing, flags: Flags): Promise<void> {
-  await git.run(['update-index', '-z', '--index-info'], fromRecords(toIndexInfo(from, to)));
+  // In a sparse index, git would add an entry beside the folder that stands for it.
+  const update = ['-c', 'index.sparse=false', 'update-index'];
+  await git.run([...update, '-z', '--index-info'], fromRecords(toIndexInfo(from, to)));
   const changed = listDifferences(from, to).filter((path) => to.has(path));
   for (const [flag, had] of Object.entries(flags)) {
     const paths = changed.filter((path) => had.has(path));
-    if (paths.length > 0) await git.run(['update-index', flag, '-z', '--stdin'], fromRecords(paths));
+    if (paths.length > 0) await git.run([...update, flag, '-z', '--stdin'], fromRecords(paths));
   }
 }

@@ -5,7 +5,7 @@ import { openDatabase } from '../../src/store/postgres/database.ts';
 import { leaseRun } from '../../src/store/postgres/leases.ts';
 import { accept, done, shell } from '../support/model-server.ts';
 import { exits, gate, makeFolder, type TestProject, work } from '../support/project.ts';
-import { openCluster } from './cluster.ts';
+import { openCluster, until } from './cluster.ts';
 import { sql } from './servers.ts';
 
 const cluster = await openCluster();
@@ -108,4 +108,28 @@ test("clean removes what only passed runs need, and a named run's files come bac
   const again = cluster.project([work({ task: 'passed' })], inWorkspace(shared));
   exits(await again.run(...there), 0);
   expect(await stored('C')).toEqual(all);
+});
+
+test('an abandoned run gives up its files, and can still be resumed', async () => {
+  await cluster.serve({ worker: [accept, shell('cat left > out'), done()] });
+  const project = cluster.project([work()], inWorkspace({ left: 'D_left' }));
+  const queue = cluster.newQueue();
+  const running = project.run(...cluster.flags(queue));
+  await until(
+    () =>
+      project.has('runs') &&
+      project.runId() &&
+      project.has(project.logPath()) &&
+      project.events('queue_unserved').length > 0,
+  );
+  project.kill('SIGKILL');
+  await running;
+  expect(await stored('D')).toEqual(['D_left']);
+  exits(await project.cli('clean', project.runId()), 0);
+  expect(await stored('D')).toEqual([]);
+  const resumed = project.resume();
+  await until(() => project.events('cluster_attached').length > 0);
+  await cluster.worker(project, { queue });
+  exits(await resumed, 0);
+  expect(project.read('workspace/out')).toBe('D_left');
 });
