@@ -85,6 +85,17 @@ test.each([
   for (const path of ['.env', 'conf/private.txt', 'keys/one']) expect(project.read(`workspace/${path}`)).toBe(SECRET);
 });
 
+test.each([
+  ['no list', {}],
+  ['a list that names other files', { '.harnessieignore': 'customers/\n!fixture.pem\n' }],
+])('a project with %s still hides environment files and keys', async (_, list) => {
+  const model = await serveModel({ worker: [accept, read('.env'), shell('cat .env tls/* fixture.pem'), done()] });
+  const files = { 'workspace/.env': SECRET, 'workspace/tls/a.key': SECRET, 'workspace/fixture.pem': 'let-through' };
+  exits(await makeProject(model, [work()], { ...files, ...list }).run(), 0);
+  expect(model.seen()).not.toContain(SECRET);
+  expect(model.seen().includes('let-through')).toBe('.harnessieignore' in list);
+});
+
 test('git stays usable when it never stored an unreadable file', async () => {
   const model = await serveModel({ worker: [accept, shell('git show HEAD:open'), done()] });
   const project = makeProject(model, [work()], HIDDEN);

@@ -2,7 +2,7 @@
 
 import { join, relative } from 'node:path';
 import { loadBoundary } from '../config/boundary.ts';
-import { loadUnreadable } from '../config/ignore-file.ts';
+import { loadProjectUnreadable } from '../config/ignore-file.ts';
 import { followLinks } from '../config/source-file.ts';
 import { OperatorError } from '../core/problem.ts';
 import { findPii } from '../policy/pii/find.ts';
@@ -42,7 +42,7 @@ export function previewBoundary(root: string, name: string, env: NodeJS.ProcessE
 
 /** Rules are relative to the workspace or, for a file outside it, to the root, as in a repository. */
 function isHidden(file: string, root: string, workspace: string): boolean {
-  const { matches } = loadUnreadable([root, workspace]);
+  const { matches } = loadProjectUnreadable(root, workspace);
   return [String, followLinks].some((resolve) => {
     const paths = [workspace, root].map((folder) => relative(resolve(folder), resolve(file)));
     return matches(paths.find((path) => !/^\.\.(?:\/|$)/.test(path)) ?? '', false);

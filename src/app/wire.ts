@@ -5,7 +5,7 @@ import { availableParallelism } from 'node:os';
 import { dirname, join } from 'node:path';
 import pLimit from 'p-limit';
 import type { Run, Workshop } from '../agent/run.ts';
-import { loadUnreadable } from '../config/ignore-file.ts';
+import { loadProjectUnreadable } from '../config/ignore-file.ts';
 import { openLedgerFile } from '../config/ledger-file.ts';
 import { OperatorError } from '../core/problem.ts';
 import type { Ceiling } from '../core/project.ts';
@@ -57,7 +57,7 @@ export function wireWorkshop(
     privateFolders: checkout ? homesAround(home, root) : STATE_FOLDERS.map((name) => join(home, name)),
     createdAt: (record.state.createdAt ?? 0) * 1000,
     ledger: checkout ? undefined : openLedgerFile(project.root),
-    unreadable: checkout?.unreadable ?? loadUnreadable([project.root, root]),
+    unreadable: checkout?.unreadable ?? loadProjectUnreadable(project.root, root),
     checkout,
     sandbox: admitOnce(env),
   };

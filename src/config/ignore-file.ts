@@ -1,6 +1,7 @@
 /** `.harnessieignore`: the workspace files that no agent may read, in gitignore's syntax. */
 import { join } from 'node:path';
 import ignore from 'ignore';
+import { packagePath } from '../core/package-path.ts';
 import { OperatorError } from '../core/problem.ts';
 import { isAbsent, readSource } from './source-file.ts';
 
@@ -14,6 +15,12 @@ export interface Unreadable {
 /** Each file is judged alone, so a `!` rule in one cannot reveal what another hides. */
 export function loadUnreadable(folders: readonly string[]): Unreadable {
   return compile([...new Set(folders)].map((folder) => readRules(join(folder, '.harnessieignore'))));
+}
+
+/** A project's own lists, over the default one. Only a `!` rule lets an environment file or a key through. */
+export function loadProjectUnreadable(root: string, workspace: string): Unreadable {
+  const own = [root, workspace].map((folder) => readRules(join(folder, '.harnessieignore')));
+  return compile([[...readRules(packagePath('templates/harnessieignore')), ...own.flat()], ...own]);
 }
 
 export function parseUnreadable(text: string): Unreadable {

@@ -1,6 +1,6 @@
 /** Changes for the viewer. Workspace files are stored verbatim, so each passes the run's sieve. */
 import { join } from 'node:path';
-import { loadUnreadable } from '../../config/ignore-file.ts';
+import { loadProjectUnreadable } from '../../config/ignore-file.ts';
 import { clip } from '../../core/clip.ts';
 import { errorMessage } from '../../core/problem.ts';
 import { privateFolder } from '../../store/places.ts';
@@ -45,7 +45,7 @@ async function loadWork({ home }: Reading, base: string, tree: string): Promise<
 }
 
 async function screenWork(root: string, { screen }: Reading, work: Work): Promise<FileDiff[]> {
-  const { matches } = loadUnreadable([root, join(root, 'workspace')]);
+  const { matches } = loadProjectUnreadable(root, join(root, 'workspace'));
   const { files, altered } = await siftChanges(work, screen.sift);
   return files.map((file) => {
     const path = screen.sift(file.path);
