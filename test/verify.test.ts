@@ -87,6 +87,24 @@ test('a reused folder loses its old report and keeps every other file', async ()
   expect(fs.readdirSync(p.path('../report/proofs'))).toEqual(['notes.txt']);
 });
 
+test('the folder under test does not choose its own judge, with or without a base', async () => {
+  const p = await repository();
+  p.write({ 'config/models.yaml': modelsFor(p.model.url) });
+  expect(exits(await p.verify(), 2).stderr).toContain('could pick its own judge');
+  expect(p.model.requests).toEqual([]);
+  exits(await p.verify('--models', 'config/models.yaml'), 0);
+});
+
+test("a project's workspace is judged without the files that the project hides", async () => {
+  const model = await serveModel({ verifier: [shell('cat open customers/*'), verdict('met')] });
+  const p = makeFolder();
+  p.write({ 'config/models.yaml': modelsFor(model.url), '.harnessieignore': 'customers/\n', 'claims.md': '- one\n' });
+  p.write({ 'workspace/customers/list': 'HIDDEN-VALUE', 'workspace/open': 'OPEN-TEXT' });
+  exits(await p.cli('verify', '--workspace', 'workspace', '--criteria', 'claims.md'), 0);
+  expect(model.seen()).toContain('OPEN-TEXT');
+  expect(model.seen()).not.toContain('HIDDEN-VALUE');
+});
+
 test('bad input writes no report', async () => {
   const p = await repository();
   p.write({ 'config/models.yaml': modelsFor(p.model.url), '../blank.md': '## Claims\n<!-- list them -->\n- \n' });

@@ -1,6 +1,7 @@
 /** What `do` and `verify` take from a checkout, what agents may not read of it, and how the operator is told. */
 
 import fs from 'node:fs';
+import { basename, dirname, join } from 'node:path';
 import { loadUnreadable, parseUnreadable, type Unreadable } from '../config/ignore-file.ts';
 import type { SomePaths } from '../core/events/repository.ts';
 import { packagePath } from '../core/package-path.ts';
@@ -26,7 +27,7 @@ interface Trust {
 }
 
 export function findUnreadable(root: string, { tracked, rules }: Trust): Unreadable {
-  const own = loadUnreadable([root]);
+  const own = loadUnreadable(isProjectWorkspace(root) ? [dirname(root), root] : [root]);
   const list = fs.readFileSync(packagePath('templates/harnessieignore'), 'utf8');
   const defaults = parseUnreadable([...(tracked ? [] : CREDENTIAL_FILES), list, rules].join('\n'));
   const always = parseUnreadable(`${rules}\n${PRIVATE_STORES}`);
@@ -38,6 +39,10 @@ export function findUnreadable(root: string, { tracked, rules }: Trust): Unreada
       always.matches(path, isFolder) ||
       (!known.has(path) && defaults.matches(path, isFolder)),
   };
+}
+
+function isProjectWorkspace(folder: string): boolean {
+  return basename(folder) === 'workspace' && fs.existsSync(join(dirname(folder), 'config/models.yaml'));
 }
 
 /** The paths below `root` that a commit holds, or without one, that are staged. Empty where git has no answer. */

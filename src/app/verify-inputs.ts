@@ -94,7 +94,7 @@ function readVerifier(request: VerifyRequest, workspace: string, env: NodeJS.Pro
   const { verifierPrompt, tier } = request;
   const prompt = verifierPrompt === undefined ? undefined : readText('--verifier-prompt', verifierPrompt);
   if (prompt?.trim() === '') throw refuse(`--verifier-prompt ${verifierPrompt} is empty.`);
-  const file = request.models ?? findProjectModels(request, workspace);
+  const file = request.models ?? findProjectModels(workspace);
   const resolved = resolveModels({ file }, env, { outside: workspace, takesModel: false });
   if (tier === undefined) return { ...resolved, prompt };
   const configured = TIERS.filter((name) => resolved.models.tiers[name]);
@@ -104,10 +104,10 @@ function readVerifier(request: VerifyRequest, workspace: string, env: NodeJS.Pro
   return { ...resolved, models: { ...resolved.models, routing }, prompt };
 }
 
-function findProjectModels({ base }: VerifyRequest, workspace: string): string | undefined {
+function findProjectModels(workspace: string): string | undefined {
   const file = resolve(PROJECT_MODELS);
   if (isAbsent(file)) return undefined;
-  if (base === undefined || ![file, followLinks(file)].some((path) => isInside(workspace, path))) return file;
+  if (![file, followLinks(file)].some((path) => isInside(workspace, path))) return file;
   throw refuse(
     `${PROJECT_MODELS} lies in the workspace, so the change under test could pick its own judge and where your key ` +
       'is sent. Pass a file that you trust with --models.',
