@@ -25,6 +25,18 @@ test('clean keeps a pending proposal, frees a decided one, and leaves the run wh
   exits(await project.resume(), 0);
 });
 
+test('clean keeps a decided copy for as long as it holds edits of the operator', async () => {
+  const { project, id, staged } = await stageVoyage();
+  exits(await project.cli('reject-maiden', id, 'build', '--feedback', 'Not so'), 0);
+  project.write({ [`${staged}/made.txt`]: 'mine', [`${staged}/notes/a`]: 'mine' });
+  project.write({ [`${staged}/__pycache__/a.pyc`]: 'litter', [`${staged}/node_modules/a/index.js`]: 'installed' });
+  expect(exits(await project.cli('clean'), 0).stdout).toContain('no snapshot holds made.txt, notes/a.');
+  expect(project.read(`${staged}/made.txt`)).toBe('mine');
+  for (const path of ['made.txt', 'notes/a']) fs.rmSync(project.path(`${staged}/${path}`));
+  exits(await project.cli('clean'), 0);
+  expect(project.has(staged)).toBe(false);
+});
+
 test('snapshots go only when no run is active and every log can be read', async () => {
   const { project, id } = await stageVoyage();
   const blobs = () => fs.readdirSync(project.path('.harnessie/objects/blobs'));

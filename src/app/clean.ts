@@ -1,6 +1,8 @@
 /** Frees what no run can need again. Whatever is in doubt stays. */
+
 import fs from 'node:fs';
 import { join } from 'node:path';
+import type { LoggedEvent } from '../core/events.ts';
 import { errorMessage, OperatorError } from '../core/problem.ts';
 import { describeFault } from '../store/chain.ts';
 import { type Lease, takeLease } from '../store/lease.ts';
@@ -12,9 +14,12 @@ import { findGarbage } from '../workspace/garbage.ts';
 import { toLine, tryGit } from '../workspace/git.ts';
 import { letCommitGo } from '../workspace/git-branch.ts';
 import { findRepositoryHome } from '../workspace/git-repository.ts';
+import { readObjects } from '../workspace/objects.ts';
 import { removeFolder } from '../workspace/open.ts';
 import type { StoredCleaning } from './cluster/stored-files.ts';
+import { namePaths } from './report-notes.ts';
 import { findRunHome, listRunHomes } from './run-home.ts';
+import { listStagedEdits } from './staged-edits.ts';
 
 const HOLDS = 'refs/harnessie/';
 const RUN_ID = /^\d{8}-\d{6}-\w+$/;
@@ -112,7 +117,7 @@ async function surveyHome(home: string, cleaning: Cleaning): Promise<void> {
   const doubts: string[] = [];
   for (const id of ids) {
     try {
-      cleaning.staged.push(...(await surveyRun(home, id, named)));
+      await surveyRun(home, id, named, cleaning);
     } catch (error) {
       doubts.push(`run ${id} cannot be read: ${errorMessage(error)}`);
     }
@@ -132,12 +137,12 @@ async function surveyHome(home: string, cleaning: Cleaning): Promise<void> {
   cleaning.notes.push(...doubts.map((doubt) => `Every snapshot in ${home} is kept, because ${doubt}`));
 }
 
-/** Adds each hash in the run's record to `named`, whatever field holds it, and gives its spare staged copies. */
-async function surveyRun(home: string, id: string, named: Set<string>): Promise<string[]> {
-  const proposed = new Set<string>();
+/** Adds each hash in the run's record to `named`, whatever field holds it, and sorts its spare staged copies. */
+async function surveyRun(home: string, id: string, named: Set<string>, cleaning: Cleaning): Promise<void> {
+  const proposed = new Map<string, LoggedEvent<'maiden_proposed'>>();
   if (!fs.existsSync(join(home, 'runs', id, 'events.jsonl'))) throw new Error('it has no events.jsonl');
   const { places, state, chain } = await readRun(home, id, (event) => {
-    if (event.kind === 'maiden_proposed') proposed.add(event.fingerprint);
+    if (event.kind === 'maiden_proposed') proposed.set(event.fingerprint, event);
   });
   const [fault] = chain.faults;
   if (fault) throw new Error(describeFault(fault));
@@ -152,9 +157,20 @@ async function surveyRun(home: string, id: string, named: Set<string>): Promise<
   const pending = new Set([...state.authority.proposals.values()].map(({ fingerprint }) => fingerprint));
   // A copy that 1.1 made and never proposed is in no snapshot.
   const isSpare = (name: string): boolean => proposed.has(name) || state.legacyGoal === undefined;
-  return listFolders(join(home, '.maiden', id))
-    .filter((name) => !pending.has(name) && isSpare(name))
-    .map((name) => join(home, '.maiden', id, name));
+  const objects = readObjects(privateFolder(home, 'objects'));
+  for (const name of listFolders(join(home, '.maiden', id)).filter((each) => !pending.has(each) && isSpare(each))) {
+    const folder = join(home, '.maiden', id, name);
+    const proposal = proposed.get(name);
+    const hashes = new Set(state.trees.values());
+    if (proposal?.native) hashes.add(proposal.staged_sha256);
+    const trees = await Promise.all([...hashes].map((hash) => objects.loadTree(hash)));
+    const paths = listStagedEdits(join(folder, 'workspace'), trees);
+    if (paths.length === 0) cleaning.staged.push(folder);
+    else
+      cleaning.notes.push(
+        `${folder} is kept, because no snapshot holds ${namePaths({ paths, changed: paths.length })}.`,
+      );
+  }
 }
 
 /** A run that is a link to a folder elsewhere still needs its snapshots. */
