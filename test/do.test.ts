@@ -52,7 +52,9 @@ describe('harnessie do', { timeout: 120_000 }, () => {
     expect(repository).toMatchObject({ baseline: { passed: false }, delivery: { changed: 1 } });
 
     const report = exits(await repo.cli('--root', 'test', 'report', id), 0).stdout;
-    expect(report).toMatch(/`npm test` passed on the result \(failed before.*uncommitted.*draft\.js.*merge harnessie/s);
+    expect(report).toMatch(
+      /`npm test` passed on the result \(failed before.*uncommitted.*draft\.js.*Merge: +harnessie .*merge \d/s,
+    );
     expect(await json(repo.cli('resume', id, '--json'), 0)).toMatchObject({ branch });
     expect(exits(await repo.cli('resume', id, '--goal', 'another'), 2).output).toMatch(/already made/);
     expect(repo.git('branch', '--format=%(refname:short)').split('\n')).toEqual([branch, 'main']);

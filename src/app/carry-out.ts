@@ -21,8 +21,6 @@ import { LAUNCH_KEY, type Launch, type Setup } from './setup.ts';
 import { wireRun } from './wire.ts';
 import { openRecord } from './with-record.ts';
 
-export { LAUNCH_KEY };
-
 export interface Start {
   readonly id: string;
   /** It must survive JSON, and hold no key. */

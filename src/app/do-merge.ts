@@ -12,10 +12,10 @@ import { findCommit, runGit, toLine, tryGit } from '../workspace/git.ts';
 import { type Merged, mergeBranch, type Refused } from '../workspace/git-merge.ts';
 import { isAncestor } from '../workspace/git-merge-commit.ts';
 import { findRepository } from '../workspace/git-repository.ts';
-import { LAUNCH_KEY } from './carry-out.ts';
 import { type DoLaunch, isDoLaunch } from './do-launch.ts';
 import { findRunHome } from './run-home.ts';
 import type { Launch } from './setup.ts';
+import { LAUNCH_KEY } from './setup.ts';
 
 type Delivery = RepositoryEvents['branch_created'];
 

@@ -14,6 +14,7 @@ import { type Listener, openRecorder, type Recorder } from '../store/recorder.ts
 import { removeFolder } from '../workspace/open.ts';
 import { adaptSetup } from './adapt-models.ts';
 import { builtinProject } from './builtin-project.ts';
+import { boundaryOf } from './carry-out.ts';
 import { previewOf } from './preflight.ts';
 import type { Supervision } from './run-options.ts';
 import type { Setup } from './setup.ts';
@@ -106,6 +107,7 @@ async function holdTrial(
     { kind: 'verify_start', ...facts, git_rev: subject.gitRev, base: subject.base?.commit },
   );
   const setup = adaptSetup(toSetup(home, trial), { adaptModels });
+  await record.raiseBoundary(boundaryOf(setup.project, id, env));
   const run = wireRun(setup, { id, record, goal: '', env, signal });
   if (verifier) onPreview?.(previewOf(run, setup));
   const findings = await judgeSubject(run, trial).catch((error: unknown) =>

@@ -67,16 +67,14 @@ function describeNewTests({ new_tests: found, checks }: RepositoryReport): Line[
   return [toned('warn', `  ! ${why}: ${files}`)];
 }
 
-/** `git` is the program with whatever it needs to find the repository from the current folder. */
-export function describeBranch({ delivery, commit, carried }: RepositoryReport, git: string): Line[] {
+/** `git` is the program with whatever it needs to find the repository from the current folder. `merge` is a whole command. */
+export function describeBranch({ delivery, commit }: RepositoryReport, git: string, merge: string): Line[] {
   if (!delivery) return [toned('warn', '! No branch was made, because nothing that git tracks was changed.')];
   const { branch } = delivery;
   const range = quote(`${commit.slice(0, 12)}..${branch}`);
-  // Git refuses to merge over the very changes that the branch holds.
-  const stash = carried.changed > 0 ? `${git} stash --include-untracked && ` : '';
   return [
     toned('good', `✓ The work is on the branch ${branch}. Your checkout is as it was.`),
     `  Review: ${git} log --reverse --patch ${range}`,
-    `  Merge:  ${stash}${git} merge ${quote(branch)}`,
+    `  Merge:  ${merge}`,
   ];
 }

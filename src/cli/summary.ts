@@ -49,7 +49,14 @@ function describeWaiting({ waiting, run_id }: RunReport, { pasteable }: Context)
 function describeDelivery({ repository, status, halt, run_id }: RunReport, { root, pasteable }: Context): Line[] {
   if (!repository) return [];
   if (status === 'passed')
-    return ['', ...describeBranch(repository, root === process.cwd() ? 'git' : `git -C ${quote(root)}`)];
+    return [
+      '',
+      ...describeBranch(
+        repository,
+        root === process.cwd() ? 'git' : `git -C ${quote(root)}`,
+        pasteable(`harnessie merge ${run_id}`),
+      ),
+    ];
   return halt ? [pasteable(`  No branch was made. See the work so far: harnessie diff ${run_id}`)] : [];
 }
 
