@@ -1,8 +1,8 @@
 /** The secret and injection scanners: speed on the project's own source, and growth on text built to slow them. */
 import fs from 'node:fs';
 import { join } from 'node:path';
-import { quarantineFenced, scanForInjection } from '../src/policy/quarantine.ts';
-import { findSecrets } from '../src/policy/secrets.ts';
+import { quarantineFenced, scanForInjection } from '../src/policy/injection/quarantine.ts';
+import { findSecrets } from '../src/policy/secrets/find.ts';
 import { interleave, type Row, time } from './support/measure.ts';
 
 const MB = 1_000_000;

@@ -5,8 +5,8 @@ import fs from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { type Browser, chromium } from 'playwright-core';
-import { openRecord } from '../src/app/with-record.ts';
 import type { RunEvent } from '../src/core/events.ts';
+import { openRecord } from '../src/run/record.ts';
 import type { Row } from './support/measure.ts';
 
 const TURNS_PER_ATTEMPT = 250;

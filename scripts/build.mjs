@@ -62,7 +62,7 @@ function readNotice(folder) {
 /** Temporal's bundler takes seconds, so its output is kept until the workflow's sources or the SDK change. */
 async function bundleWorkflow() {
   const sources = [
-    'src/temporal/workflow.ts',
+    'src/cluster/temporal/workflow.ts',
     'src/graph/scheduler.ts',
     'node_modules/@temporalio/worker/package.json',
   ];
@@ -71,7 +71,7 @@ async function bundleWorkflow() {
   if (!fs.existsSync(cached)) {
     const { bundleWorkflowCode, DefaultLogger } = await import('@temporalio/worker');
     const { code } = await bundleWorkflowCode({
-      workflowsPath: resolve('src/temporal/workflow.ts'),
+      workflowsPath: resolve('src/cluster/temporal/workflow.ts'),
       logger: new DefaultLogger('WARN'),
     });
     fs.mkdirSync(dirname(cached), { recursive: true });

@@ -1,6 +1,6 @@
 import { execFileSync } from 'node:child_process';
 import { describe, expect, test } from 'vitest';
-import { resolveModels } from '../src/config/user-models.ts';
+import { resolveModels } from '../src/config/models/user-models.ts';
 import { accept, call, done, type Play, read, serveModel, shell, verdict, write } from './support/model-server.ts';
 import { exits, makeFolder, type Result } from './support/project.ts';
 

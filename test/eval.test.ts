@@ -3,7 +3,7 @@ import fs from 'node:fs';
 import { resolve } from 'node:path';
 import { describe, expect, test } from 'vitest';
 import { parse } from 'yaml';
-import { SCENARIOS } from '../src/config/eval-scenarios.ts';
+import { SCENARIOS } from '../src/evals/scenario-schemas.ts';
 import { accept, done, type Play, read, serveModel, shell, verdict, write } from './support/model-server.ts';
 import { exits, makeFolder, modelsFor } from './support/project.ts';
 

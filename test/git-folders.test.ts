@@ -1,9 +1,9 @@
 import { execFileSync } from 'node:child_process';
 import * as fs from 'node:fs';
 import { expect, test } from 'vitest';
-import { ownGitFolders } from '../src/tools/git-folders.ts';
-import { hiddenPaths } from '../src/tools/unreadable.ts';
-import { findCommit } from '../src/workspace/git.ts';
+import { ownGitFolders } from '../src/change/git-folders.ts';
+import { hiddenPaths } from '../src/change/unreadable.ts';
+import { findCommit } from '../src/workspace/git/git.ts';
 import { openObjects } from '../src/workspace/objects.ts';
 import { forkWorkspace, openWorkspace } from '../src/workspace/open.ts';
 import { at, forEachBackend, write } from './support/backends.ts';

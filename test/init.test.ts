@@ -5,10 +5,10 @@ import { dirname, join, resolve } from 'node:path';
 import { split } from 'shlex';
 import { describe, expect, onTestFinished, test } from 'vitest';
 import { parse } from 'yaml';
-import { detectTestCommand } from '../src/app/detect-tests.ts';
-import { initProject } from '../src/app/init.ts';
-import { checkInward } from '../src/app/manifests.ts';
+import { initProject } from '../src/app/project/init.ts';
 import { loadUnreadable } from '../src/config/ignore-file.ts';
+import { checkInward } from '../src/run/manifests.ts';
+import { detectTestCommand } from '../src/toolchains/detect.ts';
 
 const WORKFLOW = 'workflows/build-and-verify.yaml';
 const manifest = (script: string, more = {}) => JSON.stringify({ scripts: { test: script }, ...more });

@@ -5,15 +5,21 @@ import { expect, test } from 'vitest';
 /** A folder imports from itself and from earlier groups. */
 const GROUPS = [
   ['core'],
+  ['compat'],
   ['policy', 'graph'],
-  ['config', 'store', 'workspace', 'sandbox', 'providers', 'memory'],
+  ['config', 'store', 'workspace', 'sandbox', 'providers', 'memory', 'toolchains'],
   ['egress'],
+  ['change'],
   ['tools'],
-  ['agent'],
+  ['workers'],
+  ['gate'],
   ['phases'],
+  ['run'],
+  ['reports'],
   ['app'],
+  ['cluster', 'evals'],
   ['library'],
-  ['web', 'mcp', 'temporal', 'index.ts', 'testing.ts'],
+  ['web', 'mcp', 'index.ts', 'testing.ts'],
   ['cli'],
 ];
 
@@ -51,7 +57,7 @@ function findBreaches(file: string, source: string) {
 test('every source file imports only from the groups above it', () => {
   const files = fs
     .readdirSync('src', { recursive: true, encoding: 'utf8' })
-    .filter((file) => file.endsWith('.ts') && !file.endsWith('.test.ts'));
+    .filter((file) => /\.tsx?$/.test(file) && !file.endsWith('.test.ts'));
   expect(files).toContain('core/model.ts');
   expect(files.flatMap((file) => findBreaches(file, fs.readFileSync(`src/${file}`, 'utf8')))).toEqual([]);
 });

@@ -1,12 +1,12 @@
 import fs from 'node:fs';
 import fc from 'fast-check';
 import { describe, expect, test } from 'vitest';
-import { checkInward } from '../src/app/manifests.ts';
-import { applyPin, planPin } from '../src/app/pin.ts';
-import { hashPolicy } from '../src/config/policy-hash.ts';
-import { emitString } from '../src/config/policy-scalar.ts';
-import { parseTree } from '../src/config/yaml-tree.ts';
+import { applyPin, planPin } from '../src/app/project/pin.ts';
+import { hashPolicy } from '../src/compat/policy-hash.ts';
+import { emitString } from '../src/compat/policy-scalar.ts';
+import { parseTree } from '../src/config/documents/yaml-tree.ts';
 import { sha256 } from '../src/core/hash.ts';
+import { checkInward } from '../src/run/manifests.ts';
 import { exits, makeProject, work } from './support/project.ts';
 
 const MANIFEST = 'INWARD_MANIFEST.yaml';

@@ -2,7 +2,7 @@
 import { execFileSync } from 'node:child_process';
 import fs from 'node:fs';
 import { expect, test, vi } from 'vitest';
-import { buildWorkflow } from '../src/app/do-workflow.ts';
+import { buildWorkflow } from '../src/app/do/workflow.ts';
 import { sha256 } from '../src/core/hash.ts';
 import { packet, plan } from './support/delegation.ts';
 import { accept, done, read, serveModel, shell, verdict } from './support/model-server.ts';

@@ -1,6 +1,6 @@
 /** A model that is sent a key and has no price is never taken for free. */
 import { expect, test } from 'vitest';
-import { resolveModels } from '../src/config/user-models.ts';
+import { resolveModels } from '../src/config/models/user-models.ts';
 import { foldSpend, isCostUnknown, noSpend } from '../src/core/spend.ts';
 import { setUpRepository } from './support/mcp-roots.ts';
 import { exits, makeFolder } from './support/project.ts';

@@ -1,16 +1,16 @@
 /** Files as people save and type them give the value of the clean file, or a message that names the cause. */
 import { join } from 'node:path';
 import { describe, expect, test } from 'vitest';
-import { validateProject } from '../src/app/validate.ts';
+import { validateProject } from '../src/app/project/validate.ts';
+import { readSource } from '../src/config/documents/source-file.ts';
 import { loadUnreadable } from '../src/config/ignore-file.ts';
-import { openLedgerFile } from '../src/config/ledger-file.ts';
+import { openLedgerFile } from '../src/config/ledger/file.ts';
 import { loadLedger, loadProject } from '../src/config/project.ts';
-import { readSource } from '../src/config/source-file.ts';
 import { isDue, parseFact } from '../src/memory/fact.ts';
 import { listLinks, withoutEntry } from '../src/memory/index-file.ts';
 import { parseRecord } from '../src/phases/panel/parse-record.ts';
 import { arbitrationOf } from '../src/phases/panel/record.ts';
-import { listCriteria } from '../src/policy/criteria.ts';
+import { listCriteria } from '../src/policy/verdicts/criteria.ts';
 import { writeConfig } from './support/config-files.ts';
 import { ARBITRATED } from './support/record-sample.ts';
 

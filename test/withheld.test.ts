@@ -1,12 +1,12 @@
 /** What a run withholds stays withheld from whoever reads it later. The models are scripted. */
 import fs from 'node:fs';
 import { expect, test } from 'vitest';
-import { readDiff } from '../src/app/diff.ts';
-import { LAUNCH_KEY } from '../src/app/setup.ts';
-import { takeSnapshot } from '../src/app/view/snapshot.ts';
-import { withRecord } from '../src/app/with-record.ts';
 import { resume, runGoal } from '../src/index.ts';
-import { REDACTION } from '../src/policy/secrets.ts';
+import { REDACTION } from '../src/policy/secrets/find.ts';
+import { readDiff } from '../src/reports/diff.ts';
+import { takeSnapshot } from '../src/reports/viewer/snapshot.ts';
+import { withRecord } from '../src/run/record.ts';
+import { LAUNCH_KEY } from '../src/run/setup.ts';
 import { initRepository } from './support/git-fixture.ts';
 import { accept, call, done, type Play, read, serveModel, shell, verdict } from './support/model-server.ts';
 import { exits, makeFolder, modelsFor } from './support/project.ts';

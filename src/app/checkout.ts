@@ -2,16 +2,16 @@
 
 import fs from 'node:fs';
 import { basename, dirname, join } from 'node:path';
+import { NAMED_PATHS } from '../change/recover.ts';
 import { loadUnreadable, parseUnreadable, type Unreadable } from '../config/ignore-file.ts';
 import type { SomePaths } from '../core/events/repository.ts';
 import { packagePath } from '../core/package-path.ts';
-import { CREDENTIAL_FILES } from '../policy/carry.ts';
-import { NAMED_PATHS } from '../tools/recover.ts';
-import { toRecords, tryGit } from '../workspace/git.ts';
-import { importCheckout, type LeftBehind } from '../workspace/git-import.ts';
+import { CREDENTIAL_FILES } from '../policy/secrets/carry.ts';
+import { namePaths } from '../reports/notes.ts';
+import { toRecords, tryGit } from '../workspace/git/git.ts';
+import { importCheckout, type LeftBehind } from '../workspace/git/import.ts';
 import { parentsOf } from '../workspace/tree.ts';
 import type { Objects } from '../workspace/workspace.ts';
-import { namePaths } from './report-notes.ts';
 
 /** Where a project keeps unfiltered turns and real values. No `!` line lets these through. */
 const PRIVATE_STORES = '.harnessie/\n.boundary/';
@@ -55,7 +55,7 @@ export async function readCommittedRules(root: string, commit: string): Promise<
   return new TextDecoder().decode((await tryGit(root, ['cat-file', 'blob', `${commit}:./.harnessieignore`])).stdout);
 }
 
-/** Takes the checkout below `root` as it stands, by the rule of policy/carry.ts. */
+/** Takes the checkout below `root` as it stands, by the rule of policy/secrets/carry.ts. */
 export async function takeCheckout(
   root: string,
   objects: Objects,

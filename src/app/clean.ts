@@ -2,8 +2,11 @@
 
 import fs from 'node:fs';
 import { join } from 'node:path';
+import type { StoredCleaning } from '../cluster/stored-files.ts';
 import type { LoggedEvent } from '../core/events.ts';
 import { errorMessage, OperatorError } from '../core/problem.ts';
+import { namePaths } from '../reports/notes.ts';
+import { findRunHome, listRunHomes } from '../run/homes.ts';
 import { describeFault } from '../store/chain.ts';
 import { type Lease, takeLease } from '../store/lease.ts';
 import { readLines } from '../store/lines.ts';
@@ -11,15 +14,12 @@ import { privateFolder, runPlaces } from '../store/places.ts';
 import { readRun } from '../store/read-run.ts';
 import { lookAt } from '../workspace/disk.ts';
 import { findGarbage } from '../workspace/garbage.ts';
-import { toLine, tryGit } from '../workspace/git.ts';
-import { letCommitGo } from '../workspace/git-branch.ts';
-import { findRepositoryHome } from '../workspace/git-repository.ts';
+import { letCommitGo } from '../workspace/git/branch.ts';
+import { toLine, tryGit } from '../workspace/git/git.ts';
+import { findRepositoryHome } from '../workspace/git/repository.ts';
 import { readObjects } from '../workspace/objects.ts';
 import { removeFolder } from '../workspace/open.ts';
-import type { StoredCleaning } from './cluster/stored-files.ts';
-import { namePaths } from './report-notes.ts';
-import { findRunHome, listRunHomes } from './run-home.ts';
-import { listStagedEdits } from './staged-edits.ts';
+import { listStagedEdits } from './project/staged-edits.ts';
 
 const HOLDS = 'refs/harnessie/';
 const RUN_ID = /^\d{8}-\d{6}-\w+$/;
@@ -64,7 +64,7 @@ export async function clean(root: string, options: Options): Promise<Cleaning> {
   const copies = runs.filter(({ home, runId }) => fs.existsSync(runPlaces(home, runId).mirror));
   if (copies.length === 0) return cleaning;
   try {
-    const { cleanStoredFiles } = await import('./cluster/stored-files.ts');
+    const { cleanStoredFiles } = await import('../cluster/stored-files.ts');
     return { ...cleaning, postgres: await cleanStoredFiles({ runs: copies, choose: 'passed', ...options }) };
   } catch (error) {
     if (!(error instanceof OperatorError)) throw error;
@@ -79,7 +79,7 @@ export async function cleanRun(root: string, runId: string, options: Options): P
     const message = `Run ${runId} is not kept in Postgres. To free its snapshots, delete ${runPlaces(home, runId).folder} and clean.`;
     throw new OperatorError('clean.local_run', message, { next: 'harnessie clean' });
   }
-  const { cleanStoredFiles } = await import('./cluster/stored-files.ts');
+  const { cleanStoredFiles } = await import('../cluster/stored-files.ts');
   return {
     ...startCleaning(),
     postgres: await cleanStoredFiles({ runs: [{ home, runId }], choose: 'all', ...options }),

@@ -1,5 +1,5 @@
-import { type Audit, auditRun } from '../app/audit.ts';
 import type { LoggedEvent } from '../core/events.ts';
+import { type Audit, auditRun } from '../reports/audit.ts';
 import type { Answer } from './answer.ts';
 import { type Line, outputLost, print, toned } from './terminal.ts';
 import { describeEvent } from './timeline.ts';

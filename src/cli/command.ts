@@ -22,6 +22,6 @@ export function answerWith<Args extends unknown[], Options>(
 async function refreshRuns(command: Command, { root }: Context): Promise<void> {
   const namesRun = command.registeredArguments[0]?.name() === 'run_id';
   if (!process.env.HARNESSIE_POSTGRES_URL || !(namesRun || command.name() === 'runs')) return;
-  const { followCluster } = await import('../app/follow-cluster.ts');
+  const { followCluster } = await import('../cluster/follow.ts');
   await followCluster(root, namesRun ? command.processedArgs[0] : undefined, process.env);
 }

@@ -1,6 +1,6 @@
 import { resolve } from 'node:path';
 import type { Command, Option } from 'commander';
-import { listRunHomes } from '../app/run-home.ts';
+import { listRunHomes } from '../run/homes.ts';
 import { findCommand } from './help.ts';
 
 /** A shell inserts a candidate as it is, and a repository can name a run's folder anything. */

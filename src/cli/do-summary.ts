@@ -1,7 +1,7 @@
 /** The parts of a summary that a maintainer reads before merging a branch. */
 import { quote } from 'shlex';
-import type { RepositoryReport } from '../app/do-report.ts';
-import type { RunReport } from '../app/report.ts';
+import type { RunReport } from '../reports/report.ts';
+import type { RepositoryReport } from '../reports/repository.ts';
 import { type Line, toned } from './terminal.ts';
 import { brief, counted, somePaths } from './wording.ts';
 

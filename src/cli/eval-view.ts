@@ -1,10 +1,11 @@
 /** The scorecards of `eval`, as text and as data. */
-import type { Card } from '../app/evals/live.ts';
-import type { Row } from '../app/evals/live-rows.ts';
-import type { Skip } from '../app/evals/live-targets.ts';
-import type { Trial } from '../app/evals/live-trials.ts';
-import type { Score } from '../app/evals/suites.ts';
+
 import type { Amount } from '../core/spend.ts';
+import type { Card } from '../evals/live.ts';
+import type { Row } from '../evals/live-rows.ts';
+import type { Skip } from '../evals/live-targets.ts';
+import type { Trial } from '../evals/live-trials.ts';
+import type { Score } from '../evals/suites.ts';
 import type { Answer } from './answer.ts';
 import { type Line, toned } from './terminal.ts';
 import { cost, counted } from './wording.ts';

@@ -1,4 +1,4 @@
-import type { Finding } from '../app/doctor.ts';
+import type { Finding } from '../app/project/doctor.ts';
 import type { Context } from './answer.ts';
 import { describeProblem } from './failure.ts';
 import { block, type Line, toned } from './terminal.ts';

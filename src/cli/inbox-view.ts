@@ -1,7 +1,7 @@
 /** The inbox as text. What an agent wrote is quoted, so that it cannot pass for an item or a command. */
 import { quote } from 'shlex';
-import type { InboxListing } from '../app/inbox.ts';
-import type { InboxItem } from '../app/inbox-items.ts';
+import type { InboxListing } from '../reports/inbox.ts';
+import type { InboxItem } from '../reports/inbox-items.ts';
 import type { Context } from './answer.ts';
 import { revealUnseen } from './approval-prompt.ts';
 import { block, type Line, toned } from './terminal.ts';

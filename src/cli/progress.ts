@@ -1,11 +1,11 @@
 /** What a run shows while it works, on standard error. */
 import { join } from 'node:path';
-import { describeGuard, describeMove, describePolicy, readPolicy } from '../app/report-routing.ts';
-import type { Preview } from '../app/run-options.ts';
 import type { LoggedEvent } from '../core/events.ts';
 import { isCostUnknown } from '../core/spend.ts';
 import type { RunState } from '../core/state.ts';
 import type { Claim } from '../core/verdict.ts';
+import { describeGuard, describeMove, describePolicy, readPolicy } from '../reports/routing.ts';
+import type { Preview } from '../run/options.ts';
 import { hasLiveLine, type Line, printAside, setLiveLine, toned } from './terminal.ts';
 import { brief, cost, counted, dollars, grouped, somePaths } from './wording.ts';
 

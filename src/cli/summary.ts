@@ -1,7 +1,7 @@
 /** The summary that `do`, `run`, `resume` and `report` print. */
 import { quote } from 'shlex';
-import type { PacketReport, PhaseReport, RunReport } from '../app/report.ts';
-import { describePolicy } from '../app/report-routing.ts';
+import type { PacketReport, PhaseReport, RunReport } from '../reports/report.ts';
+import { describePolicy } from '../reports/routing.ts';
 import type { Answer, Context } from './answer.ts';
 import { describeBranch, describeRepository } from './do-summary.ts';
 import { block, type Line, toned } from './terminal.ts';

@@ -1,11 +1,11 @@
 /** Carries a run in the foreground: its preview, its progress, the ways to stop it, and its summary. */
 
 import { resolve } from 'node:path';
-import type { Cluster } from '../app/cluster/cluster.ts';
-import { readReport } from '../app/report.ts';
-import type { Preview, RunOutcome, Supervision } from '../app/run-options.ts';
+import type { Cluster } from '../cluster/cluster.ts';
 import type { LoggedEvent } from '../core/events.ts';
 import { errorCode } from '../core/problem.ts';
+import { readReport } from '../reports/report.ts';
+import type { Preview, RunOutcome, Supervision } from '../run/options.ts';
 import type { Answer, Context } from './answer.ts';
 import { openApprovalPrompt } from './approval-prompt.ts';
 import type { RunFlags } from './commands/run-flags.ts';
@@ -71,7 +71,7 @@ function clusterFor(
 ): Cluster {
   return {
     choice: { address, namespace, taskQueue, containedQueue, leaseSeconds, setup },
-    openEngine: async (choice) => (await import('../temporal/engine.ts')).openEngine(choice, process.env),
+    openEngine: async (choice) => (await import('../cluster/temporal/engine.ts')).openEngine(choice, process.env),
     detaches: (): boolean => errorCode(signal.reason) !== 'SIGINT',
   };
 }

@@ -2,13 +2,13 @@ import { resolve } from 'node:path';
 import * as z from 'zod';
 import type { Problem } from '../core/problem.ts';
 import type { ApprovalPolicy } from '../core/project.ts';
-import { type DocumentKind, hasErrors, readDocument } from './document.ts';
-import { schemaVersion, text } from './fields.ts';
-import { deepFreeze } from './freeze.ts';
-import { salvage } from './schema-issues.ts';
-import { readSource } from './source-file.ts';
-import { findClosest } from './suggest.ts';
-import { checkToolName, TOOL_NAMES, widenDenials } from './tool-names.ts';
+import { type DocumentKind, hasErrors, readDocument } from './documents/document.ts';
+import { schemaVersion, text } from './documents/fields.ts';
+import { deepFreeze } from './documents/freeze.ts';
+import { salvage } from './documents/schema-issues.ts';
+import { readSource } from './documents/source-file.ts';
+import { findClosest } from './documents/suggest.ts';
+import { checkToolName, TOOL_NAMES, widenDenials } from './tools/names.ts';
 
 const rules = z.array(z.strictObject({ tool: text, phase: text.optional().describe('Default: every phase.') }));
 

@@ -4,9 +4,9 @@ import * as z from 'zod';
 import type { Problem } from '../core/problem.ts';
 import type { BoundarySettings } from '../core/project.ts';
 import { loadApprovalPolicy } from './approval-policy.ts';
-import { type DocumentKind, hasErrors, readDocument } from './document.ts';
-import { schemaVersion, text } from './fields.ts';
-import { deepFreeze } from './freeze.ts';
+import { type DocumentKind, hasErrors, readDocument } from './documents/document.ts';
+import { schemaVersion, text } from './documents/fields.ts';
+import { deepFreeze } from './documents/freeze.ts';
 
 const DEFAULT_GRANTS = 'config/rehydration-grants.yaml';
 

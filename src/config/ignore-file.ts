@@ -3,7 +3,7 @@ import { join } from 'node:path';
 import ignore from 'ignore';
 import { packagePath } from '../core/package-path.ts';
 import { OperatorError } from '../core/problem.ts';
-import { isAbsent, readSource } from './source-file.ts';
+import { isAbsent, readSource } from './documents/source-file.ts';
 
 export interface Unreadable {
   /** The rules of every file in order, without comments. Empty when nothing is unreadable. */

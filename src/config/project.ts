@@ -4,21 +4,21 @@ import { join, resolve } from 'node:path';
 import type { Problem } from '../core/problem.ts';
 import type { Project } from '../core/project.ts';
 import { loadBoundary } from './boundary.ts';
-import { loadCascade } from './cascade.ts';
-import { hasErrors } from './document.ts';
-import { deepFreeze } from './freeze.ts';
-import { loadLedger } from './ledger.ts';
-import { loadModels } from './models.ts';
-import type { ProjectOutline } from './phase-routes.ts';
+import { hasErrors } from './documents/document.ts';
+import { deepFreeze } from './documents/freeze.ts';
+import { displayPath, followLinks } from './documents/source-file.ts';
+import { loadLedger } from './ledger/ledger.ts';
+import { loadCascade } from './models/cascade.ts';
+import { loadModels } from './models/models.ts';
 import { loadRoles } from './roles.ts';
-import { displayPath, followLinks } from './source-file.ts';
-import { loadToolSettings } from './tool-settings.ts';
+import { loadToolSettings } from './tools/settings.ts';
+import type { ProjectOutline } from './workflow/routes.ts';
 
 export { loadApprovalPolicy } from './approval-policy.ts';
 export { DEFAULT_BOUNDARY } from './boundary.ts';
-export { DEFAULT_CASCADE } from './cascade.ts';
-export { DEFAULT_LEDGER } from './ledger.ts';
-export { DEFAULT_TOOL_SETTINGS } from './tool-settings.ts';
+export { DEFAULT_LEDGER } from './ledger/ledger.ts';
+export { DEFAULT_CASCADE } from './models/cascade.ts';
+export { DEFAULT_TOOL_SETTINGS } from './tools/settings.ts';
 export { loadLedger, loadModels };
 
 interface LoadedProject {

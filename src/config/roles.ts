@@ -2,8 +2,8 @@ import { join, posix } from 'node:path';
 import type { RoleKind } from '../core/model.ts';
 import type { Problem } from '../core/problem.ts';
 import type { Role } from '../core/project.ts';
-import { fileProblem, foldName, listNames, readSource } from './source-file.ts';
-import { quote } from './suggest.ts';
+import { fileProblem, foldName, listNames, readSource } from './documents/source-file.ts';
+import { quote } from './documents/suggest.ts';
 
 const FOLDERS: readonly (readonly [RoleKind, string, RegExp])[] = [
   ['orchestrator', 'agents', /^orchestrator\.md$/],

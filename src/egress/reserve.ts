@@ -10,7 +10,7 @@ import {
   reserveWithin,
   smallestOutput,
   worstCase,
-} from '../policy/budget.ts';
+} from '../policy/models/budget.ts';
 import type { Egress } from './egress.ts';
 
 const POLL_MS = 100;

@@ -1,7 +1,7 @@
 /** The boundary over a whole request. A model's own turns go back to it unchanged: it wrote them, and may have signed them. */
 import { mapStrings } from '../core/map-strings.ts';
 import type { Exchange, Prompt, ToolSpec } from '../core/model.ts';
-import type { Sieve } from '../policy/sieve.ts';
+import type { Sieve } from '../policy/secrets/sieve.ts';
 
 export interface Screened {
   readonly prompt: Prompt;

@@ -1,9 +1,10 @@
 /** `verify` for a caller that has its claims as a list, and no criteria file. */
-import type { Supervision } from '../app/run-options.ts';
-import { verifyWorkspace } from '../app/verify.ts';
-import type { VerifyRequest } from '../app/verify-inputs.ts';
+
+import type { VerifyRequest } from '../app/verify/inputs.ts';
+import { verifyWorkspace } from '../app/verify/verify.ts';
 import { OperatorError } from '../core/problem.ts';
-import { listCriteria } from '../policy/criteria.ts';
+import { listCriteria } from '../policy/verdicts/criteria.ts';
+import type { Supervision } from '../run/options.ts';
 import { withTemporaryFile } from './temporary-file.ts';
 
 const MAX_STEPS = 20;

@@ -1,8 +1,8 @@
 /** Checks options at run time: a misspelt ceiling from plain JavaScript must not pass for no ceiling. */
 import * as z from 'zod';
-import { checkSchema } from '../config/schema-issues.ts';
+import { checkSchema } from '../config/documents/schema-issues.ts';
 import type { Network } from '../core/workflow.ts';
-import { MAX_HOSTS, parseHostRule } from '../policy/hosts.ts';
+import { MAX_HOSTS, parseHostRule } from '../policy/authority/hosts.ts';
 import { HarnessieError } from './public-error.ts';
 import type { VerifyOptions } from './public-options.ts';
 

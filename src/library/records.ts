@@ -1,8 +1,8 @@
 /** The functions that only read a record. */
 import { resolve } from 'node:path';
-import { auditRun } from '../app/audit.ts';
-import { findRunHome } from '../app/run-home.ts';
-import { holdsVerifyLog } from '../app/verify-folder.ts';
+import { holdsVerifyLog } from '../app/verify/folder.ts';
+import { auditRun } from '../reports/audit.ts';
+import { findRunHome } from '../run/homes.ts';
 import { toPublicError } from './errors.ts';
 import { followLog } from './follow-log.ts';
 import { checkOptions } from './options.ts';

@@ -1,9 +1,9 @@
 import { resolve } from 'node:path';
-import { doGoal } from '../app/do.ts';
-import { readReport } from '../app/report.ts';
-import { resumeRun, runWorkflow } from '../app/run.ts';
-import { findRunHome } from '../app/run-home.ts';
-import type { RunOutcome, Supervision } from '../app/run-options.ts';
+import { doGoal } from '../app/do/do.ts';
+import { resumeRun, runWorkflow } from '../app/project/run.ts';
+import { readReport } from '../reports/report.ts';
+import { findRunHome } from '../run/homes.ts';
+import type { RunOutcome, Supervision } from '../run/options.ts';
 import { checkOptions, networkOf } from './options.ts';
 import type { ResumeOptions, RunGoalOptions, RunWorkflowOptions } from './public-options.ts';
 import type { RunResult } from './public-results.ts';

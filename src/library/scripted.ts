@@ -1,5 +1,5 @@
 /** Puts a script in place of every endpoint, as mocks, so that the record says that the run was scripted. */
-import { loadScript } from '../config/script.ts';
+import { loadScript } from '../config/models/script.ts';
 import type { Endpoint } from '../core/model.ts';
 import { packagePath } from '../core/package-path.ts';
 import type { Models } from '../core/project.ts';

@@ -1,6 +1,7 @@
 /** Joins a caller's callbacks and signal to one piece of work. Nothing here outlasts the call. */
-import type { Preview, Supervision } from '../app/run-options.ts';
+
 import { errorMessage } from '../core/problem.ts';
+import type { Preview, Supervision } from '../run/options.ts';
 import { toPublicError } from './errors.ts';
 import { HarnessieError } from './public-error.ts';
 import type { ResumeOptions } from './public-options.ts';

@@ -3,7 +3,7 @@ import { quote } from 'shlex';
 import { OperatorError } from '../core/problem.ts';
 import type { Models } from '../core/project.ts';
 import { committed, isCostUnknown, type Spend } from '../core/spend.ts';
-import { findUncounted, listUnknownCosts, UNKNOWN_COST_TOKENS } from '../policy/budget.ts';
+import { findUncounted, listUnknownCosts, UNKNOWN_COST_TOKENS } from '../policy/models/budget.ts';
 import { openAccount, type Standing, sum, type Tally } from './ledger.ts';
 import type { Scope } from './scope.ts';
 

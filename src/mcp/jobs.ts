@@ -1,6 +1,7 @@
 /** The work that this server has under way. All of it gets its supervision here, and so its share of the caps. */
-import type { Preview, Supervision } from '../app/run-options.ts';
+
 import type { Models } from '../core/project.ts';
+import type { Preview, Supervision } from '../run/options.ts';
 import { type Caps, takeShare } from './allowance.ts';
 import type { Scope } from './scope.ts';
 

@@ -1,14 +1,14 @@
 /** The one way out for text. The caller is a model, so it gets what the boundary and the quarantine let one see. */
 import { join } from 'node:path';
 import type { CallToolResult } from '@modelcontextprotocol/sdk/types.js';
-import { listKeys, loadKeys } from '../app/configured-keys.ts';
 import { loadBoundary } from '../config/boundary.ts';
 import { clip } from '../core/clip.ts';
 import { mapStrings } from '../core/map-strings.ts';
 import type { Models } from '../core/project.ts';
 import { toPublicError } from '../library/errors.ts';
-import { quarantine } from '../policy/quarantine.ts';
-import { makeSieve, type Sieve } from '../policy/sieve.ts';
+import { quarantine } from '../policy/injection/quarantine.ts';
+import { makeSieve, type Sieve } from '../policy/secrets/sieve.ts';
+import { listKeys, loadKeys } from '../run/configured-keys.ts';
 import type { Scope } from './scope.ts';
 
 const MAX_TEXT = 20_000;

@@ -1,12 +1,12 @@
 /** What the operator's root lets a caller start. The caller names no path, so there is none to confine. */
 import fs from 'node:fs';
 import { join } from 'node:path';
-import { requireProject } from '../app/validate.ts';
+import { requireProject } from '../app/project/validate.ts';
+import { followLinks, isAbsent, isInside, listNames } from '../config/documents/source-file.ts';
 import { loadUnreadable } from '../config/ignore-file.ts';
-import { followLinks, isAbsent, isInside, listNames } from '../config/source-file.ts';
 import { packagePath } from '../core/package-path.ts';
 import { OperatorError } from '../core/problem.ts';
-import { findRepository } from '../workspace/git-repository.ts';
+import { findRepository } from '../workspace/git/repository.ts';
 
 /** A project takes no goals: they know nothing of its lanes, boundary and approvals, and would be a way around them. */
 export type Scope = { readonly root: string; readonly home: string } & (

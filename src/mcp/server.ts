@@ -3,7 +3,7 @@ import { once } from 'node:events';
 import fs from 'node:fs';
 import { McpServer } from '@modelcontextprotocol/sdk/server/mcp.js';
 import { StdioServerTransport } from '@modelcontextprotocol/sdk/server/stdio.js';
-import { resolveModels } from '../config/user-models.ts';
+import { resolveModels } from '../config/models/user-models.ts';
 import { packagePath } from '../core/package-path.ts';
 import { errorMessage } from '../core/problem.ts';
 import type { Caps } from './allowance.ts';

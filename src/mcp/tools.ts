@@ -2,12 +2,12 @@
 import { relative } from 'node:path';
 import type { McpServer } from '@modelcontextprotocol/sdk/server/mcp.js';
 import * as z from 'zod';
-import { detectTestCommand } from '../app/detect-tests.ts';
-import { doGoal } from '../app/do.ts';
-import { readReport } from '../app/report.ts';
-import { runWorkflow } from '../app/run.ts';
+import { doGoal } from '../app/do/do.ts';
+import { runWorkflow } from '../app/project/run.ts';
 import { OperatorError } from '../core/problem.ts';
 import { verifyClaims } from '../library/claims.ts';
+import { readReport } from '../reports/report.ts';
+import { detectTestCommand } from '../toolchains/detect.ts';
 import type { Jobs } from './jobs.ts';
 import type { Outlet } from './outlet.ts';
 import { folderToVerify, modelsToVerifyWith, type Scope, workflowPath } from './scope.ts';

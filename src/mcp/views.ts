@@ -1,9 +1,10 @@
 /** What a caller is shown of a run: enough to follow and judge it, in few tokens. */
-import type { RunReport } from '../app/report.ts';
-import type { Preview } from '../app/run-options.ts';
-import type { VerifyReport } from '../app/verify-report.ts';
+
+import type { VerifyReport } from '../app/verify/report.ts';
 import { followLog } from '../library/follow-log.ts';
-import { OUT_OF_BUDGET } from '../policy/budget.ts';
+import { OUT_OF_BUDGET } from '../policy/models/budget.ts';
+import type { RunReport } from '../reports/report.ts';
+import type { Preview } from '../run/options.ts';
 import { renewCommand } from './allowance.ts';
 import type { Scope } from './scope.ts';
 

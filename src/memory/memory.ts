@@ -1,7 +1,7 @@
 import { sha256 } from '../core/hash.ts';
 import { type Refusal, refuse } from '../core/refusal.ts';
-import type { Grant } from '../policy/grant.ts';
-import { rehydrate, type Sieve } from '../policy/sieve.ts';
+import type { Grant } from '../policy/authority/grant.ts';
+import { rehydrate, type Sieve } from '../policy/secrets/sieve.ts';
 import type { Writer } from './change.ts';
 import { openShelves, type Shelf } from './shelf.ts';
 

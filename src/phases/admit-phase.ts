@@ -1,12 +1,13 @@
 /** What is settled about a phase before anything of it is dispatched: its policy, and whether a model may do it. */
-import type { Run } from '../agent/run.ts';
+
 import type { Halt } from '../core/halt.ts';
 import type { Phase } from '../core/workflow.ts';
 import { noContainedTier, refuseReserved } from '../egress/ask.ts';
-import { confine, containedPolicy, findBinding } from '../policy/containment.ts';
-import { routeFor } from '../policy/routing.ts';
-import { policyOf } from './ladder.ts';
-import { roleNamed } from './roles.ts';
+import { policyOf } from '../gate/ladder.ts';
+import { roleNamed } from '../gate/roles.ts';
+import { confine, containedPolicy, findBinding } from '../policy/models/containment.ts';
+import { routeFor } from '../policy/models/routing.ts';
+import type { Run } from '../workers/run.ts';
 
 export async function admitPhase(run: Run, phase: Phase): Promise<Halt | undefined> {
   await recordPolicy(run, phase);

@@ -1,23 +1,23 @@
 /** A parallel group: refuse overlapping writes, run the members as jobs of their own, then merge if asked to. */
 
-import type { Run } from '../agent/run.ts';
+import { land } from '../change/land.ts';
+import { ledgerAt } from '../change/rules.ts';
+import { forkDesk } from '../change/workdir.ts';
 import { clip } from '../core/clip.ts';
 import { type Halt, halt, pause } from '../core/halt.ts';
 import type { Change, Tree } from '../core/tree.ts';
 import type { Phase } from '../core/workflow.ts';
+import { failedChecks, LOGGED_EVIDENCE_CHARACTERS, runChecks } from '../gate/judge.ts';
+import { roleNamed } from '../gate/roles.ts';
 import { phaseJob, type RunJob } from '../graph/jobs.ts';
 import type { JobOutcome } from '../graph/scheduler.ts';
-import { grantFor } from '../policy/grant.ts';
-import { decideWrite } from '../policy/ownership.ts';
-import { findOverlaps } from '../policy/writes.ts';
-import { forkDesk } from '../tools/desk.ts';
-import { land } from '../tools/land.ts';
-import { ledgerAt } from '../tools/rules.ts';
+import { grantFor } from '../policy/authority/grant.ts';
+import { decideWrite } from '../policy/authority/ownership.ts';
+import { findOverlaps } from '../policy/authority/writes.ts';
+import type { Run } from '../workers/run.ts';
 import { mergeTrees } from '../workspace/merge.ts';
 import { diffTrees } from '../workspace/tree.ts';
-import { failedChecks, LOGGED_EVIDENCE_CHARACTERS, runChecks } from './judge.ts';
 import { graftMembers } from './member-folders.ts';
-import { roleNamed } from './roles.ts';
 import { currentVisit, hasPassed, startVisit, visitEnded } from './visit.ts';
 
 const MAX_MERGES = 3;

@@ -1,6 +1,6 @@
-import type { Run } from '../agent/run.ts';
 import type { RunJob } from '../graph/jobs.ts';
 import type { JobOutcome } from '../graph/scheduler.ts';
+import type { Run } from '../workers/run.ts';
 import { runDelegated } from './delegate/delegate.ts';
 import { runPacket } from './delegate/packet.ts';
 import { runGroup } from './group.ts';

@@ -2,23 +2,23 @@
 
 import fs from 'node:fs';
 import { join } from 'node:path';
-import type { Run } from '../agent/run.ts';
+import { proposedIn } from '../change/claims.ts';
+import { saveAside } from '../change/recover.ts';
+import { forkDesk } from '../change/workdir.ts';
 import { type Halt, halt } from '../core/halt.ts';
 import { sha256 } from '../core/hash.ts';
 import { replaceFile } from '../core/replace-file.ts';
 import type { Tree } from '../core/tree.ts';
 import type { Phase } from '../core/workflow.ts';
-import { withoutTools } from '../policy/grant.ts';
+import { type GatedTask, type Passed, runGate } from '../gate/retry.ts';
+import { withoutTools } from '../policy/authority/grant.ts';
 import { makeOwnerOnly } from '../store/places.ts';
-import { proposedIn } from '../tools/claims.ts';
-import { forkDesk } from '../tools/desk.ts';
-import { saveAside } from '../tools/recover.ts';
+import type { Run } from '../workers/run.ts';
 import { forkWorkspace, openWorkspace } from '../workspace/open.ts';
 import { applyChanges, diffTrees } from '../workspace/tree.ts';
-import { type GatedTask, type Passed, runGate } from './gate.ts';
 import { inspectProposal, LEDGER, ledgerHash } from './proposal.ts';
 import { isCurrent, type Visit } from './visit.ts';
-import { startWork } from './work-desk.ts';
+import { startWork } from './workdir.ts';
 
 /** What these do cannot be staged. */
 const UNSTAGEABLE_TOOLS = ['save_fact', 'expire_fact', 'request_change'];

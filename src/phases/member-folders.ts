@@ -1,7 +1,7 @@
-import type { Run } from '../agent/run.ts';
+import { MEMBERS_FOLDER } from '../change/workdir.ts';
 import type { Change } from '../core/tree.ts';
 import type { Phase } from '../core/workflow.ts';
-import { MEMBERS_FOLDER } from '../tools/desk.ts';
+import type { Run } from '../workers/run.ts';
 import { applyChanges } from '../workspace/tree.ts';
 
 const FOLDER = { kind: 'folder', mode: 0o755 } as const;

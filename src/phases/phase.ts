@@ -1,20 +1,20 @@
 /** Runs one phase of a workflow, from its visit's start to the line that records how it ended. */
 
-import { runAgent } from '../agent/loop.ts';
-import type { Run } from '../agent/run.ts';
 import type { Halt } from '../core/halt.ts';
 import type { Phase } from '../core/workflow.ts';
-import { grantFor } from '../policy/grant.ts';
-import { routeFor } from '../policy/routing.ts';
+import { policyOf } from '../gate/ladder.ts';
+import { type Passed, runGate } from '../gate/retry.ts';
+import { roleNamed, stoppedByModel } from '../gate/roles.ts';
+import { grantFor } from '../policy/authority/grant.ts';
+import { routeFor } from '../policy/models/routing.ts';
+import { runAgent } from '../workers/loop/loop.ts';
+import type { Run } from '../workers/run.ts';
 import { admitPhase } from './admit-phase.ts';
-import { type Passed, runGate } from './gate.ts';
-import { policyOf } from './ladder.ts';
 import { awaitsApproval, needsMaidenVoyage, stageMaidenVoyage } from './maiden.ts';
 import { requireUnedited, runPanel } from './panel/panel.ts';
-import { roleNamed, stoppedByModel } from './roles.ts';
 import { renderTask } from './task-text.ts';
 import { hasPassed, startVisit, type Visit, visitEnded } from './visit.ts';
-import { placeFor } from './work-desk.ts';
+import { placeFor } from './workdir.ts';
 
 export async function runPhase(run: Run, phase: Phase): Promise<'passed' | 'halted'> {
   if (hasPassed(run, phase)) {

@@ -1,15 +1,15 @@
 /** Whether staged work is still exactly what was verified, on top of exactly what it was verified against. */
 import fs from 'node:fs';
 import { dirname, join, resolve, sep } from 'node:path';
+import type { Toolbox } from '../change/toolbox.ts';
+import type { Desk } from '../change/workdir.ts';
+import { matchesLegacyHash } from '../compat/workspace-hash.ts';
 import type { LoggedEvent } from '../core/events.ts';
 import { sha256 } from '../core/hash.ts';
 import type { Tree } from '../core/tree.ts';
-import type { Desk } from '../tools/desk.ts';
-import type { Toolbox } from '../tools/toolbox.ts';
-import { matchesLegacyHash } from '../workspace/legacy-hash.ts';
+import type { Passed } from '../gate/retry.ts';
 import { openWorkspace } from '../workspace/open.ts';
 import { diffTrees } from '../workspace/tree.ts';
-import type { Passed } from './gate.ts';
 
 export const LEDGER = 'OWNERSHIP.yaml';
 

@@ -1,8 +1,8 @@
-import type { Run } from '../agent/run.ts';
 import type { Phase } from '../core/workflow.ts';
-import { fence } from '../policy/fence.ts';
-import { scanForInjection } from '../policy/quarantine.ts';
-import { sections } from './briefs.ts';
+import { sections } from '../gate/briefs.ts';
+import { fence } from '../policy/injection/fence.ts';
+import { scanForInjection } from '../policy/injection/quarantine.ts';
+import type { Run } from '../workers/run.ts';
 
 const PLACEHOLDER = /\{([A-Za-z][\w-]*)\}/g;
 

@@ -1,13 +1,13 @@
 /** A visit is one go at a phase. Resume continues it; a changed definition or a final halt starts another. */
 
-import type { Run } from '../agent/run.ts';
 import type { RunEvent } from '../core/events.ts';
 import type { Halt, Stop } from '../core/halt.ts';
 import { sha256 } from '../core/hash.ts';
 import type { PhaseState } from '../core/state.ts';
 import type { Phase } from '../core/workflow.ts';
+import type { Passed } from '../gate/retry.ts';
 import { stagesOf } from '../graph/jobs.ts';
-import type { Passed } from './gate.ts';
+import type { Run } from '../workers/run.ts';
 
 export interface Visit {
   readonly key: string;

@@ -3,7 +3,7 @@
  * a port on the private loopback, hands the listening socket to the harness and exits. The proxy then answers on that
  * socket, so nothing is left inside that the command could kill, and no port is open on the host.
  */
-import { compileHosts } from '../policy/hosts.ts';
+import { compileHosts } from '../policy/authority/hosts.ts';
 import { readUpstreams } from './host-route.ts';
 import type { Command, Finished, NotStarted, Profile } from './sandbox.ts';
 import { CHANNEL, type Gateway } from './supervise.ts';

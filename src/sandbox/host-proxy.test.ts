@@ -3,7 +3,7 @@ import { once } from 'node:events';
 import { connect, createServer } from 'node:net';
 import { expect, onTestFinished, test, vi } from 'vitest';
 import { serveWeb } from '../../test/support/web-server.ts';
-import { compileHosts } from '../policy/hosts.ts';
+import { compileHosts } from '../policy/authority/hosts.ts';
 import { openProxy } from './host-proxy.ts';
 import { readUpstreams, routeTo } from './host-route.ts';
 

@@ -3,7 +3,7 @@ import dns from 'node:dns';
 import { Agent, type IncomingMessage } from 'node:http';
 import { isIP, type Server as Listener, type LookupFunction } from 'node:net';
 import { type PrepareRequestFunctionOpts, type PrepareRequestFunctionResult, RequestError, Server } from 'proxy-chain';
-import { type HostRule, normaliseHost, type Target } from '../policy/hosts.ts';
+import { type HostRule, normaliseHost, type Target } from '../policy/authority/hosts.ts';
 import { type Lookup, routeTo, type Upstreams } from './host-route.ts';
 import type { HostRefusal } from './sandbox.ts';
 

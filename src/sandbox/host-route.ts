@@ -1,6 +1,6 @@
 /** Where the allowlist's proxy sends one request. Nothing here opens a connection. */
 import { isExempt } from '../core/no-proxy.ts';
-import { addressOf, type HostRule, isListed, isLoopback, mayConnect, type Target } from '../policy/hosts.ts';
+import { addressOf, type HostRule, isListed, isLoopback, mayConnect, type Target } from '../policy/authority/hosts.ts';
 import type { NotStarted } from './sandbox.ts';
 
 export type Lookup = (name: string) => Promise<readonly string[]>;

@@ -1,8 +1,8 @@
 /** Opens a run's sieve, with its placeholder map. The map is the one place where real values are kept by name. */
 import type { RunEvent } from '../core/events.ts';
 import type { RunState } from '../core/state.ts';
-import type { KeyPrint } from '../policy/secret-prints.ts';
-import { makeSieve, PLACEHOLDER, type Sieve } from '../policy/sieve.ts';
+import type { KeyPrint } from '../policy/secrets/prints.ts';
+import { makeSieve, PLACEHOLDER, type Sieve } from '../policy/secrets/sieve.ts';
 
 /** With the map lost, new numbers start above any that the earlier events could have used. */
 const NUMBERS_PER_EVENT = 100_000;

@@ -1,7 +1,7 @@
 /** Whether a call may run at all. The order of the tests is 1.1's. */
 import type { ToolCall } from '../core/model.ts';
 import { type Refusal, refuse } from '../core/refusal.ts';
-import type { Grant } from '../policy/grant.ts';
+import type { Grant } from '../policy/authority/grant.ts';
 import type { Tool } from './tool.ts';
 
 type Tools = ReadonlyMap<string, Tool>;

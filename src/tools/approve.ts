@@ -1,4 +1,7 @@
 /** The approval step of dispatch. An approval binds to the call's very arguments. */
+
+import type { Operation } from '../change/operate.ts';
+import { showArguments } from '../change/withhold.ts';
 import { clip } from '../core/clip.ts';
 import type { RunEvent } from '../core/events.ts';
 import { canonicalJson, sha256 } from '../core/hash.ts';
@@ -6,13 +9,11 @@ import type { Inbox } from '../core/inbox.ts';
 import type { ToolCall } from '../core/model.ts';
 import { newCode } from '../core/reference.ts';
 import { type Refusal, refuse } from '../core/refusal.ts';
-import { type Approval, decideApproval, denies, type Standing } from '../policy/approval.ts';
-import { actorOf, type Grant } from '../policy/grant.ts';
+import { type Approval, decideApproval, denies, type Standing } from '../policy/authority/approval.ts';
+import { actorOf, type Grant } from '../policy/authority/grant.ts';
 import { offeredTools } from './admit.ts';
 import { screenArguments } from './mcp/secrets.ts';
-import type { Operation } from './operate.ts';
 import type { Tool } from './tool.ts';
-import { showArguments } from './withhold.ts';
 
 export const SHOWN_ARGUMENT_CHARACTERS = 20_000;
 

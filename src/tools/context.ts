@@ -1,22 +1,22 @@
 /** What dispatch lends a tool for one call. Every way to read or change a workspace leads through its guards. */
 
+import { operateExternal } from '../change/external.ts';
+import { findDoubt, type Operation, operateCommand, operateWrite } from '../change/operate.ts';
+import { ledgerAt } from '../change/rules.ts';
+import { describeUndone, type Settlement } from '../change/settle.ts';
+import { unreadableTest } from '../change/unreadable.ts';
 import { clip } from '../core/clip.ts';
 import type { RunEvent } from '../core/events.ts';
 import type { Halt } from '../core/halt.ts';
 import { type Refusal, refuse } from '../core/refusal.ts';
-import { refuseUnreadable } from '../policy/changes.ts';
-import { actorOf, type Grant } from '../policy/grant.ts';
-import { decideWrite } from '../policy/ownership.ts';
-import type { Protection } from '../policy/protection.ts';
-import { keepRealValues } from '../policy/real-values.ts';
+import { refuseUnreadable } from '../policy/authority/changes.ts';
+import { actorOf, type Grant } from '../policy/authority/grant.ts';
+import { decideWrite } from '../policy/authority/ownership.ts';
+import type { Protection } from '../policy/authority/protection.ts';
+import { keepRealValues } from '../policy/secrets/real-values.ts';
 import type { Command } from '../sandbox/sandbox.ts';
 import type { Workspace } from '../workspace/workspace.ts';
-import { operateExternal } from './external.ts';
-import { findDoubt, type Operation, operateCommand, operateWrite } from './operate.ts';
-import { ledgerAt } from './rules.ts';
-import { describeUndone, type Settlement } from './settle.ts';
 import type { ToolContext } from './tool.ts';
-import { unreadableTest } from './unreadable.ts';
 
 const MAX_COMMAND_OUTPUT_BYTES = 20_000;
 /** Has folders mounted read-only. Dependency folders need that, because no diff covers them. */

@@ -4,23 +4,23 @@
  * boundary and the quarantine; record the result and its events in one append.
  */
 
+import type { Operation } from '../change/operate.ts';
+import type { Toolbox } from '../change/toolbox.ts';
+import { showArguments, withhold, withRealValues } from '../change/withhold.ts';
+import type { Desk } from '../change/workdir.ts';
 import { clip } from '../core/clip.ts';
 import type { RunEvent } from '../core/events.ts';
 import type { Halt } from '../core/halt.ts';
 import type { ToolCall, ToolReply } from '../core/model.ts';
 import type { Packet } from '../core/plan.ts';
 import { type Refusal, type RefusalCode, refuse, renderRefusal } from '../core/refusal.ts';
-import { actorOf, type Grant } from '../policy/grant.ts';
-import { quarantine } from '../policy/quarantine.ts';
-import { secretMetElsewhere } from '../policy/secret-halt.ts';
+import { actorOf, type Grant } from '../policy/authority/grant.ts';
+import { quarantine } from '../policy/injection/quarantine.ts';
+import { secretMetElsewhere } from '../policy/secrets/halt.ts';
 import { admitCall } from './admit.ts';
 import { approve } from './approve.ts';
 import { contextFor, refusalEvent } from './context.ts';
-import type { Desk } from './desk.ts';
-import type { Operation } from './operate.ts';
 import type { Control, Sighting, ToolContext, ToolOutput } from './tool.ts';
-import type { Toolbox } from './toolbox.ts';
-import { showArguments, withhold, withRealValues } from './withhold.ts';
 
 /** Above what any built-in tool returns, since each clips in its own way first. */
 const MAX_RESULT_CHARACTERS = 110_000;

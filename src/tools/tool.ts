@@ -4,7 +4,7 @@ import type { RoleKind, ToolSpec } from '../core/model.ts';
 import type { Packet } from '../core/plan.ts';
 import { type Refusal, refuse } from '../core/refusal.ts';
 import type { Verdict } from '../core/verdict.ts';
-import type { Grant } from '../policy/grant.ts';
+import type { Grant } from '../policy/authority/grant.ts';
 import type { Command, Finished } from '../sandbox/sandbox.ts';
 import type { Workspace } from '../workspace/workspace.ts';
 

@@ -11,10 +11,10 @@ import { answerDecline } from '../app/decisions/decline.ts';
 import { approveMaiden, rejectMaiden } from '../app/decisions/maiden.ts';
 import { answerPlan } from '../app/decisions/plan.ts';
 import { answerReference } from '../app/decisions/reference.ts';
-import { findRunHome } from '../app/run-home.ts';
-import type { Reply, RunView } from '../app/view/shapes.ts';
 import { packagePath } from '../core/package-path.ts';
 import { OperatorError } from '../core/problem.ts';
+import type { Reply, RunView } from '../reports/viewer/shapes.ts';
+import { findRunHome } from '../run/homes.ts';
 import { findRun } from '../store/places.ts';
 
 /** A resume that cannot start says why before it writes to the log. What goes wrong later is in the log. */

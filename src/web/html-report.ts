@@ -1,9 +1,9 @@
 /** One run as a file: the viewer's page, with the answers that it would have fetched. */
 import fs from 'node:fs';
 import { resolve } from 'node:path';
-import { takeSnapshot } from '../app/view/snapshot.ts';
 import { errorMessage, OperatorError } from '../core/problem.ts';
 import { replaceFile } from '../core/replace-file.ts';
+import { takeSnapshot } from '../reports/viewer/snapshot.ts';
 import { isReport, renderPage } from './page.ts';
 
 /** The style sheet comes before what marks a page as a report. */

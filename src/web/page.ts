@@ -1,8 +1,8 @@
 /** The viewer as one document. The server and the HTML report send the same one, and neither loads anything else. */
 import { createHash } from 'node:crypto';
 import fs from 'node:fs';
-import type { Snapshot } from '../app/view/shapes.ts';
 import { packagePath } from '../core/package-path.ts';
+import type { Snapshot } from '../reports/viewer/shapes.ts';
 
 const ICON = `<svg xmlns="http://www.w3.org/2000/svg" viewBox="0 0 16 16"><rect width="16" height="16" rx="4" fill="#4f5bd5"/><path d="M5 4v8M11 4v8M5 8h6" stroke="#fff" stroke-width="2"/></svg>`;
 

@@ -11,9 +11,9 @@ import { getRequestListener } from '@hono/node-server';
 import { type Context, Hono } from 'hono';
 import { bodyLimit } from 'hono/body-limit';
 import * as z from 'zod';
-import { openViewer } from '../app/view/viewer.ts';
 import { sha256 } from '../core/hash.ts';
 import { errorMessage, OperatorError } from '../core/problem.ts';
+import { openViewer } from '../reports/viewer/viewer.ts';
 import { answerItem, type Site, startResume } from './answer.ts';
 import { renderPage } from './page.ts';
 

@@ -1,14 +1,14 @@
 /** Each parser with its syntax, and what must hold for any text. */
 import assert from 'node:assert/strict';
-import { parseLedger } from '../../src/config/ledger.ts';
-import { fillSlot, findSlot, removeClaim } from '../../src/config/ledger-text.ts';
-import { parseTree } from '../../src/config/yaml-tree.ts';
+import { parseTree } from '../../src/config/documents/yaml-tree.ts';
+import { parseLedger } from '../../src/config/ledger/ledger.ts';
+import { fillSlot, findSlot, removeClaim } from '../../src/config/ledger/text.ts';
 import { isDue, parseFact, prependFields } from '../../src/memory/fact.ts';
 import { listLinks, withEntry, withoutEntry } from '../../src/memory/index-file.ts';
 import { hashSections, parseRecord } from '../../src/phases/panel/parse-record.ts';
 import { arbitrationOf } from '../../src/phases/panel/record.ts';
-import { listCriteria } from '../../src/policy/criteria.ts';
-import { judgeVerdict, readReportVerdict } from '../../src/policy/verdict.ts';
+import { listCriteria } from '../../src/policy/verdicts/criteria.ts';
+import { judgeVerdict, readReportVerdict } from '../../src/policy/verdicts/verdict.ts';
 import { recoverCalls } from '../../src/providers/text-calls.ts';
 import { OPEN } from '../support/record-sample.ts';
 import type { Syntax } from './inputs.ts';

@@ -1,7 +1,7 @@
 /** The model is too small to be steered, so its turns are scripted. The counts and the errors are llama-server's. */
 import { createHash } from 'node:crypto';
 import { afterAll, beforeAll, describe, expect, test } from 'vitest';
-import { fewestTokens } from '../../src/policy/truncation.ts';
+import { fewestTokens } from '../../src/policy/models/truncation.ts';
 import { done, read, type SeenRequest, serveModel as serveScript } from '../support/model-server.ts';
 import { exits, makeProject, modelsFor, work } from '../support/project.ts';
 import { type LiveModel, serveModel } from './serve-model.ts';

@@ -3,8 +3,8 @@ import fs from 'node:fs';
 import { tmpdir } from 'node:os';
 import { dirname, join } from 'node:path';
 import { onTestFinished, vi } from 'vitest';
-import { createBranch } from '../../src/workspace/git-branch.ts';
-import { type Imported, importCheckout } from '../../src/workspace/git-import.ts';
+import { createBranch } from '../../src/workspace/git/branch.ts';
+import { type Imported, importCheckout } from '../../src/workspace/git/import.ts';
 import { openObjects } from '../../src/workspace/objects.ts';
 import { forkWorkspace, removeFolder } from '../../src/workspace/open.ts';
 

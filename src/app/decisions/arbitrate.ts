@@ -9,7 +9,7 @@ import { sift } from '../../phases/panel/debate.ts';
 import { parseRecord } from '../../phases/panel/parse-record.ts';
 import { arbitrationOf, lintRecord } from '../../phases/panel/record.ts';
 import { dateOf, withArbitration } from '../../phases/panel/render-record.ts';
-import { type RunAddress, withRecord } from '../with-record.ts';
+import { type RunAddress, withRecord } from '../../run/record.ts';
 import { isUnfilled } from './ruling.ts';
 
 export interface Ruling extends RunAddress {

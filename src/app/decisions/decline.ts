@@ -3,8 +3,8 @@
 import { quote } from 'shlex';
 import { OperatorError } from '../../core/problem.ts';
 import { fenceIfFlagged } from '../../phases/task-text.ts';
-import { findDecline } from '../inbox-items.ts';
-import { type RunAddress, withRecord } from '../with-record.ts';
+import { findDecline } from '../../reports/inbox-items.ts';
+import { type RunAddress, withRecord } from '../../run/record.ts';
 import { isUnfilled } from './ruling.ts';
 
 export interface DeclineAnswer extends RunAddress {

@@ -1,20 +1,20 @@
 /** The operator's answer to a maiden voyage. No model can reach this module. */
 import fs from 'node:fs';
 import { join } from 'node:path';
-import type { Workshop } from '../../agent/run.ts';
+import { land } from '../../change/land.ts';
 import type { LoggedEvent, RunEvent } from '../../core/events.ts';
 import { halt } from '../../core/halt.ts';
 import { OperatorError } from '../../core/problem.ts';
 import { replaceFile } from '../../core/replace-file.ts';
 import type { RunState } from '../../core/state.ts';
 import { inspectProposal, LEDGER } from '../../phases/proposal.ts';
+import { takeOverWorkspace } from '../../run/preflight.ts';
+import { type RunAddress, withRecord } from '../../run/record.ts';
+import { leaseWorkspace, wireWorkshop } from '../../run/wire.ts';
 import type { Recorder } from '../../store/recorder.ts';
-import { land } from '../../tools/land.ts';
+import type { Workshop } from '../../workers/run.ts';
 import { applyChanges } from '../../workspace/tree.ts';
-import { takeOverWorkspace } from '../preflight.ts';
-import { requireProject } from '../validate.ts';
-import { leaseWorkspace, wireWorkshop } from '../wire.ts';
-import { type RunAddress, withRecord } from '../with-record.ts';
+import { requireProject } from '../project/validate.ts';
 
 export interface MaidenAddress extends RunAddress {
   readonly phase: string;

@@ -1,6 +1,6 @@
 /** The operator's answer to a plan that is held for review. No model can reach this module. */
 import { OperatorError } from '../../core/problem.ts';
-import { type RunAddress, withRecord } from '../with-record.ts';
+import { type RunAddress, withRecord } from '../../run/record.ts';
 
 export interface PlanAnswer extends RunAddress {
   /** Only one plan can wait at a time, so it is optional. */

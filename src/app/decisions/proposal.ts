@@ -1,22 +1,23 @@
 /** The operator's answer to a call that was denied only because nobody was there. No model can reach this module. */
+
+import type { Approver } from '../../change/approver.ts';
+import { showArguments } from '../../change/withhold.ts';
 import type { ProposedCall } from '../../core/inbox.ts';
 import type { ToolCall } from '../../core/model.ts';
 import { OperatorError } from '../../core/problem.ts';
 import { fenceIfFlagged } from '../../phases/task-text.ts';
-import { decideApproval, isUnusable } from '../../policy/approval.ts';
-import { actorOf, type Grant } from '../../policy/grant.ts';
+import { decideApproval, isUnusable } from '../../policy/authority/approval.ts';
+import { actorOf, type Grant } from '../../policy/authority/grant.ts';
+import { isStandalone, standaloneKey, wasMade } from '../../reports/inbox-items.ts';
+import { openApprover } from '../../run/approvals.ts';
+import type { RunAddress } from '../../run/record.ts';
+import { LAUNCH_KEY, type Launch } from '../../run/setup.ts';
+import { leaseWorkspace, wireWorkshop } from '../../run/wire.ts';
 import type { Recorder } from '../../store/recorder.ts';
 import { proposalKey, SHOWN_ARGUMENT_CHARACTERS } from '../../tools/approve.ts';
-import type { Approver } from '../../tools/approver.ts';
 import { memoryTools } from '../../tools/builtin/all.ts';
 import { dispatch } from '../../tools/dispatch.ts';
-import { showArguments } from '../../tools/withhold.ts';
-import { openApprover } from '../approvals.ts';
-import { isStandalone, standaloneKey, wasMade } from '../inbox-items.ts';
-import { LAUNCH_KEY, type Launch } from '../setup.ts';
-import { requireProject } from '../validate.ts';
-import { leaseWorkspace, wireWorkshop } from '../wire.ts';
-import type { RunAddress } from '../with-record.ts';
+import { requireProject } from '../project/validate.ts';
 import { type Ruled, type Ruling, withNote } from './ruling.ts';
 
 type Answer = RunAddress & Ruling;

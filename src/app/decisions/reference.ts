@@ -1,7 +1,7 @@
 /** The operator's yes or no to whatever has a ref. No model can reach this module. */
 import { quote } from 'shlex';
 import { OperatorError } from '../../core/problem.ts';
-import { type RunAddress, withRecord } from '../with-record.ts';
+import { type RunAddress, withRecord } from '../../run/record.ts';
 import { answerChange } from './change-request.ts';
 import { answerProposal } from './proposal.ts';
 import type { Ruled, Ruling } from './ruling.ts';

@@ -21,7 +21,7 @@ async function answer(
   [runId, phase]: [string, string],
   { decision, by }: { decision: string; by?: string },
 ): Promise<Answer> {
-  const { findRunHome } = await import('../../app/run-home.ts');
+  const { findRunHome } = await import('../../run/homes.ts');
   const { arbitrate } = await import('../../app/decisions/arbitrate.ts');
   const status = await arbitrate({ root: findRunHome(context.root, runId), runId, phase, decision, by });
   return decided(context, runId, status, `${phase} is ${status.replace('_', ' ')}.`);

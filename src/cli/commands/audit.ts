@@ -12,9 +12,9 @@ export function addAudit(program: Command): void {
 }
 
 async function audit(context: Context, [runId]: [string]): Promise<Answer> {
-  const { findRunHome } = await import('../../app/run-home.ts');
+  const { findRunHome } = await import('../../run/homes.ts');
   const { answerAudit } = await import('../audit-view.ts');
-  const { holdsVerifyLog } = await import('../../app/verify-folder.ts');
+  const { holdsVerifyLog } = await import('../../app/verify/folder.ts');
   const view = { timeline: !context.json };
   if (holdsVerifyLog(resolve(runId))) return answerAudit(context.root, resolve(runId), view);
   return answerAudit(findRunHome(context.root, runId), runId, view);

@@ -1,6 +1,6 @@
 import { isatty } from 'node:tty';
 import type { Command } from 'commander';
-import type { BoundaryPreview } from '../../app/boundary-preview.ts';
+import type { BoundaryPreview } from '../../app/project/boundary-preview.ts';
 import type { Answer, Context } from '../answer.ts';
 import { answerWith } from '../command.ts';
 import { block, type Line, print, printVerbatim, toned } from '../terminal.ts';
@@ -28,7 +28,7 @@ export function addBoundary(program: Command): void {
 }
 
 async function rehydrate(context: Context, [runId, file]: [string, string?]): Promise<Answer> {
-  const { rehydrateRun } = await import('../../app/rehydrate.ts');
+  const { rehydrateRun } = await import('../../reports/rehydrate.ts');
   const data = { status: 'ok', run_id: runId, ...(await rehydrateRun(context.root, runId, file)) };
   if (!context.json) printText(data.text);
   const { unknown } = data;
@@ -38,7 +38,7 @@ async function rehydrate(context: Context, [runId, file]: [string, string?]): Pr
 }
 
 async function preview(context: Context, [file]: [string]): Promise<Answer> {
-  const { previewBoundary } = await import('../../app/boundary-preview.ts');
+  const { previewBoundary } = await import('../../app/project/boundary-preview.ts');
   const data = { status: 'ok', ...previewBoundary(context.root, file, process.env) };
   if (context.json) return { exit: 0, data };
   printText(data.text ?? '');

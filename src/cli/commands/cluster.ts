@@ -1,6 +1,6 @@
 import type { Command } from 'commander';
-import { type ClusterChoice, DEFAULT_CLUSTER } from '../../app/cluster/cluster.ts';
-import type { ModelChoice } from '../../config/user-models.ts';
+import { type ClusterChoice, DEFAULT_CLUSTER } from '../../cluster/cluster.ts';
+import type { ModelChoice } from '../../config/models/user-models.ts';
 import type { Answer, Context } from '../answer.ts';
 import { answerWith } from '../command.ts';
 import { printAside } from '../terminal.ts';
@@ -65,8 +65,8 @@ export function addCluster(program: Command): void {
 }
 
 async function work({ root }: Context, _: [], flags: WorkerFlags): Promise<Answer> {
-  const { openWorker } = await import('../../app/cluster/worker.ts');
-  const { serveJobs } = await import('../../temporal/worker.ts');
+  const { openWorker } = await import('../../cluster/worker.ts');
+  const { serveJobs } = await import('../../cluster/temporal/worker.ts');
   const { listenForStop } = await import('../supervise.ts');
   const { temporal: address, models: file, model, baseUrl, provider, apiKeyEnv, taskQueue, concurrency } = flags;
   const { env } = process;
@@ -87,7 +87,7 @@ async function work({ root }: Context, _: [], flags: WorkerFlags): Promise<Answe
 async function exportFolder(context: Context, [runId, target]: [string, string]): Promise<Answer> {
   const { resolve } = await import('node:path');
   const { quote } = await import('shlex');
-  const { exportRun } = await import('../../app/cluster/pull.ts');
+  const { exportRun } = await import('../../cluster/pull.ts');
   const folder = await exportRun(context.root, resolve(target), runId, process.env);
   const data = { status: 'exported', run_id: runId, folder };
   return {

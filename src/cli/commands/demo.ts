@@ -14,9 +14,9 @@ export function addDemo(program: Command): void {
 }
 
 async function demo({ json }: Context): Promise<Answer> {
-  const { prepareDemo } = await import('../../app/demo.ts');
-  const { doGoal } = await import('../../app/do.ts');
-  const { findRunHome } = await import('../../app/run-home.ts');
+  const { prepareDemo } = await import('../../app/do/demo.ts');
+  const { doGoal } = await import('../../app/do/do.ts');
+  const { findRunHome } = await import('../../run/homes.ts');
   const { supervise } = await import('../supervise.ts');
   const { answerAudit } = await import('../audit-view.ts');
   const say = (lines: readonly Line[]): void => print(json ? [] : lines);

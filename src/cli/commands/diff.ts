@@ -1,6 +1,6 @@
 import { isatty } from 'node:tty';
 import type { Command } from 'commander';
-import type { PhaseDiff } from '../../app/diff.ts';
+import type { PhaseDiff } from '../../reports/diff.ts';
 import type { FileDiff } from '../../workspace/patch.ts';
 import type { Answer, Context } from '../answer.ts';
 import { answerWith } from '../command.ts';
@@ -25,7 +25,7 @@ async function diff(
   [runId, only]: [string, string?],
   { stat, showSecrets = false }: { stat?: true; showSecrets?: boolean },
 ): Promise<Answer> {
-  const { readDiff } = await import('../../app/diff.ts');
+  const { readDiff } = await import('../../reports/diff.ts');
   const phases = await readDiff(context.root, runId, { only, showSecrets, env: process.env });
   const withoutPatch = ({ patch: _, ...rest }: FileDiff): object => rest;
   const listed = stat ? phases.map((each) => ({ ...each, files: each.files.map(withoutPatch) })) : phases;

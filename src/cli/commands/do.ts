@@ -1,6 +1,6 @@
 import type { Command } from 'commander';
-import type { DoChoices } from '../../app/do-launch.ts';
-import type { ModelChoice } from '../../config/user-models.ts';
+import type { DoChoices } from '../../app/do/launch.ts';
+import type { ModelChoice } from '../../config/models/user-models.ts';
 import type { Answer, Context } from '../answer.ts';
 import { answerWith } from '../command.ts';
 import { collect, parseCount, parseDollars, parseTokens } from './flag-values.ts';
@@ -52,7 +52,7 @@ export function addModelLimits(command: Command): Command {
 
 async function carry(context: Context, [goal]: [string], flags: Flags): Promise<Answer> {
   const { supervise } = await import('../supervise.ts');
-  const { doGoal } = await import('../../app/do.ts');
+  const { doGoal } = await import('../../app/do/do.ts');
   const { models: file, model, baseUrl, provider, apiKeyEnv, maxUsd, maxTokens } = flags;
   const { check: checks, reviewPlan, unprotect, includeIgnored, uncommitted } = flags;
   const allowNetwork = flags.allowHost ?? flags.allowNetwork;

@@ -9,7 +9,7 @@ export function addDoctor(program: Command): void {
 }
 
 async function doctor(context: Context): Promise<Answer> {
-  const { examineProject } = await import('../../app/doctor.ts');
+  const { examineProject } = await import('../../app/project/doctor.ts');
   const findings = await examineProject({ root: context.root, env: process.env });
   const { ready, checks, lines } = judgeFindings(findings, context);
   const data = { status: ready ? 'ready' : 'not_ready', checks };

@@ -31,7 +31,7 @@ async function evaluate(context: Context, [suite]: [string | undefined], { live 
 }
 
 async function evaluateLive({ root }: Context, signal: AbortSignal): Promise<Answer> {
-  const { scoreLive } = await import('../../app/evals/live.ts');
+  const { scoreLive } = await import('../../evals/live.ts');
   const { answerLive, describeResult } = await import('../eval-view.ts');
   const cards = await scoreLive({
     root,
@@ -47,7 +47,7 @@ async function evaluateLive({ root }: Context, signal: AbortSignal): Promise<Ans
 }
 
 async function evaluateSuites({ root }: Context, suite: string | undefined, signal: AbortSignal): Promise<Answer> {
-  const { scoreSuites } = await import('../../app/evals/suites.ts');
+  const { scoreSuites } = await import('../../evals/suites.ts');
   const { answerSuites } = await import('../eval-view.ts');
   const { describeEvent } = await import('../timeline.ts');
   return answerSuites(await scoreSuites({ root, suite, signal, env: process.env, describeEvent }));

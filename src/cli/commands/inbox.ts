@@ -34,7 +34,7 @@ export function addInbox(program: Command): void {
 }
 
 async function list(context: Context, [runId]: [string?]): Promise<Answer> {
-  const { readInbox } = await import('../../app/inbox.ts');
+  const { readInbox } = await import('../../reports/inbox.ts');
   const { describeInbox } = await import('../inbox-view.ts');
   const listing = await readInbox(context.root, runId);
   const items = listing.items.map((item) => ({
@@ -50,9 +50,9 @@ async function rule(
   [runId, ref]: [string, string],
   ruling: { approved: boolean; note?: string },
 ): Promise<Answer> {
-  const { findRunHome } = await import('../../app/run-home.ts');
+  const { findRunHome } = await import('../../run/homes.ts');
   const { answerReference } = await import('../../app/decisions/reference.ts');
-  const { readReport } = await import('../../app/report.ts');
+  const { readReport } = await import('../../reports/report.ts');
   const root = findRunHome(context.root, runId);
   const ruled = await answerReference({ root, runId, ref, ...ruling });
   const report = await readReport(root, runId, { own: true });
@@ -73,7 +73,7 @@ async function answer(
       next: `harnessie inbox ${quote(runId)}`,
     });
   }
-  const { findRunHome } = await import('../../app/run-home.ts');
+  const { findRunHome } = await import('../../run/homes.ts');
   const { answerDecline } = await import('../../app/decisions/decline.ts');
   await answerDecline({ root: findRunHome(context.root, runId), runId, phase, reply });
   const sentence = `${accept ? 'The counter-proposal' : 'Your reply'} joins the task of ${phase}. Its gate is unchanged.`;

@@ -17,7 +17,7 @@ export function addInit(program: Command): void {
 }
 
 async function init(context: Context, [path]: [string], options: { force?: true; verify: boolean }): Promise<Answer> {
-  const { initProject } = await import('../../app/init.ts');
+  const { initProject } = await import('../../app/project/init.ts');
   const root = resolve(context.root, path);
   const project = makeContext(showPath(root), context.json);
   const { written, kept, testCommand, notes, ...made } = initProject({ root, force: options.force });
@@ -42,6 +42,6 @@ async function init(context: Context, [path]: [string], options: { force?: true;
 }
 
 async function checkReadiness(project: Context): Promise<Readiness> {
-  const { examineProject } = await import('../../app/doctor.ts');
+  const { examineProject } = await import('../../app/project/doctor.ts');
   return judgeFindings(await examineProject({ root: project.root, env: process.env, fresh: true }), project);
 }

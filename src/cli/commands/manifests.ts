@@ -1,9 +1,9 @@
 import { isatty } from 'node:tty';
 import { type Command, Option } from 'commander';
-import type { Verification } from '../../app/manifests.ts';
-import type { PinPlan } from '../../app/pin.ts';
-import type { DivergencePolicy } from '../../config/manifest.ts';
+import type { PinPlan } from '../../app/project/pin.ts';
+import type { DivergencePolicy } from '../../config/manifest/manifest.ts';
 import { OperatorError } from '../../core/problem.ts';
+import type { Verification } from '../../run/manifests.ts';
 import type { Answer, Context } from '../answer.ts';
 import { answerWith } from '../command.ts';
 import { describeProblem } from '../failure.ts';
@@ -31,7 +31,7 @@ export function addManifests(program: Command): void {
     .description('compare the prompts, configuration and lanes with their pins')
     .argument('[file]', 'the manifest', INWARD_FILE);
   answerWith(inward, async (context, [file]: [string]) => {
-    const { verifyInward } = await import('../../app/manifests.ts');
+    const { verifyInward } = await import('../../run/manifests.ts');
     const verification = verifyInward(context.root, file);
     return answerVerification(verification, context, verification.file === INWARD_FILE ? 'harnessie pin' : undefined);
   });
@@ -40,7 +40,7 @@ export function addManifests(program: Command): void {
     .description('compare the files of a trust bundle with their hashes')
     .argument('[file]', 'the manifest', 'docs/MANIFEST.yaml');
   answerWith(bundle, async (context, [file]: [string]) => {
-    const { verifyTrustBundle } = await import('../../app/manifests.ts');
+    const { verifyTrustBundle } = await import('../../run/manifests.ts');
     return answerVerification(verifyTrustBundle(context.root, file), context);
   });
 }
@@ -63,8 +63,8 @@ function answerVerification(verification: Verification, context: Context, renewa
 }
 
 async function planValidPin(root: string, policy: DivergencePolicy | undefined): Promise<PinPlan> {
-  const { requireProject, validateProject } = await import('../../app/validate.ts');
-  const { planPin } = await import('../../app/pin.ts');
+  const { requireProject, validateProject } = await import('../../app/project/validate.ts');
+  const { planPin } = await import('../../app/project/pin.ts');
   requireProject(root);
   const { ok, problems } = validateProject({ root, paths: [] });
   if (ok) return planPin({ root, policy });
@@ -96,7 +96,7 @@ async function pin(context: Context, _args: [], { yes, onDivergence }: PinOption
       : `Nothing was pinned, as there is no terminal to ask on. Next: ${next}`;
     return answer('not_pinned', 2, [...changes, toned('warn', reason)], next);
   }
-  const { applyPin } = await import('../../app/pin.ts');
+  const { applyPin } = await import('../../app/project/pin.ts');
   applyPin(plan);
   return answer('pinned', 0, [...changes, toned('good', `✓ Wrote ${INWARD_FILE}: ${pinned}`)]);
 }

@@ -1,6 +1,6 @@
 import type { Command } from 'commander';
 import { quote } from 'shlex';
-import type { Merged, Refused } from '../../workspace/git-merge.ts';
+import type { Merged, Refused } from '../../workspace/git/merge.ts';
 import type { Answer, Context } from '../answer.ts';
 import { answerWith } from '../command.ts';
 import { type Line, toned } from '../terminal.ts';
@@ -23,7 +23,7 @@ export function addMerge(program: Command): void {
 }
 
 async function merge(context: Context, [runId]: [string]): Promise<Answer> {
-  const { mergeRun } = await import('../../app/do-merge.ts');
+  const { mergeRun } = await import('../../app/do/merge.ts');
   const { branch, outcome } = await mergeRun(context.root, runId);
   if (outcome.kind !== 'refused') {
     const { kind, into = null, commit, written, kept } = outcome;

@@ -1,5 +1,5 @@
 import { InvalidArgumentError, Option } from 'commander';
-import { MAX_HOSTS, parseHostRule } from '../../policy/hosts.ts';
+import { MAX_HOSTS, parseHostRule } from '../../policy/authority/hosts.ts';
 
 /** `--allow-host`, for a command that also has `--allow-network`. */
 export function allowHostOption(who: string): Option {

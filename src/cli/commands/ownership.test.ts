@@ -3,7 +3,7 @@ import { join } from 'node:path';
 import { Command } from 'commander';
 import { expect, test, vi } from 'vitest';
 import { writeConfig } from '../../../test/support/config-files.ts';
-import { explainOwnership, releaseClaims } from '../../app/ownership.ts';
+import { explainOwnership, releaseClaims } from '../../app/project/ownership.ts';
 import { printJson } from '../terminal.ts';
 import { addOwnership } from './ownership.ts';
 

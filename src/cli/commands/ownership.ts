@@ -27,7 +27,7 @@ export function addOwnership(program: Command): void {
 }
 
 async function explain(context: Context, written: string, agent: string): Promise<void> {
-  const { explainOwnership } = await import('../../app/ownership.ts');
+  const { explainOwnership } = await import('../../app/project/ownership.ts');
   const { quote } = await import('shlex');
   const { path, decision, doubts } = explainOwnership(context.root, written, agent);
   const { allowed, owner, pattern, reason, remedy, source } = decision;
@@ -49,7 +49,7 @@ async function explain(context: Context, written: string, agent: string): Promis
 }
 
 async function release(context: Context, [paths]: [string[]]): Promise<Answer> {
-  const { releaseClaims } = await import('../../app/ownership.ts');
+  const { releaseClaims } = await import('../../app/project/ownership.ts');
   const data = { status: 'ok', released: releaseClaims(context.root, paths) };
   const lines = data.released.map(({ path, owner }) =>
     owner === null

@@ -21,7 +21,7 @@ async function answer(
   [runId, phase]: [string, string?],
   { feedback }: { feedback?: string },
 ): Promise<Answer> {
-  const { findRunHome } = await import('../../app/run-home.ts');
+  const { findRunHome } = await import('../../run/homes.ts');
   const { answerPlan } = await import('../../app/decisions/plan.ts');
   const { status, ...answered } = await answerPlan({ root: findRunHome(context.root, runId), runId, phase, feedback });
   return decided(context, runId, status, `The plan of ${answered.phase} is ${status.replace('_', ' ')}.`);

@@ -1,6 +1,6 @@
 import type { Command } from 'commander';
-import type { RawRecord } from '../../app/report-raw.ts';
 import { OperatorError } from '../../core/problem.ts';
+import type { RawRecord } from '../../reports/raw.ts';
 import type { Answer, Context } from '../answer.ts';
 import { answerWith } from '../command.ts';
 import { answerError } from '../failure.ts';
@@ -21,8 +21,8 @@ async function report(
   [runId]: [string],
   options: { raw?: true; html?: string | true },
 ): Promise<Answer> {
-  const { readReport } = await import('../../app/report.ts');
-  const { findRunHome } = await import('../../app/run-home.ts');
+  const { readReport } = await import('../../reports/report.ts');
+  const { findRunHome } = await import('../../run/homes.ts');
   const { answerReport } = await import('../summary.ts');
   try {
     const home = findRunHome(context.root, runId);
@@ -30,7 +30,7 @@ async function report(
     if (options.html !== undefined)
       answer = await addPage(answer, context, runId, options.html === true ? `${runId}.html` : options.html);
     if (!options.raw) return answer;
-    const raw = await (await import('../../app/report-raw.ts')).readRawRecord(home, runId);
+    const raw = await (await import('../../reports/raw.ts')).readRawRecord(home, runId);
     const data = { ...answer.data, raw };
     return { ...answer, data, lines: [...(answer.lines ?? []), ...describeRaw(raw)] };
   } catch (error) {

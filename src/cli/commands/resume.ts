@@ -1,5 +1,5 @@
 import type { Command } from 'commander';
-import type { ResumeOptions } from '../../app/run-options.ts';
+import type { ResumeOptions } from '../../run/options.ts';
 import type { Answer, Context } from '../answer.ts';
 import { answerWith } from '../command.ts';
 import { addModelLimits } from './do.ts';
@@ -26,8 +26,8 @@ async function resume(
   options: RunFlags & Pick<ResumeOptions, 'goal' | 'interrupted' | 'models' | 'maxUsd' | 'maxTokens' | 'maxParallel'>,
 ): Promise<Answer> {
   const { supervise } = await import('../supervise.ts');
-  const { findRunHome } = await import('../../app/run-home.ts');
-  const { resumeRun } = await import('../../app/run.ts');
+  const { findRunHome } = await import('../../run/homes.ts');
+  const { resumeRun } = await import('../../app/project/run.ts');
   const root = findRunHome(context.root, runId);
   return supervise(context, options, (supervision) => resumeRun({ ...options, ...supervision, root, runId, workflow }));
 }

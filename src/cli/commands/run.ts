@@ -18,7 +18,7 @@ async function run(
   { goal, ...flags }: RunFlags & { goal: string },
 ): Promise<Answer> {
   const { supervise } = await import('../supervise.ts');
-  const { runWorkflow } = await import('../../app/run.ts');
+  const { runWorkflow } = await import('../../app/project/run.ts');
   return supervise(context, flags, (supervision) =>
     runWorkflow({ ...supervision, root: context.root, workflow, goal }),
   );

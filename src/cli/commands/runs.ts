@@ -8,7 +8,7 @@ export function addRuns(program: Command): void {
 }
 
 async function list(context: Context): Promise<Answer> {
-  const { listRuns } = await import('../../app/runs.ts');
+  const { listRuns } = await import('../../reports/runs.ts');
   const runs = await listRuns(context.root);
   const data = { status: 'ok', runs };
   if (runs.length === 0) {

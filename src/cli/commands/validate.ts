@@ -15,7 +15,7 @@ export function addValidate(program: Command): void {
 }
 
 async function validate({ root, json }: Context, [paths]: [string[]], { kind }: { kind?: string }): Promise<Answer> {
-  const { validateProject } = await import('../../app/validate.ts');
+  const { validateProject } = await import('../../app/project/validate.ts');
   const { ok, files, problems } = validateProject({ root, paths, kind });
   const errors = problems.filter(({ severity }) => severity === 'error').length;
   const warnings = problems.length > errors ? `, ${counted(problems.length - errors, 'warning')}` : '';

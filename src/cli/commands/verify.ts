@@ -1,6 +1,6 @@
 import type { Command } from 'commander';
-import type { VerifyRequest } from '../../app/verify-inputs.ts';
-import type { VerifyReport } from '../../app/verify-report.ts';
+import type { VerifyRequest } from '../../app/verify/inputs.ts';
+import type { VerifyReport } from '../../app/verify/report.ts';
 import { clip } from '../../core/clip.ts';
 import type { Answer, Context } from '../answer.ts';
 import { answerWith } from '../command.ts';
@@ -34,8 +34,8 @@ export function addVerify(program: Command): void {
 }
 
 async function verify(context: Context, _: [], { check = [], allowHost, ...options }: Options): Promise<Answer> {
-  const { verifyWorkspace } = await import('../../app/verify.ts');
-  const { OUTCOMES } = await import('../../app/verify-report.ts');
+  const { verifyWorkspace } = await import('../../app/verify/verify.ts');
+  const { OUTCOMES } = await import('../../app/verify/report.ts');
   const { describePreview, followProgress } = await import('../progress.ts');
   const stop = new AbortController();
   for (const name of ['SIGINT', 'SIGTERM', 'SIGHUP']) process.on(name, () => stop.abort(new Error(name)));

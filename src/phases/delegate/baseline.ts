@@ -1,16 +1,17 @@
 /** The operator's checks on the old code: before any work, and again with only the new tests added. */
-import type { Run } from '../../agent/run.ts';
+
+import { forkDesk } from '../../change/workdir.ts';
 import type { Halt } from '../../core/halt.ts';
 import type { Phase } from '../../core/workflow.ts';
-import { type Grant, grantFor } from '../../policy/grant.ts';
-import { isTestFile } from '../../policy/test-files.ts';
-import { forkDesk } from '../../tools/desk.ts';
+import type { CheckResult } from '../../gate/checks.ts';
+import { failedChecks, runChecks } from '../../gate/judge.ts';
+import { roleNamed } from '../../gate/roles.ts';
+import { changesBetween } from '../../gate/work-diff.ts';
+import { type Grant, grantFor } from '../../policy/authority/grant.ts';
+import { isTestFile } from '../../policy/tests/files.ts';
+import type { Run } from '../../workers/run.ts';
 import { revertPaths } from '../../workspace/tree.ts';
-import type { CheckResult } from '../checks.ts';
-import { failedChecks, runChecks } from '../judge.ts';
-import { roleNamed } from '../roles.ts';
 import type { Visit } from '../visit.ts';
-import { changesBetween } from '../work-diff.ts';
 import type { Delegating } from './planning.ts';
 
 /** What differs between two runs of one failure: durations, clock times, addresses, process ids and temporary paths. */

@@ -2,8 +2,8 @@
 import { clip } from '../../core/clip.ts';
 import type { Packet } from '../../core/plan.ts';
 import type { Delegation, Phase } from '../../core/workflow.ts';
-import { fence } from '../../policy/fence.ts';
-import { sections } from '../briefs.ts';
+import { sections } from '../../gate/briefs.ts';
+import { fence } from '../../policy/injection/fence.ts';
 
 const REPORT_CHARACTERS = 6000;
 const ALL_REPORTS_CHARACTERS = 30_000;

@@ -2,11 +2,11 @@
 import type { Packet } from '../../core/plan.ts';
 import type { Ledger } from '../../core/project.ts';
 import { ancestorsOf, findCycle } from '../../graph/packets.ts';
-import { judgeChange, type Rules } from '../../policy/changes.ts';
-import type { Grant } from '../../policy/grant.ts';
-import { laneSealsFolder } from '../../policy/ownership.ts';
-import { admitCommand } from '../../policy/shell-allowlist.ts';
-import { checkDeclaration, declares, findOverlaps } from '../../policy/writes.ts';
+import { judgeChange, type Rules } from '../../policy/authority/changes.ts';
+import type { Grant } from '../../policy/authority/grant.ts';
+import { laneSealsFolder } from '../../policy/authority/ownership.ts';
+import { admitCommand } from '../../policy/authority/shell-allowlist.ts';
+import { checkDeclaration, declares, findOverlaps } from '../../policy/authority/writes.ts';
 
 const ID = /^[A-Za-z0-9][\w-]{0,63}$/;
 const MAX_FAULTS = 12;

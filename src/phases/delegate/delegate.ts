@@ -3,19 +3,19 @@
  * Each round of its job replays the plans so far from the log, and goes on from the first that has not ended.
  */
 
-import type { Run } from '../../agent/run.ts';
 import { clip } from '../../core/clip.ts';
 import { type Halt, isHalt, pause, type Stop } from '../../core/halt.ts';
 import type { Delegation, Phase } from '../../core/workflow.ts';
+import { LOGGED_EVIDENCE_CHARACTERS } from '../../gate/judge.ts';
+import type { Passed } from '../../gate/retry.ts';
 import { packetJobs, type RunJob } from '../../graph/jobs.ts';
 import { inOrder } from '../../graph/packets.ts';
 import type { JobOutcome } from '../../graph/scheduler.ts';
+import type { Run } from '../../workers/run.ts';
 import { admitPhase } from '../admit-phase.ts';
-import type { Passed } from '../gate.ts';
-import { LOGGED_EVIDENCE_CHARACTERS } from '../judge.ts';
 import { renderTask } from '../task-text.ts';
 import { currentVisit, hasPassed, startVisit, type Visit, visitEnded } from '../visit.ts';
-import { startWork } from '../work-desk.ts';
+import { startWork } from '../workdir.ts';
 import { failureSignature, runBaseline } from './baseline.ts';
 import type { Setback } from './briefs.ts';
 import { describeConflicts, mergePackets } from './merge.ts';

@@ -1,8 +1,8 @@
-import type { Workshop } from '../../agent/run.ts';
 import { type Halt, halt } from '../../core/halt.ts';
+import { changesBetween } from '../../gate/work-diff.ts';
+import type { Workshop } from '../../workers/run.ts';
 import { mergeTrees } from '../../workspace/merge.ts';
 import { revertPaths } from '../../workspace/tree.ts';
-import { changesBetween } from '../work-diff.ts';
 
 interface Mergeable {
   readonly packet: { readonly id: string; readonly needs: readonly string[] };

@@ -1,17 +1,18 @@
 /** Parts that pass alone can fail together, so the operator's gate judges the merged tree. Only then does it land. */
-import type { Run } from '../../agent/run.ts';
+
+import { land } from '../../change/land.ts';
+import { forkDesk } from '../../change/workdir.ts';
 import { type Halt, pause } from '../../core/halt.ts';
 import type { Part } from '../../core/plan.ts';
-import { listCriteria } from '../../policy/criteria.ts';
-import { routeFor } from '../../policy/routing.ts';
-import { judgeVerdict } from '../../policy/verdict.ts';
-import { forkDesk } from '../../tools/desk.ts';
-import { land } from '../../tools/land.ts';
-import type { Passed } from '../gate.ts';
+import { judgeWork, recordVerdict } from '../../gate/judge.ts';
+import type { Passed } from '../../gate/retry.ts';
+import type { Judgment } from '../../gate/verifier.ts';
+import { changesBetween } from '../../gate/work-diff.ts';
+import { routeFor } from '../../policy/models/routing.ts';
+import { listCriteria } from '../../policy/verdicts/criteria.ts';
+import { judgeVerdict } from '../../policy/verdicts/verdict.ts';
+import type { Run } from '../../workers/run.ts';
 import { findTakenBack, keepsChanging } from '../group.ts';
-import { judgeWork, recordVerdict } from '../judge.ts';
-import type { Judgment } from '../verifier.ts';
-import { changesBetween } from '../work-diff.ts';
 import { checkingGrant, tryNewTests } from './baseline.ts';
 import { joinReports } from './briefs.ts';
 import { describeConflicts, mergePackets, withoutByProducts } from './merge.ts';

@@ -1,14 +1,15 @@
 /** One packet: an offer to its own worker, in its own fork, behind its own gate. */
-import type { Run } from '../../agent/run.ts';
+
+import { forkDesk } from '../../change/workdir.ts';
 import type { Assurance } from '../../core/events.ts';
 import type { Halt } from '../../core/halt.ts';
 import type { Packet } from '../../core/plan.ts';
 import type { Phase } from '../../core/workflow.ts';
+import { runGate } from '../../gate/retry.ts';
+import { roleNamed } from '../../gate/roles.ts';
 import { ancestorsOf, inOrder } from '../../graph/packets.ts';
-import { grantFor, narrowTo } from '../../policy/grant.ts';
-import { forkDesk } from '../../tools/desk.ts';
-import { runGate } from '../gate.ts';
-import { roleNamed } from '../roles.ts';
+import { grantFor, narrowTo } from '../../policy/authority/grant.ts';
+import type { Run } from '../../workers/run.ts';
 import { addressed } from '../visit.ts';
 import { packetBrief, type Reported } from './briefs.ts';
 import { conflictHalt, mergePackets, withoutByProducts } from './merge.ts';

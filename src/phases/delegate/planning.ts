@@ -1,16 +1,17 @@
 /** Gets a plan from the orchestrator, and holds it for the operator when the phase asks for that. */
-import { runAgent } from '../../agent/loop.ts';
-import type { Run } from '../../agent/run.ts';
+
+import { rulesAt } from '../../change/rules.ts';
+import { forkDesk } from '../../change/workdir.ts';
 import { type Halt, halt, pause } from '../../core/halt.ts';
 import { canonicalJson } from '../../core/hash.ts';
 import type { Packet } from '../../core/plan.ts';
 import type { Delegation, Phase } from '../../core/workflow.ts';
+import { roleNamed, stoppedByModel } from '../../gate/roles.ts';
 import { inOrder } from '../../graph/packets.ts';
-import { grantFor } from '../../policy/grant.ts';
-import { routeFor } from '../../policy/routing.ts';
-import { forkDesk } from '../../tools/desk.ts';
-import { rulesAt } from '../../tools/rules.ts';
-import { roleNamed, stoppedByModel } from '../roles.ts';
+import { grantFor } from '../../policy/authority/grant.ts';
+import { routeFor } from '../../policy/models/routing.ts';
+import { runAgent } from '../../workers/loop/loop.ts';
+import type { Run } from '../../workers/run.ts';
 import type { Visit } from '../visit.ts';
 import { planningBrief, type Setback } from './briefs.ts';
 import { checkPlan } from './check-plan.ts';

@@ -1,6 +1,6 @@
 /** Reads what a panellist reported. What cannot be read never counts as agreement. Pure. */
 import { oneLine } from '../../core/text.ts';
-import { findJsonObjects } from '../../policy/report-json.ts';
+import { findJsonObjects } from '../../policy/verdicts/report-json.ts';
 import { type RecordedPosition, STANCES } from './record.ts';
 
 const MAX_CHARACTERS = 500;

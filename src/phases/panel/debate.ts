@@ -1,17 +1,18 @@
 /** The conversations of a panel: positions formed apart, then rounds of objections. */
-import { type Ending, runAgent } from '../../agent/loop.ts';
-import type { Run } from '../../agent/run.ts';
+
 import { clip } from '../../core/clip.ts';
 import { type Halt, isHalt } from '../../core/halt.ts';
 import type { Route } from '../../core/model.ts';
 import type { Panel, Phase, Position } from '../../core/workflow.ts';
-import { confine } from '../../policy/containment.ts';
-import { fence } from '../../policy/fence.ts';
-import { grantFor, withoutTools } from '../../policy/grant.ts';
-import { routeFor } from '../../policy/routing.ts';
-import { sections } from '../briefs.ts';
-import { policyOf } from '../ladder.ts';
-import { roleNamed } from '../roles.ts';
+import { sections } from '../../gate/briefs.ts';
+import { policyOf } from '../../gate/ladder.ts';
+import { roleNamed } from '../../gate/roles.ts';
+import { grantFor, withoutTools } from '../../policy/authority/grant.ts';
+import { fence } from '../../policy/injection/fence.ts';
+import { confine } from '../../policy/models/containment.ts';
+import { routeFor } from '../../policy/models/routing.ts';
+import { type Ending, runAgent } from '../../workers/loop/loop.ts';
+import type { Run } from '../../workers/run.ts';
 import { abstention, readObjections, readStand } from './answers.ts';
 import type { Debate, Objection, RecordedPosition } from './record.ts';
 

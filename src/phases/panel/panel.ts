@@ -1,14 +1,14 @@
 /** A contested phase: hold the contest once for each question, and pass on convergence or a person's decision. */
 import fs from 'node:fs';
 import { join } from 'node:path';
-import type { Run } from '../../agent/run.ts';
 import { type Halt, isHalt, pause } from '../../core/halt.ts';
 import { sha256 } from '../../core/hash.ts';
 import { OperatorError } from '../../core/problem.ts';
 import { newCode } from '../../core/reference.ts';
 import type { Panel, Phase } from '../../core/workflow.ts';
+import type { Passed } from '../../gate/retry.ts';
 import { runPlaces } from '../../store/places.ts';
-import type { Passed } from '../gate.ts';
+import type { Run } from '../../workers/run.ts';
 import { renderTask } from '../task-text.ts';
 import type { Visit } from '../visit.ts';
 import {

@@ -1,6 +1,6 @@
 /** Writes a decision record. Every line that a model or a goal supplied is quoted, so none can be structure. Pure. */
 import { oneLine } from '../../core/text.ts';
-import { stripInvisibles } from '../../policy/invisibles.ts';
+import { stripInvisibles } from '../../policy/injection/invisibles.ts';
 import type { Arbitration, Debate, DecisionRecord, RecordedPosition } from './record.ts';
 
 /** Markup that would hide what follows it in a Markdown preview. */

@@ -1,6 +1,7 @@
 /** What a settled contest tells later phases. */
-import { scanForInjection } from '../../policy/quarantine.ts';
-import { sections } from '../briefs.ts';
+
+import { sections } from '../../gate/briefs.ts';
+import { scanForInjection } from '../../policy/injection/quarantine.ts';
 import type { Arbitration, Debate, RecordedPosition } from './record.ts';
 
 function describeStand({ label, stance, option, summary }: RecordedPosition): string {

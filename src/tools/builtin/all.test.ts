@@ -3,9 +3,9 @@ import { readFileSync, symlinkSync } from 'node:fs';
 import { join } from 'node:path';
 import { describe, expect, test } from 'vitest';
 import { makeFolder, toolBench } from '../../../test/support/tool-bench.ts';
-import { TOOL_NAMES } from '../../config/tool-names.ts';
+import { TOOL_NAMES } from '../../config/tools/names.ts';
 import { refuse } from '../../core/refusal.ts';
-import { makeSieve } from '../../policy/sieve.ts';
+import { makeSieve } from '../../policy/secrets/sieve.ts';
 import { BUILTIN_TOOLS, memoryTools } from './all.ts';
 
 const FILE_TOOLS = {

@@ -1,6 +1,6 @@
 import * as z from 'zod';
 import { type Refusal, refuse } from '../../core/refusal.ts';
-import { admitCommand } from '../../policy/shell-allowlist.ts';
+import { admitCommand } from '../../policy/authority/shell-allowlist.ts';
 import type { Command } from '../../sandbox/sandbox.ts';
 import { defineTool, output, type ToolContext, type ToolOutput } from '../tool.ts';
 

@@ -1,6 +1,6 @@
 import * as z from 'zod';
 import { refuse } from '../../core/refusal.ts';
-import { findSecrets } from '../../policy/secrets.ts';
+import { findSecrets } from '../../policy/secrets/find.ts';
 import { defineTool, output } from '../tool.ts';
 
 const texts = (description: string): z.ZodDefault<z.ZodArray<z.ZodString>> =>

@@ -1,7 +1,7 @@
 import * as z from 'zod';
 import { refuse } from '../../core/refusal.ts';
 import { CLAIM_STATUSES, type Verdict } from '../../core/verdict.ts';
-import { judgeVerdict } from '../../policy/verdict.ts';
+import { judgeVerdict } from '../../policy/verdicts/verdict.ts';
 import { defineTool, output } from '../tool.ts';
 
 const claim = z

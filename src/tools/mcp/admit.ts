@@ -1,13 +1,13 @@
 /** From what a server lists to the tools that a run gets, and the receipt that a resume compares. */
 import type { Tool as ListedTool } from '@modelcontextprotocol/sdk/types.js';
-import { quote, suggest } from '../../config/suggest.ts';
+import { quote, suggest } from '../../config/documents/suggest.ts';
 import { clip } from '../../core/clip.ts';
 import type { ServerReceipt } from '../../core/events.ts';
 import { byCodePoint, canonicalJson, sha256 } from '../../core/hash.ts';
 import { mapStrings } from '../../core/map-strings.ts';
 import { errorMessage, OperatorError } from '../../core/problem.ts';
 import type { McpServer } from '../../core/project.ts';
-import { quarantine, scanForInjection } from '../../policy/quarantine.ts';
+import { quarantine, scanForInjection } from '../../policy/injection/quarantine.ts';
 import { MAX_TOOL_NAME, MAX_TOOLS } from '../plugins/admit.ts';
 import { defineSchemaTool } from '../plugins/schema-tool.ts';
 import type { Tool } from '../tool.ts';

@@ -5,7 +5,7 @@ import { mapStrings } from '../../core/map-strings.ts';
 import { errorMessage } from '../../core/problem.ts';
 import type { HttpServer } from '../../core/project.ts';
 import { findProxy } from '../../egress/proxy.ts';
-import { REDACTION } from '../../policy/secrets.ts';
+import { REDACTION } from '../../policy/secrets/find.ts';
 import { listServerSecrets } from './secrets.ts';
 import { type Ask, holdSession, MAX_SESSION_BYTES, type Outcome, TOO_LARGE } from './session.ts';
 

@@ -1,10 +1,11 @@
 /** Keeps secrets out of what goes to a remote server, and its own secrets out of everything else. */
+
+import type { Operation } from '../../change/operate.ts';
 import { mapStrings } from '../../core/map-strings.ts';
 import type { ToolCall } from '../../core/model.ts';
 import type { McpServer } from '../../core/project.ts';
 import { type Refusal, refuse } from '../../core/refusal.ts';
-import { allows } from '../../policy/approval.ts';
-import type { Operation } from '../operate.ts';
+import { allows } from '../../policy/authority/approval.ts';
 
 /** A value such as `Basic abc` also counts without its scheme. */
 export function listServerSecrets(servers: readonly McpServer[], env: NodeJS.ProcessEnv): string[] {

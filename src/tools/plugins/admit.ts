@@ -1,6 +1,6 @@
 /** From what a plugin declares to the tools that a run gets, and the receipt that a resume compares. */
 import * as z from 'zod';
-import { quote } from '../../config/suggest.ts';
+import { quote } from '../../config/documents/suggest.ts';
 import { type PluginReceipt, TRUST } from '../../core/events.ts';
 import { canonicalJson, sha256 } from '../../core/hash.ts';
 import { errorMessage, OperatorError } from '../../core/problem.ts';

@@ -3,8 +3,8 @@
 import fs from 'node:fs';
 import { basename, dirname, join, posix, resolve } from 'node:path';
 import { pathToFileURL } from 'node:url';
-import { isInside, listNames } from '../../config/source-file.ts';
-import { quote, suggest } from '../../config/suggest.ts';
+import { isInside, listNames } from '../../config/documents/source-file.ts';
+import { quote, suggest } from '../../config/documents/suggest.ts';
 import { MECHANISM } from '../../core/events.ts';
 import { errorMessage, OperatorError } from '../../core/problem.ts';
 import { type AdmittedPlugin, admitPlugin } from './admit.ts';

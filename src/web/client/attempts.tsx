@@ -7,7 +7,7 @@ import {
   type RunView,
   STEPS_PER_PAGE,
   type StepPage,
-} from '../../app/view/shapes.ts';
+} from '../../reports/viewer/shapes.ts';
 import { Changes } from './diff.tsx';
 import { cost, counted, grouped } from './format.ts';
 import { Caution, Empty, Folded, Mark, Pending, Status } from './parts.tsx';

@@ -1,5 +1,5 @@
 import type { JSX } from 'preact';
-import type { DecisionView } from '../../app/view/shapes.ts';
+import type { DecisionView } from '../../reports/viewer/shapes.ts';
 import { Caution, Folded } from './parts.tsx';
 import { Block, Text } from './text.tsx';
 

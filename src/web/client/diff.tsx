@@ -1,6 +1,6 @@
 import type { JSX } from 'preact';
 import { useMemo, useState } from 'preact/hooks';
-import type { DiffView } from '../../app/view/shapes.ts';
+import type { DiffView } from '../../reports/viewer/shapes.ts';
 import { counted, grouped, sentence } from './format.ts';
 import { Caution, Empty, Pending } from './parts.tsx';
 import { parsePatch } from './patch-lines.ts';

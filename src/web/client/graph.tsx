@@ -1,6 +1,6 @@
 import type { JSX } from 'preact';
 import { useMemo, useState } from 'preact/hooks';
-import type { GraphNode, RunView } from '../../app/view/shapes.ts';
+import type { GraphNode, RunView } from '../../reports/viewer/shapes.ts';
 import { cost, counted } from './format.ts';
 import { layOut, NODE_HEIGHT, NODE_WIDTH } from './layout.ts';
 import { nameOf, Status, toneOf } from './parts.tsx';

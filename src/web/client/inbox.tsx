@@ -1,6 +1,6 @@
 import type { JSX } from 'preact';
 import { useRef } from 'preact/hooks';
-import type { RunRow } from '../../app/view/shapes.ts';
+import type { RunRow } from '../../reports/viewer/shapes.ts';
 import { ResumeButton } from './actions.tsx';
 import { counted } from './format.ts';
 import { Item } from './item.tsx';

@@ -1,7 +1,7 @@
 /** One thing that waits for the operator, with all that the answer needs in view. Nothing to be approved is folded. */
 import type { JSX } from 'preact';
 import { useState } from 'preact/hooks';
-import type { Reply, RunRow, Waiting } from '../../app/view/shapes.ts';
+import type { Reply, RunRow, Waiting } from '../../reports/viewer/shapes.ts';
 import { useAction } from './actions.tsx';
 import { Debate } from './debate.tsx';
 import { Changes } from './diff.tsx';

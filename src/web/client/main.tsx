@@ -1,6 +1,6 @@
 import { type JSX, render } from 'preact';
 import { useEffect, useErrorBoundary, useLayoutEffect } from 'preact/hooks';
-import type { RunRow } from '../../app/view/shapes.ts';
+import type { RunRow } from '../../reports/viewer/shapes.ts';
 import { Toast } from './actions.tsx';
 import { InboxPage } from './inbox.tsx';
 import { Keys } from './keys.tsx';

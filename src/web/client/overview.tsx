@@ -1,6 +1,6 @@
 /** What a run came to, what it waits for, and its graphs. */
 import type { JSX } from 'preact';
-import type { RunView } from '../../app/view/shapes.ts';
+import type { RunView } from '../../reports/viewer/shapes.ts';
 import { Debate } from './debate.tsx';
 import { Graph } from './graph.tsx';
 import { Item } from './item.tsx';

@@ -1,7 +1,7 @@
 /** Small pieces that every view uses. */
 import type { ComponentChildren, JSX } from 'preact';
 import { useState } from 'preact/hooks';
-import type { Fields } from '../../app/view/shapes.ts';
+import type { Fields } from '../../reports/viewer/shapes.ts';
 import { sentence } from './format.ts';
 import type { Trouble } from './source.ts';
 import { Block, Text } from './text.tsx';

@@ -1,6 +1,6 @@
 /** A run's heading and tabs. */
 import type { JSX } from 'preact';
-import type { RunView } from '../../app/view/shapes.ts';
+import type { RunView } from '../../reports/viewer/shapes.ts';
 import { ResumeButton } from './actions.tsx';
 import { Attempts } from './attempts.tsx';
 import { Changes } from './diff.tsx';

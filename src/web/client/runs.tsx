@@ -1,6 +1,6 @@
 import type { JSX } from 'preact';
 import { useState } from 'preact/hooks';
-import type { RunRow } from '../../app/view/shapes.ts';
+import type { RunRow } from '../../reports/viewer/shapes.ts';
 import { cost, counted, day } from './format.ts';
 import { Command, Empty, nameOf, Status } from './parts.tsx';
 import { link, replace } from './route.ts';

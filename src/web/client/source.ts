@@ -1,6 +1,6 @@
 /** Where the page's data comes from: the server, or the snapshot that an HTML report holds. */
 import { useEffect, useState } from 'preact/hooks';
-import type { Snapshot } from '../../app/view/shapes.ts';
+import type { Snapshot } from '../../reports/viewer/shapes.ts';
 
 const POLL_MS = 1000;
 

@@ -1,7 +1,7 @@
 /** Spend against the ceiling: over time, by phase and by tier. */
 import type { JSX } from 'preact';
 import { useState } from 'preact/hooks';
-import type { SpendView } from '../../app/view/shapes.ts';
+import type { SpendView } from '../../reports/viewer/shapes.ts';
 import { compact, cost, dollars, grouped } from './format.ts';
 import { Caution, Empty } from './parts.tsx';
 import { Plot } from './plot.tsx';

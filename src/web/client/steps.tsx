@@ -1,7 +1,7 @@
 /** One step of an attempt. */
 import type { JSX } from 'preact';
 import { useLayoutEffect, useRef } from 'preact/hooks';
-import type { StepBody } from '../../app/view/shapes.ts';
+import type { StepBody } from '../../reports/viewer/shapes.ts';
 import { counted, dollars, sentence } from './format.ts';
 import { FieldList, Folded, Status, toneOf } from './parts.tsx';
 import { Block, Text } from './text.tsx';

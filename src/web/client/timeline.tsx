@@ -1,7 +1,7 @@
 /** Every event of the log, with filters and the state of the chain. */
 import type { JSX } from 'preact';
 import { useEffect, useMemo, useState } from 'preact/hooks';
-import type { Fields, Group, RunView, TimelineRow } from '../../app/view/shapes.ts';
+import type { Fields, Group, RunView, TimelineRow } from '../../reports/viewer/shapes.ts';
 import { useAction } from './actions.tsx';
 import { clock, counted, grouped } from './format.ts';
 import { Caution, Empty, Failure, FieldList, Pending, Status } from './parts.tsx';

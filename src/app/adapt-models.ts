@@ -1,7 +1,0 @@
-import type { Supervision } from './run-options.ts';
-import type { Setup } from './setup.ts';
-
-/** The setup as this process runs it. */
-export function adaptSetup(setup: Setup, { adaptModels }: Pick<Supervision, 'adaptModels'>): Setup {
-  return adaptModels ? { ...setup, project: { ...setup.project, models: adaptModels(setup.project.models) } } : setup;
-}

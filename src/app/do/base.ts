@@ -1,0 +1,70 @@
+/** What `harnessie do` reads from the code that it starts with. */
+import fs from 'node:fs';
+import { tmpdir } from 'node:os';
+import { dirname, join, posix } from 'node:path';
+import { findClosest, quote } from '../../config/documents/suggest.ts';
+import type { Unreadable } from '../../config/ignore-file.ts';
+import type { Tree } from '../../core/tree.ts';
+import { compileProtectGlob } from '../../policy/authority/glob.ts';
+import type { Protection } from '../../policy/authority/protection.ts';
+import { needsText, protectTests } from '../../policy/tests/protection.ts';
+import { detectTestCommand } from '../../toolchains/detect.ts';
+import type { Objects } from '../../workspace/workspace.ts';
+import type { DoLaunch } from './launch.ts';
+
+const MAX_TEXT_BYTES = 16 * 2 ** 20;
+/** The files that finding a test command can look at. */
+const TELLING = /^[^/]+$|^tests?\/.*\.py$/;
+
+async function readText(objects: Objects, base: Tree, path: string): Promise<string | undefined> {
+  const entry = base.get(path);
+  if (entry?.kind !== 'file' || entry.size > MAX_TEXT_BYTES) return undefined;
+  return new TextDecoder().decode(await objects.readBlob(entry.hash));
+}
+
+/** A link is followed only within the tree, so it cannot bring a file of the user's into a prompt. */
+export async function readGuidance(objects: Objects, base: Tree, unreadable: Unreadable): Promise<string | undefined> {
+  const name = ['AGENTS.md', 'agents.md', 'Agents.md', 'AGENTS.MD'].find((path) => base.get(path)) ?? 'AGENTS.md';
+  const entry = base.get(name);
+  const path = entry?.kind === 'link' ? posix.normalize(entry.target) : name;
+  return [name, path].some((each) => unreadable.matches(each, false)) ? undefined : readText(objects, base, path);
+}
+
+export async function protectBase(objects: Objects, base: Tree, { checks, unprotect }: DoLaunch): Promise<Protection> {
+  const files = new Map<string, string | undefined>();
+  for (const [path, { kind }] of base.entries()) {
+    if (kind === 'file' || kind === 'link')
+      files.set(path, needsText(path) ? await readText(objects, base, path) : undefined);
+  }
+  return protectTests({ files, commands: checks, lifted: unprotect });
+}
+
+/** Only a warning, because the path may be that of a new file, such as a first conftest.py. */
+export function listIdleLifts(base: Tree, { unprotect }: DoLaunch): string[] {
+  if (unprotect.length === 0) return [];
+  const paths = [...base.entries()].map(([path]) => path);
+  return unprotect
+    .filter((pattern) => !paths.some(compileProtectGlob(pattern).matches))
+    .map((pattern) => {
+      const meant = paths.find((path) => path.endsWith(`/${pattern}`)) ?? findClosest(pattern, paths);
+      const hint =
+        meant === undefined ? 'Paths start from the top of the repository.' : `Did you mean ${quote(meant)}?`;
+      return `--unprotect ${quote(pattern)} matches no existing file. ${hint}`;
+    });
+}
+
+/** The base may differ from the checkout at `root`, whose dependency folders it still uses. */
+export function detectInBase(objects: Objects, base: Tree, root: string): string | undefined {
+  const folder = fs.mkdtempSync(join(tmpdir(), 'harnessie-base-'));
+  try {
+    for (const [path, entry] of base.entries()) {
+      if (!TELLING.test(path)) continue;
+      fs.mkdirSync(dirname(join(folder, path)), { recursive: true });
+      if (entry.kind === 'file') objects.copyBlob(entry.hash, join(folder, path));
+      if (entry.kind === 'shared' || entry.kind === 'link') fs.symlinkSync(join(root, path), join(folder, path));
+    }
+    return detectTestCommand(folder)?.command;
+  } finally {
+    fs.rmSync(folder, { recursive: true, force: true });
+  }
+}

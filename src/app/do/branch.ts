@@ -1,0 +1,100 @@
+/** Delivers a run of `harnessie do` as a branch. */
+
+import { NAMED_PATHS } from '../../change/recover.ts';
+import type { Part } from '../../core/plan.ts';
+import type { Run } from '../../workers/run.ts';
+import { createBranch } from '../../workspace/git/branch.ts';
+import { describeChanges } from '../../workspace/patch.ts';
+import { applyChanges, diffTrees } from '../../workspace/tree.ts';
+import type { Objects } from '../../workspace/workspace.ts';
+import type { DoLaunch } from './launch.ts';
+import { DO_PHASE } from './workflow.ts';
+
+const SLUG_LENGTH = 40;
+const SUBJECT_LENGTH = 72;
+const BODY_LENGTH = 20_000;
+/** Lines that git or a forge would read as a trailer, a comment or the start of a patch. */
+const MEANINGFUL_LINE = /^(?=[ \t]*(?:[\w-]+[ \t]*:|#|---|diff -|From ))/gm;
+
+export async function deliverBranch({ id, record, objects }: Run, { root, goal, imported }: DoLaunch): Promise<void> {
+  const { parts = [], assurance, work } = record.state.phases.get(DO_PHASE) ?? {};
+  const judged = assurance?.tree;
+  if (!work || (parts.at(-1)?.tree ?? work.base) !== judged)
+    throw new Error('the packets do not add up to the tree that was judged');
+  await record.once('(branch)', async (step) => {
+    const { seq, sha256 } = record.head();
+    const trailers = `Harnessie-Run: ${id}\nHarnessie-Audit-Head: ${seq} ${sha256}`;
+    const commits: { tree: string; message: string }[] = [];
+    for (const part of parts) {
+      commits.push({
+        tree: await onto(objects, imported.base, work.base, part.tree),
+        message: `${describePart(part)}\n\n${trailers}`,
+      });
+    }
+    const name = `harnessie/${slugOf(record.boundary.sieve.sift(goal).text)}-${id.slice(id.lastIndexOf('-') + 1).toLowerCase()}`;
+    const { branch, commits: made, stat, withheld } = await createBranch(root, objects, { name, imported, commits });
+    if (withheld.length > 0) {
+      step.emit({ kind: 'changes_withheld', changed: withheld.length, paths: withheld.slice(0, NAMED_PATHS) });
+    }
+    if (branch === undefined) return null;
+    const changes = diffTrees(await objects.loadTree(work.base), await objects.loadTree(judged))
+      .filter(({ before, after }) => [before, after].some((entry) => entry?.kind === 'file' || entry?.kind === 'link'))
+      .filter(({ path }) => !withheld.includes(path))
+      .slice(0, NAMED_PATHS);
+    const files = (await describeChanges(objects, changes)).map(({ path, added, removed }) => ({
+      path,
+      added,
+      removed,
+    }));
+    const { files: changed, insertions: added, deletions: removed } = stat;
+    step.emit({ kind: 'branch_created', branch, tip: made.at(-1) ?? '', changed, added, removed, files });
+    return branch;
+  });
+}
+
+/** Workers on other machines start without the unreadable files, which the branch must not delete. */
+async function onto(objects: Objects, checkout: string, base: string, tree: string): Promise<string> {
+  if (checkout === base) return tree;
+  const start = await objects.loadTree(checkout);
+  const moved = applyChanges(start, diffTrees(await objects.loadTree(base), await objects.loadTree(tree)));
+  await objects.saveTree(moved, start);
+  return moved.hash;
+}
+
+function slugOf(goal: string): string {
+  const words = goal
+    .slice(0, 1000)
+    .normalize('NFKD')
+    .replace(/\p{M}/gu, '')
+    .toLowerCase()
+    .match(/[a-z0-9]+/g) ?? ['goal'];
+  return shorten(words.join(' '), SLUG_LENGTH).replaceAll(' ', '-');
+}
+
+function describePart({ id, task, report }: Part): string {
+  const [first = ''] = plain(task)
+    .trim()
+    .split(/\n|(?<=\w\.) (?=[A-Z])/, 1);
+  // A rebase with --autosquash would obey `fixup!`.
+  const line = first
+    .replace(/^(?:[#*\s-]|(?:fixup|squash|amend)!)+/, '')
+    .replace(/\s+/g, ' ')
+    .replace(/[.:]$/, '');
+  const subject = line.length > SUBJECT_LENGTH ? `${shorten(line, SUBJECT_LENGTH - 3)}...` : line;
+  const body = plain(report.slice(0, BODY_LENGTH)).trim().replace(MEANINGFUL_LINE, '> ');
+  return [subject || id, body].filter(Boolean).join('\n\n');
+}
+
+/** `git log` prints a message as it is, so it holds nothing that a terminal would obey. */
+function plain(text: string): string {
+  return text
+    .toWellFormed()
+    .replace(/\r\n?|[\u2028\u2029]/g, '\n')
+    .replace(/(?![\n\t])[\p{Cc}\p{Bidi_Control}]/gu, '');
+}
+
+function shorten(text: string, limit: number): string {
+  if (text.length <= limit) return text;
+  const space = text.lastIndexOf(' ', limit);
+  return text.slice(0, space > 0 ? space : limit).toWellFormed();
+}

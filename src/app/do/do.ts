@@ -1,0 +1,186 @@
+/** `harnessie do`: from a goal to a verified branch, in a repository that needs no setup. */
+import fs from 'node:fs';
+import { join, resolve } from 'node:path';
+import { type ResolvedModels, resolveModels } from '../../config/models/user-models.ts';
+import type { RunEvent } from '../../core/events.ts';
+import { OperatorError } from '../../core/problem.ts';
+import { newRunId } from '../../core/reference.ts';
+import { namePaths } from '../../reports/notes.ts';
+import { builtinProject } from '../../run/builtin-project.ts';
+import { carryOut } from '../../run/launch.ts';
+import type { ResumeOptions, RunOutcome, Supervision } from '../../run/options.ts';
+import type { Setup } from '../../run/setup.ts';
+import { objectsOf } from '../../run/wire.ts';
+import { runPlaces } from '../../store/places.ts';
+import type { Recorder } from '../../store/recorder.ts';
+import { removeNow } from '../../workspace/disk.ts';
+import { holdCommit, letCommitGo } from '../../workspace/git/branch.ts';
+import { findCommit } from '../../workspace/git/git.ts';
+import type { Imported, LeftBehind } from '../../workspace/git/import.ts';
+import { findRepository } from '../../workspace/git/repository.ts';
+import {
+  describeLeftBehind,
+  findUnreadable,
+  listTracked,
+  readCommittedRules,
+  somePaths,
+  takeCheckout,
+} from '../checkout.ts';
+import { detectInBase, listIdleLifts, protectBase, readGuidance } from './base.ts';
+import { deliverBranch } from './branch.ts';
+import type { DoChoices, DoLaunch } from './launch.ts';
+import { type ToolChoice, withToolSettings } from './tools.ts';
+import { buildWorkflow, DO_PHASE } from './workflow.ts';
+
+export async function doGoal(
+  supervision: Supervision,
+  folder: string,
+  choices: DoChoices & ToolChoice,
+): Promise<RunOutcome> {
+  const { goal, reviewPlan = false, allowNetwork = false, unprotect = [] } = choices;
+  const { uncommitted = 'include', includeIgnored = [] } = choices;
+  requireGoal(goal);
+  if (choices.checks?.some((command) => command.trim() === '')) {
+    throw new OperatorError('usage', 'A --check is empty, so it cannot fail.');
+  }
+  const tools = choices.tools === undefined ? undefined : resolve(choices.tools);
+  if (tools !== undefined && supervision.cluster?.choice.address !== undefined) {
+    throw new OperatorError('usage', 'Workers on other machines would not keep to --tools, so it needs a local run.');
+  }
+  const repository = await findRepository(folder);
+  if (!repository) {
+    const message = `${folder} is not in a git repository, so there is nowhere to make a branch.`;
+    throw new OperatorError('git.no_repository', message, { next: 'git init && git add -A && git commit -m "Start"' });
+  }
+  const { root, home } = repository;
+  const models = { ...choices.models, file: choices.models.file && resolve(choices.models.file) };
+  const resolved = resolveModels(models, supervision.env, { outside: root });
+  const objects = objectsOf(home);
+  const { imported, behind } = await takeCheckout(root, objects, { trusted: 'HEAD', uncommitted, includeIgnored });
+  const checks = choices.checks ?? [detectInBase(objects, await objects.loadTree(imported.base), root) ?? []].flat();
+  const launch: DoLaunch & ToolChoice = {
+    ...{ workflow: 'do', goal, root, imported, checks, reviewPlan, allowNetwork, unprotect },
+    ...{ models, modelSource: resolved.source, tools, maxParallel: choices.maxParallel },
+  };
+  const id = newRunId();
+  const setup = await setUp(home, id, launch, resolved);
+  const cautions = [...(setup.cautions ?? []), ...describeLeftBehind(behind)];
+  const start = { id, launch, setup: { ...setup, cautions }, opening: [describeOpening(launch, behind)] };
+  return holdingStart(home, id, launch, () => carryOut(supervision, start));
+}
+
+/** Until the branch holds the starting commit, a ref of the run's own does, so that no `git gc` can take it. */
+async function holdingStart(
+  home: string,
+  id: string,
+  { root, imported }: DoLaunch,
+  work: () => Promise<RunOutcome>,
+): Promise<RunOutcome> {
+  if (await findCommit(root, imported.head)) await holdCommit(root, id, imported.head);
+  let passed = false;
+  try {
+    const outcome = await work();
+    passed = outcome.status === 'passed';
+    return outcome;
+  } finally {
+    if (passed || !fs.existsSync(runPlaces(home, id).log)) await letCommitGo(root, id);
+  }
+}
+
+export async function resumeGoal(options: ResumeOptions, record: Recorder, earlier: DoLaunch): Promise<RunOutcome> {
+  const { root: home, runId: id, goal = earlier.goal, env } = options;
+  const refuse = (code: string, message: string, next: string): OperatorError =>
+    new OperatorError(code, message, { next });
+  requireGoal(goal);
+  if (options.workflow !== undefined) {
+    throw refuse('usage', `Run ${id} was started by do, so it takes no workflow.`, `harnessie resume ${id}`);
+  }
+  if (goal !== earlier.goal && record.state.phases.get(DO_PHASE)?.status === 'passed') {
+    throw refuse(
+      'do.finished',
+      `Run ${id} has already made its result, so another goal needs another run.`,
+      'harnessie do "GOAL"',
+    );
+  }
+  if (!fs.existsSync(earlier.root) || (await findRepository(earlier.root))?.home !== home) {
+    throw refuse(
+      'do.moved',
+      `The checkout of run ${id} is no longer at ${earlier.root}. Put it back to resume.`,
+      `harnessie diff ${id}`,
+    );
+  }
+  const { maxUsd = earlier.models.maxUsd, maxTokens = earlier.models.maxTokens } = options;
+  const models = {
+    ...(options.models === undefined ? earlier.models : { file: resolve(options.models) }),
+    maxUsd,
+    maxTokens,
+  };
+  const resolved = resolveModels(models, env, { outside: earlier.root });
+  if (options.models === undefined && resolved.source !== earlier.modelSource) {
+    const message = `Run ${id} took its models from ${earlier.modelSource}, and would now take them from ${resolved.source}. Restore the first, or choose.`;
+    throw refuse('models.changed', message, `harnessie resume ${id} --models FILE`);
+  }
+  const { maxParallel = earlier.maxParallel } = options;
+  const launch = { ...earlier, goal, models, modelSource: resolved.source, maxParallel };
+  const setup = await setUp(home, id, launch, resolved);
+  return holdingStart(home, id, launch, () => carryOut(options, { id, launch, setup, record }));
+}
+
+function requireGoal(goal: string): void {
+  if (goal.trim() === '') throw new OperatorError('do.no_goal', 'The goal is empty.', { next: 'harnessie do "GOAL"' });
+}
+
+async function setUp(
+  home: string,
+  id: string,
+  launch: DoLaunch & ToolChoice,
+  { models, warnings }: ResolvedModels,
+): Promise<Setup> {
+  const { root, imported } = launch;
+  const objects = objectsOf(home);
+  const base = await objects.loadTree(imported.base);
+  const tracked = [...(await listTracked(root, imported.head)), ...imported.carried.map(({ path }) => path)];
+  const unreadable = findUnreadable(root, { tracked, rules: await readCommittedRules(root, imported.head) });
+  const guidance = await readGuidance(objects, base, unreadable);
+  const setup: Setup = {
+    home,
+    project: builtinProject(home, models, { guidance, litter: imported.litter }),
+    workspaceRoot: root,
+    checkout: { base: imported.base, commit: imported.head, unreadable },
+    workflow: buildWorkflow(launch),
+    protection: await protectBase(objects, base, launch),
+    warnings,
+    cautions: [...listCautions(launch), ...listIdleLifts(base, launch)],
+    // The log can rebuild every fork, and a test runner that searches .git would run the tests in one left behind.
+    release: () => removeNow(join(runPlaces(home, id).private, 'forks')),
+    deliver: (run) => deliverBranch(run, launch),
+  };
+  return withToolSettings(setup, launch);
+}
+
+function sortUncommitted({ uncommitted, carried }: Imported): { carried: string[]; ignored: string[] } {
+  const taken = new Set(carried.map(({ path }) => path));
+  return { carried: [...taken], ignored: uncommitted.filter((path) => !taken.has(path)) };
+}
+
+function describeOpening({ imported, checks, unprotect }: DoLaunch, behind: LeftBehind): RunEvent {
+  const { carried, ignored } = sortUncommitted(imported);
+  return {
+    kind: 'repository_opened',
+    commit: imported.head,
+    checks,
+    unprotected: unprotect,
+    carried: somePaths(carried),
+    left_out: somePaths([...ignored, ...behind.privateEdits, ...behind.untracked]),
+  };
+}
+
+function listCautions({ imported, checks }: DoLaunch): string[] {
+  const { carried, ignored } = sortUncommitted(imported);
+  return [
+    checks.length === 0 && 'No test command was found, so only a model will judge the work. Give one with --check.',
+    carried.length > 0 &&
+      `The work builds on your uncommitted changes to ${namePaths(somePaths(carried))}. To start from HEAD, pass --uncommitted ignore.`,
+    ignored.length > 0 && `Your uncommitted changes to ${namePaths(somePaths(ignored))} are left out.`,
+  ].filter((caution) => caution !== false);
+}

@@ -1,0 +1,46 @@
+/** The workflow of `harnessie do`: one delegated phase. */
+import { DEFAULT_MAX_PACKETS, DEFAULT_MAX_REPLANS } from '../../config/workflow/delegation.ts';
+import { sha256 } from '../../core/hash.ts';
+import type { Phase, Workflow } from '../../core/workflow.ts';
+import type { DoLaunch } from './launch.ts';
+
+export const DO_PHASE = 'goal';
+const PACKETS_AT_ONCE = 4;
+
+export function buildWorkflow(launch: DoLaunch): Workflow {
+  const { workflow: name, checks, reviewPlan, allowNetwork, maxParallel = PACKETS_AT_ONCE } = launch;
+  // Only what the operator chose, so that neither new ceilings nor a newer version restart the work.
+  const fingerprint = sha256(JSON.stringify({ checks, reviewPlan, allowNetwork }));
+  const phase: Phase = {
+    name: DO_PHASE,
+    task: '{goal}',
+    agent: 'orchestrator',
+    taskClass: 'plan',
+    maxSteps: 200,
+    consent: true,
+    denyTools: [],
+    approveTools: [],
+    allowNetwork,
+    injectMemoryStatus: false,
+    merge: false,
+    gate: {
+      maxAttempts: 4,
+      checks: checks.map((command, at) => ({ name: checks.length > 1 ? `check-${at + 1}` : 'tests', command })),
+      verifier: 'code-verifier',
+      taskClass: 'verify',
+      criteria: '',
+      memoryLint: false,
+      protect: [],
+    },
+    delegation: {
+      workers: ['implementer'],
+      workerClass: 'implement',
+      maxPackets: DEFAULT_MAX_PACKETS,
+      maxReplans: DEFAULT_MAX_REPLANS,
+      reviewPlan,
+      baseline: true,
+    },
+    fingerprint,
+  };
+  return { name, path: name, sha256: fingerprint, phases: [phase], maxParallel };
+}

@@ -1,0 +1,63 @@
+/** Starting and resuming a project's workflow. */
+import { OperatorError } from '../../core/problem.ts';
+import { newRunId } from '../../core/reference.ts';
+import { carryOut } from '../../run/launch.ts';
+import type { ResumeOptions, RunOptions, RunOutcome } from '../../run/options.ts';
+import { withRecord } from '../../run/record.ts';
+import { LAUNCH_KEY, type Launch, type Setup } from '../../run/setup.ts';
+import { leaseWorkspace } from '../../run/wire.ts';
+import { isDoLaunch } from '../do/launch.ts';
+import { requireProject, requireWorkflow } from './validate.ts';
+
+interface WorkflowLaunch extends Launch {
+  readonly scripted?: boolean;
+}
+
+export async function runWorkflow(options: RunOptions): Promise<RunOutcome> {
+  const setup = await setUpProject(options.root, options.workflow);
+  const launch: WorkflowLaunch = { workflow: setup.workflow.path, goal: options.goal, scripted: options.scripted };
+  return carryOut(options, { id: newRunId(), launch, setup });
+}
+
+export function resumeRun(options: ResumeOptions): Promise<RunOutcome> {
+  const { runId: id, interrupted } = options;
+  return withRecord({ ...options, attaching: true }, async (record) => {
+    const launched = await record.recall<WorkflowLaunch>(LAUNCH_KEY);
+    const earlier = launched ?? record.state.start;
+    const workflow = options.workflow ?? earlier?.workflow;
+    if (workflow === undefined) {
+      throw new OperatorError('run.never_started', `Run ${id} ended before it recorded its workflow. Start a new run.`);
+    }
+    const scripted = launched?.scripted;
+    if (scripted && !options.scripted) {
+      const message =
+        `Run ${id} started on a scripted model, and without it the project's own models would be called and billed. ` +
+        "Pass the script as `models` to the library's resume.";
+      throw new OperatorError('run.scripted', message, { next: `harnessie report ${id}` });
+    }
+    if (interrupted) {
+      const steps = [...record.state.doubtful.keys()];
+      await record.emit(...steps.map((step) => ({ kind: 'operator_action', action: interrupted, step }) as const));
+    }
+    if (launched && isDoLaunch(launched)) return (await import('../do/do.ts')).resumeGoal(options, record, launched);
+    if ((options.models ?? options.maxUsd ?? options.maxTokens) !== undefined) {
+      const message = "--models, --max-usd and --max-tokens are for runs of do. Set a project's in config/models.yaml.";
+      throw new OperatorError('usage', message, { next: `harnessie resume ${id}` });
+    }
+    if (options.maxParallel !== undefined) {
+      const message = "--max-parallel is for runs of do. Set max_parallel in the project's workflow.";
+      throw new OperatorError('usage', message, { next: `harnessie resume ${id}` });
+    }
+    const setup = await setUpProject(options.root, workflow);
+    const goal = options.goal ?? earlier?.goal ?? '';
+    const launch: WorkflowLaunch = { workflow: setup.workflow.path, goal, scripted };
+    return carryOut(options, { id, launch, setup, record });
+  });
+}
+
+export async function setUpProject(root: string, path: string): Promise<Setup> {
+  const { project, warnings } = requireProject(root);
+  const { workflow, warnings: more } = requireWorkflow(project, path);
+  const { root: workspaceRoot, release } = await leaseWorkspace(project.root);
+  return { home: project.root, project, workflow, workspaceRoot, warnings: [...warnings, ...more], release };
+}

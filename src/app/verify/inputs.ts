@@ -1,0 +1,119 @@
+/** Reads what `verify` was given. Whatever is refused here is refused before anything is written. */
+import fs from 'node:fs';
+import { tmpdir } from 'node:os';
+import { resolve } from 'node:path';
+import { followLinks, isAbsent, isInside, readSource } from '../../config/documents/source-file.ts';
+import { quote } from '../../config/documents/suggest.ts';
+import { type ResolvedModels, resolveModels } from '../../config/models/user-models.ts';
+import { sha256 } from '../../core/hash.ts';
+import { TIERS } from '../../core/model.ts';
+import { OperatorError } from '../../core/problem.ts';
+import type { Check, Network } from '../../core/workflow.ts';
+import { listCriteria } from '../../policy/verdicts/criteria.ts';
+import { planReportFolder } from './folder.ts';
+
+const PROJECT_MODELS = 'config/models.yaml';
+/** A pull request's description has at most 65,536 characters. */
+const MAX_CRITERIA_CHARACTERS = 200_000;
+const MAX_CLAIMS = 500;
+
+/** Paths are relative to the current folder. */
+export interface VerifyRequest {
+  readonly workspace: string;
+  readonly criteria: string;
+  readonly checks: readonly string[];
+  readonly base?: string;
+  /** Relative to the workspace. */
+  readonly includeIgnored?: readonly string[];
+  readonly reportDir?: string;
+  readonly models?: string;
+  readonly tier?: string;
+  readonly verifierPrompt?: string;
+  readonly verifier: boolean;
+  readonly allowNetwork: Network;
+  readonly maxSteps: number;
+}
+
+export interface VerifyInputs {
+  readonly request: VerifyRequest;
+  /** Absolute, with links resolved. */
+  readonly workspace: string;
+  readonly folder: string;
+  readonly criteria: { readonly path: string; readonly text: string; readonly sha256: string };
+  /** Empty when the criteria are prose. */
+  readonly claims: readonly string[];
+  readonly checks: readonly Check[];
+  /** Absent under `--no-verifier`. Its routing row `verify` is the route to take. */
+  readonly verifier?: ResolvedModels & { readonly prompt?: string };
+}
+
+export function readVerifyInputs(request: VerifyRequest, env: NodeJS.ProcessEnv): VerifyInputs {
+  const workspace = followLinks(resolve(request.workspace));
+  if (request.workspace === '' || !fs.statSync(workspace, { throwIfNoEntry: false })?.isDirectory()) {
+    throw refuse(`The workspace ${quote(request.workspace)} is not a folder.`);
+  }
+  if (isInside(workspace, followLinks(tmpdir()))) {
+    throw refuse(`The workspace holds the temporary folder ${tmpdir()}, where its copies go. Set TMPDIR to another.`);
+  }
+  if (request.checks.some((command) => command.trim() === '')) throw refuse('A --check is empty, so it cannot fail.');
+  const text = readText('--criteria', request.criteria);
+  const claims = text.length > MAX_CRITERIA_CHARACTERS ? undefined : listCriteria(text);
+  if (!claims || claims.length > MAX_CLAIMS) {
+    throw refuse(`The criteria exceed ${MAX_CLAIMS} claims or ${MAX_CRITERIA_CHARACTERS} characters. Split them.`);
+  }
+  if (claims.length === 0 && isBlankForm(text)) {
+    throw refuse(`${request.criteria} makes no claim. List what must be true, one item for each claim.`);
+  }
+  return {
+    request,
+    workspace,
+    folder: planReportFolder(request.reportDir, workspace),
+    criteria: { path: resolve(request.criteria), text, sha256: sha256(text) },
+    claims,
+    checks: request.checks.map((command, at) => ({ name: `check-${at + 1}`, command })),
+    verifier: request.verifier ? readVerifier(request, workspace, env) : undefined,
+  };
+}
+
+/** An untouched pull request template holds only comments, headings and empty items. */
+function isBlankForm(text: string): boolean {
+  const visible = text
+    .split('<!--')
+    .map((part, at) => (at > 0 && part.includes('-->') ? part.slice(part.indexOf('-->') + 3) : part))
+    .join('');
+  return visible.split('\n').every((line) => /^#{1,6}\s|^\d+[.)]$/.test(line.trim()) || !/[\p{L}\p{N}]/u.test(line));
+}
+
+function readText(flag: string, path: string): string {
+  const source = readSource(resolve(path), path);
+  if ('problem' in source) throw refuse(`${flag} ${path}: ${source.problem.message}`);
+  return source.text;
+}
+
+function readVerifier(request: VerifyRequest, workspace: string, env: NodeJS.ProcessEnv): VerifyInputs['verifier'] {
+  const { verifierPrompt, tier } = request;
+  const prompt = verifierPrompt === undefined ? undefined : readText('--verifier-prompt', verifierPrompt);
+  if (prompt?.trim() === '') throw refuse(`--verifier-prompt ${verifierPrompt} is empty.`);
+  const file = request.models ?? findProjectModels(workspace);
+  const resolved = resolveModels({ file }, env, { outside: workspace, takesModel: false });
+  if (tier === undefined) return { ...resolved, prompt };
+  const configured = TIERS.filter((name) => resolved.models.tiers[name]);
+  const chosen = configured.find((name) => name === tier);
+  if (!chosen) throw refuse(`${resolved.source} gives no tier ${quote(tier)}. Use ${configured.join(' or ')}.`);
+  const routing = new Map(resolved.models.routing).set('verify', { tier: chosen, effort: 'medium' });
+  return { ...resolved, models: { ...resolved.models, routing }, prompt };
+}
+
+function findProjectModels(workspace: string): string | undefined {
+  const file = resolve(PROJECT_MODELS);
+  if (isAbsent(file)) return undefined;
+  if (![file, followLinks(file)].some((path) => isInside(workspace, path))) return file;
+  throw refuse(
+    `${PROJECT_MODELS} lies in the workspace, so the change under test could pick its own judge and where your key ` +
+      'is sent. Pass a file that you trust with --models.',
+  );
+}
+
+function refuse(message: string): OperatorError {
+  return new OperatorError('verify.input', message);
+}

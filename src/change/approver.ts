@@ -1,0 +1,17 @@
+import type { Actor } from '../core/events.ts';
+import type { ToolCall } from '../core/model.ts';
+import type { Standing } from '../policy/authority/approval.ts';
+
+export interface ApprovalRequest extends Actor {
+  readonly tool: string;
+  /** As the tool would receive them. */
+  readonly args: ToolCall['args'];
+  readonly reason: string;
+}
+
+/** How the operator answers for a run. With neither part, every call that needs approval is denied. */
+export interface Approver {
+  readonly policy?: Standing['policy'];
+  /** Asks a person. Nothing means that nobody is there to answer. It throws when the signal aborts. */
+  ask?(request: ApprovalRequest, signal: AbortSignal): Promise<boolean | undefined>;
+}

@@ -1,0 +1,50 @@
+/** Brings work that was done in a fork into a real workspace. A kill midway is undone, and the landing repeated. */
+import type { Tree } from '../core/tree.ts';
+import { decideWrite } from '../policy/authority/ownership.ts';
+import type { Step } from '../store/recorder.ts';
+import { diffTrees } from '../workspace/tree.ts';
+import { proposedIn, recordClaims } from './claims.ts';
+import { ledgerAt } from './rules.ts';
+import type { Toolbox } from './toolbox.ts';
+import type { Desk } from './workdir.ts';
+
+export interface Landing {
+  readonly phases: readonly string[];
+  /** What the desk's workspace becomes. The caller has just looked at it. */
+  readonly tree: Tree;
+  /** The forks whose proposed claims now count. */
+  readonly namespaces: readonly string[];
+}
+
+export async function land(
+  toolbox: Toolbox,
+  desk: Desk,
+  step: Step,
+  { phases, tree, namespaces }: Landing,
+): Promise<void> {
+  const { record, objects } = toolbox;
+  const { namespace } = desk;
+  const workspace = await desk.open();
+  const paths = diffTrees(workspace.tree, tree).map((change) => change.path);
+  const reach = await objects.writeBlob(Buffer.from(JSON.stringify(paths)));
+  await record.emit({
+    kind: 'operation_start',
+    key: step.key,
+    namespace,
+    operation: 'land',
+    tree: workspace.tree.hash,
+    reach,
+  });
+  await workspace.restore(tree);
+  const ledger = ledgerAt(toolbox, desk);
+  const claims = new Map<string, string>();
+  for (const fork of namespaces) {
+    for (const [path, agent] of proposedIn(toolbox, fork)) {
+      const free = !claims.has(path) && !ledger.claims.has(path) && decideWrite(ledger, agent, path).allowed;
+      if (free && tree.get(path)) claims.set(path, agent);
+    }
+  }
+  await recordClaims(toolbox, desk, step, claims);
+  step.emit({ kind: 'operation_end', namespace, tree: workspace.tree.hash });
+  step.emit({ kind: 'work_landed', phases, tree: workspace.tree.hash, changed: paths.length });
+}

@@ -1,0 +1,207 @@
+/**
+ * An operation is anything that can change a workspace: a file tool's write, a command or a check. Its start is
+ * logged before it acts, and what it changed is judged on the diff, whatever it was.
+ */
+
+import { join } from 'node:path';
+import { clip } from '../core/clip.ts';
+import { type Halt, pause } from '../core/halt.ts';
+import { sha256 } from '../core/hash.ts';
+import { errorCode } from '../core/problem.ts';
+import { type Refusal, refuse } from '../core/refusal.ts';
+import { replaceFile } from '../core/replace-file.ts';
+import { judgeChange } from '../policy/authority/changes.ts';
+import type { Grant } from '../policy/authority/grant.ts';
+import type { Command, Finished, Rejection, SharedPath } from '../sandbox/sandbox.ts';
+import type { Step } from '../store/recorder.ts';
+import { findTouched } from '../workspace/touched.ts';
+import { parentsOf } from '../workspace/tree.ts';
+import { judgeContent } from './content.ts';
+import { shareNewDependencies } from './dependencies.ts';
+import { profileFor } from './profile.ts';
+import { undoInterrupted } from './recover.ts';
+import { gatherRefusedHosts } from './refused-hosts.ts';
+import { rulesAt } from './rules.ts';
+import { noteDenial, type Settlement, settle } from './settle.ts';
+import type { Toolbox } from './toolbox.ts';
+import type { Desk } from './workdir.ts';
+
+export interface Operation {
+  readonly toolbox: Toolbox;
+  readonly grant: Grant;
+  readonly desk: Desk;
+  readonly step: Step;
+  /** A tool's name, or `check:NAME`. */
+  readonly name: string;
+  readonly isCheck?: boolean;
+}
+
+export interface Write {
+  readonly path: string;
+  readonly content: Uint8Array;
+  /** The hash of the version that the agent saw and means to replace. */
+  readonly replaces?: string;
+}
+
+/** Failures that are about the path a model chose. Any other, such as a full disk, stops the run. */
+const PATH_FAULTS = new Set(['EACCES', 'EPERM', 'ENOTDIR', 'EISDIR', 'EEXIST', 'ENAMETOOLONG', 'EINVAL']);
+/** File times can lag the clock by a tick. */
+const CLOCK_SLACK_MS = 10;
+
+export async function operateWrite(
+  operation: Operation,
+  { path, content, replaces }: Write,
+): Promise<Settlement | Refusal> {
+  const { toolbox, grant, desk, step, name } = operation;
+  const workspace = await desk.open();
+  const shared = parentsOf(path).find((parent) => workspace.sharedPaths.includes(parent));
+  if (shared !== undefined || workspace.isCache(path)) {
+    const what = shared === undefined ? 'a cache that is discarded' : `${JSON.stringify(shared)}, which is read-only`;
+    return refuse('protected_path', `${JSON.stringify(path)} lies in ${what}.`);
+  }
+  const before = await desk.look(path);
+  const present = before.get(path);
+  if (present?.kind === 'file' && replaces && replaces !== present.hash && desk.wasEdited(path)) {
+    return refuse(
+      'unread_overwrite',
+      `The operator has edited ${JSON.stringify(path)} since you read it. Read it again.`,
+    );
+  }
+  const rules = rulesAt(toolbox, desk, workspace);
+  // Judged before the write as well as after it, so that a denied file does not change even for an instant.
+  const intended = { kind: 'file', mode: 0o644, size: content.length, hash: sha256(content) } as const;
+  const change = { path, before: present, after: intended };
+  const refusal =
+    judgeChange(grant, rules, change) ??
+    (await judgeContent(operation, change, [change], new TextDecoder().decode(content)));
+  if (refusal) {
+    noteDenial(operation, path, refusal);
+    return refusal;
+  }
+  const { namespace } = desk;
+  await toolbox.record.emit({
+    kind: 'operation_start',
+    key: step.key,
+    namespace,
+    operation: name,
+    tree: before.hash,
+    ...(await reachOfWrite(toolbox, path)),
+  });
+  const startedAt = Date.now();
+  let fault: string | undefined;
+  try {
+    replaceFile(join(workspace.root, path), content);
+  } catch (error) {
+    fault = errorCode(error);
+    if (!PATH_FAULTS.has(fault ?? '')) throw error;
+  }
+  const after = await workspace.snapshotPath(path);
+  const settlement = await settle(operation, workspace, { rules, before, after, fenced: [], startedAt });
+  return fault ? refuse('tool_exception', `${JSON.stringify(path)} cannot be written (${fault}).`) : settlement;
+}
+
+/** A path that the log would withhold is named in the owner-only store instead. */
+async function reachOfWrite({ record, objects }: Toolbox, path: string): Promise<{ only: string } | { reach: string }> {
+  if (record.boundary.sieve.sift(path).text === path) return { only: path };
+  return { reach: await objects.writeBlob(Buffer.from(JSON.stringify([...parentsOf(path), path]))) };
+}
+
+export async function operateCommand(
+  operation: Operation,
+  command: Command,
+): Promise<(Finished & { readonly settlement: Settlement }) | Halt> {
+  const { toolbox, grant, desk, step, name } = operation;
+  const { record, objects, signal } = toolbox;
+  const doubt = findDoubt(operation);
+  if (doubt) return doubt;
+  const admission = await toolbox.sandbox();
+  if (admission.kind === 'unavailable') return noSandbox(admission.rejections);
+  const workspace = await desk.open();
+  const before = (await workspace.mayHaveChanged()) ? await desk.look() : workspace.tree;
+  const rules = rulesAt(toolbox, desk, workspace);
+  const profile = await profileFor(operation, rules, workspace);
+  const fenced = [...profile.readOnly, ...profile.hidden];
+  const { namespace } = desk;
+  const typed = 'shell' in command.run ? command.run.shell : command.run.argv.join(' ');
+  const line = grant.network ? clip(record.boundary.sieve.sift(typed).text, 500) : '';
+  await record.emit({
+    kind: 'operation_start',
+    key: step.key,
+    namespace,
+    operation: name,
+    tree: before.hash,
+    fenced: fenced.length > 0 ? await objects.writeBlob(Buffer.from(JSON.stringify(fenced))) : undefined,
+    external: grant.network ? line : undefined,
+  });
+  const startedAt = Date.now() - CLOCK_SLACK_MS;
+  const refused = gatherRefusedHosts(operation);
+  const watched = { ...command, onRefused: refused.note };
+  const result = await admission.sandbox.run(profile, watched, signal).catch(async (error: unknown) => {
+    // Undone now rather than on resume, so that all that the operator edits in the pause is kept.
+    await undoInterrupted(toolbox, namespace, workspace);
+    throw error;
+  });
+  if (result.kind === 'not_started') {
+    step.emit({ kind: 'operation_end', namespace, tree: before.hash });
+    return pause('environment', {
+      summary: `the ${admission.sandbox.name} sandbox could not confine a command, so it was not run`,
+      evidence: result.detail,
+      remedy: 'Mend the cause above',
+    });
+  }
+  const after = await workspace.snapshot(grant.network ? 'networked_command' : 'command');
+  if (grant.network) {
+    const made = await shareNewDependencies(toolbox, workspace, profile.shared);
+    noteDependencyChanges(operation, [...profile.shared, ...made], line, startedAt);
+  }
+  const output = result.output + (await refused.finish());
+  return {
+    ...result,
+    output,
+    settlement: await settle(operation, workspace, { rules, before, after, fenced, startedAt }),
+  };
+}
+
+/** No diff shows a patched dependency, so the verifier and the operator are told what a command touched there. */
+function noteDependencyChanges(
+  { grant, step }: Operation,
+  shared: readonly SharedPath[],
+  line: string,
+  since: number,
+): void {
+  const touched = shared.flatMap(({ path, source, writable }) =>
+    writable ? findTouched(source, since).map((file) => `${path}/${file}`) : [],
+  );
+  if (touched.length === 0) return;
+  step.emit({
+    kind: 'dependencies_changed',
+    phase: grant.phase,
+    command: line,
+    changed: touched.length,
+    paths: touched.slice(0, 10),
+  });
+}
+
+export function noSandbox(rejections: readonly Rejection[]): Halt {
+  return pause('environment', {
+    summary: 'no sandbox works on this machine, and commands never run without one',
+    evidence: rejections.map(({ backend, problem, remedy }) => `${backend}: ${problem}\n  ${remedy}`).join('\n'),
+    remedy: 'Make one of them work',
+  });
+}
+
+/** A halt for a step that was interrupted where a restore cannot reach, until the operator decides on it. */
+export function outcomeUnknown(what: string): Halt {
+  return pause('outcome_unknown', {
+    summary: 'a call was interrupted, and what it did cannot be known or undone',
+    evidence: what,
+    remedy: 'Check what it did. To go on without it, resume with --interrupted skip. To run it again',
+    next: 'harnessie resume {run} --interrupted rerun',
+  });
+}
+
+/** A run halts on these at its start. A job that moves to another worker meets its own here. */
+export function findDoubt({ toolbox, step }: Operation): Halt | undefined {
+  const doubt = toolbox.record.state.doubtful.get(step.key);
+  return doubt && doubt.decision === undefined ? outcomeUnknown(doubt.what) : undefined;
+}

@@ -1,0 +1,31 @@
+import type { LedgerFile } from '../config/ledger/file.ts';
+import type { Project } from '../core/project.ts';
+import type { Admission } from '../sandbox/sandbox.ts';
+import type { Recorder } from '../store/recorder.ts';
+import type { Tool } from '../tools/tool.ts';
+import type { Objects } from '../workspace/workspace.ts';
+import type { Approver } from './approver.ts';
+
+/** All that `dispatch` needs, shared by every conversation of a run. */
+export interface Toolbox {
+  readonly record: Recorder;
+  readonly project: Project;
+  readonly signal: AbortSignal;
+  readonly tools: ReadonlyMap<string, Tool>;
+  readonly approver: Approver;
+  readonly objects: Objects;
+  /** The run's owner-only folder, for forks and for what a restore replaced. */
+  readonly scratch: string;
+  /** The harness's own folders, which no command may see. */
+  readonly privateFolders: readonly string[];
+  /** When the run was created, in epoch milliseconds. Litter that is older is the operator's own. */
+  readonly createdAt: number;
+  /** Absent where there is no project to keep claims in. */
+  readonly ledger?: LedgerFile;
+  /** What `.harnessieignore` names. */
+  readonly unreadable: { readonly patterns: readonly string[]; matches(path: string, isFolder: boolean): boolean };
+  /** Where a run on a checkout starts. Its copies get git folders of their own, with this commit's history. */
+  readonly checkout?: { readonly base: string; readonly commit?: string };
+  /** Probes on first use. */
+  sandbox(): Promise<Admission>;
+}

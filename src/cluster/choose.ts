@@ -1,0 +1,31 @@
+import { OperatorError } from '../core/problem.ts';
+import type { Supervision } from '../run/options.ts';
+import type { Launch } from '../run/setup.ts';
+import type { Recorder } from '../store/recorder.ts';
+import { type ClusterChoice, DEFAULT_CLUSTER } from './cluster.ts';
+
+/** A run stays where it started: on this machine, or on many. */
+export function chooseCluster(
+  { cluster, approve }: Supervision,
+  earlier: Launch | undefined,
+  record: Recorder | undefined,
+): ClusterChoice | undefined {
+  const given = Object.fromEntries(Object.entries(cluster?.choice ?? {}).filter(([, value]) => value !== undefined));
+  const inPostgres = record ? 'database' in record : 'address' in given;
+  const refuse = (message: string): never => {
+    throw new OperatorError('usage', message);
+  };
+  if (!inPostgres) {
+    if (record?.state.cluster?.open) return refuse('This run was exported while workers had it. Resume the original.');
+    return Object.keys(given).length === 0
+      ? undefined
+      : refuse('The flags for many machines need a run that was started with --temporal.');
+  }
+  if (record && 'startedHere' in record && !record.startedHere)
+    return refuse('This run was started in another folder, which has its workspace. Resume it there.');
+  const { address, ...rest } = { ...DEFAULT_CLUSTER, ...earlier?.cluster, ...given };
+  if (!cluster || address === undefined)
+    return refuse('This run is on many machines. Resume it with --temporal ADDRESS.');
+  if (approve) return refuse('Workers have no terminal to ask on. Use --approval-policy, or answer from the inbox.');
+  return { ...rest, address };
+}

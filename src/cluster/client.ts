@@ -1,0 +1,142 @@
+/** The client's part of a session: hand the workspace to the workers, wait, and take their work back. */
+
+import { land } from '../change/land.ts';
+import { type Halt, pause } from '../core/halt.ts';
+import { canonicalJson } from '../core/hash.ts';
+import { OperatorError } from '../core/problem.ts';
+import type { SessionResult } from '../graph/session.ts';
+import { hasPassed } from '../phases/visit.ts';
+import type { Execution } from '../run/execute.ts';
+import { postgresObjects } from '../store/postgres/object-server.ts';
+import type { Run } from '../workers/run.ts';
+import { mergeTrees } from '../workspace/merge.ts';
+import { shareObjects } from '../workspace/shared-objects.ts';
+import type { Objects } from '../workspace/workspace.ts';
+import { type Opening, startSession } from './brief.ts';
+import { type Brief, briefKey, type JobEngine } from './cluster.ts';
+import { findDifferences } from './config-hashes.ts';
+import { claimsMade } from './job-run.ts';
+import { gatherMembers } from './members.ts';
+import { replayMemory } from './memory.ts';
+import { findHeldVoyage, stageVoyages } from './operator-files.ts';
+import { pullWork } from './pull.ts';
+import { type ClusterRecord, isClusterRecord } from './record.ts';
+import { restoreStoredFiles } from './stored-files.ts';
+import { sparingIgnored } from './upload.ts';
+
+interface Client extends Opening {
+  readonly engine: JobEngine;
+  detaches(): boolean;
+}
+
+export async function executeOnCluster(given: Omit<Client, 'record'>): Promise<Execution> {
+  const { run, engine, detaches } = given;
+  const { record } = run;
+  if (!isClusterRecord(record)) throw new Error('The run is not in Postgres.');
+  const client = { ...given, record };
+  await restoreStoredFiles(record.database, run.id, run.objects);
+  const objects = shareObjects(run.objects, postgresObjects(record.database));
+  const open = record.state.cluster?.open ? record.state.cluster.started.session : undefined;
+  const held = open === undefined ? await findHeldVoyage(run) : undefined;
+  if (held) return { kind: 'ended', passed: false, reached: held };
+  const brief = open === undefined ? await startSession(client, objects) : await record.recall<Brief>(briefKey(open));
+  if (!brief) throw new Error(`Session ${open} has no brief.`);
+  const { plan } = brief;
+  const changed = open === undefined ? [] : listChanges(client, brief);
+  if (open !== undefined) await record.emit({ kind: 'cluster_attached', session: open, changed });
+  await record.admitSession(plan.session);
+  await record.emit(...(await engine.findUnserved(plan)).map((queue) => ({ kind: 'queue_unserved', queue }) as const));
+  const result = await engine.run(plan, run.signal).catch((error: unknown): SessionResult | undefined => {
+    if (!run.signal.aborted) throw error;
+    return detaches() ? undefined : { status: 'cancelled', reached: [] };
+  });
+  if (!result) return { kind: 'detached' };
+  // From here no worker can write, whether or not the engine has told it yet.
+  await record.admitSession(undefined);
+  if (result.status === 'cancelled') await engine.cancel(plan);
+  await record.catchUp();
+  // Workers have added to the placeholder map.
+  await record.rereadMap();
+  await pullWork(objects, record.state);
+  const conflict = await takeBack(run, objects, result.status === 'cancelled');
+  if (conflict) return { kind: 'refused', phase: '(landing)', halt: conflict };
+  await stageVoyages({ ...run, workflow: brief.workflow });
+  if (result.status === 'passed' && changed.length > 0)
+    return { kind: 'refused', phase: '(resume)', halt: outdated(changed) };
+  // The log is the record. Temporal remembers more than it does once a database has been restored from a backup.
+  const unproven = result.status === 'passed' && run.workflow.phases.find((phase) => !hasPassed(run, phase));
+  if (unproven) return { kind: 'refused', phase: '(workers)', halt: notInLog(unproven.name) };
+  if (result.status === 'passed' || result.status === 'halted')
+    return { kind: 'ended', passed: result.status === 'passed', reached: result.reached };
+  if (result.status === 'refused') return { kind: 'refused', phase: '(workers)', halt: noWorker(record) };
+  run.signal.throwIfAborted();
+  const { end } = record.state;
+  const cause =
+    result.status === 'failed' && end?.kind === 'run_interrupted' ? end.cause : 'it was cancelled in Temporal';
+  throw new OperatorError('cluster.stopped', `The run stopped on a worker: ${cause}`);
+}
+
+/** What an attaching client has that the workers do not. */
+function listChanges({ run, setup }: Client, { goal, workflow, ceiling, policy, config }: Brief): string[] {
+  const parts = {
+    'the goal': [run.goal, goal],
+    'the workflow': [run.workflow.sha256, workflow.sha256],
+    'the budget': [run.egress.ceiling, ceiling],
+    'the approval policy': [run.approver.policy ?? null, policy ?? null],
+  };
+  const changed = Object.entries(parts).filter(([, [now, then]]) => canonicalJson(now) !== canonicalJson(then));
+  return [...changed.map(([part]) => part), ...findDifferences(run.project, setup.tools, config)];
+}
+
+function outdated(changed: readonly string[]): Halt {
+  return pause('environment', {
+    summary: `the workers finished with the settings that they were given, and since then you changed ${changed.join(', ')}`,
+    remedy: 'To apply the changes, repeat any flags that you gave',
+  });
+}
+
+function notInLog(phase: string): Halt {
+  return pause('environment', {
+    summary: `Temporal says that the run passed, and the log does not show that ${phase} did`,
+    remedy: 'To go on from the log',
+  });
+}
+
+/** Lands what the workers did in the real workspace, with the operator's edits meanwhile, and ends the session. */
+async function takeBack(run: Run, objects: Objects, cancelled: boolean): Promise<Halt | undefined> {
+  const { record, desk, ledger } = run;
+  if (!record.state.cluster) return undefined;
+  const { started } = record.state.cluster;
+  const { session, namespace, base } = started;
+  return record.once(`${briefKey(session)}/landing`, async (step) => {
+    await gatherMembers(run, objects, started);
+    const work = record.state.trees.get(namespace) ?? base;
+    if (desk.visible && work !== base) {
+      // The result holds the files that no agent may read, so it is stored on this machine only.
+      const [from, ours, theirs] = [await objects.loadTree(base), await desk.look(), await objects.loadTree(work)];
+      let merge = await mergeTrees(run.objects, from, ours, theirs);
+      if (merge.kind === 'conflict')
+        merge = await mergeTrees(run.objects, from, ours, await sparingIgnored(run, from, theirs, merge.paths));
+      if (merge.kind === 'conflict') {
+        return pause('merge_conflict', {
+          summary: 'your edits to the workspace conflict with what the workers did, so their work has not come back',
+          evidence: merge.paths.slice(0, 100).join('\n'),
+          remedy: 'Compare them with `harnessie diff {run}`, and move your edits aside',
+        });
+      }
+      await land(run, desk, step, { phases: [], tree: merge.tree, namespaces: [] });
+    }
+    ledger?.claim(claimsMade(record));
+    if (run.memory) await replayMemory(record, run.memory);
+    step.emit({ kind: 'cluster_ended', session, cancelled });
+    return undefined;
+  });
+}
+
+function noWorker({ state }: ClusterRecord): Halt {
+  return pause('environment', {
+    summary: 'every worker that was offered a job refused it',
+    evidence: [...(state.cluster?.refusals ?? [])].map(([worker, reason]) => `${worker}: ${reason}`).join('\n'),
+    remedy: "Restart the workers with this project's settings",
+  });
+}

@@ -1,0 +1,163 @@
+/** A worker's side of a run: take a job's lease, check that this machine may do it, and run it as one process would. */
+
+import fs from 'node:fs';
+import { join } from 'node:path';
+import { errorCode, errorMessage, OperatorError } from '../core/problem.ts';
+import type { JobOrder, JobResult } from '../graph/session.ts';
+import { type Plan, packetKey } from '../phases/delegate/packet.ts';
+import { runJob } from '../phases/job.ts';
+import { boundaryOf } from '../run/launch.ts';
+import { type Database, StoreUnavailable } from '../store/postgres/database.ts';
+import { LeaseLost, leaseJob } from '../store/postgres/leases.ts';
+import { openLeasedStore } from '../store/postgres/postgres-store.ts';
+import { openSharedLog, type SharedLog } from '../store/postgres/shared-log.ts';
+import { openRecorder, type Recorder } from '../store/recorder.ts';
+import type { Run } from '../workers/run.ts';
+import { removeFolder } from '../workspace/open.ts';
+import { type Brief, briefKey } from './cluster.ts';
+import { findDifferences } from './config-hashes.ts';
+import { type Equipment, type JobPlace, projectFor, wireJob } from './job-run.ts';
+import { withRunFolder } from './operator-files.ts';
+
+const RENEW_MS = 500;
+const KEPT_LOGS = 8;
+/** While no worker of its queue has accepted any job, this many refusals of one end the session. */
+const MAX_REFUSALS = 6;
+/** Faults of one machine. Another may do better. */
+const LOCAL_FAULTS = new Set(['ENOSPC', 'EDQUOT', 'EMFILE', 'ENFILE', 'ENOMEM', 'EIO', 'EROFS']);
+const REFUSING_CODES = new Set(['cluster.setup_failed', 'cluster.no_map_key', 'cluster.wrong_map_key']);
+
+export interface JobHost {
+  readonly name: string;
+  /** Throws when the job should be offered again: a refusal, a lost lease, or a fault of the infrastructure. */
+  run(order: JobOrder, attempt: number, signal: AbortSignal): Promise<JobResult>;
+}
+
+export interface HostOptions {
+  readonly name: string;
+  readonly database: Database;
+  readonly equipment: Equipment;
+  /** This worker's queue is declared for contained jobs. */
+  readonly contained: boolean;
+  onJob(order: JobOrder, what: string): void;
+}
+
+export function openHost(options: HostOptions): JobHost {
+  const { name, database, equipment } = options;
+  const logs = new Map<string, SharedLog>();
+
+  function logOf(id: string): SharedLog {
+    const known = logs.get(id);
+    const log = known && !known.broken ? known : openSharedLog(database, id);
+    logs.delete(id);
+    logs.set(id, log);
+    for (const oldest of logs.keys()) if (logs.size > KEPT_LOGS) logs.delete(oldest);
+    return log;
+  }
+
+  async function run(order: JobOrder, attempt: number, cancelled: AbortSignal): Promise<JobResult> {
+    const { runId: id, session, job, round, generation, leaseSeconds: seconds } = order;
+    const lease = await leaseJob(database, id, { job: job.id, session, turn: [generation, round, attempt], seconds });
+    // The client has ended the session, and could not tell the engine.
+    if (!lease) return { kind: 'failed' };
+    const lost = new AbortController();
+    const renew = (): void =>
+      void lease.renew().then(
+        (held) => held || lost.abort(new LeaseLost(id)),
+        (error) => lost.abort(error),
+      );
+    const renewing = setInterval(renew, Math.max(RENEW_MS, (seconds * 1000) / 10));
+    const signal = AbortSignal.any([cancelled, lost.signal]);
+    const scratch = join(equipment.home, 'jobs', lease.holder);
+    let record: Recorder | undefined;
+    try {
+      fs.mkdirSync(scratch, { recursive: true, mode: 0o700 });
+      record = await openRecorder((onEvent) => openLeasedStore({ database, id, log: logOf(id), lease }, onEvent));
+      const result = await serve(options, { id, record, scratch, signal }, order, attempt);
+      options.onJob(order, result.kind);
+      return result;
+    } catch (error) {
+      options.onJob(order, signal.aborted ? 'stopped' : errorMessage(error));
+      if (signal.aborted || isRetryable(error)) throw error;
+      await record?.emit({ kind: 'run_interrupted', cause: `${name}: ${errorMessage(error)}` });
+      return { kind: 'failed' };
+    } finally {
+      clearInterval(renewing);
+      await record?.close();
+      await removeFolder(scratch);
+    }
+  }
+
+  return { name, run };
+}
+
+function isRetryable(error: unknown): boolean {
+  const code = errorCode(error) ?? '';
+  return (
+    error instanceof StoreUnavailable ||
+    error instanceof LeaseLost ||
+    code === 'cluster.refused' ||
+    LOCAL_FAULTS.has(code)
+  );
+}
+
+async function serve(
+  options: HostOptions,
+  given: Omit<JobPlace, 'brief' | 'cluster' | 'contained'>,
+  order: JobOrder,
+  attempt: number,
+): Promise<JobResult> {
+  const { record } = given;
+  const { session, job, round } = order;
+  const { cluster } = record.state;
+  const brief = await record.recall<Brief>(briefKey(session));
+  if (!brief || cluster?.started.session !== session) throw new LeaseLost(given.id);
+  const contained = job.phases.some((phase) => brief.plan.contained.includes(phase));
+  const run = await admitJob(options, { ...given, brief, cluster, contained });
+  if (typeof run === 'string') {
+    const worker = options.name;
+    if (cluster.refusals.get(worker) !== run)
+      await record.emit({ kind: 'job_refused', job: job.id, worker, reason: run });
+    if (attempt >= MAX_REFUSALS && !cluster.served[contained ? 'contained' : 'ordinary']) return { kind: 'refused' };
+    throw new OperatorError('cluster.refused', `refused: ${run}`);
+  }
+  // A try whose answer was lost has already halted its phase, and another would start a new visit.
+  const phase = job.kind === 'phase' ? record.state.phases.get(job.id) : undefined;
+  if (phase?.halt && (phase.endedAt ?? 0) > cluster.started.seq) return { kind: 'halted' };
+  await record.emit({
+    kind: 'job_started',
+    job: job.id,
+    scope: await scopeOf(record, order),
+    worker: options.name,
+    round,
+    attempt,
+    contained,
+  });
+  const contested = brief.workflow.phases.some(({ name, panel }) => panel && name === job.id);
+  return contested ? withRunFolder(run, options.database, (each) => runJob(each, job, round)) : runJob(run, job, round);
+}
+
+/** The job's Run, or the reason that this worker may not do it. */
+async function admitJob({ equipment, contained }: HostOptions, place: JobPlace): Promise<Run | string> {
+  if (place.contained && !contained) return 'the job is contained, and this worker was not started with --contained';
+  const admission = await equipment.sandbox();
+  if (admission.kind === 'unavailable') return 'no sandbox works on this worker';
+  const project = await projectFor(equipment, place);
+  if (!project) return place.brief.repository ? 'it has no models for a run of do' : 'it was not started in a project';
+  const different = findDifferences(project, equipment.tools, place.brief.config);
+  if (different.length > 0) return `these differ from the client's: ${different.join(', ')}`;
+  try {
+    await place.record.raiseBoundary(boundaryOf(project, place.id, equipment.env));
+    return await wireJob(equipment, place, project);
+  } catch (error) {
+    if (REFUSING_CODES.has(errorCode(error) ?? '')) return errorMessage(error);
+    throw error;
+  }
+}
+
+/** The steps that only this job takes. A delegated phase's packets have ended whenever its own job runs. */
+async function scopeOf(record: Recorder, { job }: JobOrder): Promise<string> {
+  if (!job.packet) return job.id;
+  const plan = await record.recall<Plan>(job.packet.plan);
+  return packetKey(job.packet.plan, plan?.packets[job.packet.index]?.id ?? '');
+}

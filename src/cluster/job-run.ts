@@ -1,0 +1,153 @@
+/** The Run that a worker gives one job. All of it comes from the record and the worker's own settings. */
+
+import ignore from 'ignore';
+import { protectBase, readGuidance } from '../app/do/base.ts';
+import type { Toolbox } from '../change/toolbox.ts';
+import { forkDesk } from '../change/workdir.ts';
+import type { Unreadable } from '../config/ignore-file.ts';
+import type { LedgerFile } from '../config/ledger/file.ts';
+import type { ClusterState } from '../core/cluster.ts';
+import type { Lanes, Ledger, Models, Project } from '../core/project.ts';
+import type { Tree } from '../core/tree.ts';
+import { rehydrate } from '../policy/secrets/sieve.ts';
+import { builtinProject } from '../run/builtin-project.ts';
+import { wireRun } from '../run/wire.ts';
+import type { Recorder } from '../store/recorder.ts';
+import type { Tool } from '../tools/tool.ts';
+import type { Run } from '../workers/run.ts';
+import { applyChanges, parentsOf } from '../workspace/tree.ts';
+import { type Brief, briefKey } from './cluster.ts';
+import { openJobMemory } from './memory.ts';
+import { type Origin, prepareOrigin } from './origin.ts';
+
+/** What a worker was started with. */
+export interface Equipment extends Pick<Toolbox, 'objects' | 'sandbox'> {
+  /** Its own folder, for the cache of files, dependencies and forks. */
+  readonly home: string;
+  readonly env: NodeJS.ProcessEnv;
+  /** For runs of a workflow. */
+  readonly project?: Project;
+  /** For runs of `do`. */
+  readonly models?: Models;
+  readonly tools: readonly Tool[];
+}
+
+export interface JobPlace {
+  readonly id: string;
+  readonly record: Recorder;
+  readonly brief: Brief;
+  readonly cluster: ClusterState;
+  readonly contained: boolean;
+  readonly scratch: string;
+  readonly signal: AbortSignal;
+}
+
+/** The project as this worker would run it, or nothing if it was not started for this kind of run. */
+export async function projectFor(
+  { home, project, models, objects }: Equipment,
+  { brief, cluster }: JobPlace,
+): Promise<Project | undefined> {
+  if (!brief.repository) return project;
+  if (!models) return undefined;
+  const base = await objects.loadTree(cluster.started.base);
+  const guidance = await readGuidance(objects, base, unreadableIn(base, brief));
+  return builtinProject(home, models, { guidance, litter: brief.repository.imported.litter });
+}
+
+export async function wireJob(equipment: Equipment, place: JobPlace, own: Project): Promise<Run> {
+  const { home, env, objects, sandbox, tools } = equipment;
+  const { id, record, brief, cluster, contained, scratch, signal } = place;
+  const { workflow, goal, repository } = brief;
+  const { namespace } = cluster.started;
+  const base = await objects.loadTree(cluster.started.base);
+  const project = { ...own, models: { ...own.models, budget: brief.ceiling } };
+  const origin = await prepareOrigin(
+    home,
+    { objects, project, sandbox, signal, privateFolders: [home] },
+    base,
+    brief.setup,
+  );
+  await addInstalled(record, objects, cluster, origin);
+  const protection = repository && (await protectBase(objects, base, repository));
+  const checkout = { base: base.hash, unreadable: unreadableIn(base, brief) };
+  const setup = { home, project, workspaceRoot: origin.root, checkout, tools, workflow, protection, warnings: [] };
+  const wired = wireRun(setup, { id, record, goal, env, signal, approver: { policy: brief.policy } });
+  const ledger = repository ? undefined : ledgerOf(project.ledger.lanes, place);
+  const wasApproved = async (fingerprint: string): Promise<boolean> => brief.approved.includes(fingerprint);
+  const shop = {
+    ...wired,
+    home: scratch,
+    objects,
+    sandbox,
+    scratch,
+    ledger,
+    wasApproved,
+    egress: { ...wired.egress, shared: true },
+  };
+  const run = {
+    ...shop,
+    desk: forkDesk(shop, { namespace, base: base.hash, origin: origin.root, claims: ledger ? 'recorded' : 'none' }),
+  };
+  if (brief.memory === undefined) return run;
+  const { memory, tools: more } = await openJobMemory(run, brief.memory[contained ? 'contained' : 'ordinary']);
+  return { ...run, memory, tools: new Map([...run.tools, ...more.map((tool) => [tool.name, tool] as const)]) };
+}
+
+/** The client need not have the dependencies that workers install, so the session's first job adds their folders. */
+function addInstalled(
+  record: Recorder,
+  objects: Toolbox['objects'],
+  { started }: ClusterState,
+  { installed }: Origin,
+): Promise<unknown> {
+  const { session, namespace, base } = started;
+  // Recorded even when there are none: once work has begun, the base is no longer the workspace.
+  return record.once(`${briefKey(session)}/installed`, async (step) => {
+    if (installed.length === 0) return;
+    const before = await objects.loadTree(base);
+    const fits = (path: string): boolean =>
+      !before.get(path) && parentsOf(path).every((parent) => before.get(parent)?.kind === 'folder');
+    const tree = applyChanges(
+      before,
+      installed.filter(fits).map((path) => ({ path, after: { kind: 'shared' } })),
+    );
+    await objects.saveTree(tree, before);
+    step.emit({ kind: 'workspace_adopted', namespace, tree: tree.hash, changed: 0, paths: [] });
+  });
+}
+
+/** The client has left the unreadable files out, so what is in the base is readable whatever a pattern says. */
+function unreadableIn(base: Tree, { unreadable: patterns }: Brief): Unreadable {
+  const rules = ignore({ ignoreCase: true, allowRelativePaths: true }).add([...patterns]);
+  return {
+    patterns: [...patterns],
+    matches: (path, isFolder) => path !== '' && !base.get(path) && rules.ignores(isFolder ? `${path}/` : path),
+  };
+}
+
+/** The log withholds personal data in a path, so the map gives it back. */
+export function claimsMade({ state, boundary }: Recorder): Map<string, string> {
+  const real = (path: string): string => rehydrate(path, (placeholder) => boundary.sieve.mapping.get(placeholder));
+  return new Map([...(state.cluster?.claims ?? [])].map(([path, agent]) => [real(path), agent]));
+}
+
+/** Claims are made by logging them. The client writes them to OWNERSHIP.yaml when the work comes back. */
+function ledgerOf(
+  lanes: Lanes,
+  { brief, record, cluster: { claims: made } }: JobPlace,
+): Pick<LedgerFile, 'current' | 'claim' | 'textWith' | 'release'> {
+  let claims = new Map(brief.claims);
+  let seen = 0;
+  const clientOnly = (): never => {
+    throw new Error('Only the client has OWNERSHIP.yaml.');
+  };
+  return {
+    current(): Ledger {
+      if (seen !== made.size) [claims, seen] = [new Map([...claimsMade(record), ...brief.claims]), made.size];
+      return { lanes, claims };
+    },
+    claim: (): void => {},
+    textWith: clientOnly,
+    release: clientOnly,
+  };
+}

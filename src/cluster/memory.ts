@@ -1,0 +1,93 @@
+/**
+ * Project memory on many machines. A job starts from the client's copy, and every change is queued in the log and
+ * made again, in the log's order, by each later job and at last by the client. Repeating one changes nothing.
+ */
+import fs from 'node:fs';
+import { join } from 'node:path';
+import type { Memory } from '../memory/memory.ts';
+import { CONTAINED_SHELF } from '../memory/shelf.ts';
+import type { Grant } from '../policy/authority/grant.ts';
+import type { Recorder } from '../store/recorder.ts';
+import { memoryTools } from '../tools/builtin/all.ts';
+import type { Tool, ToolContext } from '../tools/tool.ts';
+import type { Run } from '../workers/run.ts';
+import { forkWorkspace, openWorkspace } from '../workspace/open.ts';
+import { applyChanges, EMPTY_TREE } from '../workspace/tree.ts';
+import type { Objects } from '../workspace/workspace.ts';
+import type { Brief } from './cluster.ts';
+
+interface Queued extends Pick<ToolContext, 'key'> {
+  readonly tool: string;
+  readonly args: unknown;
+  readonly grant: Pick<Grant, 'agent' | 'phase' | 'contained'>;
+}
+
+/** The contained shelf goes only to contained jobs, and stays on this machine if there are none. */
+export async function shareMemory(run: Run, objects: Objects, anyContained: boolean): Promise<Brief['memory']> {
+  if (!run.memory) return undefined;
+  const root = join(run.memory.root, 'memory');
+  const folder = fs.existsSync(root) ? await openWorkspace({ root, objects: run.objects, litter: [] }) : undefined;
+  const whole = (await folder?.snapshot('command').finally(folder.close)) ?? EMPTY_TREE;
+  const shelved = [...whole.entries()].filter(([path]) => `memory/${path}/`.startsWith(`${CONTAINED_SHELF}/`));
+  const ordinary = applyChanges(
+    whole,
+    shelved.map(([path]) => ({ path })),
+  );
+  const contained = anyContained ? whole : ordinary;
+  await objects.saveTree(ordinary);
+  await objects.saveTree(contained, ordinary);
+  return { ordinary: ordinary.hash, contained: contained.hash };
+}
+
+/** Makes the queued changes that are not in `done`. */
+export async function replayMemory(record: Recorder, memory: Memory, done = new Set<string>()): Promise<void> {
+  for (const step of record.state.cluster?.memoryChanges ?? []) {
+    const queued = done.has(step) ? undefined : await record.recall<Queued>(step);
+    done.add(step);
+    const bound = memoryTools(memory)
+      .find(({ name }) => name === queued?.tool)
+      ?.bind(queued?.args);
+    // Memory tools use nothing else of a context, and the first run has logged their events.
+    const context = { grant: queued?.grant, key: queued?.key, emit: (): void => {} } as unknown as ToolContext;
+    if (bound?.kind === 'bound') await bound.run(context);
+  }
+}
+
+export async function openJobMemory(run: Run, tree: string): Promise<{ memory: Memory; tools: Tool[] }> {
+  const { id: runId, record, objects, scratch: root, workflow } = run;
+  const parallelPhases = workflow.phases.filter(({ parallel }) => parallel !== undefined).map(({ name }) => name);
+  const memory = { root, runId, parallelPhases, sieve: () => record.boundary.sieve };
+  await forkWorkspace({
+    root: join(root, 'memory'),
+    origin: run.desk.origin,
+    objects,
+    litter: [],
+    tree: await objects.loadTree(tree),
+  });
+  const done = new Set<string>();
+  await replayMemory(record, memory, done);
+  const queueing = (tool: Tool): Tool => ({
+    ...tool,
+    bind(args): ReturnType<Tool['bind']> {
+      const bound = tool.bind(args);
+      if (bound.kind === 'refusal') return bound;
+      return {
+        kind: 'bound',
+        async run(context): ReturnType<typeof bound.run> {
+          await replayMemory(record, memory, done);
+          const result = await bound.run(context);
+          if (tool.effect === 'read' || result.kind === 'refusal') return result;
+          const {
+            key,
+            grant: { agent, phase, contained },
+          } = context;
+          const queued: Queued = { tool: tool.name, args, key, grant: { agent, phase, contained } };
+          done.add(`${key}/queued`);
+          await record.put(`${key}/queued`, queued, [{ kind: 'memory_queued' }]);
+          return result;
+        },
+      };
+    },
+  });
+  return { memory, tools: memoryTools(memory).map(queueing) };
+}

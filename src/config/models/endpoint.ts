@@ -1,0 +1,105 @@
+/** Resolves a tier or a fallback into an Endpoint. A key is never defaulted or inherited across origins. */
+import type { Endpoint } from '../../core/model.ts';
+import type { Reporter } from '../documents/document.ts';
+import type { Path } from '../documents/yaml-tree.ts';
+import type { WrittenEndpoint } from './schema.ts';
+
+const ANTHROPIC_ORIGIN = 'https://api.anthropic.com';
+/** The conversation and the budget rest on these request fields. */
+const FIXED_FIELDS = ['model', 'messages', 'system', 'tools', 'stream', 'n', 'best_of'];
+const LOOPBACK = /^(?:localhost|127\.\d+\.\d+\.\d+|\[::1\])$/;
+
+function parseUrl(address: string): URL | undefined {
+  return URL.canParse(address) ? new URL(address) : undefined;
+}
+
+function findOrigin({ provider, base_url }: WrittenEndpoint): string | undefined {
+  const address = base_url?.trim() || (provider === 'anthropic' ? ANTHROPIC_ORIGIN : '');
+  return parseUrl(address)?.origin;
+}
+
+function findKeyVariable(written: WrittenEndpoint): string {
+  if (written.provider === 'mock') return '';
+  const isAnthropic = written.provider === 'anthropic' && findOrigin(written) === ANTHROPIC_ORIGIN;
+  return written.api_key_env || (isAnthropic ? 'ANTHROPIC_API_KEY' : '');
+}
+
+/** A fallback's own fields over those that it may take from its tier. */
+export function inherit(tier: WrittenEndpoint, own: Partial<WrittenEndpoint>): WrittenEndpoint {
+  const merged = { ...tier, ...own };
+  const sameProvider = merged.provider === tier.provider;
+  const placed = sameProvider ? merged : { ...merged, base_url: own.base_url, script: own.script };
+  const sameServer = sameProvider && findOrigin(placed) === findOrigin(tier);
+  const keyed = sameServer ? placed : { ...placed, api_key_env: own.api_key_env };
+  // That one model is free says nothing about another.
+  const isFree = tier.cost_per_mtok_in === 0 && tier.cost_per_mtok_out === 0;
+  if (!isFree || (sameServer && keyed.model_id === tier.model_id)) return keyed;
+  return { ...keyed, cost_per_mtok_in: own.cost_per_mtok_in, cost_per_mtok_out: own.cost_per_mtok_out };
+}
+
+export function toEndpoint(written: WrittenEndpoint): Endpoint {
+  const { provider, cost_per_mtok_in: input = 0 } = written;
+  const [readRate, writeRate] = provider === 'anthropic' ? [0.1, 1.25] : [1, 1];
+  return {
+    provider,
+    modelId: written.model_id,
+    baseUrl: provider === 'mock' ? '' : (written.base_url?.trim() ?? ''),
+    apiKeyEnv: findKeyVariable(written),
+    maxTokens: written.max_tokens ?? 8192,
+    contextWindow: written.context_window ?? (provider === 'anthropic' ? 200_000 : 128_000),
+    supportsEffort: written.supports_effort ?? true,
+    price: {
+      input,
+      output: written.cost_per_mtok_out ?? 0,
+      cacheRead: written.cost_per_mtok_cache_read ?? input * readRate,
+      cacheWrite: written.cost_per_mtok_cache_write ?? input * writeRate,
+    },
+    priced: written.cost_per_mtok_in !== undefined && written.cost_per_mtok_out !== undefined,
+    extra: written.extra ?? {},
+    timeoutSeconds: written.timeout_seconds ?? 900,
+    retrySeconds: written.retry_seconds ?? 30,
+  };
+}
+
+/** No message repeats the address or the variable's name: either may be a key pasted by mistake. */
+function findAddressFault(address: string): string | undefined {
+  const url = parseUrl(address);
+  if (!url || !/^https?:\/\/\S+$/i.test(address)) return 'Write a full address, such as http://localhost:11434/v1.';
+  if (url.username || url.password) return 'An address cannot hold credentials. Name a variable in api_key_env.';
+  return undefined;
+}
+
+/** Checks the fields in `own`, which are those written at `at`. For a tier itself, `own` is `tier`. */
+export function checkEndpoint(report: Reporter, at: Path, own: Partial<WrittenEndpoint>, tier: WrittenEndpoint): void {
+  const resolved = inherit(tier, own);
+  const { provider, baseUrl, apiKeyEnv } = toEndpoint(resolved);
+  const unused = provider === 'mock' ? (['base_url', 'api_key_env'] as const) : (['script'] as const);
+  for (const key of unused) {
+    if (own[key]) report.warn([...at, key], 'models.no_effect', `${key} has no effect with provider ${provider}.`);
+  }
+  if (provider === 'mock') return;
+
+  for (const key of FIXED_FIELDS.filter((name) => own.extra?.[name] !== undefined)) {
+    report.warn([...at, 'extra', key], 'models.no_effect', `The harness sets ${key} itself, so this has no effect.`);
+  }
+  const fault = own.base_url && baseUrl ? findAddressFault(baseUrl) : undefined;
+  if (fault) report.error([...at, 'base_url'], 'models.invalid_base_url', fault);
+  if (provider === 'openai-compat' && !baseUrl && (own.provider || own.base_url !== undefined)) {
+    const message = 'openai-compat needs a base_url, such as https://api.openai.com/v1 or http://localhost:11434/v1.';
+    report.error(at, 'models.base_url_required', message);
+  }
+  if (own.api_key_env && !/^[A-Za-z_]\w*$/.test(own.api_key_env)) {
+    const message = 'Give the name of an environment variable, such as MY_API_KEY: no `$`, and never the key itself.';
+    report.error([...at, 'api_key_env'], 'models.invalid_key_variable', message);
+  }
+  const expectsKey = own === tier ? provider === 'anthropic' : findKeyVariable(tier) !== '';
+  if (expectsKey && !apiKeyEnv && own.api_key_env === undefined) {
+    const message =
+      'No key is sent here, because a key is never defaulted or inherited for another provider or address.';
+    report.warn(at, 'models.key_not_inherited', `${message} Set api_key_env, to "" if none is needed.`);
+  }
+  const url = parseUrl(baseUrl);
+  if (apiKeyEnv && own.base_url && url?.protocol === 'http:' && !LOOPBACK.test(url.hostname)) {
+    report.warn([...at, 'base_url'], 'models.key_in_clear', 'The key travels unencrypted to this address. Use https.');
+  }
+}

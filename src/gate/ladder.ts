@@ -1,0 +1,76 @@
+/** What a failed attempt leads to: the default ladder, or the phase's cascade with its headroom rule. */
+
+import { type Halt, pause } from '../core/halt.ts';
+import type { CascadePolicy, FailureReason } from '../core/project.ts';
+import { committed } from '../core/spend.ts';
+import type { Phase } from '../core/workflow.ts';
+import type { Grant } from '../policy/authority/grant.ts';
+import { RAISE_TOKENS, remaining, worstCase } from '../policy/models/budget.ts';
+import { containedPolicy } from '../policy/models/containment.ts';
+import { climb, decideCascade, type Rung } from '../policy/models/routing.ts';
+import type { Run } from '../workers/run.ts';
+
+/** A phase that can read contained work follows that work's ladder, whatever it names itself. */
+export function policyOf({ project: { cascade }, record }: Run, phase: Phase): CascadePolicy | undefined {
+  const contained = record.state.containment.policies.get(phase.name);
+  if (contained !== undefined) return containedPolicy(cascade, contained);
+  return phase.cascade === undefined ? undefined : cascade.policies.get(phase.cascade);
+}
+
+export interface Failed {
+  readonly key: string;
+  readonly grant: Grant;
+  readonly policy: CascadePolicy | undefined;
+  readonly rung: Rung;
+  /** The most specific first. With none, a stronger worker would not help. */
+  readonly reasons: readonly FailureReason[];
+  /** No attempt is left. */
+  readonly last: boolean;
+}
+
+export async function nextRung(
+  run: Run,
+  { key, grant, policy, rung, reasons, last }: Failed,
+): Promise<Rung | 'exhausted' | Halt> {
+  const { models } = run.project;
+  if (!policy) return last ? 'exhausted' : reasons.includes('gate_fail') ? climb(models, rung) : rung;
+  const move = last ? ({ action: 'exhausted', rung } as const) : decideCascade(models, policy, rung, reasons);
+  const { action } = move;
+  if (action === 'step') return move.rung;
+  const { tier } = move.rung.route;
+  const refusal = await run.record.once(`${key}/cascade-${action}`, (step) => {
+    const short = action === 'climb' ? lacksHeadroom(run, move.rung) : undefined;
+    const reason = reasons.find((each) => policy.escalateOn.includes(each)) ?? reasons[0] ?? 'no_verdict';
+    const facts = { phase: grant.phase, packet: grant.packet, policy: policy.name, reason };
+    step.emit({
+      kind: 'cascade_decision',
+      ...facts,
+      action: short ? 'refused_headroom' : action,
+      tier: action === 'exhausted' ? null : tier,
+    });
+    return short;
+  });
+  return refusal ?? (action === 'exhausted' ? action : move.rung);
+}
+
+/** The worst first turn is taken as the tier's whole output cap, in and out. */
+function lacksHeadroom({ project, egress, record }: Run, { route: { tier } }: Rung): Halt | undefined {
+  const [endpoint] = project.models.tiers[tier] ?? [];
+  if (!endpoint) return undefined;
+  const { input, output } = endpoint.price;
+  const price = { input, output, cacheRead: input, cacheWrite: input };
+  const turn = worstCase({ ...endpoint, price }, endpoint.maxTokens, endpoint.maxTokens);
+  const left = remaining(egress.ceiling, committed(record.state.spend));
+  if (turn.usd <= left.usd && turn.tokens <= left.tokens) return undefined;
+  const [remedy, shortfall] =
+    turn.usd <= left.usd
+      ? [RAISE_TOKENS, `${turn.tokens} tokens, and ${left.tokens} are left`]
+      : [
+          'Raise the budget',
+          `$${turn.usd.toFixed(2)} and ${turn.tokens} tokens, and $${left.usd.toFixed(2)} and ${left.tokens} are left`,
+        ];
+  return pause('budget', {
+    summary: `the climb to ${tier} was refused for lack of headroom: its first turn could take ${shortfall}`,
+    remedy,
+  });
+}

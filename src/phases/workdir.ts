@@ -1,0 +1,73 @@
+/** Where a phase works: the real workspace, a folder of its own, or a fork that lands later. */
+
+import fs from 'node:fs';
+import { join } from 'node:path';
+import { type Desk, folderDesk, forkDesk, MEMBERS_FOLDER } from '../change/workdir.ts';
+import { OperatorError } from '../core/problem.ts';
+import type { Phase } from '../core/workflow.ts';
+import type { Run } from '../workers/run.ts';
+import { EMPTY_TREE } from '../workspace/tree.ts';
+import { mergeMembers } from './group.ts';
+import type { Visit } from './visit.ts';
+
+export interface Place {
+  readonly desk: Desk;
+  /** The tree that the phase's changes are counted from. */
+  readonly base: string;
+}
+
+export async function placeFor(run: Run, phase: Phase, visit: Visit): Promise<Place> {
+  if (phase.parallel !== undefined && phase.merge) {
+    const namespace = visit.key;
+    const siblings = run.workflow.phases.filter(({ parallel }) => parallel === phase.parallel);
+    const base = await startWork(run, phase, visit.key, namespace, async () =>
+      visit.after === 'merge_conflict'
+        ? (await mergeMembers(run, siblings)).tree.hash
+        : (await (run.desk.visible ? run.desk.open().then(({ tree }) => tree) : run.desk.look())).hash,
+    );
+    const meter = `${MEMBERS_FOLDER}/${phase.name}`;
+    return { desk: forkDesk(run, { namespace, base, origin: run.desk.origin, claims: 'proposed', meter }), base };
+  }
+  const desk = phase.parallel === undefined ? run.desk : await memberDesk(run, phase);
+  // A later visit inherits the earlier one's files, so its verifier must see those changes too.
+  const key = `${visit.series}/${desk.namespace}`;
+  const first = await run.record.once(`${key}/first`, async () => (await desk.look()).hash);
+  return { desk, base: await startWork(run, phase, visit.key, desk.namespace, async () => first) };
+}
+
+export function startWork(
+  run: Run,
+  phase: Phase,
+  key: string,
+  namespace: string,
+  find: () => Promise<string>,
+): Promise<string> {
+  return run.record.once(`${key}/base`, async (step) => {
+    const base = await find();
+    step.emit({ kind: 'work_start', phase: phase.name, namespace, base });
+    return base;
+  });
+}
+
+/** It starts empty and lasts across resume. Equal names in two such folders are different files, so nothing is claimed. */
+async function memberDesk(run: Run, { name }: Phase): Promise<Desk> {
+  const namespace = `${MEMBERS_FOLDER}/${name}`;
+  if (!run.desk.visible) return forkDesk(run, { namespace, base: EMPTY_TREE.hash, origin: run.desk.origin });
+  const root = join(run.desk.origin, namespace);
+  for (const folder of [join(run.desk.origin, MEMBERS_FOLDER), root]) {
+    if (fs.lstatSync(folder, { throwIfNoEntry: false })?.isDirectory() === false) {
+      throw new OperatorError(
+        'workspace.not_a_folder',
+        `${folder} must be a real folder, not a file or a link. Remove it.`,
+      );
+    }
+  }
+  const { trees, legacyGoal } = run.record.state;
+  if (!trees.has(namespace) && legacyGoal === undefined && fs.existsSync(root) && fs.readdirSync(root).length > 0) {
+    const saved = `${root}.before-${run.id}`;
+    fs.renameSync(root, saved);
+    await run.record.emit({ kind: 'workspace_set_aside', phase: name, saved });
+  }
+  fs.mkdirSync(root, { recursive: true });
+  return folderDesk(run, { namespace, root, claims: 'none' });
+}

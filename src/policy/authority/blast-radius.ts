@@ -1,0 +1,80 @@
+/** Ceilings on how much a phase and a run may change. Counts only grow. */
+import { type Authority, fileKey, noVolume, type Volume } from '../../core/authority.ts';
+import type { Change, Entry } from '../../core/tree.ts';
+import type { BlastLimits } from '../../core/workflow.ts';
+
+export interface Usage {
+  readonly phase: string;
+  readonly namespace: string;
+  readonly paths: readonly string[];
+  readonly edits_delta: number;
+  readonly bytes_delta: number;
+}
+
+export interface Counts {
+  readonly files: number;
+  readonly edits: number;
+  readonly bytes: number;
+}
+
+export interface Breach {
+  readonly scope: 'phase' | 'run';
+  readonly counter: string;
+  readonly count: number;
+  readonly limit: number;
+}
+
+export type Limits = Readonly<Partial<Record<Breach['scope'], BlastLimits>>>;
+
+const COUNTERS = [
+  ['max_files_touched', 'files', 'maxFilesTouched'],
+  ['max_edits_applied', 'edits', 'maxEditsApplied'],
+  ['max_bytes_written', 'bytes', 'maxBytesWritten'],
+] as const;
+
+/** Folders cost nothing, a deletion costs no bytes, and a link costs the length of its target. */
+export function measure(phase: string, namespace: string, changes: readonly Change[]): Usage {
+  const counts = (entry: Entry | undefined): boolean => entry?.kind === 'file' || entry?.kind === 'link';
+  const size = (entry: Entry | undefined): number =>
+    entry?.kind === 'file' ? entry.size : entry?.kind === 'link' ? Buffer.byteLength(entry.target) : 0;
+  const counted = changes.filter(({ before, after }) => counts(before) || counts(after));
+  const bytes = counted.reduce((sum, { after }) => sum + size(after), 0);
+  return { phase, namespace, paths: counted.map(({ path }) => path), edits_delta: counted.length, bytes_delta: bytes };
+}
+
+/** The totals that `usage` would bring, with what other operations are about to keep. */
+export function totalsWith(authority: Authority, usage: Usage): Record<Breach['scope'], Counts> {
+  const pending = [...authority.unsettled.values(), usage];
+  const own = pending.filter(({ phase }) => phase === usage.phase);
+  return {
+    phase: add(authority.phaseVolumes.get(usage.phase) ?? noVolume(), own),
+    run: add(authority.runVolume, pending),
+  };
+}
+
+function add(volume: Volume, usages: readonly Usage[]): Counts {
+  const keys = usages.flatMap(({ namespace, paths }) => paths.map((path) => fileKey(namespace, path)));
+  return {
+    files: volume.files.size + new Set(keys.filter((key) => !volume.files.has(key))).size,
+    edits: usages.reduce((sum, usage) => sum + usage.edits_delta, volume.edits),
+    bytes: usages.reduce((sum, usage) => sum + usage.bytes_delta, volume.bytes),
+  };
+}
+
+/** The phase is tested before the run. A pipe or a socket cannot be measured, so it breaches any limit. */
+export function findBreach(
+  limits: Limits,
+  totals: Record<Breach['scope'], Counts>,
+  changes: readonly Change[],
+): Breach | undefined {
+  const special = changes.filter(({ after }) => after?.kind === 'special').length;
+  if (special > 0)
+    return { scope: limits.phase ? 'phase' : 'run', counter: 'workspace_measurement', count: special, limit: 0 };
+  for (const scope of ['phase', 'run'] as const) {
+    for (const [counter, total, setting] of COUNTERS) {
+      const [count, limit] = [totals[scope][total], limits[scope]?.[setting]];
+      if (limit !== undefined && count > limit) return { scope, counter, count, limit };
+    }
+  }
+  return undefined;
+}

@@ -1,0 +1,70 @@
+/** Authority is a value, made once per agent from the operator's files. Nothing that a model writes reaches it. */
+
+import type { Containment } from '../../core/containment.ts';
+import type { Actor } from '../../core/events.ts';
+import type { Packet } from '../../core/plan.ts';
+import type { Role, ShellPolicy, ToolSettings } from '../../core/project.ts';
+import type { Network, Phase, Workflow } from '../../core/workflow.ts';
+import type { Limits } from './blast-radius.ts';
+import { compileProtectGlob } from './glob.ts';
+import type { Protection } from './protection.ts';
+
+export interface Grant extends Readonly<Actor> {
+  readonly deniedTools: readonly string[];
+  readonly approvedTools: readonly string[];
+  readonly shell: ShellPolicy;
+  readonly network: Network;
+  /** Tools that write or execute stay locked until the task is accepted. */
+  readonly needsConsent: boolean;
+  /** Each list must allow a path for it to be written: a child adds its own and can only narrow. */
+  readonly writes: readonly (readonly string[])[];
+  readonly protect: readonly Protection[];
+  /** It may submit packets. */
+  readonly plans: boolean;
+  readonly limits: Limits;
+  readonly cascade?: string;
+  /** The contained policy that keeps it on unexposed tiers. */
+  readonly contained?: string;
+}
+
+interface Setting {
+  readonly project: { readonly tools: ToolSettings };
+  readonly protection?: Protection;
+  readonly record: { readonly state: { readonly containment: Containment } };
+  readonly workflow: Pick<Workflow, 'blastRadius'>;
+}
+
+/** A verifier is bound by the phase's `deny_tools` and never gets its network. It works on a copy, so it has no lanes. */
+export function grantFor({ project, workflow, protection, record }: Setting, role: Role, phase: Phase): Grant {
+  const works = role.kind === 'worker';
+  const shell = role.kind === 'orchestrator' ? [] : project.tools.shell[role.kind];
+  return Object.freeze({
+    role: role.kind,
+    agent: role.name,
+    phase: phase.name,
+    deniedTools: shell !== 'any' && shell.length === 0 ? [...phase.denyTools, 'run_shell'] : phase.denyTools,
+    approvedTools: works ? phase.approveTools : [],
+    cascade: phase.cascade,
+    contained: record.state.containment.policies.get(phase.name),
+    shell,
+    network: works && phase.allowNetwork,
+    needsConsent: works && phase.consent,
+    writes: works && phase.writes ? [phase.writes] : [],
+    protect: [...phase.gate.protect.map(compileProtectGlob), ...(protection ? [protection] : [])],
+    plans: role.kind === 'orchestrator' && phase.delegation !== undefined,
+    limits: works ? { phase: phase.blastRadius, run: workflow.blastRadius } : {},
+  });
+}
+
+export function withoutTools(grant: Grant, tools: readonly string[]): Grant {
+  return Object.freeze({ ...grant, deniedTools: [...grant.deniedTools, ...tools] });
+}
+
+/** A packet adds its own list of writes to the phase's. */
+export function narrowTo(grant: Grant, { id, writes }: Packet): Grant {
+  return Object.freeze({ ...grant, packet: id, writes: grant.role === 'worker' ? [...grant.writes, writes] : [] });
+}
+
+export function actorOf({ role, agent, phase, packet }: Actor): Actor {
+  return { role, agent, phase, packet };
+}

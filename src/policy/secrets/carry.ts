@@ -1,0 +1,47 @@
+/**
+ * Which uncommitted files a run may take from the operator's checkout. No list of bad names is ever complete, so a
+ * file that git does not know stays behind unless it is plainly source or a test.
+ */
+import ignore from 'ignore';
+import { isTestFile } from '../tests/files.ts';
+
+/** Nobody writes more than this by hand. */
+const MAX_SOURCE_BYTES = 2 ** 20;
+const SOURCE =
+  /\.(?:[cm]?[jt]sx?|vue|svelte|astro|s?css|sass|less|py[ix]?|pxd|rb|php|go|rs|zig|c|h|cc|hh|[ch]pp|[ch]xx|cu|mm?|swift|java|kt|scala|groovy|cs|fs|dart|lua|p[lm]|r|jl|exs?|erl|hrl|hs|elm|mli?|clj[cs]?|nim|sol|proto|graphql)$/i;
+/** Outside the tests, a new script is as often someone's exported keys. */
+const TEST_ONLY = /\.(?:sh|bash|bats|t|feature|snap)$/i;
+/** Tools write these, and people park things in them. */
+const NOT_AUTHORED =
+  /(?:^|\/)(?:\.[^/]*|dist|build|out|target|vendor|coverage|te?mp|scratch|backups?|private|secrets?)\//i;
+/** Settings written as code, such as `local_settings.py`, `secrets.h` and `config.local.js`. */
+const LOCAL_SETTINGS =
+  /^(?:\.|(?:env|keys?|tokens?|local|wp-config)\.)|(?:^|[._-])(?:secrets?|credentials?|creds|passwords?|api[_-]?keys?)\.|local[._-]?(?:settings|config)|(?:settings|config|env)[._-](?:local|dev|prod)|\.(?:local|min)\./i;
+
+/** In gitignore's syntax. */
+export const CREDENTIAL_FILES: readonly string[] = [
+  ...['.env', '.env.*', '.env-*', '.env_*', '*.env', '!.env/', '.envrc', '.envrc.*', '.flaskenv', '.dev.vars'],
+  ...['.npmrc', '.yarnrc', '.yarnrc.yml', '.pypirc', 'pip.conf', 'auth.json', 'nuget.config', 'local.properties'],
+  ...['.netrc', '_netrc', '.pgpass', '.my.cnf', '.htpasswd', '.git-credentials', '.dockercfg', '.s3cfg', '.boto'],
+  ...['.aws/', '.azure/', '.docker/', '.gnupg/', '.kube/', '.ssh/', 'kubeconfig', '*.kubeconfig', '*.tfvars'],
+  ...['credentials', '!credentials/', '.secrets', 'local.settings.json', 'service[-_]account*.json', '*.tfstate'],
+  ...['json', 'yml', 'yaml', 'toml', 'ini', 'cfg', 'conf', 'properties', 'txt', 'xml'].flatMap((type) =>
+    ['credentials', 'secret', 'secrets'].map((name) => `*${name}.${type}`),
+  ),
+  ...['id_rsa', 'id_dsa', 'id_ecdsa', 'id_ed25519', '*.key', '*.pem', '*.p12', '*.pfx', '*.jks', '*.keystore'],
+];
+
+const credentialFiles = ignore({ ignoreCase: true, allowRelativePaths: true }).add(CREDENTIAL_FILES);
+
+/** Whether a file that git does not track is, by its path and size, new source or a new test. */
+export function isPlainSource(path: string, size: number): boolean {
+  const name = path.slice(path.lastIndexOf('/') + 1);
+  if (size > MAX_SOURCE_BYTES || NOT_AUTHORED.test(path) || LOCAL_SETTINGS.test(name)) return false;
+  if (isCredentialFile(path)) return false;
+  return SOURCE.test(name) || (TEST_ONLY.test(name) && isTestFile(path));
+}
+
+/** An environment or credential file. What is committed of one is a template, and a local edit fills it in. */
+export function isCredentialFile(path: string): boolean {
+  return credentialFiles.ignores(path.replace(/[\n\r\u2028\u2029]/g, '?'));
+}

@@ -1,0 +1,160 @@
+/** What a run's phases changed. It takes no lease and writes nothing, so it works while the run goes on. */
+
+import { MEMBERS_FOLDER } from '../change/workdir.ts';
+import type { LoggedEvent } from '../core/events.ts';
+import { OperatorError } from '../core/problem.ts';
+import type { PhaseState, RunState } from '../core/state.ts';
+import type { Change } from '../core/tree.ts';
+import { REDACTION } from '../policy/secrets/find.ts';
+import { findRunHome } from '../run/homes.ts';
+import { describeFault } from '../store/chain.ts';
+import { privateFolder } from '../store/places.ts';
+import { readRun } from '../store/read-run.ts';
+import { readObjects } from '../workspace/objects.ts';
+import { describeChanges, type FileDiff } from '../workspace/patch.ts';
+import { diffTrees } from '../workspace/tree.ts';
+import type { Objects } from '../workspace/workspace.ts';
+import { openScreen, type Screen } from './viewer/screen.ts';
+import { siftChanges } from './viewer/sifted-changes.ts';
+import { followResults } from './viewer/tail.ts';
+
+export interface PhaseDiff {
+  readonly phase: string;
+  readonly state: 'staged' | 'landed' | 'on_branch' | 'not_landed';
+  readonly status: PhaseState['status'];
+  readonly caution: string | null;
+  readonly files: readonly FileDiff[];
+}
+
+export interface Work {
+  readonly objects: Objects;
+  readonly changes: readonly Change[];
+  readonly caution?: string;
+}
+
+interface DiffChoices {
+  /** A phase or packet. */
+  readonly only?: string;
+  readonly showSecrets: boolean;
+  readonly env: NodeJS.ProcessEnv;
+}
+
+export async function readDiff(
+  root: string,
+  id: string,
+  { only, showSecrets, env }: DiffChoices,
+): Promise<PhaseDiff[]> {
+  if (showSecrets) return listPhaseDiffs(root, id, only, ({ objects, changes }) => describeChanges(objects, changes));
+  const home = findRunHome(root, id);
+  const events: LoggedEvent[] = [];
+  const { state, places } = await readRun(home, id, (event) => events.push(event));
+  const screen = await openScreen({ home, id, env }, { state, events }, await followResults(places.private)());
+  return listPhaseDiffs(root, id, only, (work) => describeWithoutSecrets(work, screen));
+}
+
+/** A patch that shows no secret stays exact, even where its file holds one. */
+async function describeWithoutSecrets(work: Work, screen: Screen): Promise<FileDiff[]> {
+  const redact = (text: string): string => redactLines(text, screen);
+  const exact = await describeChanges(work.objects, work.changes);
+  const { files } = await siftChanges(work, redact);
+  return exact.map((file, at) => {
+    const [path, patch] = [redact(file.path), redact(files[at]?.patch ?? '')];
+    if (screen.lostKey)
+      return { ...file, path, patch: '', inexact: `withheld, as ${screen.lostKey}; --show-secrets shows it` };
+    if (patch === file.patch) return { ...file, path };
+    return {
+      ...file,
+      path,
+      patch,
+      inexact: file.inexact ?? 'a secret is withheld; --show-secrets gives the exact patch',
+    };
+  });
+}
+
+/** Each line of a secret gets a mark, so that the lines after it keep their numbers. */
+function redactLines(text: string, { findSecrets }: Screen): string {
+  let [redacted, from] = ['', 0];
+  for (const { start, end } of findSecrets(text)) {
+    redacted += text.slice(from, start) + text.slice(start, end).replace(/[^\r\n]+/g, REDACTION);
+    from = end;
+  }
+  return redacted + text.slice(from);
+}
+
+export async function listPhaseDiffs(
+  root: string,
+  runId: string,
+  only: string | undefined,
+  describe: (work: Work) => Promise<FileDiff[]>,
+): Promise<PhaseDiff[]> {
+  const home = findRunHome(root, runId);
+  const { state, destination } = await readSoundState(home, runId);
+  if (only !== undefined && !state.phases.has(only) && !state.start?.phases?.includes(only)) {
+    const known = [...state.phases.keys()].join(', ') || 'none';
+    throw new OperatorError('diff.unknown_phase', `Run ${runId} has no phase "${only}". Started so far: ${known}.`, {
+      next: `harnessie diff ${runId}`,
+    });
+  }
+  const diffs: PhaseDiff[] = [];
+  // A parent starts before its packets, so it has been seen by the time that they are.
+  for (const [phase, { status }] of state.phases) {
+    const isAsked = only === undefined || phase === only || phase.startsWith(`${only}/`);
+    if (!isAsked || diffs.some((parent) => phase.startsWith(`${parent.phase}/`) && parent.files.length > 0)) continue;
+    const work = await findWork(home, state, phase);
+    if (!work) continue;
+    const files = await describe(work);
+    const place = placeOf(state, phase);
+    diffs.push({
+      phase,
+      state: place === 'landed' ? destination : place,
+      status,
+      caution: work.caution ?? null,
+      files,
+    });
+  }
+  return diffs;
+}
+
+/** `destination` is where landed work is. The workspace of a `do` run is itself a copy, until it becomes a branch. */
+async function readSoundState(
+  home: string,
+  runId: string,
+): Promise<{ state: RunState; destination: PhaseDiff['state'] }> {
+  let destination: PhaseDiff['state'] = 'landed';
+  const { state, chain } = await readRun(home, runId, ({ kind }) => {
+    if (kind === 'repository_opened' && destination === 'landed') destination = 'not_landed';
+    if (kind === 'branch_created') destination = 'on_branch';
+  });
+  const [fault] = chain.faults;
+  if (!fault) return { state, destination };
+  throw new OperatorError('run.broken_chain', `The log of run ${runId} cannot be trusted: ${describeFault(fault)}.`, {
+    next: `harnessie audit ${runId}`,
+  });
+}
+
+async function findWork(home: string, state: RunState, phase: string): Promise<Work | undefined> {
+  const proposal = state.authority.proposals.get(phase);
+  if (proposal && !proposal.native) return (await import('../compat/diff.ts')).readLegacyWork(home, proposal);
+  const work = state.phases.get(phase)?.work;
+  if (!work) return undefined;
+  const objects = readObjects(privateFolder(home, 'objects'));
+  const base = await objects.loadTree(work.base);
+  // A staged phase shows the very tree that approval would land.
+  const tree = proposal?.staged_sha256 ?? work.tree ?? state.trees.get(work.namespace) ?? work.base;
+  return { objects, changes: diffTrees(base, await objects.loadTree(tree)) };
+}
+
+function placeOf(state: RunState, phase: string): PhaseDiff['state'] {
+  const { cluster } = state;
+  const { work, status, startedAt = 0 } = state.phases.get(phase) ?? {};
+  if (state.authority.proposals.has(phase) && status === 'needs_approval') return 'staged';
+  // A packet lands as a part of its phase.
+  const [parent = '', packet] = phase.split('/');
+  if (packet !== undefined && status === 'passed' && state.phases.get(parent)?.parts?.some(({ id }) => id === packet))
+    return placeOf(state, parent);
+  // Workers have a copy of the workspace, which comes back when their session ends.
+  if (cluster?.open && startedAt > cluster.started.seq) return 'not_landed';
+  const direct = ['workspace', `${MEMBERS_FOLDER}/${phase}`, cluster?.started.namespace];
+  const isDirect = work !== undefined && direct.includes(work.namespace);
+  return isDirect || state.authority.landed.has(phase) ? 'landed' : 'not_landed';
+}

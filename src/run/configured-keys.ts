@@ -1,0 +1,51 @@
+/** The secrets that a project's settings name. They are withheld whatever their format. */
+import { isAbsolute, join } from 'node:path';
+import { type DoLaunch, isDoLaunch } from '../app/do/launch.ts';
+import type { ToolChoice } from '../app/do/tools.ts';
+import { loadModels } from '../config/models/models.ts';
+import { resolveModels } from '../config/models/user-models.ts';
+import { loadToolSettings } from '../config/tools/settings.ts';
+import { OperatorError } from '../core/problem.ts';
+import type { Project } from '../core/project.ts';
+import type { KeyPrint } from '../policy/secrets/prints.ts';
+import { listServerSecrets } from '../tools/mcp/secrets.ts';
+import type { Launch } from './setup.ts';
+
+export function listKeys(
+  { models, tools }: Partial<Pick<Project, 'models' | 'tools'>>,
+  env: NodeJS.ProcessEnv,
+): string[] {
+  const keys = Object.values(models?.tiers ?? {})
+    .flat()
+    .flatMap(({ apiKeyEnv }) => env[apiKeyEnv]?.trim() || []);
+  return [...new Set([...keys, ...listServerSecrets(tools?.mcpServers ?? [], env)])];
+}
+
+/** For a reader that has no loaded project. A file that is invalid names none. */
+export function loadKeys(root: string, env: NodeJS.ProcessEnv): string[] {
+  const { models } = loadModels(join(root, 'config/models.yaml'), root);
+  const { tools } = loadToolSettings(join(root, 'config/tools.yaml'), root);
+  return listKeys({ models, tools }, env);
+}
+
+/** What a run withheld, for whoever opens it later. A launch without prints can only say where its keys were. */
+export function findRunKeys(
+  home: string,
+  launch: Launch | undefined,
+  env: NodeJS.ProcessEnv,
+): { keys: string[]; prints: readonly KeyPrint[] } {
+  const chosen = launch && isDoLaunch(launch) ? loadChosenKeys(launch, env) : [];
+  return { keys: [...loadKeys(home, env), ...chosen], prints: launch?.keyPrints ?? [] };
+}
+
+function loadChosenKeys(launch: DoLaunch & ToolChoice, env: NodeJS.ProcessEnv): string[] {
+  const { models: choice, modelSource, tools: file, root } = launch;
+  const tools = file === undefined ? undefined : loadToolSettings(file, root).tools;
+  try {
+    const { models } = resolveModels(isAbsolute(modelSource) ? { file: modelSource } : choice, env);
+    return listKeys({ models, tools }, env);
+  } catch (error) {
+    if (!(error instanceof OperatorError)) throw error;
+    return listKeys({ tools }, env);
+  }
+}

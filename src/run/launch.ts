@@ -1,0 +1,114 @@
+/** Takes a launch through to its outcome in this process, whatever kind of run it is. */
+
+import type { Desk } from '../change/workdir.ts';
+import { chooseCluster } from '../cluster/choose.ts';
+import type { JobEngine } from '../cluster/cluster.ts';
+import { FORMAT_VERSION, MECHANISM, type RunEvent, TRUST } from '../core/events.ts';
+import type { Project } from '../core/project.ts';
+import { addPrints } from '../policy/secrets/prints.ts';
+import type { BoundaryOptions } from '../store/boundary.ts';
+import { type Lease, leaseHome } from '../store/lease.ts';
+import type { Recorder } from '../store/recorder.ts';
+import { adaptSetup } from './adapt-models.ts';
+import { openApprover } from './approvals.ts';
+import { listKeys } from './configured-keys.ts';
+import { conduct } from './execute.ts';
+import { equip } from './external-tools.ts';
+import { requireNamedTools } from './named-tools.ts';
+import type { RunOutcome, Supervision } from './options.ts';
+import { previewOf } from './preflight.ts';
+import { openRecord } from './record.ts';
+import { LAUNCH_KEY, type Launch, type Setup } from './setup.ts';
+import { wireRun } from './wire.ts';
+
+export interface Start {
+  readonly id: string;
+  /** It must survive JSON, and hold no key. */
+  readonly launch: Launch;
+  readonly setup: Setup;
+  /** The open record of a run that is being resumed. */
+  readonly record?: Recorder;
+  /** Logged with the launch of a new run. */
+  readonly opening?: readonly RunEvent[];
+  /** False skips fsync, for a throw-away run. */
+  readonly durable?: boolean;
+}
+
+export async function carryOut(supervision: Supervision, start: Start): Promise<RunOutcome> {
+  const { id, launch, opening = [], durable = true } = start;
+  const { home, project, release } = start.setup;
+  const { cluster, env } = supervision;
+  let { record } = start;
+  let lease: Lease | undefined;
+  let engine: JobEngine | undefined;
+  let desk: Desk | undefined;
+  try {
+    lease = await leaseHome(home);
+    const earlier = await record?.recall<Launch>(LAUNCH_KEY);
+    const approvalPolicy = supervision.approvalPolicy ?? earlier?.approvalPolicy;
+    const { approver, events } = openApprover(project.root, approvalPolicy, supervision);
+    const choice = chooseCluster(supervision, earlier, record);
+    const { setup, receipts } = await equip(supervision, { ...start, earlier, onCluster: choice !== undefined });
+    requireNamedTools(setup, approver.policy);
+    engine = choice && (await cluster?.openEngine(choice));
+    record ??= await openRecord(
+      { home, id, create: true, durable, inPostgres: engine !== undefined, env },
+      supervision.onEvent,
+    );
+    const boundary = boundaryOf(project, id, env);
+    const keyPrints = addPrints(earlier?.keyPrints ?? [], boundary.keys);
+    const launched = { ...launch, approvalPolicy, cluster: choice, keyPrints, ...receipts };
+    await record.raiseBoundary({ ...boundary, prints: keyPrints });
+    // While workers have the run, its launch stands, and this process only attaches.
+    if (!record.state.cluster?.open) await recordLaunch(record, launched, [...opening, ...events]);
+    const failure = new AbortController();
+    const signal = AbortSignal.any([failure.signal, supervision.signal ?? []].flat());
+    const run = wireRun(adaptSetup(setup, supervision), { id, record, goal: launch.goal, env, signal, approver });
+    ({ desk } = run);
+    const leftOut = choice ? await (await import('../cluster/upload.ts')).describeLeftOut(run) : [];
+    supervision.onPreview?.(previewOf(run, { ...setup, cautions: [...(setup.cautions ?? []), ...leftOut] }));
+    const client = choice && engine && cluster && { run, setup, launch, choice, engine, detaches: cluster.detaches };
+    const elsewhere = client && (async () => (await import('../cluster/client.ts')).executeOnCluster(client));
+    const hooks = { stop: (reason: unknown) => failure.abort(reason), deliver: setup.deliver, elsewhere };
+    return { runId: id, home, ...(await conduct(run, hooks)) };
+  } finally {
+    await closeAll([desk?.close, release, lease?.release, engine?.close, record?.close]);
+  }
+}
+
+/** One that fails must not leave the rest held: a program that embeds the library goes on, and may resume the run. */
+async function closeAll([first, ...rest]: readonly ((() => unknown) | undefined)[]): Promise<void> {
+  try {
+    await first?.();
+  } finally {
+    if (rest.length > 0) await closeAll(rest);
+  }
+}
+
+export function boundaryOf(
+  { boundary, models, tools }: Project,
+  runId: string,
+  env: NodeJS.ProcessEnv,
+): BoundaryOptions {
+  return {
+    runId,
+    enabled: boundary.enabled,
+    contextual: boundary.includeContextual,
+    allow: boundary.allow,
+    keys: listKeys({ models, tools }, env),
+  };
+}
+
+async function recordLaunch(record: Recorder, launch: Launch, events: readonly RunEvent[]): Promise<void> {
+  const { sieve, settings, degraded } = record.boundary;
+  const { workflow, goal, plugins = [], servers = [] } = launch;
+  // Such a goal refuses the run, and its secret is kept nowhere.
+  const kept = sieve.strict && sieve.findSecrets(goal).length > 0 ? { ...launch, goal: sieve.sift(goal).text } : launch;
+  await record.put(LAUNCH_KEY, kept, [
+    { kind: 'plugin_set_admitted', plugins, mechanism: MECHANISM, trust: TRUST },
+    ...servers.map((receipt) => ({ kind: 'mcp_server_admitted', ...receipt }) as const),
+    { kind: 'run_configured', format_version: FORMAT_VERSION, workflow, goal, boundary: settings },
+    ...(degraded ? [degraded] : []),
+    ...events,
+  ]);
+}

@@ -1,0 +1,79 @@
+import type { Approver } from '../change/approver.ts';
+import type { Cluster } from '../cluster/cluster.ts';
+import type { Problem } from '../core/problem.ts';
+import type { Ceiling, Models } from '../core/project.ts';
+import type { Listener } from '../store/recorder.ts';
+
+/** What a run may cost, known before it spends anything. */
+export interface Preview {
+  readonly runId: string;
+  /** False when every tier is a mock. */
+  readonly live: boolean;
+  readonly ceiling: Ceiling;
+  /** What earlier processes of this run have spent. */
+  readonly spent: { readonly usd: number; readonly tokens: number; readonly costUnknown: boolean };
+  readonly endpoints: readonly {
+    readonly tier: string;
+    readonly provider: string;
+    readonly model: string;
+    /** Dollars per million tokens. */
+    readonly input: number;
+    readonly output: number;
+    /** Both rates were given. A rate that was not counts as 0. */
+    readonly priced: boolean;
+    readonly costUnknown: boolean;
+  }[];
+  readonly warnings: readonly Problem[];
+  /** Signs that the run may not be the one intended. */
+  readonly cautions: readonly string[];
+}
+
+/** How the caller follows and stops a run. */
+export interface Supervision {
+  readonly env: NodeJS.ProcessEnv;
+  /** Aborting stops every request and command, and leaves the run resumable. */
+  readonly signal?: AbortSignal;
+  readonly onPreview?: (preview: Preview) => void;
+  readonly onEvent?: Listener;
+  /** Changes the models or their budget for this process alone. It is not recorded, and never reaches a cluster. */
+  readonly adaptModels?: (models: Models) => Models;
+  /** `adaptModels` puts a script in place of every model. A workflow that starts so resumes only with one. */
+  readonly scripted?: boolean;
+  /** A policy file, relative to the project's root. A resume keeps the one that the run recorded. */
+  readonly approvalPolicy?: string;
+  /** Asks a person about a call that no rule decides. */
+  readonly approve?: Approver['ask'];
+  /** Installed plugins to admit. A resume must name those that the run started with. */
+  readonly plugins?: readonly string[];
+  readonly cluster?: Cluster;
+}
+
+export interface RunOptions extends Supervision {
+  readonly root: string;
+  readonly workflow: string;
+  readonly goal: string;
+}
+
+export interface ResumeOptions extends Supervision {
+  readonly root: string;
+  readonly runId: string;
+  /** Each replaces what the run recorded. */
+  readonly workflow?: string;
+  readonly goal?: string;
+  /** For a run of `do`, each replaces what it recorded. A project keeps these in its own models.yaml. */
+  readonly models?: string;
+  readonly maxUsd?: number;
+  readonly maxTokens?: number;
+  readonly maxParallel?: number;
+  /** What to do with an interrupted call whose outcome is unknown. */
+  readonly interrupted?: 'rerun' | 'skip';
+}
+
+export interface RunOutcome {
+  readonly runId: string;
+  /** The folder that holds `runs/`. */
+  readonly home: string;
+  readonly status: 'passed' | 'halted' | 'interrupted';
+  /** The phases reached, in declared order. One that had passed before is `skipped_resume`. */
+  readonly statuses: readonly (readonly [phase: string, status: string])[];
+}

@@ -1,0 +1,106 @@
+/** What must hold before a run spends anything. */
+import fs from 'node:fs';
+import { dirname, join } from 'node:path';
+import { noSandbox, outcomeUnknown } from '../change/operate.ts';
+import { type Halt, pause } from '../core/halt.ts';
+import { type Endpoint, hasUnknownCost } from '../core/model.ts';
+import { replaceFile } from '../core/replace-file.ts';
+import { isCostUnknown } from '../core/spend.ts';
+import type { Phase } from '../core/workflow.ts';
+import { roleNamed } from '../gate/roles.ts';
+import { hasPassed } from '../phases/visit.ts';
+import { grantFor } from '../policy/authority/grant.ts';
+import { listUnknownCosts } from '../policy/models/budget.ts';
+import { offeredTools } from '../tools/admit.ts';
+import type { Run, Workshop } from '../workers/run.ts';
+import type { Preview } from './options.ts';
+import type { Setup } from './setup.ts';
+
+function endpointsOf({ project }: Run): (readonly [tier: string, endpoint: Endpoint])[] {
+  return Object.entries(project.models.tiers).flatMap(([tier, all]) =>
+    all.map((endpoint) => [tier, endpoint] as const),
+  );
+}
+
+function isLive(run: Run): boolean {
+  return endpointsOf(run).some(([, { provider }]) => provider !== 'mock');
+}
+
+export function previewOf(run: Run, { warnings, cautions = [] }: Setup): Preview {
+  const { spend } = run.record.state;
+  return {
+    runId: run.id,
+    live: isLive(run),
+    ceiling: run.egress.ceiling,
+    spent: { ...spend.total, costUnknown: isCostUnknown(spend, listUnknownCosts(run.project.models)) },
+    endpoints: endpointsOf(run).map(([tier, endpoint]) => ({
+      tier,
+      provider: endpoint.provider,
+      model: endpoint.modelId,
+      input: endpoint.price.input,
+      output: endpoint.price.output,
+      priced: endpoint.priced,
+      costUnknown: hasUnknownCost(endpoint),
+    })),
+    warnings,
+    cautions: [...cautions, ...listCautions(run)],
+  };
+}
+
+function listCautions({ goal, workflow, desk }: Run): string[] {
+  const blank = !goal.trim() && workflow.phases.some(({ task }) => task.includes('{goal}'));
+  return [
+    ...(blank ? ['The goal is empty, and this workflow uses it. Give one with --goal.'] : []),
+    ...(fs.readdirSync(desk.origin).length === 0 ? ['The workspace is empty.'] : []),
+  ];
+}
+
+/** Even under a changed goal, work that may have had effects outside is never silently done twice. */
+export function requireDecisions({ record }: Run): Halt | undefined {
+  const undecided = [...record.state.doubtful.values()].filter(({ decision }) => decision === undefined);
+  return undecided.length > 0 ? outcomeUnknown(undecided.map(({ what }) => what).join('\n')) : undefined;
+}
+
+/** Mocks spend nothing, so for them a missing sandbox can wait until a command needs it. */
+export async function requireSandbox(run: Run): Promise<Halt | undefined> {
+  const needed = (phase: Phase): boolean => phase.gate.checks.length > 0 || (isLive(run) && offersShell(run, phase));
+  if (!run.workflow.phases.some((phase) => needed(phase) && !hasPassed(run, phase))) return undefined;
+  const admission = await run.sandbox();
+  if (admission.kind === 'unavailable') return noSandbox(admission.rejections);
+  const listing = run.workflow.phases.find(
+    (phase) => typeof phase.allowNetwork !== 'boolean' && needed(phase) && !hasPassed(run, phase),
+  );
+  if (listing && !admission.enforcesHosts) {
+    return pause('environment', {
+      summary: `${listing.name} has a list of allowed hosts, which the ${admission.sandbox.name} sandbox cannot enforce`,
+      remedy: 'Use bubblewrap or firejail, on Linux',
+    });
+  }
+  await run.record.emit({ kind: 'sandbox_admitted', backend: admission.sandbox.name, notes: admission.notes });
+  return undefined;
+}
+
+function offersShell(run: Run, phase: Phase): boolean {
+  if (phase.panel) return false;
+  const agents = [phase.agent, phase.delegation?.workers ?? [], phase.gate.verifier ?? []].flat();
+  return agents.some((agent) => {
+    const grant = grantFor(run, roleNamed(run, agent), phase);
+    return offeredTools(run.tools, grant).some((tool) => tool.effect === 'execute');
+  });
+}
+
+/**
+ * Notes that this run is the workspace's latest. If another came between, undoing this run's interrupted operation
+ * would undo that run's work as well, so the operator decides instead.
+ */
+export async function takeOverWorkspace({ id, record, scratch, desk }: Workshop): Promise<void> {
+  if (!desk.visible) return;
+  const marker = join(dirname(scratch), 'latest');
+  const latest = fs.existsSync(marker) ? fs.readFileSync(marker, 'utf8') : undefined;
+  if (latest === id) return;
+  const abandoned = latest === undefined ? [] : [...record.state.operations.values()];
+  await record.emit(
+    ...abandoned.map(({ namespace, key = '' }) => ({ kind: 'operation_abandoned', namespace, step: key }) as const),
+  );
+  replaceFile(marker, id);
+}

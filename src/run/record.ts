@@ -1,0 +1,57 @@
+import fs from 'node:fs';
+import { OperatorError } from '../core/problem.ts';
+import { openFolderStore } from '../store/folder-store.ts';
+import { runPlaces } from '../store/places.ts';
+import { addLegacyReports } from '../store/read-run.ts';
+import { type Listener, openRecorder, type Recorder } from '../store/recorder.ts';
+import { findRunKeys } from './configured-keys.ts';
+import { LAUNCH_KEY, type Launch } from './setup.ts';
+import { openTraced } from './traces/traced.ts';
+
+export interface RunAddress {
+  /** The folder that holds `runs/`. */
+  readonly root: string;
+  readonly runId: string;
+  readonly onEvent?: Listener;
+  /** For a run that is kept in Postgres. The default is this process's. */
+  readonly env?: NodeJS.ProcessEnv;
+}
+
+interface Opening {
+  readonly home: string;
+  readonly id: string;
+  readonly create: boolean;
+  readonly inPostgres: boolean;
+  readonly env: NodeJS.ProcessEnv;
+  readonly durable?: boolean;
+}
+
+export function openRecord({ inPostgres, durable = true, ...address }: Opening, onEvent?: Listener): Promise<Recorder> {
+  const open = async (listener?: Listener): Promise<Recorder> =>
+    inPostgres
+      ? (await import('../cluster/record.ts')).openClusterRecord(address, listener)
+      : openRecorder((onStored) => openFolderStore({ ...address, durable }, onStored), listener);
+  return openTraced(open, address.id, onEvent);
+}
+
+/** Takes an existing run for writing, for as long as `work` lasts. A broken chain or a busy run is refused. */
+export async function withRecord<T>(
+  { root, runId, onEvent, env = process.env, attaching = false }: RunAddress & { readonly attaching?: boolean },
+  work: (record: Recorder) => Promise<T>,
+): Promise<T> {
+  const inPostgres = fs.existsSync(runPlaces(root, runId).mirror);
+  const record = await openRecord({ home: root, id: runId, create: false, inPostgres, env }, onEvent);
+  try {
+    if (record.state.cluster?.open && !attaching) {
+      const message = `Workers still have run ${runId}. Attach to it, and answer once it has halted.`;
+      throw new OperatorError('run.busy', message, { next: `harnessie resume ${runId}` });
+    }
+    await addLegacyReports(record.state, runPlaces(root, runId));
+    // Whether the boundary is on is known here only from the record. Resuming adds the project's settings.
+    const keys = findRunKeys(root, await record.recall<Launch>(LAUNCH_KEY), env);
+    await record.raiseBoundary({ runId, enabled: false, contextual: false, allow: [], ...keys });
+    return await work(record);
+  } finally {
+    await record.close();
+  }
+}

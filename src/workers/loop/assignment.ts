@@ -1,0 +1,21 @@
+import type { Desk } from '../../change/workdir.ts';
+import type { Route } from '../../core/model.ts';
+import type { Role } from '../../core/project.ts';
+import type { Grant } from '../../policy/authority/grant.ts';
+import type { Session } from '../../tools/dispatch.ts';
+
+/** One conversation's task, authority and place. */
+export interface Assignment extends Pick<Session, 'claimsWanted' | 'checkPlan'> {
+  readonly key: string;
+  readonly role: Role;
+  readonly grant: Grant;
+  readonly desk: Desk;
+  /** What others wrote must be fenced in it. */
+  readonly task: string;
+  readonly taskClass: string | undefined;
+  readonly route: Route;
+  readonly attempt: number;
+  readonly maxSteps: number;
+  /** For a verifier: the text in its task that others wrote. */
+  readonly quotable?: readonly string[];
+}

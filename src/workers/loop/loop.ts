@@ -1,0 +1,156 @@
+/** One conversation: ask, dispatch each call, and repeat until a named stop. Replaying it rebuilds its history. */
+
+import type { Halt, LoopStop } from '../../core/halt.ts';
+import type { Exchange, ToolReply, Turn } from '../../core/model.ts';
+import type { Packet } from '../../core/plan.ts';
+import type { Verdict } from '../../core/verdict.ts';
+import type { Answer } from '../../egress/question.ts';
+import { actorOf } from '../../policy/authority/grant.ts';
+import { confine, containedPolicy } from '../../policy/models/containment.ts';
+import { readReportVerdict } from '../../policy/verdicts/verdict.ts';
+import { offeredTools } from '../../tools/admit.ts';
+import { type Dispatched, dispatch } from '../../tools/dispatch.ts';
+import type { Control, Sighting } from '../../tools/tool.ts';
+import type { Run } from '../run.ts';
+import type { Assignment } from './assignment.ts';
+import { openConversation } from './opening.ts';
+import { noteFor, type Stall, watchForStalls } from './stalls.ts';
+import { finishingTool } from './system-prompt.ts';
+import { openWindow } from './window.ts';
+
+export type Ending = {
+  readonly kind: 'ending';
+  /** What gave the last turn, after any fallback or reroute. */
+  readonly answeredBy?: { readonly model: string; readonly provider: string; readonly baseUrl: string };
+} & (
+  | {
+      readonly stop: 'complete';
+      readonly report: string;
+      readonly verdict?: Verdict;
+      readonly packets?: readonly Packet[];
+    }
+  | { readonly stop: 'declined'; readonly reason: string; readonly counter: string }
+  | Stall
+);
+
+interface Progress {
+  readonly history: Exchange[];
+  readonly sightings: Map<string, Sighting>;
+  consented: boolean;
+  flagged: boolean;
+  steps: number;
+  answer?: Answer;
+}
+
+export function runAgent(run: Run, given: Assignment): Promise<Ending | Halt> {
+  const { key, grant } = given;
+  const { models, cascade } = run.project;
+  const policy = grant.contained === undefined ? undefined : containedPolicy(cascade, grant.contained);
+  // With no tier to move to, the route stays as it is and `ask` refuses it.
+  const route = (policy && confine(models, policy, given.route)) ?? given.route;
+  return run.record.once(key, async (step) => {
+    if (policy && route.tier !== given.route.tier) {
+      const moved = { ...actorOf(grant), policy: policy.name, from: given.route.tier, tier: route.tier };
+      await run.record.once(`${key}/reroute`, (reroute) => reroute.emit({ kind: 'containment_reroute', ...moved }));
+    }
+    const progress: Progress = { history: [], sightings: new Map(), consented: false, flagged: false, steps: 0 };
+    const ending = await converse(run, { ...given, route }, progress);
+    const [primary] = models.tiers[route.tier] ?? [];
+    const { alt = 0, model = primary?.modelId ?? '', provider = primary?.provider ?? '' } = progress.answer ?? {};
+    const { agent, phase } = grant;
+    step.emit({ kind: 'loop_finished', ...actorOf(grant), stop: ending.stop, steps: progress.steps });
+    step.emit({ kind: 'routing_trace', agent, phase, ...route, alt, model, provider, outcome: ending.stop });
+    const baseUrl = models.tiers[route.tier]?.[alt]?.baseUrl ?? '';
+    return ending.kind === 'halt' ? ending : { ...ending, answeredBy: { model, provider, baseUrl } };
+  });
+}
+
+async function converse(run: Run, assignment: Assignment, progress: Progress): Promise<Ending | Halt> {
+  const { key, grant, route, taskClass, attempt, maxSteps } = assignment;
+  const { flagged, ...opening } = await openConversation(run, assignment);
+  progress.flagged = flagged;
+  const tools = offeredTools(run.tools, grant).map(({ name, description, parameters }) => ({
+    name,
+    description,
+    parameters,
+  }));
+  const window = openWindow(run.egress, { ...opening, tools });
+  const stalls = watchForStalls();
+  while (progress.steps < maxSteps) {
+    const step = progress.steps + 1;
+    const answer = await window.ask(
+      {
+        key: `${key}/turn-${step}`,
+        caller: { ...actorOf(grant), attempt, step },
+        taskClass,
+        route,
+        contained: grant.contained !== undefined,
+        policy: grant.contained ?? grant.cascade,
+        earlier: progress.answer,
+      },
+      progress.history,
+    );
+    if (answer.kind === 'halt') return answer;
+    Object.assign(progress, { answer, steps: step });
+    const { turn } = answer;
+    const idle = stalls.afterTurn(turn);
+    if (idle) return { kind: 'ending', ...idle };
+    const replies = await answerCalls(run, assignment, progress, turn, stalls.afterCall);
+    if (!Array.isArray(replies)) return replies;
+    progress.history.push({ turn, replies, note: noteFor(turn, finishingTool(grant), maxSteps - step) });
+  }
+  return { kind: 'ending', stop: 'max_steps', detail: `it used all ${maxSteps} steps without finishing` };
+}
+
+async function answerCalls(
+  run: Run,
+  assignment: Assignment,
+  progress: Progress,
+  turn: Turn,
+  afterCall: (tool: string, reply: Dispatched) => Stall | undefined,
+): Promise<ToolReply[] | Ending | Halt> {
+  if (turn.stop !== 'tool_use')
+    return turn.calls.map(() => ({ ok: false, content: 'Not run: the reply was cut short.' }));
+  const { key, grant, desk, claimsWanted, checkPlan } = assignment;
+  const { steps: step, sightings } = progress;
+  const replies: ToolReply[] = [];
+  for (const [at, call] of turn.calls.entries()) {
+    const session = {
+      grant,
+      desk,
+      step,
+      sightings,
+      claimsWanted,
+      checkPlan,
+      consented: progress.consented,
+      flagged: progress.flagged,
+    };
+    const result = await dispatch(run, session, `${key}/turn-${step}/call-${at + 1}`, call);
+    if (result.kind === 'halt') return result;
+    const { ok, content, control, sighting } = result;
+    progress.flagged ||= result.flagged === true;
+    if (sighting) sightings.set(sighting.path, sighting);
+    if (control?.kind === 'accept') progress.consented = true;
+    else if (control)
+      return endWith(control, assignment, [...progress.history.flatMap((each) => each.replies), ...replies]);
+    const stuck = afterCall(call.name, result);
+    if (stuck) return { kind: 'ending', ...stuck };
+    replies.push({ ok, content });
+  }
+  return replies;
+}
+
+function endWith(
+  control: Exclude<Control, { kind: 'accept' }>,
+  { role, quotable = [] }: Assignment,
+  seen: readonly ToolReply[],
+): Ending & { stop: LoopStop } {
+  if (control.kind === 'decline')
+    return { kind: 'ending', stop: 'declined', reason: control.reason, counter: control.counter };
+  if (control.kind === 'verdict') return { kind: 'ending', stop: 'complete', report: '', verdict: control.verdict };
+  if (control.kind === 'plan') return { kind: 'ending', stop: 'complete', report: '', packets: control.packets };
+  const { report } = control;
+  const others = [...quotable, ...seen.map((reply) => reply.content)];
+  const verdict = role.kind === 'verifier' ? readReportVerdict(report, others) : undefined;
+  return { kind: 'ending', stop: 'complete', report, verdict };
+}

@@ -1,0 +1,153 @@
+/** Keeps a conversation within its model's context window, and cheap. Each change of view is a recorded step. */
+import { type Halt, isHalt, pause } from '../../core/halt.ts';
+import type { Exchange, Prompt } from '../../core/model.ts';
+import { promptBytes } from '../../core/prompt-size.ts';
+import { ask } from '../../egress/ask.ts';
+import type { Egress } from '../../egress/egress.ts';
+import type { Answer, Question } from '../../egress/question.ts';
+import { BYTES_PER_TOKEN } from '../../egress/size.ts';
+import { actorOf } from '../../policy/authority/grant.ts';
+import { fence } from '../../policy/injection/fence.ts';
+import { quarantineFenced } from '../../policy/injection/quarantine.ts';
+import { applyView, compact, type Room, SUMMARY_SHARE, type View, WHOLE } from '../../policy/models/compaction.ts';
+import { listSteps, summarise } from './summary.ts';
+
+/** Our token counts are estimates. */
+const USABLE_SHARE = 0.9;
+/** After an overflow, the window is taken to be this share of what was sent. */
+const SHRINK = 0.7;
+const SMALLEST_OUTPUT = 512;
+/** With less than this for its history, a model would never see a result. */
+const SMALLEST_ROOM_BYTES = 1500;
+
+type Turn = Omit<Question, 'prompt'>;
+
+export interface Window {
+  /** Asks for the next turn of `history`, which only ever grows. */
+  ask(question: Turn, history: readonly Exchange[]): Promise<Answer | Halt>;
+}
+
+export function openWindow(egress: Egress, opening: Omit<Prompt, 'history'>): Window {
+  const { record, project } = egress;
+  const fixedBytes = promptBytes({ ...opening, history: [] });
+  let view = WHOLE;
+  let shown: Exchange[] = [];
+  let task = opening.task;
+  /** The window as overflows and answers have shown it. It is not recorded: the operator may enlarge it. */
+  let learned = Infinity;
+  let bytesPerToken = BYTES_PER_TOKEN;
+
+  function show(next: View, history: readonly Exchange[]): void {
+    view = next;
+    shown = applyView(history, next);
+    const notes = next.summary && quarantineFenced(fence('notes', next.summary)).text;
+    task = notes
+      ? `${opening.task}\n\n## Notes on your first ${next.start} steps, which no longer fit\n\n${notes}`
+      : opening.task;
+  }
+
+  /** Replies get a quarter of a window, or less where the task leaves little of it. */
+  function divide(window: number, maxTokens: number): { maxOutput: number; bytes: number } {
+    const free = window - fixedBytes / bytesPerToken;
+    const maxOutput = Math.floor(Math.min(maxTokens, Math.max(SMALLEST_OUTPUT, Math.min(window / 4, free / 2))));
+    return { maxOutput, bytes: (free - maxOutput) * USABLE_SHARE * bytesPerToken };
+  }
+
+  /** Only the tier's own window can rule a request out unsent: what overflows have shown is a guess. */
+  function sizeUp({ route, earlier }: Turn): { maxOutput: number; room: Room; full: boolean } {
+    const endpoints = project.models.tiers[route.tier];
+    const { contextWindow = Infinity, maxTokens = Infinity } = endpoints?.[earlier?.alt ?? 0] ?? endpoints?.[0] ?? {};
+    const { maxOutput, bytes } = divide(Math.min(learned, contextWindow), maxTokens);
+    const full = divide(contextWindow, maxTokens).bytes < SMALLEST_ROOM_BYTES;
+    return { maxOutput, room: { bytes: Math.max(SMALLEST_ROOM_BYTES, bytes), bytesPerToken }, full };
+  }
+
+  /** After an overflow it shrinks without a model call, which could overflow too. */
+  function change(
+    question: Question,
+    history: readonly Exchange[],
+    next: View,
+    room: Room,
+    overflowed: boolean,
+  ): Promise<View | Halt> {
+    return record.once(question.key, async (step) => {
+      const exchanges = history.slice(view.start, next.start);
+      const leaving = {
+        exchanges,
+        earlier: view.summary,
+        characters: { summary: (room.bytes * SUMMARY_SHARE) / 2, record: room.bytes / 2 },
+      };
+      const summary =
+        exchanges.length === 0
+          ? view.summary
+          : overflowed
+            ? listSteps(leaving)
+            : await summarise(egress, { ...question, key: `${question.key}/summary` }, leaving);
+      if (isHalt(summary)) return summary;
+      const facts = { masked: next.masked, left_out: next.start, cause: overflowed ? 'overflow' : 'size' } as const;
+      step.emit({ kind: 'context_compacted', ...actorOf(question.caller), step: question.caller.step, ...facts });
+      return { ...next, summary };
+    });
+  }
+
+  return {
+    async ask(given: Turn, history: readonly Exchange[]): Promise<Answer | Halt> {
+      shown.push(...history.slice(view.start + shown.length));
+      let turn = given;
+      let overflow: Halt | undefined;
+      let sent = { bytes: Infinity, maxOutput: Infinity };
+      for (let changes = 1; ; ) {
+        const key = `${turn.key}/view-${changes}`;
+        const { maxOutput, room, full } = sizeUp(turn);
+        const question = { ...turn, maxOutput, prompt: { ...opening, task, history: shown } };
+        const next =
+          record.state.steps.has(key) || record.state.steps.has(turn.key)
+            ? undefined
+            : compact(history, shown, view, room);
+        if (next && full) return overflow ?? noRoom(turn);
+        const changed =
+          (await record.recall<View>(key)) ??
+          (next &&
+            (await change(
+              { ...question, key, earlier: withoutMeasure(turn) },
+              history,
+              next,
+              room,
+              overflow !== undefined,
+            )));
+        if (isHalt(changed)) return changed;
+        if (changed) {
+          show(changed, history);
+          turn = { ...turn, earlier: withoutMeasure(turn) };
+          changes++;
+          continue;
+        }
+        const bytes = promptBytes(question.prompt);
+        const smaller = bytes < sent.bytes || maxOutput < sent.maxOutput;
+        if (overflow && !smaller) return overflow;
+        const answer = await ask(egress, question);
+        if (answer.kind === 'answer') {
+          const { measure } = answer;
+          if (measure?.tokens) bytesPerToken = Math.min(4, Math.max(1, measure.bytes / measure.tokens));
+          learned = Math.max(learned, bytes / bytesPerToken + maxOutput);
+          return answer;
+        }
+        if (answer.stop !== 'context_overflow') return answer;
+        [overflow, sent] = [answer, { bytes, maxOutput }];
+        learned = Math.min(learned, bytes / bytesPerToken + maxOutput) * SHRINK;
+      }
+    },
+  };
+}
+
+/** What a server counted no longer describes the start of the prompt. */
+function withoutMeasure({ earlier }: Turn): Answer | undefined {
+  return earlier && { ...earlier, measure: undefined };
+}
+
+function noRoom({ route }: Turn): Halt {
+  return pause('context_overflow', {
+    summary: `the task and its tools fill the context window of tier ${route.tier}, leaving no room for any result`,
+    remedy: "Raise the tier's context_window, or shorten the task",
+  });
+}

@@ -1,0 +1,162 @@
+/** Makes a branch from stored trees. Only git's objects and one new ref are written. */
+import { OperatorError } from '../../core/problem.ts';
+import type { Entry, Tree } from '../../core/tree.ts';
+import { diffTrees, parentsOf } from '../tree.ts';
+import type { Objects } from '../workspace.ts';
+import type { Carried } from './gather.ts';
+import { findCommit, runGit, toLine, toRecords, tryGit } from './git.ts';
+import type { Imported } from './import.ts';
+import { type Git, openGit } from './session.ts';
+import { writeGitTree } from './stage.ts';
+import { GIT_MODE, listCommit, type Stored } from './status.ts';
+
+const CARRIED_MESSAGE = `Carry over uncommitted work
+
+These changes were in the checkout before the run began. No agent made them.`;
+
+interface BranchRequest {
+  readonly name: string;
+  readonly imported: Imported;
+  /** Each `tree` is the hash of a saved tree: the whole state after that commit. */
+  readonly commits: readonly { readonly message: string; readonly tree: string }[];
+}
+
+export interface CreatedBranch {
+  /** Undefined when no entry changed anything that git stores. */
+  readonly branch: string | undefined;
+  /** Oldest first, with the commit of carried work if there is one. */
+  readonly commits: readonly string[];
+  /** Without the carried work. */
+  readonly stat: { readonly files: number; readonly insertions: number; readonly deletions: number };
+  /** Changed paths that are not in the branch, such as the user's own ignored files, which may be private. */
+  readonly withheld: readonly string[];
+}
+
+/** A commit to be made. Its `tree` is git's id. */
+interface Step {
+  readonly message: string;
+  readonly tree: string;
+}
+
+export async function createBranch(root: string, objects: Objects, request: BranchRequest): Promise<CreatedBranch> {
+  const { name, imported } = request;
+  if (/^-|^HEAD$|\0/.test(name) || !(await tryGit(root, ['check-ref-format', `refs/heads/${name}`])).ok) {
+    throw new OperatorError('git.bad_branch', `${JSON.stringify(name)} is not a valid branch name.`);
+  }
+  const git = await openGit(root);
+  const base = await objects.loadTree(imported.base);
+  const head = toLine(await git.run(['rev-parse', `${imported.head}^{tree}`]));
+  const start = await writeGitTree(git, head, imported.carried, { objects, tree: base });
+  const atStart = await listCommit(git, start);
+  const leftOut = new Set(imported.leftOut);
+  const withheld = new Set<string>();
+  const isPrivate = (path: string): boolean => !atStart.has(path) && (isContent(base.get(path)) || leftOut.has(path));
+
+  const steps: Step[] = [];
+  let [previous, tip] = [base, start];
+  for (const { message, tree: hash } of request.commits) {
+    const tree = await objects.loadTree(hash);
+    const edits = listEdits(previous, tree, await listCommit(git, tip), imported.nested).filter(({ path }) => {
+      if (isPrivate(path) || !path.isWellFormed() || /(^|\/)\.git(\/|$)/i.test(path)) withheld.add(path);
+      return !withheld.has(path);
+    });
+    const next = await writeGitTree(git, tip, edits, { objects, tree });
+    if (next !== tip) steps.push({ message, tree: next });
+    [previous, tip] = [tree, next];
+  }
+  const outcome = { stat: await measure(git, start, tip), withheld: [...withheld].sort() };
+  if (steps.length === 0) return { branch: undefined, commits: [], ...outcome };
+  if (start !== head) steps.unshift({ message: CARRIED_MESSAGE, tree: start });
+  const existing = await findCommit(root, `refs/heads/${name}`);
+  const commits = existing
+    ? await recognise(root, name, imported.head, steps)
+    : await publish(root, name, imported.head, steps);
+  return { branch: name, commits, ...outcome };
+}
+
+function isContent(entry: Entry | undefined): boolean {
+  return entry?.kind === 'file' || entry?.kind === 'link';
+}
+
+function isProgram(entry: Entry | undefined): boolean {
+  return entry?.kind === 'file' && (entry.mode & 0o100) !== 0;
+}
+
+function listEdits(from: Tree, to: Tree, stored: ReadonlyMap<string, Stored>, nested: readonly string[]): Carried[] {
+  return diffTrees(from, to).flatMap(({ path, before, after }): Carried[] => {
+    if (!isContent(before) && !isContent(after) && path.isWellFormed()) return [];
+    const inner = [...parentsOf(path), path].find((folder) => nested.includes(folder));
+    if (inner !== undefined) {
+      throw new OperatorError(
+        'git.submodule',
+        `${JSON.stringify(path)} changed, but it belongs to the submodule or nested repository ` +
+          `${JSON.stringify(inner)}, and a branch of this repository cannot hold that change.`,
+        { next: 'Run harnessie do inside that folder for that part of the goal.' },
+      );
+    }
+    if (!isContent(after)) return [{ path, mode: GIT_MODE.absent }];
+    // Some file systems show every file as executable, so git's mode changes only when the bit did.
+    const kept = before?.kind === 'file' && isProgram(before) === isProgram(after) ? stored.get(path)?.mode : undefined;
+    return [{ path, mode: kept ?? (isProgram(after) ? GIT_MODE.program : GIT_MODE.file) }];
+  });
+}
+
+async function publish(root: string, name: string, head: string, steps: readonly Step[]): Promise<string[]> {
+  const env = await fillIdentity(root);
+  const commits: string[] = [];
+  for (const { message, tree } of steps) {
+    const args = ['commit-tree', '--no-gpg-sign', '-p', commits.at(-1) ?? head, tree];
+    const input = `${message.replaceAll('\0', '').trim()}\n`;
+    commits.push(toLine(await runGit(root, args, { input, env })));
+  }
+  // The empty old value makes git refuse a ref that appeared meanwhile.
+  await runGit(root, ['update-ref', '--no-deref', `refs/heads/${name}`, commits.at(-1) ?? head, ''], { env });
+  return commits;
+}
+
+/** The commits of a branch that an interrupted call already made. */
+async function recognise(root: string, name: string, head: string, steps: readonly Step[]): Promise<string[]> {
+  const args = [
+    'rev-list',
+    '--reverse',
+    `--max-count=${steps.length}`,
+    '--format=%H %T %P',
+    `refs/heads/${name}`,
+    '--',
+  ];
+  const lines = toLine(await runGit(root, args)).split('\n');
+  const found = lines.filter((line) => !line.startsWith('commit '));
+  const commits = found.map((line) => line.slice(0, line.indexOf(' ')));
+  if (steps.every(({ tree }, i) => found[i] === `${commits[i]} ${tree} ${commits[i - 1] ?? head}`)) return commits;
+  throw new OperatorError('git.branch_exists', `The branch ${name} already exists and holds other work.`, {
+    next: 'Rename it with git branch -m, then resume the run.',
+  });
+}
+
+async function fillIdentity(root: string): Promise<NodeJS.ProcessEnv> {
+  const env: NodeJS.ProcessEnv = {};
+  for (const role of ['AUTHOR', 'COMMITTER']) {
+    // Without this setting, git makes an identity up from the login and the host name.
+    if ((await tryGit(root, ['-c', 'user.useConfigOnly=true', 'var', `GIT_${role}_IDENT`])).ok) continue;
+    env[`GIT_${role}_NAME`] = 'Harnessie';
+    env[`GIT_${role}_EMAIL`] = 'harnessie@localhost';
+  }
+  return env;
+}
+
+async function measure(git: Git, from: string, to: string): Promise<CreatedBranch['stat']> {
+  const args = ['diff-tree', '-r', '-z', '--numstat', '--no-renames', '--no-textconv', '--no-ext-diff', from, to];
+  const rows = toRecords(await git.run(args)).map((record) => record.split('\t', 2).map(Number));
+  // A binary file has a dash for each count.
+  const total = (column: number): number => rows.reduce((sum, row) => sum + (row[column] || 0), 0);
+  return { files: rows.length, insertions: total(0), deletions: total(1) };
+}
+
+/** Keeps a commit through an amend or a rebase and a `git gc`, until it is let go. */
+export async function holdCommit(root: string, runId: string, commit: string): Promise<void> {
+  await runGit(root, ['update-ref', '--no-deref', `refs/harnessie/${runId}`, commit]);
+}
+
+export async function letCommitGo(root: string, runId: string): Promise<void> {
+  await runGit(root, ['update-ref', '--no-deref', '-d', `refs/harnessie/${runId}`]);
+}

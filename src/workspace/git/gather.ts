@@ -1,0 +1,212 @@
+/** Collects the files of one checkout, and of the repositories inside it, as tree entries. */
+import fs from 'node:fs';
+import { basename } from 'node:path';
+import { OperatorError } from '../../core/problem.ts';
+import type { Entry } from '../../core/tree.ts';
+import { isCredentialFile } from '../../policy/secrets/carry.ts';
+import { listNames, lookAt } from '../disk.ts';
+import { parentsOf, sameEntry } from '../tree.ts';
+import { describe } from '../walk.ts';
+import type { Objects } from '../workspace.ts';
+import { findCommit, fromRecords, toLine } from './git.ts';
+import { type Git, openGit, withScratch } from './session.ts';
+import { GIT_MODE, listCommit, readStatus, type Status, type Stored } from './status.ts';
+import { readIgnoreRules, sortUntracked } from './untracked.ts';
+
+/** An uncommitted change. A file's content is in the base tree. */
+export interface Carried {
+  readonly path: string;
+  /** As git spells it, with zeros for a deletion. */
+  readonly mode: string;
+  /** The commit that a submodule has checked out. */
+  readonly commit?: string;
+}
+
+/** Every path in it is relative to the outermost checkout. */
+export interface Harvest {
+  readonly objects: Objects;
+  /** Only paths below this prefix are read. */
+  readonly within: string;
+  readonly isUnreadable: (path: string, isFolder: boolean) => boolean;
+  /** What a commit holds or will hold. */
+  readonly files: Map<string, Entry>;
+  /** What the checkout lends: shared entries, build products and ignored files. They give way to `files`. */
+  readonly lent: Map<string, Entry>;
+  readonly nested: string[];
+  readonly leftOut: string[];
+  readonly rules: string[][];
+}
+
+interface Source {
+  readonly git: Git;
+  readonly status: Status;
+  readonly commit: string;
+  readonly prefix: string;
+  /** Whether uncommitted work is taken along. */
+  readonly carry: boolean;
+}
+
+/** What the checkout has that its commit does not. */
+interface Uncommitted {
+  /** Changes that are taken along when uncommitted work is. */
+  readonly work: readonly string[];
+  readonly carried: readonly Carried[];
+  /** What git neither tracks nor ignores, and is not plainly source. */
+  readonly untracked: readonly string[];
+  /** Environment, credential and unreadable files whose local edits stay behind. */
+  readonly privateEdits: readonly string[];
+}
+
+export async function gather(harvest: Harvest, source: Source): Promise<Uncommitted> {
+  const { git, status, prefix, carry } = source;
+  const isWithin = (path: string): boolean => (prefix + path).startsWith(harvest.within);
+  const sorted = sortUntracked(git.root, status, (path, isFolder) => harvest.isUnreadable(prefix + path, isFolder));
+  for (const path of sorted.leftOut) harvest.leftOut.push(prefix + path);
+  for (const path of ['.git', ...sorted.dependency]) {
+    const isLink = lookAt(`${git.root}/${path}`)?.isSymbolicLink();
+    if (isLink) lend(harvest, git.root, prefix, path);
+    else harvest.lent.set(prefix + path, { kind: 'shared' });
+  }
+  for (const path of sorted.product) lend(harvest, git.root, prefix, path);
+
+  const committed = await listCommit(git, source.commit);
+  const work = new Map<string, string | undefined>();
+  const privateEdits: string[] = [];
+  for (const [path, mode] of status.changed) {
+    if (!isWithin(path)) continue;
+    const isPrivate = isCredentialFile(path) || harvest.isUnreadable(prefix + path, false);
+    // Staging a new file is how the operator brings one in.
+    const isEdit = mode !== GIT_MODE.absent && (committed.has(path) || status.unstaged.has(path));
+    if (isPrivate && isEdit) privateEdits.push(path);
+    else work.set(path, mode);
+  }
+  for (const path of sorted.source.filter(isWithin)) work.set(path, undefined);
+  await takeCommitted(harvest, source, committed, new Set(carry ? work.keys() : []));
+  const carried: Carried[] = [];
+  for (const [path, mode] of carry ? work : []) carried.push(...(await takeUncommitted(harvest, source, path, mode)));
+
+  const seen = [...status.index.keys(), ...sorted.unknown, ...sorted.leftOut];
+  harvest.rules.push(await readIgnoreRules(git, prefix, await readIgnoreFiles(harvest, source, seen)));
+  const unreadable = status.untracked.filter((path) => harvest.isUnreadable(prefix + path, false));
+  const untracked = [...sorted.unknown, ...unreadable].filter(isWithin);
+  return { work: [...work.keys()].sort(), carried, untracked: untracked.sort(), privateEdits };
+}
+
+/** A sparse checkout has some of them only in git. */
+async function readIgnoreFiles(
+  { files, objects }: Harvest,
+  { git, prefix }: Source,
+  paths: readonly string[],
+): Promise<Map<string, Buffer>> {
+  const found = new Map<string, Buffer>();
+  for (const path of paths.filter((each) => basename(each) === '.gitignore')) {
+    const stored = files.get(prefix + path);
+    if (lookAt(`${git.root}/${path}`)?.isFile()) found.set(path, fs.readFileSync(`${git.root}/${path}`));
+    else if (stored?.kind === 'file') found.set(path, await objects.readBlob(stored.hash));
+  }
+  return found;
+}
+
+/** Takes a path from the disk with all that it holds, but does not enter a `.git` or a dependency folder. */
+export function lend(harvest: Harvest, root: string, prefix: string, top: string): void {
+  const paths = (prefix + top).startsWith(harvest.within) ? [top] : [];
+  for (const path of paths) {
+    const entry = readEntry(harvest.objects, root, path);
+    if (!entry || harvest.lent.get(prefix + path)?.kind === 'shared') continue;
+    harvest.lent.set(prefix + path, entry);
+    if (entry.kind === 'folder') for (const name of listNames(`${root}/${path}`)) paths.push(`${path}/${name}`);
+  }
+}
+
+async function takeCommitted(
+  harvest: Harvest,
+  source: Source,
+  committed: ReadonlyMap<string, Stored>,
+  replaced: ReadonlySet<string>,
+): Promise<void> {
+  const { git, status, prefix, commit } = source;
+  const fromGit: string[] = [];
+  for (const [path, { mode, id }] of committed) {
+    if (replaced.has(path) || !(prefix + path).startsWith(harvest.within)) continue;
+    const indexed = status.index.get(path);
+    const isWatched = indexed?.id === id && indexed.mode === mode && !indexed.unwatched;
+    const isClean = isWatched && !status.changed.has(path) && !status.conflicts.has(path);
+    if (!path.isWellFormed()) harvest.leftOut.push(prefix + path);
+    else if (mode === GIT_MODE.submodule) await takeNested(harvest, source, path, id);
+    else {
+      const entry = isClean ? readEntry(harvest.objects, git.root, path) : undefined;
+      if (entry) harvest.files.set(prefix + path, entry);
+      else fromGit.push(path);
+    }
+  }
+  if (fromGit.length === 0) return;
+  await requireFetched(git, commit);
+  await withScratch(git, commit, async (scratch) => {
+    await scratch.run(['checkout-index', '-z', '--stdin'], fromRecords(fromGit));
+    for (const path of fromGit) {
+      const entry = readEntry(harvest.objects, scratch.root, path);
+      if (entry) harvest.files.set(prefix + path, entry);
+      // Edits that the user told git to overlook are private, so they neither reach an agent nor a commit.
+      const local = status.index.get(path)?.unwatched ? readEntry(harvest.objects, git.root, path) : undefined;
+      if (local && !sameContent(local, entry)) harvest.leftOut.push(prefix + path);
+    }
+  });
+}
+
+/** A partial clone fetches on demand, through programs and credentials of its own, which the harness never starts. */
+async function requireFetched(git: Git, commit: string): Promise<void> {
+  const listed = await git.run(['rev-list', '--objects', '--no-walk', '--missing=print', '--quiet', commit]);
+  if (listed.length === 0) return;
+  const empty = toLine(await git.run(['hash-object', '-t', 'tree', '--stdin']));
+  const message = `This is a partial clone, and it lacks files of ${commit.slice(0, 12)}. Agents and checks need the whole commit.`;
+  throw new OperatorError('git.partial', message, { next: `git diff --shortstat ${empty} ${commit}` });
+}
+
+async function takeUncommitted(harvest: Harvest, source: Source, path: string, mode?: string): Promise<Carried[]> {
+  const { root } = source.git;
+  if (mode === GIT_MODE.absent && path.isWellFormed()) return [{ path, mode }];
+  if (mode === GIT_MODE.submodule) {
+    const isCheckedOut = lookAt(`${root}/${path}/.git`) !== undefined;
+    const commit = isCheckedOut ? await findCommit(`${root}/${path}`, 'HEAD') : source.status.index.get(path)?.id;
+    if (commit) await takeNested(harvest, source, path, commit);
+    return commit ? [{ path, mode, commit }] : [];
+  }
+  const entry = readEntry(harvest.objects, root, path);
+  if (entry?.kind !== 'file' && entry?.kind !== 'link') {
+    harvest.leftOut.push(path);
+    return [];
+  }
+  harvest.files.set(path, entry);
+  return [{ path, mode: mode ?? (entry.kind === 'file' && entry.mode & 0o100 ? GIT_MODE.program : GIT_MODE.file) }];
+}
+
+/** No commit of the outer repository can hold work done in here, so that work is left out and named. */
+async function takeNested(harvest: Harvest, outer: Source, path: string, commit: string): Promise<void> {
+  const root = `${outer.git.root}/${path}`;
+  const name = outer.prefix + path;
+  harvest.nested.push(name);
+  harvest.files.set(name, { kind: 'folder', mode: 0o755 });
+  const isFolder = [...parentsOf(path), path].every((step) => lookAt(`${outer.git.root}/${step}`)?.isDirectory());
+  if (!isFolder || !lookAt(`${root}/.git`)) return;
+  if (!(await findCommit(root, commit))) {
+    throw new OperatorError('git.submodule', `The submodule ${JSON.stringify(name)} lacks its commit ${commit}.`, {
+      next: 'git submodule update --init --recursive',
+    });
+  }
+  const git = await openGit(root);
+  const inner = { git, status: await readStatus(git), commit, prefix: `${name}/`, carry: false };
+  const { work, untracked, privateEdits } = await gather(harvest, inner);
+  for (const dirty of [...work, ...untracked, ...privateEdits]) harvest.leftOut.push(inner.prefix + dirty);
+}
+
+/** Undefined for what is missing or cannot be stored. */
+function readEntry(objects: Objects, root: string, path: string): Entry | undefined {
+  const stats = lookAt(`${root}/${path}`);
+  const site = { root, origin: root, objects, isLitter: () => false, readings: new Map(), sharedHomes: new Map() };
+  const entry = stats && describe(site, path, stats, undefined, 'operator', 0);
+  return entry?.kind === 'special' ? undefined : entry;
+}
+
+function sameContent(a: Entry, b: Entry | undefined): boolean {
+  return a.kind === 'file' && b?.kind === 'file' ? a.hash === b.hash : sameEntry(a, b);
+}

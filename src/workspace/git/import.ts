@@ -1,0 +1,176 @@
+/** A checkout or a commit as a stored tree. The user's index, HEAD and files are only read. */
+import fs from 'node:fs';
+import { relative, resolve } from 'node:path';
+import { OperatorError } from '../../core/problem.ts';
+import type { Entry, Tree } from '../../core/tree.ts';
+import { lookAt } from '../disk.ts';
+import { applyChanges, EMPTY_TREE, parentsOf } from '../tree.ts';
+import type { Objects } from '../workspace.ts';
+import { type Carried, gather, type Harvest, lend } from './gather.ts';
+import { findCommit } from './git.ts';
+import { findRepository } from './repository.ts';
+import { type Git, openGit } from './session.ts';
+import { readStatus } from './status.ts';
+
+interface ImportOptions {
+  readonly uncommitted: 'include' | 'ignore';
+  /** Ignored files and folders to take along, relative to the root. */
+  readonly includeIgnored: readonly string[];
+  readonly isUnreadable: (path: string, isFolder: boolean) => boolean;
+}
+
+/** Safe to store as JSON. */
+export interface Imported {
+  /** The commit that a branch starts from. */
+  readonly head: string;
+  /** The hash of the saved tree to work from. */
+  readonly base: string;
+  /** Staged, unstaged and deleted paths and new source, whether or not they were taken along. */
+  readonly uncommitted: readonly string[];
+  /** What must be committed first for a branch to hold `base`. */
+  readonly carried: readonly Carried[];
+  /** Ignored and unreadable paths that are not in `base`, and files whose local edits are not. */
+  readonly leftOut: readonly string[];
+  /** Submodules and other repositories inside this one. */
+  readonly nested: readonly string[];
+  /** The repository's ignore rules, as the lines of one `.gitignore` at the root. */
+  readonly litter: readonly string[];
+}
+
+/** What never leaves a checkout unasked. A folder that is untracked as a whole ends in `/`. */
+export interface LeftBehind {
+  readonly untracked: readonly string[];
+  readonly privateEdits: readonly string[];
+}
+
+/** `base` and `behind` are of the part that lies below `root`. The other paths start from the top of the checkout. */
+export async function importCheckout(
+  root: string,
+  objects: Objects,
+  options: ImportOptions,
+): Promise<{ readonly imported: Imported; readonly behind: LeftBehind }> {
+  const git = await openCheckout(root);
+  const head = await findCommit(git.root, 'HEAD');
+  if (!head) {
+    throw new OperatorError('git.no_commits', `${git.root} has no commit yet for a branch to start from.`, {
+      next: 'git add -A && git commit -m "Start"',
+    });
+  }
+  const status = await readStatus(git);
+  const [conflict] = status.conflicts;
+  if (conflict !== undefined) {
+    const more = status.conflicts.size > 1 ? ` and ${status.conflicts.size - 1} more` : '';
+    throw new OperatorError('git.conflicts', `There are unresolved conflicts in ${JSON.stringify(conflict)}${more}.`, {
+      next: 'Resolve or abort them (git status says how), then run the command again.',
+    });
+  }
+  const within = prefixOf(git, root);
+  const isUnreadable: Harvest['isUnreadable'] = (path, isFolder) =>
+    path.startsWith(within) && options.isUnreadable(path.slice(within.length), isFolder);
+  const harvest = startHarvest(objects, within, isUnreadable);
+  const carry = options.uncommitted === 'include';
+  const found = await gather(harvest, { git, status, commit: head, prefix: '', carry });
+  for (const written of options.includeIgnored) lendIgnored(harvest, git.root, written);
+  const base = await saveHarvest(harvest, git.root);
+  const leftOut = [...new Set(harvest.leftOut)].filter((path) => !harvest.lent.has(path)).sort();
+  const { work: uncommitted, carried } = found;
+  const below = (path: string): string => path.slice(within.length);
+  return {
+    imported: {
+      head,
+      base: base.hash,
+      uncommitted,
+      carried,
+      leftOut,
+      nested: harvest.nested,
+      litter: harvest.rules.flat(),
+    },
+    behind: { untracked: nameOutermost(base, found.untracked.map(below)), privateEdits: found.privateEdits.map(below) },
+  };
+}
+
+/** Names each path that `tree` lacks by the outermost folder that it lacks too. */
+function nameOutermost(tree: Tree, paths: readonly string[]): string[] {
+  const names = paths
+    .filter((path) => !tree.get(path))
+    .map((path) => {
+      const folder = parentsOf(path).find((parent) => !tree.get(parent));
+      return folder === undefined ? path : `${folder}/`;
+    });
+  return [...new Set(names)];
+}
+
+function prefixOf(git: Git, root: string): string {
+  const below = relative(git.root, fs.realpathSync(root));
+  return below && `${below}/`;
+}
+
+/** The part of a commit that lies below `root`, with the checkout's shared entries and build products. */
+export async function importCommit(
+  root: string,
+  objects: Objects,
+  ref: string,
+  includeIgnored: readonly string[] = [],
+): Promise<{ readonly commit: string; readonly tree: string }> {
+  const git = await openCheckout(root);
+  const commit = await findCommit(git.root, ref);
+  if (!commit) {
+    throw new OperatorError('git.unknown_ref', `${JSON.stringify(ref)} is not a commit in ${git.root}.`, {
+      next: 'Check the name, or fetch it: a shallow clone needs git fetch --unshallow.',
+    });
+  }
+  const harvest = startHarvest(objects, prefixOf(git, root), () => false);
+  await gather(harvest, { git, status: await readStatus(git), commit, prefix: '', carry: false });
+  for (const written of includeIgnored) lendIgnored(harvest, git.root, written);
+  return { commit, tree: (await saveHarvest(harvest, git.root)).hash };
+}
+
+async function openCheckout(folder: string): Promise<Git> {
+  const repository = await findRepository(folder);
+  if (repository) return openGit(repository.root);
+  throw new OperatorError('git.no_repository', `${resolve(folder)} is not in a git repository.`, {
+    next: 'Run the command inside one, or make one with git init and commit.',
+  });
+}
+
+function startHarvest(objects: Objects, within: string, isUnreadable: Harvest['isUnreadable']): Harvest {
+  return { objects, within, isUnreadable, files: new Map(), lent: new Map(), nested: [], leftOut: [], rules: [] };
+}
+
+function lendIgnored(harvest: Harvest, root: string, written: string): void {
+  const path = relative(root, resolve(root, harvest.within, written));
+  const parents = parentsOf(path);
+  const isInside = path !== '' && path.split('/')[0] !== '..' && path.startsWith(harvest.within);
+  if (!isInside || !parents.every((p) => lookAt(`${root}/${p}`)?.isDirectory()) || !lookAt(`${root}/${path}`)) {
+    throw new OperatorError(
+      'git.unknown_path',
+      `${JSON.stringify(written)} is not a file or folder inside ${resolve(root, harvest.within)}.`,
+      {
+        next: 'Name an ignored path, relative to that folder.',
+      },
+    );
+  }
+  // Naming a tracked folder must bring in its ignored files, but not uncommitted work that is to be ignored.
+  const isIgnored = harvest.leftOut.some((out) => `${path}/`.startsWith(`${out}/`));
+  const inner = harvest.leftOut.filter((out) => out.startsWith(`${path}/`));
+  const isLitter = inner.length === 0 && ![...harvest.files.keys()].some((file) => `${file}/`.startsWith(`${path}/`));
+  for (const top of isIgnored || isLitter ? [path] : inner) lend(harvest, root, '', top);
+}
+
+async function saveHarvest({ objects, within, files, lent }: Harvest, root: string): Promise<Tree> {
+  const entries = new Map<string, Entry>();
+  for (const [path, entry] of [...files, ...lent]) {
+    const parents = parentsOf(path);
+    if (entries.has(path) || parents.some((parent) => (entries.get(parent)?.kind ?? 'folder') !== 'folder')) continue;
+    for (const parent of parents.filter((candidate) => !entries.has(candidate))) {
+      const stats = lookAt(`${root}/${parent}`);
+      entries.set(parent, { kind: 'folder', mode: stats?.isDirectory() ? stats.mode & 0o7777 : 0o755 });
+    }
+    entries.set(path, entry);
+  }
+  const below = [...entries].filter(([path]) => path.startsWith(within));
+  const changes = below.map(([path, after]) => ({ path: path.slice(within.length), after }));
+  const tree = applyChanges(EMPTY_TREE, changes);
+  await objects.saveTree(tree);
+  return tree;
+}
