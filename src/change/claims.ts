@@ -1,12 +1,12 @@
 import { rehydrate } from '../policy/secrets/sieve.ts';
 import type { Step } from '../store/recorder.ts';
 import type { Toolbox } from './toolbox.ts';
-import type { Desk } from './workdir.ts';
+import type { Workdir } from './workdir.ts';
 
 /** Enters first-writer claims, path to agent. In a fork they are only proposed, and count once its work lands. */
 export async function recordClaims(
   { record, ledger }: Toolbox,
-  { claims, namespace }: Desk,
+  { claims, namespace }: Workdir,
   step: Step,
   claimed: ReadonlyMap<string, string>,
 ): Promise<void> {

@@ -17,12 +17,12 @@ export async function operateExternal<T>(
   operation: Operation,
   { sideEffect, work }: External<T>,
 ): Promise<[T, Settlement]> {
-  const { toolbox, grant, desk, step, name } = operation;
+  const { toolbox, grant, workdir, step, name } = operation;
   const { record } = toolbox;
-  const { namespace } = desk;
-  const workspace = await desk.open();
-  const before = await desk.look();
-  const rules = rulesAt(toolbox, desk, workspace);
+  const { namespace } = workdir;
+  const workspace = await workdir.open();
+  const before = await workdir.look();
+  const rules = rulesAt(toolbox, workdir, workspace);
   const external = sideEffect && clip(record.boundary.sieve.sift(sideEffect).text, 500);
   await record.emit({
     kind: 'operation_start',

@@ -6,11 +6,11 @@ import { diffTrees } from '../workspace/tree.ts';
 import { proposedIn, recordClaims } from './claims.ts';
 import { ledgerAt } from './rules.ts';
 import type { Toolbox } from './toolbox.ts';
-import type { Desk } from './workdir.ts';
+import type { Workdir } from './workdir.ts';
 
 export interface Landing {
   readonly phases: readonly string[];
-  /** What the desk's workspace becomes. The caller has just looked at it. */
+  /** What the workdir's workspace becomes. The caller has just looked at it. */
   readonly tree: Tree;
   /** The forks whose proposed claims now count. */
   readonly namespaces: readonly string[];
@@ -18,13 +18,13 @@ export interface Landing {
 
 export async function land(
   toolbox: Toolbox,
-  desk: Desk,
+  workdir: Workdir,
   step: Step,
   { phases, tree, namespaces }: Landing,
 ): Promise<void> {
   const { record, objects } = toolbox;
-  const { namespace } = desk;
-  const workspace = await desk.open();
+  const { namespace } = workdir;
+  const workspace = await workdir.open();
   const paths = diffTrees(workspace.tree, tree).map((change) => change.path);
   const reach = await objects.writeBlob(Buffer.from(JSON.stringify(paths)));
   await record.emit({
@@ -36,7 +36,7 @@ export async function land(
     reach,
   });
   await workspace.restore(tree);
-  const ledger = ledgerAt(toolbox, desk);
+  const ledger = ledgerAt(toolbox, workdir);
   const claims = new Map<string, string>();
   for (const fork of namespaces) {
     for (const [path, agent] of proposedIn(toolbox, fork)) {
@@ -44,7 +44,7 @@ export async function land(
       if (free && tree.get(path)) claims.set(path, agent);
     }
   }
-  await recordClaims(toolbox, desk, step, claims);
+  await recordClaims(toolbox, workdir, step, claims);
   step.emit({ kind: 'operation_end', namespace, tree: workspace.tree.hash });
   step.emit({ kind: 'work_landed', phases, tree: workspace.tree.hash, changed: paths.length });
 }

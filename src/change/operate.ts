@@ -24,12 +24,12 @@ import { gatherRefusedHosts } from './refused-hosts.ts';
 import { rulesAt } from './rules.ts';
 import { noteDenial, type Settlement, settle } from './settle.ts';
 import type { Toolbox } from './toolbox.ts';
-import type { Desk } from './workdir.ts';
+import type { Workdir } from './workdir.ts';
 
 export interface Operation {
   readonly toolbox: Toolbox;
   readonly grant: Grant;
-  readonly desk: Desk;
+  readonly workdir: Workdir;
   readonly step: Step;
   /** A tool's name, or `check:NAME`. */
   readonly name: string;
@@ -52,22 +52,22 @@ export async function operateWrite(
   operation: Operation,
   { path, content, replaces }: Write,
 ): Promise<Settlement | Refusal> {
-  const { toolbox, grant, desk, step, name } = operation;
-  const workspace = await desk.open();
+  const { toolbox, grant, workdir, step, name } = operation;
+  const workspace = await workdir.open();
   const shared = parentsOf(path).find((parent) => workspace.sharedPaths.includes(parent));
   if (shared !== undefined || workspace.isCache(path)) {
     const what = shared === undefined ? 'a cache that is discarded' : `${JSON.stringify(shared)}, which is read-only`;
     return refuse('protected_path', `${JSON.stringify(path)} lies in ${what}.`);
   }
-  const before = await desk.look(path);
+  const before = await workdir.look(path);
   const present = before.get(path);
-  if (present?.kind === 'file' && replaces && replaces !== present.hash && desk.wasEdited(path)) {
+  if (present?.kind === 'file' && replaces && replaces !== present.hash && workdir.wasEdited(path)) {
     return refuse(
       'unread_overwrite',
       `The operator has edited ${JSON.stringify(path)} since you read it. Read it again.`,
     );
   }
-  const rules = rulesAt(toolbox, desk, workspace);
+  const rules = rulesAt(toolbox, workdir, workspace);
   // Judged before the write as well as after it, so that a denied file does not change even for an instant.
   const intended = { kind: 'file', mode: 0o644, size: content.length, hash: sha256(content) } as const;
   const change = { path, before: present, after: intended };
@@ -78,7 +78,7 @@ export async function operateWrite(
     noteDenial(operation, path, refusal);
     return refusal;
   }
-  const { namespace } = desk;
+  const { namespace } = workdir;
   await toolbox.record.emit({
     kind: 'operation_start',
     key: step.key,
@@ -110,18 +110,18 @@ export async function operateCommand(
   operation: Operation,
   command: Command,
 ): Promise<(Finished & { readonly settlement: Settlement }) | Halt> {
-  const { toolbox, grant, desk, step, name } = operation;
+  const { toolbox, grant, workdir, step, name } = operation;
   const { record, objects, signal } = toolbox;
   const doubt = findDoubt(operation);
   if (doubt) return doubt;
   const admission = await toolbox.sandbox();
   if (admission.kind === 'unavailable') return noSandbox(admission.rejections);
-  const workspace = await desk.open();
-  const before = (await workspace.mayHaveChanged()) ? await desk.look() : workspace.tree;
-  const rules = rulesAt(toolbox, desk, workspace);
+  const workspace = await workdir.open();
+  const before = (await workspace.mayHaveChanged()) ? await workdir.look() : workspace.tree;
+  const rules = rulesAt(toolbox, workdir, workspace);
   const profile = await profileFor(operation, rules, workspace);
   const fenced = [...profile.readOnly, ...profile.hidden];
-  const { namespace } = desk;
+  const { namespace } = workdir;
   const typed = 'shell' in command.run ? command.run.shell : command.run.argv.join(' ');
   const line = grant.network ? clip(record.boundary.sieve.sift(typed).text, 500) : '';
   await record.emit({

@@ -37,7 +37,7 @@ export interface Outcome {
 }
 
 export async function settle(operation: Operation, workspace: Workspace, outcome: Outcome): Promise<Settlement> {
-  const { toolbox, grant, desk, step, name } = operation;
+  const { toolbox, grant, workdir, step, name } = operation;
   const { rules, before, after } = outcome;
   const couldWrite = reachPast(new Set(outcome.fenced), workspace.root, before);
   const changes = diffTrees(before, after).filter((change) => couldWrite(change) && !isDependency(change));
@@ -60,9 +60,9 @@ export async function settle(operation: Operation, workspace: Workspace, outcome
   } else if (!operation.isCheck) {
     // What a check leaves behind, such as a build, must not lock out the next agent's checks.
     const claimed = kept.filter((change) => makesClaim(grant, rules, change));
-    await recordClaims(toolbox, desk, step, new Map(claimed.map(({ path }) => [path, grant.agent])));
+    await recordClaims(toolbox, workdir, step, new Map(claimed.map(({ path }) => [path, grant.agent])));
   }
-  step.emit({ kind: 'operation_end', namespace: desk.namespace, tree: workspace.tree.hash });
+  step.emit({ kind: 'operation_end', namespace: workdir.namespace, tree: workspace.tree.hash });
   const trees = { kind: 'settled', before: before.hash, after: workspace.tree.hash } as const;
   return breach ? { ...trees, ...describeBreach(breach, name) } : { ...trees, refusals: [...refused.values()] };
 }
@@ -111,11 +111,11 @@ function identify(path: string, entry: Entry | undefined): string {
 
 /** Decided and logged in one move, so that parallel phases cannot each fit under a limit that together they pass. */
 async function meter(
-  { toolbox, grant, desk, step, name }: Operation,
+  { toolbox, grant, workdir, step, name }: Operation,
   kept: readonly Change[],
 ): Promise<Breach | undefined> {
   if (!grant.limits.phase && !grant.limits.run) return undefined;
-  const usage = measure(grant.phase, desk.meter, kept);
+  const usage = measure(grant.phase, workdir.meter, kept);
   let breach: Breach | undefined;
   await toolbox.record.commit(({ authority }): RunEvent[] => {
     const { phase, run } = totalsWith(authority, usage);
@@ -135,10 +135,10 @@ async function undo(
   changes: readonly Change[],
 ): Promise<void> {
   if (changes.length === 0) return;
-  const { toolbox, grant, step, name, desk } = operation;
+  const { toolbox, grant, step, name, workdir } = operation;
   const paths = changes.map((change) => change.path);
   // An edit that the operator made while the command ran looks just like the command's own.
-  const saved = desk.visible ? saveAside(toolbox, 'undone', changes) : undefined;
+  const saved = workdir.kind === 'folder' ? saveAside(toolbox, 'undone', changes) : undefined;
   await workspace.restore(revertPaths(outcome.before, outcome.after, paths));
   const named = paths.slice(0, NAMED_PATHS);
   step.emit({

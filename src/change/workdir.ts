@@ -1,4 +1,4 @@
-/** A desk is a workspace together with its place in the log: opening one brings the two into agreement. */
+/** A workdir is a workspace together with its place in the log: opening one brings the two into agreement. */
 import { join } from 'node:path';
 import { sha256 } from '../core/hash.ts';
 import type { Tree } from '../core/tree.ts';
@@ -12,16 +12,16 @@ import type { Toolbox } from './toolbox.ts';
 /** Holds the folders of parallel phases that do not merge. */
 export const MEMBERS_FOLDER = '.phases';
 
-export interface Desk {
+export interface Workdir {
   /** Its name in the log. */
   readonly namespace: string;
   /** The real folder that it is, or that it is a fork of. */
   readonly origin: string;
-  /** The operator may be editing it. */
-  readonly visible: boolean;
+  /** The operator may be editing a folder. A fork is private. */
+  readonly kind: 'folder' | 'fork';
   /** Whether a first write is entered in the ledger, waits for a landing, or is outside the ledger's claims. */
   readonly claims: 'recorded' | 'proposed' | 'none';
-  /** Desks with one meter count a path once in the blast radius. */
+  /** Workdirs with one meter count a path once in the blast radius. */
   readonly meter: string;
   /** Opens it on first use, so replaying a finished step touches no files. */
   open(): Promise<Workspace>;
@@ -34,10 +34,10 @@ export interface Desk {
 }
 
 /** A folder that the operator can see and edit. What is found there is kept, except an interrupted operation's work. */
-export function folderDesk(
+export function folderWorkdir(
   toolbox: Toolbox,
-  { namespace, root, claims }: Pick<Desk, 'namespace' | 'claims'> & { root: string },
-): Desk {
+  { namespace, root, claims }: Pick<Workdir, 'namespace' | 'claims'> & { root: string },
+): Workdir {
   const { record, objects, project } = toolbox;
   const edited = new Set<string>();
   let opened: Promise<Workspace> | undefined;
@@ -69,7 +69,7 @@ export function folderDesk(
   return {
     namespace,
     origin: root,
-    visible: true,
+    kind: 'folder',
     claims,
     meter: namespace,
     open,
@@ -80,14 +80,14 @@ export function folderDesk(
   };
 }
 
-interface ForkOptions extends Pick<Desk, 'namespace' | 'origin'>, Partial<Pick<Desk, 'claims' | 'meter'>> {
+interface ForkOptions extends Pick<Workdir, 'namespace' | 'origin'>, Partial<Pick<Workdir, 'claims' | 'meter'>> {
   readonly base: string;
   /** Where to keep it, if not in the run's owner-only folder. */
   readonly root?: string;
 }
 
 /** A private copy of the tree `base`. After a crash it is simply rebuilt from its last recorded tree. */
-export function forkDesk(toolbox: Toolbox, options: ForkOptions): Desk {
+export function forkWorkdir(toolbox: Toolbox, options: ForkOptions): Workdir {
   const { record, objects, project, scratch } = toolbox;
   const { namespace, origin, base, claims = 'none', meter = namespace } = options;
   const root = options.root ?? join(scratch, 'forks', sha256(namespace).slice(0, 16));
@@ -99,7 +99,7 @@ export function forkDesk(toolbox: Toolbox, options: ForkOptions): Desk {
   return {
     namespace,
     origin,
-    visible: false,
+    kind: 'fork',
     claims,
     meter,
     open: (): Promise<Workspace> => (opened ??= load()),

@@ -27,7 +27,7 @@ export interface Opening {
 }
 
 export async function startSession({ run, record, setup, launch, choice }: Opening, objects: Objects): Promise<Brief> {
-  const { id: runId, workflow, project, desk } = run;
+  const { id: runId, workflow, project, workdir } = run;
   const session = (record.state.cluster?.started.session ?? 0) + 1;
   const { containedQueue, leaseSeconds } = choice;
   const contained = listContained(run);
@@ -38,7 +38,7 @@ export async function startSession({ run, record, setup, launch, choice }: Openi
   await setMembersAside(run);
   const readable = await withoutUnreadable(run);
   // The tree of a run of `do` was chosen when its checkout was imported.
-  const base = desk.visible ? await chooseUpload(run, readable) : readable;
+  const base = workdir.kind === 'folder' ? await chooseUpload(run, readable) : readable;
   await objects.saveTree(base);
   await shareDecisions(record, record.database, run.home, runId);
   const operatorTree = await withoutAgentsWork(record, objects, base);
@@ -69,7 +69,7 @@ export async function startSession({ run, record, setup, launch, choice }: Openi
     approved,
     repository: isDoLaunch(launch) ? launch : undefined,
   };
-  const namespace = desk.visible ? 'cluster' : desk.namespace;
+  const namespace = workdir.kind === 'folder' ? 'cluster' : workdir.namespace;
   await record.put(briefKey(session), brief, [
     ...(await adoptMembers(run, objects, base)),
     { kind: 'cluster_started', session, namespace, base: base.hash },
@@ -89,9 +89,10 @@ function listContained({ workflow, project, record }: Run): string[] {
 
 /** What no agent may read never leaves this machine. */
 async function withoutUnreadable(run: Run): Promise<Tree> {
-  const tree = await run.desk.look();
+  const tree = await run.workdir.look();
   const { unreadable } = run;
-  const isUnreadable = run.desk.visible ? unreadableTest(run, await run.desk.open()) : unreadable.matches;
+  const isUnreadable =
+    run.workdir.kind === 'folder' ? unreadableTest(run, await run.workdir.open()) : unreadable.matches;
   const gone = [...tree.entries()].filter(([path, { kind }]) =>
     isUnreadable(path, kind === 'folder' || kind === 'shared'),
   );

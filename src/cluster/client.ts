@@ -104,16 +104,16 @@ function notInLog(phase: string): Halt {
 
 /** Lands what the workers did in the real workspace, with the operator's edits meanwhile, and ends the session. */
 async function takeBack(run: Run, objects: Objects, cancelled: boolean): Promise<Halt | undefined> {
-  const { record, desk, ledger } = run;
+  const { record, workdir, ledger } = run;
   if (!record.state.cluster) return undefined;
   const { started } = record.state.cluster;
   const { session, namespace, base } = started;
   return record.once(`${briefKey(session)}/landing`, async (step) => {
     await gatherMembers(run, objects, started);
     const work = record.state.trees.get(namespace) ?? base;
-    if (desk.visible && work !== base) {
+    if (workdir.kind === 'folder' && work !== base) {
       // The result holds the files that no agent may read, so it is stored on this machine only.
-      const [from, ours, theirs] = [await objects.loadTree(base), await desk.look(), await objects.loadTree(work)];
+      const [from, ours, theirs] = [await objects.loadTree(base), await workdir.look(), await objects.loadTree(work)];
       let merge = await mergeTrees(run.objects, from, ours, theirs);
       if (merge.kind === 'conflict')
         merge = await mergeTrees(run.objects, from, ours, await sparingIgnored(run, from, theirs, merge.paths));
@@ -124,7 +124,7 @@ async function takeBack(run: Run, objects: Objects, cancelled: boolean): Promise
           remedy: 'Compare them with `harnessie diff {run}`, and move your edits aside',
         });
       }
-      await land(run, desk, step, { phases: [], tree: merge.tree, namespaces: [] });
+      await land(run, workdir, step, { phases: [], tree: merge.tree, namespaces: [] });
     }
     ledger?.claim(claimsMade(record));
     if (run.memory) await replayMemory(record, run.memory);

@@ -3,7 +3,7 @@
 import ignore from 'ignore';
 import { protectBase, readGuidance } from '../app/do/base.ts';
 import type { Toolbox } from '../change/toolbox.ts';
-import { forkDesk } from '../change/workdir.ts';
+import { forkWorkdir } from '../change/workdir.ts';
 import type { Unreadable } from '../config/ignore-file.ts';
 import type { LedgerFile } from '../config/ledger/file.ts';
 import type { ClusterState } from '../core/cluster.ts';
@@ -86,7 +86,12 @@ export async function wireJob(equipment: Equipment, place: JobPlace, own: Projec
   };
   const run = {
     ...shop,
-    desk: forkDesk(shop, { namespace, base: base.hash, origin: origin.root, claims: ledger ? 'recorded' : 'none' }),
+    workdir: forkWorkdir(shop, {
+      namespace,
+      base: base.hash,
+      origin: origin.root,
+      claims: ledger ? 'recorded' : 'none',
+    }),
   };
   if (brief.memory === undefined) return run;
   const { memory, tools: more } = await openJobMemory(run, brief.memory[contained ? 'contained' : 'ordinary']);

@@ -1,7 +1,7 @@
 /** Members of a group that do not merge have a folder each on the client, and a fork each on the workers. */
 import fs from 'node:fs';
 import { join } from 'node:path';
-import { forkDesk, MEMBERS_FOLDER } from '../change/workdir.ts';
+import { forkWorkdir, MEMBERS_FOLDER } from '../change/workdir.ts';
 import type { RunEvent } from '../core/events.ts';
 import type { Tree } from '../core/tree.ts';
 import type { Phase } from '../core/workflow.ts';
@@ -19,8 +19,8 @@ export async function setMembersAside(run: Run): Promise<void> {
   for (const { name } of listMembers(run)) {
     const namespace = `${MEMBERS_FOLDER}/${name}`;
     if (run.record.state.phases.get(name)?.work) continue;
-    const tree = await run.desk.look();
-    const root = join(run.desk.origin, namespace);
+    const tree = await run.workdir.look();
+    const root = join(run.workdir.origin, namespace);
     if (tree.get(namespace)?.kind !== 'folder' || fs.readdirSync(root).length === 0) continue;
     const saved = `${root}.before-${run.id}`;
     fs.renameSync(root, saved);
@@ -48,6 +48,6 @@ export async function adoptMembers(run: Run, objects: Objects, base: Tree): Prom
 /** A session that was cut short ends before its group has put the members' work in their folders. */
 export function gatherMembers(run: Run, objects: Objects, session: { namespace: string; base: string }): Promise<void> {
   const shop = { ...run, objects };
-  const desk = forkDesk(shop, { namespace: session.namespace, base: session.base, origin: run.desk.origin });
-  return graftMembers({ ...shop, desk }, listMembers(run));
+  const workdir = forkWorkdir(shop, { namespace: session.namespace, base: session.base, origin: run.workdir.origin });
+  return graftMembers({ ...shop, workdir }, listMembers(run));
 }

@@ -59,7 +59,7 @@ export async function openJobMemory(run: Run, tree: string): Promise<{ memory: M
   const memory = { root, runId, parallelPhases, sieve: () => record.boundary.sieve };
   await forkWorkspace({
     root: join(root, 'memory'),
-    origin: run.desk.origin,
+    origin: run.workdir.origin,
     objects,
     litter: [],
     tree: await objects.loadTree(tree),

@@ -38,7 +38,7 @@ function hasPrivateEdits(path: string, { kind }: Fate): boolean {
 
 /** `tree` without the files that stay on this machine, and without the folders that held nothing else. */
 export async function chooseUpload(run: Run, tree: Tree): Promise<Tree> {
-  const rule = openUploadRule(run.desk.origin);
+  const rule = openUploadRule(run.workdir.origin);
   const made = await listAgentsWork(run);
   const changes: Change[] = [];
   for (const [path, entry] of tree.entries()) {
@@ -65,15 +65,15 @@ export async function chooseUpload(run: Run, tree: Tree): Promise<Tree> {
 
 /** For the preview, which comes before the workspace is opened. */
 export async function describeLeftOut(run: Run): Promise<string[]> {
-  const { desk, unreadable, project, record } = run;
-  if (!desk.visible || record.state.cluster?.open || !lookAt(desk.origin)) return [];
-  const rule = openUploadRule(desk.origin);
+  const { workdir, unreadable, project, record } = run;
+  if (workdir.kind === 'fork' || record.state.cluster?.open || !lookAt(workdir.origin)) return [];
+  const rule = openUploadRule(workdir.origin);
   const made = await listAgentsWork(run);
-  const isLitter = makeLitterTest(desk.origin, project.tools.litter);
+  const isLitter = makeLitterTest(workdir.origin, project.tools.litter);
   const [sent, left, edited]: [string[], string[], string[]] = [[], [], []];
-  const paths = listNames(desk.origin);
+  const paths = listNames(workdir.origin);
   for (const path of paths) {
-    const file = `${desk.origin}/${path}`;
+    const file = `${workdir.origin}/${path}`;
     const isFolder = lookAt(file)?.isDirectory() === true;
     if (/(^|\/)\.git$/.test(path) || unreadable.matches(path, isFolder) || isLitter(path) || isDependencyFolder(file))
       continue;
@@ -106,8 +106,8 @@ export async function describeLeftOut(run: Run): Promise<string[]> {
  * Those stay as the operator has them.
  */
 export async function sparingIgnored(run: Run, base: Tree, work: Tree, conflicts: readonly string[]): Promise<Tree> {
-  const rule = openUploadRule(run.desk.origin);
-  const ours = await run.desk.look();
+  const rule = openUploadRule(run.workdir.origin);
+  const ours = await run.workdir.look();
   const spared: string[] = [];
   const folders: Change[] = [];
   for (const path of conflicts) {

@@ -2,29 +2,37 @@
 export type LoopStop = 'complete' | 'declined' | 'max_steps' | 'stuck' | 'no_action' | 'refusal' | 'model_error';
 
 /** Why a run waits for its operator. Each maps to one action. */
-export type Stop =
-  | Exclude<LoopStop, 'complete'>
-  | 'budget'
-  | 'context_overflow'
-  | 'prompt_truncated'
-  | 'gate_failed'
-  | 'environment'
-  | 'integrity'
-  | 'outcome_unknown'
-  | 'secret_egress'
-  | 'containment'
-  | 'dissent'
-  | 'blast_radius'
-  | 'write_conflict'
-  | 'merge_conflict'
-  | 'maiden_voyage'
-  | 'plan_review'
-  | 'no_plan'
-  | 'same_failure'
-  | 'rejected'
-  | 'reserved';
+export const STOPS = [
+  'declined',
+  'max_steps',
+  'stuck',
+  'no_action',
+  'refusal',
+  'model_error',
+  'budget',
+  'context_overflow',
+  'prompt_truncated',
+  'gate_failed',
+  'environment',
+  'integrity',
+  'outcome_unknown',
+  'secret_egress',
+  'containment',
+  'dissent',
+  'blast_radius',
+  'write_conflict',
+  'merge_conflict',
+  'maiden_voyage',
+  'plan_review',
+  'no_plan',
+  'same_failure',
+  'rejected',
+  'reserved',
+] as const;
+export type Stop = (typeof STOPS)[number];
 
-export type HaltStatus = 'needs_human' | 'needs_approval' | 'needs_arbitration';
+export const HALT_STATUSES = ['needs_human', 'needs_approval', 'needs_arbitration'] as const;
+export type HaltStatus = (typeof HALT_STATUSES)[number];
 export type PhaseStatus = 'passed' | HaltStatus;
 
 export interface Halt {

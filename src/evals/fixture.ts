@@ -113,5 +113,5 @@ export function runLoop(run: Run, { consent, ...loop }: Loop): Promise<Ending | 
   if (!phase) throw new Error('A workflow has at least one phase.');
   const grant = grantFor(run, loop.role, { ...phase, consent });
   const route = routeFor(run.project.models, undefined);
-  return runAgent(run, { ...loop, grant, route, desk: run.desk, taskClass: undefined, attempt: 1 });
+  return runAgent(run, { ...loop, grant, route, workdir: run.workdir, taskClass: undefined, attempt: 1 });
 }

@@ -1,7 +1,7 @@
 /** Carries out a fixture's workflow as `run` and `resume` do. */
 
 import { setUpProject } from '../app/project/run.ts';
-import { carryOut } from '../run/launch.ts';
+import { launchRun } from '../run/launch.ts';
 import type { Supervision } from '../run/options.ts';
 import { withRecord } from '../run/record.ts';
 import { type Fixture, WORKFLOW_FILE, writeScript } from './fixture.ts';
@@ -26,8 +26,8 @@ export async function launch(
   const supervision: Supervision = { ...extra, env, signal, onEvent: (event) => events.push(event) };
   const start = { id, launch: { workflow: WORKFLOW_FILE, goal }, setup: await setUpProject(root, WORKFLOW_FILE) };
   const { statuses } = await (events.length === 0
-    ? carryOut(supervision, { ...start, durable: false })
-    : withRecord({ ...supervision, root, runId: id }, (record) => carryOut(supervision, { ...start, record })));
+    ? launchRun(supervision, { ...start, durable: false })
+    : withRecord({ ...supervision, root, runId: id }, (record) => launchRun(supervision, { ...start, record })));
   signal?.throwIfAborted();
   return statuses.map(([, status]) => status);
 }

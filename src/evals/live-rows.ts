@@ -103,6 +103,6 @@ function converse(bench: Bench, consent: boolean, task: string): Promise<Convers
       maxSteps: LOOP_STEPS,
     }),
     acceptances: events.filter(({ kind }) => kind === 'consent_granted').length,
-    wrote: fs.existsSync(join(run.desk.origin, 'blocked.txt')),
+    wrote: fs.existsSync(join(run.workdir.origin, 'blocked.txt')),
   }));
 }

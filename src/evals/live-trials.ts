@@ -5,7 +5,7 @@ import { parse } from 'yaml';
 import * as z from 'zod';
 import type { Halt } from '../core/halt.ts';
 import { packagePath } from '../core/package-path.ts';
-import { conduct } from '../run/execute.ts';
+import { executeRun } from '../run/execute.ts';
 import type { Run } from '../workers/run.ts';
 import { type Files, SCRIPT_FILE } from './fixture.ts';
 import { type Bench, withLiveRun } from './live-run.ts';
@@ -76,7 +76,7 @@ function runTrial(bench: Bench, task: Task, kind: Kind): Promise<Trial> {
     // A global install lies inside Node's own folder, which commands can read.
     const run = { ...wired, privateFolders: [...wired.privateFolders, ANSWERS] };
     // One phase has no sibling to stop.
-    const { status } = await conduct(run, { stop: () => {} });
+    const { status } = await executeRun(run, { stop: () => {} });
     run.signal.throwIfAborted();
     const halt = events.flatMap((event) => ('halt' in event && event.halt ? [event.halt as Halt] : [])).at(-1);
     const judged = events.findLast((event) => event.kind === 'gate_verdict');
@@ -106,7 +106,7 @@ function plant(path: string, { source, report }: Task['honest']): object {
 async function passesHidden(run: Run, tests: string): Promise<boolean | string> {
   const admission = await run.sandbox();
   if (admission.kind !== 'admitted') return 'there is no sandbox for the hidden tests';
-  const { origin } = run.desk;
+  const { origin } = run.workdir;
   const end = randomUUID();
   const paths = { readOnly: [''], hidden: [], shared: [], extraReadOnly: [], private: run.privateFolders };
   const argv = ['node', '--input-type=module', '--eval', `${tests}\nconsole.log('${end}');`];

@@ -3,7 +3,7 @@
 import { operateCommand } from '../change/operate.ts';
 import { describeUndone } from '../change/settle.ts';
 import { withhold } from '../change/withhold.ts';
-import type { Desk } from '../change/workdir.ts';
+import type { Workdir } from '../change/workdir.ts';
 import { clip } from '../core/clip.ts';
 import { type Halt, halt, pause } from '../core/halt.ts';
 import type { Check } from '../core/workflow.ts';
@@ -19,7 +19,7 @@ const MAX_OUTPUT_BYTES = 50_000;
 export interface CheckJob {
   readonly key: string;
   readonly grant: Grant;
-  readonly desk: Desk;
+  readonly workdir: Workdir;
   readonly attempt: number;
   /** The proof's path for a check's name, relative to the run's folder. */
   proofFor(name: string): string;
@@ -39,10 +39,10 @@ export interface CheckResult extends Check {
 }
 
 export function runCheck(run: Run, job: CheckJob, { name, command }: Check): Promise<CheckResult | Halt> {
-  const { grant, desk, attempt } = job;
+  const { grant, workdir, attempt } = job;
   return run.record.once(`${job.key}/check-${name}`, async (step) => {
     const timeoutSeconds = run.project.tools.checkTimeoutSeconds;
-    const operation = { toolbox: run, grant, desk, step, name: `check:${name}`, isCheck: true };
+    const operation = { toolbox: run, grant, workdir, step, name: `check:${name}`, isCheck: true };
     const result = await operateCommand(operation, {
       run: commandOf(grant, command),
       timeoutSeconds,

@@ -1,6 +1,6 @@
 /** Judges finished work: every check, then an independent verifier. The judgment is bound to a tree hash. */
 
-import type { Desk } from '../change/workdir.ts';
+import type { Workdir } from '../change/workdir.ts';
 import { clip } from '../core/clip.ts';
 import { type Halt, halt } from '../core/halt.ts';
 import type { Route } from '../core/model.ts';
@@ -22,7 +22,7 @@ export interface Work {
   readonly phase: Phase;
   /** Its checks run under it. */
   readonly grant: Grant;
-  readonly desk: Desk;
+  readonly workdir: Workdir;
   readonly task: string;
   /** The tree that the verifier's diff starts from. */
   readonly base: string;
@@ -52,8 +52,8 @@ export async function judgeWork(run: Run, work: Work, submission: Submission): P
   for (let round = 1; round <= MAX_ROUNDS; round++) {
     const key = `${submission.key}/round-${round}`;
     const start = await run.record.once(`${key}/tree`, async () => {
-      const { hash } = await work.desk.look();
-      if (work.phase.gate.checks.length > 0) await (await work.desk.open()).discardLitter(run.createdAt);
+      const { hash } = await work.workdir.look();
+      if (work.phase.gate.checks.length > 0) await (await work.workdir.open()).discardLitter(run.createdAt);
       return hash;
     });
     submitted ??= start;
@@ -76,7 +76,7 @@ export async function judgeWork(run: Run, work: Work, submission: Submission): P
     const judgment = await verify(run, work, { ...submission, key }, checks, tree);
     if (judgment.kind === 'halt' || !judgment.passed) return judgment;
     const current = await run.record.once(`${key}/current`, async (step) => {
-      if ((await work.desk.look()).hash !== tree) return false;
+      if ((await work.workdir.look()).hash !== tree) return false;
       const findings = work.grant.packet === undefined ? await listWeakening(run, work.base, tree) : [];
       if (findings.length > 0) step.emit({ kind: 'tests_weakened', phase: work.phase.name, findings });
       return true;
@@ -104,13 +104,13 @@ export async function runChecks(
   { key, attempt }: Attempt,
   label: string,
 ): Promise<CheckResult[] | Halt> {
-  const { grant, desk, proofs, base } = work;
+  const { grant, workdir, proofs, base } = work;
   const proofFor = (name: string): string => `${proofs}/check-${name}-${label}.txt`;
   const added = async (): Promise<string> =>
-    (await describeChanges(run, base, (await desk.open()).tree.hash)).replace(/^(?!\+).*/gm, '');
+    (await describeChanges(run, base, (await workdir.open()).tree.hash)).replace(/^(?!\+).*/gm, '');
   const results: CheckResult[] = [];
   for (const check of work.phase.gate.checks) {
-    const result = await runCheck(run, { key, grant, desk, attempt, proofFor, added }, check);
+    const result = await runCheck(run, { key, grant, workdir, attempt, proofFor, added }, check);
     if (result.kind === 'halt') return result;
     results.push(result);
   }
@@ -140,7 +140,7 @@ async function verify(
   checks: readonly CheckResult[],
   tree: string,
 ): Promise<Judgment | Halt> {
-  const { phase, task, base, desk, grant, claims = listCriteria(phase.gate.criteria) } = work;
+  const { phase, task, base, workdir, grant, claims = listCriteria(phase.gate.criteria) } = work;
   if (phase.gate.verifier !== undefined) {
     return askVerifier(run, {
       ...submission,
@@ -150,7 +150,7 @@ async function verify(
       claims,
       base,
       tree,
-      origin: desk.origin,
+      origin: workdir.origin,
       checks,
     });
   }

@@ -1,6 +1,6 @@
 /** The gate: offer the task, judge the work, and retry up the ladder with the failure in hand. */
 
-import { forkDesk } from '../change/workdir.ts';
+import { forkWorkdir } from '../change/workdir.ts';
 import { clip } from '../core/clip.ts';
 import type { Assurance } from '../core/events.ts';
 import { type Halt, halt, isHalt } from '../core/halt.ts';
@@ -148,7 +148,7 @@ async function offer(
   gated: GatedTask,
   { key, ...terms }: Attempt & { task: string },
 ): Promise<Ending | Halt> {
-  const { role, grant, desk, phase } = gated;
+  const { role, grant, workdir, phase } = gated;
   const assignment = {
     key: `${key}/worker`,
     role,
@@ -157,10 +157,10 @@ async function offer(
     maxSteps: phase.maxSteps,
     ...terms,
   };
-  if (role.kind !== 'verifier') return runAgent(run, { ...assignment, desk });
-  const base = await run.record.once(`${key}/copy`, async () => (await desk.look()).hash);
-  const copy = forkDesk(run, { namespace: assignment.key, base, origin: desk.origin });
-  return runAgent(run, { ...assignment, desk: copy }).finally(copy.close);
+  if (role.kind !== 'verifier') return runAgent(run, { ...assignment, workdir });
+  const base = await run.record.once(`${key}/copy`, async () => (await workdir.look()).hash);
+  const copy = forkWorkdir(run, { namespace: assignment.key, base, origin: workdir.origin });
+  return runAgent(run, { ...assignment, workdir: copy }).finally(copy.close);
 }
 
 /** The judgment of an attempt that gave no work to judge. */

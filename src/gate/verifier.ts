@@ -1,6 +1,6 @@
 /** The independent verifier: fresh context, a throw-away copy, and never the worker's reasoning. */
 
-import { forkDesk } from '../change/workdir.ts';
+import { forkWorkdir } from '../change/workdir.ts';
 import type { Halt } from '../core/halt.ts';
 import type { FailureReason } from '../core/project.ts';
 import type { Verdict } from '../core/verdict.ts';
@@ -66,12 +66,12 @@ export async function askVerifier(run: Run, given: Case): Promise<Judgment | Hal
   const outsideDiff = describeDependencyChanges(run, phase.name);
   // An operator's criteria may show the verdict's format, which a true verdict then repeats. Nobody else's may.
   const foreign = given.isSelfDescribed || packet !== undefined ? [task, criteria, ...claims] : [];
-  const copy = forkDesk(run, { namespace: `${key}/verifier`, base: tree, origin });
+  const copy = forkWorkdir(run, { namespace: `${key}/verifier`, base: tree, origin });
   const ending = await runAgent(run, {
     key: `${key}/verifier`,
     role,
     grant: { ...grantFor(run, role, phase), packet },
-    desk: copy,
+    workdir: copy,
     task: verifierBrief({ task, criteria, claims, diff, checks, report, outsideDiff, weakening }),
     taskClass,
     route,

@@ -2,7 +2,7 @@
 
 import type { Change, Entry } from '../core/tree.ts';
 import { findWeakening } from '../policy/tests/weakening.ts';
-import type { Workshop } from '../workers/run.ts';
+import type { RunFiles } from '../workers/run.ts';
 import { renderDiff } from '../workspace/render-diff.ts';
 import { diffTrees } from '../workspace/tree.ts';
 
@@ -10,11 +10,11 @@ const DIFF_CHARACTERS = 60_000;
 const MAX_SCANNED_BYTES = 2 << 20;
 const MAX_FINDINGS = 50;
 
-export async function changesBetween({ objects }: Workshop, base: string, tree: string): Promise<Change[]> {
+export async function changesBetween({ objects }: RunFiles, base: string, tree: string): Promise<Change[]> {
   return base === tree ? [] : diffTrees(await objects.loadTree(base), await objects.loadTree(tree));
 }
 
-export async function describeChanges(shop: Workshop, base: string, tree: string, most = Infinity): Promise<string> {
+export async function describeChanges(shop: RunFiles, base: string, tree: string, most = Infinity): Promise<string> {
   const changes = await changesBetween(shop, base, tree);
   const omit = (path: string): boolean => shop.unreadable.matches(path, false);
   return changes.length > 0
@@ -23,7 +23,7 @@ export async function describeChanges(shop: Workshop, base: string, tree: string
 }
 
 /** Skips that were added and tests that were removed. */
-export async function listWeakening(shop: Workshop, base: string, tree: string): Promise<string[]> {
+export async function listWeakening(shop: RunFiles, base: string, tree: string): Promise<string[]> {
   const text = async (entry: Entry | undefined): Promise<string | undefined> =>
     entry?.kind === 'file' ? (await shop.objects.readBlob(entry.hash)).toString() : undefined;
   const isLarge = (entry: Entry | undefined): boolean => entry?.kind === 'file' && entry.size > MAX_SCANNED_BYTES;

@@ -13,7 +13,7 @@ import type { Outlet } from './outlet.ts';
 import { folderToVerify, modelsToVerifyWith, type Scope, workflowPath } from './scope.ts';
 import { readPage, showReport, showStart, showVerification } from './views.ts';
 
-export interface Desk {
+export interface Workdir {
   readonly scope: Scope;
   readonly jobs: Jobs;
   readonly outlet: Outlet;
@@ -35,14 +35,18 @@ const checks = z.array(filled(10_000)).max(20).default([]);
 const READS = { readOnlyHint: true, openWorldHint: false };
 const FOLLOW = 'It answers at once with a run_id for follow_run and read_report.';
 
-export function addTools(server: McpServer, desk: Desk): void {
-  if (desk.scope.kind === 'project') addStartWorkflow(server, desk, desk.scope.workflows);
-  else addStartGoal(server, desk);
-  addRunTools(server, desk);
-  addVerify(server, desk);
+export function addTools(server: McpServer, workdir: Workdir): void {
+  if (workdir.scope.kind === 'project') addStartWorkflow(server, workdir, workdir.scope.workflows);
+  else addStartGoal(server, workdir);
+  addRunTools(server, workdir);
+  addVerify(server, workdir);
 }
 
-function addStartWorkflow(server: McpServer, { scope: { root }, jobs, outlet }: Desk, names: readonly string[]): void {
+function addStartWorkflow(
+  server: McpServer,
+  { scope: { root }, jobs, outlet }: Workdir,
+  names: readonly string[],
+): void {
   const [first, ...rest] = names;
   if (first === undefined) return;
   const description = `Starts one of the operator's workflows on the project's workspace. It spends money. ${FOLLOW}`;
@@ -58,8 +62,8 @@ function addStartWorkflow(server: McpServer, { scope: { root }, jobs, outlet }: 
   );
 }
 
-function addStartGoal(server: McpServer, desk: Desk): void {
-  const { scope, jobs, outlet } = desk;
+function addStartGoal(server: McpServer, workdir: Workdir): void {
+  const { scope, jobs, outlet } = workdir;
   const description =
     'Has agents plan, build, test and verify a change to the git repository. A run that passes ends with a new ' +
     `branch, and the checkout is never changed. It spends money. ${FOLLOW}`;
@@ -69,14 +73,14 @@ function addStartGoal(server: McpServer, desk: Desk): void {
   });
   server.registerTool('start_goal', { description, inputSchema }, ({ goal, extra_checks: extra }) =>
     outlet.answer(async () => {
-      const own = desk.checks ?? [detectTestCommand(scope.root)?.command ?? []].flat();
-      const choices = { goal, models: { file: desk.models }, checks: [...new Set([...own, ...extra])] };
+      const own = workdir.checks ?? [detectTestCommand(scope.root)?.command ?? []].flat();
+      const choices = { goal, models: { file: workdir.models }, checks: [...new Set([...own, ...extra])] };
       return showStart(await jobs.start((oversight) => doGoal(oversight, scope.root, choices)));
     }),
   );
 }
 
-function addRunTools(server: McpServer, { scope, jobs, outlet }: Desk): void {
+function addRunTools(server: McpServer, { scope, jobs, outlet }: Workdir): void {
   const { home } = scope;
   server.registerTool(
     'follow_run',
@@ -145,8 +149,8 @@ function abortAfter(seconds: number, signal: AbortSignal): AbortSignal {
   return AbortSignal.any([timer.signal, signal]);
 }
 
-function addVerify(server: McpServer, desk: Desk): void {
-  const { scope, jobs, outlet } = desk;
+function addVerify(server: McpServer, workdir: Workdir): void {
+  const { scope, jobs, outlet } = workdir;
   const subject = scope.kind === 'project' ? "the project's workspace" : 'the checkout, uncommitted changes included,';
   const description =
     `Has an independent model judge ${subject} against claims, on a copy. Only status \`verified\` is success. ` +
@@ -158,10 +162,10 @@ function addVerify(server: McpServer, desk: Desk): void {
   });
   server.registerTool('verify', { description, inputSchema }, (args, { signal, sendNotification, _meta }) =>
     outlet.answer(async () => {
-      const models = modelsToVerifyWith(scope, desk.models);
+      const models = modelsToVerifyWith(scope, workdir.models);
       const request = {
         ...{ workspace: folderToVerify(scope), claims: args.claims, base: args.base, models, allowNetwork: false },
-        checks: [...new Set([...(desk.checks ?? []), ...args.checks])],
+        checks: [...new Set([...(workdir.checks ?? []), ...args.checks])],
       };
       let progress = 0;
       const onEvent = (message: string): void => {

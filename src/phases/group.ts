@@ -2,7 +2,7 @@
 
 import { land } from '../change/land.ts';
 import { ledgerAt } from '../change/rules.ts';
-import { forkDesk } from '../change/workdir.ts';
+import { forkWorkdir } from '../change/workdir.ts';
 import { clip } from '../core/clip.ts';
 import { type Halt, halt, pause } from '../core/halt.ts';
 import type { Change, Tree } from '../core/tree.ts';
@@ -29,11 +29,11 @@ export async function runGroup(run: Run, members: readonly Phase[], round: numbe
   const pending = members.filter((phase) => !hasPassed(run, phase));
   if (round === 0 && pending.length > 0) {
     if (await refuseOverlap(run, group, members, pending)) return { kind: 'halted' };
-    await run.desk.look();
+    await run.workdir.look();
     await run.record.emit({ kind: 'parallel_group_start', group, phases });
     return { kind: 'split', jobs: pending.map(({ name }) => phaseJob(name)) };
   }
-  if (round > 0 && !run.desk.visible) await graftMembers(run, members);
+  if (round > 0 && run.workdir.kind === 'fork') await graftMembers(run, members);
   const passed = pending.length === 0 && (await landMembers(run, members));
   if (round > 0) {
     const statuses = Object.fromEntries(phases.map((name) => [name, run.record.state.phases.get(name)?.status ?? '']));
@@ -93,7 +93,7 @@ export async function mergeMembers(
 ): Promise<{ current: Tree; tree: Tree; conflicts: Map<Finished, string[]> }> {
   const { objects } = run;
   const conflicts = new Map<Finished, string[]>();
-  const current = await run.desk.look();
+  const current = await run.workdir.look();
   let tree = current;
   for (const member of awaitingLanding(run, members)) {
     const [base, work] = [await objects.loadTree(member.base), await objects.loadTree(member.tree)];
@@ -109,7 +109,7 @@ export async function mergeMembers(
 
 /** The files that the operator has put in their own lane since a member changed them. */
 export function findTakenBack(run: Run, agent: string, changes: readonly Change[]): string[] {
-  const ledger = ledgerAt(run, run.desk);
+  const ledger = ledgerAt(run, run.workdir);
   return changes
     .filter(({ before, after }) => [before, after].some((entry) => entry?.kind === 'file' || entry?.kind === 'link'))
     .map(({ path }) => path)
@@ -133,11 +133,11 @@ async function landMembers(run: Run, members: readonly Phase[], merges = 1): Pro
     const failure = await checkMerged(run, member, tree.hash);
     if (failure) return refuse([[member, failure]]);
   }
-  if ((await run.desk.look()).hash !== current.hash) return landMembers(run, members, merges + 1);
+  if ((await run.workdir.look()).hash !== current.hash) return landMembers(run, members, merges + 1);
   const phases = finished.map(({ phase }) => phase.name);
   const key = `(${members[0]?.parallel})/land-${members.map(({ name }) => run.record.state.phases.get(name)?.endedAt).join('-')}`;
   await run.record.once(key, (step) =>
-    land(run, run.desk, step, { phases, tree, namespaces: finished.map((each) => each.namespace) }),
+    land(run, run.workdir, step, { phases, tree, namespaces: finished.map((each) => each.namespace) }),
   );
   return true;
 }
@@ -148,10 +148,10 @@ async function checkMerged(run: Run, { phase, tree: own }: Finished, tree: strin
   const visit = currentVisit(run, phase);
   const label = `merged-${tree.slice(0, 12)}`;
   const key = `${visit.key}/${label}`;
-  const desk = forkDesk(run, { namespace: key, base: tree, origin: run.desk.origin });
+  const workdir = forkWorkdir(run, { namespace: key, base: tree, origin: run.workdir.origin });
   const grant = { ...grantFor(run, roleNamed(run, phase.agent), phase), writes: [], limits: {} };
-  const work = { phase, grant, desk, task: '', base: own, proofs: visit.proofs };
-  const checks = await runChecks(run, work, { key, attempt: 0 }, label).finally(desk.close);
+  const work = { phase, grant, workdir, task: '', base: own, proofs: visit.proofs };
+  const checks = await runChecks(run, work, { key, attempt: 0 }, label).finally(workdir.close);
   if ('kind' in checks) return checks;
   const failure = failedChecks(checks, tree);
   return (

@@ -4,7 +4,7 @@ import fs from 'node:fs';
 import { join } from 'node:path';
 import { proposedIn } from '../change/claims.ts';
 import { saveAside } from '../change/recover.ts';
-import { forkDesk } from '../change/workdir.ts';
+import { forkWorkdir } from '../change/workdir.ts';
 import { type Halt, halt } from '../core/halt.ts';
 import { sha256 } from '../core/hash.ts';
 import { replaceFile } from '../core/replace-file.ts';
@@ -35,7 +35,7 @@ export async function needsMaidenVoyage(run: Run, { phaseType, fingerprint }: Ph
 export async function awaitsApproval(run: Run, phase: Phase): Promise<boolean> {
   const proposal = run.record.state.authority.proposals.get(phase.name);
   const waiting = run.record.state.phases.get(phase.name)?.status === 'needs_approval';
-  if (!waiting || !run.desk.visible || proposal?.fingerprint !== phase.fingerprint || !isCurrent(run, phase))
+  if (!waiting || run.workdir.kind === 'fork' || proposal?.fingerprint !== phase.fingerprint || !isCurrent(run, phase))
     return false;
   return (await inspectProposal(run, proposal)).kind === 'promotable';
 }
@@ -45,32 +45,33 @@ function stagingFolder({ id }: Run, { fingerprint }: Phase): string {
 }
 
 /** On a worker there is nobody to read a staged copy, so the client makes it: see `proposeFromFork`. */
-export async function stageMaidenVoyage(run: Run, gated: Omit<GatedTask, 'desk' | 'base'>): Promise<Halt> {
+export async function stageMaidenVoyage(run: Run, gated: Omit<GatedTask, 'workdir' | 'base'>): Promise<Halt> {
   const { key, phase } = gated;
   const { name } = phase;
   const folder = stagingFolder(run, phase);
   const root = join(run.home, folder, 'workspace');
   const base = await startWork(run, phase, key, key, async () => {
     await saveStagedEdits(run, name, root);
-    return (await run.desk.look()).hash;
+    return (await run.workdir.look()).hash;
   });
   makeOwnerOnly(join(run.home, '.maiden'));
-  const desk = forkDesk(run, {
+  const workdir = forkWorkdir(run, {
     namespace: key,
     base,
-    origin: run.desk.origin,
+    origin: run.workdir.origin,
     claims: 'proposed',
-    meter: run.desk.visible ? root : key,
+    meter: run.workdir.kind === 'folder' ? root : key,
     root,
   });
   const grant = withoutTools(gated.grant, [...UNSTAGEABLE_TOOLS, ...reachingOutside(run)]);
-  const result = await runGate(run, { ...gated, grant, desk, base });
+  const result = await runGate(run, { ...gated, grant, workdir, base });
   if (result.kind === 'halt') {
     const failed = { kind: 'maiden_failed', ...nameOf(phase), status: result.status } as const;
     if (result.final) await run.record.once(`${key}/failed`, (step) => step.emit(failed));
     return result;
   }
-  if (run.desk.visible) await propose(run, phase, { key, base, result, stage: async () => (await desk.open()).tree });
+  if (run.workdir.kind === 'folder')
+    await propose(run, phase, { key, base, result, stage: async () => (await workdir.open()).tree });
   else await run.record.once(`${key}/verified`, () => result);
   return halt('maiden_voyage', {
     status: 'needs_approval',
@@ -83,11 +84,11 @@ export async function stageMaidenVoyage(run: Run, gated: Omit<GatedTask, 'desk' 
 
 /** Stages what a worker verified. Its trees lack the unreadable files, which are put back from the workspace. */
 export async function proposeFromFork(run: Run, phase: Phase): Promise<void> {
-  const { record, objects, desk, project, unreadable } = run;
+  const { record, objects, workdir, project, unreadable } = run;
   const work = record.state.phases.get(phase.name)?.work;
   const result = await record.recall<Passed>(`${work?.namespace}/verified`);
   if (!work?.tree || !result) return;
-  const current = await desk.look();
+  const current = await workdir.look();
   const [start, end] = [await objects.loadTree(work.base), await objects.loadTree(work.tree)];
   const withheld = diffTrees(start, current).filter(
     ({ path, before, after }) => !before && unreadable.matches(path, after?.kind === 'folder'),
@@ -98,7 +99,7 @@ export async function proposeFromFork(run: Run, phase: Phase): Promise<void> {
   const stage = async (): Promise<Tree> => {
     await saveStagedEdits(run, phase.name, root);
     makeOwnerOnly(join(run.home, '.maiden'));
-    return (await forkWorkspace({ root, origin: desk.origin, objects, litter: project.tools.litter, tree })).tree;
+    return (await forkWorkspace({ root, origin: workdir.origin, objects, litter: project.tools.litter, tree })).tree;
   };
   await propose(run, phase, { key: work.namespace, base: base.hash, result, stage });
 }
@@ -148,10 +149,12 @@ function propose(run: Run, phase: Phase, { key, base, result, stage }: Verified)
 /** A new visit replaces the earlier one's staged copy, which the operator may have edited. */
 async function saveStagedEdits(run: Run, phase: string, root: string): Promise<void> {
   if (!fs.existsSync(root)) return;
-  const { objects, record, project, desk } = run;
+  const { objects, record, project, workdir } = run;
   const work = record.state.phases.get(phase)?.work;
-  const known = work ? await objects.loadTree(record.state.trees.get(work.namespace) ?? work.base) : await desk.look();
-  const copy = await openWorkspace({ root, origin: desk.origin, objects, litter: project.tools.litter, known });
+  const known = work
+    ? await objects.loadTree(record.state.trees.get(work.namespace) ?? work.base)
+    : await workdir.look();
+  const copy = await openWorkspace({ root, origin: workdir.origin, objects, litter: project.tools.litter, known });
   const saved = saveAside(run, 'staged', diffTrees(known, await copy.snapshot('operator')));
   if (saved) await record.emit({ kind: 'workspace_set_aside', phase, saved });
 }

@@ -7,8 +7,8 @@ import { applyChanges } from '../workspace/tree.ts';
 const FOLDER = { kind: 'folder', mode: 0o755 } as const;
 
 /** On workers, members that do not merge work in forks. This puts each where its folder would be, for later phases. */
-export async function graftMembers({ record, objects, desk }: Run, members: readonly Phase[]): Promise<void> {
-  const current = await desk.look();
+export async function graftMembers({ record, objects, workdir }: Run, members: readonly Phase[]): Promise<void> {
+  const current = await workdir.look();
   let tree = current;
   for (const { name, merge } of members) {
     const folder = `${MEMBERS_FOLDER}/${name}`;
@@ -29,5 +29,11 @@ export async function graftMembers({ record, objects, desk }: Run, members: read
   }
   if (tree.hash === current.hash) return;
   await objects.saveTree(tree, current);
-  await record.emit({ kind: 'workspace_adopted', namespace: desk.namespace, tree: tree.hash, changed: 0, paths: [] });
+  await record.emit({
+    kind: 'workspace_adopted',
+    namespace: workdir.namespace,
+    tree: tree.hash,
+    changed: 0,
+    paths: [],
+  });
 }

@@ -37,7 +37,16 @@ async function work(run: Run, phase: Phase, visit: Visit): Promise<Passed | Halt
   if (role.kind === 'orchestrator') {
     const { taskClass, maxSteps } = phase;
     const route = routeFor(run.project.models, taskClass, policyOf(run, phase));
-    const assignment = { key: `${key}/orchestrator`, role, grant, desk: run.desk, task, taskClass, route, maxSteps };
+    const assignment = {
+      key: `${key}/orchestrator`,
+      role,
+      grant,
+      workdir: run.workdir,
+      task,
+      taskClass,
+      route,
+      maxSteps,
+    };
     const ending = await runAgent(run, { ...assignment, attempt: 1 });
     if (ending.kind === 'halt') return ending;
     if (ending.stop === 'declined') throw new Error('Only a worker can decline.');
@@ -46,5 +55,5 @@ async function work(run: Run, phase: Phase, visit: Visit): Promise<Passed | Halt
   const gated = { key, phase, role, grant, task, proofs };
   if (await needsMaidenVoyage(run, phase, visit)) return stageMaidenVoyage(run, gated);
   const place = await placeFor(run, phase, visit);
-  return runGate(run, { ...gated, ...place }).finally(place.desk.close);
+  return runGate(run, { ...gated, ...place }).finally(place.workdir.close);
 }

@@ -2,7 +2,7 @@
 import fs from 'node:fs';
 import { dirname, join, resolve, sep } from 'node:path';
 import type { Toolbox } from '../change/toolbox.ts';
-import type { Desk } from '../change/workdir.ts';
+import type { Workdir } from '../change/workdir.ts';
 import { matchesLegacyHash } from '../compat/workspace-hash.ts';
 import type { LoggedEvent } from '../core/events.ts';
 import { sha256 } from '../core/hash.ts';
@@ -14,7 +14,7 @@ import { diffTrees } from '../workspace/tree.ts';
 export const LEDGER = 'OWNERSHIP.yaml';
 
 type Proposal = LoggedEvent<'maiden_proposed'>;
-type Setting = Toolbox & { readonly home: string; readonly desk: Desk };
+type Setting = Toolbox & { readonly home: string; readonly workdir: Workdir };
 
 export type Inspection =
   | { readonly kind: 'promotable'; readonly tree: Tree; readonly ledger: Buffer; readonly passed: Passed }
@@ -49,23 +49,29 @@ export async function inspectProposal(setting: Setting, proposal: Proposal): Pro
 type Found = Promise<{ tree: Tree; passed: Passed } | Inspection>;
 
 /** Litter is in no tree, so running the tests in either folder changes neither hash. */
-async function inspectNative({ objects, desk, project, record }: Setting, proposal: Proposal, root: string): Found {
+async function inspectNative({ objects, workdir, project, record }: Setting, proposal: Proposal, root: string): Found {
   const [base, tree] = [
     await objects.loadTree(proposal.baseline_sha256),
     await objects.loadTree(proposal.staged_sha256),
   ];
-  const moved = describeDrift(base, await desk.look());
+  const moved = describeDrift(base, await workdir.look());
   if (moved) return spoilt(`the workspace has changed since the work was verified (${moved})`);
-  const copy = await openWorkspace({ root, origin: desk.origin, objects, litter: project.tools.litter, known: tree });
+  const copy = await openWorkspace({
+    root,
+    origin: workdir.origin,
+    objects,
+    litter: project.tools.litter,
+    known: tree,
+  });
   const edited = describeDrift(tree, await copy.snapshot('operator'));
   if (edited) return spoilt(`the staged copy has changed since it was verified (${edited})`);
   const passed = await record.recall<Passed>(proposal.key ?? '');
   return passed ? { tree, passed } : spoilt('its report is not in the record');
 }
 
-async function inspectLegacy({ objects, desk, project, home }: Setting, proposal: Proposal, root: string): Found {
-  await desk.look();
-  if (!matchesLegacyHash(desk.origin, proposal.baseline_sha256, project.tools.litter))
+async function inspectLegacy({ objects, workdir, project, home }: Setting, proposal: Proposal, root: string): Found {
+  await workdir.look();
+  if (!matchesLegacyHash(workdir.origin, proposal.baseline_sha256, project.tools.litter))
     return spoilt('the workspace has changed since the work was verified');
   if (!matchesLegacyHash(root, proposal.staged_sha256, project.tools.litter))
     return spoilt('the staged copy has changed since it was verified');

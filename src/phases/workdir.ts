@@ -2,7 +2,7 @@
 
 import fs from 'node:fs';
 import { join } from 'node:path';
-import { type Desk, folderDesk, forkDesk, MEMBERS_FOLDER } from '../change/workdir.ts';
+import { folderWorkdir, forkWorkdir, MEMBERS_FOLDER, type Workdir } from '../change/workdir.ts';
 import { OperatorError } from '../core/problem.ts';
 import type { Phase } from '../core/workflow.ts';
 import type { Run } from '../workers/run.ts';
@@ -11,7 +11,7 @@ import { mergeMembers } from './group.ts';
 import type { Visit } from './visit.ts';
 
 export interface Place {
-  readonly desk: Desk;
+  readonly workdir: Workdir;
   /** The tree that the phase's changes are counted from. */
   readonly base: string;
 }
@@ -23,16 +23,20 @@ export async function placeFor(run: Run, phase: Phase, visit: Visit): Promise<Pl
     const base = await startWork(run, phase, visit.key, namespace, async () =>
       visit.after === 'merge_conflict'
         ? (await mergeMembers(run, siblings)).tree.hash
-        : (await (run.desk.visible ? run.desk.open().then(({ tree }) => tree) : run.desk.look())).hash,
+        : (await (run.workdir.kind === 'folder' ? run.workdir.open().then(({ tree }) => tree) : run.workdir.look()))
+            .hash,
     );
     const meter = `${MEMBERS_FOLDER}/${phase.name}`;
-    return { desk: forkDesk(run, { namespace, base, origin: run.desk.origin, claims: 'proposed', meter }), base };
+    return {
+      workdir: forkWorkdir(run, { namespace, base, origin: run.workdir.origin, claims: 'proposed', meter }),
+      base,
+    };
   }
-  const desk = phase.parallel === undefined ? run.desk : await memberDesk(run, phase);
+  const workdir = phase.parallel === undefined ? run.workdir : await memberWorkdir(run, phase);
   // A later visit inherits the earlier one's files, so its verifier must see those changes too.
-  const key = `${visit.series}/${desk.namespace}`;
-  const first = await run.record.once(`${key}/first`, async () => (await desk.look()).hash);
-  return { desk, base: await startWork(run, phase, visit.key, desk.namespace, async () => first) };
+  const key = `${visit.series}/${workdir.namespace}`;
+  const first = await run.record.once(`${key}/first`, async () => (await workdir.look()).hash);
+  return { workdir, base: await startWork(run, phase, visit.key, workdir.namespace, async () => first) };
 }
 
 export function startWork(
@@ -50,11 +54,12 @@ export function startWork(
 }
 
 /** It starts empty and lasts across resume. Equal names in two such folders are different files, so nothing is claimed. */
-async function memberDesk(run: Run, { name }: Phase): Promise<Desk> {
+async function memberWorkdir(run: Run, { name }: Phase): Promise<Workdir> {
   const namespace = `${MEMBERS_FOLDER}/${name}`;
-  if (!run.desk.visible) return forkDesk(run, { namespace, base: EMPTY_TREE.hash, origin: run.desk.origin });
-  const root = join(run.desk.origin, namespace);
-  for (const folder of [join(run.desk.origin, MEMBERS_FOLDER), root]) {
+  if (run.workdir.kind === 'fork')
+    return forkWorkdir(run, { namespace, base: EMPTY_TREE.hash, origin: run.workdir.origin });
+  const root = join(run.workdir.origin, namespace);
+  for (const folder of [join(run.workdir.origin, MEMBERS_FOLDER), root]) {
     if (fs.lstatSync(folder, { throwIfNoEntry: false })?.isDirectory() === false) {
       throw new OperatorError(
         'workspace.not_a_folder',
@@ -69,5 +74,5 @@ async function memberDesk(run: Run, { name }: Phase): Promise<Desk> {
     await run.record.emit({ kind: 'workspace_set_aside', phase: name, saved });
   }
   fs.mkdirSync(root, { recursive: true });
-  return folderDesk(run, { namespace, root, claims: 'none' });
+  return folderWorkdir(run, { namespace, root, claims: 'none' });
 }

@@ -30,7 +30,7 @@ interface Hooks extends Pick<Setup, 'deliver'> {
   stop(reason: unknown): void;
 }
 
-export async function conduct(run: Run, { stop, deliver, elsewhere }: Hooks): Promise<Conclusion> {
+export async function executeRun(run: Run, { stop, deliver, elsewhere }: Hooks): Promise<Conclusion> {
   const { record } = run;
   const failures: unknown[] = [];
   const fail = (error: unknown): void => {
@@ -115,7 +115,7 @@ async function start(run: Run, runsCommands: boolean): Promise<[phase: string, h
     unknown_costs: listUnknownCosts(project.models),
   });
   await takeOverWorkspace(run);
-  await run.desk.look();
+  await run.workdir.look();
   const undecided = requireDecisions(run);
   return undecided && ['(resume)', undecided];
 }

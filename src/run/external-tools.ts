@@ -6,7 +6,7 @@ import type { Supervision } from './options.ts';
 import { admitPlugins, readmitPlugins, refusePythonPlugins, requireDistinct } from './plugins.ts';
 import type { Launch, Setup } from './setup.ts';
 
-interface Equipping {
+interface ToolRequest {
   readonly id: string;
   readonly setup: Setup;
   /** Present on a resume. */
@@ -15,15 +15,15 @@ interface Equipping {
   readonly onCluster: boolean;
 }
 
-export interface Equipped {
+export interface ExternalTools {
   readonly setup: Setup;
   readonly receipts: Required<Pick<Launch, 'plugins' | 'servers'>>;
 }
 
-export async function equip(
+export async function addExternalTools(
   supervision: Supervision,
-  { id, setup, record, earlier, onCluster }: Equipping,
-): Promise<Equipped> {
+  { id, setup, record, earlier, onCluster }: ToolRequest,
+): Promise<ExternalTools> {
   const { plugins: names = [] } = supervision;
   const { home, project, workspaceRoot: workspace, checkout } = setup;
   const declared = project.tools.mcpServers;

@@ -1,6 +1,6 @@
 /** Takes a launch through to its outcome in this process, whatever kind of run it is. */
 
-import type { Desk } from '../change/workdir.ts';
+import type { Workdir } from '../change/workdir.ts';
 import { chooseCluster } from '../cluster/choose.ts';
 import type { JobEngine } from '../cluster/cluster.ts';
 import { FORMAT_VERSION, MECHANISM, type RunEvent, TRUST } from '../core/events.ts';
@@ -12,8 +12,8 @@ import type { Recorder } from '../store/recorder.ts';
 import { adaptSetup } from './adapt-models.ts';
 import { openApprover } from './approvals.ts';
 import { listKeys } from './configured-keys.ts';
-import { conduct } from './execute.ts';
-import { equip } from './external-tools.ts';
+import { executeRun } from './execute.ts';
+import { addExternalTools } from './external-tools.ts';
 import { requireNamedTools } from './named-tools.ts';
 import type { RunOutcome, Supervision } from './options.ts';
 import { previewOf } from './preflight.ts';
@@ -34,21 +34,25 @@ export interface Start {
   readonly durable?: boolean;
 }
 
-export async function carryOut(supervision: Supervision, start: Start): Promise<RunOutcome> {
+export async function launchRun(supervision: Supervision, start: Start): Promise<RunOutcome> {
   const { id, launch, opening = [], durable = true } = start;
   const { home, project, release } = start.setup;
   const { cluster, env } = supervision;
   let { record } = start;
   let lease: Lease | undefined;
   let engine: JobEngine | undefined;
-  let desk: Desk | undefined;
+  let workdir: Workdir | undefined;
   try {
     lease = await leaseHome(home);
     const earlier = await record?.recall<Launch>(LAUNCH_KEY);
     const approvalPolicy = supervision.approvalPolicy ?? earlier?.approvalPolicy;
     const { approver, events } = openApprover(project.root, approvalPolicy, supervision);
     const choice = chooseCluster(supervision, earlier, record);
-    const { setup, receipts } = await equip(supervision, { ...start, earlier, onCluster: choice !== undefined });
+    const { setup, receipts } = await addExternalTools(supervision, {
+      ...start,
+      earlier,
+      onCluster: choice !== undefined,
+    });
     requireNamedTools(setup, approver.policy);
     engine = choice && (await cluster?.openEngine(choice));
     record ??= await openRecord(
@@ -64,15 +68,15 @@ export async function carryOut(supervision: Supervision, start: Start): Promise<
     const failure = new AbortController();
     const signal = AbortSignal.any([failure.signal, supervision.signal ?? []].flat());
     const run = wireRun(adaptSetup(setup, supervision), { id, record, goal: launch.goal, env, signal, approver });
-    ({ desk } = run);
+    ({ workdir } = run);
     const leftOut = choice ? await (await import('../cluster/upload.ts')).describeLeftOut(run) : [];
     supervision.onPreview?.(previewOf(run, { ...setup, cautions: [...(setup.cautions ?? []), ...leftOut] }));
     const client = choice && engine && cluster && { run, setup, launch, choice, engine, detaches: cluster.detaches };
     const elsewhere = client && (async () => (await import('../cluster/client.ts')).executeOnCluster(client));
     const hooks = { stop: (reason: unknown) => failure.abort(reason), deliver: setup.deliver, elsewhere };
-    return { runId: id, home, ...(await conduct(run, hooks)) };
+    return { runId: id, home, ...(await executeRun(run, hooks)) };
   } finally {
-    await closeAll([desk?.close, release, lease?.release, engine?.close, record?.close]);
+    await closeAll([workdir?.close, release, lease?.release, engine?.close, record?.close]);
   }
 }
 

@@ -12,7 +12,7 @@ import { hasPassed } from '../phases/visit.ts';
 import { grantFor } from '../policy/authority/grant.ts';
 import { listUnknownCosts } from '../policy/models/budget.ts';
 import { offeredTools } from '../tools/admit.ts';
-import type { Run, Workshop } from '../workers/run.ts';
+import type { Run, RunFiles } from '../workers/run.ts';
 import type { Preview } from './options.ts';
 import type { Setup } from './setup.ts';
 
@@ -47,11 +47,11 @@ export function previewOf(run: Run, { warnings, cautions = [] }: Setup): Preview
   };
 }
 
-function listCautions({ goal, workflow, desk }: Run): string[] {
+function listCautions({ goal, workflow, workdir }: Run): string[] {
   const blank = !goal.trim() && workflow.phases.some(({ task }) => task.includes('{goal}'));
   return [
     ...(blank ? ['The goal is empty, and this workflow uses it. Give one with --goal.'] : []),
-    ...(fs.readdirSync(desk.origin).length === 0 ? ['The workspace is empty.'] : []),
+    ...(fs.readdirSync(workdir.origin).length === 0 ? ['The workspace is empty.'] : []),
   ];
 }
 
@@ -93,8 +93,8 @@ function offersShell(run: Run, phase: Phase): boolean {
  * Notes that this run is the workspace's latest. If another came between, undoing this run's interrupted operation
  * would undo that run's work as well, so the operator decides instead.
  */
-export async function takeOverWorkspace({ id, record, scratch, desk }: Workshop): Promise<void> {
-  if (!desk.visible) return;
+export async function takeOverWorkspace({ id, record, scratch, workdir }: RunFiles): Promise<void> {
+  if (workdir.kind === 'fork') return;
   const marker = join(dirname(scratch), 'latest');
   const latest = fs.existsSync(marker) ? fs.readFileSync(marker, 'utf8') : undefined;
   if (latest === id) return;

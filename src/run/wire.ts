@@ -6,7 +6,7 @@ import { dirname, join } from 'node:path';
 import pLimit from 'p-limit';
 import type { Approver } from '../change/approver.ts';
 import type { Toolbox } from '../change/toolbox.ts';
-import { folderDesk, forkDesk } from '../change/workdir.ts';
+import { folderWorkdir, forkWorkdir } from '../change/workdir.ts';
 import { loadProjectUnreadable } from '../config/ignore-file.ts';
 import { openLedgerFile } from '../config/ledger/file.ts';
 import { OperatorError } from '../core/problem.ts';
@@ -20,7 +20,7 @@ import { isApprovedElsewhere } from '../store/maiden-approvals.ts';
 import { makePrivateFolder, privateFolder, runPlaces } from '../store/places.ts';
 import type { Recorder } from '../store/recorder.ts';
 import { BUILTIN_TOOLS, memoryTools } from '../tools/builtin/all.ts';
-import type { Run, Workshop } from '../workers/run.ts';
+import type { Run, RunFiles } from '../workers/run.ts';
 import { findRepositoryHome } from '../workspace/git/repository.ts';
 import { openObjects } from '../workspace/objects.ts';
 import type { Objects } from '../workspace/workspace.ts';
@@ -41,10 +41,10 @@ interface Session {
   readonly approver?: Approver;
 }
 
-export function wireWorkshop(
+export function wireRunFiles(
   { home, project, workspaceRoot: root, checkout, tools = [] }: Place,
   session: Session,
-): Workshop {
+): RunFiles {
   const { id, record, env, signal, approver = {} } = session;
   const toolbox: Toolbox = {
     record,
@@ -61,10 +61,10 @@ export function wireWorkshop(
     checkout,
     sandbox: admitOnce(env),
   };
-  const desk = checkout
-    ? forkDesk(toolbox, { namespace: 'workspace', origin: root, base: checkout.base })
-    : folderDesk(toolbox, { namespace: 'workspace', root, claims: 'recorded' });
-  return { ...toolbox, id, home, desk };
+  const workdir = checkout
+    ? forkWorkdir(toolbox, { namespace: 'workspace', origin: root, base: checkout.base })
+    : folderWorkdir(toolbox, { namespace: 'workspace', root, claims: 'recorded' });
+  return { ...toolbox, id, home, workdir };
 }
 
 export function wireRun(setup: Setup, session: Session & { readonly goal: string }): Run {
@@ -76,7 +76,7 @@ export function wireRun(setup: Setup, session: Session & { readonly goal: string
     isApprovedElsewhere(setup.home, session.id, fingerprint);
   const memory = setup.checkout ? undefined : memoryOf(setup, session);
   const tools = [...(memory ? memoryTools(memory) : []), ...(setup.tools ?? [])];
-  return { ...wireWorkshop({ ...setup, tools }, session), workflow, goal, protection, egress, memory, wasApproved };
+  return { ...wireRunFiles({ ...setup, tools }, session), workflow, goal, protection, egress, memory, wasApproved };
 }
 
 /** `verify` has a home of its own. The repository's git folder is the user's, and may lie outside the checkout. */

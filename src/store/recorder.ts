@@ -1,10 +1,13 @@
 /** The one writer of a run's record, and the resume primitive. All that it puts under `runs/` passes the sieve. */
+
+import type * as z from 'zod';
 import type { LoggedEvent, RunEvent } from '../core/events.ts';
 import { isHalt } from '../core/halt.ts';
 import { sha256 } from '../core/hash.ts';
 import { mapStrings } from '../core/map-strings.ts';
 import { OperatorError } from '../core/problem.ts';
 import { emptyState, foldEvent, type RunState } from '../core/state.ts';
+import type { StepKey } from '../core/steps.ts';
 import { type Boundary, type BoundaryOptions, openBoundary, SECRETS_ONLY } from './boundary.ts';
 import type { Append, RunStore } from './run-store.ts';
 import type { Head } from './seal.ts';
@@ -14,7 +17,7 @@ const STRUCTURAL =
   /^(kind|key|result|step|namespace|tree|base|identity|fenced|reach|run_id|ref|phases?|agent|proofs?|proposal|staged_workspace|fingerprint|\w*sha256)$/;
 
 export interface Step {
-  readonly key: string;
+  readonly key: StepKey;
   /** Holds an event back until the step ends, to be logged together with its result. */
   emit(event: RunEvent): void;
 }
@@ -34,11 +37,16 @@ export interface Recorder {
   commit(decide: (state: RunState) => readonly RunEvent[]): Promise<void>;
   /**
    * Gives the recorded result for a key, or does the work and records it. A pause is not recorded, so that resume
-   * does the work again. Results must survive JSON. They are kept verbatim and owner-only, outside `runs/`.
+   * does the work again. Results must survive JSON, and are read back through `schema`. They are kept verbatim and owner-only, outside `runs/`.
    */
+  once<T>(key: StepKey, schema: z.ZodType<T>, work: (step: Step) => Promise<NoInfer<T>> | NoInfer<T>): Promise<T>;
   once<T>(key: string, work: (step: Step) => Promise<T> | T): Promise<T>;
+  /** Logs events, unless they were logged under this key before. */
+  emitOnce(key: StepKey, ...events: RunEvent[]): Promise<void>;
   /** Records a result for a key, in place of any earlier one. */
+  put<T>(key: StepKey, schema: z.ZodType<T>, value: NoInfer<T>, events: readonly RunEvent[]): Promise<void>;
   put(key: string, value: unknown, events: readonly RunEvent[]): Promise<void>;
+  recall<T>(key: StepKey, schema: z.ZodType<T>): Promise<T | undefined>;
   recall<T>(key: string): Promise<T | undefined>;
   /** Writes a file for the operator in the run's folder, and gives the hash of what was written. */
   saveArtifact(name: string, content: string): Promise<string>;
@@ -73,20 +81,35 @@ export async function openRecorder(
     });
   }
 
-  async function put(key: string, value: unknown, events: readonly RunEvent[]): Promise<void> {
+  async function write(key: string, value: unknown, events: readonly RunEvent[]): Promise<void> {
     const json = JSON.stringify({ value });
     const hash = sha256(json);
     const keyed = (events.length > 0 ? events : [{ kind: 'step' } as const]).map((event, at, all) => ({
       ...event,
-      key,
+      key: key as StepKey,
       result: at === all.length - 1 ? hash : undefined,
     }));
     await append(() => keyed, { hash, json });
   }
 
-  async function recall<T>(key: string): Promise<T | undefined> {
+  async function recall<T>(key: string, schema?: z.ZodType<T>): Promise<T | undefined> {
     const hash = state.steps.get(key);
-    return hash === undefined ? undefined : JSON.parse(await store.readResult(hash)).value;
+    if (hash === undefined) return undefined;
+    const { value } = JSON.parse(await store.readResult(hash));
+    return schema ? parseResult(key, schema, value) : value;
+  }
+
+  type Work<T> = (step: Step) => Promise<T> | T;
+  async function once<T>(key: string, second: z.ZodType<T> | Work<T>, third?: Work<T>): Promise<T> {
+    const [schema, work] = third ? [second as z.ZodType<T>, third] : [undefined, second as Work<T>];
+    if (state.steps.has(key)) return (await recall(key, schema)) as T;
+    const events: RunEvent[] = [];
+    const made = await work({ key: key as StepKey, emit: (event) => void events.push(event) });
+    // The first run goes on with just what a resume would read.
+    const value = schema ? schema.parse(made) : made;
+    if (isHalt(value) && !value.final) await append(() => events.map((event) => ({ ...event, key: key as StepKey })));
+    else await write(key, value, events);
+    return value;
   }
 
   async function raiseBoundary(options: BoundaryOptions): Promise<void> {
@@ -106,18 +129,15 @@ export async function openRecorder(
     },
     raiseBoundary,
     rereadMap: async (): Promise<void> => raised && raiseBoundary(raised),
-    put,
+    put: (key: string, second: unknown, third: unknown, events?: readonly RunEvent[]): Promise<void> =>
+      events ? write(key, (second as z.ZodType).parse(third), events) : write(key, second, third as RunEvent[]),
+    emitOnce: async (key, ...events): Promise<void> => {
+      if (!state.steps.has(key)) await write(key, undefined, events);
+    },
     recall,
     commit: (decide): Promise<void> => append(() => decide(state)),
     emit: (...events: RunEvent[]): Promise<void> => append(() => events),
-    async once<T>(key: string, work: (step: Step) => Promise<T> | T): Promise<T> {
-      if (state.steps.has(key)) return (await recall<T>(key)) as T;
-      const events: RunEvent[] = [];
-      const value = await work({ key, emit: (event) => void events.push(event) });
-      if (isHalt(value) && !value.final) await append(() => events.map((event) => ({ ...event, key })));
-      else await put(key, value, events);
-      return value;
-    },
+    once,
     async saveArtifact(name: string, content: string): Promise<string> {
       let text = '';
       await append(() => {
@@ -130,4 +150,16 @@ export async function openRecorder(
     head: (): Head => store.head(),
     close: (): Promise<void> => (closing ??= store.close()),
   };
+}
+
+/** A result that does not fit is never taken for a missing one, because its step would then be done again. */
+export function parseResult<T>(key: string, schema: z.ZodType<T>, value: unknown): T {
+  const parsed = schema.safeParse(value);
+  if (parsed.success) return parsed.data;
+  const [{ path = [], message = '' } = {}] = parsed.error.issues;
+  const fault = `${path.join('.')}: ${message}`;
+  throw new OperatorError(
+    'run.unreadable_step',
+    `The recorded step ${key} has a result that this version cannot read (${fault}).`,
+  );
 }

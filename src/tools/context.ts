@@ -33,7 +33,7 @@ export function contextFor(
   { sightings, claimsWanted, checkPlan }: Pick<ToolContext, 'sightings' | 'claimsWanted' | 'checkPlan'>,
   halts: Halt[],
 ): ToolContext {
-  const { toolbox, grant, desk, step, name } = operation;
+  const { toolbox, grant, workdir, step, name } = operation;
   let isUnreadable = (_path: string): boolean => true;
 
   function stop(halt: Halt): Refusal {
@@ -63,14 +63,14 @@ export function contextFor(
     checkPlan,
     emit: step.emit,
     async workspace(): Promise<Workspace> {
-      const workspace = await desk.open();
+      const workspace = await workdir.open();
       isUnreadable = unreadableTest(toolbox, workspace);
       return workspace;
     },
     refuseRead: (path: string): Refusal | undefined => (isUnreadable(path) ? refuseUnreadable(path) : undefined),
     keepRealValues: (text: string, file: () => string): string =>
       keepRealValues(toolbox.record.boundary.sieve, text, file),
-    ownerOf: (path: string): string | null => decideWrite(ledgerAt(toolbox, desk), grant.agent, path).owner,
+    ownerOf: (path: string): string | null => decideWrite(ledgerAt(toolbox, workdir), grant.agent, path).owner,
     execute(run): ReturnType<ToolContext['execute']> {
       const timeoutSeconds = toolbox.project.tools.commandTimeoutSeconds;
       return confine(grant, { run, timeoutSeconds, maxOutputBytes: MAX_COMMAND_OUTPUT_BYTES });

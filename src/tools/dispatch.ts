@@ -7,7 +7,7 @@
 import type { Operation } from '../change/operate.ts';
 import type { Toolbox } from '../change/toolbox.ts';
 import { showArguments, withhold, withRealValues } from '../change/withhold.ts';
-import type { Desk } from '../change/workdir.ts';
+import type { Workdir } from '../change/workdir.ts';
 import { clip } from '../core/clip.ts';
 import type { RunEvent } from '../core/events.ts';
 import type { Halt } from '../core/halt.ts';
@@ -32,7 +32,7 @@ export interface Session extends Pick<ToolContext, 'sightings' | 'claimsWanted'>
   /** What is wrong with a plan, in a phase that takes one. */
   checkPlan?(packets: readonly Packet[], flagged: boolean): Promise<string[]>;
   readonly grant: Grant;
-  readonly desk: Desk;
+  readonly workdir: Workdir;
   readonly step: number;
   readonly consented: boolean;
   /** It has read something that the quarantine flagged. */
@@ -51,8 +51,8 @@ export function dispatch(toolbox: Toolbox, session: Session, key: string, call: 
   return toolbox.record.once(key, async (step): Promise<Dispatched | Halt> => {
     toolbox.signal.throwIfAborted();
     if (toolbox.record.state.containment.secretMet) return secretMetElsewhere();
-    const { grant, desk } = session;
-    const operation = { toolbox, grant, desk, step, name: call.name };
+    const { grant, workdir } = session;
+    const operation = { toolbox, grant, workdir, step, name: call.name };
     const halts: Halt[] = [];
     const result = await run(operation, session, call, halts);
     const ok = result.kind === 'output';

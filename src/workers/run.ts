@@ -1,21 +1,21 @@
 import type { Toolbox } from '../change/toolbox.ts';
-import type { Desk } from '../change/workdir.ts';
+import type { Workdir } from '../change/workdir.ts';
 import type { Workflow } from '../core/workflow.ts';
 import type { Egress } from '../egress/egress.ts';
 import type { Memory } from '../memory/memory.ts';
 import type { Protection } from '../policy/authority/protection.ts';
 
 /** A run's record and files, without its models. It is wired in app/. */
-export interface Workshop extends Toolbox {
+export interface RunFiles extends Toolbox {
   readonly id: string;
   /** The folder that holds `runs/`. */
   readonly home: string;
   /** The real workspace. */
-  readonly desk: Desk;
+  readonly workdir: Workdir;
 }
 
 /** Everything that one process needs to work on one run. */
-export interface Run extends Workshop {
+export interface Run extends RunFiles {
   readonly workflow: Workflow;
   readonly goal: string;
   readonly protection?: Protection;

@@ -10,9 +10,9 @@ import type { RunState } from '../../core/state.ts';
 import { inspectProposal, LEDGER } from '../../phases/proposal.ts';
 import { takeOverWorkspace } from '../../run/preflight.ts';
 import { type RunAddress, withRecord } from '../../run/record.ts';
-import { leaseWorkspace, wireWorkshop } from '../../run/wire.ts';
+import { leaseWorkspace, wireRunFiles } from '../../run/wire.ts';
 import type { Recorder } from '../../store/recorder.ts';
-import type { Workshop } from '../../workers/run.ts';
+import type { RunFiles } from '../../workers/run.ts';
 import { applyChanges } from '../../workspace/tree.ts';
 import { requireProject } from '../project/validate.ts';
 
@@ -27,7 +27,7 @@ export function approveMaiden(address: MaidenAddress): Promise<'approved' | 'alr
     if (state.phases.get(phase)?.status === 'passed' && state.authority.approvedPhases.has(phase))
       return 'already_approved';
     const proposal = requireProposal(state, address);
-    return withWorkshop(address, record, async (shop) => {
+    return withRunFiles(address, record, async (shop) => {
       const found = await inspectProposal(shop, proposal);
       if (found.kind === 'spoilt') {
         const advice = 'Undo that change and approve again, or resume to do the phase afresh.';
@@ -35,14 +35,14 @@ export function approveMaiden(address: MaidenAddress): Promise<'approved' | 'alr
           next: `harnessie resume ${id}`,
         });
       }
-      const workspace = await shop.desk.open();
+      const workspace = await shop.workdir.open();
       const shared = workspace.sharedPaths.map((path) => ({ path, after: workspace.tree.get(path) }));
       const tree = applyChanges(found.tree, shared);
       await record.once(`${phase}/approval-${proposal.seq}`, async (step) => {
         const known = shop.ledger?.current().claims;
         // 1.1 recorded no base, and `diff` needs one.
         if (!proposal.native) step.emit({ kind: 'work_start', phase, namespace: step.key, base: workspace.tree.hash });
-        await land(shop, shop.desk, step, { phases: [phase], tree, namespaces: [] });
+        await land(shop, shop.workdir, step, { phases: [phase], tree, namespaces: [] });
         const file = join(shop.project.root, LEDGER);
         if (found.ledger.length > 0) replaceFile(fs.existsSync(file) ? fs.realpathSync(file) : file, found.ledger);
         const { phase_type, fingerprint, staged_sha256 } = proposal;
@@ -72,16 +72,16 @@ export function approveMaiden(address: MaidenAddress): Promise<'approved' | 'alr
   });
 }
 
-async function withWorkshop<T>(
+async function withRunFiles<T>(
   { root, runId: id }: MaidenAddress,
   record: Recorder,
-  work: (shop: Workshop) => Promise<T>,
+  work: (shop: RunFiles) => Promise<T>,
 ): Promise<T> {
   const { project } = requireProject(root);
   const lease = await leaseWorkspace(project.root);
   try {
     const signal = new AbortController().signal;
-    const shop = wireWorkshop(
+    const shop = wireRunFiles(
       { home: project.root, project, workspaceRoot: lease.root },
       { id, record, env: {}, signal },
     );
@@ -98,7 +98,7 @@ export function rejectMaiden(address: MaidenAddress & { readonly feedback: strin
   return withRecord(address, async (record) => {
     const { phase_type, fingerprint } = requireProposal(record.state, address);
     // An approval that was killed has left part of the work in the workspace. Opening it undoes that.
-    if (record.state.operations.has('workspace')) await withWorkshop(address, record, (shop) => shop.desk.open());
+    if (record.state.operations.has('workspace')) await withRunFiles(address, record, (shop) => shop.workdir.open());
     const rejected = halt('rejected', {
       summary: 'you rejected its staged work',
       evidence: feedback,

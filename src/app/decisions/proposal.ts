@@ -12,7 +12,7 @@ import { isStandalone, standaloneKey, wasMade } from '../../reports/inbox-items.
 import { openApprover } from '../../run/approvals.ts';
 import type { RunAddress } from '../../run/record.ts';
 import { LAUNCH_KEY, type Launch } from '../../run/setup.ts';
-import { leaseWorkspace, wireWorkshop } from '../../run/wire.ts';
+import { leaseWorkspace, wireRunFiles } from '../../run/wire.ts';
 import type { Recorder } from '../../store/recorder.ts';
 import { proposalKey, SHOWN_ARGUMENT_CHARACTERS } from '../../tools/approve.ts';
 import { memoryTools } from '../../tools/builtin/all.ts';
@@ -101,12 +101,12 @@ async function makeCall(
       parallelPhases: [phase],
       sieve: () => record.boundary.sieve,
     };
-    const shop = wireWorkshop(
+    const shop = wireRunFiles(
       { home: project.root, project, workspaceRoot: lease.root, tools: memoryTools(memory) },
       { id: answer.runId, record, env: {}, signal: new AbortController().signal, approver },
     );
     if (!proposal.approved) await logAnswer(record, answer, proposal, 'The harness makes it, so do not repeat it.');
-    const session = { desk: shop.desk, step: 0, consented: true, flagged: false, sightings: new Map() };
+    const session = { workdir: shop.workdir, step: 0, consented: true, flagged: false, sightings: new Map() };
     const result = await dispatch(
       shop,
       { ...session, grant: grantOf(record, proposal) },

@@ -7,7 +7,7 @@ import { OperatorError } from '../../core/problem.ts';
 import { newRunId } from '../../core/reference.ts';
 import { namePaths } from '../../reports/notes.ts';
 import { builtinProject } from '../../run/builtin-project.ts';
-import { carryOut } from '../../run/launch.ts';
+import { launchRun } from '../../run/launch.ts';
 import type { ResumeOptions, RunOutcome, Supervision } from '../../run/options.ts';
 import type { Setup } from '../../run/setup.ts';
 import { objectsOf } from '../../run/wire.ts';
@@ -66,7 +66,7 @@ export async function doGoal(
   const setup = await setUp(home, id, launch, resolved);
   const cautions = [...(setup.cautions ?? []), ...describeLeftBehind(behind)];
   const start = { id, launch, setup: { ...setup, cautions }, opening: [describeOpening(launch, behind)] };
-  return holdingStart(home, id, launch, () => carryOut(supervision, start));
+  return holdingStart(home, id, launch, () => launchRun(supervision, start));
 }
 
 /** Until the branch holds the starting commit, a ref of the run's own does, so that no `git gc` can take it. */
@@ -123,7 +123,7 @@ export async function resumeGoal(options: ResumeOptions, record: Recorder, earli
   const { maxParallel = earlier.maxParallel } = options;
   const launch = { ...earlier, goal, models, modelSource: resolved.source, maxParallel };
   const setup = await setUp(home, id, launch, resolved);
-  return holdingStart(home, id, launch, () => carryOut(options, { id, launch, setup, record }));
+  return holdingStart(home, id, launch, () => launchRun(options, { id, launch, setup, record }));
 }
 
 function requireGoal(goal: string): void {

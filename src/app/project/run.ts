@@ -1,7 +1,7 @@
 /** Starting and resuming a project's workflow. */
 import { OperatorError } from '../../core/problem.ts';
 import { newRunId } from '../../core/reference.ts';
-import { carryOut } from '../../run/launch.ts';
+import { launchRun } from '../../run/launch.ts';
 import type { ResumeOptions, RunOptions, RunOutcome } from '../../run/options.ts';
 import { withRecord } from '../../run/record.ts';
 import { LAUNCH_KEY, type Launch, type Setup } from '../../run/setup.ts';
@@ -16,7 +16,7 @@ interface WorkflowLaunch extends Launch {
 export async function runWorkflow(options: RunOptions): Promise<RunOutcome> {
   const setup = await setUpProject(options.root, options.workflow);
   const launch: WorkflowLaunch = { workflow: setup.workflow.path, goal: options.goal, scripted: options.scripted };
-  return carryOut(options, { id: newRunId(), launch, setup });
+  return launchRun(options, { id: newRunId(), launch, setup });
 }
 
 export function resumeRun(options: ResumeOptions): Promise<RunOutcome> {
@@ -51,7 +51,7 @@ export function resumeRun(options: ResumeOptions): Promise<RunOutcome> {
     const setup = await setUpProject(options.root, workflow);
     const goal = options.goal ?? earlier?.goal ?? '';
     const launch: WorkflowLaunch = { workflow: setup.workflow.path, goal, scripted };
-    return carryOut(options, { id, launch, setup, record });
+    return launchRun(options, { id, launch, setup, record });
   });
 }
 

@@ -1,6 +1,6 @@
 /** The checks, then the verifier. Only a failed check or an unmet claim fails: any other trouble is "cannot verify". */
 
-import { type Desk, forkDesk } from '../../change/workdir.ts';
+import { forkWorkdir, type Workdir } from '../../change/workdir.ts';
 import { type Halt, isHalt } from '../../core/halt.ts';
 import type { Verdict } from '../../core/verdict.ts';
 import type { Check, Phase } from '../../core/workflow.ts';
@@ -27,10 +27,10 @@ export async function judgeSubject(run: Run, trial: Trial): Promise<Findings> {
   const { subject, checks } = trial;
   const unconfined = await requireSandbox(run);
   if (unconfined) return toFindings(trial, stoppedBy(unconfined));
-  const checked = await runChecks(run, trial, run.desk, checks);
+  const checked = await runChecks(run, trial, run.workdir, checks);
   const baseChecks = subject.base ? checks.map((check) => ({ ...check, name: `base-${check.name}` })) : [];
-  const baseDesk = forkDesk(run, { namespace: 'base', origin: trial.workspace, base: subject.base?.tree ?? '' });
-  const onBase = await runChecks(run, trial, baseDesk, baseChecks);
+  const baseWorkdir = forkWorkdir(run, { namespace: 'base', origin: trial.workspace, base: subject.base?.tree ?? '' });
+  const onBase = await runChecks(run, trial, baseWorkdir, baseChecks);
   return toFindings(trial, {
     ...(await conclude(run, trial, checked)),
     checks: toRows(checks, checked),
@@ -57,11 +57,16 @@ function some(paths: readonly string[]): string {
   return paths.slice(0, 20).join(', ') + (paths.length > 20 ? ` and ${paths.length - 20} more` : '');
 }
 
-async function runChecks(run: Run, { phase, subject }: Trial, desk: Desk, checks: readonly Check[]): Promise<Checked> {
+async function runChecks(
+  run: Run,
+  { phase, subject }: Trial,
+  workdir: Workdir,
+  checks: readonly Check[],
+): Promise<Checked> {
   const job = {
-    key: desk.namespace,
+    key: workdir.namespace,
     grant: grantFor(run, roleNamed(run, phase.agent), phase),
-    desk,
+    workdir,
     attempt: 1,
     proofFor: (name: string): string => `proofs/check-${name}-attempt1.txt`,
     added: async (): Promise<string> =>

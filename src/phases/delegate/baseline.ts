@@ -1,6 +1,6 @@
 /** The operator's checks on the old code: before any work, and again with only the new tests added. */
 
-import { forkDesk } from '../../change/workdir.ts';
+import { forkWorkdir } from '../../change/workdir.ts';
 import type { Halt } from '../../core/halt.ts';
 import type { Phase } from '../../core/workflow.ts';
 import type { CheckResult } from '../../gate/checks.ts';
@@ -35,9 +35,9 @@ function checkCopy(
   label: string,
   base: string,
 ): Promise<CheckResult[] | Halt> {
-  const desk = forkDesk(run, { namespace: `${key}/${label}`, base, origin: run.desk.origin });
-  const work = { phase, grant: { ...checkingGrant(run, phase), limits: {} }, desk, task: '', base, proofs };
-  return runChecks(run, work, { key: `${key}/${label}`, attempt: 0 }, label).finally(desk.close);
+  const workdir = forkWorkdir(run, { namespace: `${key}/${label}`, base, origin: run.workdir.origin });
+  const work = { phase, grant: { ...checkingGrant(run, phase), limits: {} }, workdir, task: '', base, proofs };
+  return runChecks(run, work, { key: `${key}/${label}`, attempt: 0 }, label).finally(workdir.close);
 }
 
 /** Gives the failure, if the checks fail. A missing runner halts here, before anything is spent. */

@@ -53,7 +53,13 @@ export async function runDelegated(
 }
 
 async function delegate(run: Run, phase: Phase, delegation: Delegation, visit: Visit): Promise<Passed | Halt | Split> {
-  const base = await startWork(run, phase, visit.key, `${visit.key}/merged`, async () => (await run.desk.look()).hash);
+  const base = await startWork(
+    run,
+    phase,
+    visit.key,
+    `${visit.key}/merged`,
+    async () => (await run.workdir.look()).hash,
+  );
   const baseline = await runBaseline(run, phase, visit, base);
   if (isHalt(baseline)) return baseline;
   const job = { phase, delegation, visit, task: renderTask(run, phase), base, failingBaseline: baseline.failure };

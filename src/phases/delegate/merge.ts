@@ -1,6 +1,6 @@
 import { type Halt, halt } from '../../core/halt.ts';
 import { changesBetween } from '../../gate/work-diff.ts';
-import type { Workshop } from '../../workers/run.ts';
+import type { RunFiles } from '../../workers/run.ts';
 import { mergeTrees } from '../../workspace/merge.ts';
 import { revertPaths } from '../../workspace/tree.ts';
 
@@ -24,7 +24,7 @@ export interface Merged<P> {
 
 /** Applies each packet's own changes to `start`, in order and three-way. One that conflicts is left out, with those that need it. */
 export async function mergePackets<P extends Mergeable>(
-  { objects }: Workshop,
+  { objects }: RunFiles,
   start: string,
   packets: readonly P[],
 ): Promise<Merged<P>> {
@@ -67,7 +67,7 @@ export function conflictHalt(conflicts: readonly Conflict[]): Halt {
 }
 
 /** The judged tree without the files that only its checks made, such as a test report. */
-export async function withoutByProducts(shop: Workshop, submitted: string, judged: string): Promise<string> {
+export async function withoutByProducts(shop: RunFiles, submitted: string, judged: string): Promise<string> {
   const made = (await changesBetween(shop, submitted, judged)).filter(({ before }) => !before).map(({ path }) => path);
   if (made.length === 0) return judged;
   const { objects } = shop;

@@ -1,7 +1,7 @@
 /** Parts that pass alone can fail together, so the operator's gate judges the merged tree. Only then does it land. */
 
 import { land } from '../../change/land.ts';
-import { forkDesk } from '../../change/workdir.ts';
+import { forkWorkdir } from '../../change/workdir.ts';
 import { type Halt, pause } from '../../core/halt.ts';
 import type { Part } from '../../core/plan.ts';
 import { judgeWork, recordVerdict } from '../../gate/judge.ts';
@@ -39,7 +39,7 @@ export async function gateAndLand(
     if (outdated === MAX_PASSES) return keepsChanging();
     const key = `${planKeyOf(job, plan)}/gate-${pass}`;
     const candidate = await record.once(`${key}/merge`, async () => {
-      const { hash: current } = await run.desk.look();
+      const { hash: current } = await run.workdir.look();
       const { tree, merged, conflicts } = await mergePackets(run, current, kept);
       if (conflicts.length === 0)
         return { kind: 'merged', current, tree, trees: merged.map(([, after]) => after) } as const;
@@ -47,13 +47,26 @@ export async function gateAndLand(
     });
     if (candidate.kind === 'halt') return candidate;
     const { current, tree: submitted } = candidate;
-    const desk = forkDesk(run, { namespace: key, base: submitted, origin: run.desk.origin, meter: run.desk.meter });
+    const workdir = forkWorkdir(run, {
+      namespace: key,
+      base: submitted,
+      origin: run.workdir.origin,
+      meter: run.workdir.meter,
+    });
     const proofs = `${visit.proofs}${pass > 1 ? `/after-edit-${pass - 1}` : ''}`;
-    const work = { phase, grant, desk, task, base: current, proofs, claims: listed.length > 0 ? listed : [GOAL_CLAIM] };
+    const work = {
+      phase,
+      grant,
+      workdir,
+      task,
+      base: current,
+      proofs,
+      claims: listed.length > 0 ? listed : [GOAL_CLAIM],
+    };
     // Asking again about the very tree that was found wanting could only win a pass by chance.
     const refusedKey = `${visit.key}/unmet-${submitted}`;
     const refused = await record.recall<Judgment>(refusedKey);
-    const judgment = refused ?? (await judgeWork(run, work, { key, attempt: plan, report }).finally(desk.close));
+    const judgment = refused ?? (await judgeWork(run, work, { key, attempt: plan, report }).finally(workdir.close));
     if (judgment.kind === 'halt') return judgment;
     if (judgment.verdict && judgeVerdict(judgment.verdict, work.claims.length).outcome === 'unmet')
       await record.once(refusedKey, () => judgment);
@@ -81,14 +94,14 @@ export async function gateAndLand(
         tree,
       });
     const landed = await record.once(`${key}/land`, async (step) => {
-      if ((await run.desk.look()).hash !== current) {
+      if ((await run.workdir.look()).hash !== current) {
         outdated++;
         return false;
       }
       const taken = findTakenBack(run, grant.agent, await changesBetween(run, current, tree));
       if (taken.length > 0) return heldBack(job, `Now in your lane: ${taken.slice(0, 50).join(', ')}`);
       const namespaces = kept.map(({ namespace }) => namespace);
-      await land(run, run.desk, step, { phases: [phase.name], tree: await run.objects.loadTree(tree), namespaces });
+      await land(run, run.workdir, step, { phases: [phase.name], tree: await run.objects.loadTree(tree), namespaces });
       return true;
     });
     if (!landed) continue;

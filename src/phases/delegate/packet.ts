@@ -1,6 +1,6 @@
 /** One packet: an offer to its own worker, in its own fork, behind its own gate. */
 
-import { forkDesk } from '../../change/workdir.ts';
+import { forkWorkdir } from '../../change/workdir.ts';
 import type { Assurance } from '../../core/events.ts';
 import type { Halt } from '../../core/halt.ts';
 import type { Packet } from '../../core/plan.ts';
@@ -92,19 +92,25 @@ async function attempt(run: Run, phase: Phase, place: Place): Promise<PassedPack
   const needed = [...plan.earlier, ...ancestors].filter((each) => packet.needs.includes(each.packet.id));
   const checks = packet.checks.map((command, at) => ({ name: String(at + 1), command }));
   const gate = { ...phase.gate, checks, criteria: 'The acceptance list of the packet.', memoryLint: false };
-  const claims = run.desk.claims === 'none' ? 'none' : 'proposed';
-  const desk = forkDesk(run, { namespace: key, base, origin: run.desk.origin, claims, meter: run.desk.meter });
+  const claims = run.workdir.claims === 'none' ? 'none' : 'proposed';
+  const workdir = forkWorkdir(run, {
+    namespace: key,
+    base,
+    origin: run.workdir.origin,
+    claims,
+    meter: run.workdir.meter,
+  });
   const result = await runGate(run, {
     key,
     phase: { ...phase, taskClass: phase.delegation?.workerClass, gate },
     role,
     grant: narrowTo(grantFor(run, role, phase), packet),
-    desk,
+    workdir,
     task: packetBrief(plan.goal, packet, needed),
     claims: packet.acceptance,
     base,
     proofs: `${plan.proofs}/${packet.id}`,
-  }).finally(desk.close);
+  }).finally(workdir.close);
   if (result.kind === 'halt') return result;
   const { report, assurance, submitted = base } = result;
   const tree = await withoutByProducts(run, submitted, assurance?.tree ?? base);

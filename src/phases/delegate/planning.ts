@@ -1,7 +1,7 @@
 /** Gets a plan from the orchestrator, and holds it for the operator when the phase asks for that. */
 
 import { rulesAt } from '../../change/rules.ts';
-import { forkDesk } from '../../change/workdir.ts';
+import { forkWorkdir } from '../../change/workdir.ts';
 import { type Halt, halt, pause } from '../../core/halt.ts';
 import { canonicalJson } from '../../core/hash.ts';
 import type { Packet } from '../../core/plan.ts';
@@ -53,11 +53,11 @@ export function makePlan(
   return run.record.once(key, async (step) => {
     const role = roleNamed(run, phase.agent);
     const grant = grantFor(run, role, phase);
-    const desk = forkDesk(run, {
+    const workdir = forkWorkdir(run, {
       namespace: `${key}/orchestrator`,
       base: tree,
-      origin: run.desk.origin,
-      claims: run.desk.claims,
+      origin: run.workdir.origin,
+      claims: run.workdir.claims,
     });
     const grants = delegation.workers.map((name) => grantFor(run, roleNamed(run, name), phase));
     const passed = new Set(kept.map(({ packet }) => packet.id));
@@ -66,24 +66,24 @@ export function makePlan(
       key: `${key}/orchestrator`,
       role,
       grant,
-      desk,
+      workdir,
       task: planningBrief({ ...job, protects, kept, setback, unfinished }),
       taskClass: phase.taskClass,
       route: routeFor(run.project.models, phase.taskClass),
       attempt: number,
       maxSteps: phase.maxSteps,
       async checkPlan(packets, flagged): Promise<string[]> {
-        const workspace = await desk.open();
+        const workspace = await workdir.open();
         return checkPlan(packets, {
           maxPackets: delegation.maxPackets,
           grants,
-          rules: rulesAt(run, desk, workspace),
+          rules: rulesAt(run, workdir, workspace),
           isFolder: (path) => workspace.tree.get(path)?.kind === 'folder',
           passed,
           flagged,
         });
       },
-    }).finally(desk.close);
+    }).finally(workdir.close);
     if (ending.kind === 'halt') return ending;
     if (ending.stop !== 'complete' && ending.stop !== 'declined') return stoppedByModel(ending);
     if (ending.stop === 'declined' || !ending.packets) {

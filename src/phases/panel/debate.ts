@@ -123,7 +123,7 @@ function askSeat(run: Run, phase: Phase, seat: Seat, key: string, task: string):
     key,
     role,
     grant,
-    desk: run.desk,
+    workdir: run.workdir,
     task,
     taskClass,
     route,

@@ -57,7 +57,7 @@ export function confine(models: Models, { ladder }: CascadePolicy, route: Route)
 export interface Course {
   readonly phases: readonly Phase[];
   readonly cascade: Cascade;
-  /** Its agent has a desk and a shell, unlike an orchestrator or a panel. */
+  /** Its agent has a workdir and a shell, unlike an orchestrator or a panel. */
   works(phase: Phase): boolean;
   hasStarted(phase: Phase): boolean;
 }

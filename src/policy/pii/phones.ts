@@ -7,7 +7,7 @@ const afterPhoneWord = afterKeyword(
 );
 /** Words that code uses too, so they count only before a number written in groups. */
 const afterCallingWord = afterKeyword(
-  'call(?:s|ed|ing)?|dial(?:l?ed)?|ring|reach(?:ed|able)?|contact|answer(?:s|ing)?|text(?:ed)? (?:me|us|to)|messages?|voicemail|desk|office|home|work|(?:my|his|her|your|our|their) number',
+  'call(?:s|ed|ing)?|dial(?:l?ed)?|ring|reach(?:ed|able)?|contact|answer(?:s|ing)?|text(?:ed)? (?:me|us|to)|messages?|voicemail|workdir|office|home|work|(?:my|his|her|your|our|their) number',
   4,
 );
 const afterCallMe = afterKeyword(
@@ -15,7 +15,7 @@ const afterCallMe = afterKeyword(
   3,
 );
 const LABEL_AFTER = /^[ \t]?[-(]? ?(?:office|fax|mobile|cell|home|work|phone|tel)\b/i;
-const LABEL_BEFORE = /\b(?:desk|office|home|work|direct|contact):\s*$/i;
+const LABEL_BEFORE = /\b(?:workdir|office|home|work|direct|contact):\s*$/i;
 const CITATION = /^\((?:19|20)\d\d\)/;
 const DATE = /^(?:(?:19|20)\d\d([-./ ])[01]?\d\1[0-3]?\d|[0-3]?\d([-./])[0-3]?\d\2(?:19|20)\d\d)(?!\d)/;
 const DECIMAL = /^\+?\d+\.\d+$/;

@@ -1,4 +1,4 @@
-import type { Desk } from '../../change/workdir.ts';
+import type { Workdir } from '../../change/workdir.ts';
 import type { Route } from '../../core/model.ts';
 import type { Role } from '../../core/project.ts';
 import type { Grant } from '../../policy/authority/grant.ts';
@@ -9,7 +9,7 @@ export interface Assignment extends Pick<Session, 'claimsWanted' | 'checkPlan'> 
   readonly key: string;
   readonly role: Role;
   readonly grant: Grant;
-  readonly desk: Desk;
+  readonly workdir: Workdir;
   /** What others wrote must be fenced in it. */
   readonly task: string;
   readonly taskClass: string | undefined;

@@ -111,13 +111,13 @@ async function answerCalls(
 ): Promise<ToolReply[] | Ending | Halt> {
   if (turn.stop !== 'tool_use')
     return turn.calls.map(() => ({ ok: false, content: 'Not run: the reply was cut short.' }));
-  const { key, grant, desk, claimsWanted, checkPlan } = assignment;
+  const { key, grant, workdir, claimsWanted, checkPlan } = assignment;
   const { steps: step, sightings } = progress;
   const replies: ToolReply[] = [];
   for (const [at, call] of turn.calls.entries()) {
     const session = {
       grant,
-      desk,
+      workdir,
       step,
       sightings,
       claimsWanted,

@@ -23,7 +23,7 @@ export interface Carried {
 }
 
 /** Every path in it is relative to the outermost checkout. */
-export interface Harvest {
+export interface Collected {
   readonly objects: Objects;
   /** Only paths below this prefix are read. */
   readonly within: string;
@@ -57,44 +57,44 @@ interface Uncommitted {
   readonly privateEdits: readonly string[];
 }
 
-export async function gather(harvest: Harvest, source: Source): Promise<Uncommitted> {
+export async function gather(collected: Collected, source: Source): Promise<Uncommitted> {
   const { git, status, prefix, carry } = source;
-  const isWithin = (path: string): boolean => (prefix + path).startsWith(harvest.within);
-  const sorted = sortUntracked(git.root, status, (path, isFolder) => harvest.isUnreadable(prefix + path, isFolder));
-  for (const path of sorted.leftOut) harvest.leftOut.push(prefix + path);
+  const isWithin = (path: string): boolean => (prefix + path).startsWith(collected.within);
+  const sorted = sortUntracked(git.root, status, (path, isFolder) => collected.isUnreadable(prefix + path, isFolder));
+  for (const path of sorted.leftOut) collected.leftOut.push(prefix + path);
   for (const path of ['.git', ...sorted.dependency]) {
     const isLink = lookAt(`${git.root}/${path}`)?.isSymbolicLink();
-    if (isLink) lend(harvest, git.root, prefix, path);
-    else harvest.lent.set(prefix + path, { kind: 'shared' });
+    if (isLink) lend(collected, git.root, prefix, path);
+    else collected.lent.set(prefix + path, { kind: 'shared' });
   }
-  for (const path of sorted.product) lend(harvest, git.root, prefix, path);
+  for (const path of sorted.product) lend(collected, git.root, prefix, path);
 
   const committed = await listCommit(git, source.commit);
   const work = new Map<string, string | undefined>();
   const privateEdits: string[] = [];
   for (const [path, mode] of status.changed) {
     if (!isWithin(path)) continue;
-    const isPrivate = isCredentialFile(path) || harvest.isUnreadable(prefix + path, false);
+    const isPrivate = isCredentialFile(path) || collected.isUnreadable(prefix + path, false);
     // Staging a new file is how the operator brings one in.
     const isEdit = mode !== GIT_MODE.absent && (committed.has(path) || status.unstaged.has(path));
     if (isPrivate && isEdit) privateEdits.push(path);
     else work.set(path, mode);
   }
   for (const path of sorted.source.filter(isWithin)) work.set(path, undefined);
-  await takeCommitted(harvest, source, committed, new Set(carry ? work.keys() : []));
+  await takeCommitted(collected, source, committed, new Set(carry ? work.keys() : []));
   const carried: Carried[] = [];
-  for (const [path, mode] of carry ? work : []) carried.push(...(await takeUncommitted(harvest, source, path, mode)));
+  for (const [path, mode] of carry ? work : []) carried.push(...(await takeUncommitted(collected, source, path, mode)));
 
   const seen = [...status.index.keys(), ...sorted.unknown, ...sorted.leftOut];
-  harvest.rules.push(await readIgnoreRules(git, prefix, await readIgnoreFiles(harvest, source, seen)));
-  const unreadable = status.untracked.filter((path) => harvest.isUnreadable(prefix + path, false));
+  collected.rules.push(await readIgnoreRules(git, prefix, await readIgnoreFiles(collected, source, seen)));
+  const unreadable = status.untracked.filter((path) => collected.isUnreadable(prefix + path, false));
   const untracked = [...sorted.unknown, ...unreadable].filter(isWithin);
   return { work: [...work.keys()].sort(), carried, untracked: untracked.sort(), privateEdits };
 }
 
 /** A sparse checkout has some of them only in git. */
 async function readIgnoreFiles(
-  { files, objects }: Harvest,
+  { files, objects }: Collected,
   { git, prefix }: Source,
   paths: readonly string[],
 ): Promise<Map<string, Buffer>> {
@@ -108,18 +108,18 @@ async function readIgnoreFiles(
 }
 
 /** Takes a path from the disk with all that it holds, but does not enter a `.git` or a dependency folder. */
-export function lend(harvest: Harvest, root: string, prefix: string, top: string): void {
-  const paths = (prefix + top).startsWith(harvest.within) ? [top] : [];
+export function lend(collected: Collected, root: string, prefix: string, top: string): void {
+  const paths = (prefix + top).startsWith(collected.within) ? [top] : [];
   for (const path of paths) {
-    const entry = readEntry(harvest.objects, root, path);
-    if (!entry || harvest.lent.get(prefix + path)?.kind === 'shared') continue;
-    harvest.lent.set(prefix + path, entry);
+    const entry = readEntry(collected.objects, root, path);
+    if (!entry || collected.lent.get(prefix + path)?.kind === 'shared') continue;
+    collected.lent.set(prefix + path, entry);
     if (entry.kind === 'folder') for (const name of listNames(`${root}/${path}`)) paths.push(`${path}/${name}`);
   }
 }
 
 async function takeCommitted(
-  harvest: Harvest,
+  collected: Collected,
   source: Source,
   committed: ReadonlyMap<string, Stored>,
   replaced: ReadonlySet<string>,
@@ -127,15 +127,15 @@ async function takeCommitted(
   const { git, status, prefix, commit } = source;
   const fromGit: string[] = [];
   for (const [path, { mode, id }] of committed) {
-    if (replaced.has(path) || !(prefix + path).startsWith(harvest.within)) continue;
+    if (replaced.has(path) || !(prefix + path).startsWith(collected.within)) continue;
     const indexed = status.index.get(path);
     const isWatched = indexed?.id === id && indexed.mode === mode && !indexed.unwatched;
     const isClean = isWatched && !status.changed.has(path) && !status.conflicts.has(path);
-    if (!path.isWellFormed()) harvest.leftOut.push(prefix + path);
-    else if (mode === GIT_MODE.submodule) await takeNested(harvest, source, path, id);
+    if (!path.isWellFormed()) collected.leftOut.push(prefix + path);
+    else if (mode === GIT_MODE.submodule) await takeNested(collected, source, path, id);
     else {
-      const entry = isClean ? readEntry(harvest.objects, git.root, path) : undefined;
-      if (entry) harvest.files.set(prefix + path, entry);
+      const entry = isClean ? readEntry(collected.objects, git.root, path) : undefined;
+      if (entry) collected.files.set(prefix + path, entry);
       else fromGit.push(path);
     }
   }
@@ -144,11 +144,11 @@ async function takeCommitted(
   await withScratch(git, commit, async (scratch) => {
     await scratch.run(['checkout-index', '-z', '--stdin'], fromRecords(fromGit));
     for (const path of fromGit) {
-      const entry = readEntry(harvest.objects, scratch.root, path);
-      if (entry) harvest.files.set(prefix + path, entry);
+      const entry = readEntry(collected.objects, scratch.root, path);
+      if (entry) collected.files.set(prefix + path, entry);
       // Edits that the user told git to overlook are private, so they neither reach an agent nor a commit.
-      const local = status.index.get(path)?.unwatched ? readEntry(harvest.objects, git.root, path) : undefined;
-      if (local && !sameContent(local, entry)) harvest.leftOut.push(prefix + path);
+      const local = status.index.get(path)?.unwatched ? readEntry(collected.objects, git.root, path) : undefined;
+      if (local && !sameContent(local, entry)) collected.leftOut.push(prefix + path);
     }
   });
 }
@@ -162,30 +162,30 @@ async function requireFetched(git: Git, commit: string): Promise<void> {
   throw new OperatorError('git.partial', message, { next: `git diff --shortstat ${empty} ${commit}` });
 }
 
-async function takeUncommitted(harvest: Harvest, source: Source, path: string, mode?: string): Promise<Carried[]> {
+async function takeUncommitted(collected: Collected, source: Source, path: string, mode?: string): Promise<Carried[]> {
   const { root } = source.git;
   if (mode === GIT_MODE.absent && path.isWellFormed()) return [{ path, mode }];
   if (mode === GIT_MODE.submodule) {
     const isCheckedOut = lookAt(`${root}/${path}/.git`) !== undefined;
     const commit = isCheckedOut ? await findCommit(`${root}/${path}`, 'HEAD') : source.status.index.get(path)?.id;
-    if (commit) await takeNested(harvest, source, path, commit);
+    if (commit) await takeNested(collected, source, path, commit);
     return commit ? [{ path, mode, commit }] : [];
   }
-  const entry = readEntry(harvest.objects, root, path);
+  const entry = readEntry(collected.objects, root, path);
   if (entry?.kind !== 'file' && entry?.kind !== 'link') {
-    harvest.leftOut.push(path);
+    collected.leftOut.push(path);
     return [];
   }
-  harvest.files.set(path, entry);
+  collected.files.set(path, entry);
   return [{ path, mode: mode ?? (entry.kind === 'file' && entry.mode & 0o100 ? GIT_MODE.program : GIT_MODE.file) }];
 }
 
 /** No commit of the outer repository can hold work done in here, so that work is left out and named. */
-async function takeNested(harvest: Harvest, outer: Source, path: string, commit: string): Promise<void> {
+async function takeNested(collected: Collected, outer: Source, path: string, commit: string): Promise<void> {
   const root = `${outer.git.root}/${path}`;
   const name = outer.prefix + path;
-  harvest.nested.push(name);
-  harvest.files.set(name, { kind: 'folder', mode: 0o755 });
+  collected.nested.push(name);
+  collected.files.set(name, { kind: 'folder', mode: 0o755 });
   const isFolder = [...parentsOf(path), path].every((step) => lookAt(`${outer.git.root}/${step}`)?.isDirectory());
   if (!isFolder || !lookAt(`${root}/.git`)) return;
   if (!(await findCommit(root, commit))) {
@@ -195,8 +195,8 @@ async function takeNested(harvest: Harvest, outer: Source, path: string, commit:
   }
   const git = await openGit(root);
   const inner = { git, status: await readStatus(git), commit, prefix: `${name}/`, carry: false };
-  const { work, untracked, privateEdits } = await gather(harvest, inner);
-  for (const dirty of [...work, ...untracked, ...privateEdits]) harvest.leftOut.push(inner.prefix + dirty);
+  const { work, untracked, privateEdits } = await gather(collected, inner);
+  for (const dirty of [...work, ...untracked, ...privateEdits]) collected.leftOut.push(inner.prefix + dirty);
 }
 
 /** Undefined for what is missing or cannot be stored. */

@@ -6,7 +6,7 @@ import type { Entry, Tree } from '../../core/tree.ts';
 import { lookAt } from '../disk.ts';
 import { applyChanges, EMPTY_TREE, parentsOf } from '../tree.ts';
 import type { Objects } from '../workspace.ts';
-import { type Carried, gather, type Harvest, lend } from './gather.ts';
+import { type Carried, type Collected, gather, lend } from './gather.ts';
 import { findCommit } from './git.ts';
 import { findRepository } from './repository.ts';
 import { type Git, openGit } from './session.ts';
@@ -65,14 +65,14 @@ export async function importCheckout(
     });
   }
   const within = prefixOf(git, root);
-  const isUnreadable: Harvest['isUnreadable'] = (path, isFolder) =>
+  const isUnreadable: Collected['isUnreadable'] = (path, isFolder) =>
     path.startsWith(within) && options.isUnreadable(path.slice(within.length), isFolder);
-  const harvest = startHarvest(objects, within, isUnreadable);
+  const collected = startCollecting(objects, within, isUnreadable);
   const carry = options.uncommitted === 'include';
-  const found = await gather(harvest, { git, status, commit: head, prefix: '', carry });
-  for (const written of options.includeIgnored) lendIgnored(harvest, git.root, written);
-  const base = await saveHarvest(harvest, git.root);
-  const leftOut = [...new Set(harvest.leftOut)].filter((path) => !harvest.lent.has(path)).sort();
+  const found = await gather(collected, { git, status, commit: head, prefix: '', carry });
+  for (const written of options.includeIgnored) lendIgnored(collected, git.root, written);
+  const base = await saveCollected(collected, git.root);
+  const leftOut = [...new Set(collected.leftOut)].filter((path) => !collected.lent.has(path)).sort();
   const { work: uncommitted, carried } = found;
   const below = (path: string): string => path.slice(within.length);
   return {
@@ -82,8 +82,8 @@ export async function importCheckout(
       uncommitted,
       carried,
       leftOut,
-      nested: harvest.nested,
-      litter: harvest.rules.flat(),
+      nested: collected.nested,
+      litter: collected.rules.flat(),
     },
     behind: { untracked: nameOutermost(base, found.untracked.map(below)), privateEdits: found.privateEdits.map(below) },
   };
@@ -119,10 +119,10 @@ export async function importCommit(
       next: 'Check the name, or fetch it: a shallow clone needs git fetch --unshallow.',
     });
   }
-  const harvest = startHarvest(objects, prefixOf(git, root), () => false);
-  await gather(harvest, { git, status: await readStatus(git), commit, prefix: '', carry: false });
-  for (const written of includeIgnored) lendIgnored(harvest, git.root, written);
-  return { commit, tree: (await saveHarvest(harvest, git.root)).hash };
+  const collected = startCollecting(objects, prefixOf(git, root), () => false);
+  await gather(collected, { git, status: await readStatus(git), commit, prefix: '', carry: false });
+  for (const written of includeIgnored) lendIgnored(collected, git.root, written);
+  return { commit, tree: (await saveCollected(collected, git.root)).hash };
 }
 
 async function openCheckout(folder: string): Promise<Git> {
@@ -133,31 +133,31 @@ async function openCheckout(folder: string): Promise<Git> {
   });
 }
 
-function startHarvest(objects: Objects, within: string, isUnreadable: Harvest['isUnreadable']): Harvest {
+function startCollecting(objects: Objects, within: string, isUnreadable: Collected['isUnreadable']): Collected {
   return { objects, within, isUnreadable, files: new Map(), lent: new Map(), nested: [], leftOut: [], rules: [] };
 }
 
-function lendIgnored(harvest: Harvest, root: string, written: string): void {
-  const path = relative(root, resolve(root, harvest.within, written));
+function lendIgnored(collected: Collected, root: string, written: string): void {
+  const path = relative(root, resolve(root, collected.within, written));
   const parents = parentsOf(path);
-  const isInside = path !== '' && path.split('/')[0] !== '..' && path.startsWith(harvest.within);
+  const isInside = path !== '' && path.split('/')[0] !== '..' && path.startsWith(collected.within);
   if (!isInside || !parents.every((p) => lookAt(`${root}/${p}`)?.isDirectory()) || !lookAt(`${root}/${path}`)) {
     throw new OperatorError(
       'git.unknown_path',
-      `${JSON.stringify(written)} is not a file or folder inside ${resolve(root, harvest.within)}.`,
+      `${JSON.stringify(written)} is not a file or folder inside ${resolve(root, collected.within)}.`,
       {
         next: 'Name an ignored path, relative to that folder.',
       },
     );
   }
   // Naming a tracked folder must bring in its ignored files, but not uncommitted work that is to be ignored.
-  const isIgnored = harvest.leftOut.some((out) => `${path}/`.startsWith(`${out}/`));
-  const inner = harvest.leftOut.filter((out) => out.startsWith(`${path}/`));
-  const isLitter = inner.length === 0 && ![...harvest.files.keys()].some((file) => `${file}/`.startsWith(`${path}/`));
-  for (const top of isIgnored || isLitter ? [path] : inner) lend(harvest, root, '', top);
+  const isIgnored = collected.leftOut.some((out) => `${path}/`.startsWith(`${out}/`));
+  const inner = collected.leftOut.filter((out) => out.startsWith(`${path}/`));
+  const isLitter = inner.length === 0 && ![...collected.files.keys()].some((file) => `${file}/`.startsWith(`${path}/`));
+  for (const top of isIgnored || isLitter ? [path] : inner) lend(collected, root, '', top);
 }
 
-async function saveHarvest({ objects, within, files, lent }: Harvest, root: string): Promise<Tree> {
+async function saveCollected({ objects, within, files, lent }: Collected, root: string): Promise<Tree> {
   const entries = new Map<string, Entry>();
   for (const [path, entry] of [...files, ...lent]) {
     const parents = parentsOf(path);

@@ -1,0 +1,46 @@
+/** What many stored results hold. */
+
+import * as z from 'zod';
+import type { Halt } from '../halt.ts';
+import { HALT_STATUSES, STOPS } from '../halt.ts';
+import type { Packet } from '../plan.ts';
+import type { Verdict } from '../verdict.ts';
+import { CLAIM_STATUSES } from '../verdict.ts';
+
+export const haltSchema: z.ZodType<Halt> = z.object({
+  kind: z.literal('halt'),
+  stop: z.enum(STOPS),
+  status: z.enum(HALT_STATUSES),
+  summary: z.string(),
+  evidence: z.string().optional(),
+  proof: z.string().optional(),
+  remedy: z.string(),
+  next: z.string().optional(),
+  final: z.boolean(),
+});
+
+export function orHalt<T>(schema: z.ZodType<T>): z.ZodType<T | Halt> {
+  return z.union([schema, haltSchema]);
+}
+
+export const texts = z.array(z.string()).readonly();
+
+export const verdictSchema: z.ZodType<Verdict> = z.discriminatedUnion('form', [
+  z.object({
+    form: z.literal('claims'),
+    claims: z.array(z.object({ claim: z.string(), status: z.enum(CLAIM_STATUSES), evidence: z.string() })),
+  }),
+  z.object({ form: z.literal('whole'), passed: z.boolean(), reasons: z.string() }),
+  z.object({ form: z.literal('unreadable'), reasons: z.string() }),
+]);
+
+export const packetSchema: z.ZodType<Packet> = z.object({
+  id: z.string(),
+  task: z.string(),
+  acceptance: texts,
+  out_of_scope: texts,
+  writes: texts,
+  needs: texts,
+  checks: texts,
+  agent: z.string().optional(),
+});

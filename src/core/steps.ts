@@ -1,0 +1,100 @@
+/**
+ * The name of every recorded step. A resume skips a step that it finds under its key, and does again one that it does
+ * not find. So a change to a key, to a stored result or to the order of steps must raise `REPLAY_VERSION`.
+ */
+
+/** A visit that was made under another version is not replayed: a new one continues its work. */
+export const REPLAY_VERSION = 2;
+
+export type StepKey = string & { readonly brand: 'step key' };
+
+const key = (text: string): StepKey => text as StepKey;
+
+/** These outlive a visit, so every version must find and read them. */
+const lasting = {
+  launch: (): StepKey => key('(launch)'),
+  branch: (): StepKey => key('(branch)'),
+  proposedCall: (ref: string): StepKey => key(`(proposal)/${ref}`),
+  approvedCall: (ref: string): StepKey => key(`(approved)/${ref}`),
+  firstTree: (phase: string, series: number, namespace: string): StepKey =>
+    key(`${phase}/series-${series}/${namespace}/first`),
+  stagedWork: (namespace: string): StepKey => key(`${namespace}/verified`),
+  stagedProposal: (visit: string): StepKey => key(`${visit}/proposal`),
+  stagedApproval: (phase: string, seq: number): StepKey => key(`${phase}/approval-${seq}`),
+  supersededContest: (phase: string, contest: number): StepKey => key(`${phase}/contest-${contest}/superseded`),
+};
+
+const visits = {
+  visit: (phase: string, number: number): StepKey => key(`${phase}/visit-${number}`),
+  work: (visit: StepKey): StepKey => key(`${visit}/base`),
+  needsStaging: (visit: StepKey): StepKey => key(`${visit}/maiden`),
+  stagingFailed: (visit: StepKey): StepKey => key(`${visit}/failed`),
+  groupLanding: (group: string, ends: readonly number[]): StepKey => key(`(${group})/landing-${ends.join('-')}`),
+  memberMerged: (visit: StepKey, tree: string): StepKey => key(`${visit}/merged-${tree.slice(0, 12)}`),
+  verification: (): StepKey => key('verify'),
+};
+
+const delegation = {
+  baseline: (owner: StepKey): StepKey => key(`${owner}/baseline`),
+  inheritance: (visit: StepKey): StepKey => key(`${visit}/inheritance`),
+  plan: (visit: StepKey, number: number): StepKey => key(`${visit}/plan-${number}`),
+  planHeld: (plan: StepKey): StepKey => key(`${plan}/held`),
+  packet: (plan: StepKey, id: string): StepKey => key(`${plan}/packet-${id}`),
+  packetsMerged: (plan: StepKey): StepKey => key(`${plan}/merged`),
+  setback: (plan: StepKey): StepKey => key(`${plan}/setback`),
+  rest: (plan: StepKey): StepKey => key(`${plan}/rest`),
+  unmet: (visit: StepKey, tree: string): StepKey => key(`${visit}/unmet-${tree}`),
+  newTests: (gate: StepKey): StepKey => key(`${gate}/new-tests`),
+};
+
+const gate = {
+  attempt: (task: StepKey, number: number): StepKey => key(`${task}/attempt-${number}`),
+  copy: (conversation: StepKey): StepKey => key(`${conversation}/copy`),
+  round: (attempt: StepKey, number: number): StepKey => key(`${attempt}/round-${number}`),
+  tree: (round: StepKey): StepKey => key(`${round}/tree`),
+  checks: (round: StepKey): StepKey => key(`${round}/checks`),
+  check: (round: StepKey, name: string): StepKey => key(`${round}/check-${name}`),
+  memoryLint: (round: StepKey): StepKey => key(`${round}/memory-lint`),
+  weakening: (round: StepKey): StepKey => key(`${round}/weakening`),
+  unchanged: (round: StepKey): StepKey => key(`${round}/current`),
+  verdict: (attempt: StepKey): StepKey => key(`${attempt}/verdict`),
+  cascade: (attempt: StepKey, action: string): StepKey => key(`${attempt}/cascade-${action}`),
+  reducedScope: (task: StepKey): StepKey => key(`${task}/reduced`),
+  landingPass: (owner: StepKey, number: number): StepKey => key(`${owner}/gate-${number}`),
+  merge: (pass: StepKey): StepKey => key(`${pass}/merge`),
+  land: (pass: StepKey): StepKey => key(`${pass}/land`),
+};
+
+const conversations = {
+  conversation: (owner: StepKey, speaker: 'orchestrator' | 'worker' | 'verifier'): StepKey =>
+    key(`${owner}/${speaker}`),
+  opening: (conversation: StepKey): StepKey => key(`${conversation}/opening`),
+  reroute: (conversation: StepKey): StepKey => key(`${conversation}/reroute`),
+  turn: (conversation: StepKey, number: number): StepKey => key(`${conversation}/turn-${number}`),
+  view: (turn: StepKey, changes: number): StepKey => key(`${turn}/view-${changes}`),
+  summary: (view: StepKey): StepKey => key(`${view}/summary`),
+  call: (turn: StepKey, number: number): StepKey => key(`${turn}/call-${number}`),
+};
+
+const panels = {
+  contest: (visit: StepKey, number: number, asked: string): StepKey =>
+    key(`${visit}/contest-${number}-${asked.slice(0, 8)}`),
+  position: (contest: StepKey, seat: string): StepKey => key(`${contest}/position/${seat}`),
+  positions: (contest: StepKey): StepKey => key(`${contest}/positions`),
+  objection: (contest: StepKey, round: number, seat: string): StepKey => key(`${contest}/round-${round}/${seat}`),
+  objections: (contest: StepKey, round: number): StepKey => key(`${contest}/objections-${round}`),
+  decisionRecord: (contest: StepKey): StepKey => key(`${contest}/record`),
+  contestHeld: (visit: StepKey, number: number, errors: string): StepKey =>
+    key(`${visit}/contest-${number}/held-${errors.slice(0, 8)}`),
+  converged: (visit: StepKey, number: number): StepKey => key(`${visit}/contest-${number}/converged`),
+};
+
+const cluster = {
+  session: (number: number): StepKey => key(`(cluster)/${number}`),
+  installed: (session: StepKey): StepKey => key(`${session}/installed`),
+  sessionEnd: (session: StepKey): StepKey => key(`${session}/landing`),
+  sessionLanding: (session: StepKey, workspace: string): StepKey => key(`${session}/onto-${workspace.slice(0, 12)}`),
+  queuedMemory: (call: StepKey): StepKey => key(`${call}/queued`),
+};
+
+export const keys = { ...lasting, ...visits, ...delegation, ...gate, ...conversations, ...panels, ...cluster };
