@@ -49,7 +49,7 @@ export async function withRunFolder<T>(run: Run, database: Database, work: (run:
     return value;
   };
   const following: Recorder = Object.assign(Object.create(record), {
-    once: (key, step) => record.once(key, step).then(pulled),
+    once: ((...args: Parameters<Recorder['once']>) => record.once(...args).then(pulled)) as Recorder['once'],
     saveArtifact: (name, content) => record.saveArtifact(name, content).then(pulled),
   } satisfies Partial<Recorder>);
   try {

@@ -35,10 +35,10 @@ export interface Assurance {
   tree: string;
 }
 
-export /** Which tree a check ran on: the old code, an attempt's work, a group's merged result, or new tests on the old code. */
+/** Which tree a check ran on: the old code, an attempt's work, a group's merged result, or new tests on the old code. */
 export type CheckPurpose = 'baseline' | 'work' | 'merged' | 'new_tests';
 
-interface Charge {
+export interface Charge {
   usd: number;
   tokens: number;
   /** The server reported no usage, so the harness counted for it. */
@@ -83,7 +83,13 @@ export interface ServerReceipt {
 interface RunEvents {
   mcp_server_admitted: ServerReceipt;
   plugin_set_admitted: { plugins: readonly PluginReceipt[]; mechanism: string; trust: string };
-  run_configured: { format_version: number; /** Absent means 1. */ replay_version?: number; workflow: string; goal: string; boundary?: { contextual: boolean } };
+  run_configured: {
+    format_version: number /** Absent means 1. */;
+    replay_version?: number;
+    workflow: string;
+    goal: string;
+    boundary?: { contextual: boolean };
+  };
   workflow_start: {
     name: string;
     run_id: string;
@@ -110,9 +116,15 @@ interface RunEvents {
 }
 
 interface PhaseEvents {
-  phase_start: { phase: string; spent_usd: number; spent_tokens: number; visit?: number; identity?: string;
-/** The open visit of another replay version, whose work this one takes over. */
-continues?: number };
+  phase_start: {
+    phase: string;
+    spent_usd: number;
+    spent_tokens: number;
+    visit?: number;
+    identity?: string;
+    /** The open visit of another replay version, whose work this one takes over. */
+    continues?: number;
+  };
   phase_done: {
     phase: string;
     status: PhaseStatus;

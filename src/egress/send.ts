@@ -1,5 +1,5 @@
 /** One request to one endpoint: reserve its worst case, send it, and log the turn and its cost in one append. */
-import type { RunEvent } from '../core/events.ts';
+import type { Charge, RunEvent } from '../core/events.ts';
 import { type Halt, pause } from '../core/halt.ts';
 import { type Endpoint, type Failure, hasUnknownCost, type Reply } from '../core/model.ts';
 import { promptBytes } from '../core/prompt-size.ts';
