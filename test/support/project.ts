@@ -66,8 +66,12 @@ export function makeFolder() {
     return id;
   }
 
-  function cli(...args: string[]): Running {
-    const child = spawn(process.execPath, [CLI, ...args], { cwd: root, env });
+  const cli = (...args: string[]) => cliThrough([], ...args);
+
+  /** `wrapper` is a command that starts the command after it, as `nice` does. */
+  function cliThrough(wrapper: string[], ...args: string[]): Running {
+    const [program = '', ...words] = [...wrapper, process.execPath, CLI, ...args];
+    const child = spawn(program, words, { cwd: root, env });
     const text = { stdout: '', stderr: '', output: '' };
     for (const stream of ['stdout', 'stderr'] as const) {
       child[stream].setEncoding('utf8').on('data', (data: string) => {
@@ -88,6 +92,7 @@ export function makeFolder() {
     path,
     read,
     cli,
+    cliThrough,
     runId,
     logPath,
     has: (name: string) => fs.existsSync(path(name)),
