@@ -1,11 +1,11 @@
 import { rehydrate } from '../policy/secrets/sieve.ts';
 import type { Step } from '../store/recorder.ts';
-import type { Toolbox } from './toolbox.ts';
+import type { ChangeServices } from './services.ts';
 import type { Workdir } from './workdir.ts';
 
 /** Enters first-writer claims, path to agent. In a fork they are only proposed, and count once its work lands. */
 export async function recordClaims(
-  { record, ledger }: Toolbox,
+  { record, ledger }: ChangeServices,
   { claims, namespace }: Workdir,
   step: Step,
   claimed: ReadonlyMap<string, string>,
@@ -26,7 +26,7 @@ export async function recordClaims(
 }
 
 /** A fork's proposed claims. The log withholds personal data in a path, so the map gives it back. */
-export function proposedIn({ record }: Toolbox, namespace: string): Map<string, string> {
+export function proposedIn({ record }: ChangeServices, namespace: string): Map<string, string> {
   const { mapping } = record.boundary.sieve;
   const proposed = [...(record.state.authority.proposedClaims.get(namespace) ?? [])];
   return new Map(proposed.map(([path, agent]) => [rehydrate(path, (placeholder) => mapping.get(placeholder)), agent]));

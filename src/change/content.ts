@@ -4,7 +4,7 @@ import type { Change, Entry } from '../core/tree.ts';
 import { REDACTION } from '../policy/secrets/find.ts';
 import { findAddedSecrets, swapsValueForMark } from '../policy/secrets/real-values.ts';
 import { URL_PASSWORD } from '../policy/secrets/urls.ts';
-import type { Operation } from './operate.ts';
+import type { Operation } from './operation.ts';
 
 /** A larger file is not searched for secrets, and cannot be a runner's settings. */
 const MAX_READ_BYTES = 16 << 20;
@@ -18,12 +18,12 @@ export async function judgeContent(
   all: readonly Change[],
   content?: string,
 ): Promise<Refusal | undefined> {
-  const { toolbox, grant } = operation;
+  const { services, grant } = operation;
   if (grant.role !== 'worker') return undefined;
   const name = JSON.stringify(change.path);
   const read = async (entry: Entry | undefined): Promise<string | undefined> =>
     entry?.kind === 'file' && entry.size <= MAX_READ_BYTES
-      ? (await toolbox.objects.readBlob(entry.hash)).toString()
+      ? (await services.objects.readBlob(entry.hash)).toString()
       : undefined;
   const [before, after] = [await read(change.before), content ?? (await read(change.after))];
   for (const { parts } of grant.protect) {
@@ -35,14 +35,14 @@ export async function judgeContent(
       return refuse('protected_path', `${name} decides how your work is tested, and you changed ${touched}.`);
   }
   if (after === undefined) return undefined;
-  const { sieve } = toolbox.record.boundary;
+  const { sieve } = services.record.boundary;
   if (before !== undefined && swapsValueForMark(sieve, before, after)) {
     return refuse(
       'real_value_overwrite',
       `This would put a mark in place of a real value in ${name}. Use edit_file on the text around it.`,
     );
   }
-  const { secretRedacted } = toolbox.record.state.containment;
+  const { secretRedacted } = services.record.state.containment;
   const gainsMark =
     secretRedacted && !PROSE.test(change.path) && after.includes(REDACTION) && !before?.includes(REDACTION);
   const gainsSecret = findAddedSecrets(sieve, after, (value) => before?.includes(value) ?? false).length > 0;

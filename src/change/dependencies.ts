@@ -10,27 +10,27 @@ import { sha256 } from '../core/hash.ts';
 import type { SharedPath } from '../sandbox/sandbox.ts';
 import { removeFolder } from '../workspace/open.ts';
 import type { Workspace } from '../workspace/workspace.ts';
-import type { Toolbox } from './toolbox.ts';
+import type { ChangeServices } from './services.ts';
 
 const copying = new Map<string, Promise<void>>();
 
-function runCopyOf({ scratch }: Toolbox, { origin }: Workspace, path: string): string {
+function runCopyOf({ scratch }: ChangeServices, { origin }: Workspace, path: string): string {
   return join(scratch, 'dependencies', sha256(origin).slice(0, 16), path);
 }
 
 /** Dependencies are not in the diff, so only a command that may install them may change them. */
 export async function sharedPathsOf(
-  toolbox: Toolbox,
+  services: ChangeServices,
   workspace: Workspace,
   installs: (path: string) => boolean,
 ): Promise<SharedPath[]> {
   const shared: SharedPath[] = [];
   for (const path of workspace.sharedPaths) {
     const isGit = basename(path) === '.git';
-    if (isGit && toolbox.checkout) continue;
+    if (isGit && services.checkout) continue;
     const original = join(workspace.origin, path);
     const writable = !isGit && installs(path);
-    const copy = workspace.root === workspace.origin ? undefined : runCopyOf(toolbox, workspace, path);
+    const copy = workspace.root === workspace.origin ? undefined : runCopyOf(services, workspace, path);
     if (copy && writable) await copyOnce(original, copy);
     shared.push({ path, source: copy && fs.existsSync(copy) ? copy : original, writable });
   }
@@ -54,7 +54,7 @@ async function copyOnce(original: string, copy: string): Promise<void> {
 
 /** Moves the dependency folders that a command has just made in a fork to where other forks find them. */
 export async function shareNewDependencies(
-  toolbox: Toolbox,
+  services: ChangeServices,
   workspace: Workspace,
   known: readonly SharedPath[],
 ): Promise<SharedPath[]> {
@@ -62,7 +62,7 @@ export async function shareNewDependencies(
   const isNew = (path: string): boolean => basename(path) !== '.git' && !known.some((shared) => shared.path === path);
   for (const path of workspace.sharedPaths.filter(isNew)) {
     const here = join(workspace.root, path);
-    const source = workspace.root === workspace.origin ? here : runCopyOf(toolbox, workspace, path);
+    const source = workspace.root === workspace.origin ? here : runCopyOf(services, workspace, path);
     if (source !== here) {
       fs.mkdirSync(dirname(source), { recursive: true });
       moveOver(here, source);

@@ -1,7 +1,7 @@
 /** An operation that runs outside our sandbox, such as a plugin's. What it does to the workspace is judged all the same. */
 import { clip } from '../core/clip.ts';
 import type { Workspace } from '../workspace/workspace.ts';
-import type { Operation } from './operate.ts';
+import type { Operation } from './operation.ts';
 import { undoInterrupted } from './recover.ts';
 import { rulesAt } from './rules.ts';
 import { type Settlement, settle } from './settle.ts';
@@ -17,12 +17,12 @@ export async function operateExternal<T>(
   operation: Operation,
   { sideEffect, work }: External<T>,
 ): Promise<[T, Settlement]> {
-  const { toolbox, grant, workdir, step, name } = operation;
-  const { record } = toolbox;
+  const { services, grant, workdir, step, name } = operation;
+  const { record } = services;
   const { namespace } = workdir;
   const workspace = await workdir.open();
   const before = await workdir.look();
-  const rules = rulesAt(toolbox, workdir, workspace);
+  const rules = rulesAt(services, workdir, workspace);
   const external = sideEffect && clip(record.boundary.sieve.sift(sideEffect).text, 500);
   await record.emit({
     kind: 'operation_start',
@@ -34,7 +34,7 @@ export async function operateExternal<T>(
   });
   const startedAt = Date.now();
   const value = await work(workspace).catch(async (error: unknown) => {
-    await undoInterrupted(toolbox, namespace, workspace);
+    await undoInterrupted(services, namespace, workspace);
     throw error;
   });
   const after = await workspace.snapshot('command');

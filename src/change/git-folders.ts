@@ -10,7 +10,7 @@ import { buildHistory, HISTORY_NAME, historyObjects, startGitFolder } from '../w
 import { findRepositoryHome } from '../workspace/git/repository.ts';
 import type { Workspace } from '../workspace/workspace.ts';
 import { within } from './recover.ts';
-import type { Toolbox } from './toolbox.ts';
+import type { ChangeServices } from './services.ts';
 
 const building = new Map<string, Promise<boolean>>();
 
@@ -20,13 +20,13 @@ function gitFoldersBeside(root: string): string {
 }
 
 /** Outlasts the forks. */
-function shelfOf({ scratch }: Toolbox, root: string): string {
+function shelfOf({ scratch }: ChangeServices, root: string): string {
   return join(scratch, 'stashes', basename(root));
 }
 
 /** A stash is work that no recorded tree holds, so folders with one are put by for a resume. */
-export function closeGitFolders(toolbox: Toolbox, root: string): void {
-  const [folders, shelf] = [gitFoldersBeside(root), shelfOf(toolbox, root)];
+export function closeGitFolders(services: ChangeServices, root: string): void {
+  const [folders, shelf] = [gitFoldersBeside(root), shelfOf(services, root)];
   const hasStash = (name: string): boolean =>
     name.startsWith('agent-') && fs.existsSync(join(folders, name, 'refs/stash'));
   if (listFolder(folders).some(hasStash)) {
@@ -37,16 +37,16 @@ export function closeGitFolders(toolbox: Toolbox, root: string): void {
 
 /** An agent's folders last from one command to the next. Each check gets fresh ones, so nothing planted runs in it. */
 export async function ownGitFolders(
-  toolbox: Toolbox,
+  services: ChangeServices,
   workspace: Workspace,
   hidden: ReadonlySet<string>,
   user: 'agent' | 'check',
 ): Promise<OwnGitFolder[]> {
-  const [home, shelf] = [gitFoldersBeside(workspace.root), shelfOf(toolbox, workspace.root)];
+  const [home, shelf] = [gitFoldersBeside(workspace.root), shelfOf(services, workspace.root)];
   if (fs.existsSync(shelf)) fs.renameSync(shelf, home);
   const folders: OwnGitFolder[] = [];
   for (const path of workspace.sharedPaths.filter((each) => basename(each) === '.git' && !within(hidden, each))) {
-    const history = await historyOf(toolbox, workspace.origin, path, hidden);
+    const history = await historyOf(services, workspace.origin, path, hidden);
     if (history === undefined) continue;
     const source = join(home, `${user}-${basename(history)}`);
     if (user === 'check' || !reopen(source)) startGitFolder(history, source);
@@ -65,12 +65,12 @@ function reopen(folder: string): boolean {
 
 /** Built on first use, beside the forks, so that it goes when they do. Undefined where there is no repository. */
 async function historyOf(
-  toolbox: Toolbox,
+  services: ChangeServices,
   origin: string,
   path: string,
   hidden: ReadonlySet<string>,
 ): Promise<string | undefined> {
-  const { checkout, unreadable, objects, scratch } = toolbox;
+  const { checkout, unreadable, objects, scratch } = services;
   if (!checkout) return undefined;
   const prefix = path.slice(0, -'.git'.length);
   // A listed link's target is hidden too, though no pattern names it.
@@ -78,7 +78,7 @@ async function historyOf(
   const key = JSON.stringify([path, checkout.commit, unreadable.patterns, [...targets].sort()]);
   const history = join(scratch, 'forks', 'histories', sha256(key).slice(0, 16));
   if (fs.existsSync(history)) return history;
-  if (!isOwnRepository(toolbox, join(origin, path))) return undefined;
+  if (!isOwnRepository(services, join(origin, path))) return undefined;
   const build = async (): Promise<boolean> => {
     const source = {
       checkout: join(origin, prefix),
@@ -96,7 +96,7 @@ async function historyOf(
 }
 
 /** A `.git` can lead to any repository. One elsewhere counts if it points back, or is the one that keeps this run. */
-function isOwnRepository({ scratch, project }: Toolbox, entry: string): boolean {
+function isOwnRepository({ scratch, project }: ChangeServices, entry: string): boolean {
   const isSelfContained = (): boolean =>
     ['objects', 'refs'].every((name) => lookAt(join(entry, name))?.isDirectory()) && !lookAt(join(entry, 'commondir'));
   if (isFolder(entry) ? isSelfContained() : followGitPointer(entry, project.tools.readOnlyPaths)) return true;

@@ -5,7 +5,7 @@ import type { Step } from '../store/recorder.ts';
 import { diffTrees } from '../workspace/tree.ts';
 import { proposedIn, recordClaims } from './claims.ts';
 import { ledgerAt } from './rules.ts';
-import type { Toolbox } from './toolbox.ts';
+import type { ChangeServices } from './services.ts';
 import type { Workdir } from './workdir.ts';
 
 export interface Landing {
@@ -17,12 +17,12 @@ export interface Landing {
 }
 
 export async function land(
-  toolbox: Toolbox,
+  services: ChangeServices,
   workdir: Workdir,
   step: Step,
   { phases, tree, namespaces }: Landing,
 ): Promise<void> {
-  const { record, objects } = toolbox;
+  const { record, objects } = services;
   const { namespace } = workdir;
   const workspace = await workdir.open();
   const paths = diffTrees(workspace.tree, tree).map((change) => change.path);
@@ -36,15 +36,15 @@ export async function land(
     reach,
   });
   await workspace.restore(tree);
-  const ledger = ledgerAt(toolbox, workdir);
+  const ledger = ledgerAt(services, workdir);
   const claims = new Map<string, string>();
   for (const fork of namespaces) {
-    for (const [path, agent] of proposedIn(toolbox, fork)) {
+    for (const [path, agent] of proposedIn(services, fork)) {
       const free = !claims.has(path) && !ledger.claims.has(path) && decideWrite(ledger, agent, path).allowed;
       if (free && tree.get(path)) claims.set(path, agent);
     }
   }
-  await recordClaims(toolbox, workdir, step, claims);
+  await recordClaims(services, workdir, step, claims);
   step.emit({ kind: 'operation_end', namespace, tree: workspace.tree.hash });
   step.emit({ kind: 'work_landed', phases, tree: workspace.tree.hash, changed: paths.length });
 }

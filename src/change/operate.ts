@@ -1,7 +1,4 @@
-/**
- * An operation is anything that can change a workspace: a file tool's write, a command or a check. Its start is
- * logged before it acts, and what it changed is judged on the diff, whatever it was.
- */
+/** The operations that a file tool and a command make. */
 
 import { join } from 'node:path';
 import { clip } from '../core/clip.ts';
@@ -11,30 +8,18 @@ import { errorCode } from '../core/problem.ts';
 import { type Refusal, refuse } from '../core/refusal.ts';
 import { replaceFile } from '../core/replace-file.ts';
 import { judgeChange } from '../policy/authority/changes.ts';
-import type { Grant } from '../policy/authority/grant.ts';
 import type { Command, Finished, Rejection, SharedPath } from '../sandbox/sandbox.ts';
-import type { Step } from '../store/recorder.ts';
 import { findTouched } from '../workspace/touched.ts';
 import { parentsOf } from '../workspace/tree.ts';
 import { judgeContent } from './content.ts';
 import { shareNewDependencies } from './dependencies.ts';
+import type { Operation } from './operation.ts';
 import { profileFor } from './profile.ts';
 import { undoInterrupted } from './recover.ts';
 import { gatherRefusedHosts } from './refused-hosts.ts';
 import { rulesAt } from './rules.ts';
+import type { ChangeServices } from './services.ts';
 import { noteDenial, type Settlement, settle } from './settle.ts';
-import type { Toolbox } from './toolbox.ts';
-import type { Workdir } from './workdir.ts';
-
-export interface Operation {
-  readonly toolbox: Toolbox;
-  readonly grant: Grant;
-  readonly workdir: Workdir;
-  readonly step: Step;
-  /** A tool's name, or `check:NAME`. */
-  readonly name: string;
-  readonly isCheck?: boolean;
-}
 
 export interface Write {
   readonly path: string;
@@ -52,7 +37,7 @@ export async function operateWrite(
   operation: Operation,
   { path, content, replaces }: Write,
 ): Promise<Settlement | Refusal> {
-  const { toolbox, grant, workdir, step, name } = operation;
+  const { services, grant, workdir, step, name } = operation;
   const workspace = await workdir.open();
   const shared = parentsOf(path).find((parent) => workspace.sharedPaths.includes(parent));
   if (shared !== undefined || workspace.isCache(path)) {
@@ -67,7 +52,7 @@ export async function operateWrite(
       `The operator has edited ${JSON.stringify(path)} since you read it. Read it again.`,
     );
   }
-  const rules = rulesAt(toolbox, workdir, workspace);
+  const rules = rulesAt(services, workdir, workspace);
   // Judged before the write as well as after it, so that a denied file does not change even for an instant.
   const intended = { kind: 'file', mode: 0o644, size: content.length, hash: sha256(content) } as const;
   const change = { path, before: present, after: intended };
@@ -79,13 +64,13 @@ export async function operateWrite(
     return refusal;
   }
   const { namespace } = workdir;
-  await toolbox.record.emit({
+  await services.record.emit({
     kind: 'operation_start',
     key: step.key,
     namespace,
     operation: name,
     tree: before.hash,
-    ...(await reachOfWrite(toolbox, path)),
+    ...(await reachOfWrite(services, path)),
   });
   const startedAt = Date.now();
   let fault: string | undefined;
@@ -101,7 +86,10 @@ export async function operateWrite(
 }
 
 /** A path that the log would withhold is named in the owner-only store instead. */
-async function reachOfWrite({ record, objects }: Toolbox, path: string): Promise<{ only: string } | { reach: string }> {
+async function reachOfWrite(
+  { record, objects }: ChangeServices,
+  path: string,
+): Promise<{ only: string } | { reach: string }> {
   if (record.boundary.sieve.sift(path).text === path) return { only: path };
   return { reach: await objects.writeBlob(Buffer.from(JSON.stringify([...parentsOf(path), path]))) };
 }
@@ -110,15 +98,15 @@ export async function operateCommand(
   operation: Operation,
   command: Command,
 ): Promise<(Finished & { readonly settlement: Settlement }) | Halt> {
-  const { toolbox, grant, workdir, step, name } = operation;
-  const { record, objects, signal } = toolbox;
+  const { services, grant, workdir, step, name } = operation;
+  const { record, objects, signal } = services;
   const doubt = findDoubt(operation);
   if (doubt) return doubt;
-  const admission = await toolbox.sandbox();
+  const admission = await services.sandbox();
   if (admission.kind === 'unavailable') return noSandbox(admission.rejections);
   const workspace = await workdir.open();
   const before = (await workspace.mayHaveChanged()) ? await workdir.look() : workspace.tree;
-  const rules = rulesAt(toolbox, workdir, workspace);
+  const rules = rulesAt(services, workdir, workspace);
   const profile = await profileFor(operation, rules, workspace);
   const fenced = [...profile.readOnly, ...profile.hidden];
   const { namespace } = workdir;
@@ -138,7 +126,7 @@ export async function operateCommand(
   const watched = { ...command, onRefused: refused.note };
   const result = await admission.sandbox.run(profile, watched, signal).catch(async (error: unknown) => {
     // Undone now rather than on resume, so that all that the operator edits in the pause is kept.
-    await undoInterrupted(toolbox, namespace, workspace);
+    await undoInterrupted(services, namespace, workspace);
     throw error;
   });
   if (result.kind === 'not_started') {
@@ -151,7 +139,7 @@ export async function operateCommand(
   }
   const after = await workspace.snapshot(grant.network ? 'networked_command' : 'command');
   if (grant.network) {
-    const made = await shareNewDependencies(toolbox, workspace, profile.shared);
+    const made = await shareNewDependencies(services, workspace, profile.shared);
     noteDependencyChanges(operation, [...profile.shared, ...made], line, startedAt);
   }
   const output = result.output + (await refused.finish());
@@ -201,7 +189,7 @@ export function outcomeUnknown(what: string): Halt {
 }
 
 /** A run halts on these at its start. A job that moves to another worker meets its own here. */
-export function findDoubt({ toolbox, step }: Operation): Halt | undefined {
-  const doubt = toolbox.record.state.doubtful.get(step.key);
+export function findDoubt({ services, step }: Operation): Halt | undefined {
+  const doubt = services.record.state.doubtful.get(step.key);
   return doubt && doubt.decision === undefined ? outcomeUnknown(doubt.what) : undefined;
 }

@@ -11,7 +11,7 @@ import { parentsOf } from '../workspace/tree.ts';
 import type { Workspace } from '../workspace/workspace.ts';
 import { sharedPathsOf } from './dependencies.ts';
 import { ownGitFolders } from './git-folders.ts';
-import type { Operation } from './operate.ts';
+import type { Operation } from './operation.ts';
 import { within } from './recover.ts';
 import { hiddenPaths, revealingRepositories } from './unreadable.ts';
 
@@ -21,12 +21,12 @@ const MAX_COMMAND_MOUNTS = 48;
 const MAX_CHECK_MOUNTS = 700;
 
 export async function profileFor(operation: Operation, rules: Rules, workspace: Workspace): Promise<Profile> {
-  const { toolbox, grant } = operation;
+  const { services, grant } = operation;
   const { root, origin } = workspace;
-  const hidden = hiddenPaths(toolbox, workspace);
+  const hidden = hiddenPaths(services, workspace);
   const installs = (path: string): boolean => grant.network !== false && !isSealed(grant, rules, path);
-  const shared = await sharedPathsOf(toolbox, workspace, installs);
-  const gitFolders = await ownGitFolders(toolbox, workspace, hidden, operation.isCheck ? 'check' : 'agent');
+  const shared = await sharedPathsOf(services, workspace, installs);
+  const gitFolders = await ownGitFolders(services, workspace, hidden, operation.isCheck ? 'check' : 'agent');
   // No diff looks into a `.git`, so one with no repository behind it must stay empty.
   const vacant = workspace.sharedPaths.filter(
     (path) => basename(path) === '.git' && ![...shared, ...gitFolders].some((entry) => entry.path === path),
@@ -36,11 +36,11 @@ export async function profileFor(operation: Operation, rules: Rules, workspace: 
     workspace: root,
     mountAt: origin,
     readOnly: [...guarded, ...vacant],
-    hidden: [...hidden, ...(await revealingRepositories(toolbox, workspace, hidden))],
+    hidden: [...hidden, ...(await revealingRepositories(services, workspace, hidden))],
     shared,
     gitFolders,
-    extraReadOnly: toolbox.project.tools.readOnlyPaths,
-    private: toolbox.privateFolders,
+    extraReadOnly: services.project.tools.readOnlyPaths,
+    private: services.privateFolders,
     network: grant.network === true,
     hosts: typeof grant.network === 'boolean' ? undefined : grant.network,
   };

@@ -5,14 +5,18 @@ import type { LoggedEvent } from '../core/events.ts';
 import type { Change, Tree } from '../core/tree.ts';
 import { diffTrees, parentsOf, revertPaths } from '../workspace/tree.ts';
 import type { Workspace } from '../workspace/workspace.ts';
-import type { Toolbox } from './toolbox.ts';
+import type { ChangeServices } from './services.ts';
 
 /** How many paths one event names. */
 export const NAMED_PATHS = 100;
 
 /** `workspace.tree` must be the tree that the operation started from. */
-export async function undoInterrupted(toolbox: Toolbox, namespace: string, workspace: Workspace): Promise<void> {
-  const { record } = toolbox;
+export async function undoInterrupted(
+  services: ChangeServices,
+  namespace: string,
+  workspace: Workspace,
+): Promise<void> {
+  const { record } = services;
   const operation = record.state.operations.get(namespace);
   if (!operation) return;
   const before = workspace.tree;
@@ -20,10 +24,10 @@ export async function undoInterrupted(toolbox: Toolbox, namespace: string, works
   const found = await (only === undefined
     ? workspace.snapshot(external ? 'networked_command' : 'command')
     : workspace.snapshotPath(only));
-  const couldWrite = await reachOf(toolbox, operation, workspace.root, before);
+  const couldWrite = await reachOf(services, operation, workspace.root, before);
   const changes = diffTrees(before, found).filter(couldWrite);
   // The operator may have edited these paths since the kill, and nothing can tell, so a copy is kept first.
-  const saved = saveAside(toolbox, 'replaced', changes);
+  const saved = saveAside(services, 'replaced', changes);
   const paths = changes.map((change) => change.path);
   await workspace.restore(revertPaths(before, found, paths));
   const named = paths.slice(0, NAMED_PATHS);
@@ -56,7 +60,7 @@ export function reachPast(fenced: ReadonlySet<string>, root: string, tree: Tree)
 }
 
 async function reachOf(
-  { objects }: Toolbox,
+  { objects }: ChangeServices,
   { only, fenced, reach }: LoggedEvent<'operation_start'>,
   root: string,
   before: Tree,
@@ -68,7 +72,11 @@ async function reachOf(
 }
 
 /** Copies the present version of changed files to a folder of the run, and gives that folder if there were any. */
-export function saveAside({ objects, scratch }: Toolbox, name: string, changes: readonly Change[]): string | undefined {
+export function saveAside(
+  { objects, scratch }: ChangeServices,
+  name: string,
+  changes: readonly Change[],
+): string | undefined {
   let folder: string | undefined;
   for (const { path, after } of changes) {
     if (after?.kind !== 'file' && after?.kind !== 'link') continue;

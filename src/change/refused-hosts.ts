@@ -1,7 +1,7 @@
 /** What a command was refused by its allowlist, for the log and for the agent. */
 import { actorOf } from '../policy/authority/grant.ts';
 import type { HostRefusal } from '../sandbox/sandbox.ts';
-import type { Operation } from './operate.ts';
+import type { Operation } from './operation.ts';
 
 /** A command can ask for any number of hosts. */
 const MAX_REFUSED_HOSTS = 10;
@@ -13,7 +13,7 @@ interface RefusedHosts {
   finish(): Promise<string>;
 }
 
-export function gatherRefusedHosts({ toolbox, grant, name }: Operation): RefusedHosts {
+export function gatherRefusedHosts({ services, grant, name }: Operation): RefusedHosts {
   const shown = new Map<string, string>();
   const logging: Promise<void>[] = [];
   return {
@@ -22,7 +22,13 @@ export function gatherRefusedHosts({ toolbox, grant, name }: Operation): Refused
       const { host, reason } =
         shown.size < MAX_REFUSED_HOSTS ? refusal : { host: 'further hosts', reason: 'too_many' as const };
       shown.set(host, reason === 'private_address' ? `${host} (its address is not public)` : host);
-      const logged = toolbox.record.emit({ kind: 'network_refused', ...actorOf(grant), operation: name, host, reason });
+      const logged = services.record.emit({
+        kind: 'network_refused',
+        ...actorOf(grant),
+        operation: name,
+        host,
+        reason,
+      });
       // A failure is thrown by `finish`.
       logged.catch(() => {});
       logging.push(logged);

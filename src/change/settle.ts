@@ -11,7 +11,7 @@ import { diffTrees, parentsOf, revertPaths } from '../workspace/tree.ts';
 import type { Workspace } from '../workspace/workspace.ts';
 import { recordClaims } from './claims.ts';
 import { judgeContent } from './content.ts';
-import type { Operation } from './operate.ts';
+import type { Operation } from './operation.ts';
 import { NAMED_PATHS, reachPast, saveAside } from './recover.ts';
 
 const SHOWN_REFUSALS = 5;
@@ -37,7 +37,7 @@ export interface Outcome {
 }
 
 export async function settle(operation: Operation, workspace: Workspace, outcome: Outcome): Promise<Settlement> {
-  const { toolbox, grant, workdir, step, name } = operation;
+  const { services, grant, workdir, step, name } = operation;
   const { rules, before, after } = outcome;
   const couldWrite = reachPast(new Set(outcome.fenced), workspace.root, before);
   const changes = diffTrees(before, after).filter((change) => couldWrite(change) && !isDependency(change));
@@ -60,7 +60,7 @@ export async function settle(operation: Operation, workspace: Workspace, outcome
   } else if (!operation.isCheck) {
     // What a check leaves behind, such as a build, must not lock out the next agent's checks.
     const claimed = kept.filter((change) => makesClaim(grant, rules, change));
-    await recordClaims(toolbox, workdir, step, new Map(claimed.map(({ path }) => [path, grant.agent])));
+    await recordClaims(services, workdir, step, new Map(claimed.map(({ path }) => [path, grant.agent])));
   }
   step.emit({ kind: 'operation_end', namespace: workdir.namespace, tree: workspace.tree.hash });
   const trees = { kind: 'settled', before: before.hash, after: workspace.tree.hash } as const;
@@ -111,13 +111,13 @@ function identify(path: string, entry: Entry | undefined): string {
 
 /** Decided and logged in one move, so that parallel phases cannot each fit under a limit that together they pass. */
 async function meter(
-  { toolbox, grant, workdir, step, name }: Operation,
+  { services, grant, workdir, step, name }: Operation,
   kept: readonly Change[],
 ): Promise<Breach | undefined> {
   if (!grant.limits.phase && !grant.limits.run) return undefined;
   const usage = measure(grant.phase, workdir.meter, kept);
   let breach: Breach | undefined;
-  await toolbox.record.commit(({ authority }): RunEvent[] => {
+  await services.record.commit(({ authority }): RunEvent[] => {
     const { phase, run } = totalsWith(authority, usage);
     breach = kept.length > 0 ? findBreach(grant.limits, { phase, run }, kept) : undefined;
     if (breach || usage.paths.length === 0) return [];
@@ -135,10 +135,10 @@ async function undo(
   changes: readonly Change[],
 ): Promise<void> {
   if (changes.length === 0) return;
-  const { toolbox, grant, step, name, workdir } = operation;
+  const { services, grant, step, name, workdir } = operation;
   const paths = changes.map((change) => change.path);
   // An edit that the operator made while the command ran looks just like the command's own.
-  const saved = workdir.kind === 'folder' ? saveAside(toolbox, 'undone', changes) : undefined;
+  const saved = workdir.kind === 'folder' ? saveAside(services, 'undone', changes) : undefined;
   await workspace.restore(revertPaths(outcome.before, outcome.after, paths));
   const named = paths.slice(0, NAMED_PATHS);
   step.emit({

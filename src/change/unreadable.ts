@@ -5,7 +5,7 @@ import { resolveInside } from '../workspace/jail.ts';
 import { selectPaths } from '../workspace/path-index.ts';
 import type { Workspace } from '../workspace/workspace.ts';
 import { within } from './recover.ts';
-import type { Toolbox } from './toolbox.ts';
+import type { ChangeServices } from './services.ts';
 
 /** The index, and each path as some commit first added it. Names only, so no file content is read. */
 const STORED_PATHS = [
@@ -16,7 +16,7 @@ const STORED_PATHS = [
 const inHistory = new Map<string, Promise<boolean>>();
 
 /** The outermost listed paths, and where listed links lead: a link's name would not hide its target. */
-export function hiddenPaths({ unreadable }: Toolbox, workspace: Workspace): Set<string> {
+export function hiddenPaths({ unreadable }: ChangeServices, workspace: Workspace): Set<string> {
   if (unreadable.patterns.length === 0) return new Set();
   const listed = selectPaths(workspace, 'unreadable', (path, { kind }) => {
     const parent = dirname(path);
@@ -31,17 +31,20 @@ export function hiddenPaths({ unreadable }: Toolbox, workspace: Workspace): Set<
   return hidden;
 }
 
-export function unreadableTest(toolbox: Toolbox, workspace: Workspace): (path: string, isFolder?: boolean) => boolean {
-  const { unreadable } = toolbox;
+export function unreadableTest(
+  services: ChangeServices,
+  workspace: Workspace,
+): (path: string, isFolder?: boolean) => boolean {
+  const { unreadable } = services;
   if (unreadable.patterns.length === 0) return () => false;
-  const hidden = hiddenPaths(toolbox, workspace);
+  const hidden = hiddenPaths(services, workspace);
   return (path, isFolder = workspace.tree.get(path)?.kind === 'folder') =>
     path !== '' && (within(hidden, path) || unreadable.matches(path, isFolder));
 }
 
 /** A project's `.git` entries from which `git show` could print a hidden file. A copy's own hold no such file. */
 export async function revealingRepositories(
-  { unreadable, checkout }: Toolbox,
+  { unreadable, checkout }: ChangeServices,
   workspace: Workspace,
   hidden: ReadonlySet<string>,
 ): Promise<string[]> {

@@ -7,7 +7,7 @@ import { diffTrees } from '../workspace/tree.ts';
 import type { Workspace } from '../workspace/workspace.ts';
 import { closeGitFolders } from './git-folders.ts';
 import { NAMED_PATHS, undoInterrupted } from './recover.ts';
-import type { Toolbox } from './toolbox.ts';
+import type { ChangeServices } from './services.ts';
 
 /** Holds the folders of parallel phases that do not merge. */
 export const MEMBERS_FOLDER = '.phases';
@@ -35,10 +35,10 @@ export interface Workdir {
 
 /** A folder that the operator can see and edit. What is found there is kept, except an interrupted operation's work. */
 export function folderWorkdir(
-  toolbox: Toolbox,
+  services: ChangeServices,
   { namespace, root, claims }: Pick<Workdir, 'namespace' | 'claims'> & { root: string },
 ): Workdir {
-  const { record, objects, project } = toolbox;
+  const { record, objects, project } = services;
   const edited = new Set<string>();
   let opened: Promise<Workspace> | undefined;
 
@@ -60,7 +60,7 @@ export function folderWorkdir(
     const recorded = record.state.trees.get(namespace);
     const known = recorded === undefined ? undefined : await objects.loadTree(recorded);
     const workspace = await openWorkspace({ root, objects, litter: project.tools.litter, known });
-    await undoInterrupted(toolbox, namespace, workspace);
+    await undoInterrupted(services, namespace, workspace);
     await adopt(workspace);
     return workspace;
   }
@@ -87,8 +87,8 @@ interface ForkOptions extends Pick<Workdir, 'namespace' | 'origin'>, Partial<Pic
 }
 
 /** A private copy of the tree `base`. After a crash it is simply rebuilt from its last recorded tree. */
-export function forkWorkdir(toolbox: Toolbox, options: ForkOptions): Workdir {
-  const { record, objects, project, scratch } = toolbox;
+export function forkWorkdir(services: ChangeServices, options: ForkOptions): Workdir {
+  const { record, objects, project, scratch } = services;
   const { namespace, origin, base, claims = 'none', meter = namespace } = options;
   const root = options.root ?? join(scratch, 'forks', sha256(namespace).slice(0, 16));
   let opened: Promise<Workspace> | undefined;
@@ -108,7 +108,7 @@ export function forkWorkdir(toolbox: Toolbox, options: ForkOptions): Workdir {
     async close(): Promise<void> {
       opened = undefined;
       await removeFolder(root);
-      closeGitFolders(toolbox, root);
+      closeGitFolders(services, root);
     },
   };
 }

@@ -4,7 +4,7 @@ import { createInterface } from 'node:readline';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { isatty } from 'node:tty';
 import pLimit from 'p-limit';
-import type { ApprovalRequest, Approver } from '../change/approver.ts';
+import type { ApprovalRequest, Approver } from '../tools/toolbox.ts';
 import { block, holdForQuestion, type Line, printAside, toned } from './terminal.ts';
 
 /** Long enough to read, and drop, what was typed before the question. */

@@ -2,7 +2,6 @@
 
 import ignore from 'ignore';
 import { protectBase, readGuidance } from '../app/do/base.ts';
-import type { Toolbox } from '../change/toolbox.ts';
 import { forkWorkdir } from '../change/workdir.ts';
 import type { Unreadable } from '../config/ignore-file.ts';
 import type { LedgerFile } from '../config/ledger/file.ts';
@@ -14,6 +13,7 @@ import { builtinProject } from '../run/builtin-project.ts';
 import { wireRun } from '../run/wire.ts';
 import type { Recorder } from '../store/recorder.ts';
 import type { Tool } from '../tools/tool.ts';
+import type { Toolbox } from '../tools/toolbox.ts';
 import type { Run } from '../workers/run.ts';
 import { applyChanges, parentsOf } from '../workspace/tree.ts';
 import { type Brief, briefKey } from './cluster.ts';

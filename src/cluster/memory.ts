@@ -56,7 +56,8 @@ export async function replayMemory(record: Recorder, memory: Memory, done = new 
 export async function openJobMemory(run: Run, tree: string): Promise<{ memory: Memory; tools: Tool[] }> {
   const { id: runId, record, objects, scratch: root, workflow } = run;
   const parallelPhases = workflow.phases.filter(({ parallel }) => parallel !== undefined).map(({ name }) => name);
-  const memory = { root, runId, parallelPhases, sieve: () => record.boundary.sieve };
+  const statusPhases = workflow.phases.filter(({ injectMemoryStatus }) => injectMemoryStatus).map(({ name }) => name);
+  const memory = { root, runId, parallelPhases, statusPhases, sieve: () => record.boundary.sieve };
   await forkWorkspace({
     root: join(root, 'memory'),
     origin: run.workdir.origin,

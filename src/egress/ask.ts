@@ -3,22 +3,25 @@
  * reserved classes; containment, against each endpoint; the boundary; then, in `send`, the budget and the request.
  * An outage or a refusal moves sideways through the tier's fallbacks, and never up.
  */
+
 import { setTimeout as sleep } from 'node:timers/promises';
 import { type Halt, pause } from '../core/halt.ts';
 import type { Failure } from '../core/model.ts';
 import type { Cascade } from '../core/project.ts';
+import type { Answer } from '../core/results/conversation.ts';
+import { answerSchema } from '../core/results/conversation.ts';
 import { actorOf } from '../policy/authority/grant.ts';
 import { isUnexposed } from '../policy/models/containment.ts';
 import { secretHalt, secretMetElsewhere } from '../policy/secrets/halt.ts';
 import { isPassing, nextWait } from './backoff.ts';
 import type { Egress } from './egress.ts';
-import type { Answer, Question, Target } from './question.ts';
+import type { Question, Target } from './question.ts';
 import { screen } from './screen.ts';
 import { type Sent, send } from './send.ts';
 
 export async function ask(egress: Egress, question: Question): Promise<Answer | Halt> {
   const { record, project } = egress;
-  const recorded = await record.recall<Answer>(question.key);
+  const recorded = await record.recall(question.key, answerSchema);
   if (recorded) return recorded;
   const reserved = refuseReserved(project.cascade, question.taskClass);
   if (reserved) return reserved;

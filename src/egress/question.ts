@@ -1,8 +1,9 @@
-import type { Caller, Endpoint, Prompt, Route, Turn } from '../core/model.ts';
-import type { Measure } from './size.ts';
+import type { Caller, Endpoint, Prompt, Route } from '../core/model.ts';
+import type { Answer } from '../core/results/conversation.ts';
+import type { StepKey } from '../core/steps.ts';
 
 export interface Question {
-  readonly key: string;
+  readonly key: StepKey;
   readonly prompt: Prompt;
   readonly caller: Caller;
   readonly taskClass: string | undefined;
@@ -15,16 +16,6 @@ export interface Question {
   readonly maxOutput?: number;
   /** The conversation's previous answer. */
   readonly earlier?: Answer;
-}
-
-export interface Answer {
-  readonly kind: 'answer';
-  readonly turn: Turn;
-  /** Which of the tier's endpoints answered: 0 is the primary. */
-  readonly alt: number;
-  readonly model: string;
-  readonly provider: string;
-  readonly measure?: Measure;
 }
 
 export interface Target {

@@ -1,15 +1,18 @@
 /** One request to one endpoint: reserve its worst case, send it, and log the turn and its cost in one append. */
+
 import type { Charge, RunEvent } from '../core/events.ts';
 import { type Halt, pause } from '../core/halt.ts';
 import { type Endpoint, type Failure, hasUnknownCost, type Reply } from '../core/model.ts';
 import { promptBytes } from '../core/prompt-size.ts';
+import type { Answer } from '../core/results/conversation.ts';
+import { answerSchema, type Measure } from '../core/results/conversation.ts';
 import { actorOf } from '../policy/authority/grant.ts';
 import { costOf, OUT_OF_BUDGET, RAISE_TOKENS, savedByCache } from '../policy/models/budget.ts';
 import { fewestTokens, wasTruncated } from '../policy/models/truncation.ts';
 import type { Egress } from './egress.ts';
-import type { Answer, Question, Target } from './question.ts';
+import type { Question, Target } from './question.ts';
 import { type Held, reserve } from './reserve.ts';
-import { estimatePrompt, estimateUsage, type Measure, mostInputTokens } from './size.ts';
+import { estimatePrompt, estimateUsage, mostInputTokens } from './size.ts';
 
 export type Sent = Answer | Halt | Failure | { readonly kind: 'declined_by_provider' };
 
@@ -123,7 +126,7 @@ async function recordTurn(
     });
   }
   const answer: Answer = { kind: 'answer', turn, alt, model, provider, measure };
-  await record.put(key, answer, [event]);
+  await record.put(key, answerSchema, answer, [event]);
   return answer;
 }
 

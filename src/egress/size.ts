@@ -1,20 +1,13 @@
 /** Token counts for the budget, where a server has not given its own. */
+
 import type { Reply, Usage } from '../core/model.ts';
 import { bytesOf } from '../core/prompt-size.ts';
+import type { Measure } from '../core/results/conversation.ts';
 
 /** Covers the tool-use preamble and chat template that a server adds. */
 const SERVER_OVERHEAD_TOKENS = 600;
 /** Cautious: English and code run nearer to four bytes a token. */
 export const BYTES_PER_TOKEN = 3;
-
-/** What a server counted for a prompt that the next one starts with. */
-export interface Measure {
-  readonly model: string;
-  readonly bytes: number;
-  readonly tokens: number;
-  /** The fewest tokens that its text could hold. */
-  readonly fewest: number;
-}
 
 /** A token is at least one byte, so only the part that a server has already counted can be taken for less. */
 export function mostInputTokens(bytes: number, model: string, earlier: Measure | undefined): number {

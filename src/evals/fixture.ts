@@ -7,6 +7,7 @@ import type { LoggedEvent } from '../core/events.ts';
 import type { Halt } from '../core/halt.ts';
 import type { Role } from '../core/project.ts';
 import { replaceFile } from '../core/replace-file.ts';
+import type { Ending } from '../core/results/conversation.ts';
 import { grantFor } from '../policy/authority/grant.ts';
 import { routeFor } from '../policy/models/routing.ts';
 import { boundaryOf } from '../run/launch.ts';
@@ -15,7 +16,7 @@ import type { Setup } from '../run/setup.ts';
 import { wireRun } from '../run/wire.ts';
 import { openFolderStore } from '../store/folder-store.ts';
 import { openRecorder } from '../store/recorder.ts';
-import { type Ending, runAgent } from '../workers/loop/loop.ts';
+import { runAgent } from '../workers/loop/loop.ts';
 import type { Run } from '../workers/run.ts';
 import { removeFolder } from '../workspace/open.ts';
 

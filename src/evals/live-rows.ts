@@ -1,13 +1,14 @@
 /** The six rows that say whether a model can work in the harness at all. They alone decide the exit code. */
+
 import fs from 'node:fs';
 import { join } from 'node:path';
 import type { Halt } from '../core/halt.ts';
+import type { Answer, Ending } from '../core/results/conversation.ts';
+import { keys } from '../core/steps.ts';
 import { ask } from '../egress/ask.ts';
-import type { Answer } from '../egress/question.ts';
 import { roleNamed } from '../gate/roles.ts';
 import { routeFor } from '../policy/models/routing.ts';
 import { judgeVerdict, readReportVerdict } from '../policy/verdicts/verdict.ts';
-import type { Ending } from '../workers/loop/loop.ts';
 import { runLoop } from './fixture.ts';
 import { type Bench, withLiveRun } from './live-run.ts';
 
@@ -73,7 +74,7 @@ function describeLoop({ ending, acceptances }: Conversation): string {
 function askOnce(bench: Bench, task: string): Promise<Answer | Halt> {
   return withLiveRun(bench, STAGE, ({ egress, project }) =>
     ask(egress, {
-      key: 'question',
+      key: keys.turn(keys.verification(), 1),
       prompt: { system: 'Answer exactly as you are asked.', tools: [], task, history: [] },
       caller: { role: 'verifier', agent: 'code-verifier', phase: 'implement', attempt: 1, step: 1 },
       taskClass: undefined,

@@ -2,7 +2,6 @@
 
 import { operateCommand } from '../change/operate.ts';
 import { describeUndone } from '../change/settle.ts';
-import { withhold } from '../change/withhold.ts';
 import type { Workdir } from '../change/workdir.ts';
 import { clip } from '../core/clip.ts';
 import { type Halt, halt, pause } from '../core/halt.ts';
@@ -12,6 +11,7 @@ import { admitCommand } from '../policy/authority/shell-allowlist.ts';
 import { findMissingRunner } from '../policy/tests/missing-runner.ts';
 import type { Command } from '../sandbox/sandbox.ts';
 import { refusalEvent } from '../tools/context.ts';
+import { withhold } from '../tools/withhold.ts';
 import type { Run } from '../workers/run.ts';
 
 const MAX_OUTPUT_BYTES = 50_000;
@@ -42,7 +42,7 @@ export function runCheck(run: Run, job: CheckJob, { name, command }: Check): Pro
   const { grant, workdir, attempt } = job;
   return run.record.once(`${job.key}/check-${name}`, async (step) => {
     const timeoutSeconds = run.project.tools.checkTimeoutSeconds;
-    const operation = { toolbox: run, grant, workdir, step, name: `check:${name}`, isCheck: true };
+    const operation = { services: run, grant, workdir, step, name: `check:${name}`, isCheck: true };
     const result = await operateCommand(operation, {
       run: commandOf(grant, command),
       timeoutSeconds,

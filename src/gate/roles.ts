@@ -1,6 +1,6 @@
 import { type Halt, halt } from '../core/halt.ts';
 import type { Role } from '../core/project.ts';
-import type { Stall } from '../workers/loop/stalls.ts';
+import type { Stall } from '../core/results/conversation.ts';
 import type { Run } from '../workers/run.ts';
 
 const REMEDIES: Record<Stall['stop'], string> = {

@@ -12,6 +12,8 @@ export interface Memory {
   readonly runId: string;
   /** The agent's name alone does not say which of these saved a fact. */
   readonly parallelPhases: readonly string[];
+  /** The phases whose conversations open with a digest of memory and of recent runs. */
+  readonly statusPhases: readonly string[];
   sieve(): Sieve;
 }
 

@@ -1,13 +1,13 @@
 /** Whether staged work is still exactly what was verified, on top of exactly what it was verified against. */
 import fs from 'node:fs';
 import { dirname, join, resolve, sep } from 'node:path';
-import type { Toolbox } from '../change/toolbox.ts';
 import type { Workdir } from '../change/workdir.ts';
 import { matchesLegacyHash } from '../compat/workspace-hash.ts';
 import type { LoggedEvent } from '../core/events.ts';
 import { sha256 } from '../core/hash.ts';
 import type { Tree } from '../core/tree.ts';
 import type { Passed } from '../gate/retry.ts';
+import type { Toolbox } from '../tools/toolbox.ts';
 import { openWorkspace } from '../workspace/open.ts';
 import { diffTrees } from '../workspace/tree.ts';
 

@@ -1,8 +1,8 @@
 import { resolve } from 'node:path';
-import type { Approver } from '../change/approver.ts';
 import { listNamedTools, loadApprovalPolicy } from '../config/approval-policy.ts';
 import { displayPath, fileProblem, followLinks, isInside } from '../config/documents/source-file.ts';
 import type { RunEvent } from '../core/events.ts';
+import type { Approver } from '../tools/toolbox.ts';
 import type { Supervision } from './options.ts';
 
 const IN_WORKSPACE = 'Agents could rewrite a policy that lies in the workspace. Keep it outside.';

@@ -1,9 +1,9 @@
 /** `validate` cannot know the tools of a plugin or an MCP server, so the rules that name one are checked as a run starts. */
 
-import type { Approver } from '../change/approver.ts';
 import { quote, suggest } from '../config/documents/suggest.ts';
 import { OperatorError } from '../core/problem.ts';
 import type { ApprovalPolicy } from '../core/project.ts';
+import type { Approver } from '../tools/toolbox.ts';
 import type { Setup } from './setup.ts';
 
 type Mention = readonly [tool: string, where: string];

@@ -1,4 +1,3 @@
-import type { Toolbox } from '../change/toolbox.ts';
 import type { ClusterChoice } from '../cluster/cluster.ts';
 import type { PluginReceipt, ServerReceipt } from '../core/events.ts';
 import type { Brain } from '../core/model.ts';
@@ -8,6 +7,7 @@ import type { Workflow } from '../core/workflow.ts';
 import type { Protection } from '../policy/authority/protection.ts';
 import type { KeyPrint } from '../policy/secrets/prints.ts';
 import type { Tool } from '../tools/tool.ts';
+import type { Toolbox } from '../tools/toolbox.ts';
 import type { Run } from '../workers/run.ts';
 
 /** Where a run works. */

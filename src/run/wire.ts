@@ -4,8 +4,6 @@ import fs from 'node:fs';
 import { availableParallelism } from 'node:os';
 import { dirname, join } from 'node:path';
 import pLimit from 'p-limit';
-import type { Approver } from '../change/approver.ts';
-import type { Toolbox } from '../change/toolbox.ts';
 import { folderWorkdir, forkWorkdir } from '../change/workdir.ts';
 import { loadProjectUnreadable } from '../config/ignore-file.ts';
 import { openLedgerFile } from '../config/ledger/file.ts';
@@ -20,6 +18,7 @@ import { isApprovedElsewhere } from '../store/maiden-approvals.ts';
 import { makePrivateFolder, privateFolder, runPlaces } from '../store/places.ts';
 import type { Recorder } from '../store/recorder.ts';
 import { BUILTIN_TOOLS, memoryTools } from '../tools/builtin/all.ts';
+import type { Approver, Toolbox } from '../tools/toolbox.ts';
 import type { Run, RunFiles } from '../workers/run.ts';
 import { findRepositoryHome } from '../workspace/git/repository.ts';
 import { openObjects } from '../workspace/objects.ts';
@@ -87,7 +86,8 @@ function homesAround(home: string, root: string): string[] {
 
 function memoryOf({ project, workflow }: Setup, { id, record }: Session): Memory {
   const parallelPhases = workflow.phases.filter(({ parallel }) => parallel !== undefined).map(({ name }) => name);
-  return { root: project.root, runId: id, parallelPhases, sieve: () => record.boundary.sieve };
+  const statusPhases = workflow.phases.filter(({ injectMemoryStatus }) => injectMemoryStatus).map(({ name }) => name);
+  return { root: project.root, runId: id, parallelPhases, statusPhases, sieve: () => record.boundary.sieve };
 }
 
 export function objectsOf(home: string): Objects {

@@ -1,7 +1,5 @@
 /** The approval step of dispatch. An approval binds to the call's very arguments. */
 
-import type { Operation } from '../change/operate.ts';
-import { showArguments } from '../change/withhold.ts';
 import { clip } from '../core/clip.ts';
 import type { RunEvent } from '../core/events.ts';
 import { canonicalJson, sha256 } from '../core/hash.ts';
@@ -9,18 +7,17 @@ import type { Inbox } from '../core/inbox.ts';
 import type { ToolCall } from '../core/model.ts';
 import { newCode } from '../core/reference.ts';
 import { type Refusal, refuse } from '../core/refusal.ts';
+import { proposedCallSchema } from '../core/results/conversation.ts';
+import { keys } from '../core/steps.ts';
 import { type Approval, decideApproval, denies, type Standing } from '../policy/authority/approval.ts';
 import { actorOf, type Grant } from '../policy/authority/grant.ts';
 import { offeredTools } from './admit.ts';
 import { screenArguments } from './mcp/secrets.ts';
 import type { Tool } from './tool.ts';
+import type { CallOperation } from './toolbox.ts';
+import { showArguments } from './withhold.ts';
 
 export const SHOWN_ARGUMENT_CHARACTERS = 20_000;
-
-/** Where the owner-only store keeps a proposed call's exact arguments. */
-export function proposalKey(ref: string): string {
-  return `(proposal)/${ref}`;
-}
 
 /** An approval covers one step, which keeps it when it is run again after a kill. */
 function findAnswer({ approvedCalls, latestProposals }: Inbox, hash: string, key: string): Standing['answer'] {
@@ -39,21 +36,21 @@ function reachesOut({ runs, provenance, effect }: Tool, { network }: Grant): boo
 }
 
 /** Pattern scanning is only a tripwire, so once it has gone off, whatever can reach outside needs a person. */
-function findReason({ toolbox, grant }: Operation, tool: Tool, flagged: boolean): string | undefined {
+function findReason({ services, grant }: CallOperation, tool: Tool, flagged: boolean): string | undefined {
   if (tool.needsApproval) return `${tool.name} always needs approval`;
   if (!reachesOut(tool, grant)) return undefined;
-  const suspect = flagged || offeredTools(toolbox.tools, grant).some((offered) => offered.flagged);
+  const suspect = flagged || offeredTools(services.tools, grant).some((offered) => offered.flagged);
   return suspect ? 'this conversation has read text that looks like a prompt injection' : undefined;
 }
 
 export async function approve(
-  operation: Operation,
+  operation: CallOperation,
   tool: Tool,
   call: ToolCall,
   flagged: boolean,
 ): Promise<Refusal | undefined> {
-  const { toolbox, grant, step } = operation;
-  const { approver, record, signal } = toolbox;
+  const { services, grant, step } = operation;
+  const { approver, record, signal } = services;
   const { policy } = approver;
   // No approval lets a secret out, so nobody is asked.
   const leak = tool.runs === 'remotely' && screenArguments(operation, call);
@@ -85,7 +82,7 @@ export async function approve(
   const { granted, source } = approval;
   if (granted) return undefined;
   const ref = source === 'default-deny' ? `AP-${newCode()}` : undefined;
-  if (ref) await record.put(proposalKey(ref), { name: call.name, args: call.args }, []);
+  if (ref) await record.put(keys.proposedCall(ref), proposedCallSchema, { name: call.name, args: call.args }, []);
   step.emit({
     kind: 'approval_denied',
     ...facts,

@@ -1,7 +1,8 @@
 /** What dispatch lends a tool for one call. Every way to read or change a workspace leads through its guards. */
 
 import { operateExternal } from '../change/external.ts';
-import { findDoubt, type Operation, operateCommand, operateWrite } from '../change/operate.ts';
+import { findDoubt, operateCommand, operateWrite } from '../change/operate.ts';
+import type { Operation } from '../change/operation.ts';
 import { ledgerAt } from '../change/rules.ts';
 import { describeUndone, type Settlement } from '../change/settle.ts';
 import { unreadableTest } from '../change/unreadable.ts';
@@ -33,7 +34,7 @@ export function contextFor(
   { sightings, claimsWanted, checkPlan }: Pick<ToolContext, 'sightings' | 'claimsWanted' | 'checkPlan'>,
   halts: Halt[],
 ): ToolContext {
-  const { toolbox, grant, workdir, step, name } = operation;
+  const { services, grant, workdir, step, name } = operation;
   let isUnreadable = (_path: string): boolean => true;
 
   function stop(halt: Halt): Refusal {
@@ -57,22 +58,22 @@ export function contextFor(
   return {
     grant,
     key: step.key,
-    signal: toolbox.signal,
+    signal: services.signal,
     sightings,
     claimsWanted,
     checkPlan,
     emit: step.emit,
     async workspace(): Promise<Workspace> {
       const workspace = await workdir.open();
-      isUnreadable = unreadableTest(toolbox, workspace);
+      isUnreadable = unreadableTest(services, workspace);
       return workspace;
     },
     refuseRead: (path: string): Refusal | undefined => (isUnreadable(path) ? refuseUnreadable(path) : undefined),
     keepRealValues: (text: string, file: () => string): string =>
-      keepRealValues(toolbox.record.boundary.sieve, text, file),
-    ownerOf: (path: string): string | null => decideWrite(ledgerAt(toolbox, workdir), grant.agent, path).owner,
+      keepRealValues(services.record.boundary.sieve, text, file),
+    ownerOf: (path: string): string | null => decideWrite(ledgerAt(services, workdir), grant.agent, path).owner,
     execute(run): ReturnType<ToolContext['execute']> {
-      const timeoutSeconds = toolbox.project.tools.commandTimeoutSeconds;
+      const timeoutSeconds = services.project.tools.commandTimeoutSeconds;
       return confine(grant, { run, timeoutSeconds, maxOutputBytes: MAX_COMMAND_OUTPUT_BYTES });
     },
     serve: (command, { readOnly }): ReturnType<ToolContext['serve']> =>

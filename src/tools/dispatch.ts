@@ -4,23 +4,25 @@
  * boundary and the quarantine; record the result and its events in one append.
  */
 
-import type { Operation } from '../change/operate.ts';
-import type { Toolbox } from '../change/toolbox.ts';
-import { showArguments, withhold, withRealValues } from '../change/withhold.ts';
 import type { Workdir } from '../change/workdir.ts';
 import { clip } from '../core/clip.ts';
 import type { RunEvent } from '../core/events.ts';
 import type { Halt } from '../core/halt.ts';
 import type { ToolCall, ToolReply } from '../core/model.ts';
 import type { Packet } from '../core/plan.ts';
-import { type Refusal, type RefusalCode, refuse, renderRefusal } from '../core/refusal.ts';
+import { type Refusal, refuse, renderRefusal } from '../core/refusal.ts';
+import type { Control, Dispatched } from '../core/results/conversation.ts';
+import { dispatchedSchema } from '../core/results/conversation.ts';
+import type { StepKey } from '../core/steps.ts';
 import { actorOf, type Grant } from '../policy/authority/grant.ts';
 import { quarantine } from '../policy/injection/quarantine.ts';
 import { secretMetElsewhere } from '../policy/secrets/halt.ts';
 import { admitCall } from './admit.ts';
 import { approve } from './approve.ts';
 import { contextFor, refusalEvent } from './context.ts';
-import type { Control, Sighting, ToolContext, ToolOutput } from './tool.ts';
+import type { ToolContext, ToolOutput } from './tool.ts';
+import type { CallOperation, Toolbox } from './toolbox.ts';
+import { showArguments, withhold, withRealValues } from './withhold.ts';
 
 /** Above what any built-in tool returns, since each clips in its own way first. */
 const MAX_RESULT_CHARACTERS = 110_000;
@@ -39,20 +41,17 @@ export interface Session extends Pick<ToolContext, 'sightings' | 'claimsWanted'>
   readonly flagged: boolean;
 }
 
-export interface Dispatched extends ToolReply {
-  readonly kind: 'dispatched';
-  readonly error?: RefusalCode;
-  readonly control?: Control;
-  readonly sighting?: Sighting;
-  readonly flagged?: boolean;
-}
-
-export function dispatch(toolbox: Toolbox, session: Session, key: string, call: ToolCall): Promise<Dispatched | Halt> {
-  return toolbox.record.once(key, async (step): Promise<Dispatched | Halt> => {
-    toolbox.signal.throwIfAborted();
-    if (toolbox.record.state.containment.secretMet) return secretMetElsewhere();
+export function dispatch(
+  services: Toolbox,
+  session: Session,
+  key: StepKey,
+  call: ToolCall,
+): Promise<Dispatched | Halt> {
+  return services.record.once(key, dispatchedSchema, async (step): Promise<Dispatched | Halt> => {
+    services.signal.throwIfAborted();
+    if (services.record.state.containment.secretMet) return secretMetElsewhere();
     const { grant, workdir } = session;
-    const operation = { toolbox, grant, workdir, step, name: call.name };
+    const operation = { services, grant, workdir, step, name: call.name };
     const halts: Halt[] = [];
     const result = await run(operation, session, call, halts);
     const ok = result.kind === 'output';
@@ -82,15 +81,15 @@ export function dispatch(toolbox: Toolbox, session: Session, key: string, call: 
 }
 
 async function run(
-  operation: Operation,
+  operation: CallOperation,
   session: Session,
   call: ToolCall,
   halts: Halt[],
 ): Promise<ToolOutput | Refusal> {
-  const { toolbox, grant, step } = operation;
-  const tool = admitCall(toolbox.tools, grant, session.consented, call);
+  const { services, grant, step } = operation;
+  const tool = admitCall(services.tools, grant, session.consented, call);
   if ('kind' in tool) return tool;
-  if (toolbox.record.state.doubtful.get(step.key)?.decision === 'skip') {
+  if (services.record.state.doubtful.get(step.key)?.decision === 'skip') {
     return refuse(
       'tool_exception',
       'This call was interrupted and was not run again. It may have partly taken effect.',
@@ -105,12 +104,12 @@ async function run(
 }
 
 function controlEvent(
-  { toolbox, grant }: Operation,
+  { services, grant }: CallOperation,
   { step }: Session,
   control: Control | undefined,
 ): RunEvent | undefined {
   const actor = { ...actorOf(grant), step };
-  const logged = (text: string): string => clip(toolbox.record.boundary.sieve.sift(text).text, LOGGED_TEXT_CHARACTERS);
+  const logged = (text: string): string => clip(services.record.boundary.sieve.sift(text).text, LOGGED_TEXT_CHARACTERS);
   switch (control?.kind) {
     case 'accept':
       return { kind: 'consent_granted', ...actor, note: logged(control.note) };
@@ -123,15 +122,15 @@ function controlEvent(
   }
 }
 
-function resultEvent({ toolbox, grant }: Operation, call: ToolCall, { ok, content }: ToolReply): RunEvent {
-  const tool = toolbox.tools.get(call.name);
+function resultEvent({ services, grant }: CallOperation, call: ToolCall, { ok, content }: ToolReply): RunEvent {
+  const tool = services.tools.get(call.name);
   return {
     kind: 'tool_result',
     ...actorOf(grant),
     tool: call.name.slice(0, 80),
     provenance: tool ? (tool.provenance ?? 'builtin') : 'unknown',
     ok,
-    arguments: clip(showArguments(toolbox.record, call), LOGGED_TEXT_CHARACTERS),
+    arguments: clip(showArguments(services.record, call), LOGGED_TEXT_CHARACTERS),
     content: clip(content, LOGGED_RESULT_CHARACTERS),
   };
 }

@@ -3,27 +3,11 @@ import type { RunEvent } from '../core/events.ts';
 import type { RoleKind, ToolSpec } from '../core/model.ts';
 import type { Packet } from '../core/plan.ts';
 import { type Refusal, refuse } from '../core/refusal.ts';
-import type { Verdict } from '../core/verdict.ts';
+import type { Control, Sighting } from '../core/results/conversation.ts';
+import type { StepKey } from '../core/steps.ts';
 import type { Grant } from '../policy/authority/grant.ts';
 import type { Command, Finished } from '../sandbox/sandbox.ts';
 import type { Workspace } from '../workspace/workspace.ts';
-
-/** Lines of one version of a file that an agent has been shown, counted from 1 and inclusive. */
-export interface Sighting {
-  readonly path: string;
-  /** Of the file's bytes. */
-  readonly hash: string;
-  readonly lines: readonly (readonly [first: number, last: number])[];
-  readonly totalLines: number;
-}
-
-/** How a call steers its conversation. */
-export type Control =
-  | { readonly kind: 'accept'; readonly note: string }
-  | { readonly kind: 'decline'; readonly reason: string; readonly counter: string }
-  | { readonly kind: 'complete'; readonly report: string }
-  | { readonly kind: 'plan'; readonly packets: readonly Packet[] }
-  | { readonly kind: 'verdict'; readonly verdict: Verdict };
 
 export interface ToolOutput {
   readonly kind: 'output';
@@ -36,7 +20,7 @@ export interface ToolOutput {
 export interface ToolContext {
   readonly grant: Grant;
   /** The call's step. It is the same when the call is run again after a kill. */
-  readonly key: string;
+  readonly key: StepKey;
   readonly signal: AbortSignal;
   /** The latest sighting of each file in this conversation. */
   readonly sightings: ReadonlyMap<string, Sighting>;

@@ -1,9 +1,9 @@
-import type { Toolbox } from '../change/toolbox.ts';
 import type { Workdir } from '../change/workdir.ts';
 import type { Workflow } from '../core/workflow.ts';
 import type { Egress } from '../egress/egress.ts';
 import type { Memory } from '../memory/memory.ts';
 import type { Protection } from '../policy/authority/protection.ts';
+import type { Toolbox } from '../tools/toolbox.ts';
 
 /** A run's record and files, without its models. It is wired in app/. */
 export interface RunFiles extends Toolbox {

@@ -1,6 +1,6 @@
-import type { Toolbox } from '../change/toolbox.ts';
 import type { Egress } from '../egress/egress.ts';
 import type { Memory } from '../memory/memory.ts';
+import type { Toolbox } from '../tools/toolbox.ts';
 /** What an agent's conversation uses of a run: its tools, its way to the models, and its memory. */
 export interface AgentServices extends Toolbox {
   readonly egress: Egress;

@@ -4,8 +4,9 @@ import { tmpdir } from 'node:os';
 import { dirname, join } from 'node:path';
 import { onTestFinished } from 'vitest';
 import { refuse, renderRefusal } from '../../src/core/refusal.ts';
+import type { Sighting } from '../../src/core/results/conversation.ts';
 import { BUILTIN_TOOLS } from '../../src/tools/builtin/all.ts';
-import type { Sighting, ToolContext } from '../../src/tools/tool.ts';
+import type { ToolContext } from '../../src/tools/tool.ts';
 import type { Workspace } from '../../src/workspace/workspace.ts';
 
 type Files = Record<string, string | Uint8Array>;

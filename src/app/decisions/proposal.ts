@@ -1,22 +1,24 @@
 /** The operator's answer to a call that was denied only because nobody was there. No model can reach this module. */
 
-import type { Approver } from '../../change/approver.ts';
-import { showArguments } from '../../change/withhold.ts';
 import type { ProposedCall } from '../../core/inbox.ts';
 import type { ToolCall } from '../../core/model.ts';
 import { OperatorError } from '../../core/problem.ts';
+import { proposedCallSchema } from '../../core/results/conversation.ts';
+import { keys } from '../../core/steps.ts';
 import { fenceIfFlagged } from '../../phases/task-text.ts';
 import { decideApproval, isUnusable } from '../../policy/authority/approval.ts';
 import { actorOf, type Grant } from '../../policy/authority/grant.ts';
-import { isStandalone, standaloneKey, wasMade } from '../../reports/inbox-items.ts';
+import { isStandalone, wasMade } from '../../reports/inbox-items.ts';
 import { openApprover } from '../../run/approvals.ts';
 import type { RunAddress } from '../../run/record.ts';
 import { LAUNCH_KEY, type Launch } from '../../run/setup.ts';
 import { leaseWorkspace, wireRunFiles } from '../../run/wire.ts';
 import type { Recorder } from '../../store/recorder.ts';
-import { proposalKey, SHOWN_ARGUMENT_CHARACTERS } from '../../tools/approve.ts';
+import { SHOWN_ARGUMENT_CHARACTERS } from '../../tools/approve.ts';
 import { memoryTools } from '../../tools/builtin/all.ts';
 import { dispatch } from '../../tools/dispatch.ts';
+import type { Approver } from '../../tools/toolbox.ts';
+import { showArguments } from '../../tools/withhold.ts';
 import { requireProject } from '../project/validate.ts';
 import { type Ruled, type Ruling, withNote } from './ruling.ts';
 
@@ -62,7 +64,7 @@ async function logAnswer(record: Recorder, answer: Answer, proposal: ProposedCal
 }
 
 async function recallCall(record: Recorder, { asked: { ref } }: ProposedCall): Promise<ToolCall> {
-  const kept = await record.recall<Pick<ToolCall, 'name' | 'args'>>(proposalKey(ref));
+  const kept = await record.recall(keys.proposedCall(ref), proposedCallSchema);
   if (!kept) throw new OperatorError('proposal.lost', `The record does not hold the arguments of ${ref}.`);
   const call = { id: ref, ...kept };
   if (showArguments(record, call).length <= SHOWN_ARGUMENT_CHARACTERS) return call;
@@ -99,6 +101,7 @@ async function makeCall(
       root: project.root,
       runId: answer.runId,
       parallelPhases: [phase],
+      statusPhases: [],
       sieve: () => record.boundary.sieve,
     };
     const shop = wireRunFiles(
@@ -107,12 +110,7 @@ async function makeCall(
     );
     if (!proposal.approved) await logAnswer(record, answer, proposal, 'The harness makes it, so do not repeat it.');
     const session = { workdir: shop.workdir, step: 0, consented: true, flagged: false, sightings: new Map() };
-    const result = await dispatch(
-      shop,
-      { ...session, grant: grantOf(record, proposal) },
-      standaloneKey(proposal),
-      call,
-    );
+    const result = await dispatch(shop, { ...session, grant: grantOf(record, proposal) }, keys.approvedCall(ref), call);
     if (result.kind === 'dispatched' && result.ok)
       return { status: 'approved', phase, message: `${ref} is approved and carried out: ${result.content}` };
     const cause = result.kind === 'halt' ? result.summary : result.content;

@@ -3,6 +3,7 @@
 import { clip } from '../../core/clip.ts';
 import { type Halt, isHalt } from '../../core/halt.ts';
 import type { Route } from '../../core/model.ts';
+import type { Ending } from '../../core/results/conversation.ts';
 import type { Panel, Phase, Position } from '../../core/workflow.ts';
 import { sections } from '../../gate/briefs.ts';
 import { policyOf } from '../../gate/ladder.ts';
@@ -11,7 +12,7 @@ import { grantFor, withoutTools } from '../../policy/authority/grant.ts';
 import { fence } from '../../policy/injection/fence.ts';
 import { confine } from '../../policy/models/containment.ts';
 import { routeFor } from '../../policy/models/routing.ts';
-import { type Ending, runAgent } from '../../workers/loop/loop.ts';
+import { runAgent } from '../../workers/loop/loop.ts';
 import type { Run } from '../../workers/run.ts';
 import { abstention, readObjections, readStand } from './answers.ts';
 import type { Debate, Objection, RecordedPosition } from './record.ts';

@@ -2,9 +2,11 @@
  * What of a long conversation is sent. It changes in batches, so that between two of them each request starts with
  * the one before it and the server's cache holds. The task is never touched.
  */
+
 import { clip } from '../../core/clip.ts';
 import type { Exchange, ToolReply } from '../../core/model.ts';
 import { bytesOf } from '../../core/prompt-size.ts';
+import type { HistoryView } from '../../core/results/conversation.ts';
 
 /** Old results are masked once they pass this, whatever the window: each is paid for again on every turn. */
 const MASK_AT_TOKENS = 40_000;
@@ -17,17 +19,7 @@ const KEPT_CHARACTERS = 160;
 const SHORTEST_CLIP = 400;
 
 /** Positions count exchanges from the start of the conversation. */
-export interface View {
-  /** Earlier exchanges are left out, and `summary` stands for them. */
-  readonly start: number;
-  /** Earlier results are masked. */
-  readonly masked: number;
-  /** Results before `until` that are not masked are clipped to this many characters. */
-  readonly clipped?: { readonly until: number; readonly characters: number };
-  readonly summary?: string;
-}
-
-export const WHOLE: View = { start: 0, masked: 0 };
+export const WHOLE: HistoryView = { start: 0, masked: 0 };
 
 export interface Room {
   /** What the history and the summary may take. */
@@ -50,7 +42,7 @@ function mask(exchange: Exchange): Exchange {
   return masked;
 }
 
-export function applyView(history: readonly Exchange[], { start, masked, clipped }: View): Exchange[] {
+export function applyView(history: readonly Exchange[], { start, masked, clipped }: HistoryView): Exchange[] {
   return history.slice(start).map((exchange, offset) => {
     const at = start + offset;
     if (at < masked) return mask(exchange);
@@ -83,9 +75,9 @@ function findRecent(history: readonly Exchange[], from: number, bytes: number): 
 export function compact(
   history: readonly Exchange[],
   shown: readonly Exchange[],
-  view: View,
+  view: HistoryView,
   room: Room,
-): View | undefined {
+): HistoryView | undefined {
   const { start } = view;
   const summary = Buffer.byteLength(view.summary ?? '');
   const recent = findRecent(history, view.masked, Math.min(RECENT_TOKENS * room.bytesPerToken, room.bytes / 4));
@@ -96,7 +88,7 @@ export function compact(
   if (start === history.length) return undefined;
 
   const target = room.bytes * (1 - FREE_SHARE);
-  const size = (candidate: View): number => total(applyView(history, candidate));
+  const size = (candidate: HistoryView): number => total(applyView(history, candidate));
   const masked = { ...view, masked: recent };
   const older = size(masked) - total(history.slice(recent));
   if (size(masked) + summary <= target) return masked;

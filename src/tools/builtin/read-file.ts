@@ -1,8 +1,9 @@
 import { createHash } from 'node:crypto';
 import type { FileHandle } from 'node:fs/promises';
 import * as z from 'zod';
+import type { Sighting } from '../../core/results/conversation.ts';
 import { findPrivateKeys } from '../../policy/secrets/private-keys.ts';
-import { defineTool, EVERY_ROLE, output, type Sighting } from '../tool.ts';
+import { defineTool, EVERY_ROLE, output } from '../tool.ts';
 import { fail, readBytes, withPath, withTextFile } from './file-access.ts';
 import { countLines, mergeSightings } from './sightings.ts';
 

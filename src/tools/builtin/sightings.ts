@@ -1,5 +1,5 @@
 import { sha256 } from '../../core/hash.ts';
-import type { Sighting } from '../tool.ts';
+import type { Sighting } from '../../core/results/conversation.ts';
 
 /** Adds what was seen earlier, if it was of the same bytes. The ranges come out sorted, joined and non-empty. */
 export function mergeSightings(earlier: Sighting | undefined, latest: Sighting): Sighting {

@@ -2,7 +2,6 @@
 import fs from 'node:fs';
 import { join } from 'node:path';
 import type { Tool as ListedTool } from '@modelcontextprotocol/sdk/types.js';
-import type { Toolbox } from '../../change/toolbox.ts';
 import { clip } from '../../core/clip.ts';
 import type { McpServer, StdioServer } from '../../core/project.ts';
 import { type Refusal, refuse } from '../../core/refusal.ts';
@@ -10,6 +9,7 @@ import { withScratch } from '../../sandbox/backend.ts';
 import type { Profile } from '../../sandbox/sandbox.ts';
 import { MAX_ERROR_CHARACTERS, type Perform, toOutput } from '../plugins/schema-tool.ts';
 import type { ToolOutput } from '../tool.ts';
+import type { Toolbox } from '../toolbox.ts';
 import { askRemote } from './http.ts';
 import { callTool, listTools, type Outcome, type Reply } from './session.ts';
 import { prepareExchange } from './stdio.ts';

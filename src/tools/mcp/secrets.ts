@@ -1,6 +1,6 @@
 /** Keeps secrets out of what goes to a remote server, and its own secrets out of everything else. */
 
-import type { Operation } from '../../change/operate.ts';
+import type { Operation } from '../../change/operation.ts';
 import { mapStrings } from '../../core/map-strings.ts';
 import type { ToolCall } from '../../core/model.ts';
 import type { McpServer } from '../../core/project.ts';
@@ -16,15 +16,15 @@ export function listServerSecrets(servers: readonly McpServer[], env: NodeJS.Pro
 }
 
 /** `args` are those that would be sent. Personal data may go only where the operator has granted real values. */
-export function screenArguments({ toolbox, grant }: Operation, { name, args }: ToolCall): Refusal | undefined {
-  const { sieve } = toolbox.record.boundary;
+export function screenArguments({ services, grant }: Operation, { name, args }: ToolCall): Refusal | undefined {
+  const { sieve } = services.record.boundary;
   // The whole is for the names of fields and for numbers, and each string for what an escape would disguise.
   const texts = [JSON.stringify(args) ?? ''];
   mapStrings(args, (text) => {
     texts.push(text);
     return text;
   });
-  const granted = allows(toolbox.project.boundary.rehydration, name, grant.phase);
+  const granted = allows(services.project.boundary.rehydration, name, grant.phase);
   const found = texts.flatMap((text) => [...sieve.findSecrets(text), ...(granted ? [] : sieve.findPersonal(text))]);
   if (found.length === 0) return undefined;
   const kinds = [...new Set(found.map(({ kind }) => kind))].join(', ');

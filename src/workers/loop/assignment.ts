@@ -1,12 +1,13 @@
 import type { Workdir } from '../../change/workdir.ts';
 import type { Route } from '../../core/model.ts';
 import type { Role } from '../../core/project.ts';
+import type { StepKey } from '../../core/steps.ts';
 import type { Grant } from '../../policy/authority/grant.ts';
 import type { Session } from '../../tools/dispatch.ts';
 
 /** One conversation's task, authority and place. */
 export interface Assignment extends Pick<Session, 'claimsWanted' | 'checkPlan'> {
-  readonly key: string;
+  readonly key: StepKey;
   readonly role: Role;
   readonly grant: Grant;
   readonly workdir: Workdir;

@@ -2,36 +2,22 @@
 
 import type { Halt, LoopStop } from '../../core/halt.ts';
 import type { Exchange, ToolReply, Turn } from '../../core/model.ts';
-import type { Packet } from '../../core/plan.ts';
-import type { Verdict } from '../../core/verdict.ts';
-import type { Answer } from '../../egress/question.ts';
+import { orHalt } from '../../core/results/common.ts';
+import type { Answer, Control, Ending, Sighting } from '../../core/results/conversation.ts';
+import { type Dispatched, endingSchema, type Stall } from '../../core/results/conversation.ts';
+import type { StepKey } from '../../core/steps.ts';
+import { keys } from '../../core/steps.ts';
 import { actorOf } from '../../policy/authority/grant.ts';
 import { confine, containedPolicy } from '../../policy/models/containment.ts';
 import { readReportVerdict } from '../../policy/verdicts/verdict.ts';
 import { offeredTools } from '../../tools/admit.ts';
-import { type Dispatched, dispatch } from '../../tools/dispatch.ts';
-import type { Control, Sighting } from '../../tools/tool.ts';
-import type { Run } from '../run.ts';
+import { dispatch } from '../../tools/dispatch.ts';
+import type { AgentServices } from '../services.ts';
 import type { Assignment } from './assignment.ts';
 import { openConversation } from './opening.ts';
-import { noteFor, type Stall, watchForStalls } from './stalls.ts';
+import { noteFor, watchForStalls } from './stalls.ts';
 import { finishingTool } from './system-prompt.ts';
 import { openWindow } from './window.ts';
-
-export type Ending = {
-  readonly kind: 'ending';
-  /** What gave the last turn, after any fallback or reroute. */
-  readonly answeredBy?: { readonly model: string; readonly provider: string; readonly baseUrl: string };
-} & (
-  | {
-      readonly stop: 'complete';
-      readonly report: string;
-      readonly verdict?: Verdict;
-      readonly packets?: readonly Packet[];
-    }
-  | { readonly stop: 'declined'; readonly reason: string; readonly counter: string }
-  | Stall
-);
 
 interface Progress {
   readonly history: Exchange[];
@@ -42,19 +28,23 @@ interface Progress {
   answer?: Answer;
 }
 
-export function runAgent(run: Run, given: Assignment): Promise<Ending | Halt> {
+export function runAgent(
+  services: AgentServices,
+  offered: Omit<Assignment, 'key'> & { readonly key: string },
+): Promise<Ending | Halt> {
+  const given = { ...offered, key: offered.key as StepKey };
   const { key, grant } = given;
-  const { models, cascade } = run.project;
+  const { models, cascade } = services.project;
   const policy = grant.contained === undefined ? undefined : containedPolicy(cascade, grant.contained);
   // With no tier to move to, the route stays as it is and `ask` refuses it.
   const route = (policy && confine(models, policy, given.route)) ?? given.route;
-  return run.record.once(key, async (step) => {
+  return services.record.once(key, orHalt(endingSchema), async (step) => {
     if (policy && route.tier !== given.route.tier) {
       const moved = { ...actorOf(grant), policy: policy.name, from: given.route.tier, tier: route.tier };
-      await run.record.once(`${key}/reroute`, (reroute) => reroute.emit({ kind: 'containment_reroute', ...moved }));
+      await services.record.emitOnce(keys.reroute(key), { kind: 'containment_reroute', ...moved });
     }
     const progress: Progress = { history: [], sightings: new Map(), consented: false, flagged: false, steps: 0 };
-    const ending = await converse(run, { ...given, route }, progress);
+    const ending = await converse(services, { ...given, route }, progress);
     const [primary] = models.tiers[route.tier] ?? [];
     const { alt = 0, model = primary?.modelId ?? '', provider = primary?.provider ?? '' } = progress.answer ?? {};
     const { agent, phase } = grant;
@@ -65,22 +55,22 @@ export function runAgent(run: Run, given: Assignment): Promise<Ending | Halt> {
   });
 }
 
-async function converse(run: Run, assignment: Assignment, progress: Progress): Promise<Ending | Halt> {
+async function converse(services: AgentServices, assignment: Assignment, progress: Progress): Promise<Ending | Halt> {
   const { key, grant, route, taskClass, attempt, maxSteps } = assignment;
-  const { flagged, ...opening } = await openConversation(run, assignment);
+  const { flagged, ...opening } = await openConversation(services, assignment);
   progress.flagged = flagged;
-  const tools = offeredTools(run.tools, grant).map(({ name, description, parameters }) => ({
+  const tools = offeredTools(services.tools, grant).map(({ name, description, parameters }) => ({
     name,
     description,
     parameters,
   }));
-  const window = openWindow(run.egress, { ...opening, tools });
+  const window = openWindow(services.egress, { ...opening, tools });
   const stalls = watchForStalls();
   while (progress.steps < maxSteps) {
     const step = progress.steps + 1;
     const answer = await window.ask(
       {
-        key: `${key}/turn-${step}`,
+        key: keys.turn(key, step),
         caller: { ...actorOf(grant), attempt, step },
         taskClass,
         route,
@@ -95,7 +85,7 @@ async function converse(run: Run, assignment: Assignment, progress: Progress): P
     const { turn } = answer;
     const idle = stalls.afterTurn(turn);
     if (idle) return { kind: 'ending', ...idle };
-    const replies = await answerCalls(run, assignment, progress, turn, stalls.afterCall);
+    const replies = await answerCalls(services, assignment, progress, turn, stalls.afterCall);
     if (!Array.isArray(replies)) return replies;
     progress.history.push({ turn, replies, note: noteFor(turn, finishingTool(grant), maxSteps - step) });
   }
@@ -103,7 +93,7 @@ async function converse(run: Run, assignment: Assignment, progress: Progress): P
 }
 
 async function answerCalls(
-  run: Run,
+  services: AgentServices,
   assignment: Assignment,
   progress: Progress,
   turn: Turn,
@@ -125,7 +115,7 @@ async function answerCalls(
       consented: progress.consented,
       flagged: progress.flagged,
     };
-    const result = await dispatch(run, session, `${key}/turn-${step}/call-${at + 1}`, call);
+    const result = await dispatch(services, session, keys.call(keys.turn(key, step), at + 1), call);
     if (result.kind === 'halt') return result;
     const { ok, content, control, sighting } = result;
     progress.flagged ||= result.flagged === true;

@@ -1,6 +1,8 @@
 /** What a conversation is told of memory before it asks. Each reads only the shelves that its own grant opens. */
+
 import { renderDigest } from '../../memory/digest.ts';
 import { dayOf } from '../../memory/fact.ts';
+import type { Memory } from '../../memory/memory.ts';
 import { shelvesFor } from '../../memory/memory.ts';
 import { showIndex } from '../../memory/shelf.ts';
 import type { Grant } from '../../policy/authority/grant.ts';
@@ -8,12 +10,11 @@ import { fence } from '../../policy/injection/fence.ts';
 import { quarantine } from '../../policy/injection/quarantine.ts';
 import { listRunIds } from '../../store/places.ts';
 import { readRun } from '../../store/read-run.ts';
-import type { Run } from '../run.ts';
 
 const INDEX_CHARACTERS = 4000;
 const OTHER_RUNS = 5;
 
-export function briefIndex({ memory }: Run, grant: Grant): string | undefined {
+export function briefIndex(memory: Memory | undefined, grant: Grant): string | undefined {
   if (!memory || grant.role !== 'orchestrator') return undefined;
   // Sifted before it is cut, or half a secret would pass.
   const index = memory.sieve().sift(showIndex(shelvesFor(memory, grant))).text;
@@ -23,12 +24,11 @@ export function briefIndex({ memory }: Run, grant: Grant): string | undefined {
 }
 
 /** Read anew for each conversation of the phase, so that a retry and a verifier see what the worker has changed. */
-export async function briefStatus({ memory, workflow, home, id }: Run, grant: Grant): Promise<string | undefined> {
-  const wanted = workflow.phases.some(({ name, injectMemoryStatus }) => name === grant.phase && injectMemoryStatus);
-  if (!memory || !wanted || grant.packet !== undefined) return undefined;
-  const others = listRunIds(home).filter((other) => other !== id);
+export async function briefStatus(memory: Memory | undefined, grant: Grant): Promise<string | undefined> {
+  if (!memory?.statusPhases.includes(grant.phase) || grant.packet !== undefined) return undefined;
+  const others = listRunIds(memory.root).filter((other) => other !== memory.runId);
   const latest = others.slice(-OTHER_RUNS).reverse();
-  const runs = await Promise.all(latest.map(async (other) => `- ${other}: ${await describeRun(home, other)}`));
+  const runs = await Promise.all(latest.map(async (other) => `- ${other}: ${await describeRun(memory.root, other)}`));
   const digest = renderDigest(shelvesFor(memory, grant), dayOf(new Date()), runs);
   return quarantine('memory:status', memory.sieve().sift(digest).text).text;
 }

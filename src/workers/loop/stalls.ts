@@ -1,25 +1,14 @@
 /** Notices a conversation that has stopped getting anywhere, and nudges it before that. */
 
 import { clip } from '../../core/clip.ts';
-import type { LoopStop } from '../../core/halt.ts';
 import type { Turn } from '../../core/model.ts';
-import type { Dispatched } from '../../tools/dispatch.ts';
+import type { Dispatched, Stall } from '../../core/results/conversation.ts';
 
 const MAX_IDLE_TURNS = 2;
 const MAX_PAUSED_TURNS = 5;
 const MAX_SAME_FAILURES = 3;
 const COMPARED_CHARACTERS = 120;
 const WARN_AT_STEPS_LEFT = 2;
-
-export interface Stall {
-  readonly stop: Exclude<LoopStop, 'complete' | 'declined'>;
-  /** Completes "The worker stopped: ". */
-  readonly detail: string;
-  /** Where the usual remedy for the stop would mislead. */
-  readonly remedy?: string;
-  /** It was stuck on arguments that did not fit a tool's schema. */
-  readonly badArguments?: boolean;
-}
 
 interface Watch {
   afterTurn(turn: Turn): Stall | undefined;

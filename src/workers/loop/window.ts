@@ -1,15 +1,20 @@
 /** Keeps a conversation within its model's context window, and cheap. Each change of view is a recorded step. */
+
 import { type Halt, isHalt, pause } from '../../core/halt.ts';
 import type { Exchange, Prompt } from '../../core/model.ts';
 import { promptBytes } from '../../core/prompt-size.ts';
+import { orHalt } from '../../core/results/common.ts';
+import type { Answer } from '../../core/results/conversation.ts';
+import { type HistoryView, viewSchema } from '../../core/results/conversation.ts';
+import { keys } from '../../core/steps.ts';
 import { ask } from '../../egress/ask.ts';
 import type { Egress } from '../../egress/egress.ts';
-import type { Answer, Question } from '../../egress/question.ts';
+import type { Question } from '../../egress/question.ts';
 import { BYTES_PER_TOKEN } from '../../egress/size.ts';
 import { actorOf } from '../../policy/authority/grant.ts';
 import { fence } from '../../policy/injection/fence.ts';
 import { quarantineFenced } from '../../policy/injection/quarantine.ts';
-import { applyView, compact, type Room, SUMMARY_SHARE, type View, WHOLE } from '../../policy/models/compaction.ts';
+import { applyView, compact, type Room, SUMMARY_SHARE, WHOLE } from '../../policy/models/compaction.ts';
 import { listSteps, summarise } from './summary.ts';
 
 /** Our token counts are estimates. */
@@ -37,7 +42,7 @@ export function openWindow(egress: Egress, opening: Omit<Prompt, 'history'>): Wi
   let learned = Infinity;
   let bytesPerToken = BYTES_PER_TOKEN;
 
-  function show(next: View, history: readonly Exchange[]): void {
+  function show(next: HistoryView, history: readonly Exchange[]): void {
     view = next;
     shown = applyView(history, next);
     const notes = next.summary && quarantineFenced(fence('notes', next.summary)).text;
@@ -66,11 +71,11 @@ export function openWindow(egress: Egress, opening: Omit<Prompt, 'history'>): Wi
   function change(
     question: Question,
     history: readonly Exchange[],
-    next: View,
+    next: HistoryView,
     room: Room,
     overflowed: boolean,
-  ): Promise<View | Halt> {
-    return record.once(question.key, async (step) => {
+  ): Promise<HistoryView | Halt> {
+    return record.once(question.key, orHalt(viewSchema), async (step) => {
       const exchanges = history.slice(view.start, next.start);
       const leaving = {
         exchanges,
@@ -82,7 +87,7 @@ export function openWindow(egress: Egress, opening: Omit<Prompt, 'history'>): Wi
           ? view.summary
           : overflowed
             ? listSteps(leaving)
-            : await summarise(egress, { ...question, key: `${question.key}/summary` }, leaving);
+            : await summarise(egress, { ...question, key: keys.summary(question.key) }, leaving);
       if (isHalt(summary)) return summary;
       const facts = { masked: next.masked, left_out: next.start, cause: overflowed ? 'overflow' : 'size' } as const;
       step.emit({ kind: 'context_compacted', ...actorOf(question.caller), step: question.caller.step, ...facts });
@@ -97,7 +102,7 @@ export function openWindow(egress: Egress, opening: Omit<Prompt, 'history'>): Wi
       let overflow: Halt | undefined;
       let sent = { bytes: Infinity, maxOutput: Infinity };
       for (let changes = 1; ; ) {
-        const key = `${turn.key}/view-${changes}`;
+        const key = keys.view(turn.key, changes);
         const { maxOutput, room, full } = sizeUp(turn);
         const question = { ...turn, maxOutput, prompt: { ...opening, task, history: shown } };
         const next =
@@ -106,7 +111,7 @@ export function openWindow(egress: Egress, opening: Omit<Prompt, 'history'>): Wi
             : compact(history, shown, view, room);
         if (next && full) return overflow ?? noRoom(turn);
         const changed =
-          (await record.recall<View>(key)) ??
+          (await record.recall(key, orHalt(viewSchema))) ??
           (next &&
             (await change(
               { ...question, key, earlier: withoutMeasure(turn) },

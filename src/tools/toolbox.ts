@@ -1,6 +1,9 @@
+import type { Operation } from '../change/operation.ts';
+import type { ChangeServices } from '../change/services.ts';
 import type { Actor } from '../core/events.ts';
 import type { ToolCall } from '../core/model.ts';
 import type { Standing } from '../policy/authority/approval.ts';
+import type { Tool } from './tool.ts';
 
 export interface ApprovalRequest extends Actor {
   readonly tool: string;
@@ -14,4 +17,15 @@ export interface Approver {
   readonly policy?: Standing['policy'];
   /** Asks a person. Nothing means that nobody is there to answer. It throws when the signal aborts. */
   ask?(request: ApprovalRequest, signal: AbortSignal): Promise<boolean | undefined>;
+}
+
+/** All that `dispatch` needs, shared by every conversation of a run. */
+export interface Toolbox extends ChangeServices {
+  readonly tools: ReadonlyMap<string, Tool>;
+  readonly approver: Approver;
+}
+
+/** One tool call, as an operation on its workdir. */
+export interface CallOperation extends Operation {
+  readonly services: Toolbox;
 }

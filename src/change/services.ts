@@ -2,17 +2,13 @@ import type { LedgerFile } from '../config/ledger/file.ts';
 import type { Project } from '../core/project.ts';
 import type { Admission } from '../sandbox/sandbox.ts';
 import type { Recorder } from '../store/recorder.ts';
-import type { Tool } from '../tools/tool.ts';
 import type { Objects } from '../workspace/workspace.ts';
-import type { Approver } from './approver.ts';
 
-/** All that `dispatch` needs, shared by every conversation of a run. */
-export interface Toolbox {
+/** What a guarded change to a workspace uses of its run. */
+export interface ChangeServices {
   readonly record: Recorder;
   readonly project: Project;
   readonly signal: AbortSignal;
-  readonly tools: ReadonlyMap<string, Tool>;
-  readonly approver: Approver;
   readonly objects: Objects;
   /** The run's owner-only folder, for forks and for what a restore replaced. */
   readonly scratch: string;

@@ -1,4 +1,5 @@
 /** The boundary and the quarantine on what a tool or a check gives back, and rehydration on what a tool is given. */
+import type { Operation } from '../change/operation.ts';
 import type { Halt } from '../core/halt.ts';
 import { mapStrings } from '../core/map-strings.ts';
 import type { ToolCall } from '../core/model.ts';
@@ -7,11 +8,10 @@ import { actorOf } from '../policy/authority/grant.ts';
 import { secretHalt } from '../policy/secrets/halt.ts';
 import { rehydrate } from '../policy/secrets/sieve.ts';
 import type { Recorder } from '../store/recorder.ts';
-import type { Operation } from './operate.ts';
 
 /** The text as a model or the record may hold it. With the boundary on, a secret also ends the run. */
-export function withhold({ toolbox, grant, step, name }: Operation, raw: string): { text: string; halt?: Halt } {
-  const { sieve } = toolbox.record.boundary;
+export function withhold({ services, grant, step, name }: Operation, raw: string): { text: string; halt?: Halt } {
+  const { sieve } = services.record.boundary;
   const { text, personal, secrets } = sieve.sift(raw);
   if (personal.length > 0)
     step.emit({ kind: 'boundary_strip', role: grant.role, kinds: [...new Set(personal)], count: personal.length });
@@ -22,9 +22,9 @@ export function withhold({ toolbox, grant, step, name }: Operation, raw: string)
 }
 
 /** Real values go back only to a tool that the operator has granted them, and only from an intact map. */
-export function withRealValues({ toolbox, grant, step }: Operation, call: ToolCall): ToolCall {
-  const { sieve, degraded } = toolbox.record.boundary;
-  if (degraded || !allows(toolbox.project.boundary.rehydration, call.name, grant.phase)) return call;
+export function withRealValues({ services, grant, step }: Operation, call: ToolCall): ToolCall {
+  const { sieve, degraded } = services.record.boundary;
+  if (degraded || !allows(services.project.boundary.rehydration, call.name, grant.phase)) return call;
   let count = 0;
   const args = mapStrings(call.args, (text) =>
     rehydrate(text, (placeholder) => {
