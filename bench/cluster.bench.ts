@@ -46,7 +46,7 @@ interface Asked {
 export async function measure(): Promise<Row[]> {
   const missing = findMissingServer();
   if (missing) {
-    console.log(`  SKIPPED: ${missing}. See docs/cluster.md.`);
+    console.log(`  SKIPPED: ${missing}. See docs/contributing.md.`);
     return [];
   }
   const base = makeBase();

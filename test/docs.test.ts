@@ -4,7 +4,7 @@ import { dirname, join } from 'node:path';
 import { expect, test } from 'vitest';
 
 const PAGES = fs
-  .readdirSync('docs')
+  .readdirSync('docs', { recursive: true, encoding: 'utf8' })
   .filter((name) => name.endsWith('.md'))
   .map((name) => `docs/${name}`);
 
@@ -36,15 +36,22 @@ test('every link leads to a file, and to a heading in it', () => {
   expect(links.filter(({ page, link }) => isDead(page, link))).toEqual([]);
 });
 
-test('the README lists every page', () => {
-  expect(PAGES.filter((page) => !linksOf('README.md').includes(page))).toEqual([]);
+test('the reference index lists its pages, and the README lists all others', () => {
+  const index = 'docs/reference/README.md';
+  const indexOf = (page: string) => (page !== index && dirname(page) === dirname(index) ? index : 'README.md');
+  const lists = (list: string, page: string) => linksOf(list).some((link) => join(dirname(list), link) === page);
+  expect(PAGES.filter((page) => !lists(indexOf(page), page))).toEqual([]);
 });
 
 test('the page of commands lists every command', () => {
-  const commands = execFileSync(process.execPath, ['dist/cli.js', '__complete', '--', ''], { encoding: 'utf8' })
-    .trim()
-    .split('\n');
-  expect(commands).toContain('do');
-  const page = proseOf('docs/commands.md');
+  const harnessie = (...args: string[]) =>
+    execFileSync(process.execPath, ['dist/cli.js', ...args], { encoding: 'utf8' });
+  const topLevel = harnessie('__complete', '--', '').trim().split('\n');
+  const underMcp = [...harnessie('mcp', '--help').matchAll(/^ {2}(\w+) \[options\]/gm)].map(
+    ([, name]) => `mcp ${name}`,
+  );
+  const commands = [...topLevel, ...underMcp];
+  expect(commands).toEqual(expect.arrayContaining(['do', 'mcp renew']));
+  const page = proseOf('docs/reference/commands.md');
   expect(commands.filter((name) => !new RegExp(`\`(harnessie )?${name}[ \`]`).test(page))).toEqual([]);
 });

@@ -1,4 +1,4 @@
-/** The limits of docs/limits.md, each at its value and just past it. */
+/** The limits of docs/reference/limits.md, each at its value and just past it. */
 import fs from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';

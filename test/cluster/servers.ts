@@ -51,7 +51,7 @@ async function whenReady(started: Process, probe: () => Promise<unknown>): Promi
     if (await probe().catch(() => false)) return;
   }
   await started.stop();
-  throw new Error(`${started.child.spawnfile} did not start. See docs/cluster.md.\n${started.output()}`);
+  throw new Error(`${started.child.spawnfile} did not start. See docs/contributing.md.\n${started.output()}`);
 }
 
 async function freePort(): Promise<number> {

@@ -1,4 +1,4 @@
-/** Finds structured personal data in text. docs/coverage.md says what each kind covers. */
+/** Finds structured personal data in text. docs/reference/boundary.md says what each kind covers. */
 import { findIpv6 } from './addresses.ts';
 import { findIbans, findIds } from './codes.ts';
 import { findInColumns } from './columns.ts';
