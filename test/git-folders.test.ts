@@ -65,6 +65,16 @@ await forEachBackend(({ sh }) => {
     expect(await (await copy())(script)).toBe('refs/heads/main\nrefs/tags/v1\n');
   });
 
+  test('what a credential file once held is in no commit, and harmless settings cost no commit its id', async () => {
+    const harmless = asUser(`git init -q; echo a=1 > .npmrc; echo A= > .env.example; save first
+      echo a=2 > .npmrc; echo B= > .env.example; save second; git rev-parse HEAD
+      mkdir .aws; echo CANARYaws > .aws/credentials; echo CANARYremoved > prod.env; echo CANARYblanked > .env
+      echo _authToken=CANARYnpm > .npmrc; save oops
+      git rm -qr .aws prod.env; echo P= > .env; echo a=3 > .npmrc; save undone`);
+    const script = `${EVERYTHING}; git status -s; git fsck --no-progress; git show HEAD:.env; git rev-parse HEAD~2`;
+    expect(await (await copy())(script)).toBe(`P=\n${harmless}`);
+  });
+
   test.each(['sha1', 'sha256'])('an unreadable file is in no commit of a %s history', async (format) => {
     const first = asUser(`git init -q --object-format=${format}; echo 1 > a; save clean; git rev-parse HEAD
       mkdir -p k/deep; echo CANARYrenamed > k/deep/notes; save notes; git mv k/deep/notes k/deep/old.pem; save moved

@@ -1,6 +1,6 @@
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
-import { isCredentialFile, isPlainSource } from './carry.ts';
+import { isCredentialFile, isPlainSource, mayHoldCredentials } from './carry.ts';
 
 test('new source and tests are carried', () => {
   const paths = ['index.js', 'src/Token Parser.TS', 'pkg/a_test.go', 'tests/test_env.py', 'test/run.sh', 'lib/a.c'];
@@ -22,6 +22,19 @@ test('credential files are known in any folder and letter case, and source is no
   expect(paths.filter((path) => !isCredentialFile(path))).toEqual([]);
   expect(['src/env.ts', 'src/credentials/index.ts', 'package.json'].filter(isCredentialFile)).toEqual([]);
 });
+
+test.each([
+  ['prod.env', 'A=b', true],
+  ['.env.example', 'PASSWORD=changeme', false],
+  ['.env.example', 'DB=pg://app:Xk29fq81@db.corp.net', true],
+  ['.npmrc', `package-lock=false\r\nalways-auth=true\r\n//r.corp.net/:_authToken=\${NPM_TOKEN}\r\n`, false],
+  ['a/.npmrc', '//r.corp.net/:_authToken = Xk29', true],
+  ['.yarnrc', '"//r.corp.net/:_authToken" "Xk29"', true],
+  ['.yarnrc.yml', 'npmAuthIdent: "me:Xk29"', true],
+  ['.yarnrc.yml', `nodeLinker: pnp\nnpmAuthToken: "\${TOKEN}"`, false],
+  ['pip.conf', 'index-url = https://Xk29@r.corp.net/simple', true],
+  ['NuGet.Config', '<add key="ClearTextPassword" value="Xk29" />', true],
+])('%s with %j may hold credentials: %s', (path, text, may) => expect(mayHoldCredentials(path, text)).toBe(may));
 
 test('no credential file passes for source', () => {
   const part = fc.constantFrom(

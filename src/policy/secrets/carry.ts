@@ -4,6 +4,8 @@
  */
 import ignore from 'ignore';
 import { isTestFile } from '../tests/files.ts';
+import { findSecrets } from './find.ts';
+import { isMadeUpIn } from './urls.ts';
 
 /** Nobody writes more than this by hand. */
 const MAX_SOURCE_BYTES = 2 ** 20;
@@ -31,6 +33,13 @@ export const CREDENTIAL_FILES: readonly string[] = [
   ...['id_rsa', 'id_dsa', 'id_ecdsa', 'id_ed25519', '*.key', '*.pem', '*.p12', '*.pfx', '*.jks', '*.keystore'],
 ];
 
+const TEMPLATE = /\.(?:example|sample|template|dist)$/i;
+/** Most of these hold nothing but options. */
+const PACKAGE_SETTINGS = /(?:^|\/)(?:\.npmrc|\.yarnrc(?:\.yml)?|pip\.conf|nuget\.config)$/i;
+/** A login that is spelt out, not taken from a variable. A token may stand alone before a URL's host. */
+const LOGIN =
+  /(?:_auth|token|ident|password)["']?\s{0,9}(?:value=|[=:]|\s)\s{0,9}["']?[^\s"'$%=:]|apikeys|\/\/[^\s/$]{1,512}@/i;
+
 const credentialFiles = ignore({ ignoreCase: true, allowRelativePaths: true }).add(CREDENTIAL_FILES);
 
 /** Whether a file that git does not track is, by its path and size, new source or a new test. */
@@ -39,6 +48,18 @@ export function isPlainSource(path: string, size: number): boolean {
   if (size > MAX_SOURCE_BYTES || NOT_AUTHORED.test(path) || LOCAL_SETTINGS.test(name)) return false;
   if (isCredentialFile(path)) return false;
   return SOURCE.test(name) || (TEST_ONLY.test(name) && isTestFile(path));
+}
+
+/** Whether new source holds a secret. A test may make up a URL for a host that nobody else can reach. */
+export function holdsSecret(path: string, text: string): boolean {
+  const secrets = findSecrets(text, []);
+  return isTestFile(path) ? !secrets.every(isMadeUpIn(text)) : secrets.length > 0;
+}
+
+/** For a version of a credential file. Only a template or a package manager's settings can be seen to hold none. */
+export function mayHoldCredentials(path: string, text: string): boolean {
+  if (TEMPLATE.test(path)) return findSecrets(text, []).length > 0;
+  return !PACKAGE_SETTINGS.test(path) || LOGIN.test(text);
 }
 
 /** An environment or credential file. What is committed of one is a template, and a local edit fills it in. */

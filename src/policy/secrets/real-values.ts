@@ -2,7 +2,7 @@
 
 import { REDACTION } from './find.ts';
 import { PLACEHOLDER, rehydrate, type Sieve, type Span } from './sieve.ts';
-import { findUrlPasswords, isForNobodysHost, URL_PASSWORD } from './urls.ts';
+import { findUrlPasswords, isMadeUpIn } from './urls.ts';
 
 /** How much of the text beside a mark tells which password it stands for. */
 const SURROUNDINGS = 200;
@@ -66,14 +66,8 @@ function valuesOf(text: string, spans: readonly Span[]): Map<string, string> {
 
 /** The kinds of the secrets in `after` that no earlier text holds. Moving one is not adding one, nor is a test's URL. */
 export function findAddedSecrets(sieve: Sieve, after: string, isOld: (value: string) => boolean): string[] {
-  const madeUp = new Map(
-    findUrlPasswords(after)
-      .filter(isForNobodysHost)
-      .map(({ start, end }) => [start, end]),
-  );
-  const spans = sieve
-    .findSecrets(after)
-    .filter(({ start, end, kind }) => kind !== URL_PASSWORD || madeUp.get(start) !== end);
+  const isMadeUp = isMadeUpIn(after);
+  const spans = sieve.findSecrets(after).filter((secret) => !isMadeUp(secret));
   return [...new Set([...valuesOf(after, spans)].filter(([value]) => !isOld(value)).map(([, kind]) => kind))];
 }
 

@@ -35,7 +35,7 @@ test.each([
 });
 
 test.each(
-  `password pass PASSWORD pw secret changeme CHANGE_ME your-password-here mysecretpassword password123 p@ssword
+  `password pass PASSWORD pw secret s3cr3t changeme CHANGE_ME your-password-here mysecretpassword password123 p@ssword
   p%40ss%3Aword \${DB_PASS} $DB_PASS $password $(pass) %DB_PASS% <password> <your_db_pw> %3Cpassword%3E [YOUR-PASSWORD]
   {password} {} {{db.pw}} #{pw} %s %(pw)s xxx XXXXXXXX **** ... DB_PASSWORD x-oauth-basic postgres alice bar b`.split(
     /\s+/,

@@ -55,7 +55,10 @@ function isPlaceholder(written: string, user: string): boolean {
   );
   if (TEMPLATES.some((template) => template.test(written) || template.test(password))) return true;
   if (password.length > MAX_DUMMY_LENGTH) return false;
-  const words = password.toLowerCase().replace('p@ss', 'pass');
+  const words = password
+    .toLowerCase()
+    .replace('p@ss', 'pass')
+    .replace(/s[3e]cr[3e]t/, 'secret');
   return DUMMY.test(words.replace(/[-_.:+ ]/g, ''));
 }
 
@@ -89,7 +92,9 @@ export function findUrlPasswords(text: string): UrlPassword[] {
   return [...found, ...escaped, ...findInParameters(text)];
 }
 
-/** Whether it opens nothing that others can reach, as in the URLs that tests make up. */
-export function isForNobodysHost({ host }: UrlPassword): boolean {
-  return NOBODYS_HOST.test(host);
+/** Tells which secrets of `text` are passwords that open nothing that others can reach, as in the URLs of tests. */
+export function isMadeUpIn(text: string): (secret: { start: number; end: number; kind: string }) => boolean {
+  const harmless = findUrlPasswords(text).filter(({ host }) => NOBODYS_HOST.test(host));
+  const ends = new Map(harmless.map(({ start, end }) => [start, end]));
+  return ({ start, end, kind }) => kind === URL_PASSWORD && ends.get(start) === end;
 }

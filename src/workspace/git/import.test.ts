@@ -41,6 +41,14 @@ test('of what is untracked only plain source is carried, and the rest is named',
   expect(untracked).toEqual(['.npmrc', 'key.pem', 'notes/', 'other', 'src/config.js', 'src/link.js']);
 });
 
+test('a new test may have a made-up URL, but not a password for a real host', async () => {
+  const { put, take } = makeRepository({ 'src/a.js': '1', 'test/a.js': '1' });
+  const url = (host) => `connect('postgres://app:Xk29fq81@${host}/app')`;
+  put({ 'test/made-up.js': url('localhost'), 'test/live.js': url('db.corp.net'), 'src/db.js': url('localhost') });
+  const { uncommitted, untracked } = await take();
+  expect([uncommitted, untracked]).toEqual([['test/made-up.js'], ['src/db.js', 'test/live.js']]);
+});
+
 test('a local edit to a committed credential file stays behind, staged or not', async () => {
   const committed = { '.env': 'P=changeme', 'api/.npmrc': '', 'test/a.pem': 'fixture' };
   const { put, git, take, contents } = makeRepository(committed);

@@ -1,7 +1,8 @@
-/** Rewrites a history without its unreadable files. A commit that leads to none of them keeps its id. */
+/** Rewrites a history without its unreadable files and past credentials. A commit that leads to none of them keeps its id. */
 import { createHash } from 'node:crypto';
 import { deflateSync } from 'node:zlib';
 import type { GitFormat } from '../../core/git-config.ts';
+import { isCredentialFile, mayHoldCredentials } from '../../policy/secrets/carry.ts';
 import { fromNative } from '../disk.ts';
 import { parentsOf } from '../tree.ts';
 import { runGit, toRecords } from './git.ts';
@@ -42,6 +43,11 @@ interface TreeEntry {
   readonly id: string;
   /** The mode and name as they are stored. */
   readonly label: Buffer;
+}
+
+interface Version {
+  readonly path: string;
+  readonly id: string;
 }
 
 type Store = (type: keyof typeof PACK_TYPES, content: Buffer) => string;
@@ -85,7 +91,7 @@ export async function redactHistory(
   return renamed;
 }
 
-/** What an unreadable path ever held is secret under any name, unless the last commit shows it openly. */
+/** What an unreadable path or a credential file ever held is secret under any name, unless the last commit shows it. */
 async function findSecrets(
   staging: Staging,
   commits: readonly string[],
@@ -94,21 +100,34 @@ async function findSecrets(
   // With -c a merge lists what no parent has, so each version of each path is listed where it first appears.
   const options = ['--stdin', '-r', '-c', '--root', '--raw', '-z', '--no-renames', '--no-abbrev', '--no-commit-id'];
   const records = toRecords(await inStaging(staging, ['diff-tree', ...options], `${commits.join('\n')}\n`));
-  const versions: { path: string; id: string }[] = [];
+  const versions: Version[] = [];
   for (let at = 0; at < records.length; at += 2) {
     const id = records[at]?.split(' ').at(-2) ?? '';
     if (/[^0]/.test(id)) versions.push({ path: records[at + 1] ?? '', id });
   }
   const paths = new Set([...new Set(versions.map(({ path }) => path))].filter(isHidden));
-  if (paths.size === 0) return undefined;
-  const contents = new Set(versions.filter(({ path }) => paths.has(path)).map(({ id }) => id));
+  const secret = [...versions.filter(({ path }) => paths.has(path)), ...(await findCredentials(staging, versions))];
+  const contents = new Set(secret.map(({ id }) => id));
   contents.delete(hashObject(staging, 'blob', Buffer.alloc(0)));
   for (const record of toRecords(await inStaging(staging, ['ls-tree', '-r', '-z', commits.at(-1) ?? '']))) {
     const tab = record.indexOf('\t');
     if (!paths.has(record.slice(tab + 1))) contents.delete(record.slice(0, tab).split(' ')[2] ?? '');
   }
+  if (paths.size === 0 && contents.size === 0) return undefined;
   const has = (path: string, id: string): boolean => paths.has(path) || contents.has(id);
   return { has, folders: new Set(versions.flatMap(({ path, id }) => (has(path, id) ? parentsOf(path) : []))) };
+}
+
+async function findCredentials(staging: Staging, versions: readonly Version[]): Promise<Version[]> {
+  const paths = new Set([...new Set(versions.map(({ path }) => path))].filter(isCredentialFile));
+  const suspects = versions.filter(({ path }) => paths.has(path));
+  if (suspects.length === 0) return [];
+  // A partial clone lacks old contents, and a submodule's id names none.
+  const question = suspects.map(({ id }) => `${id}\n`).join('');
+  const types = String(await inStaging(staging, ['cat-file', '--batch-check=%(objecttype)'], question)).split('\n');
+  const stored = suspects.filter((_, at) => types[at] === 'blob');
+  const texts = await readTexts(staging, [...new Set(stored.map(({ id }) => id))]);
+  return stored.filter(({ path, id }) => mayHoldCredentials(path, texts.get(id) ?? ''));
 }
 
 /** Enters each place's new id in `trees`, under its prefix and old id. One git call reads a whole level. */

@@ -2,8 +2,7 @@
 
 import fs from 'node:fs';
 import { dirname, resolve } from 'node:path';
-import { isPlainSource } from '../../policy/secrets/carry.ts';
-import { findSecrets } from '../../policy/secrets/find.ts';
+import { holdsSecret, isPlainSource } from '../../policy/secrets/carry.ts';
 import { lookAt } from '../disk.ts';
 import { isDependencyFolder, makeLitterTest } from '../litter.ts';
 import { parentsOf } from '../tree.ts';
@@ -70,7 +69,7 @@ export function sortUntracked(
 function isNewSource(root: string, path: string): boolean {
   const stats = lookAt(`${root}/${path}`);
   if (!stats?.isFile() || !isPlainSource(path, stats.size)) return false;
-  return findSecrets(fs.readFileSync(`${root}/${path}`, 'utf8'), []).length === 0;
+  return !holdsSecret(path, fs.readFileSync(`${root}/${path}`, 'utf8'));
 }
 
 /** The repository's ignore rules as one file at `prefix`, weakest first. `files` holds each `.gitignore` by its path. */
