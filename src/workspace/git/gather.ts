@@ -74,10 +74,7 @@ export async function gather(collected: Collected, source: Source): Promise<Unco
   const privateEdits: string[] = [];
   for (const [path, mode] of status.changed) {
     if (!isWithin(path)) continue;
-    const isPrivate = isCredentialFile(path) || collected.isUnreadable(prefix + path, false);
-    // Staging a new file is how the operator brings one in.
-    const isEdit = mode !== GIT_MODE.absent && (committed.has(path) || status.unstaged.has(path));
-    if (isPrivate && isEdit) privateEdits.push(path);
+    if (isPrivateEdit(status, committed, path, collected.isUnreadable(prefix + path, false))) privateEdits.push(path);
     else work.set(path, mode);
   }
   for (const path of sorted.source.filter(isWithin)) work.set(path, undefined);
@@ -90,6 +87,20 @@ export async function gather(collected: Collected, source: Source): Promise<Unco
   const unreadable = status.untracked.filter((path) => collected.isUnreadable(prefix + path, false));
   const untracked = [...sorted.unknown, ...unreadable].filter(isWithin);
   return { work: [...work.keys()].sort(), carried, untracked: untracked.sort(), privateEdits };
+}
+
+/** Whether the file on disk may hold a password that git does not, so that only its committed version may leave. */
+export function isPrivateEdit(
+  { changed, unstaged, conflicts }: Status,
+  committed: ReadonlyMap<string, Stored> | undefined,
+  path: string,
+  isUnreadable = false,
+): boolean {
+  if (!isUnreadable && !isCredentialFile(path)) return false;
+  if (conflicts.has(path)) return true;
+  const isChanged = changed.has(path) && changed.get(path) !== GIT_MODE.absent;
+  // Staging a new file is how the operator brings one in.
+  return isChanged && (committed?.has(path) || unstaged.has(path));
 }
 
 /** A sparse checkout has some of them only in git. */
