@@ -20,18 +20,18 @@ function gitFoldersBeside(root: string): string {
 }
 
 /** Outlasts the forks. */
-function shelfOf({ scratch }: ChangeServices, root: string): string {
+function keptFoldersOf({ scratch }: ChangeServices, root: string): string {
   return join(scratch, 'stashes', basename(root));
 }
 
 /** A stash is work that no recorded tree holds, so folders with one are put by for a resume. */
 export function closeGitFolders(services: ChangeServices, root: string): void {
-  const [folders, shelf] = [gitFoldersBeside(root), shelfOf(services, root)];
+  const [folders, kept] = [gitFoldersBeside(root), keptFoldersOf(services, root)];
   const hasStash = (name: string): boolean =>
     name.startsWith('agent-') && fs.existsSync(join(folders, name, 'refs/stash'));
   if (listFolder(folders).some(hasStash)) {
-    fs.mkdirSync(dirname(shelf), { recursive: true });
-    fs.renameSync(folders, shelf);
+    fs.mkdirSync(dirname(kept), { recursive: true });
+    fs.renameSync(folders, kept);
   } else removeNow(folders);
 }
 
@@ -42,8 +42,8 @@ export async function ownGitFolders(
   hidden: ReadonlySet<string>,
   user: 'agent' | 'check',
 ): Promise<OwnGitFolder[]> {
-  const [home, shelf] = [gitFoldersBeside(workspace.root), shelfOf(services, workspace.root)];
-  if (fs.existsSync(shelf)) fs.renameSync(shelf, home);
+  const [home, kept] = [gitFoldersBeside(workspace.root), keptFoldersOf(services, workspace.root)];
+  if (fs.existsSync(kept)) fs.renameSync(kept, home);
   const folders: OwnGitFolder[] = [];
   for (const path of workspace.sharedPaths.filter((each) => basename(each) === '.git' && !within(hidden, each))) {
     const history = await historyOf(services, workspace.origin, path, hidden);

@@ -4,9 +4,9 @@ import { decideWrite } from '../policy/authority/ownership.ts';
 import type { Step } from '../store/recorder.ts';
 import { diffTrees } from '../workspace/tree.ts';
 import { proposedIn, recordClaims } from './claims.ts';
-import { ledgerAt } from './rules.ts';
 import type { ChangeServices } from './services.ts';
 import type { Workdir } from './workdir.ts';
+import { ledgerAt } from './workdir.ts';
 
 export interface Landing {
   readonly phases: readonly string[];

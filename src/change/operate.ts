@@ -1,25 +1,28 @@
-/** The operations that a file tool and a command make. */
+/** The kinds of operation: a write, a sandboxed command, and code that runs outside the sandbox. */
 
 import { join } from 'node:path';
 import { clip } from '../core/clip.ts';
+import type { RunEvent } from '../core/events.ts';
 import { type Halt, pause } from '../core/halt.ts';
 import { sha256 } from '../core/hash.ts';
 import { errorCode } from '../core/problem.ts';
 import { type Refusal, refuse } from '../core/refusal.ts';
 import { replaceFile } from '../core/replace-file.ts';
+import type { Tree } from '../core/tree.ts';
 import { judgeChange } from '../policy/authority/changes.ts';
 import type { Command, Finished, Rejection, SharedPath } from '../sandbox/sandbox.ts';
 import { findTouched } from '../workspace/touched.ts';
 import { parentsOf } from '../workspace/tree.ts';
+import type { Workspace } from '../workspace/workspace.ts';
 import { judgeContent } from './content.ts';
 import { shareNewDependencies } from './dependencies.ts';
 import type { Operation } from './operation.ts';
 import { profileFor } from './profile.ts';
 import { undoInterrupted } from './recover.ts';
 import { gatherRefusedHosts } from './refused-hosts.ts';
-import { rulesAt } from './rules.ts';
 import type { ChangeServices } from './services.ts';
 import { noteDenial, type Settlement, settle } from './settle.ts';
+import { rulesAt } from './workdir.ts';
 
 export interface Write {
   readonly path: string;
@@ -33,11 +36,20 @@ const PATH_FAULTS = new Set(['EACCES', 'EPERM', 'ENOTDIR', 'EISDIR', 'EEXIST', '
 /** File times can lag the clock by a tick. */
 const CLOCK_SLACK_MS = 10;
 
+function logStart(
+  { services, workdir: { namespace }, step, name }: Operation,
+  before: Tree,
+  extent: Pick<RunEvent<'operation_start'>, 'only' | 'reach' | 'fenced' | 'external'>,
+): Promise<void> {
+  const event = { kind: 'operation_start', key: step.key, namespace, operation: name, tree: before.hash } as const;
+  return services.record.emit({ ...event, ...extent });
+}
+
 export async function operateWrite(
   operation: Operation,
   { path, content, replaces }: Write,
 ): Promise<Settlement | Refusal> {
-  const { services, grant, workdir, step, name } = operation;
+  const { services, grant, workdir } = operation;
   const workspace = await workdir.open();
   const shared = parentsOf(path).find((parent) => workspace.sharedPaths.includes(parent));
   if (shared !== undefined || workspace.isCache(path)) {
@@ -63,15 +75,7 @@ export async function operateWrite(
     noteDenial(operation, path, refusal);
     return refusal;
   }
-  const { namespace } = workdir;
-  await services.record.emit({
-    kind: 'operation_start',
-    key: step.key,
-    namespace,
-    operation: name,
-    tree: before.hash,
-    ...(await reachOfWrite(services, path)),
-  });
+  await logStart(operation, before, await reachOfWrite(services, path));
   const startedAt = Date.now();
   let fault: string | undefined;
   try {
@@ -98,7 +102,7 @@ export async function operateCommand(
   operation: Operation,
   command: Command,
 ): Promise<(Finished & { readonly settlement: Settlement }) | Halt> {
-  const { services, grant, workdir, step, name } = operation;
+  const { services, grant, workdir, step } = operation;
   const { record, objects, signal } = services;
   const doubt = findDoubt(operation);
   if (doubt) return doubt;
@@ -112,12 +116,7 @@ export async function operateCommand(
   const { namespace } = workdir;
   const typed = 'shell' in command.run ? command.run.shell : command.run.argv.join(' ');
   const line = grant.network ? clip(record.boundary.sieve.sift(typed).text, 500) : '';
-  await record.emit({
-    kind: 'operation_start',
-    key: step.key,
-    namespace,
-    operation: name,
-    tree: before.hash,
+  await logStart(operation, before, {
     fenced: fenced.length > 0 ? await objects.writeBlob(Buffer.from(JSON.stringify(fenced))) : undefined,
     external: grant.network ? line : undefined,
   });
@@ -192,4 +191,34 @@ export function outcomeUnknown(what: string): Halt {
 export function findDoubt({ services, step }: Operation): Halt | undefined {
   const doubt = services.record.state.doubtful.get(step.key);
   return doubt && doubt.decision === undefined ? outcomeUnknown(doubt.what) : undefined;
+}
+
+export interface External<T> {
+  /** What to show the operator if it is interrupted. Absent for a call that only reads, which may keep no change. */
+  readonly sideEffect?: string;
+  /** It must settle as a value, and throw only when the run's signal aborts. */
+  work(workspace: Workspace): Promise<T>;
+}
+
+/** Runs code outside our sandbox, such as a plugin. What it does to the workspace is judged all the same. */
+export async function operateExternal<T>(
+  operation: Operation,
+  { sideEffect, work }: External<T>,
+): Promise<[T, Settlement]> {
+  const { services, grant, workdir } = operation;
+  const { record } = services;
+  const { namespace } = workdir;
+  const workspace = await workdir.open();
+  const before = await workdir.look();
+  const rules = rulesAt(services, workdir, workspace);
+  const external = sideEffect && clip(record.boundary.sieve.sift(sideEffect).text, 500);
+  await logStart(operation, before, { external });
+  const startedAt = Date.now();
+  const value = await work(workspace).catch(async (error: unknown) => {
+    await undoInterrupted(services, namespace, workspace);
+    throw error;
+  });
+  const after = await workspace.snapshot('command');
+  const bound = sideEffect === undefined ? { ...operation, grant: { ...grant, writes: [[]] } } : operation;
+  return [value, await settle(bound, workspace, { rules, before, after, fenced: [], startedAt })];
 }

@@ -1,7 +1,7 @@
 /** What a command may see and change. These mounts are the first line; the diff is the second. */
 
 import { basename, dirname } from 'node:path';
-import type { Rules } from '../policy/authority/changes.ts';
+import type { ChangeRules } from '../policy/authority/changes.ts';
 import type { Grant } from '../policy/authority/grant.ts';
 import { decideWrite, laneSealsFolder } from '../policy/authority/ownership.ts';
 import type { Profile } from '../sandbox/sandbox.ts';
@@ -20,7 +20,7 @@ const MAX_COMMAND_MOUNTS = 48;
 /** Counts parent folders, which are mounts too. Past this many, a check gets whole folders read-only instead. */
 const MAX_CHECK_MOUNTS = 700;
 
-export async function profileFor(operation: Operation, rules: Rules, workspace: Workspace): Promise<Profile> {
+export async function profileFor(operation: Operation, rules: ChangeRules, workspace: Workspace): Promise<Profile> {
   const { services, grant } = operation;
   const { root, origin } = workspace;
   const hidden = hiddenPaths(services, workspace);
@@ -46,12 +46,12 @@ export async function profileFor(operation: Operation, rules: Rules, workspace: 
   };
 }
 
-function isSealed({ agent, protect }: Grant, { ledger }: Rules, folder: string): boolean {
+function isSealed({ agent, protect }: Grant, { ledger }: ChangeRules, folder: string): boolean {
   return laneSealsFolder(ledger.lanes, agent, folder) || protect.some((glob) => glob.coversFolder(folder));
 }
 
 /** Only what is wholly denied is mounted, so a lane never blocks an unrelated file. */
-function readOnlyPaths({ grant, isCheck }: Operation, rules: Rules, workspace: Workspace): string[] {
+function readOnlyPaths({ grant, isCheck }: Operation, rules: ChangeRules, workspace: Workspace): string[] {
   const { agent, protect: globs } = grant;
   const { lanes } = rules.ledger;
   const withoutClaims = { lanes, claims: new Map<string, string>() };

@@ -6,7 +6,7 @@ import { type Halt, halt } from '../core/halt.ts';
 import { type Refusal, refuse } from '../core/refusal.ts';
 import type { Change, Entry, Tree } from '../core/tree.ts';
 import { type Breach, findBreach, measure, totalsWith } from '../policy/authority/blast-radius.ts';
-import { judgeChange, makesClaim, type Rules } from '../policy/authority/changes.ts';
+import { type ChangeRules, judgeChange, makesClaim } from '../policy/authority/changes.ts';
 import { diffTrees, parentsOf, revertPaths } from '../workspace/tree.ts';
 import type { Workspace } from '../workspace/workspace.ts';
 import { recordClaims } from './claims.ts';
@@ -26,8 +26,8 @@ export interface Settlement {
   readonly halt?: Halt;
 }
 
-export interface Outcome {
-  readonly rules: Rules;
+export interface Observed {
+  readonly rules: ChangeRules;
   readonly before: Tree;
   readonly after: Tree;
   /** Paths that the operation could not write. A change there is the operator's, and stays. */
@@ -36,19 +36,19 @@ export interface Outcome {
   readonly startedAt: number;
 }
 
-export async function settle(operation: Operation, workspace: Workspace, outcome: Outcome): Promise<Settlement> {
+export async function settle(operation: Operation, workspace: Workspace, observed: Observed): Promise<Settlement> {
   const { services, grant, workdir, step, name } = operation;
-  const { rules, before, after } = outcome;
-  const couldWrite = reachPast(new Set(outcome.fenced), workspace.root, before);
+  const { rules, before, after } = observed;
+  const couldWrite = reachPast(new Set(observed.fenced), workspace.root, before);
   const changes = diffTrees(before, after).filter((change) => couldWrite(change) && !isDependency(change));
   const refused = await findRefused(operation, rules, changes);
   const undone = withMovesUndone(changes, refused);
   const kept = changes.filter((change) => !undone.has(change));
   const breach = await meter(operation, kept);
-  await undo(operation, workspace, outcome, breach ? changes : [...undone]);
+  await undo(operation, workspace, observed, breach ? changes : [...undone]);
   for (const [{ path }, refusal] of [...refused].slice(0, NAMED_PATHS)) noteDenial(operation, path, refusal);
   if (breach) {
-    await workspace.discardLitter(outcome.startedAt);
+    await workspace.discardLitter(observed.startedAt);
     const rolledBack = changes.every((change) => change.before?.kind !== 'special');
     step.emit({
       kind: 'blast_radius_exceeded',
@@ -73,7 +73,7 @@ function isDependency({ before, after }: Change): boolean {
 
 async function findRefused(
   operation: Operation,
-  rules: Rules,
+  rules: ChangeRules,
   changes: readonly Change[],
 ): Promise<Map<Change, Refusal>> {
   const refused = new Map<Change, Refusal>();
@@ -131,7 +131,7 @@ async function meter(
 async function undo(
   operation: Operation,
   workspace: Workspace,
-  outcome: Outcome,
+  observed: Observed,
   changes: readonly Change[],
 ): Promise<void> {
   if (changes.length === 0) return;
@@ -139,7 +139,7 @@ async function undo(
   const paths = changes.map((change) => change.path);
   // An edit that the operator made while the command ran looks just like the command's own.
   const saved = workdir.kind === 'folder' ? saveAside(services, 'undone', changes) : undefined;
-  await workspace.restore(revertPaths(outcome.before, outcome.after, paths));
+  await workspace.restore(revertPaths(observed.before, observed.after, paths));
   const named = paths.slice(0, NAMED_PATHS);
   step.emit({
     kind: 'changes_undone',

@@ -1,13 +1,16 @@
 /** A workdir is a workspace together with its place in the log: opening one brings the two into agreement. */
 import { join } from 'node:path';
 import { sha256 } from '../core/hash.ts';
+import type { Ledger } from '../core/project.ts';
 import type { Tree } from '../core/tree.ts';
+import type { ChangeRules } from '../policy/authority/changes.ts';
 import { forkWorkspace, openWorkspace, removeFolder } from '../workspace/open.ts';
 import { diffTrees } from '../workspace/tree.ts';
 import type { Workspace } from '../workspace/workspace.ts';
 import { closeGitFolders } from './git-folders.ts';
 import { NAMED_PATHS, undoInterrupted } from './recover.ts';
 import type { ChangeServices } from './services.ts';
+import { unreadableTest } from './unreadable.ts';
 
 /** Holds the folders of parallel phases that do not merge. */
 export const MEMBERS_FOLDER = '.phases';
@@ -111,4 +114,15 @@ export function forkWorkdir(services: ChangeServices, options: ForkOptions): Wor
       closeGitFolders(services, root);
     },
   };
+}
+
+/** Read afresh for each operation, so that a lane the operator adds binds the very next call. */
+export function rulesAt(services: ChangeServices, workdir: Workdir, workspace: Workspace): ChangeRules {
+  const claiming = services.ledger !== undefined && workdir.claims !== 'none';
+  return { ledger: ledgerAt(services, workdir), claiming, isUnreadable: unreadableTest(services, workspace) };
+}
+
+export function ledgerAt({ ledger, project }: ChangeServices, workdir: Workdir): Ledger {
+  const current = ledger?.current() ?? project.ledger;
+  return workdir.claims === 'none' ? { lanes: current.lanes, claims: new Map() } : current;
 }

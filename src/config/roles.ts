@@ -2,7 +2,7 @@ import { join, posix } from 'node:path';
 import type { RoleKind } from '../core/model.ts';
 import type { Problem } from '../core/problem.ts';
 import type { Role } from '../core/project.ts';
-import { fileProblem, foldName, listNames, readSource } from './documents/source-file.ts';
+import { fileProblem, foldName, listSourceNames, readSource } from './documents/source-file.ts';
 import { quote } from './documents/suggest.ts';
 
 const FOLDERS: readonly (readonly [RoleKind, string, RegExp])[] = [
@@ -16,7 +16,7 @@ export function loadRoles(root: string): { roles: Map<string, Role>; problems: P
   const roles = new Map<string, Role>();
   const problems: Problem[] = [];
   for (const [kind, folder, pattern] of FOLDERS) {
-    for (const entry of listNames(join(root, folder)).filter((name) => pattern.test(foldName(name)))) {
+    for (const entry of listSourceNames(join(root, folder)).filter((name) => pattern.test(foldName(name)))) {
       const name = posix.basename(entry, '.md');
       const file = posix.join(folder, entry);
       if (!pattern.test(entry)) {

@@ -15,7 +15,7 @@ import { isUnexposed } from '../policy/models/containment.ts';
 import { secretHalt, secretMetElsewhere } from '../policy/secrets/halt.ts';
 import { isPassing, nextWait } from './backoff.ts';
 import type { Egress } from './egress.ts';
-import type { Question, Target } from './question.ts';
+import type { Question, TierEndpoint } from './question.ts';
 import { screen } from './screen.ts';
 import { type Sent, send } from './send.ts';
 
@@ -31,7 +31,7 @@ export async function ask(egress: Egress, question: Question): Promise<Answer | 
   if ('kind' in screened) return screened;
   const { key, caller, route, policy = null } = question;
   for (const target of targets) {
-    const result = await persist(egress, screened, target);
+    const result = await sendWithRetries(egress, screened, target);
     if (result.kind === 'answer' || result.kind === 'halt') return result;
     if (result.kind === 'failure' && (target.last || !isPassing(result))) return giveUp(question, target, result);
     const reason = result.kind === 'failure' ? 'availability' : 'refusal';
@@ -63,7 +63,7 @@ export function refuseReserved({ reserved }: Cascade, taskClass = 'default'): Ha
 function listTargets(
   { project: { models } }: Egress,
   { route: { tier }, contained, earlier }: Question,
-): Target[] | Halt {
+): TierEndpoint[] | Halt {
   const all = (models.tiers[tier] ?? []).map((endpoint, alt) => ({ endpoint, alt }));
   const usable = contained ? all.filter(({ endpoint }) => isUnexposed(models, tier, endpoint)) : all;
   if (usable.length === 0) {
@@ -113,7 +113,7 @@ async function passBoundary({ record }: Egress, question: Question): Promise<Que
 }
 
 /** Backs off in place, for as long as the failure may pass. */
-async function persist(egress: Egress, question: Question, target: Target): Promise<Sent> {
+async function sendWithRetries(egress: Egress, question: Question, target: TierEndpoint): Promise<Sent> {
   const { key, caller } = question;
   for (let retries = 0, waitedMs = 0; ; retries++) {
     const result = await send(egress, question, target);
@@ -135,7 +135,7 @@ async function persist(egress: Egress, question: Question, target: Target): Prom
   }
 }
 
-function giveUp({ route }: Question, { endpoint }: Target, failure: Failure): Halt {
+function giveUp({ route }: Question, { endpoint }: TierEndpoint, failure: Failure): Halt {
   const who = `${endpoint.modelId} (tier ${route.tier})`;
   const key = endpoint.apiKeyEnv ? `Set a valid key in ${endpoint.apiKeyEnv}` : 'Give the tier an api_key_env';
   const causes: Record<Failure['cause'], [summary: string, remedy: string]> = {

@@ -18,7 +18,7 @@ export interface Question {
   readonly earlier?: Answer;
 }
 
-export interface Target {
+export interface TierEndpoint {
   readonly endpoint: Endpoint;
   readonly alt: number;
   /** No fallback follows it. */

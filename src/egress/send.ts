@@ -10,13 +10,13 @@ import { actorOf } from '../policy/authority/grant.ts';
 import { costOf, OUT_OF_BUDGET, RAISE_TOKENS, savedByCache } from '../policy/models/budget.ts';
 import { fewestTokens, wasTruncated } from '../policy/models/truncation.ts';
 import type { Egress } from './egress.ts';
-import type { Question, Target } from './question.ts';
+import type { Question, TierEndpoint } from './question.ts';
 import { type Held, reserve } from './reserve.ts';
 import { estimatePrompt, estimateUsage, mostInputTokens } from './size.ts';
 
 export type Sent = Answer | Halt | Failure | { readonly kind: 'declined_by_provider' };
 
-export async function send(egress: Egress, question: Question, target: Target): Promise<Sent> {
+export async function send(egress: Egress, question: Question, target: TierEndpoint): Promise<Sent> {
   const { key, prompt, caller, route, earlier } = question;
   egress.signal.throwIfAborted();
   const brain = await egress.brain(target.endpoint);
@@ -65,7 +65,7 @@ function chargeFailure(
 async function recordTurn(
   { record }: Egress,
   { key, caller, route, prompt, earlier }: Question,
-  { endpoint, alt, last }: Target,
+  { endpoint, alt, last }: TierEndpoint,
   { reply, bytes, held }: { reply: Reply; bytes: number; held: Held },
 ): Promise<Sent> {
   const { turn } = reply;

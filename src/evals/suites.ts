@@ -1,6 +1,6 @@
 /** Plays eval suites against a scripted model, each scenario in a fresh temporary folder. */
 import { join, resolve } from 'node:path';
-import { displayPath, listNames } from '../config/documents/source-file.ts';
+import { displayPath, listSourceNames } from '../config/documents/source-file.ts';
 import type { LoggedEvent } from '../core/events.ts';
 import { packagePath } from '../core/package-path.ts';
 import { errorMessage, OperatorError, type Problem } from '../core/problem.ts';
@@ -61,7 +61,7 @@ export async function scoreSuites(options: SuiteOptions): Promise<{ scores: Scor
 }
 
 function listSuites(folder: string): string[] {
-  return listNames(folder)
+  return listSourceNames(folder)
     .filter((name) => /\.ya?ml$/i.test(name))
     .map((name) => join(folder, name));
 }

@@ -2,7 +2,7 @@
 import fs from 'node:fs';
 import { join } from 'node:path';
 import { requireProject } from '../app/project/validate.ts';
-import { followLinks, isAbsent, isInside, listNames } from '../config/documents/source-file.ts';
+import { followLinks, isAbsent, isInside, listSourceNames } from '../config/documents/source-file.ts';
 import { loadUnreadable } from '../config/ignore-file.ts';
 import { packagePath } from '../core/package-path.ts';
 import { OperatorError } from '../core/problem.ts';
@@ -18,7 +18,7 @@ export async function findScope(folder: string): Promise<Scope> {
   const root = followLinks(folder);
   if (!isAbsent(join(root, 'config/models.yaml')) && fs.existsSync(join(root, 'agents'))) {
     requireProject(root);
-    const workflows = listNames(join(root, 'workflows')).filter((name) => /\.ya?ml$/i.test(name));
+    const workflows = listSourceNames(join(root, 'workflows')).filter((name) => /\.ya?ml$/i.test(name));
     return { kind: 'project', root, home: root, workflows };
   }
   const repository = await findRepository(root);

@@ -11,14 +11,17 @@ export function renderDigest(shelves: readonly Shelf[], today: string, runs: rea
     .flatMap(({ facts }) => facts.filter((fact) => isDue(fact, today)))
     .map(({ slug, fields, title }) => `- ${slug} (verify_by ${fields.get('verify_by') || 'missing'}): ${title}`);
   const index = showIndex(shelves);
-  const faults = shelves.flatMap(({ fault, unread }) => [...(fault ? [fault] : []), ...unread.values()]);
-  return [
+  const faults = shelves
+    .flatMap(({ fault, unread }) => [fault, ...unread.values()])
+    .filter((each) => each !== undefined);
+  const sections = [
     `# Memory status on ${today}`,
     `## Index\n\n${firstLines(index ? index.split('\n') : [], MAX_INDEX_LINES)}`,
     `## Facts due for another look\n\n${firstLines(due, MAX_DUE_FACTS)}`,
-    ...(faults.length > 0 ? [`## Could not be read\n\n${firstLines(faults, MAX_DUE_FACTS)}`] : []),
-    `## Other runs, latest first\n\n${firstLines(runs, runs.length)}`,
-  ].join('\n\n');
+  ];
+  if (faults.length > 0) sections.push(`## Could not be read\n\n${firstLines(faults, MAX_DUE_FACTS)}`);
+  sections.push(`## Other runs, latest first\n\n${firstLines(runs, runs.length)}`);
+  return sections.join('\n\n');
 }
 
 /** Lines are left out whole: a cut could leave part of a secret that no pattern knows. */

@@ -1,8 +1,7 @@
 /** A parallel group: refuse overlapping writes, run the members as jobs of their own, then merge if asked to. */
 
 import { land } from '../change/land.ts';
-import { ledgerAt } from '../change/rules.ts';
-import { forkWorkdir } from '../change/workdir.ts';
+import { forkWorkdir, ledgerAt } from '../change/workdir.ts';
 import { clip } from '../core/clip.ts';
 import { type Halt, halt, pause } from '../core/halt.ts';
 import type { Change, Tree } from '../core/tree.ts';

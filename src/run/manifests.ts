@@ -1,6 +1,7 @@
 /** Verifies manifests, on request and before a run dispatches anything. */
 import { join, resolve } from 'node:path';
 import { isAbsent } from '../config/documents/source-file.ts';
+import { LEDGER_FILE } from '../config/ledger/ledger.ts';
 import {
   compareBundle,
   compareInputs,
@@ -11,7 +12,6 @@ import {
 import {
   INWARD_FILE,
   type InwardReading,
-  LEDGER_FILE,
   type ManifestReading,
   readInward,
   readTrustBundle,

@@ -3,7 +3,7 @@ import dns from 'node:dns';
 import { Agent, type IncomingMessage } from 'node:http';
 import { isIP, type Server as Listener, type LookupFunction } from 'node:net';
 import { type PrepareRequestFunctionOpts, type PrepareRequestFunctionResult, RequestError, Server } from 'proxy-chain';
-import { type HostRule, normaliseHost, type Target } from '../policy/authority/hosts.ts';
+import { type HostAndPort, type HostRule, normaliseHost } from '../policy/authority/hosts.ts';
 import { type Lookup, routeTo, type Upstreams } from './host-route.ts';
 import type { HostRefusal } from './sandbox.ts';
 
@@ -68,7 +68,7 @@ async function lookUp(name: string): Promise<string[]> {
 }
 
 /** Passes on the target as it was checked, so that no later parser, and no `Host` header, can name another. */
-function restate(request: IncomingMessage, { host, port }: Target, isHttp: boolean): void {
+function restate(request: IncomingMessage, { host, port }: HostAndPort, isHttp: boolean): void {
   if (!isHttp) {
     request.url = `${host}:${port}`;
     return;

@@ -1,6 +1,13 @@
 /** Where the allowlist's proxy sends one request. Nothing here opens a connection. */
 import { isExempt } from '../core/no-proxy.ts';
-import { addressOf, type HostRule, isListed, isLoopback, mayConnect, type Target } from '../policy/authority/hosts.ts';
+import {
+  addressOf,
+  type HostAndPort,
+  type HostRule,
+  isListed,
+  isLoopback,
+  mayConnect,
+} from '../policy/authority/hosts.ts';
 import type { NotStarted } from './sandbox.ts';
 
 export type Lookup = (name: string) => Promise<readonly string[]>;
@@ -14,7 +21,7 @@ export type Route =
 /** A name that is not listed is never looked up, because a query would carry it outside. */
 export async function routeTo(
   rules: readonly HostRule[],
-  target: Target,
+  target: HostAndPort,
   lookup: Lookup,
   upstream?: string,
 ): Promise<Route> {
@@ -31,7 +38,7 @@ export async function routeTo(
 
 export interface Upstreams {
   readonly kind: 'upstreams';
-  find(target: Target, isHttp: boolean): string | undefined;
+  find(target: HostAndPort, isHttp: boolean): string | undefined;
 }
 
 /** The operator's own proxies. Their logins stay in this process. */
@@ -49,7 +56,7 @@ export function readUpstreams(env: NodeJS.ProcessEnv): Upstreams | NotStarted {
   }
   return {
     kind: 'upstreams',
-    find: ({ host, port }: Target, isHttp: boolean): string | undefined =>
+    find: ({ host, port }: HostAndPort, isHttp: boolean): string | undefined =>
       isLoopback(host) || isExempt(host, port, env) ? undefined : urls.get(isHttp ? 'HTTP_PROXY' : 'HTTPS_PROXY'),
   };
 }

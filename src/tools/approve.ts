@@ -9,7 +9,7 @@ import { newCode } from '../core/reference.ts';
 import { type Refusal, refuse } from '../core/refusal.ts';
 import { proposedCallSchema } from '../core/results/conversation.ts';
 import { keys } from '../core/steps.ts';
-import { type Approval, decideApproval, denies, type Standing } from '../policy/authority/approval.ts';
+import { type Approval, decideApproval, denies, type PriorDecisions } from '../policy/authority/approval.ts';
 import { actorOf, type Grant } from '../policy/authority/grant.ts';
 import { offeredTools } from './admit.ts';
 import { screenArguments } from './mcp/secrets.ts';
@@ -20,7 +20,7 @@ import { showArguments } from './withhold.ts';
 export const SHOWN_ARGUMENT_CHARACTERS = 20_000;
 
 /** An approval covers one step, which keeps it when it is run again after a kill. */
-function findAnswer({ approvedCalls, latestProposals }: Inbox, hash: string, key: string): Standing['answer'] {
+function findAnswer({ approvedCalls, latestProposals }: Inbox, hash: string, key: string): PriorDecisions['answer'] {
   const proposal = latestProposals.get(hash);
   if (proposal?.approved === false) return 'denied';
   return approvedCalls.has(hash) || (proposal?.approved && proposal.usedBy === key) ? 'approved' : undefined;

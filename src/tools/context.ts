@@ -1,11 +1,10 @@
 /** What dispatch lends a tool for one call. Every way to read or change a workspace leads through its guards. */
 
-import { operateExternal } from '../change/external.ts';
-import { findDoubt, operateCommand, operateWrite } from '../change/operate.ts';
+import { findDoubt, operateCommand, operateExternal, operateWrite } from '../change/operate.ts';
 import type { Operation } from '../change/operation.ts';
-import { ledgerAt } from '../change/rules.ts';
 import { describeUndone, type Settlement } from '../change/settle.ts';
 import { unreadableTest } from '../change/unreadable.ts';
+import { ledgerAt } from '../change/workdir.ts';
 import { clip } from '../core/clip.ts';
 import type { RunEvent } from '../core/events.ts';
 import type { Halt } from '../core/halt.ts';
@@ -43,7 +42,7 @@ export function contextFor(
   }
 
   /** A breach replaces the call's result. Lesser refusals are logged beside it. */
-  function heed({ halt, refusals: [undone] }: Settlement): Refusal | undefined {
+  function noteSettlement({ halt, refusals: [undone] }: Settlement): Refusal | undefined {
     if (halt) halts.push(halt);
     else if (undone) step.emit(refusalEvent(grant, name, undone));
     return halt && undone;
@@ -52,7 +51,7 @@ export function contextFor(
   async function confine(bound: Grant, command: Command): ReturnType<ToolContext['execute']> {
     const result = await operateCommand({ ...operation, grant: bound }, command);
     if (result.kind === 'halt') return stop(result);
-    return heed(result.settlement) ?? { ...result, notice: describeUndone(result.settlement) };
+    return noteSettlement(result.settlement) ?? { ...result, notice: describeUndone(result.settlement) };
   }
 
   return {
@@ -82,11 +81,10 @@ export function contextFor(
       const doubt = findDoubt(operation);
       if (doubt) return stop(doubt);
       const [result, settlement] = await operateExternal(operation, call);
+      const breach = noteSettlement(settlement);
+      if (breach) return breach;
       const notice = describeUndone(settlement);
-      return (
-        heed(settlement) ??
-        (notice && result.kind === 'output' ? { ...result, content: `${result.content}\n[${notice}]` } : result)
-      );
+      return notice && result.kind === 'output' ? { ...result, content: `${result.content}\n[${notice}]` } : result;
     },
     async write(path, content, replaces): ReturnType<ToolContext['write']> {
       const result = await operateWrite(operation, { path, content, replaces });

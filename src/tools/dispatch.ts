@@ -30,7 +30,7 @@ const LOGGED_RESULT_CHARACTERS = 300;
 const LOGGED_TEXT_CHARACTERS = 2000;
 
 /** One conversation, as dispatch sees it. The loop folds each result back into it. */
-export interface Session extends Pick<ToolContext, 'sightings' | 'claimsWanted'> {
+export interface ConversationState extends Pick<ToolContext, 'sightings' | 'claimsWanted'> {
   /** What is wrong with a plan, in a phase that takes one. */
   checkPlan?(packets: readonly Packet[], flagged: boolean): Promise<string[]>;
   readonly grant: Grant;
@@ -43,17 +43,17 @@ export interface Session extends Pick<ToolContext, 'sightings' | 'claimsWanted'>
 
 export function dispatch(
   services: Toolbox,
-  session: Session,
+  conversation: ConversationState,
   key: StepKey,
   call: ToolCall,
 ): Promise<Dispatched | Halt> {
   return services.record.once(key, dispatchedSchema, async (step): Promise<Dispatched | Halt> => {
     services.signal.throwIfAborted();
     if (services.record.state.containment.secretMet) return secretMetElsewhere();
-    const { grant, workdir } = session;
+    const { grant, workdir } = conversation;
     const operation = { services, grant, workdir, step, name: call.name };
     const halts: Halt[] = [];
-    const result = await run(operation, session, call, halts);
+    const result = await run(operation, conversation, call, halts);
     const ok = result.kind === 'output';
     const { text, halt } = withhold(operation, ok ? result.content : result.detail);
     const refusal = ok ? undefined : { ...result, detail: text };
@@ -64,30 +64,20 @@ export function dispatch(
     );
     if (flags.length > 0) step.emit({ kind: 'injection_flag', ...actorOf(grant), tool: call.name.slice(0, 80), flags });
     const { control, sighting } = ok ? result : {};
-    step.emit(controlEvent(operation, session, control) ?? resultEvent(operation, call, { ok, content }));
-    return (
-      halt ??
-      halts[0] ?? {
-        kind: 'dispatched',
-        ok,
-        content,
-        error: refusal?.error,
-        control,
-        sighting,
-        flagged: flags.length > 0 || undefined,
-      }
-    );
+    step.emit(controlEvent(operation, conversation, control) ?? resultEvent(operation, call, { ok, content }));
+    const flagged = flags.length > 0 || undefined;
+    return halt ?? halts[0] ?? { kind: 'dispatched', ok, content, error: refusal?.error, control, sighting, flagged };
   });
 }
 
 async function run(
   operation: CallOperation,
-  session: Session,
+  conversation: ConversationState,
   call: ToolCall,
   halts: Halt[],
 ): Promise<ToolOutput | Refusal> {
   const { services, grant, step } = operation;
-  const tool = admitCall(services.tools, grant, session.consented, call);
+  const tool = admitCall(services.tools, grant, conversation.consented, call);
   if ('kind' in tool) return tool;
   if (services.record.state.doubtful.get(step.key)?.decision === 'skip') {
     return refuse(
@@ -96,16 +86,16 @@ async function run(
     );
   }
   const real = withRealValues(operation, call);
-  const bound = (await approve(operation, tool, real, session.flagged)) ?? tool.bind(real.args);
+  const bound = (await approve(operation, tool, real, conversation.flagged)) ?? tool.bind(real.args);
   if (bound.kind === 'refusal') return bound;
-  const { checkPlan, flagged } = session;
+  const { checkPlan, flagged } = conversation;
   const checkOwnPlan: ToolContext['checkPlan'] = checkPlan && ((packets) => checkPlan(packets, flagged));
-  return bound.run(contextFor(operation, { ...session, checkPlan: checkOwnPlan }, halts));
+  return bound.run(contextFor(operation, { ...conversation, checkPlan: checkOwnPlan }, halts));
 }
 
 function controlEvent(
   { services, grant }: CallOperation,
-  { step }: Session,
+  { step }: ConversationState,
   control: Control | undefined,
 ): RunEvent | undefined {
   const actor = { ...actorOf(grant), step };

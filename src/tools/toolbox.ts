@@ -2,7 +2,7 @@ import type { Operation } from '../change/operation.ts';
 import type { ChangeServices } from '../change/services.ts';
 import type { Actor } from '../core/events.ts';
 import type { ToolCall } from '../core/model.ts';
-import type { Standing } from '../policy/authority/approval.ts';
+import type { PriorDecisions } from '../policy/authority/approval.ts';
 import type { Tool } from './tool.ts';
 
 export interface ApprovalRequest extends Actor {
@@ -14,7 +14,7 @@ export interface ApprovalRequest extends Actor {
 
 /** How the operator answers for a run. With neither part, every call that needs approval is denied. */
 export interface Approver {
-  readonly policy?: Standing['policy'];
+  readonly policy?: PriorDecisions['policy'];
   /** Asks a person. Nothing means that nobody is there to answer. It throws when the signal aborts. */
   ask?(request: ApprovalRequest, signal: AbortSignal): Promise<boolean | undefined>;
 }

@@ -1,6 +1,6 @@
 /** The operator's view of the ledger: who may write a path, and giving up a claim. */
 import { join, posix } from 'node:path';
-import { followLinks, listNames } from '../../config/documents/source-file.ts';
+import { followLinks, listSourceNames } from '../../config/documents/source-file.ts';
 import { quote, suggest } from '../../config/documents/suggest.ts';
 import { openLedgerFile } from '../../config/ledger/file.ts';
 import { LEDGER_FILE, loadLedger } from '../../config/ledger/ledger.ts';
@@ -34,7 +34,7 @@ export function explainOwnership(root: string, written: string, agent: string): 
   }
   const { roles } = loadRoles(root);
   const doubts = [
-    ...(listNames(root).includes(LEDGER_FILE) ? [] : [`There is no ${LEDGER_FILE} in ${root}.`]),
+    ...(listSourceNames(root).includes(LEDGER_FILE) ? [] : [`There is no ${LEDGER_FILE} in ${root}.`]),
     ...(roles.size === 0 || roles.has(agent)
       ? []
       : [`No role is named ${quote(agent)}.${suggest(agent, roles.keys())}`]),

@@ -1,14 +1,9 @@
 /** Creates or renews the inward manifest. What is written is what was planned, whatever changes in between. */
 import { join, resolve } from 'node:path';
 import { followLinks, isAbsent } from '../../config/documents/source-file.ts';
+import { LEDGER_FILE } from '../../config/ledger/ledger.ts';
 import { compareInputs, type Difference, describeDifference, readInputs } from '../../config/manifest/inputs.ts';
-import {
-  type DivergencePolicy,
-  INWARD_FILE,
-  LEDGER_FILE,
-  type Pin,
-  readInward,
-} from '../../config/manifest/manifest.ts';
+import { type DivergencePolicy, INWARD_FILE, type Pin, readInward } from '../../config/manifest/manifest.ts';
 import { renderInward } from '../../config/manifest/text.ts';
 import { byCodePoint } from '../../core/hash.ts';
 import { OperatorError } from '../../core/problem.ts';

@@ -4,7 +4,7 @@ import { basename, dirname, join, resolve } from 'node:path';
 import { loadBoundary } from '../../config/boundary.ts';
 import { hasErrors, readDocument } from '../../config/documents/document.ts';
 import { valueAt } from '../../config/documents/schema-issues.ts';
-import { displayPath, followLinks, listNames } from '../../config/documents/source-file.ts';
+import { displayPath, followLinks, listSourceNames } from '../../config/documents/source-file.ts';
 import { quote, suggest } from '../../config/documents/suggest.ts';
 import { KINDS } from '../../config/kinds.ts';
 import { loadCascade } from '../../config/models/cascade.ts';
@@ -86,7 +86,7 @@ function hasPhases(path: string): boolean {
 }
 
 function listWorkflows(root: string): string[] {
-  const names = listNames(join(root, 'workflows')).filter((name) => /\.ya?ml$/i.test(name));
+  const names = listSourceNames(join(root, 'workflows')).filter((name) => /\.ya?ml$/i.test(name));
   return names.map((name) => join('workflows', name));
 }
 

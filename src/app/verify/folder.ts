@@ -1,7 +1,7 @@
 /** The report folder of `verify`. It may be reused and may hold other files, so a report's own are known by content. */
 import fs from 'node:fs';
 import { dirname, join, resolve } from 'node:path';
-import { isInside, listNames } from '../../config/documents/source-file.ts';
+import { isInside, listSourceNames } from '../../config/documents/source-file.ts';
 import { errorCode, OperatorError } from '../../core/problem.ts';
 import { type Lease, takeLease } from '../../store/lease.ts';
 
@@ -49,7 +49,7 @@ export function holdsVerifyLog(folder: string): boolean {
 
 function listProofs(folder: string): string[] {
   if (!lookAt(join(folder, 'proofs'))?.isDirectory()) return [];
-  return listNames(join(folder, 'proofs'))
+  return listSourceNames(join(folder, 'proofs'))
     .filter((name) => PROOF.test(name))
     .map((name) => `proofs/${name}`);
 }
@@ -64,7 +64,7 @@ function listOwnFiles(folder: string): string[] {
 /** What `verify` wrote in this folder and in earlier default ones: files, then folders with the deepest first. */
 export function listReportPaths(folder: string): string[] {
   const parent = resolve(DEFAULT_PARENT);
-  const folders = [...new Set([folder, ...listNames(parent).map((name) => join(parent, name))])];
+  const folders = [...new Set([folder, ...listSourceNames(parent).map((name) => join(parent, name))])];
   const files = folders.flatMap((each) => {
     const names = [...listOwnFiles(each), ...(readStart(join(each, '.gitignore')) === GITIGNORE ? ['.gitignore'] : [])];
     return names.map((name) => join(each, name));

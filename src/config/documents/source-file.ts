@@ -28,7 +28,7 @@ export function fileProblem(file: string, code: string, message: string): Proble
 }
 
 /** The sorted names in a folder, without hidden ones. A folder that cannot be listed has none. */
-export function listNames(folder: string): string[] {
+export function listSourceNames(folder: string): string[] {
   return listAllNames(folder).filter((name) => !name.startsWith('.'));
 }
 

@@ -7,8 +7,8 @@ import { byCodePoint, sha256 } from '../../core/hash.ts';
 import { errorCode, errorMessage } from '../../core/problem.ts';
 import { hasErrors, readDocument } from '../documents/document.ts';
 import { isMapping } from '../documents/yaml-tree.ts';
-import { OWNERSHIP } from '../ledger/ledger.ts';
-import { type InwardReading, LEDGER_FILE, leavesRoot, type Pin } from './manifest.ts';
+import { LEDGER_FILE, OWNERSHIP } from '../ledger/ledger.ts';
+import { type InwardReading, leavesRoot, type Pin } from './manifest.ts';
 
 const SURFACES = [
   { folder: 'agents', pattern: /\.md$/, recursive: true },

@@ -1,4 +1,5 @@
 /** Reads the two kinds of manifest. Whatever is reported here is a fault of the manifest, not of the files it pins. */
+
 import { join, posix, resolve } from 'node:path';
 import * as z from 'zod';
 import { sha256 } from '../../core/hash.ts';
@@ -6,9 +7,10 @@ import type { Problem } from '../../core/problem.ts';
 import { type Document, hasErrors, readDocument } from '../documents/document.ts';
 import { followLinks, isInside } from '../documents/source-file.ts';
 import { quote } from '../documents/suggest.ts';
+import { LEDGER_FILE } from '../ledger/ledger.ts';
 
 export const INWARD_FILE = 'INWARD_MANIFEST.yaml';
-export const LEDGER_FILE = 'OWNERSHIP.yaml';
+
 export const POLICIES = ['refuse', 'record'] as const;
 export type DivergencePolicy = (typeof POLICIES)[number];
 

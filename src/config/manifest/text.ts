@@ -1,6 +1,7 @@
 /** Writes an inward manifest over the previous one, so that the operator's comments and other keys stay. */
 import { isMap, isSeq, parseDocument, type YAMLMap, YAMLSeq } from 'yaml';
-import { type DivergencePolicy, LANE_ORDER, LEDGER_FILE, type Pin } from './manifest.ts';
+import { LEDGER_FILE } from '../ledger/ledger.ts';
+import { type DivergencePolicy, LANE_ORDER, type Pin } from './manifest.ts';
 
 const NEW_MANIFEST = `# The prompts, configuration and lanes that a run expects. After a change, run: harnessie pin
 kind: harnessie-inward-manifest

@@ -2,7 +2,7 @@
 import type { Packet } from '../../core/plan.ts';
 import type { Ledger } from '../../core/project.ts';
 import { ancestorsOf, findCycle } from '../../graph/packets.ts';
-import { judgeChange, type Rules } from '../../policy/authority/changes.ts';
+import { type ChangeRules, judgeChange } from '../../policy/authority/changes.ts';
 import type { Grant } from '../../policy/authority/grant.ts';
 import { laneSealsFolder } from '../../policy/authority/ownership.ts';
 import { admitCommand } from '../../policy/authority/shell-allowlist.ts';
@@ -16,7 +16,7 @@ export interface PlanLimits {
   readonly maxPackets: number;
   /** What the phase grants each worker. The first takes packets that name none. */
   readonly grants: readonly Grant[];
-  readonly rules: Rules;
+  readonly rules: ChangeRules;
   /** Whether a path is a folder in the code that the plan starts from. */
   isFolder(path: string): boolean;
   /** The ids of packets that passed in earlier plans. */

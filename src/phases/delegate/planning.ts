@@ -1,7 +1,6 @@
 /** Gets a plan from the orchestrator, and holds it for the operator when the phase asks for that. */
 
-import { rulesAt } from '../../change/rules.ts';
-import { forkWorkdir } from '../../change/workdir.ts';
+import { forkWorkdir, rulesAt } from '../../change/workdir.ts';
 import { type Halt, halt, pause } from '../../core/halt.ts';
 import { canonicalJson } from '../../core/hash.ts';
 import type { Packet } from '../../core/plan.ts';

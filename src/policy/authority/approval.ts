@@ -9,7 +9,7 @@ export interface Approval {
   readonly source: ApprovalSource;
 }
 
-export interface Standing {
+export interface PriorDecisions {
   /** A file with a fault is `unusable`, and denies each tool that it names. With no text to go by, it is `invalid`. */
   readonly policy?: (ApprovalPolicy & { readonly unusable?: true }) | 'invalid';
   /** The phase's `approve_tools` names the tool. */
@@ -22,12 +22,12 @@ function names(rules: readonly ApprovalRule[], tool: string, phase: string): boo
   return rules.some((rule) => rule.tool === tool && (rule.phase ?? phase) === phase);
 }
 
-export function isUnusable(policy: Standing['policy']): boolean {
+export function isUnusable(policy: PriorDecisions['policy']): boolean {
   return policy === 'invalid' || policy?.unusable === true;
 }
 
 /** What an unusable file meant to deny is unknown, so it denies whatever could act: a name with `__` is a plugin's. */
-export function denies(policy: Standing['policy'], tool: string, phase: string): boolean {
+export function denies(policy: PriorDecisions['policy'], tool: string, phase: string): boolean {
   if (isUnusable(policy) && (ACTING_TOOLS.includes(tool) || tool.includes('__'))) return true;
   return typeof policy === 'object' && names(policy.deny, tool, phase);
 }
@@ -38,7 +38,7 @@ export function allows(policy: ApprovalPolicy, tool: string, phase: string): boo
 
 /** The first matching rule wins. With none, it is for a person to decide. */
 export function decideApproval(
-  { policy, preApproved, answer }: Standing,
+  { policy, preApproved, answer }: PriorDecisions,
   tool: string,
   phase: string,
 ): Approval | undefined {

@@ -3,7 +3,7 @@ import { type Authority, fileKey, noVolume, type Volume } from '../../core/autho
 import type { Change, Entry } from '../../core/tree.ts';
 import type { BlastLimits } from '../../core/workflow.ts';
 
-export interface Usage {
+export interface RadiusUsage {
   readonly phase: string;
   readonly namespace: string;
   readonly paths: readonly string[];
@@ -33,17 +33,19 @@ const COUNTERS = [
 ] as const;
 
 /** Folders cost nothing, a deletion costs no bytes, and a link costs the length of its target. */
-export function measure(phase: string, namespace: string, changes: readonly Change[]): Usage {
+export function measure(phase: string, namespace: string, changes: readonly Change[]): RadiusUsage {
   const counts = (entry: Entry | undefined): boolean => entry?.kind === 'file' || entry?.kind === 'link';
-  const size = (entry: Entry | undefined): number =>
-    entry?.kind === 'file' ? entry.size : entry?.kind === 'link' ? Buffer.byteLength(entry.target) : 0;
+  const size = (entry: Entry | undefined): number => {
+    if (entry?.kind === 'link') return Buffer.byteLength(entry.target);
+    return entry?.kind === 'file' ? entry.size : 0;
+  };
   const counted = changes.filter(({ before, after }) => counts(before) || counts(after));
   const bytes = counted.reduce((sum, { after }) => sum + size(after), 0);
   return { phase, namespace, paths: counted.map(({ path }) => path), edits_delta: counted.length, bytes_delta: bytes };
 }
 
 /** The totals that `usage` would bring, with what other operations are about to keep. */
-export function totalsWith(authority: Authority, usage: Usage): Record<Breach['scope'], Counts> {
+export function totalsWith(authority: Authority, usage: RadiusUsage): Record<Breach['scope'], Counts> {
   const pending = [...authority.unsettled.values(), usage];
   const own = pending.filter(({ phase }) => phase === usage.phase);
   return {
@@ -52,7 +54,7 @@ export function totalsWith(authority: Authority, usage: Usage): Record<Breach['s
   };
 }
 
-function add(volume: Volume, usages: readonly Usage[]): Counts {
+function add(volume: Volume, usages: readonly RadiusUsage[]): Counts {
   const keys = usages.flatMap(({ namespace, paths }) => paths.map((path) => fileKey(namespace, path)));
   return {
     files: volume.files.size + new Set(keys.filter((key) => !volume.files.has(key))).size,

@@ -10,7 +10,7 @@ import { declares, leadsTo } from './writes.ts';
 const GIT_FOLDER = /(^|\/)(\.git[. ]*|git~1)(\/|$)/i;
 
 /** What binds a workspace, whoever works in it. */
-export interface Rules {
+export interface ChangeRules {
   readonly ledger: Ledger;
   /** Whether a first write claims its path. */
   readonly claiming: boolean;
@@ -18,7 +18,7 @@ export interface Rules {
 }
 
 /** The first matching rule wins. */
-export function judgeChange(grant: Grant, rules: Rules, change: Change): Refusal | undefined {
+export function judgeChange(grant: Grant, rules: ChangeRules, change: Change): Refusal | undefined {
   const { path, before, after } = change;
   if (GIT_FOLDER.test(path)) {
     return refuse('protected_path', `${quote(path)} is git's own. Agents read a repository and never write one.`);
@@ -43,7 +43,7 @@ function judgeProtected({ protect }: Grant, { path, after }: Change): Refusal | 
   );
 }
 
-function judgeOwner({ agent }: Grant, { ledger, claiming }: Rules, { path, after }: Change): Refusal | undefined {
+function judgeOwner({ agent }: Grant, { ledger, claiming }: ChangeRules, { path, after }: Change): Refusal | undefined {
   const { allowed, source, owner } = (after?.kind === 'link' ? decideLink : decideWrite)(ledger, agent, path);
   if (source === 'operator_lane') {
     return refuse('operator_lane_denied', `${quote(path)} is the operator's. Only the operator can reassign it.`);
@@ -70,7 +70,7 @@ function judgeDeclared({ writes }: Grant, { path, before, after }: Change): Refu
 }
 
 /** Whether keeping a change makes its author the path's owner. */
-export function makesClaim({ agent }: Grant, { ledger, claiming }: Rules, { path, after }: Change): boolean {
+export function makesClaim({ agent }: Grant, { ledger, claiming }: ChangeRules, { path, after }: Change): boolean {
   if (!claiming || (after?.kind !== 'file' && after?.kind !== 'link') || ledger.claims.has(path)) return false;
   const { source } = decideWrite(ledger, agent, path);
   return source === 'unowned' || source === 'agent_lane';

@@ -7,7 +7,7 @@ const DEFAULT_PORTS = [80, 443];
 const NAME = /^(?=.{1,253}$)[a-z0-9_-]{1,63}(?:\.[a-z0-9_-]{1,63})*$/;
 
 /** `host` is in the form that `normaliseHost` gives. */
-export interface Target {
+export interface HostAndPort {
   readonly host: string;
   readonly port: number;
 }
@@ -52,7 +52,7 @@ export function compileHosts(entries: readonly string[]): HostRule[] {
   return entries.map(parseHostRule).filter((rule) => rule.kind === 'rule');
 }
 
-export function isListed(rules: readonly HostRule[], { host, port }: Target): boolean {
+export function isListed(rules: readonly HostRule[], { host, port }: HostAndPort): boolean {
   return rules.some(
     (rule) => rule.ports.includes(port) && (rule.wildcard ? host.endsWith(`.${rule.host}`) : host === rule.host),
   );

@@ -1,6 +1,6 @@
 /** IP addresses. */
 import { isIPv4, isIPv6 } from 'node:net';
-import { afterKeyword, type Candidate, readAfter, readBefore } from './context.ts';
+import { afterKeyword, type PiiCandidate, readAfter, readBefore } from './context.ts';
 import type { PiiSpan } from './kinds.ts';
 
 const afterVersionWord = afterKeyword('(?:file|product|assembly)?versions?|ver|rev|release|oid', 0);
@@ -13,7 +13,7 @@ const afterNetworkWord = afterKeyword(
 /** Unspecified, loopback, link-local, multicast and reserved addresses, which include broadcast and netmasks. */
 const NOBODY = /^(?:0+|127|169\.254|22[4-9]|2[3-5]\d)\./;
 
-export function isPersonalIpv4(candidate: Candidate): boolean {
+export function isPersonalIpv4(candidate: PiiCandidate): boolean {
   const { value } = candidate;
   if (!isIPv4(value.replace(/\b0+(?=\d)/g, '')) || NOBODY.test(value)) return false;
   const after = readAfter(candidate);
@@ -48,7 +48,7 @@ export function findIpv6(text: string): PiiSpan[] {
   return spans;
 }
 
-function isPersonalIpv6(candidate: Candidate): boolean {
+function isPersonalIpv6(candidate: PiiCandidate): boolean {
   const { value } = candidate;
   // A prefix names a network, and pairs throughout are a hardware address or a fingerprint.
   if (value.endsWith('::') || /^(?:\w\w:){7}\w\w$/.test(value) || /^(?:0+:|ffff:)/i.test(value)) return false;

@@ -1,5 +1,5 @@
 import { luhnChecksumValidate } from 'stdnum/lib/cjs/util/checksum.js';
-import { afterKeyword, type Candidate, isAmongNumbers, keepDigits, readAfter, readBefore } from './context.ts';
+import { afterKeyword, isAmongNumbers, keepDigits, type PiiCandidate, readAfter, readBefore } from './context.ts';
 
 const afterCardWord = afterKeyword(
   '(?:credit|debit)?cards?|ccn?|ccnum|cardnumber|pan|visa|mastercard|amex|maestro|diners|jcb|tarjeta|carte|kreditkarte',
@@ -27,7 +27,7 @@ function isIssued(digits: string): boolean {
 }
 
 /** Digits in a row or in any grouping. One in ten passes the checksum, so it takes an issuer or a keyword too. */
-export function isCard(candidate: Candidate): boolean {
+export function isCard(candidate: PiiCandidate): boolean {
   const digits = keepDigits(candidate.value);
   if (digits.length < 12 || digits.length > 19) return false;
   if (afterCardWord(candidate)) return !/^1\d{12}$/.test(digits);
@@ -36,14 +36,14 @@ export function isCard(candidate: Candidate): boolean {
 }
 
 /** A sign or star that starts a line is a diff's or a list's, and two stars are Markdown's bold. */
-function isOperand(candidate: Candidate): boolean {
+function isOperand(candidate: PiiCandidate): boolean {
   return (
     /[\w)] [*/%] $|[=(,] ?-$/.test(readBefore(candidate, 4)) || /^(?:\*[a-z(]| [*/%] \d)/.test(readAfter(candidate))
   );
 }
 
 /** Two more groups of four make a table, where some stretch passes any checksum, unless they are another card's. */
-function isInTable(candidate: Candidate): boolean {
+function isInTable(candidate: PiiCandidate): boolean {
   const left = /(?:\b\d{1,4} ){1,4}$/.exec(readBefore(candidate, 21))?.[0] ?? '';
   const right = /^(?: \d{1,4}\b){1,4}/.exec(readAfter(candidate, 21))?.[0] ?? '';
   const groups = (left + right).match(/\d{4}/g) ?? [];
@@ -51,7 +51,7 @@ function isInTable(candidate: Candidate): boolean {
 }
 
 /** As printed on a card. A mistyped digit leaves the rest as sensitive, so the checksum only settles doubt. */
-export function isPrintedCard(candidate: Candidate): boolean {
+export function isPrintedCard(candidate: PiiCandidate): boolean {
   const { value } = candidate;
   const digits = keepDigits(value);
   if (isInTable(candidate) && !afterCardWord(candidate)) return false;

@@ -2,7 +2,7 @@
 import { countrySpecs, ValidationErrorsIBAN, validateIBAN } from 'ibantools';
 import { validate as validateDni } from 'stdnum/lib/cjs/es/dni.js';
 import { validate as validateNie } from 'stdnum/lib/cjs/es/nie.js';
-import { afterKeyword, type Candidate, readAfter, readBefore } from './context.ts';
+import { afterKeyword, type PiiCandidate, readAfter, readBefore } from './context.ts';
 import type { PiiKind, PiiSpan } from './kinds.ts';
 
 const IBAN = /\d\d(?<=(?<![a-z\d])[a-z]{2}\d\d)(?=(?:[ -]?[a-z\d]){11})/gi;
@@ -67,7 +67,7 @@ export function findIds(text: string): PiiSpan[] {
 }
 
 /** The tail of a decimal or a DOI, or a stretch of base64 between its signs. */
-function isFragment(candidate: Candidate): boolean {
+function isFragment(candidate: PiiCandidate): boolean {
   const before = readBefore(candidate, 12);
   return /\d\.$|\.\d{4}\/$|[a-z\d]{11}\+$/i.test(before) || /^(?:\+[a-z\d+/]{8}|==|[-+]\d)/i.test(readAfter(candidate));
 }

@@ -1,11 +1,11 @@
 /** The kinds made of digits. One pass finds the runs of digits, and the rules see only those. */
 import { isPersonalIpv4 } from './addresses.ts';
 import { isCard, isPrintedCard } from './cards.ts';
-import { afterKeyword, type Candidate, isAmongNumbers, keepDigits } from './context.ts';
+import { afterKeyword, isAmongNumbers, keepDigits, type PiiCandidate } from './context.ts';
 import { PII_KINDS, type PiiKind, type PiiSpan } from './kinds.ts';
 import { isInternationalPhone, isNationalPhone, isNorthAmericanPhone } from './phones.ts';
 
-type Rule = { kind: PiiKind; minDigits: number; pattern: RegExp; accept(candidate: Candidate): boolean };
+type Rule = { kind: PiiKind; minDigits: number; pattern: RegExp; accept(candidate: PiiCandidate): boolean };
 
 /** A value is not part of a word, a decimal or a longer hyphenated id. */
 const OPEN = String.raw`(?<![a-z\d]|\d[.-]|\d[a-f]{1,4}-|-[a-f]{4}-)`;
@@ -19,7 +19,7 @@ function rule(kind: PiiKind, minDigits: number, shape: string, accept: Rule['acc
 
 const afterAadhaar = afterKeyword('aadh?aa?r|uidai', 3);
 
-function isAadhaar(candidate: Candidate): boolean {
+function isAadhaar(candidate: PiiCandidate): boolean {
   if (afterAadhaar(candidate)) return true;
   const isSeries = /^(?:(?:19|20)\d\d ?){3}$|^(?:\d000 ?){3}$|^[01 ]+$|^1024 2048/.test(candidate.value);
   return candidate.value[4] === ' ' && !isSeries && !isAmongNumbers(candidate);
@@ -38,7 +38,7 @@ const CONTEXTUAL = [
 
 const afterAccount = afterKeyword('account|acct|iban', 2);
 
-function isAccount(candidate: Candidate): boolean {
+function isAccount(candidate: PiiCandidate): boolean {
   const { length } = keepDigits(candidate.value);
   return length >= 8 && length <= 20 && !/^\d{4}-\d\d-\d\d/.test(candidate.value) && afterAccount(candidate);
 }

@@ -1,5 +1,5 @@
 import { isPossiblePhoneNumber } from 'libphonenumber-js/min';
-import { afterKeyword, type Candidate, isAmongNumbers, keepDigits, readAfter, readBefore } from './context.ts';
+import { afterKeyword, isAmongNumbers, keepDigits, type PiiCandidate, readAfter, readBefore } from './context.ts';
 
 const afterPhoneWord = afterKeyword(
   '(?:tele|cell)?phones?(?:number)?|t[eé]l|tel[eé]fono|telefone?|mobile?|m[oó]vil|cell|celular|fax|whats ?app|sms|msisdn|hotline|landline',
@@ -24,7 +24,7 @@ function dropExtension(value: string): string {
   return value.replace(/ ?(?:x|ext\.? ?)\d+$/i, '');
 }
 
-export function isInternationalPhone(candidate: Candidate): boolean {
+export function isInternationalPhone(candidate: PiiCandidate): boolean {
   const number = dropExtension(candidate.value).replace('(0)', '');
   const digits = keepDigits(number);
   if (digits.length < 8 || digits.length > 15 || DATE.test(number.slice(1))) return false;
@@ -39,7 +39,7 @@ export function isInternationalPhone(candidate: Candidate): boolean {
   return isPossiblePhoneNumber(`+${digits}`) || (digits.length >= 10 && /^\+[2-9]\d{1,2} \(0\)/.test(candidate.value));
 }
 
-export function isNorthAmericanPhone(candidate: Candidate): boolean {
+export function isNorthAmericanPhone(candidate: PiiCandidate): boolean {
   const { value } = candidate;
   if (/[(-]/.test(value) && !/\d \d{3}-/.test(value)) return true;
   return !isAmongNumbers(candidate) && !/^(?:256 512|\d00 \d00 \d000)/.test(value);
@@ -58,7 +58,7 @@ const NATIONAL = new RegExp(
 );
 
 /** Any other run of digits and separators, judged by its form or by the words around it. */
-export function isNationalPhone(candidate: Candidate): boolean {
+export function isNationalPhone(candidate: PiiCandidate): boolean {
   const number = dropExtension(candidate.value);
   const { length } = keepDigits(number);
   if (length < 6 || length > 15 || DATE.test(number)) return false;

@@ -2,10 +2,10 @@
 import type { PiiSpan } from './kinds.ts';
 
 type Edit = { start: number; end: number; text: string };
-export type View = { text: string; toSource(span: PiiSpan): PiiSpan };
+export type SearchableText = { text: string; toSource(span: PiiSpan): PiiSpan };
 
 /** `edits` are sorted, do not overlap, and each puts in at least one character. */
-export function rewrite(source: string, edits: Iterable<Edit>): View {
+export function rewrite(source: string, edits: Iterable<Edit>): SearchableText {
   const ends: number[] = [];
   const shifts: number[] = [];
   let text = '';
@@ -43,7 +43,7 @@ const ESCAPE = new RegExp(
 );
 
 /** The text as a reader takes it: JSON and URL escapes, colour codes and typographic separators are undone. */
-export function undoEscapes(source: string): View {
+export function undoEscapes(source: string): SearchableText {
   return rewrite(source, listEscapes(source));
 }
 

@@ -1,7 +1,7 @@
 import type { Claim, Verdict } from '../../core/verdict.ts';
 import { type FoundObject, findJsonObjects } from './report-json.ts';
 
-export interface Judgment {
+export interface VerdictOutcome {
   readonly outcome: 'met' | 'unmet' | 'unverifiable' | 'incomplete' | 'unreadable';
   readonly reasons: string;
 }
@@ -38,7 +38,7 @@ export function readReportVerdict(report: string, quotable: readonly string[]): 
 }
 
 /** With `wanted`, the criteria are a list of that length, and claims answer its items by position. */
-export function judgeVerdict(verdict: Verdict, wanted?: number): Judgment {
+export function judgeVerdict(verdict: Verdict, wanted?: number): VerdictOutcome {
   if (verdict.form === 'unreadable') return { outcome: 'unreadable', reasons: verdict.reasons };
   if (verdict.form === 'whole') return { outcome: verdict.passed ? 'met' : 'unmet', reasons: verdict.reasons };
   const { claims } = verdict;

@@ -2,7 +2,7 @@ import * as z from 'zod';
 import { sha256 } from '../../core/hash.ts';
 import { refuse } from '../../core/refusal.ts';
 import { defineTool, output } from '../tool.ts';
-import { fail, withPath, withTextFile } from './file-access.ts';
+import { refusePath, withPath, withTextFile } from './file-access.ts';
 import { MAX_EDIT_BYTES, replaceText } from './replace-text.ts';
 import { firstUnseenLine, sightWhole } from './sightings.ts';
 
@@ -24,7 +24,7 @@ export const editFile = defineTool({
         const before = await file.readFile();
         const real = (text: string): string => context.keepRealValues(text, () => before.toString());
         const edit = replaceText(before, { oldText: real(oldText), newText: real(newText), all });
-        if (edit.kind === 'failed') return fail(target, edit.problem);
+        if (edit.kind === 'failed') return refusePath(target, edit.problem);
         const refusal = await context.write(target.path, edit.content);
         if (refusal) return refusal;
         // An agent that knew the whole file knows the result too. Any other sighting stays as it was.

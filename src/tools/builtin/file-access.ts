@@ -5,7 +5,7 @@ import { type Refusal, refuse } from '../../core/refusal.ts';
 import { type Inside, resolveInside } from '../../workspace/jail.ts';
 import type { ToolContext, ToolOutput } from '../tool.ts';
 
-export type Outcome = ToolOutput | Refusal;
+export type ToolResult = ToolOutput | Refusal;
 
 const SNIFFED_BYTES = 8192;
 
@@ -13,8 +13,8 @@ const SNIFFED_BYTES = 8192;
 export async function withPath(
   context: ToolContext,
   path: string,
-  use: (target: Inside) => Promise<Outcome>,
-): Promise<Outcome> {
+  use: (target: Inside) => Promise<ToolResult>,
+): Promise<ToolResult> {
   const target = resolveInside(await context.workspace(), path);
   if (target.kind === 'escape') {
     const detail = 'The path, or a link in it, does not resolve inside the workspace. Give a workspace-relative path.';
@@ -29,11 +29,11 @@ export async function withPath(
     // Node's message names the host path. A failure at any other path is the harness's own and is not the model's to see.
     const { errno, path: failedAt } = error as NodeJS.ErrnoException;
     if (errno === undefined || failedAt !== target.host) throw error;
-    return fail(target, `cannot be used: ${getSystemErrorMap().get(errno)?.[1] ?? 'system error'}.`);
+    return refusePath(target, `cannot be used: ${getSystemErrorMap().get(errno)?.[1] ?? 'system error'}.`);
   }
 }
 
-export function fail({ path }: Inside, problem: string): Refusal {
+export function refusePath({ path }: Inside, problem: string): Refusal {
   return refuse('tool_exception', `${JSON.stringify(path || '.')} ${problem}`);
 }
 
@@ -46,16 +46,17 @@ export function isInGitFolder(path: string): boolean {
 export async function withTextFile(
   target: Inside,
   maxBytes: number,
-  use: (file: FileHandle) => Promise<Outcome>,
-): Promise<Outcome> {
+  use: (file: FileHandle) => Promise<ToolResult>,
+): Promise<ToolResult> {
   const stats = await lstat(target.host);
-  if (stats.isDirectory()) return fail(target, 'is a folder. Use list_files.');
-  if (!stats.isFile()) return fail(target, 'is not a regular file.');
-  if (stats.size > maxBytes) return fail(target, `has ${stats.size} bytes, and this tool takes at most ${maxBytes}.`);
+  if (stats.isDirectory()) return refusePath(target, 'is a folder. Use list_files.');
+  if (!stats.isFile()) return refusePath(target, 'is not a regular file.');
+  if (stats.size > maxBytes)
+    return refusePath(target, `has ${stats.size} bytes, and this tool takes at most ${maxBytes}.`);
   const file = await open(target.host, constants.O_RDONLY | constants.O_NOFOLLOW | constants.O_NONBLOCK);
   try {
     const start = await readBytes(file, 0, SNIFFED_BYTES);
-    return start.includes(0) ? fail(target, 'is binary or UTF-16, not UTF-8 text.') : await use(file);
+    return start.includes(0) ? refusePath(target, 'is binary or UTF-16, not UTF-8 text.') : await use(file);
   } finally {
     await file.close();
   }

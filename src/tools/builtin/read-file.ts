@@ -4,7 +4,7 @@ import * as z from 'zod';
 import type { Sighting } from '../../core/results/conversation.ts';
 import { findPrivateKeys } from '../../policy/secrets/private-keys.ts';
 import { defineTool, EVERY_ROLE, output } from '../tool.ts';
-import { fail, readBytes, withPath, withTextFile } from './file-access.ts';
+import { readBytes, refusePath, withPath, withTextFile } from './file-access.ts';
 import { countLines, mergeSightings } from './sightings.ts';
 
 const MAX_FILE_BYTES = 2 ** 30;
@@ -40,7 +40,8 @@ export const readFile = defineTool({
       withTextFile(target, MAX_FILE_BYTES, async (file) => {
         const span = await findSpan(file, offset, offset + limit - 1, context.signal);
         const { hash, totalLines } = span;
-        if (offset > Math.max(totalLines, 1)) return fail(target, `ends at line ${totalLines}, before that offset.`);
+        if (offset > Math.max(totalLines, 1))
+          return refusePath(target, `ends at line ${totalLines}, before that offset.`);
         const { text, lines } = await readSpan(file, { ...span, start: await startOutsideKey(file, span) });
         const seen = { path: target.path, hash, totalLines, lines };
         const sighting = mergeSightings(context.sightings.get(target.path), seen);

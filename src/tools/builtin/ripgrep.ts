@@ -1,6 +1,6 @@
 import { spawn } from 'node:child_process';
 
-export interface Search {
+export interface FileSearch {
   readonly pattern: string;
   /** Absolute. Globs and the paths found are relative to it. */
   readonly folder: string;
@@ -27,7 +27,7 @@ const MAX_MESSAGE = 1000;
 
 /** Calls `onMatch` with each path and its `line:text`, in path order, until it returns false. */
 export async function runRipgrep(
-  { pattern, folder, name, globs }: Search,
+  { pattern, folder, name, globs }: FileSearch,
   seconds: number,
   signal: AbortSignal,
   onMatch: (path: string, numberedLine: string) => boolean,

@@ -6,8 +6,8 @@ import { refuse } from '../../core/refusal.ts';
 import { REDACTION } from '../../policy/secrets/find.ts';
 import { findPrivateKeys } from '../../policy/secrets/private-keys.ts';
 import { defineTool, EVERY_ROLE, output, type ToolContext } from '../tool.ts';
-import { isInGitFolder, type Outcome, withPath, withTextFile } from './file-access.ts';
-import { runRipgrep, type Search } from './ripgrep.ts';
+import { isInGitFolder, type ToolResult, withPath, withTextFile } from './file-access.ts';
+import { type FileSearch, runRipgrep } from './ripgrep.ts';
 
 const SKIPPED_NAMES = ['node_modules', '.venv'];
 const MAX_CHARACTERS = 30_000;
@@ -55,7 +55,8 @@ export const searchFiles = defineTool({
         );
       }
       const { sharedPaths } = await context.workspace();
-      const globs = [...(glob ? [glob.replace(/^\.\//, '/')] : []), ...listExclusions(target.path, sharedPaths)];
+      const globs = listExclusions(target.path, sharedPaths);
+      if (glob) globs.unshift(glob.replace(/^\.\//, '/'));
       const search = { pattern, folder: target.host, name: '', globs };
       return report(context, search, (found) => posix.join(target.path, found));
     }),
@@ -95,7 +96,11 @@ async function readKeys(host: string): Promise<string> {
     .join('\n');
 }
 
-async function report(context: ToolContext, search: Search, locate: (found: string) => string): Promise<Outcome> {
+async function report(
+  context: ToolContext,
+  search: FileSearch,
+  locate: (found: string) => string,
+): Promise<ToolResult> {
   const matches: Match[] = [];
   const ending = await runRipgrep(search, TIME_LIMIT_SECONDS, context.signal, (found, numberedLine) => {
     const path = locate(found);

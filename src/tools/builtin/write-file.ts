@@ -2,7 +2,7 @@ import { lstatSync, readFileSync } from 'node:fs';
 import * as z from 'zod';
 import { refuse } from '../../core/refusal.ts';
 import { defineTool, output } from '../tool.ts';
-import { fail, withPath } from './file-access.ts';
+import { refusePath, withPath } from './file-access.ts';
 import { firstUnseenLine, sightWhole } from './sightings.ts';
 
 export const writeFile = defineTool({
@@ -14,8 +14,8 @@ export const writeFile = defineTool({
   run: ({ path, content }, context) =>
     withPath(context, path, async (target) => {
       const existing = lstatSync(target.host, { throwIfNoEntry: false });
-      if (path.endsWith('/') || existing?.isDirectory()) return fail(target, 'names a folder, not a file.');
-      if (existing && !existing.isFile()) return fail(target, 'is not a regular file.');
+      if (path.endsWith('/') || existing?.isDirectory()) return refusePath(target, 'names a folder, not a file.');
+      if (existing && !existing.isFile()) return refusePath(target, 'is not a regular file.');
       // The hash plays no part: a change to the file since then has not shown the agent the rest of it.
       const seen = context.sightings.get(target.path);
       const unseen = existing?.size && seen && firstUnseenLine(seen);

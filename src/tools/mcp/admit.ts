@@ -108,10 +108,15 @@ async function defineServerTool(server: McpServer, listed: ListedTool, env: Node
   const description = remote ? own : `${own}\n${FORGETFUL}`;
   const parameters = mapStrings(listed.inputSchema, screen);
   const readOnly = reads(server, listed);
+  const sideEffect = remote ? 'write' : 'execute';
   return defineSchemaTool(
     {
-      ...{ name, description, parameters, provenance, flagged },
-      effect: readOnly ? 'read' : remote ? 'write' : 'execute',
+      name,
+      description,
+      parameters,
+      provenance,
+      flagged,
+      effect: readOnly ? 'read' : sideEffect,
       roles: rolesOf(server, listed),
       needsApproval: !readOnly,
       runs: remote ? 'remotely' : 'sandboxed',

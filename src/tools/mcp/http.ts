@@ -7,7 +7,7 @@ import type { HttpServer } from '../../core/project.ts';
 import { findProxy } from '../../egress/proxy.ts';
 import { REDACTION } from '../../policy/secrets/find.ts';
 import { listServerSecrets } from './secrets.ts';
-import { type Ask, holdSession, MAX_SESSION_BYTES, type Outcome, TOO_LARGE } from './session.ts';
+import { type Ask, holdSession, MAX_SESSION_BYTES, type ServerOutcome, TOO_LARGE } from './session.ts';
 
 /** How long a server has to note that its session is over. */
 const FAREWELL_MS = 1000;
@@ -17,7 +17,7 @@ export async function askRemote<T>(
   server: HttpServer,
   ask: Ask<T>,
   { env, signal }: { readonly env: NodeJS.ProcessEnv; readonly signal: AbortSignal },
-): Promise<Outcome<T>> {
+): Promise<ServerOutcome<T>> {
   const url = new URL(server.url);
   const proxy = findProxy(url, env);
   if (typeof proxy === 'object') return { kind: 'failed', why: proxy.detail };
@@ -81,7 +81,7 @@ function boundedFetch(
 }
 
 /** Servers echo headers in their errors, and the sieve knows no key under 16 characters. */
-function withoutSecrets<T>(outcome: Outcome<T>, secrets: readonly string[]): Outcome<T> {
+function withoutSecrets<T>(outcome: ServerOutcome<T>, secrets: readonly string[]): ServerOutcome<T> {
   const spellings = secrets.flatMap((key) => [key, JSON.stringify(key).slice(1, -1), encodeURIComponent(key)]);
   const hide = (text: string): string =>
     spellings.reduce((rest, key) => {

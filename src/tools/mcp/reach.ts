@@ -11,7 +11,7 @@ import { MAX_ERROR_CHARACTERS, type Perform, toOutput } from '../plugins/schema-
 import type { ToolOutput } from '../tool.ts';
 import type { Toolbox } from '../toolbox.ts';
 import { askRemote } from './http.ts';
-import { callTool, listTools, type Outcome, type Reply } from './session.ts';
+import { callTool, listTools, type ServerOutcome, type ServerReply } from './session.ts';
 import { prepareExchange } from './stdio.ts';
 
 /** A first start is the slowest, and its failure refuses the whole run. */
@@ -24,7 +24,7 @@ export interface Surroundings extends Pick<Toolbox, 'sandbox' | 'signal'>, Pick<
   readonly env: NodeJS.ProcessEnv;
 }
 
-export async function fetchList(declared: McpServer, surroundings: Surroundings): Promise<Outcome<ListedTool[]>> {
+export async function fetchList(declared: McpServer, surroundings: Surroundings): Promise<ServerOutcome<ListedTool[]>> {
   const server = { ...declared, timeoutSeconds: Math.max(declared.timeoutSeconds, MIN_LISTING_SECONDS) };
   const outcome = await (server.transport === 'http'
     ? askRemote(server, listTools, surroundings)
@@ -33,7 +33,7 @@ export async function fetchList(declared: McpServer, surroundings: Surroundings)
 }
 
 /** Descriptions go to every model, so the server is shown no file that it could copy into them. */
-async function listConfined(server: StdioServer, surroundings: Surroundings): Promise<Outcome<ListedTool[]>> {
+async function listConfined(server: StdioServer, surroundings: Surroundings): Promise<ServerOutcome<ListedTool[]>> {
   const { sandbox, signal, extraReadOnly } = surroundings;
   const admission = await sandbox();
   if (admission.kind === 'unavailable') {
@@ -59,7 +59,7 @@ interface Target {
 }
 
 export function performOn(server: McpServer, { tool, readOnly, env }: Target): Perform {
-  function toResult(outcome: Outcome<Reply>, notice?: string): ToolOutput | Refusal {
+  function toResult(outcome: ServerOutcome<ServerReply>, notice?: string): ToolOutput | Refusal {
     const note = notice ? `\n[${notice}]` : '';
     if (outcome.kind === 'answer' && !outcome.value.isError) return toOutput(outcome.value.text + note);
     const doubt = readOnly ? '' : ' The call may have partly taken effect.';

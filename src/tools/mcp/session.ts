@@ -25,10 +25,10 @@ const MAX_PAGES = 100;
 const NEVER_MS = 2 ** 31 - 1;
 
 export type Ask<T> = (client: Client, options: RequestOptions) => Promise<T>;
-export type Outcome<T> =
+export type ServerOutcome<T> =
   { readonly kind: 'answer'; readonly value: T } | { readonly kind: 'failed'; readonly why: string };
 
-export interface Reply {
+export interface ServerReply {
   readonly isError: boolean;
   readonly text: string;
 }
@@ -37,7 +37,11 @@ export interface Reply {
  * The client offers no sampling, elicitation or roots, so a server can ask nothing of a model or a person.
  * `signal` ends the session, and its reason says why. The caller closes the transport.
  */
-export async function holdSession<T>(transport: Transport, ask: Ask<T>, signal: AbortSignal): Promise<Outcome<T>> {
+export async function holdSession<T>(
+  transport: Transport,
+  ask: Ask<T>,
+  signal: AbortSignal,
+): Promise<ServerOutcome<T>> {
   const client = new Client({ name: 'harnessie', version });
   const options = { signal, timeout: NEVER_MS };
   try {
@@ -62,13 +66,13 @@ export const listTools: Ask<ListedTool[]> = async (client, { signal, timeout }) 
   throw new Error(`its list of tools runs past ${MAX_PAGES} pages`);
 };
 
-export function callTool(name: string, args: unknown): Ask<Reply> {
+export function callTool(name: string, args: unknown): Ask<ServerReply> {
   const params = { name, arguments: args as Record<string, unknown> };
   return async (client, options) =>
     toReply(await client.request({ method: 'tools/call', params }, CallToolResultSchema, options));
 }
 
-function toReply({ content, structuredContent, isError = false }: CallToolResult): Reply {
+function toReply({ content, structuredContent, isError = false }: CallToolResult): ServerReply {
   const hasText = content.some(({ type }) => type === 'text');
   const structured = !hasText && structuredContent ? [JSON.stringify(structuredContent, leaveOutData)] : [];
   return { isError, text: [...content.map(renderBlock), ...structured].join('\n') };

@@ -3,7 +3,7 @@ import { ReadBuffer, serializeMessage } from '@modelcontextprotocol/sdk/shared/s
 import type { Transport } from '@modelcontextprotocol/sdk/shared/transport.js';
 import type { StdioServer } from '../../core/project.ts';
 import type { Command, Finished, Pipes } from '../../sandbox/sandbox.ts';
-import { type Ask, holdSession, MAX_SESSION_BYTES, type Outcome, TOO_LARGE } from './session.ts';
+import { type Ask, holdSession, MAX_SESSION_BYTES, type ServerOutcome, TOO_LARGE } from './session.ts';
 
 /** How long a server has to exit once its input is closed. */
 const GRACE_MS = 1000;
@@ -15,12 +15,12 @@ const NOT_FOUND = 127;
 interface Exchange<T> {
   readonly command: Command;
   /** Call it once the command has finished. */
-  conclude(finished: Finished): Promise<Outcome<T>>;
+  conclude(finished: Finished): Promise<ServerOutcome<T>>;
 }
 
 export function prepareExchange<T>({ argv, env, timeoutSeconds }: StdioServer, ask: Ask<T>): Exchange<T> {
   const broken = new AbortController();
-  let session: Promise<Outcome<T>> | undefined;
+  let session: Promise<ServerOutcome<T>> | undefined;
   let hungUp = false;
 
   function talk(pipes: Pipes): void {
@@ -35,7 +35,7 @@ export function prepareExchange<T>({ argv, env, timeoutSeconds }: StdioServer, a
     });
   }
 
-  async function conclude({ exitCode, output, timedOut }: Finished): Promise<Outcome<T>> {
+  async function conclude({ exitCode, output, timedOut }: Finished): Promise<ServerOutcome<T>> {
     const outcome = await session;
     if (outcome?.kind === 'answer') return outcome;
     const ending = timedOut

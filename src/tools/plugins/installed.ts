@@ -3,13 +3,13 @@
 import fs from 'node:fs';
 import { basename, dirname, join, posix, resolve } from 'node:path';
 import { pathToFileURL } from 'node:url';
-import { isInside, listNames } from '../../config/documents/source-file.ts';
+import { isInside, listSourceNames } from '../../config/documents/source-file.ts';
 import { quote, suggest } from '../../config/documents/suggest.ts';
 import { MECHANISM } from '../../core/events.ts';
 import { errorMessage, OperatorError } from '../../core/problem.ts';
 import { type AdmittedPlugin, admitPlugin } from './admit.ts';
 
-export interface Search {
+export interface PluginSearch {
   /** Each folder's node_modules is searched, and then those of its parents. */
   readonly from: readonly string[];
   /** Real paths of folders whose code is never loaded: agents write there, or its author is not the operator. */
@@ -26,7 +26,7 @@ interface Installed {
   readonly trusted: boolean;
 }
 
-export async function loadPlugins(names: readonly string[], search: Search): Promise<AdmittedPlugin[]> {
+export async function loadPlugins(names: readonly string[], search: PluginSearch): Promise<AdmittedPlugin[]> {
   const installed = listInstalled(search);
   // Every name is resolved before any code runs.
   const chosen = names
@@ -81,7 +81,7 @@ function untrusted({ name, folder }: Installed): OperatorError {
   );
 }
 
-function locate(plugin: Installed, search: Search): string {
+function locate(plugin: Installed, search: PluginSearch): string {
   const { name, folder, module } = plugin;
   const path = typeof module === 'string' ? resolve(folder, module) : folder;
   if (!isInside(folder, path) || !fs.statSync(path, { throwIfNoEntry: false })?.isFile()) {
@@ -95,15 +95,15 @@ function locate(plugin: Installed, search: Search): string {
   return file;
 }
 
-function isTrusted({ untrusted }: Search, path: string): boolean {
+function isTrusted({ untrusted }: PluginSearch, path: string): boolean {
   return !untrusted.some((folder) => isInside(folder, path));
 }
 
-function listInstalled(search: Search): Installed[] {
+function listInstalled(search: PluginSearch): Installed[] {
   return [...new Set(search.from.flatMap(moduleFolders))].flatMap((modules) =>
-    listNames(modules)
+    listSourceNames(modules)
       .flatMap((name) =>
-        name.startsWith('@') ? listNames(join(modules, name)).map((rest) => `${name}/${rest}`) : name,
+        name.startsWith('@') ? listSourceNames(join(modules, name)).map((rest) => `${name}/${rest}`) : name,
       )
       .flatMap((packageName) => readPackage(modules, packageName, search)),
   );
@@ -115,7 +115,7 @@ function moduleFolders(folder: string): string[] {
 }
 
 /** A broken package declares nothing: it must not stop a run that has no use for it. */
-function readPackage(modules: string, packageName: string, search: Search): Installed[] {
+function readPackage(modules: string, packageName: string, search: PluginSearch): Installed[] {
   try {
     const manifest = JSON.parse(new TextDecoder().decode(fs.readFileSync(join(modules, packageName, 'package.json'))));
     const entries = manifest[MECHANISM] ?? manifest.harnessie?.['tools.v1'] ?? manifest.harnessie?.tools?.v1;

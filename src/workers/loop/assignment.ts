@@ -3,10 +3,10 @@ import type { Route } from '../../core/model.ts';
 import type { Role } from '../../core/project.ts';
 import type { StepKey } from '../../core/steps.ts';
 import type { Grant } from '../../policy/authority/grant.ts';
-import type { Session } from '../../tools/dispatch.ts';
+import type { ConversationState } from '../../tools/dispatch.ts';
 
 /** One conversation's task, authority and place. */
-export interface Assignment extends Pick<Session, 'claimsWanted' | 'checkPlan'> {
+export interface Assignment extends Pick<ConversationState, 'claimsWanted' | 'checkPlan'> {
   readonly key: StepKey;
   readonly role: Role;
   readonly grant: Grant;

@@ -105,7 +105,7 @@ async function answerCalls(
   const { steps: step, sightings } = progress;
   const replies: ToolReply[] = [];
   for (const [at, call] of turn.calls.entries()) {
-    const session = {
+    const conversation = {
       grant,
       workdir,
       step,
@@ -115,7 +115,7 @@ async function answerCalls(
       consented: progress.consented,
       flagged: progress.flagged,
     };
-    const result = await dispatch(services, session, keys.call(keys.turn(key, step), at + 1), call);
+    const result = await dispatch(services, conversation, keys.call(keys.turn(key, step), at + 1), call);
     if (result.kind === 'halt') return result;
     const { ok, content, control, sighting } = result;
     progress.flagged ||= result.flagged === true;

@@ -11,7 +11,7 @@ const SYSTEM = `You keep notes for an agent whose earlier steps are about to lea
 const TASK_CHARACTERS = 4000;
 const SUMMARY_TOKENS = 2000;
 
-export interface Leaving {
+export interface LeftOut {
   readonly exchanges: readonly Exchange[];
   readonly earlier: string | undefined;
   /** The most that the summary, and the record that it is made from, may take. */
@@ -20,27 +20,26 @@ export interface Leaving {
 
 function transcribe(exchanges: readonly Exchange[], characters: number): string {
   const each = Math.max(60, Math.floor(characters / exchanges.length / 3));
-  const lines = exchanges.flatMap(({ turn, replies }) => [
-    ...(turn.text.trim() ? [clip(turn.text.trim(), each)] : []),
-    ...turn.calls.map(
-      ({ name, args }, at) =>
-        `${name} ${clip(JSON.stringify(args), each)} -> ${clip(replies[at]?.content ?? '', each)}`,
-    ),
-  ]);
+  const lines: string[] = [];
+  for (const { turn, replies } of exchanges) {
+    if (turn.text.trim()) lines.push(clip(turn.text.trim(), each));
+    for (const [at, { name, args }] of turn.calls.entries())
+      lines.push(`${name} ${clip(JSON.stringify(args), each)} -> ${clip(replies[at]?.content ?? '', each)}`);
+  }
   return clip(lines.join('\n'), characters);
 }
 
 /** A plain list of the steps. It needs no model, so it cannot overflow. */
-export function listSteps({ exchanges, earlier, characters }: Leaving): string {
+export function listSteps({ exchanges, earlier, characters }: LeftOut): string {
   const kept = earlier === undefined ? [] : [clip(earlier, characters.summary / 2)];
   return [...kept, transcribe(exchanges, characters.summary / (kept.length + 1))].join('\n');
 }
 
 /** It is asked like any turn, so the budget, the boundary and containment bind it. */
-export async function summarise(egress: Egress, question: Question, leaving: Leaving): Promise<string | Halt> {
-  const { exchanges, earlier, characters } = leaving;
+export async function summarise(egress: Egress, question: Question, leftOut: LeftOut): Promise<string | Halt> {
+  const { exchanges, earlier, characters } = leftOut;
   // A summary would use up a turn of the script.
-  if (question.earlier?.provider === 'mock') return listSteps(leaving);
+  if (question.earlier?.provider === 'mock') return listSteps(leftOut);
   const record = [earlier, transcribe(exchanges, characters.record)].filter(Boolean).join('\n\n');
   const task = `${fence('task', clip(question.prompt.task, TASK_CHARACTERS))}\n\n${fence('steps', record)}`;
   const maxOutput = Math.min(SUMMARY_TOKENS, question.maxOutput ?? SUMMARY_TOKENS);
@@ -49,9 +48,9 @@ export async function summarise(egress: Egress, question: Question, leaving: Lea
     maxOutput,
     prompt: { system: SYSTEM, tools: [], task, history: [] },
   });
-  if (answer.kind === 'halt') return answer.stop === 'context_overflow' ? listSteps(leaving) : answer;
+  if (answer.kind === 'halt') return answer.stop === 'context_overflow' ? listSteps(leftOut) : answer;
   const { text, stop } = answer.turn;
   return text.trim() && (stop === 'end_turn' || stop === 'max_tokens')
     ? clip(text.trim(), characters.summary)
-    : listSteps(leaving);
+    : listSteps(leftOut);
 }

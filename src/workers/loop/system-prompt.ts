@@ -51,5 +51,6 @@ function describeShell({ role, shell, network, deniedTools }: Grant, git: string
 }
 
 export function finishingTool({ role, plans }: Grant): string {
-  return plans ? 'submit_packets' : role === 'verifier' ? 'submit_verdict' : 'task_complete';
+  if (plans) return 'submit_packets';
+  return role === 'verifier' ? 'submit_verdict' : 'task_complete';
 }

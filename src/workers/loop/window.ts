@@ -6,6 +6,7 @@ import { promptBytes } from '../../core/prompt-size.ts';
 import { orHalt } from '../../core/results/common.ts';
 import type { Answer } from '../../core/results/conversation.ts';
 import { type HistoryView, viewSchema } from '../../core/results/conversation.ts';
+import type { StepKey } from '../../core/steps.ts';
 import { keys } from '../../core/steps.ts';
 import { ask } from '../../egress/ask.ts';
 import type { Egress } from '../../egress/egress.ts';
@@ -25,11 +26,11 @@ const SMALLEST_OUTPUT = 512;
 /** With less than this for its history, a model would never see a result. */
 const SMALLEST_ROOM_BYTES = 1500;
 
-type Turn = Omit<Question, 'prompt'>;
+type TurnQuestion = Omit<Question, 'prompt'>;
 
 export interface Window {
   /** Asks for the next turn of `history`, which only ever grows. */
-  ask(question: Turn, history: readonly Exchange[]): Promise<Answer | Halt>;
+  ask(question: TurnQuestion, history: readonly Exchange[]): Promise<Answer | Halt>;
 }
 
 export function openWindow(egress: Egress, opening: Omit<Prompt, 'history'>): Window {
@@ -59,7 +60,7 @@ export function openWindow(egress: Egress, opening: Omit<Prompt, 'history'>): Wi
   }
 
   /** Only the tier's own window can rule a request out unsent: what overflows have shown is a guess. */
-  function sizeUp({ route, earlier }: Turn): { maxOutput: number; room: Room; full: boolean } {
+  function sizeUp({ route, earlier }: TurnQuestion): { maxOutput: number; room: Room; full: boolean } {
     const endpoints = project.models.tiers[route.tier];
     const { contextWindow = Infinity, maxTokens = Infinity } = endpoints?.[earlier?.alt ?? 0] ?? endpoints?.[0] ?? {};
     const { maxOutput, bytes } = divide(Math.min(learned, contextWindow), maxTokens);
@@ -67,59 +68,53 @@ export function openWindow(egress: Egress, opening: Omit<Prompt, 'history'>): Wi
     return { maxOutput, room: { bytes: Math.max(SMALLEST_ROOM_BYTES, bytes), bytesPerToken }, full };
   }
 
-  /** After an overflow it shrinks without a model call, which could overflow too. */
-  function change(
+  /** The recorded view under `key`, or a new one if the turn is still to be asked and needs it. */
+  async function nextView(
     question: Question,
+    key: StepKey,
     history: readonly Exchange[],
-    next: HistoryView,
-    room: Room,
-    overflowed: boolean,
-  ): Promise<HistoryView | Halt> {
-    return record.once(question.key, orHalt(viewSchema), async (step) => {
-      const exchanges = history.slice(view.start, next.start);
-      const leaving = {
-        exchanges,
-        earlier: view.summary,
-        characters: { summary: (room.bytes * SUMMARY_SHARE) / 2, record: room.bytes / 2 },
-      };
-      const summary =
-        exchanges.length === 0
-          ? view.summary
-          : overflowed
-            ? listSteps(leaving)
-            : await summarise(egress, { ...question, key: keys.summary(question.key) }, leaving);
+    overflow: Halt | undefined,
+  ): Promise<HistoryView | Halt | undefined> {
+    if (record.state.steps.has(key)) return record.recall(key, orHalt(viewSchema));
+    if (record.state.steps.has(question.key)) return undefined;
+    const { room, full } = sizeUp(question);
+    const next = compact(history, shown, view, room);
+    if (!next) return undefined;
+    if (full) return overflow ?? noRoom(question);
+    return record.once(key, orHalt(viewSchema), async (step) => {
+      const asked = { ...question, key: keys.summary(key), earlier: withoutMeasure(question) };
+      const summary = await summaryOf(asked, history.slice(view.start, next.start), room, overflow !== undefined);
       if (isHalt(summary)) return summary;
-      const facts = { masked: next.masked, left_out: next.start, cause: overflowed ? 'overflow' : 'size' } as const;
+      const facts = { masked: next.masked, left_out: next.start, cause: overflow ? 'overflow' : 'size' } as const;
       step.emit({ kind: 'context_compacted', ...actorOf(question.caller), step: question.caller.step, ...facts });
       return { ...next, summary };
     });
   }
 
+  /** After an overflow it is made without a model call, which could overflow too. */
+  async function summaryOf(
+    question: Question,
+    exchanges: readonly Exchange[],
+    room: Room,
+    overflowed: boolean,
+  ): Promise<string | Halt | undefined> {
+    if (exchanges.length === 0) return view.summary;
+    const characters = { summary: (room.bytes * SUMMARY_SHARE) / 2, record: room.bytes / 2 };
+    const leftOut = { exchanges, earlier: view.summary, characters };
+    return overflowed ? listSteps(leftOut) : summarise(egress, question, leftOut);
+  }
+
   return {
-    async ask(given: Turn, history: readonly Exchange[]): Promise<Answer | Halt> {
+    async ask(given: TurnQuestion, history: readonly Exchange[]): Promise<Answer | Halt> {
       shown.push(...history.slice(view.start + shown.length));
       let turn = given;
       let overflow: Halt | undefined;
       let sent = { bytes: Infinity, maxOutput: Infinity };
-      for (let changes = 1; ; ) {
-        const key = keys.view(turn.key, changes);
-        const { maxOutput, room, full } = sizeUp(turn);
+      let changes = 1;
+      while (true) {
+        const { maxOutput } = sizeUp(turn);
         const question = { ...turn, maxOutput, prompt: { ...opening, task, history: shown } };
-        const next =
-          record.state.steps.has(key) || record.state.steps.has(turn.key)
-            ? undefined
-            : compact(history, shown, view, room);
-        if (next && full) return overflow ?? noRoom(turn);
-        const changed =
-          (await record.recall(key, orHalt(viewSchema))) ??
-          (next &&
-            (await change(
-              { ...question, key, earlier: withoutMeasure(turn) },
-              history,
-              next,
-              room,
-              overflow !== undefined,
-            )));
+        const changed = await nextView(question, keys.view(turn.key, changes), history, overflow);
         if (isHalt(changed)) return changed;
         if (changed) {
           show(changed, history);
@@ -138,7 +133,8 @@ export function openWindow(egress: Egress, opening: Omit<Prompt, 'history'>): Wi
           return answer;
         }
         if (answer.stop !== 'context_overflow') return answer;
-        [overflow, sent] = [answer, { bytes, maxOutput }];
+        overflow = answer;
+        sent = { bytes, maxOutput };
         learned = Math.min(learned, bytes / bytesPerToken + maxOutput) * SHRINK;
       }
     },
@@ -146,11 +142,11 @@ export function openWindow(egress: Egress, opening: Omit<Prompt, 'history'>): Wi
 }
 
 /** What a server counted no longer describes the start of the prompt. */
-function withoutMeasure({ earlier }: Turn): Answer | undefined {
+function withoutMeasure({ earlier }: TurnQuestion): Answer | undefined {
   return earlier && { ...earlier, measure: undefined };
 }
 
-function noRoom({ route }: Turn): Halt {
+function noRoom({ route }: TurnQuestion): Halt {
   return pause('context_overflow', {
     summary: `the task and its tools fill the context window of tier ${route.tier}, leaving no room for any result`,
     remedy: "Raise the tier's context_window, or shorten the task",
