@@ -186,7 +186,7 @@ describe('a proposal', () => {
     expect(model.requests.at(-1)?.task).toContain('STILL-TRUE');
   });
 
-  test('from a contained phase is carried out on the contained shelf', async () => {
+  test('from a contained phase is carried out in the contained area', async () => {
     const tiers = await serveTiers({}, { local: { worker: EXPIRING } });
     const cascade = { policies: { private: { ladder: ['local'], contained: true } } };
     const project = tiers.project([work({ cascade: 'private' })], cascade);

@@ -6,7 +6,7 @@ import { validateProject } from '../src/app/project/validate.ts';
 import { readVerifyInputs } from '../src/app/verify/inputs.ts';
 import { parseTree } from '../src/config/documents/yaml-tree.ts';
 import { loadLedger } from '../src/config/ledger/ledger.ts';
-import { readNote } from '../src/memory/shelf.ts';
+import { readNote } from '../src/memory/area.ts';
 import { checkPlan, type PlanLimits } from '../src/phases/delegate/check-plan.ts';
 import { readRecord } from '../src/phases/panel/contests.ts';
 import { readReportVerdict } from '../src/policy/verdicts/verdict.ts';

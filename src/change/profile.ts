@@ -74,9 +74,8 @@ function readOnlyPaths({ grant, isCheck }: Operation, rules: ChangeRules, worksp
     return [paths, folders].find((some) => some.length <= MAX_COMMAND_MOUNTS) ?? [];
   };
   // A check could change a protected file, use it and put it back, and no diff would show that.
-  return [
-    ...new Set([...(isCheck ? widen([...guarded, ...listAliases(workspace, guarded)]) : few(guarded)), ...few(owned)]),
-  ];
+  const mounted = isCheck ? widen([...guarded, ...listAliases(workspace, guarded)]) : few(guarded);
+  return [...new Set([...mounted, ...few(owned)])];
 }
 
 type Tests = Record<'folder' | 'file', (path: string) => boolean>;

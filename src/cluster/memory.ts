@@ -4,8 +4,8 @@
  */
 import fs from 'node:fs';
 import { join } from 'node:path';
+import { CONTAINED_AREA } from '../memory/area.ts';
 import type { Memory } from '../memory/memory.ts';
-import { CONTAINED_SHELF } from '../memory/shelf.ts';
 import type { Grant } from '../policy/authority/grant.ts';
 import type { Recorder } from '../store/recorder.ts';
 import { memoryTools } from '../tools/builtin/all.ts';
@@ -22,13 +22,13 @@ interface Queued extends Pick<ToolContext, 'key'> {
   readonly grant: Pick<Grant, 'agent' | 'phase' | 'contained'>;
 }
 
-/** The contained shelf goes only to contained jobs, and stays on this machine if there are none. */
+/** The contained area goes only to contained jobs, and stays on this machine if there are none. */
 export async function shareMemory(run: Run, objects: Objects, anyContained: boolean): Promise<Brief['memory']> {
   if (!run.memory) return undefined;
   const root = join(run.memory.root, 'memory');
   const folder = fs.existsSync(root) ? await openWorkspace({ root, objects: run.objects, litter: [] }) : undefined;
   const whole = (await folder?.snapshot('command').finally(folder.close)) ?? EMPTY_TREE;
-  const shelved = [...whole.entries()].filter(([path]) => `memory/${path}/`.startsWith(`${CONTAINED_SHELF}/`));
+  const shelved = [...whole.entries()].filter(([path]) => `memory/${path}/`.startsWith(`${CONTAINED_AREA}/`));
   const ordinary = applyChanges(
     whole,
     shelved.map(([path]) => ({ path })),

@@ -1,8 +1,8 @@
 /** `verify.memory_lint`: a check that the harness makes itself, since no command can see memory. */
 
 import { firstLines } from '../memory/digest.ts';
-import { lintShelf } from '../memory/lint.ts';
-import { shelvesFor } from '../memory/memory.ts';
+import { lintArea } from '../memory/lint.ts';
+import { areasFor } from '../memory/memory.ts';
 import type { Run } from '../workers/run.ts';
 import type { CheckJob, CheckResult } from './checks.ts';
 
@@ -16,7 +16,7 @@ export function lintMemory(
   tree: string,
 ): Promise<CheckResult> {
   return record.once(`${key}/${MEMORY_LINT}`, async (step) => {
-    const problems = memory ? shelvesFor(memory, grant).flatMap(lintShelf) : ['This run has no memory.'];
+    const problems = memory ? areasFor(memory, grant).flatMap(lintArea) : ['This run has no memory.'];
     const passed = problems.length === 0;
     const findings = passed ? 'The index matches the facts, and each is stamped.' : firstLines(problems, MAX_PROBLEMS);
     const output = record.boundary.sieve.sift(findings).text;

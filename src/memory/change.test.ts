@@ -3,12 +3,12 @@ import { join } from 'node:path';
 import fc from 'fast-check';
 import { afterEach, expect, test, vi } from 'vitest';
 import { makeFolder } from '../../test/support/tool-bench.ts';
+import { openAreas, showIndex } from './area.ts';
 import { expireFact, saveFact } from './change.ts';
 import { isDay, parseFact, prependFields, renderFact, slugOf } from './fact.ts';
 import { listLinks, withEntry, withoutEntry } from './index-file.ts';
-import { lintShelf } from './lint.ts';
+import { lintArea } from './lint.ts';
 import { rankFacts } from './search.ts';
-import { openShelves, showIndex } from './shelf.ts';
 
 const SEEDED = { seed: 6, numRuns: 300 };
 const pieces = ['\n', '\r', '\u2028', '---', 'source: x', '](facts/ghost.md)', '[', '../', 'é', '語', '$&', '`', ' '];
@@ -24,7 +24,7 @@ function memory(files: Record<string, string> = {}) {
     save: (title: string, body: string, more = {}) => saveFact(by(more), { title, body, type: 'lesson' }),
     read: (path: string) => fs.readFileSync(join(root, 'memory', path), 'utf8'),
     list: (path: string) => fs.readdirSync(join(root, 'memory', path)).sort(),
-    lint: (contained?: string) => openShelves({ root, contained }).flatMap(lintShelf),
+    lint: (contained?: string) => openAreas({ root, contained }).flatMap(lintArea),
   };
 }
 
@@ -118,7 +118,7 @@ test("hand-edited files read like clean ones, and the operator's lines stay", ()
     'memory/facts/My Tool.MD': `\uFEFF\r\n--- \r\n${stamps}\r\n---\r\n# Old tool\r\n\r\nbody\r\n`,
     'memory/facts/other.md': `---\n${stamps}\n---\n`,
   });
-  const [fact] = openShelves({ root })[0].facts;
+  const [fact] = openAreas({ root })[0].facts;
   expect([fact?.title, fact?.body, fact?.fields.get('source'), lint()]).toEqual(['Old tool', 'body', 'me: myself', []]);
   save('old TOOL', 'new');
   expect([list('facts'), list('archive'), lint()]).toEqual([['My Tool.MD', 'other.md'], ['My Tool.md'], []]);
@@ -140,7 +140,7 @@ test.each(['facts', 'archive', 'facts/tool.md', 'MEMORY.md'])('a link at %s is n
   fs.symlinkSync(join(root, path.endsWith('.md') ? 'out/tool.md' : 'out'), join(root, 'memory', path));
   expect([save('Tool', 'x').kind, expireFact(by(), 'tool', 'r').kind]).toEqual(['refusal', 'refusal']);
   expect(lint()).toEqual([expect.stringContaining(`memory/${path} is a link`)]);
-  expect(JSON.stringify(openShelves({ root }))).not.toContain('OUTSIDE');
+  expect(JSON.stringify(openAreas({ root }))).not.toContain('OUTSIDE');
   expect(fs.readdirSync(join(root, 'out'))).toEqual(['tool.md']);
 });
 
@@ -153,17 +153,17 @@ test('lint names a dead link, an unindexed fact and missing stamps', () => {
   ]);
 });
 
-test('a marked fact stays hidden and untouched on the open shelf', () => {
+test('a marked fact stays hidden and untouched in the open area', () => {
   const text = '---\nContained: private\n---\n# Plan\n\nHUSH';
   const files = { 'memory/facts/plan.md': text, 'memory/MEMORY.md': '- [HUSH](facts/plan.md)\n' };
   const { root, save, by, lint, read } = memory(files);
-  expect([showIndex(openShelves({ root })), openShelves({ root })[0].facts, lint()]).toEqual(['', [], []]);
+  expect([showIndex(openAreas({ root })), openAreas({ root })[0].facts, lint()]).toEqual(['', [], []]);
   expect(expireFact(by(), 'plan', 'r')).toEqual(expireFact(by(), 'absent', 'r'));
   save('Plan', 'open');
   expect([read('facts/plan.md'), lint('private').length]).toEqual([text, 1]);
 });
 
-test('contained work writes its words on its own shelf, and a repeat expires one fact', () => {
+test('contained work writes its words in its own area, and a repeat expires one fact', () => {
   const { save, by, list, read } = memory();
   const contained = { contained: 'private', call: 'same' };
   save('Plan', 'open');

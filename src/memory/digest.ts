@@ -1,19 +1,17 @@
+import { type MemoryArea, showIndex } from './area.ts';
 import { isDue } from './fact.ts';
-import { type Shelf, showIndex } from './shelf.ts';
 
 const MAX_INDEX_LINES = 300;
 const MAX_DUE_FACTS = 200;
 const MAX_LINE_CHARACTERS = 1000;
 
 /** The state of memory, in the same words for the same files and day. `runs` has a line for each other run. */
-export function renderDigest(shelves: readonly Shelf[], today: string, runs: readonly string[]): string {
-  const due = shelves
+export function renderDigest(areas: readonly MemoryArea[], today: string, runs: readonly string[]): string {
+  const due = areas
     .flatMap(({ facts }) => facts.filter((fact) => isDue(fact, today)))
     .map(({ slug, fields, title }) => `- ${slug} (verify_by ${fields.get('verify_by') || 'missing'}): ${title}`);
-  const index = showIndex(shelves);
-  const faults = shelves
-    .flatMap(({ fault, unread }) => [fault, ...unread.values()])
-    .filter((each) => each !== undefined);
+  const index = showIndex(areas);
+  const faults = areas.flatMap(({ fault, unread }) => [fault, ...unread.values()]).filter((each) => each !== undefined);
   const sections = [
     `# Memory status on ${today}`,
     `## Index\n\n${firstLines(index ? index.split('\n') : [], MAX_INDEX_LINES)}`,

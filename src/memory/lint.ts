@@ -1,11 +1,11 @@
+import type { MemoryArea } from './area.ts';
 import { fold } from './fact.ts';
 import { listLinks } from './index-file.ts';
-import type { Shelf } from './shelf.ts';
 
 const STAMPS = ['source', 'verified', 'verify_by'];
 
-/** One line for each thing wrong with a shelf, as far as its reader may see it. */
-export function lintShelf({ folder, index, facts, hidden, unread, fault }: Shelf): string[] {
+/** One line for each thing wrong with an area, as far as its reader may see it. */
+export function lintArea({ folder, index, facts, hidden, unread, fault }: MemoryArea): string[] {
   if (fault) return [fault];
   const links = listLinks(index);
   const linked = new Set(links.map(fold));

@@ -2,8 +2,8 @@ import { sha256 } from '../core/hash.ts';
 import { type Refusal, refuse } from '../core/refusal.ts';
 import type { Grant } from '../policy/authority/grant.ts';
 import { rehydrate, type Sieve } from '../policy/secrets/sieve.ts';
+import { type MemoryArea, openAreas } from './area.ts';
 import type { Writer } from './change.ts';
-import { openShelves, type Shelf } from './shelf.ts';
 
 /** A project's memory, as one run holds it. */
 export interface Memory {
@@ -17,8 +17,8 @@ export interface Memory {
   sieve(): Sieve;
 }
 
-export function shelvesFor({ root }: Memory, { contained }: Grant): Shelf[] {
-  return openShelves({ root, contained });
+export function areasFor({ root }: Memory, { contained }: Grant): MemoryArea[] {
+  return openAreas({ root, contained });
 }
 
 /** Every stamp comes from the harness. */

@@ -5,7 +5,7 @@ import { clip } from '../../core/clip.ts';
 import { oneLine } from '../../core/text.ts';
 import { expireFact, saveFact } from '../../memory/change.ts';
 import { dayOf, type Fact, isDay, isDue } from '../../memory/fact.ts';
-import { type Memory, refuseSecrets, retirePlaceholders, shelvesFor, writerFor } from '../../memory/memory.ts';
+import { areasFor, type Memory, refuseSecrets, retirePlaceholders, writerFor } from '../../memory/memory.ts';
 import { rankFacts } from '../../memory/search.ts';
 import { defineTool, EVERY_ROLE, output, type Tool } from '../tool.ts';
 
@@ -21,8 +21,8 @@ export function recallFactsTool(memory: Memory): Tool {
     roles: EVERY_ROLE,
     schema: z.strictObject({ query: z.string().max(500).describe('Keywords or a slug. Empty matches every fact.') }),
     run({ query }, { grant }) {
-      const shelves = shelvesFor(memory, grant);
-      const facts = shelves.flatMap((shelf) => shelf.facts);
+      const areas = areasFor(memory, grant);
+      const facts = areas.flatMap((area) => area.facts);
       const found = rankFacts(facts, query);
       const parts: string[] = [];
       let room = MAX_CHARACTERS;
@@ -35,7 +35,7 @@ export function recallFactsTool(memory: Memory): Tool {
       }
       if (found.length > parts.length) parts.push(`[${found.length - parts.length} more match. Narrow the query.]`);
       if (found.length === 0) parts.push(`No fact matches. Memory holds ${facts.length}.`);
-      if (shelves.some(({ fault, unread }) => fault || unread.size > 0)) parts.push('[Part of memory is unreadable.]');
+      if (areas.some(({ fault, unread }) => fault || unread.size > 0)) parts.push('[Part of memory is unreadable.]');
       return output(parts.join('\n\n'));
     },
   });

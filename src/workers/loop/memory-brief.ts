@@ -1,10 +1,10 @@
-/** What a conversation is told of memory before it asks. Each reads only the shelves that its own grant opens. */
+/** What a conversation is told of memory before it asks. Each reads only the areas that its own grant opens. */
 
+import { showIndex } from '../../memory/area.ts';
 import { renderDigest } from '../../memory/digest.ts';
 import { dayOf } from '../../memory/fact.ts';
 import type { Memory } from '../../memory/memory.ts';
-import { shelvesFor } from '../../memory/memory.ts';
-import { showIndex } from '../../memory/shelf.ts';
+import { areasFor } from '../../memory/memory.ts';
 import type { Grant } from '../../policy/authority/grant.ts';
 import { fence } from '../../policy/injection/fence.ts';
 import { quarantine } from '../../policy/injection/quarantine.ts';
@@ -17,7 +17,7 @@ const OTHER_RUNS = 5;
 export function briefIndex(memory: Memory | undefined, grant: Grant): string | undefined {
   if (!memory || grant.role !== 'orchestrator') return undefined;
   // Sifted before it is cut, or half a secret would pass.
-  const index = memory.sieve().sift(showIndex(shelvesFor(memory, grant))).text;
+  const index = memory.sieve().sift(showIndex(areasFor(memory, grant))).text;
   if (index === '') return undefined;
   const shown = fence('memory:index', index.slice(0, INDEX_CHARACTERS).toWellFormed());
   return `# Project memory\n\n${index.length > INDEX_CHARACTERS ? 'The start of the' : 'The'} index of saved facts:\n\n${shown}`;
@@ -29,7 +29,7 @@ export async function briefStatus(memory: Memory | undefined, grant: Grant): Pro
   const others = listRunIds(memory.root).filter((other) => other !== memory.runId);
   const latest = others.slice(-OTHER_RUNS).reverse();
   const runs = await Promise.all(latest.map(async (other) => `- ${other}: ${await describeRun(memory.root, other)}`));
-  const digest = renderDigest(shelvesFor(memory, grant), dayOf(new Date()), runs);
+  const digest = renderDigest(areasFor(memory, grant), dayOf(new Date()), runs);
   return quarantine('memory:status', memory.sieve().sift(digest).text).text;
 }
 

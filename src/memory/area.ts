@@ -1,5 +1,5 @@
 /**
- * A shelf is an index, `facts/` and `archive/`. Contained work has a shelf of its own, which is never opened for an
+ * An area is an index, `facts/` and `archive/`. Contained work has an area of its own, which is never opened for an
  * uncontained reader, so not even a clash of names can tell such a reader what is on it.
  */
 import { isUtf8 } from 'node:buffer';
@@ -8,8 +8,8 @@ import { join } from 'node:path';
 import { type Fact, fold, parseFact } from './fact.ts';
 import { withoutMentions } from './index-file.ts';
 
-const OPEN_SHELF = 'memory';
-export const CONTAINED_SHELF = 'memory/contained';
+const OPEN_AREA = 'memory';
+export const CONTAINED_AREA = 'memory/contained';
 const MAX_FILE_BYTES = 4 * 2 ** 20;
 
 export interface Reader {
@@ -25,7 +25,7 @@ export interface Filed extends Fact {
   readonly text: string;
 }
 
-export interface Shelf {
+export interface MemoryArea {
   /** From the project's folder. */
   readonly folder: string;
   /** As it is on disk. A reader is given `showIndex`. */
@@ -40,14 +40,14 @@ export interface Shelf {
   readonly fault?: string;
 }
 
-/** The reader's own shelf, which it writes to, comes first. */
-export function openShelves(reader: Reader): [Shelf, ...Shelf[]] {
-  const open = openShelf(reader, OPEN_SHELF);
-  return reader.contained === undefined ? [open] : [openShelf(reader, CONTAINED_SHELF), open];
+/** The reader's own area, which it writes to, comes first. */
+export function openAreas(reader: Reader): [MemoryArea, ...MemoryArea[]] {
+  const open = openArea(reader, OPEN_AREA);
+  return reader.contained === undefined ? [open] : [openArea(reader, CONTAINED_AREA), open];
 }
 
-export function showIndex(shelves: readonly Shelf[]): string {
-  return shelves
+export function showIndex(areas: readonly MemoryArea[]): string {
+  return areas
     .map(({ index, hidden }) => withoutMentions(index, hidden).replaceAll('\r\n', '\n').trim())
     .filter(Boolean)
     .join('\n\n');
@@ -71,27 +71,27 @@ export function readNote(root: string, path: string): { text: string; fault?: st
 }
 
 function findStrayFolder(root: string, folder: string): string | undefined {
-  return [OPEN_SHELF, folder, `${folder}/facts`, `${folder}/archive`].find((path) => {
+  return [OPEN_AREA, folder, `${folder}/facts`, `${folder}/archive`].find((path) => {
     // The operator may keep all of memory elsewhere. Nothing inside it may lead out.
-    const stats = (path === OPEN_SHELF ? fs.statSync : fs.lstatSync)(join(root, path), { throwIfNoEntry: false });
+    const stats = (path === OPEN_AREA ? fs.statSync : fs.lstatSync)(join(root, path), { throwIfNoEntry: false });
     return stats && !stats.isDirectory();
   });
 }
 
-function openShelf({ root, contained }: Reader, folder: string): Shelf {
-  const shelf = { folder, facts: [] as Filed[], hidden: new Set<string>(), unread: new Map<string, string>() };
+function openArea({ root, contained }: Reader, folder: string): MemoryArea {
+  const area = { folder, facts: [] as Filed[], hidden: new Set<string>(), unread: new Map<string, string>() };
   const stray = findStrayFolder(root, folder);
-  if (stray) return { ...shelf, index: '', fault: `${stray} is a link, or not a folder` };
+  if (stray) return { ...area, index: '', fault: `${stray} is a link, or not a folder` };
   for (const name of listNotes(join(root, folder, 'facts'))) {
     const [slug, path] = [name.slice(0, -'.md'.length), `${folder}/facts/${name}`];
     const { text, fault } = readNote(root, path);
     const fact = parseFact(slug, text);
-    if (fault) shelf.unread.set(fold(slug), fault);
-    else if (contained === undefined && isMarked(fact)) shelf.hidden.add(fold(slug));
-    else shelf.facts.push({ ...fact, path, text });
+    if (fault) area.unread.set(fold(slug), fault);
+    else if (contained === undefined && isMarked(fact)) area.hidden.add(fold(slug));
+    else area.facts.push({ ...fact, path, text });
   }
   const { text: index, fault } = readNote(root, `${folder}/MEMORY.md`);
-  return { ...shelf, index, fault };
+  return { ...area, index, fault };
 }
 
 /** The mark holds wherever the operator moves the file. */
