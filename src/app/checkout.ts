@@ -76,7 +76,9 @@ export function describeLeftBehind({ untracked, privateEdits }: LeftBehind): str
   }
   if (privateEdits.length > 0) {
     const paths = namePaths(somePaths(privateEdits));
-    lines.push(`Your local edits to ${paths} are left out, because such a file often holds a password.`);
+    lines.push(
+      `Your local edits to ${paths} are left out, because they may hold a password. Commit any that the work needs.`,
+    );
   }
   return lines;
 }

@@ -8,7 +8,7 @@ import { findSecrets } from './find.ts';
 import { isMadeUpIn } from './urls.ts';
 
 /** Nobody writes more than this by hand. */
-const MAX_SOURCE_BYTES = 2 ** 20;
+export const MAX_SOURCE_BYTES = 2 ** 20;
 const SOURCE =
   /\.(?:[cm]?[jt]sx?|vue|svelte|astro|s?css|sass|less|py[ix]?|pxd|rb|php|go|rs|zig|c|h|cc|hh|[ch]pp|[ch]xx|cu|mm?|swift|java|kt|scala|groovy|cs|fs|dart|lua|p[lm]|r|jl|exs?|erl|hrl|hs|elm|mli?|clj[cs]?|nim|sol|proto|graphql)$/i;
 /** Outside the tests, a new script is as often someone's exported keys. */
@@ -33,6 +33,8 @@ export const CREDENTIAL_FILES: readonly string[] = [
   ...['id_rsa', 'id_dsa', 'id_ecdsa', 'id_ed25519', '*.key', '*.pem', '*.p12', '*.pfx', '*.jks', '*.keystore'],
 ];
 
+const SETTINGS =
+  /\.(?:ya?ml|toml|ini|cfg|conf|config|properties|json[5c]?|xml)$|(?:^|[/._-])(?:settings|config|env)\.\w+$/i;
 const TEMPLATE = /\.(?:example|sample|template|dist)$/i;
 /** Most of these hold nothing but options. */
 const PACKAGE_SETTINGS = /(?:^|\/)(?:\.npmrc|\.yarnrc(?:\.yml)?|pip\.conf|nuget\.config)$/i;
@@ -50,10 +52,22 @@ export function isPlainSource(path: string, size: number): boolean {
   return SOURCE.test(name) || (TEST_ONLY.test(name) && isTestFile(path));
 }
 
-/** Whether new source holds a secret. A test may make up a URL for a host that nobody else can reach. */
+/** Where people type a password to try something out, with no thought of committing it. */
+export function isSettingsFile(path: string): boolean {
+  return SETTINGS.test(path);
+}
+
+/** Without the passwords of URLs for a host that nobody else can reach. */
+export function listRealSecrets(text: string): string[] {
+  const isMadeUp = isMadeUpIn(text);
+  return findSecrets(text, [])
+    .filter((secret) => !isMadeUp(secret))
+    .map(({ start, end }) => text.slice(start, end));
+}
+
+/** Whether new source holds a secret. Only a test may make one up. */
 export function holdsSecret(path: string, text: string): boolean {
-  const secrets = findSecrets(text, []);
-  return isTestFile(path) ? !secrets.every(isMadeUpIn(text)) : secrets.length > 0;
+  return (isTestFile(path) ? listRealSecrets(text) : findSecrets(text, [])).length > 0;
 }
 
 /** For a version of a credential file. Only a template or a package manager's settings can be seen to hold none. */

@@ -3,7 +3,7 @@ import fs from 'node:fs';
 import { basename } from 'node:path';
 import { OperatorError } from '../../core/problem.ts';
 import type { Entry } from '../../core/tree.ts';
-import { isCredentialFile } from '../../policy/secrets/carry.ts';
+import { isCredentialFile, isSettingsFile, listRealSecrets, MAX_SOURCE_BYTES } from '../../policy/secrets/carry.ts';
 import { listNames, lookAt } from '../disk.ts';
 import { parentsOf, sameEntry } from '../tree.ts';
 import { describe } from '../walk.ts';
@@ -53,7 +53,7 @@ interface Uncommitted {
   readonly carried: readonly Carried[];
   /** What git neither tracks nor ignores, and is not plainly source. */
   readonly untracked: readonly string[];
-  /** Environment, credential and unreadable files whose local edits stay behind. */
+  /** Files that may hold a password, and whose local edits stay behind. */
   readonly privateEdits: readonly string[];
 }
 
@@ -74,7 +74,8 @@ export async function gather(collected: Collected, source: Source): Promise<Unco
   const privateEdits: string[] = [];
   for (const [path, mode] of status.changed) {
     if (!isWithin(path)) continue;
-    if (isPrivateEdit(status, committed, path, collected.isUnreadable(prefix + path, false))) privateEdits.push(path);
+    if (await isPrivateEdit(git, status, committed, path, collected.isUnreadable(prefix + path, false)))
+      privateEdits.push(path);
     else work.set(path, mode);
   }
   for (const path of sorted.source.filter(isWithin)) work.set(path, undefined);
@@ -90,17 +91,25 @@ export async function gather(collected: Collected, source: Source): Promise<Unco
 }
 
 /** Whether the file on disk may hold a password that git does not, so that only its committed version may leave. */
-export function isPrivateEdit(
-  { changed, unstaged, conflicts }: Status,
+export async function isPrivateEdit(
+  git: Git,
+  { index, changed, unstaged, conflicts }: Status,
   committed: ReadonlyMap<string, Stored> | undefined,
   path: string,
   isUnreadable = false,
-): boolean {
-  if (!isUnreadable && !isCredentialFile(path)) return false;
-  if (conflicts.has(path)) return true;
-  const isChanged = changed.has(path) && changed.get(path) !== GIT_MODE.absent;
-  // Staging a new file is how the operator brings one in.
-  return isChanged && (committed?.has(path) || unstaged.has(path));
+): Promise<boolean> {
+  if (isUnreadable || isCredentialFile(path)) {
+    const isChanged = changed.has(path) && changed.get(path) !== GIT_MODE.absent;
+    // Staging a new file is how the operator brings one in.
+    return conflicts.has(path) || (isChanged && (committed?.has(path) || unstaged.has(path)));
+  }
+  const [file, staged] = [`${git.root}/${path}`, index.get(path)];
+  const stats = staged && unstaged.has(path) && isSettingsFile(path) ? lookAt(file) : undefined;
+  if (!staged || !stats?.isFile() || stats.size > MAX_SOURCE_BYTES) return false;
+  const secrets = listRealSecrets(fs.readFileSync(file, 'utf8'));
+  if (secrets.length === 0) return false;
+  const known = String(await git.run(['cat-file', 'blob', staged.id]));
+  return secrets.some((secret) => !known.includes(secret));
 }
 
 /** A sparse checkout has some of them only in git. */

@@ -60,6 +60,25 @@ test('a local edit to a committed credential file stays behind, staged or not', 
   expect(privateEdits).toEqual(['.env', 'api/.npmrc', 'ci.env', 'test/a.pem']);
 });
 
+test('a secret typed into tracked settings stays behind until it is staged', async () => {
+  const url = (host) => `db: postgres://app:Xk29fq81@${host}/app\n`;
+  const real = url('db.corp.net');
+  const { put, git, take } = makeRepository({
+    'db.yml': '',
+    'settings.py': '',
+    'a.toml': '',
+    'b.ini': real,
+    'c.yml': '',
+  });
+  put({ 'db.yml': real, 'settings.py': real, 'a.toml': real, 'b.ini': `${real}pool: 2`, 'c.yml': url('db') });
+  git('add', 'a.toml');
+  const { uncommitted, privateEdits } = await take();
+  expect([uncommitted, privateEdits]).toEqual([
+    ['a.toml', 'b.ini', 'c.yml'],
+    ['db.yml', 'settings.py'],
+  ]);
+});
+
 test('a sparse checkout gives the whole commit, and a partial one names the command that completes it', async () => {
   const files = { 'src/a.js': '1', 'test/a.js': '2', 'test/.gitignore': 'out' };
   const { root, home, git, take, contents, objects } = makeRepository(files);
