@@ -7,7 +7,7 @@ import { loadUnreadable, parseUnreadable, type Unreadable } from '../config/igno
 import type { SomePaths } from '../core/events/repository.ts';
 import { packagePath } from '../core/package-path.ts';
 import { CREDENTIAL_FILES } from '../policy/secrets/carry.ts';
-import { namePaths } from '../reports/notes.ts';
+import { namePaths } from '../reports/wording.ts';
 import { toRecords, tryGit } from '../workspace/git/git.ts';
 import { importCheckout, type LeftBehind } from '../workspace/git/import.ts';
 import { parentsOf } from '../workspace/tree.ts';

@@ -5,7 +5,7 @@ import { join } from 'node:path';
 import type { StoredCleaning } from '../cluster/stored-files.ts';
 import type { LoggedEvent } from '../core/events.ts';
 import { errorMessage, OperatorError } from '../core/problem.ts';
-import { namePaths } from '../reports/notes.ts';
+import { namePaths } from '../reports/wording.ts';
 import { findRunHome, listRunHomes } from '../run/homes.ts';
 import { describeFault } from '../store/chain.ts';
 import { type Lease, takeLease } from '../store/lease.ts';

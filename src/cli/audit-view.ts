@@ -1,9 +1,9 @@
 import type { LoggedEvent } from '../core/events.ts';
 import { type Audit, auditRun } from '../reports/audit.ts';
+import { counted } from '../reports/wording.ts';
 import type { Answer } from './answer.ts';
 import { type Line, outputLost, print, toned } from './terminal.ts';
 import { describeEvent } from './timeline.ts';
-import { counted } from './wording.ts';
 
 const LINES_PER_WRITE = 100;
 

@@ -1,28 +1,24 @@
 /** The parts of a summary that a maintainer reads before merging a branch. */
+
 import { quote } from 'shlex';
-import type { RunReport } from '../reports/report.ts';
-import type { RepositoryReport } from '../reports/repository.ts';
+import type { Evidence, RepositoryReport } from '../reports/evidence.ts';
+import type { RunView } from '../reports/view.ts';
+import { brief, counted } from '../reports/wording.ts';
 import { type Line, toned } from './terminal.ts';
-import { brief, counted, somePaths } from './wording.ts';
 
 const SHOWN_FILES = 20;
+const MARKS = { good: '✓', warn: '!', plain: '·' };
 
-export function describeRepository(report: RunReport, repository: RepositoryReport): Line[] {
-  const { delivery, carried, left_out: left, unprotected } = repository;
-  const tell = (fate: string, { paths, changed }: typeof carried): Line[] =>
-    changed > 0 ? [toned('warn', `  ! ${fate}: ${somePaths(paths, changed)}`)] : [];
-  return [
-    ...(delivery ? ['', ...describeChanges(delivery)] : []),
-    '',
-    toned('strong', 'Evidence:'),
-    ...describeChecks(repository, report.status === 'passed'),
-    ...(report.status === 'passed' ? [...describeVerdict(report), ...describeNewTests(repository)] : []),
-    ...repository.weakened.map((finding) => toned('warn', `  ! Tests were weakened: ${brief(finding)}`)),
-    ...(unprotected.length > 0 ? [toned('warn', `  ! You lifted protection for ${unprotected.join(', ')}.`)] : []),
-    ...tell(`The work builds on your uncommitted changes${delivery ? ", the branch's first commit" : ''}`, carried),
-    ...tell('Left out of the work, and still in your checkout', left),
-    '',
-  ];
+export function describeRepository({ evidence }: RunView, { delivery }: RepositoryReport): Line[] {
+  const changes = delivery ? ['', ...describeChanges(delivery)] : [];
+  return [...changes, '', toned('strong', 'Evidence:'), ...evidence.flatMap(describeEvidence), ''];
+}
+
+function describeEvidence({ tone, text, detail }: Evidence): Line[] {
+  const line = `  ${MARKS[tone]} ${text}`;
+  const lines = [tone === 'plain' ? line : toned(tone, line)];
+  if (detail !== undefined) lines.push(toned('quiet', `      ${brief(detail, 400)}`));
+  return lines;
 }
 
 function describeChanges({ files, changed, added, removed }: NonNullable<RepositoryReport['delivery']>): Line[] {
@@ -33,38 +29,6 @@ function describeChanges({ files, changed, added, removed }: NonNullable<Reposit
     ...shown.map((file) => `  ${file.path.padEnd(width)}  +${file.added} -${file.removed}`),
     ...(changed > shown.length ? [`  and ${changed - shown.length} more`] : []),
   ];
-}
-
-function describeChecks({ checks, baseline }: RepositoryReport, passed: boolean): Line[] {
-  if (checks.length === 0) {
-    return [toned('warn', '  ! No checks: no test command was found or given, so only a model judges this work.')];
-  }
-  const commands = checks.map((command) => `\`${brief(command)}\``).join(', ');
-  const failed = checks.length > 1 ? `${baseline?.failed.join(' and ')} failed` : 'failed';
-  const before = baseline ? `${baseline.passed ? 'passed' : failed} before the work` : 'has no baseline';
-  if (passed) return [toned('good', `  ✓ ${commands} passed on the result (${before})`)];
-  return [`  · ${commands}: ${before}`];
-}
-
-function describeVerdict({ phases }: RunReport): Line[] {
-  return phases
-    .flatMap(({ claims }) => claims)
-    .flatMap(({ status, evidence }) => [
-      toned('good', `  ✓ The verifier found the goal ${status}`),
-      toned('quiet', `      ${brief(evidence, 400)}`),
-    ]);
-}
-
-function describeNewTests({ new_tests: found, checks }: RepositoryReport): Line[] {
-  if (checks.length === 0) return [];
-  if (!found || found.files.length === 0) return ['  · No new test file was tried on the old code.'];
-  const files = somePaths(found.files, found.files.length);
-  if (found.on_base === 'fail') return [toned('good', `  ✓ New tests fail on the old code and pass now: ${files}`)];
-  const why =
-    found.on_base === 'pass'
-      ? 'The checks also pass on the old code with the new tests, so these do not show the change'
-      : 'The checks already failed on the old code, so trying the new tests there showed nothing';
-  return [toned('warn', `  ! ${why}: ${files}`)];
 }
 
 /** `git` is the program with whatever it needs to find the repository from the current folder. `merge` is a whole command. */

@@ -6,9 +6,9 @@ import type { Row } from '../evals/live-rows.ts';
 import type { Skip } from '../evals/live-targets.ts';
 import type { Trial } from '../evals/live-trials.ts';
 import type { Score } from '../evals/suites.ts';
+import { cost, counted } from '../reports/wording.ts';
 import type { Answer } from './answer.ts';
 import { type Line, toned } from './terminal.ts';
-import { cost, counted } from './wording.ts';
 
 function markLine(passed: boolean, text: string): Line {
   return passed ? `PASS ${text}` : toned('bad', `FAIL ${text}`);

@@ -1,13 +1,15 @@
 /** What a run shows while it works, on standard error. */
-import { join } from 'node:path';
+
 import type { LoggedEvent } from '../core/events.ts';
 import { isCostUnknown } from '../core/spend.ts';
 import type { RunState } from '../core/state.ts';
 import type { Claim } from '../core/verdict.ts';
-import { describeGuard, describeMove, describePolicy, readPolicy } from '../reports/routing.ts';
+import { wordAs } from '../reports/meanings.ts';
+import { purposeOf } from '../reports/older-logs.ts';
+import { describePolicy, readPolicy } from '../reports/routing.ts';
+import { brief, cost, counted, dollars, grouped } from '../reports/wording.ts';
 import type { Preview } from '../run/options.ts';
 import { hasLiveLine, type Line, printAside, setLiveLine, toned } from './terminal.ts';
-import { brief, cost, counted, dollars, grouped, somePaths } from './wording.ts';
 
 export function describePreview({ runId, live, ceiling, spent, endpoints }: Preview): Line[] {
   const width = Math.max(0, ...endpoints.map(({ tier }) => tier.length));
@@ -122,7 +124,7 @@ function describeWork(event: LoggedEvent): Line[] {
       return [toned('good', `  ✓ landed ${event.phases.join(', ')}: ${counted(event.changed, 'path')} changed`)];
     case 'check':
       // These ran on the old code, and the event that follows says what they showed.
-      if (event.attempt === 0) return [];
+      if (['baseline', 'new_tests'].includes(purposeOf(event))) return [];
       if (event.passed) return [toned('good', `  ✓ check "${event.name}" passed`)];
       return [toned('bad', `  ✗ check "${event.name}" failed with exit code ${event.exit_code}`)];
     case 'gate_verdict':
@@ -146,56 +148,6 @@ function describeClaim({ claim, status, evidence }: Claim): Line[] {
 }
 
 function describeTrouble(event: LoggedEvent): Line[] {
-  const notice = describeNotice(event) ?? describeMove(event) ?? describeGuard(event);
+  const notice = wordAs('notice', event) ?? wordAs('move', event) ?? wordAs('guard', event);
   return notice === undefined ? [] : [toned('warn', `  ! ${notice}`)];
-}
-
-function describeNotice(event: LoggedEvent): string | undefined {
-  switch (event.kind) {
-    case 'scope_reduced':
-      return `the scope was reduced. Left out: ${brief(event.left_out)}`;
-    case 'model_retry':
-      return `${event.model}: ${event.cause.replace('_', ' ')}; trying again in ${Math.ceil(event.wait_ms / 1000)} s`;
-    case 'model_failure':
-      return `${event.model}: ${brief(event.detail)}`;
-    case 'refusal':
-      return `refused ${brief(event.tool, 60)} for ${event.agent} (${event.error}): ${brief(event.detail)}`;
-    case 'consent_declined':
-      return `${event.agent} declined the task: ${brief(event.reason)}`;
-    case 'loop_finished':
-      return event.stop === 'complete' || event.stop === 'declined'
-        ? undefined
-        : `${event.agent} stopped: ${event.stop}`;
-    case 'workspace_adopted':
-      return event.changed > 0 ? `kept your edits to ${somePaths(event.paths, event.changed)}` : undefined;
-    case 'workspace_restored': {
-      if (event.changed === 0) return undefined;
-      const copies = event.saved ? `; what they held is saved in ${join(event.saved, '/')}` : '';
-      return `undid an interrupted step by restoring ${somePaths(event.paths, event.changed)}${copies}`;
-    }
-    case 'changes_undone': {
-      const copies = event.saved ? `; what they held is saved in ${join(event.saved, '/')}` : '';
-      return `undid what ${event.operation} did to ${somePaths(event.paths, event.changed)}${copies}`;
-    }
-    case 'change_request':
-      return `${event.agent} asks for a change to ${brief(event.path)} (${event.ref}): ${brief(event.description)}`;
-    case 'inward_manifest_divergence':
-      return `the project differs from ${event.manifest}: ${brief(event.problems.join('; '))}`;
-    case 'operation_abandoned':
-      return `the interrupted step ${event.step} cannot be undone, because another run has used the workspace since`;
-    case 'queue_unserved':
-      return `no worker serves the queue ${event.queue}, so its jobs wait for one`;
-    case 'job_refused':
-      return `worker ${event.worker} refused ${event.job}: ${brief(event.reason)}`;
-    case 'job_started':
-      return event.attempt > 1 ? `${event.job} goes on with worker ${event.worker}` : undefined;
-    case 'cluster_attached':
-      return event.changed.length > 0
-        ? `the workers go on without your changes to ${event.changed.join(', ')}`
-        : undefined;
-    case 'log_repaired':
-      return `set aside a half-written end of the log, as ${event.saved} in the run's folder`;
-    default:
-      return undefined;
-  }
 }

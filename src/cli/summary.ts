@@ -1,23 +1,27 @@
 /** The summary that `do`, `run`, `resume` and `report` print. */
+
 import { quote } from 'shlex';
-import type { PacketReport, PhaseReport, RunReport } from '../reports/report.ts';
+import type { PacketReport, PhaseReport } from '../reports/report.ts';
 import { describePolicy } from '../reports/routing.ts';
+import type { RunView } from '../reports/view.ts';
+import { toReport } from '../reports/view.ts';
+import { brief, cost, counted, dollars, grouped } from '../reports/wording.ts';
 import type { Answer, Context } from './answer.ts';
 import { describeBranch, describeRepository } from './do-summary.ts';
 import { block, type Line, toned } from './terminal.ts';
-import { brief, cost, counted, dollars, grouped, showPath } from './wording.ts';
+import { showPath } from './wording.ts';
 
 const EVIDENCE_LINES = 20;
 const EVIDENCE_WIDTH = 400;
 
-export function answerReport(report: RunReport, context: Context, exit: number): Answer {
+export function answerReport(report: RunView, context: Context, exit: number): Answer {
   const next = report.next && context.pasteable(report.next);
   const halt = report.halt && { ...report.halt, remedy: context.pasteable(report.halt.remedy) };
-  const data = { ...report, halt, next };
-  return { exit, data, lines: describeReport(data, context) };
+  const view = { ...report, halt, next };
+  return { exit, data: toReport(view), lines: describeReport(view, context) };
 }
 
-function describeReport(report: RunReport, context: Context): Line[] {
+function describeReport(report: RunView, context: Context): Line[] {
   const width = Math.max(0, ...report.phases.map(({ name }) => name.length));
   const { seq, sha256 } = report.log_head;
   return [
@@ -41,12 +45,12 @@ function describeReport(report: RunReport, context: Context): Line[] {
   ];
 }
 
-function describeWaiting({ waiting, run_id }: RunReport, { pasteable }: Context): Line[] {
+function describeWaiting({ waiting, run_id }: RunView, { pasteable }: Context): Line[] {
   const count = `${counted(waiting, 'item')} ${waiting === 1 ? 'waits' : 'wait'}`;
   return waiting > 0 ? [toned('warn', `  ! ${count} for you: ${pasteable(`harnessie inbox ${quote(run_id)}`)}`)] : [];
 }
 
-function describeDelivery({ repository, status, halt, run_id }: RunReport, { root, pasteable }: Context): Line[] {
+function describeDelivery({ repository, status, halt, run_id }: RunView, { root, pasteable }: Context): Line[] {
   if (!repository) return [];
   if (status === 'passed')
     return [
@@ -106,21 +110,21 @@ function describeAssurance({ assurance, claims }: PhaseReport | PacketReport): s
   return `${attempts > 1 ? ` on attempt ${attempts}` : ''}: ${parts.join(', ')}`;
 }
 
-function describeSpend({ spend }: RunReport): string {
+function describeSpend({ spend }: RunView): string {
   const ceiling = spend.max_usd === null || spend.cost_unknown ? '' : ` of ${dollars(spend.max_usd)}`;
   const usd = cost(spend.usd, spend.cost_unknown) + ceiling;
   const tokens = grouped(spend.tokens) + (spend.max_tokens === null ? '' : ` of ${grouped(spend.max_tokens)}`);
   return `${usd}, ${tokens} tokens${spend.estimated ? ' (partly estimated)' : ''}`;
 }
 
-function describeCache({ spend }: RunReport): Line[] {
+function describeCache({ spend }: RunView): Line[] {
   const { read_tokens: read, written_tokens: written, saved_usd: saved } = spend.cache;
   if (read + written === 0) return [];
   const effect = saved === 0 ? '' : `, ${dollars(Math.abs(saved))} ${saved > 0 ? 'saved' : 'extra'}`;
   return [`  Cache: ${grouped(read)} tokens read, ${grouped(written)} written${effect}`];
 }
 
-function describeOutcome(report: RunReport): Line[] {
+function describeOutcome(report: RunView): Line[] {
   switch (report.status) {
     case 'passed':
       return report.answer ? [toned('strong', 'Answer:'), ...block(report.answer, '  ')] : ['The run gave no report.'];
@@ -143,7 +147,7 @@ function describeOutcome(report: RunReport): Line[] {
   }
 }
 
-function describeHalt({ halt, next }: RunReport): Line[] {
+function describeHalt({ halt, next }: RunView): Line[] {
   if (!halt) return [`The run has phases left. Continue: ${next}`];
   const evidence = halt.evidence ? block(halt.evidence, '    ') : [];
   const cut = evidence.length - EVIDENCE_LINES;

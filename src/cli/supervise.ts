@@ -4,7 +4,7 @@ import { resolve } from 'node:path';
 import type { Cluster } from '../cluster/cluster.ts';
 import type { LoggedEvent } from '../core/events.ts';
 import { errorCode } from '../core/problem.ts';
-import { readReport } from '../reports/report.ts';
+import { readView } from '../reports/view.ts';
 import type { Preview, RunOutcome, Supervision } from '../run/options.ts';
 import type { Answer, Context } from './answer.ts';
 import { openApprovalPrompt } from './approval-prompt.ts';
@@ -48,7 +48,7 @@ export async function supervise(
       onPreview,
       onEvent,
     }).finally(() => setLiveLine(''));
-    const report = await readReport(outcome.home, outcome.runId, { own: true });
+    const report = await readView(outcome.home, outcome.runId, { own: true });
     // The exit code is 0 only if the record, read back from disk, agrees.
     const exit = outcome.status === 'passed' && report.status !== 'passed' ? 2 : EXITS[outcome.status];
     const answer = answerReport(report, context, exit);

@@ -1,27 +1,16 @@
 /** One line for each event that an auditor reads. Any field may be missing, or of another type. */
-import type { LoggedEvent } from '../core/events.ts';
-import { brief, localTime } from './wording.ts';
 
-/** Step-by-step traffic. Every other kind is shown, so one that this version does not know is never hidden. */
-const ROUTINE = new Set([
-  'budget_reserved',
-  'loop_finished',
-  'model_turn',
-  'operation_end',
-  'operation_start',
-  'role_start',
-  'run_configured',
-  'step',
-  'task_complete',
-  'tool_result',
-]);
+import type { LoggedEvent } from '../core/events.ts';
+import { isTraffic } from '../reports/meanings.ts';
+import { brief } from '../reports/wording.ts';
+import { localTime } from './wording.ts';
+
 const PLUMBING = new Set(['ts', 'seq', 'prev', 'kind', 'key', 'result', 'more', 'identity', 'run_id', 'proofs']);
 /** What the other fields, or `report`, say better. */
 const BULKY = new Set(['report', 'assurance', 'claims', 'tree', 'proof_sha256', 'workflow_sha256', 'route']);
 
 export function describeEvent(event: LoggedEvent): string | undefined {
-  const foreign = event.kind === 'tool_result' && /^(plugin|mcp):/.test(event.provenance);
-  if (ROUTINE.has(event.kind) && !foreign) return undefined;
+  if (isTraffic(event)) return undefined;
   let line = `${show(event.seq).padStart(5)}  ${localTime(event.ts)}  ${brief(event.kind)}`;
   for (const [name, value] of Object.entries(event)) {
     const empty = value === '' || value === null || (Array.isArray(value) && value.length === 0);

@@ -2,7 +2,7 @@
 
 import type { Change, Entry, Tree } from '../core/tree.ts';
 import { isCredentialFile } from '../policy/secrets/carry.ts';
-import { namePaths } from '../reports/notes.ts';
+import { namePaths } from '../reports/wording.ts';
 import type { Run } from '../workers/run.ts';
 import { listNames, lookAt } from '../workspace/disk.ts';
 import { isDependencyFolder, makeLitterTest } from '../workspace/litter.ts';

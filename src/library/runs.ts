@@ -1,7 +1,7 @@
 import { resolve } from 'node:path';
 import { doGoal } from '../app/do/do.ts';
 import { resumeRun, runWorkflow } from '../app/project/run.ts';
-import { readReport } from '../reports/report.ts';
+import { readView } from '../reports/view.ts';
 import { findRunHome } from '../run/homes.ts';
 import type { RunOutcome, Supervision } from '../run/options.ts';
 import { checkOptions, networkOf } from './options.ts';
@@ -13,7 +13,7 @@ import { supervise } from './supervise.ts';
 export function startWorkflow(options: RunWorkflowOptions): Promise<RunResult> {
   checkOptions('runWorkflow', options);
   const { workflow, goal = '' } = options;
-  return carry(options, (supervision, root) => runWorkflow({ ...supervision, root, workflow, goal }));
+  return superviseRun(options, (supervision, root) => runWorkflow({ ...supervision, root, workflow, goal }));
 }
 
 export function startGoal(options: RunGoalOptions): Promise<RunResult> {
@@ -21,7 +21,7 @@ export function startGoal(options: RunGoalOptions): Promise<RunResult> {
   const { goal, checks, unprotect, tools, maxUsd, maxTokens } = options;
   const allowNetwork = networkOf(options);
   const models = { file: modelsFile(options.models), maxUsd, maxTokens };
-  return carry(options, (supervision, root) =>
+  return superviseRun(options, (supervision, root) =>
     doGoal(supervision, root, { goal, models, checks, allowNetwork, unprotect, tools }),
   );
 }
@@ -30,12 +30,12 @@ export function continueRun(options: ResumeOptions): Promise<RunResult> {
   checkOptions('resume', options);
   const { runId, maxUsd, maxTokens, interrupted } = options;
   const models = typeof options.models === 'string' ? options.models : undefined;
-  return carry(options, (supervision, root) =>
+  return superviseRun(options, (supervision, root) =>
     resumeRun({ ...supervision, root: findRunHome(root, runId), runId, models, maxUsd, maxTokens, interrupted }),
   );
 }
 
-function carry(
+function superviseRun(
   options: RunWorkflowOptions | RunGoalOptions | ResumeOptions,
   start: (supervision: Supervision, root: string) => Promise<RunOutcome>,
 ): Promise<RunResult> {
@@ -48,7 +48,7 @@ function carry(
 
 /** It passes only if the record, read back from disk, agrees with this process. */
 async function toResult({ home, runId, status: here }: RunOutcome): Promise<RunResult> {
-  const report = await readReport(home, runId, { own: true });
+  const report = await readView(home, runId, { own: true });
   const { status, answer, branch, halt, phases, notes, spend, scripted, folder } = report;
   const unfinished = status === 'running' || (status === 'passed' && here !== 'passed');
   return {

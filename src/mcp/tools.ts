@@ -6,7 +6,7 @@ import { doGoal } from '../app/do/do.ts';
 import { runWorkflow } from '../app/project/run.ts';
 import { OperatorError } from '../core/problem.ts';
 import { verifyClaims } from '../library/claims.ts';
-import { readReport } from '../reports/report.ts';
+import { readView } from '../reports/view.ts';
 import { detectTestCommand } from '../toolchains/detect.ts';
 import type { Jobs } from './jobs.ts';
 import type { Outlet } from './outlet.ts';
@@ -97,7 +97,7 @@ function addRunTools(server: McpServer, { scope, jobs, outlet }: Workdir): void 
     ({ run_id: id, after, wait_seconds: seconds }, { signal }) =>
       outlet.answer(async () => {
         const page = await readPage(home, id, after, abortAfter(seconds, signal));
-        const { status, spend, log_head: head } = await readReport(home, id);
+        const { status, spend, log_head: head } = await readView(home, id);
         // A caller that hears of the end may start another run at once, so the share must be back by then.
         if (status !== 'running') await jobs.find(id)?.ended;
         return {
@@ -119,7 +119,7 @@ function addRunTools(server: McpServer, { scope, jobs, outlet }: Workdir): void 
     },
     ({ run_id: id }) =>
       outlet.answer(async () => {
-        const report = await readReport(home, id);
+        const report = await readView(home, id);
         if (report.status !== 'running') await jobs.find(id)?.ended;
         return showReport(report, scope);
       }),
@@ -137,7 +137,7 @@ function addRunTools(server: McpServer, { scope, jobs, outlet }: Workdir): void 
         if (!job) throw new OperatorError('mcp.not_running', `This server has no run ${id} under way.`);
         job.stop();
         await job.ended;
-        return showReport(await readReport(home, id), scope);
+        return showReport(await readView(home, id), scope);
       }),
   );
 }

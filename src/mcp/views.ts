@@ -3,30 +3,13 @@
 import type { VerifyReport } from '../app/verify/report.ts';
 import { followLog } from '../library/follow-log.ts';
 import { OUT_OF_BUDGET } from '../policy/models/budget.ts';
-import type { RunReport } from '../reports/report.ts';
+import { milestoneFields } from '../reports/meanings.ts';
+import type { RunView } from '../reports/view.ts';
 import type { Preview } from '../run/options.ts';
 import { renewCommand } from './allowance.ts';
 import type { Scope } from './scope.ts';
 
 const EVENTS_PER_PAGE = 50;
-/** What a run's progress turns on. Tool calls and model turns stay in the log. */
-const MILESTONES: Readonly<Record<string, readonly string[]>> = {
-  workflow_start: ['name', 'phases'],
-  phase_start: ['phase'],
-  role_start: ['phase', 'packet', 'agent', 'attempt'],
-  baseline: ['passed', 'failed'],
-  plan_submitted: ['phase', 'plan'],
-  check: ['phase', 'packet', 'name', 'attempt', 'passed'],
-  gate_verdict: ['phase', 'packet', 'attempt', 'passed', 'reasons'],
-  refusal: ['phase', 'packet', 'agent', 'tool', 'error', 'detail'],
-  model_failure: ['phase', 'cause'],
-  packet_done: ['phase', 'packet', 'status'],
-  phase_done: ['phase', 'status', 'spent_usd'],
-  branch_created: ['branch'],
-  run_refused: ['phase'],
-  run_interrupted: ['cause'],
-  workflow_done: ['spent_usd'],
-};
 
 export interface Page {
   readonly events: readonly object[];
@@ -42,8 +25,9 @@ export async function readPage(home: string, runId: string, after: number, until
   let last = after;
   for await (const event of followLog(home, runId, { after, until })) {
     last = event.seq;
-    if (!Object.hasOwn(MILESTONES, event.kind)) continue;
-    const shown = ['seq', 'kind', ...(MILESTONES[event.kind] ?? [])];
+    const fields = milestoneFields(event);
+    if (!fields) continue;
+    const shown = ['seq', 'kind', ...fields];
     events.push(Object.fromEntries(Object.entries(event).filter(([field]) => shown.includes(field))));
     if (events.length === EVENTS_PER_PAGE) break;
   }
@@ -67,7 +51,7 @@ function adviseRenewal(scope: Scope): string {
   return `If the server's caps set this ceiling, only the operator may renew them, with: ${renewCommand(scope)}`;
 }
 
-export function showReport(report: RunReport, scope: Scope): object {
+export function showReport(report: RunView, scope: Scope): object {
   const { run_id, status, workflow, goal, answer, branch, repository, halt, interruption, next } = report;
   const { notes, spend, scripted, faults } = report;
   if (status === 'broken') return { run_id, status, faults, for_the_operator: next };

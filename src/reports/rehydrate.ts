@@ -7,7 +7,7 @@ import { rehydrate } from '../policy/secrets/sieve.ts';
 import { findRunHome } from '../run/homes.ts';
 import { parseMap } from '../store/boundary.ts';
 import { findRun, type RunPlaces } from '../store/places.ts';
-import { readReport } from './report.ts';
+import { readView } from './view.ts';
 
 interface Rehydrated {
   /** Null for the run's own answer or halt. */
@@ -50,7 +50,7 @@ function readMapping({ map }: RunPlaces, runId: string): Record<string, string> 
 }
 
 async function readOutcome(home: string, runId: string): Promise<string> {
-  const { status, answer, halt } = await readReport(home, runId);
+  const { status, answer, halt } = await readView(home, runId);
   if (answer !== null) return `${answer}\n`;
   if (halt && status !== 'broken') return `${[halt.summary, halt.evidence].filter(Boolean).join('\n')}\n`;
   throw new OperatorError(

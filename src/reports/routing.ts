@@ -1,5 +1,7 @@
-/** What routing, the boundary and quarantine did, in the words that progress and the summary share. */
+/** Each phase's routing policy, and the moves that it made. */
+
 import type { LoggedEvent } from '../core/events.ts';
+import { wordAs } from './meanings.ts';
 
 export interface RoutingReport {
   readonly policy: string | null;
@@ -37,36 +39,7 @@ export function describePolicy({ policy, contained, data_classes, inherited_from
   return `policy ${policy}${contained ? ', contained' : ''}${inherited_from ? ` because it can read ${inherited_from}` : ''}${classes}`;
 }
 
-export function describeMove(event: LoggedEvent): string | undefined {
-  if (event.kind === 'containment_reroute')
-    return `${event.agent} was rerouted from ${event.from} to ${event.tier}, because the data is contained`;
-  if (event.kind !== 'cascade_decision') return undefined;
-  const { action, tier, reason } = event;
-  const moves = {
-    sideways: `moved to a fallback of ${tier}`,
-    hold: `stayed on ${tier}`,
-    climb: `climbed to ${tier}`,
-    exhausted: 'ran out of ladder or attempts',
-    refused_headroom: `had no budget to climb to ${tier}`,
-  };
-  return `${moves[action]} (${reason})`;
-}
-
-/** A secret is named by its kind, and flagged text is never repeated. */
-export function describeGuard(event: LoggedEvent): string | undefined {
-  switch (event.kind) {
-    case 'boundary_degraded':
-      return `The boundary is degraded: ${event.detail}`;
-    case 'secret_redacted':
-      return `Secrets were redacted from ${event.tool}: ${listed(event.kinds).join(', ')}.`;
-    case 'injection_flag':
-      return `Text from ${event.tool ?? event.source ?? 'a report'} looked like a prompt injection, and was quarantined.`;
-    default:
-      return undefined;
-  }
-}
-
-interface Routings {
+export interface Routings {
   follow(event: LoggedEvent): void;
   of(phase: string): RoutingReport | null;
 }
@@ -80,7 +53,7 @@ export function gatherRoutings(): Routings {
       const { phase } = event;
       const known = phases.get(phase) ?? UNROUTED;
       const { moves, left_out } = known;
-      const move = describeMove(event);
+      const move = wordAs('move', event);
       if (move) phases.set(phase, { ...known, moves: [...new Set([...moves, move])] });
       if (event.kind === 'phase_policy') phases.set(phase, { ...readPolicy(event), moves, left_out });
       if (event.kind === 'scope_reduced') {

@@ -1,6 +1,7 @@
 import { errorMessage } from '../core/problem.ts';
 import { listRunHomes } from '../run/homes.ts';
-import { type RunReport, readReport } from './report.ts';
+import type { RunReport } from './report.ts';
+import { readView } from './view.ts';
 
 export interface RunEntry extends Pick<RunReport, 'run_id' | 'workflow' | 'goal' | 'started_at' | 'scripted'> {
   readonly status: RunReport['status'] | 'unreadable';
@@ -18,8 +19,7 @@ export async function listRuns(root: string): Promise<RunEntry[]> {
   const entries: RunEntry[] = [];
   for (const { home, runId } of listRunHomes(root)) {
     try {
-      const { run_id, status, workflow, goal, started_at, scripted, phases, spend } = await readReport(home, runId);
-      const unverified = phases.some((phase) => phase.unverified);
+      const { run_id, status, workflow, goal, started_at, scripted, unverified, spend } = await readView(home, runId);
       entries.push({
         run_id,
         status,

@@ -13,7 +13,7 @@ import { answerPlan } from '../app/decisions/plan.ts';
 import { answerReference } from '../app/decisions/reference.ts';
 import { packagePath } from '../core/package-path.ts';
 import { OperatorError } from '../core/problem.ts';
-import type { Reply, RunView } from '../reports/viewer/shapes.ts';
+import type { Reply, ShownRun } from '../reports/viewer/shapes.ts';
 import { findRunHome } from '../run/homes.ts';
 import { findRun } from '../store/places.ts';
 
@@ -29,7 +29,7 @@ export interface Site {
 }
 
 /** Gives a sentence on what the answer did. */
-export async function answerItem(site: Site, run: RunView, { ticket, action, text }: Reply): Promise<string> {
+export async function answerItem(site: Site, run: ShownRun, { ticket, action, text }: Reply): Promise<string> {
   const item = run.waiting.find((each) => each.ticket === ticket)?.item;
   if (!item?.answers.some((answer) => answer.action === action))
     throw new OperatorError(
@@ -65,7 +65,7 @@ export async function answerItem(site: Site, run: RunView, { ticket, action, tex
 }
 
 /** The run is a process of its own, so it goes on when the viewer is stopped. */
-export async function startResume({ root, env }: Site, run: RunView, flags: readonly string[] = []): Promise<string> {
+export async function startResume({ root, env }: Site, run: ShownRun, flags: readonly string[] = []): Promise<string> {
   if (!run.resumable)
     throw new OperatorError('run.not_resumable', `Run ${run.id} is ${run.status}, so it cannot be resumed.`);
   const { log } = findRun(findRunHome(root, run.id), run.id);

@@ -5,7 +5,7 @@ import { type ResolvedModels, resolveModels } from '../../config/models/user-mod
 import type { RunEvent } from '../../core/events.ts';
 import { OperatorError } from '../../core/problem.ts';
 import { newRunId } from '../../core/reference.ts';
-import { namePaths } from '../../reports/notes.ts';
+import { namePaths } from '../../reports/wording.ts';
 import { builtinProject } from '../../run/builtin-project.ts';
 import { launchRun } from '../../run/launch.ts';
 import type { ResumeOptions, RunOutcome, Supervision } from '../../run/options.ts';

@@ -1,10 +1,10 @@
 import { isatty } from 'node:tty';
 import type { Command } from 'commander';
 import type { BoundaryPreview } from '../../app/project/boundary-preview.ts';
+import { counted } from '../../reports/wording.ts';
 import type { Answer, Context } from '../answer.ts';
 import { answerWith } from '../command.ts';
 import { block, type Line, print, printVerbatim, toned } from '../terminal.ts';
-import { counted } from '../wording.ts';
 
 const NAMED_PLACEHOLDERS = 10;
 

@@ -1,8 +1,9 @@
 import type { Command } from 'commander';
+import { counted, namePaths } from '../../reports/wording.ts';
 import type { Answer, Context } from '../answer.ts';
 import { answerWith } from '../command.ts';
 import { type Line, toned } from '../terminal.ts';
-import { counted, showPath, somePaths } from '../wording.ts';
+import { showPath } from '../wording.ts';
 
 export function addClean(program: Command): void {
   const command = program
@@ -43,7 +44,7 @@ async function tidy(context: Context, [runId]: [string?], options: { dryRun?: tr
   if (postgres.runs.length > 0) {
     const amount = `${counted(postgres.files, 'file')} (${counted(postgres.bytes, 'byte')})`;
     lines.push(
-      `${verb} ${amount} from Postgres, for ${somePaths(postgres.runs, postgres.runs.length)}.`,
+      `${verb} ${amount} from Postgres, for ${namePaths({ paths: postgres.runs })}.`,
       '  This folder keeps a copy. Files that other runs share stay in Postgres, as do logs and step results.',
     );
   }

@@ -1,11 +1,11 @@
 import { isatty } from 'node:tty';
 import type { Command } from 'commander';
 import type { PhaseDiff } from '../../reports/diff.ts';
+import { counted } from '../../reports/wording.ts';
 import type { FileDiff } from '../../workspace/patch.ts';
 import type { Answer, Context } from '../answer.ts';
 import { answerWith } from '../command.ts';
 import { type Line, print, printVerbatim, type Tone, toned } from '../terminal.ts';
-import { counted } from '../wording.ts';
 
 const TONES: Record<string, Tone> = { '+': 'good', '-': 'bad', '@': 'quiet', d: 'strong' };
 

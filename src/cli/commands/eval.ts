@@ -1,10 +1,10 @@
 import type { Command } from 'commander';
 import { hasUnknownCost } from '../../core/model.ts';
 import { OperatorError } from '../../core/problem.ts';
+import { counted, dollars } from '../../reports/wording.ts';
 import type { Answer, Context } from '../answer.ts';
 import { answerWith } from '../command.ts';
 import { printAside } from '../terminal.ts';
-import { counted, dollars } from '../wording.ts';
 
 export function addEval(program: Command): void {
   const command = program

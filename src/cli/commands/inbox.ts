@@ -52,10 +52,10 @@ async function rule(
 ): Promise<Answer> {
   const { findRunHome } = await import('../../run/homes.ts');
   const { answerReference } = await import('../../app/decisions/reference.ts');
-  const { readReport } = await import('../../reports/report.ts');
+  const { readView } = await import('../../reports/view.ts');
   const root = findRunHome(context.root, runId);
   const ruled = await answerReference({ root, runId, ref, ...ruling });
-  const report = await readReport(root, runId, { own: true });
+  const report = await readView(root, runId, { own: true });
   const next = report.next && context.pasteable(report.next);
   const failed = ruled.status === 'failed';
   const data = { run_id: runId, ...ruled, next };

@@ -3,12 +3,12 @@ import { type Command, Option } from 'commander';
 import type { PinPlan } from '../../app/project/pin.ts';
 import type { DivergencePolicy } from '../../config/manifest/manifest.ts';
 import { OperatorError } from '../../core/problem.ts';
+import { counted } from '../../reports/wording.ts';
 import type { Verification } from '../../run/manifests.ts';
 import type { Answer, Context } from '../answer.ts';
 import { answerWith } from '../command.ts';
 import { describeProblem } from '../failure.ts';
 import { print, toned } from '../terminal.ts';
-import { counted } from '../wording.ts';
 
 const INWARD_FILE = 'INWARD_MANIFEST.yaml';
 

@@ -1,10 +1,10 @@
 import { resolve } from 'node:path';
 import type { Command } from 'commander';
+import { cost, counted } from '../../reports/wording.ts';
 import { type Answer, type Context, makeContext } from '../answer.ts';
 import { answerWith } from '../command.ts';
 import { answerError } from '../failure.ts';
 import { printAside } from '../terminal.ts';
-import { cost, counted } from '../wording.ts';
 import { collect, parseCount, parseDollars, parseTokens } from './flag-values.ts';
 
 interface Flags {

@@ -1,10 +1,10 @@
 import type { Command } from 'commander';
 import { quote } from 'shlex';
+import { counted, namePaths } from '../../reports/wording.ts';
 import type { Merged, Refused } from '../../workspace/git/merge.ts';
 import type { Answer, Context } from '../answer.ts';
 import { answerWith } from '../command.ts';
 import { type Line, toned } from '../terminal.ts';
-import { counted, somePaths } from '../wording.ts';
 
 const SHOWN_PATHS = 50;
 
@@ -57,6 +57,6 @@ function describeMerge(branch: string, { kind, into, commit, written, kept }: Me
   ];
   if (kind === 'replayed')
     lines.push(`  The run began at a commit that ${target} does not hold, so the branch's commits were copied.`);
-  if (kept.length > 0) lines.push(`  Your later edits are kept, uncommitted: ${somePaths(kept, kept.length)}`);
+  if (kept.length > 0) lines.push(`  Your later edits are kept, uncommitted: ${namePaths({ paths: kept })}`);
   return lines;
 }

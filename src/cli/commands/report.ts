@@ -21,12 +21,12 @@ async function report(
   [runId]: [string],
   options: { raw?: true; html?: string | true },
 ): Promise<Answer> {
-  const { readReport } = await import('../../reports/report.ts');
+  const { readView } = await import('../../reports/view.ts');
   const { findRunHome } = await import('../../run/homes.ts');
   const { answerReport } = await import('../summary.ts');
   try {
     const home = findRunHome(context.root, runId);
-    let answer = answerReport(await readReport(home, runId), context, 0);
+    let answer = answerReport(await readView(home, runId), context, 0);
     if (options.html !== undefined)
       answer = await addPage(answer, context, runId, options.html === true ? `${runId}.html` : options.html);
     if (!options.raw) return answer;

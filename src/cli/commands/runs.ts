@@ -1,7 +1,7 @@
 import type { Command } from 'commander';
+import { brief, cost } from '../../reports/wording.ts';
 import type { Answer, Context } from '../answer.ts';
 import { answerWith } from '../command.ts';
-import { brief, cost } from '../wording.ts';
 
 export function addRuns(program: Command): void {
   answerWith(program.command('runs').description("list the project's runs, oldest first"), list);

@@ -1,9 +1,9 @@
 import type { Command } from 'commander';
+import { counted } from '../../reports/wording.ts';
 import type { Answer, Context } from '../answer.ts';
 import { answerWith } from '../command.ts';
 import { describeProblem } from '../failure.ts';
 import { toned } from '../terminal.ts';
-import { counted } from '../wording.ts';
 
 export function addValidate(program: Command): void {
   const command = program

@@ -2,11 +2,11 @@ import type { Command } from 'commander';
 import type { VerifyRequest } from '../../app/verify/inputs.ts';
 import type { VerifyReport } from '../../app/verify/report.ts';
 import { clip } from '../../core/clip.ts';
+import { brief } from '../../reports/wording.ts';
 import type { Answer, Context } from '../answer.ts';
 import { answerWith } from '../command.ts';
 import { answerError, describeProblem } from '../failure.ts';
 import { block, type Line, printAside, setLiveLine, toned } from '../terminal.ts';
-import { brief } from '../wording.ts';
 import { collect, parseCount } from './flag-values.ts';
 import { allowHostOption } from './network-flags.ts';
 

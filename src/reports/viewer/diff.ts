@@ -7,9 +7,9 @@ import { privateFolder } from '../../store/places.ts';
 import { readObjects } from '../../workspace/objects.ts';
 import type { FileDiff } from '../../workspace/patch.ts';
 import { diffTrees } from '../../workspace/tree.ts';
+import type { Attempt } from '../attempts.ts';
 import { listPhaseDiffs, type Work } from '../diff.ts';
 import type { Reading } from './reading.ts';
-import type { Attempt } from './run-index.ts';
 import type { DiffView } from './shapes.ts';
 import { siftChanges } from './sifted-changes.ts';
 

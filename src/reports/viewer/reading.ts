@@ -1,16 +1,18 @@
 /**
  * One run, kept current. While it goes on only appended lines are read, and their links checked. At rest it has had
- * the whole audit, and its outcome is the one that `report` gives.
+ * the whole audit.
  */
+
 import { randomUUID } from 'node:crypto';
 import fs from 'node:fs';
 import { join } from 'node:path';
 import { type Decision, listDecisions } from '../../phases/panel/decisions.ts';
 import { isLeased } from '../../store/lease.ts';
 import { findRun, type RunPlaces } from '../../store/places.ts';
+import { addLegacyReports } from '../../store/read-run.ts';
 import { type Head, readSeal } from '../../store/seal.ts';
 import { type Audit, auditRun } from '../audit.ts';
-import { type RunReport, readReport } from '../report.ts';
+import { type RunView, viewRun } from '../view.ts';
 import { emptyIndex, indexEvent, type RunIndex } from './run-index.ts';
 import { type Address, openScreen, type Screen } from './screen.ts';
 import { followLog, followResults, type Recall } from './tail.ts';
@@ -21,11 +23,12 @@ export interface Reading extends Address {
   readonly places: RunPlaces;
   readonly index: RunIndex;
   readonly head: Head;
+  readonly view: RunView;
   readonly screen: Screen;
   readonly results: () => Promise<Recall>;
   /** Only while the run goes on. */
   readonly advance?: () => Promise<Head | undefined>;
-  readonly rest?: { readonly report: RunReport; readonly audit: Audit; readonly decisions: readonly Decision[] };
+  readonly rest?: { readonly audit: Audit; readonly decisions: readonly Decision[] };
 }
 
 type Conclusion = Pick<Reading, 'head' | 'reading' | 'screen'>;
@@ -44,7 +47,8 @@ export function stampRun({ home, id }: Address): { stamp: string; running: boole
 export async function readAgain(address: Address, running: boolean, earlier?: Reading): Promise<Reading> {
   const { home, id } = address;
   const places = findRun(home, id);
-  const begin = (): Omit<Reading, keyof Conclusion> => {
+  const { folder } = places;
+  const begin = (): Omit<Reading, keyof Conclusion | 'view'> => {
     return { ...address, places, index: emptyIndex(), results: followResults(places.private) };
   };
   async function conclude(
@@ -64,13 +68,19 @@ export async function readAgain(address: Address, running: boolean, earlier?: Re
     const live = earlier?.advance ? earlier : begin();
     const advance = earlier?.advance ?? followLog(places.log, (event) => indexEvent(live.index, event));
     const head = await advance();
-    if (head) return { ...live, ...(await conclude(live, head)), advance };
+    if (head) {
+      const view = viewRun({ ...live.index, runId: id, folder, head, sealed: true, faults: [], holder: 'writing' });
+      return { ...live, ...(await conclude(live, head)), view, advance };
+    }
   }
   const fresh = begin();
+  const holder = isLeased(folder) ? 'leased' : 'none';
   const audit = await auditRun(home, id, (event) => indexEvent(fresh.index, event));
-  const report = await readReport(home, id);
+  await addLegacyReports(fresh.index.state, places);
+  const { log_head: head, faults, seal } = audit;
+  const view = viewRun({ ...fresh.index, runId: id, folder, head, sealed: seal !== 'none', faults, holder });
   const wasContested = fresh.index.events.some(({ kind }) => kind === 'decision_assembled');
   const decisions = wasContested ? await listDecisions(home, id) : [];
-  const concluded = await conclude(fresh, audit.log_head, audit.status === 'intact');
-  return { ...fresh, ...concluded, rest: { report, audit, decisions } };
+  const concluded = await conclude(fresh, head, audit.status === 'intact');
+  return { ...fresh, ...concluded, view, rest: { audit, decisions } };
 }

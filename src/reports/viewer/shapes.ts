@@ -1,10 +1,14 @@
 /** What the viewer shows. The server sends these as JSON, and an HTML report embeds them. */
+
 import type { Packet } from '../../core/plan.ts';
 import type { Amount } from '../../core/spend.ts';
 import type { Claim } from '../../core/verdict.ts';
 import type { Arbitration, Debate } from '../../phases/panel/record.ts';
 import type { FileDiff } from '../../workspace/patch.ts';
+import type { AttemptSummary } from '../attempts.ts';
+import type { Evidence } from '../evidence.ts';
 import type { InboxItem } from '../inbox-items.ts';
+import type { Group } from '../meanings.ts';
 
 export const STEPS_PER_PAGE = 200;
 
@@ -57,20 +61,6 @@ export interface GraphNode {
   readonly report?: string;
 }
 
-export interface AttemptSummary {
-  /** Its place among the run's attempts, which never changes. */
-  readonly number: number;
-  readonly node: string;
-  readonly title: string;
-  outcome: string;
-  model?: string;
-  usd: number;
-  steps: number;
-  /** The places of its first check and of its verdict. */
-  checks?: number;
-  verdict?: number;
-}
-
 export interface SpendView extends Amount {
   readonly estimated: boolean;
   readonly ceiling: { readonly usd: number | null; readonly tokens: number | null };
@@ -80,7 +70,7 @@ export interface SpendView extends Amount {
   readonly cache: { readonly read: number; readonly written: number; readonly savedUsd: number };
 }
 
-export interface RunView extends RunRow {
+export interface ShownRun extends RunRow {
   /** Stays the same while the log only grows, so that rows fetched earlier still count. */
   readonly reading: string;
   readonly events: number;
@@ -90,6 +80,7 @@ export interface RunView extends RunRow {
   readonly halt: { readonly summary: string; readonly evidence: string | null; readonly remedy: string } | null;
   readonly next: string | null;
   readonly notes: readonly string[];
+  readonly evidence: readonly Evidence[];
   readonly nodes: readonly GraphNode[];
   readonly attempts: readonly AttemptSummary[];
   readonly decisions: readonly DecisionView[];
@@ -130,8 +121,6 @@ export interface DiffView {
   readonly caution: string | null;
   readonly files: readonly FileDiff[];
 }
-
-export type Group = 'run' | 'model' | 'tool' | 'gate' | 'guard' | 'operator' | 'routine';
 
 export interface TimelineRow {
   readonly ts: number;

@@ -38,7 +38,7 @@ export async function takeSnapshot(root: string, id: string, env: NodeJS.Process
 }
 
 function listWork(root: string, reading: Reading): Detail[] {
-  const attempts = reading.index.attempts.flatMap((attempt): Detail[] => {
+  const attempts = reading.index.history.attempts.all.flatMap((attempt): Detail[] => {
     const { number, steps } = attempt.summary;
     const pages = Array.from(
       { length: Math.ceil(steps / STEPS_PER_PAGE) || 1 },

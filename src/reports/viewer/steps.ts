@@ -6,11 +6,12 @@ import type { LoggedEvent } from '../../core/events.ts';
 import { sha256 } from '../../core/hash.ts';
 import { mapStrings } from '../../core/map-strings.ts';
 import type { Turn } from '../../core/model.ts';
+import type { Attempt } from '../attempts.ts';
+import { listFields } from '../meanings.ts';
+import { asText } from '../wording.ts';
 import type { Reading } from './reading.ts';
-import type { Attempt } from './run-index.ts';
-import { STEPS_PER_PAGE, type StepBody, type StepPage } from './shapes.ts';
+import { type Fields, STEPS_PER_PAGE, type StepBody, type StepPage } from './shapes.ts';
 import type { Recall } from './tail.ts';
-import { asText, listFields } from './wording.ts';
 
 const SHOWN_CHARACTERS = 40_000;
 const MAX_PROOF_BYTES = 16 << 20;
@@ -79,7 +80,8 @@ function describeStep(reading: Reading, { summary }: Attempt, event: LoggedEvent
     case 'gate_verdict': {
       const claims = Array.isArray(event.claims) ? event.claims.filter(Boolean) : [];
       const [source, reasons] = [asText(event.source), asText(event.reasons)];
-      const status = event.passed !== true ? 'failed' : summary.outcome === 'unverified' ? 'unverified' : 'passed';
+      const success = summary.outcome === 'unverified' ? 'unverified' : 'passed';
+      const status = event.passed === true ? success : 'failed';
       return { type: 'verdict', status, source, reasons, claims };
     }
     default:
@@ -91,10 +93,11 @@ function describeCall(event: CallEvent, args: object | undefined, content: strin
   const isTool = event.kind === 'tool_result';
   const logged = isTool ? asText(event.arguments) : listFields(event);
   const show = (value: unknown): string => (typeof value === 'string' ? value : JSON.stringify(value, null, 2));
+  const fromLog: Fields = logged ? [['logged', logged]] : [];
   return {
     type: 'call',
     tool: isTool ? asText(event.tool) : CONTROL_TOOLS[event.kind],
-    args: args ? Object.entries(args).map(([name, value]) => [name, show(value)]) : logged ? [['logged', logged]] : [],
+    args: args ? Object.entries(args).map(([name, value]) => [name, show(value)]) : fromLog,
     ok: !isTool || event.ok !== false,
     content: content ?? (isTool ? asText(event.content) : ''),
   };

@@ -3,11 +3,11 @@ import pLimit from 'p-limit';
 import { followCluster } from '../../cluster/follow.ts';
 import { errorMessage, OperatorError } from '../../core/problem.ts';
 import { findRunHome, listRunHomes } from '../../run/homes.ts';
+import type { Attempt } from '../attempts.ts';
 import { readAttemptDiff, readRunDiff } from './diff.ts';
 import { type Reading, readAgain, stampRun } from './reading.ts';
 import { describeRun } from './run.ts';
-import type { Attempt } from './run-index.ts';
-import type { DiffView, Fields, RunRow, RunView, StepPage, TimelineRow } from './shapes.ts';
+import type { DiffView, Fields, RunRow, ShownRun, StepPage, TimelineRow } from './shapes.ts';
 import { readSteps } from './steps.ts';
 import { listEventFields, listRows } from './timeline.ts';
 
@@ -19,7 +19,7 @@ const CLUSTER_INTERVAL_MS = 2000;
 export interface Viewer {
   listRuns(): Promise<RunRow[]>;
   /** `afresh` audits the run again, proofs included, even if its log looks unchanged. */
-  readRun(id: string, afresh?: boolean): Promise<RunView>;
+  readRun(id: string, afresh?: boolean): Promise<ShownRun>;
   readSteps(id: string, attempt: number, page: number): Promise<StepPage>;
   readDiff(id: string, attempt?: number): Promise<DiffView[]>;
   /** The next rows after the first `from`. */
@@ -29,7 +29,7 @@ export interface Viewer {
 }
 
 export function openViewer(root: string, env: NodeJS.ProcessEnv): Viewer {
-  const views = new Map<string, { stamp: string; view: RunView }>();
+  const views = new Map<string, { stamp: string; view: ShownRun }>();
   const readings = new Map<string, { stamp: string; reading: Reading }>();
   const followed = new Map<string | undefined, number>();
   let outage: string | undefined;
@@ -54,7 +54,7 @@ export function openViewer(root: string, env: NodeJS.ProcessEnv): Viewer {
     return { stamp, reading };
   }
 
-  async function view(id: string, home = findRunHome(root, id)): Promise<RunView> {
+  async function view(id: string, home = findRunHome(root, id)): Promise<ShownRun> {
     const known = views.get(id);
     if (known?.stamp === stampRun({ home, id, env }).stamp) return known.view;
     const { stamp, reading } = await read(id, home);
@@ -102,7 +102,7 @@ export function openViewer(root: string, env: NodeJS.ProcessEnv): Viewer {
       for (const [id, home] of homes) rows.push(await inTurn(() => row(id, home)));
       return rows.sort((a, b) => (b.startedAt ?? 0) - (a.startedAt ?? 0));
     },
-    readRun: (id, afresh): Promise<RunView> =>
+    readRun: (id, afresh): Promise<ShownRun> =>
       inTurn(async () => {
         await follow(id);
         if (afresh) for (const cache of [views, readings]) cache.delete(id);
@@ -131,7 +131,7 @@ export function openViewer(root: string, env: NodeJS.ProcessEnv): Viewer {
 }
 
 function attemptOf(reading: Reading, number: number): Attempt {
-  return reading.index.attempts[number] ?? missing(reading, 'such attempt');
+  return reading.index.history.attempts.all[number] ?? missing(reading, 'such attempt');
 }
 
 function missing({ id }: Reading, what: string): never {

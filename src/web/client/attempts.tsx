@@ -1,22 +1,17 @@
 /** A run's attempts down the side, and one of them in full. */
 import type { JSX } from 'preact';
 import { useLayoutEffect, useRef } from 'preact/hooks';
-import {
-  type AttemptSummary,
-  type GraphNode,
-  type RunView,
-  STEPS_PER_PAGE,
-  type StepPage,
-} from '../../reports/viewer/shapes.ts';
+import type { AttemptSummary } from '../../reports/attempts.ts';
+import { type GraphNode, type ShownRun, STEPS_PER_PAGE, type StepPage } from '../../reports/viewer/shapes.ts';
+import { cost, counted, grouped } from '../../reports/wording.ts';
 import { Changes } from './diff.tsx';
-import { cost, counted, grouped } from './format.ts';
 import { Caution, Empty, Folded, Mark, Pending, Status } from './parts.tsx';
 import { link, numberIn, type Route } from './route.ts';
 import { useAnswer } from './source.ts';
 import { Step } from './steps.tsx';
 import { Text } from './text.tsx';
 
-function Outline({ run, current }: { run: RunView; current?: AttemptSummary }): JSX.Element {
+function Outline({ run, current }: { run: ShownRun; current?: AttemptSummary }): JSX.Element {
   const box = useRef<HTMLElement>(null);
   useLayoutEffect(() => {
     const row = box.current?.querySelector<HTMLElement>('[aria-current]');
@@ -58,7 +53,7 @@ function Outline({ run, current }: { run: RunView; current?: AttemptSummary }): 
 }
 
 /** `step` counts from 1, as in the address. */
-function Conversation({ run, attempt, step }: { run: RunView; attempt: AttemptSummary; step?: number }): JSX.Element {
+function Conversation({ run, attempt, step }: { run: ShownRun; attempt: AttemptSummary; step?: number }): JSX.Element {
   const { number, steps } = attempt;
   const last = Math.max(0, Math.ceil(steps / STEPS_PER_PAGE) - 1);
   const page = Math.min(last, Math.floor(((step || 1) - 1) / STEPS_PER_PAGE));
@@ -97,7 +92,7 @@ function Attempt({
   node,
   query,
 }: {
-  run: RunView;
+  run: ShownRun;
   attempt: AttemptSummary;
   node?: GraphNode;
   query: Route['query'];
@@ -142,7 +137,7 @@ function Attempt({
   );
 }
 
-export function Attempts({ run, query }: { run: RunView; query: Route['query'] }): JSX.Element {
+export function Attempts({ run, query }: { run: ShownRun; query: Route['query'] }): JSX.Element {
   const within = run.attempts.filter(
     ({ node }) => !query.node || node === query.node || node.startsWith(`${query.node}/`),
   );

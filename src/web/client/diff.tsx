@@ -1,7 +1,8 @@
 import type { JSX } from 'preact';
 import { useMemo, useState } from 'preact/hooks';
 import type { DiffView } from '../../reports/viewer/shapes.ts';
-import { counted, grouped, sentence } from './format.ts';
+import { counted, grouped } from '../../reports/wording.ts';
+import { sentence } from './format.ts';
 import { Caution, Empty, Pending } from './parts.tsx';
 import { parsePatch } from './patch-lines.ts';
 import { useAnswer } from './source.ts';

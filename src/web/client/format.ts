@@ -1,29 +1,9 @@
-const GROUPED = new Intl.NumberFormat('en');
 const COMPACT = new Intl.NumberFormat('en', { notation: 'compact', maximumFractionDigits: 1 });
 const DAY = new Intl.DateTimeFormat(undefined, { dateStyle: 'medium', timeStyle: 'short' });
 const CLOCK = new Intl.DateTimeFormat(undefined, { timeStyle: 'medium', hourCycle: 'h23' });
 
-export function dollars(usd: number): string {
-  if (usd > 0 && usd < 0.0001) return '<$0.0001';
-  return `$${Number(usd).toFixed(usd > 0 && usd < 0.1 ? 4 : 2)}`;
-}
-
-/** What was spent. Where a model had no price, the dollars that were counted are only a part of it. */
-export function cost(usd: number, unknown: boolean): string {
-  if (!unknown) return dollars(usd);
-  return usd > 0 ? `at least ${dollars(usd)}` : 'cost unknown';
-}
-
-export function grouped(amount: number): string {
-  return GROUPED.format(amount);
-}
-
 export function compact(amount: number): string {
   return COMPACT.format(amount);
-}
-
-export function counted(amount: number, noun: string): string {
-  return `${grouped(amount)} ${noun}${amount === 1 ? '' : 's'}`;
 }
 
 /** A code such as `needs_human`, as the start of a sentence. */

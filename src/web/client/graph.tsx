@@ -1,7 +1,7 @@
 import type { JSX } from 'preact';
 import { useMemo, useState } from 'preact/hooks';
-import type { GraphNode, RunView } from '../../reports/viewer/shapes.ts';
-import { cost, counted } from './format.ts';
+import type { GraphNode, ShownRun } from '../../reports/viewer/shapes.ts';
+import { cost, counted } from '../../reports/wording.ts';
 import { layOut, NODE_HEIGHT, NODE_WIDTH } from './layout.ts';
 import { nameOf, Status, toneOf } from './parts.tsx';
 import { link } from './route.ts';
@@ -9,7 +9,7 @@ import { Text } from './text.tsx';
 
 const MOST_PIPS = 6;
 
-function Facts({ run, node }: { run: RunView; node: GraphNode }): JSX.Element {
+function Facts({ run, node }: { run: ShownRun; node: GraphNode }): JSX.Element {
   const attempts = run.attempts.filter((each) => each.node === node.id || each.node.startsWith(`${node.id}/`));
   const packets = run.nodes.filter(({ kind, phase }) => kind === 'packet' && phase === node.id).length;
   const judged = attempts.filter((each) => each.node === node.id && each.outcome !== 'done');
@@ -42,7 +42,7 @@ function Facts({ run, node }: { run: RunView; node: GraphNode }): JSX.Element {
 }
 
 /** Nodes are links laid over a drawing of the edges. */
-export function Graph({ run, nodes }: { run: RunView; nodes: readonly GraphNode[] }): JSX.Element {
+export function Graph({ run, nodes }: { run: ShownRun; nodes: readonly GraphNode[] }): JSX.Element {
   const { width, height, places, edges } = useMemo(() => layOut(nodes), [run]);
   const [near, setNear] = useState<string | undefined>(undefined);
   const titleOf = (id: string): string => nodes.find((node) => node.id === id)?.title ?? id;

@@ -1,8 +1,8 @@
 import type { JSX } from 'preact';
 import { useRef } from 'preact/hooks';
 import type { RunRow } from '../../reports/viewer/shapes.ts';
+import { counted } from '../../reports/wording.ts';
 import { ResumeButton } from './actions.tsx';
-import { counted } from './format.ts';
 import { Item } from './item.tsx';
 import { Caution, Empty, Status } from './parts.tsx';
 import { link } from './route.ts';

@@ -1,6 +1,6 @@
 /** What a run came to, what it waits for, and its graphs. */
 import type { JSX } from 'preact';
-import type { RunView } from '../../reports/viewer/shapes.ts';
+import type { ShownRun } from '../../reports/viewer/shapes.ts';
 import { Debate } from './debate.tsx';
 import { Graph } from './graph.tsx';
 import { Item } from './item.tsx';
@@ -8,7 +8,7 @@ import { Caution, Command, Empty, Folded, Status } from './parts.tsx';
 import { link } from './route.ts';
 import { Block, Text } from './text.tsx';
 
-function Halt({ run: { halt, next, waiting } }: { run: RunView }): JSX.Element | null {
+function Halt({ run: { halt, next, waiting } }: { run: ShownRun }): JSX.Element | null {
   if (!halt) return null;
   // What halted the run is then shown with its answers, just below.
   const isAsked = waiting.some(({ item }) => !('ref' in item));
@@ -24,7 +24,21 @@ function Halt({ run: { halt, next, waiting } }: { run: RunView }): JSX.Element |
   );
 }
 
-function Graphs({ run }: { run: RunView }): JSX.Element {
+function EvidenceCard({ run: { evidence } }: { run: ShownRun }): JSX.Element | null {
+  if (evidence.length === 0) return null;
+  return (
+    <section class="card">
+      <h2>Evidence</h2>
+      {evidence.map(({ tone, text, detail }, at) => (
+        <p key={at} class={tone === 'warn' ? 'notice warn' : undefined}>
+          <Text of={detail ? `${text}: ${detail}` : text} />
+        </p>
+      ))}
+    </section>
+  );
+}
+
+function Graphs({ run }: { run: ShownRun }): JSX.Element {
   const phases = run.nodes.filter(({ kind }) => kind === 'phase');
   const delegated = phases.filter(({ id }) => run.nodes.some(({ kind, phase }) => kind === 'plan' && phase === id));
   if (phases.length === 0) return <Empty title="No phase has started" />;
@@ -51,7 +65,7 @@ function Graphs({ run }: { run: RunView }): JSX.Element {
   );
 }
 
-export function Overview({ run, showGoal }: { run: RunView; showGoal: boolean }): JSX.Element {
+export function Overview({ run, showGoal }: { run: ShownRun; showGoal: boolean }): JSX.Element {
   const asked = run.waiting.map(({ decision }) => decision?.phase);
   const settled = run.decisions.filter(({ phase, status }) => status === 'superseded' || !asked.includes(phase));
   return (
@@ -65,6 +79,7 @@ export function Overview({ run, showGoal }: { run: RunView; showGoal: boolean })
       {run.waiting.map((waiting) => (
         <Item key={waiting.ticket} run={run} waiting={waiting} />
       ))}
+      <EvidenceCard run={run} />
       <Graphs run={run} />
       {(run.answer || run.branch) && (
         <section class="card">

@@ -1,10 +1,11 @@
 /** A run's heading and tabs. */
 import type { JSX } from 'preact';
-import type { RunView } from '../../reports/viewer/shapes.ts';
+import type { ShownRun } from '../../reports/viewer/shapes.ts';
+import { cost, dollars } from '../../reports/wording.ts';
 import { ResumeButton } from './actions.tsx';
 import { Attempts } from './attempts.tsx';
 import { Changes } from './diff.tsx';
-import { cost, day, dollars, sentence } from './format.ts';
+import { day, sentence } from './format.ts';
 import { Overview } from './overview.tsx';
 import { Failure, Pending, Status } from './parts.tsx';
 import { link, type Route, TABS } from './route.ts';
@@ -17,7 +18,7 @@ import { Timeline } from './timeline.tsx';
 const TITLE_CHARACTERS = 140;
 
 export function RunPage({ id, route: { tab, query } }: { id: string; route: Route }): JSX.Element {
-  const { data: run, error } = useLive<RunView>(id);
+  const { data: run, error } = useLive<ShownRun>(id);
   if (!run) return <Pending error={error} />;
   const goal = run.goal?.trim() || run.workflow || id;
   const title = goal.length > TITLE_CHARACTERS ? `${goal.slice(0, TITLE_CHARACTERS)}…` : goal;
@@ -67,6 +68,6 @@ export function RunPage({ id, route: { tab, query } }: { id: string; route: Rout
 }
 
 /** The run's diff reads the whole log, so it is drawn again only when an attempt or a node moves on. */
-function versionOf({ status, nodes, attempts }: RunView): string {
+function versionOf({ status, nodes, attempts }: ShownRun): string {
   return `${status} ${nodes.map((node) => node.status)} ${attempts.map(({ outcome, checks }) => `${outcome}${checks}`)}`;
 }

@@ -1,7 +1,8 @@
 import type { JSX } from 'preact';
 import { useState } from 'preact/hooks';
 import type { RunRow } from '../../reports/viewer/shapes.ts';
-import { cost, counted, day } from './format.ts';
+import { cost, counted } from '../../reports/wording.ts';
+import { day } from './format.ts';
 import { Command, Empty, nameOf, Status } from './parts.tsx';
 import { link, replace } from './route.ts';
 import { Text } from './text.tsx';

@@ -2,7 +2,8 @@
 import type { JSX } from 'preact';
 import { useState } from 'preact/hooks';
 import type { SpendView } from '../../reports/viewer/shapes.ts';
-import { compact, cost, dollars, grouped } from './format.ts';
+import { cost, dollars, grouped } from '../../reports/wording.ts';
+import { compact } from './format.ts';
 import { Caution, Empty } from './parts.tsx';
 import { Plot } from './plot.tsx';
 import { Text } from './text.tsx';

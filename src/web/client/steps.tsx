@@ -2,7 +2,8 @@
 import type { JSX } from 'preact';
 import { useLayoutEffect, useRef } from 'preact/hooks';
 import type { StepBody } from '../../reports/viewer/shapes.ts';
-import { counted, dollars, sentence } from './format.ts';
+import { counted, dollars } from '../../reports/wording.ts';
+import { sentence } from './format.ts';
 import { FieldList, Folded, Status, toneOf } from './parts.tsx';
 import { Block, Text } from './text.tsx';
 

@@ -1,7 +1,7 @@
 /** Words of models and files. They only ever become text nodes, and nothing in them can hide or reorder the rest. */
 import type { JSX } from 'preact';
 import { useState } from 'preact/hooks';
-import { counted } from './format.ts';
+import { counted } from '../../reports/wording.ts';
 
 const UNSEEN = /([^\P{Cc}\n\t]|[\p{Bidi_Control}\u200B\u2028\u2029\u2060-\u2064\uFEFF\u{E0000}-\u{E007F}])/u;
 // biome-ignore lint/suspicious/noControlCharactersInRegex: a terminal's colour code starts with one

@@ -1,9 +1,11 @@
 /** Every event of the log, with filters and the state of the chain. */
 import type { JSX } from 'preact';
 import { useEffect, useMemo, useState } from 'preact/hooks';
-import type { Fields, Group, RunView, TimelineRow } from '../../reports/viewer/shapes.ts';
+import type { Group } from '../../reports/meanings.ts';
+import type { Fields, ShownRun, TimelineRow } from '../../reports/viewer/shapes.ts';
+import { counted, grouped } from '../../reports/wording.ts';
 import { useAction } from './actions.tsx';
-import { clock, counted, grouped } from './format.ts';
+import { clock } from './format.ts';
 import { Caution, Empty, Failure, FieldList, Pending, Status } from './parts.tsx';
 import { link, numberIn, type Route, replace } from './route.ts';
 import { Rows } from './rows.tsx';
@@ -30,7 +32,7 @@ const SEALS = { closed: 'sealed', open: 'the seal is open', none: 'no seal, so l
 /** Rows outlive the tab, so coming back to a long log is instant. */
 let kept = { reading: '', rows: [] as Row[] };
 
-function useRows({ id, reading, events }: RunView): { rows: Row[]; error?: Trouble } {
+function useRows({ id, reading, events }: ShownRun): { rows: Row[]; error?: Trouble } {
   const [state, setState] = useState<typeof kept & { error?: Trouble }>(
     kept.reading === reading ? kept : { reading, rows: [] },
   );
@@ -55,7 +57,7 @@ function useRows({ id, reading, events }: RunView): { rows: Row[]; error?: Troub
   return state;
 }
 
-function Chain({ run: { id, chain, faults, events } }: { run: RunView }): JSX.Element {
+function Chain({ run: { id, chain, faults, events } }: { run: ShownRun }): JSX.Element {
   const [busy, act] = useAction(id);
   const checked =
     chain.proofs === null ? 'links checked as they arrive' : `${counted(chain.proofs, 'proof')}, ${SEALS[chain.seal]}`;
@@ -74,7 +76,7 @@ function Chain({ run: { id, chain, faults, events } }: { run: RunView }): JSX.El
   );
 }
 
-function Detail({ run, row, close }: { run: RunView; row: Row; close: string }): JSX.Element {
+function Detail({ run, row, close }: { run: ShownRun; row: Row; close: string }): JSX.Element {
   const { data, error } = useAnswer<Fields>(run.id, `/event/${row.number}`, run.reading);
   return (
     <aside class="card detail" aria-label="The chosen event">
@@ -110,7 +112,7 @@ function Line({ row }: { row: Row }): JSX.Element {
   );
 }
 
-export function Timeline({ run, query }: { run: RunView; query: Route['query'] }): JSX.Element {
+export function Timeline({ run, query }: { run: ShownRun; query: Route['query'] }): JSX.Element {
   const { rows, error } = useRows(run);
   const { only = '', find = '' } = query;
   const to = (change: object): string => link(run.id, 'timeline', { only, find, event: query.event, ...change });

@@ -1,0 +1,223 @@
+/** A run's units of work, folded from the order and the fields of its events. */
+import { posix } from 'node:path';
+import type { LoggedEvent } from '../core/events.ts';
+import { groupOf } from './meanings.ts';
+import { isLegacyStep, purposeOf, seatOf } from './older-logs.ts';
+
+/** `merged` is a delegated phase's gate, and `group` the checks on a parallel group's result. */
+type AttemptKind = 'work' | 'merged' | 'group' | 'baseline' | 'new_tests' | 'orchestrator' | 'seat';
+
+export interface AttemptSummary {
+  /** Its place among the run's attempts, which never changes. */
+  readonly number: number;
+  readonly kind: AttemptKind;
+  /** The id of its node in the graph. */
+  node: string;
+  readonly title: string;
+  outcome: 'running' | 'passed' | 'unverified' | 'failed' | 'done' | 'unfinished' | 'untrusted';
+  model?: string;
+  usd: number;
+  steps: number;
+  /** The places of its first check and of its verdict. */
+  checks?: number;
+  verdict?: number;
+}
+
+export interface Attempt {
+  readonly summary: AttemptSummary;
+  /** Places in the log, counted from 0. */
+  readonly steps: number[];
+  readonly base?: string;
+  tree?: string;
+}
+
+/** A visit to a phase, or a packet within it. Its attempts come one after another, except for a panel's. */
+interface Track {
+  readonly phase: string;
+  readonly packet?: string;
+  readonly visit?: number;
+  readonly attempts: Attempt[];
+  /** Set once the phase is known to be delegated. */
+  plan?: number;
+  /** How many times the current plan's result has been judged. */
+  gates: number;
+  work?: { readonly namespace: string; readonly base: string };
+}
+
+export interface Attempts {
+  readonly all: Attempt[];
+  /** From a place in the log to an attempt and a place in it. */
+  readonly places: Map<number, readonly [number, number]>;
+  /** By phase, and by `phase/packet`. */
+  readonly tracks: Map<string, Track>;
+  /** By the key that a conversation's steps lie under. Seats speak at once, and nothing else tells them apart. */
+  readonly conversations: Map<string, Attempt>;
+  /** The phase that started last, for events that name none. */
+  phase: string;
+}
+
+const JUDGED: readonly AttemptKind[] = ['work', 'merged'];
+
+export const planNode = (phase: string): string => `${phase}/(plan)`;
+export const mergeNode = (phase: string): string => `${phase}/(merge)`;
+
+export function noAttempts(): Attempts {
+  return { all: [], places: new Map(), tracks: new Map(), conversations: new Map(), phase: '' };
+}
+
+export function foldAttempts(attempts: Attempts, event: LoggedEvent, place: number): void {
+  foldTracks(attempts, event);
+  const attempt = findAttempt(attempts, event);
+  if (!attempt) return;
+  if (event.kind === 'role_start' && event.key) attempts.conversations.set(posix.dirname(event.key), attempt);
+  foldOutcome(attempt, event);
+  const isOwnWork = event.kind === 'operation_end' && isWorkspaceOf(attempts, attempt, event.namespace);
+  if (isOwnWork || event.kind === 'check' || event.kind === 'gate_verdict') attempt.tree = event.tree ?? attempt.tree;
+  if (groupOf(event.kind) === 'routine') return;
+  attempts.places.set(place, [attempt.summary.number, attempt.steps.length]);
+  attempt.summary.steps = attempt.steps.push(place);
+}
+
+function isWorkspaceOf({ tracks }: Attempts, { summary }: Attempt, namespace: string): boolean {
+  return tracks.get(summary.node)?.work?.namespace === namespace;
+}
+
+function trackOf({ tracks, phase: latest }: Attempts, event: LoggedEvent): Track {
+  const { phase = latest, packet } = event as { phase?: string; packet?: string };
+  const name = packet ? `${phase}/${packet}` : phase;
+  const track = tracks.get(name) ?? { phase, packet, attempts: [], gates: 0 };
+  tracks.set(name, track);
+  return track;
+}
+
+function foldTracks(attempts: Attempts, event: LoggedEvent): void {
+  const { tracks } = attempts;
+  switch (event.kind) {
+    case 'phase_start': {
+      const { phase, visit } = event;
+      const earlier = tracks.get(phase);
+      attempts.phase = phase;
+      if (visit === undefined || visit !== earlier?.visit)
+        tracks.set(phase, { phase, visit, attempts: [], gates: 0, work: earlier?.work });
+      break;
+    }
+    case 'work_start':
+      trackOf(attempts, event).work = event;
+      break;
+    case 'baseline':
+      trackOf(attempts, event).plan ??= 1;
+      break;
+    case 'plan_submitted': {
+      const track = trackOf(attempts, event);
+      track.plan = event.plan;
+      track.gates = 0;
+      for (const { summary } of track.attempts)
+        if (summary.kind === 'orchestrator') summary.node = planNode(event.phase);
+      break;
+    }
+    case 'packet_start': {
+      const { phase, packet, plan } = event;
+      const visit = tracks.get(phase)?.visit;
+      tracks.set(`${phase}/${packet}`, { phase, packet, visit, plan, attempts: [], gates: 0, work: event });
+      break;
+    }
+    case 'phase_done': {
+      // A phase with no gate ends with no verdict.
+      const summary = trackOf(attempts, event).attempts.at(-1)?.summary;
+      if (summary?.outcome === 'running' && (event.status === 'passed' || event.visit === undefined))
+        summary.outcome = 'done';
+      break;
+    }
+  }
+}
+
+function findAttempt(attempts: Attempts, event: LoggedEvent): Attempt | undefined {
+  const track = trackOf(attempts, event);
+  if (event.kind === 'role_start' && event.key !== undefined) {
+    const seat = seatOf(event);
+    if (seat)
+      return begin(attempts, track, 'seat', `${seat.label}: ${seat.round ? `rebuttal ${seat.round}` : 'position'}`);
+    if (event.role_kind === 'orchestrator')
+      return begin(attempts, track, 'orchestrator', 'Orchestrator', event.attempt);
+    return findJudged(attempts, track, event.attempt);
+  }
+  const latest = track.attempts.at(-1);
+  switch (event.kind) {
+    case 'check':
+      return findChecked(attempts, track, event);
+    case 'gate_verdict':
+      return findJudged(attempts, track, event.key === undefined ? undefined : event.attempt);
+    case 'baseline':
+    case 'new_tests':
+      return latest?.summary.kind === event.kind ? latest : undefined;
+    case 'cascade_decision':
+    case 'tests_weakened':
+      return latest && JUDGED.includes(latest.summary.kind) ? latest : undefined;
+    default:
+      return isLegacyStep(event) ? findJudged(attempts, track) : findConversation(attempts, event.key);
+  }
+}
+
+function findConversation({ conversations }: Attempts, key = ''): Attempt | undefined {
+  for (let end = key.length; end > 0; end = key.lastIndexOf('/', end - 1)) {
+    const attempt = conversations.get(key.slice(0, end));
+    if (attempt) return attempt;
+  }
+  return undefined;
+}
+
+function findChecked(attempts: Attempts, track: Track, event: LoggedEvent<'check'>): Attempt {
+  const latest = track.attempts.at(-1);
+  const join = (kind: AttemptKind, title: string): Attempt =>
+    latest?.summary.kind === kind ? latest : begin(attempts, track, kind, title);
+  const purpose = purposeOf(event);
+  if (purpose === 'baseline') return join('baseline', 'Checks before any work');
+  if (purpose === 'new_tests') return join('new_tests', 'New tests on the old code');
+  if (purpose === 'merged' && track.plan === undefined) return join('group', 'Checks on the merged work');
+  return findJudged(attempts, track, event.key === undefined ? undefined : event.attempt);
+}
+
+/** The attempt that still waits for its verdict, or else the next one. */
+function findJudged(attempts: Attempts, track: Track, number?: number): Attempt {
+  const latest = track.attempts.at(-1);
+  if (latest && JUDGED.includes(latest.summary.kind) && latest.summary.outcome === 'running') return latest;
+  if (track.plan !== undefined && track.packet === undefined)
+    return begin(attempts, track, 'merged', `Merged gate ${++track.gates}`);
+  const made = attempts.all.filter(({ summary }) => summary.node === track.phase).length;
+  return begin(attempts, track, 'work', `Attempt ${number ?? made + 1}`);
+}
+
+function begin({ all }: Attempts, track: Track, kind: AttemptKind, name: string, plan = track.plan ?? 1): Attempt {
+  const { visit = 1, work } = track;
+  const title = [name, plan > 1 && `plan ${plan}`, visit > 1 && `visit ${visit}`].filter(Boolean).join(', ');
+  const attempt: Attempt = {
+    summary: { number: all.length, kind, node: nodeOf(track, kind), title, outcome: 'running', usd: 0, steps: 0 },
+    steps: [],
+    base: JUDGED.includes(kind) ? work?.base : undefined,
+  };
+  all.push(attempt);
+  track.attempts.push(attempt);
+  return attempt;
+}
+
+function nodeOf({ phase, packet, plan }: Track, kind: AttemptKind): string {
+  if (packet !== undefined) return `${phase}/${packet}`;
+  if (kind === 'baseline' || (kind === 'orchestrator' && plan !== undefined)) return planNode(phase);
+  return kind === 'merged' || kind === 'new_tests' ? mergeNode(phase) : phase;
+}
+
+function foldOutcome({ summary, steps }: Attempt, event: LoggedEvent): void {
+  if (event.kind === 'model_turn' || event.kind === 'model_failure') summary.usd += event.usd ?? 0;
+  if (event.kind === 'model_turn') summary.model ??= event.model;
+  if (event.kind === 'check') summary.checks ??= steps.length;
+  if (event.kind === 'gate_verdict') {
+    // A packet with no gate of its own is judged at the merge.
+    const wasJudged = summary.checks !== undefined || event.source === 'verifier' || event.packet !== undefined;
+    const success = wasJudged ? 'passed' : 'unverified';
+    summary.outcome = event.passed ? success : 'failed';
+    summary.verdict = steps.length;
+  }
+  // These have no verdict. A check that fails in one of them may be just what was hoped for.
+  const ends = event.kind === 'loop_finished' || event.kind === 'check';
+  if (ends && !JUDGED.includes(summary.kind)) summary.outcome = 'done';
+}

@@ -1,0 +1,131 @@
+/**
+ * What the log of a run in a git repository shows about its branch. A new kind of evidence is a field of
+ * `RepositoryReport`, a case of `followRepository` and an entry in `SOURCES`. Every view of the run then has it.
+ */
+
+import type { RepositoryEvents } from '../core/events/repository.ts';
+import type { LoggedEvent } from '../core/events.ts';
+import type { Claim } from '../core/verdict.ts';
+import { brief, namePaths } from './wording.ts';
+
+type Opened = RepositoryEvents['repository_opened'];
+
+export interface RepositoryReport extends Opened {
+  /** How the checks stood before any work. */
+  baseline: { passed: boolean; failed: readonly string[] } | null;
+  /** What the checks did on the old code with only the new test files added. */
+  new_tests: Pick<LoggedEvent<'new_tests'>, 'files' | 'on_base'> | null;
+  /** Skips added and tests removed. */
+  weakened: readonly string[];
+  delivery: RepositoryEvents['branch_created'] | null;
+}
+
+export function followRepository(known: RepositoryReport | null, event: LoggedEvent): RepositoryReport | null {
+  if (event.kind === 'repository_opened') {
+    const { commit, checks, unprotected, carried, left_out } = event;
+    return {
+      commit,
+      checks,
+      unprotected,
+      carried,
+      left_out,
+      baseline: null,
+      new_tests: null,
+      weakened: [],
+      delivery: null,
+    };
+  }
+  if (!known) return null;
+  switch (event.kind) {
+    case 'baseline':
+      return { ...known, baseline: { passed: event.passed, failed: event.failed } };
+    // What was found in an earlier plan's result says nothing about this one's.
+    case 'plan_submitted':
+      return { ...known, new_tests: null, weakened: [] };
+    case 'new_tests':
+      return { ...known, new_tests: { files: event.files, on_base: event.on_base } };
+    case 'tests_weakened':
+      return { ...known, weakened: event.findings };
+    case 'branch_created': {
+      const { branch, tip, changed, added, removed, files } = event;
+      return { ...known, delivery: { branch, tip, changed, added, removed, files } };
+    }
+    default:
+      return known;
+  }
+}
+
+export interface Evidence {
+  readonly tone: 'good' | 'warn' | 'plain';
+  readonly text: string;
+  readonly detail?: string;
+}
+
+interface Facts extends RepositoryReport {
+  readonly passed: boolean;
+  readonly claims: readonly Claim[];
+}
+
+/** In the order in which a reviewer reads them. */
+const SOURCES: readonly ((facts: Facts) => Evidence[])[] = [
+  describeChecks,
+  describeClaims,
+  describeNewTests,
+  describeWeakening,
+  describeCheckout,
+];
+
+export function listEvidence(facts: Facts): Evidence[] {
+  return SOURCES.flatMap((describe) => describe(facts));
+}
+
+const warn = (text: string): Evidence => ({ tone: 'warn', text });
+
+function describeChecks({ checks, baseline, passed }: Facts): Evidence[] {
+  if (checks.length === 0)
+    return [warn('No checks: no test command was found or given, so only a model judges this work.')];
+  const commands = checks.map((command) => `\`${brief(command)}\``).join(', ');
+  const failed = checks.length > 1 ? `${baseline?.failed.join(' and ')} failed` : 'failed';
+  const outcome = baseline?.passed ? 'passed' : failed;
+  const before = baseline ? `${outcome} before the work` : 'has no baseline';
+  if (passed) return [{ tone: 'good', text: `${commands} passed on the result (${before})` }];
+  return [{ tone: 'plain', text: `${commands}: ${before}` }];
+}
+
+function describeClaims({ claims, passed }: Facts): Evidence[] {
+  if (!passed) return [];
+  return claims.map(({ status, evidence }) => ({
+    tone: 'good',
+    text: `The verifier found the goal ${status}`,
+    detail: evidence,
+  }));
+}
+
+function describeNewTests({ new_tests: found, checks, passed }: Facts): Evidence[] {
+  if (!passed || checks.length === 0) return [];
+  if (!found || found.files.length === 0)
+    return [{ tone: 'plain', text: 'No new test file was tried on the old code.' }];
+  const files = namePaths({ paths: found.files });
+  if (found.on_base === 'fail')
+    return [{ tone: 'good', text: `New tests fail on the old code and pass now: ${files}` }];
+  const why =
+    found.on_base === 'pass'
+      ? 'The checks also pass on the old code with the new tests, so these do not show the change'
+      : 'The checks already failed on the old code, so trying the new tests there showed nothing';
+  return [warn(`${why}: ${files}`)];
+}
+
+function describeWeakening({ weakened, unprotected }: Facts): Evidence[] {
+  const found = weakened.map((finding) => warn(`Tests were weakened: ${brief(finding)}`));
+  if (unprotected.length > 0) found.push(warn(`You lifted protection for ${unprotected.join(', ')}.`));
+  return found;
+}
+
+function describeCheckout({ carried, left_out: left, delivery }: Facts): Evidence[] {
+  const found: Evidence[] = [];
+  const where = delivery ? ", the branch's first commit" : '';
+  if (carried.changed > 0)
+    found.push(warn(`The work builds on your uncommitted changes${where}: ${namePaths(carried)}`));
+  if (left.changed > 0) found.push(warn(`Left out of the work, and still in your checkout: ${namePaths(left)}`));
+  return found;
+}

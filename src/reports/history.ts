@@ -1,0 +1,63 @@
+/** What a view of a run needs from its log, beyond the state that the run itself goes by. */
+
+import type { LoggedEvent } from '../core/events.ts';
+import type { Claim } from '../core/verdict.ts';
+import type { Attempts } from './attempts.ts';
+import { foldAttempts, noAttempts } from './attempts.ts';
+import type { RepositoryReport } from './evidence.ts';
+import { followRepository } from './evidence.ts';
+import { answersHalt } from './meanings.ts';
+import type { Cause } from './older-logs.ts';
+import { readLegacyRefusal } from './older-logs.ts';
+import type { Routings } from './routing.ts';
+import { gatherRoutings } from './routing.ts';
+import type { Warnings } from './warnings.ts';
+import { gatherWarnings } from './warnings.ts';
+
+export interface History {
+  readonly attempts: Attempts;
+  readonly warnings: Warnings;
+  readonly routings: Routings;
+  /** By phase, and by `phase/packet`. */
+  readonly claims: Map<string, readonly Claim[]>;
+  /** The phases that the latest process worked on. */
+  readonly visited: Set<string>;
+  repository: RepositoryReport | null;
+  /** A resume must name them again. */
+  plugins?: readonly string[];
+  /** Set while the last event is a refusal in 1.1's form. */
+  refusal?: Cause;
+  /** The position in the log of the operator's latest answer to a halt. */
+  answeredAt: number;
+  events: number;
+}
+
+export function emptyHistory(): History {
+  return {
+    attempts: noAttempts(),
+    warnings: gatherWarnings(),
+    routings: gatherRoutings(),
+    claims: new Map(),
+    visited: new Set(),
+    repository: null,
+    answeredAt: 0,
+    events: 0,
+  };
+}
+
+export function foldHistory(history: History, event: LoggedEvent): void {
+  if (event.kind === 'workflow_start') history.visited.clear();
+  if (event.kind === 'plugin_set_admitted' && Array.isArray(event.plugins)) {
+    history.plugins = event.plugins.map((plugin) => String(plugin?.name));
+  }
+  if (event.kind === 'phase_start') history.visited.add(event.phase);
+  if (event.kind === 'gate_verdict') {
+    history.claims.set(event.packet ? `${event.phase}/${event.packet}` : event.phase, event.claims ?? []);
+  }
+  if (answersHalt(event)) history.answeredAt = event.seq;
+  foldAttempts(history.attempts, event, history.events++);
+  history.warnings.follow(event);
+  history.routings.follow(event);
+  history.repository = followRepository(history.repository, event);
+  history.refusal = readLegacyRefusal(event);
+}

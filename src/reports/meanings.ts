@@ -1,0 +1,225 @@
+/**
+ * What each kind of event means to a reader. To warn of something new, or to announce it, add one entry to `MEANINGS`.
+ * A log from another version may lack any field, and a kind that this version does not know is never hidden.
+ */
+import { join } from 'node:path';
+import type { EventKind, LoggedEvent } from '../core/events.ts';
+import { asText, brief, namePaths } from './wording.ts';
+
+export type Group = 'run' | 'model' | 'tool' | 'gate' | 'guard' | 'operator' | 'routine';
+
+type Words<Kind extends EventKind> = (event: LoggedEvent<Kind>) => string | undefined;
+
+interface Meaning<Kind extends EventKind> {
+  /** Said in the progress lines, as it happens. */
+  readonly notice?: Words<Kind>;
+  /** Qualifies the result, so every view of the run repeats it. */
+  readonly warning?: Words<Kind>;
+  /** A notice and a warning, which other warnings cannot crowd out. It names a secret only by its kind. */
+  readonly guard?: Words<Kind>;
+  /** A notice that is also listed under its phase's routing. */
+  readonly move?: Words<Kind>;
+  /** Its row in the timeline. Without one, its fields are listed. */
+  readonly row?: (event: LoggedEvent<Kind>) => unknown[];
+  /** The run's progress turns on it, and a caller that follows the run is given these fields. */
+  readonly milestone?: readonly (keyof LoggedEvent<Kind> & string)[];
+  /** Step-by-step traffic, which an audit's timeline leaves out. */
+  readonly traffic?: true;
+}
+
+const MEANINGS: { readonly [Kind in EventKind]?: Meaning<Kind> } = {
+  run_configured: { traffic: true },
+  workflow_start: { milestone: ['name', 'phases'] },
+  workflow_done: { milestone: ['spent_usd'] },
+  run_refused: { milestone: ['phase'] },
+  run_interrupted: { milestone: ['cause'] },
+  step: { traffic: true },
+  log_repaired: { notice: ({ saved }) => `set aside a half-written end of the log, as ${saved} in the run's folder` },
+  inward_manifest_divergence: {
+    notice: ({ manifest, problems }) => `the project differs from ${manifest}: ${brief(problems.join('; '))}`,
+  },
+
+  phase_start: { milestone: ['phase'], notice: describeTakeover, warning: describeTakeover },
+  phase_done: { milestone: ['phase', 'status', 'spent_usd'], row: describeEnding },
+  plan_submitted: { milestone: ['phase', 'plan'] },
+  packet_done: { milestone: ['phase', 'packet', 'status'], row: describeEnding },
+  baseline: { milestone: ['passed', 'failed'] },
+  check: {
+    milestone: ['phase', 'packet', 'name', 'attempt', 'passed'],
+    row: ({ passed, name, command }) => [passed ? 'passed' : 'failed', name, command],
+  },
+  gate_verdict: {
+    milestone: ['phase', 'packet', 'attempt', 'passed', 'reasons'],
+    row: ({ passed, attempt, reasons }) => [passed ? 'passed' : 'failed', `attempt ${asText(attempt)}`, reasons],
+  },
+  scope_reduced: { notice: ({ left_out }) => `the scope was reduced. Left out: ${brief(left_out)}` },
+  branch_created: { milestone: ['branch'] },
+  changes_withheld: {
+    warning: (event) =>
+      `The verdict covers changes to files that git does not track, which no branch holds: ${namePaths(event)}.`,
+  },
+
+  role_start: { traffic: true, milestone: ['phase', 'packet', 'agent', 'attempt'] },
+  budget_reserved: { traffic: true },
+  model_turn: {
+    traffic: true,
+    row: ({ agent, model, tool_calls, tokens }) => [
+      agent,
+      model,
+      [tool_calls].flat().map(asText).join(', '),
+      `${asText(tokens)} tokens`,
+    ],
+  },
+  model_retry: {
+    notice: ({ model, cause, wait_ms }) =>
+      `${model}: ${cause.replace('_', ' ')}; trying again in ${Math.ceil(wait_ms / 1000)} s`,
+  },
+  model_failure: { milestone: ['phase', 'cause'], notice: ({ model, detail }) => `${model}: ${brief(detail)}` },
+  loop_finished: {
+    traffic: true,
+    notice: ({ agent, stop }) => (stop === 'complete' || stop === 'declined' ? undefined : `${agent} stopped: ${stop}`),
+  },
+  cascade_decision: { move: describeCascade },
+  containment_reroute: {
+    move: ({ agent, from, tier }) => `${agent} was rerouted from ${from} to ${tier}, because the data is contained`,
+  },
+
+  tool_result: { traffic: true, row: (event) => [event.tool, event.arguments ?? event.content] },
+  task_complete: { traffic: true },
+  consent_declined: { notice: ({ agent, reason }) => `${agent} declined the task: ${brief(reason)}` },
+  refusal: {
+    milestone: ['phase', 'packet', 'agent', 'tool', 'error', 'detail'],
+    notice: ({ tool, agent, error, detail }) => `refused ${brief(tool, 60)} for ${agent} (${error}): ${brief(detail)}`,
+    row: ({ tool, error, detail }) => [tool, error, detail],
+  },
+  change_request: {
+    notice: ({ agent, path, ref, description }) =>
+      `${agent} asks for a change to ${brief(path)} (${ref}): ${brief(description)}`,
+  },
+  network_refused: { warning: ({ phase, host }) => `The network allowlist of ${phase} refused ${host}.` },
+  boundary_degraded: { guard: ({ detail }) => `The boundary is degraded: ${detail}` },
+  secret_redacted: { guard: ({ tool, kinds }) => `Secrets were redacted from ${tool}: ${[kinds].flat().join(', ')}.` },
+  injection_flag: {
+    guard: ({ tool, source }) =>
+      `Text from ${tool ?? source ?? 'a report'} looked like a prompt injection, and was quarantined.`,
+  },
+
+  operation_start: { traffic: true },
+  operation_end: { traffic: true },
+  operation_abandoned: {
+    notice: ({ step }) =>
+      `the interrupted step ${step} cannot be undone, because another run has used the workspace since`,
+  },
+  workspace_adopted: { notice: (event) => (event.changed > 0 ? `kept your edits to ${namePaths(event)}` : undefined) },
+  workspace_restored: {
+    notice: (event) => (event.changed > 0 ? `undid an interrupted step by restoring ${nameUndone(event)}` : undefined),
+    warning: (event) =>
+      event.saved && `An interrupted call was undone at ${namePaths(event)}. What was there is in ${event.saved}.`,
+  },
+  workspace_set_aside: { warning: ({ phase, saved }) => `What an earlier run left for ${phase} is now in ${saved}.` },
+  changes_undone: { notice: (event) => `undid what ${event.operation} did to ${nameUndone(event)}` },
+  dependencies_changed: {
+    warning: (event) =>
+      `\`${event.command}\` wrote in installed dependencies, which no diff shows: ${namePaths(event)}.`,
+  },
+
+  queue_unserved: { notice: ({ queue }) => `no worker serves the queue ${queue}, so its jobs wait for one` },
+  job_refused: { notice: ({ worker, job, reason }) => `worker ${worker} refused ${job}: ${brief(reason)}` },
+  job_started: {
+    notice: ({ attempt, job, worker }) => (attempt > 1 ? `${job} goes on with worker ${worker}` : undefined),
+  },
+  cluster_attached: {
+    notice: ({ changed }) =>
+      changed.length > 0 ? `the workers go on without your changes to ${changed.join(', ')}` : undefined,
+  },
+};
+
+/** Families of kinds, by name. The first match wins. */
+const GROUPS: readonly [Group, RegExp][] = [
+  [
+    'routine',
+    /^(step|budget_reserved|operation_(start|end)|routing_trace|loop_finished|blast_radius_usage|work_start|ownership_(claimed|proposed))$/,
+  ],
+  ['model', /^(model_|role_start|context_compacted|cascade_decision)/],
+  ['tool', /^(tool_result|task_complete|consent_|fact_)/],
+  ['gate', /^(check|gate_verdict|baseline|new_tests|tests_weakened)$/],
+  [
+    'operator',
+    /_(answered|approved|rejected|arbitrated|held|proposed)$|^(operator_|needs_arbitration|change_request|approval_)/,
+  ],
+  ['guard', /^(refusal|injection_|secret_|boundary_|blast_|ownership_|containment_|changes_undone|rehydrated)/],
+];
+const TROUBLE = /refus|denied|exceeded|failure|failed|halt|injection|conflict|invalid|interrupted|weakened|degraded/;
+const UNSHOWN =
+  /^(ts|seq|prev|kind|key|result|more|identity|run_id|phase|packet|role|provenance|tree|base|namespace|route|\w*sha256)$/;
+
+type Told = 'notice' | 'warning' | 'guard' | 'move';
+
+function meaningOf<Kind extends EventKind>(kind: Kind): Meaning<Kind> {
+  return MEANINGS[kind] ?? {};
+}
+
+export function wordAs<Kind extends EventKind>(told: Told, event: LoggedEvent<Kind>): string | undefined {
+  return meaningOf<Kind>(event.kind)[told]?.(event);
+}
+
+export function describeRow<Kind extends EventKind>(event: LoggedEvent<Kind>): string {
+  const { row } = meaningOf<Kind>(event.kind);
+  return row ? row(event).map(asText).filter(Boolean).join(' · ') : listFields(event);
+}
+
+export function milestoneFields({ kind }: LoggedEvent): readonly string[] | undefined {
+  return meaningOf(kind).milestone;
+}
+
+/** What a plugin or an MCP server did is never mere traffic. */
+export function isTraffic(event: LoggedEvent): boolean {
+  const isForeign = event.kind === 'tool_result' && /^(plugin|mcp):/.test(event.provenance);
+  return meaningOf(event.kind).traffic === true && !isForeign;
+}
+
+export function isTrouble(event: LoggedEvent): boolean {
+  const { ok, passed, halt } = event as { ok?: unknown; passed?: unknown; halt?: unknown };
+  return ok === false || passed === false || Boolean(halt) || TROUBLE.test(event.kind);
+}
+
+/** A change request or a proposal is not what halts a run, so its answer leaves the halt standing. */
+export function answersHalt({ kind }: LoggedEvent): boolean {
+  return /^(decline_answered|(maiden|plan)_(approved|rejected)|decision_arbitrated)$/.test(kind);
+}
+
+export function groupOf(kind: string): Group {
+  return GROUPS.find(([, pattern]) => pattern.test(kind))?.[0] ?? 'run';
+}
+
+export function listFields(event: object): string {
+  return Object.entries(event)
+    .filter(([name]) => !UNSHOWN.test(name))
+    .map(([name, value]) => [name, asText(value)])
+    .flatMap(([name, text]) => (text === '' || text === '[]' ? [] : `${name}: ${text}`))
+    .join(' · ');
+}
+
+function describeTakeover({ phase, continues }: LoggedEvent<'phase_start'>): string | undefined {
+  if (continues === undefined) return undefined;
+  return `Another version of Harnessie began ${phase}. This version continues from the work that it recorded.`;
+}
+
+function describeEnding({ status, halt, report }: LoggedEvent<'phase_done' | 'packet_done'>): unknown[] {
+  return [status, halt?.summary ?? report];
+}
+
+function describeCascade({ action, tier, reason }: LoggedEvent<'cascade_decision'>): string {
+  const moves = {
+    sideways: `moved to a fallback of ${tier}`,
+    hold: `stayed on ${tier}`,
+    climb: `climbed to ${tier}`,
+    exhausted: 'ran out of ladder or attempts',
+    refused_headroom: `had no budget to climb to ${tier}`,
+  };
+  return `${moves[action]} (${reason})`;
+}
+
+function nameUndone(event: LoggedEvent<'workspace_restored' | 'changes_undone'>): string {
+  return namePaths(event) + (event.saved ? `; what they held is saved in ${join(event.saved, '/')}` : '');
+}

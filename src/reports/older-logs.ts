@@ -1,0 +1,61 @@
+/** What logs of older formats leave unsaid: those of Harnessie 1.1, and those of format 1. */
+import type { CheckPurpose, LoggedEvent } from '../core/events.ts';
+import type { Halt } from '../core/halt.ts';
+
+export type Cause = Pick<Halt, 'summary' | 'evidence' | 'proof' | 'remedy' | 'next'> & { phase: string; stop?: string };
+
+/** Harnessie 1.1 refuses to start with one of these, and then writes no end event. */
+const LEGACY_REFUSALS = new Map([
+  ['workflow_config_invalid', '(workflow)'],
+  ['maiden_config_invalid', '(workflow)'],
+  ['blast_radius_config_invalid', '(workflow)'],
+  ['inward_manifest_refused', '(integrity)'],
+  ['secret_egress_halt', '(goal)'],
+]);
+
+/** Format 1 says what a check was for only in its step's key. */
+export function purposeOf({ purpose, key = '', attempt }: LoggedEvent<'check'>): CheckPurpose {
+  if (purpose) return purpose;
+  if (key.includes('/baseline/')) return 'baseline';
+  if (key.includes('/new-tests')) return 'new_tests';
+  return attempt === 0 || /\/gate-\d+\//.test(key) ? 'merged' : 'work';
+}
+
+/** The same holds for a panel's seat. Round 0 is the one in which positions are stated. */
+export function seatOf({ key = '' }: LoggedEvent<'role_start'>): { label: string; round: number } | undefined {
+  const [, round = 0, label] = /\/contest-[^/]+\/(?:position|round-(\d+))\/([^/]+)/.exec(key) ?? [];
+  return label === undefined ? undefined : { label, round: Number(round) };
+}
+
+/** Harnessie 1.1 keys no steps, so what belongs to an attempt is told by its kind and its place in the log. */
+export function isLegacyStep({ key, kind }: LoggedEvent): boolean {
+  return key === undefined && /^(role_start|model_turn|tool_result|refusal|task_complete|consent_\w+)$/.test(kind);
+}
+
+export function readLegacyRefusal(event: LoggedEvent): Cause | undefined {
+  const phase = LEGACY_REFUSALS.get(event.kind);
+  // A secret that an agent met names the agent, and its run goes on to an end event.
+  if (phase === undefined || 'agent' in event) return undefined;
+  const { detail, problems, kinds } = event as { detail?: unknown; problems?: unknown; kinds?: unknown };
+  const evidence = [detail ?? problems ?? kinds ?? []].flat().join('\n');
+  return { phase, summary: `the run was refused: ${event.kind}`, evidence, remedy: 'Mend the cause above' };
+}
+
+/** Harnessie 1.1 hashed only the whole workflow, so an edit to a phase that it passed looks like any other. */
+export function followLegacyWork(): { follow(event: LoggedEvent): void; list(): string[] } {
+  const passedUnder = new Map<string, string>();
+  let workflow = '';
+  return {
+    follow(event: LoggedEvent): void {
+      if (event.kind === 'workflow_start') workflow = event.workflow_sha256;
+      if (event.kind !== 'phase_done') return;
+      if (!event.visit && event.status === 'passed') passedUnder.set(event.phase, workflow);
+      else passedUnder.delete(event.phase);
+    },
+    list(): string[] {
+      const phases = [...passedUnder].filter(([, under]) => under !== workflow).map(([phase]) => phase);
+      const note = `The workflow has changed since Harnessie 1.1 passed ${phases.join(', ')}. That work was not done again, so no edit to it was applied.`;
+      return phases.length > 0 ? [note] : [];
+    },
+  };
+}

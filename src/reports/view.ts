@@ -1,0 +1,235 @@
+/** The one view of a run. The terminal, the viewer, the HTML report, the library and the MCP server all render it. */
+
+import { join } from 'node:path';
+import { quote } from 'shlex';
+import type { HaltStatus } from '../core/halt.ts';
+import { committed, isCostUnknown } from '../core/spend.ts';
+import type { RunState } from '../core/state.ts';
+import { isLeased } from '../store/lease.ts';
+import { findRun } from '../store/places.ts';
+import { readRun } from '../store/read-run.ts';
+import type { Head } from '../store/seal.ts';
+import { adviseFromInbox, adviseOnCeiling } from './advice.ts';
+import type { AttemptSummary } from './attempts.ts';
+import { listChainFaults } from './audit.ts';
+import type { Evidence } from './evidence.ts';
+import { listEvidence } from './evidence.ts';
+import type { History } from './history.ts';
+import { emptyHistory, foldHistory } from './history.ts';
+import type { InboxItem } from './inbox-items.ts';
+import { listItems } from './inbox-items.ts';
+import type { Cause } from './older-logs.ts';
+import type { HaltReport, PacketReport, PhaseReport, RunReport } from './report.ts';
+
+type Progress = 'passed' | 'halted' | 'running' | 'interrupted' | 'broken';
+
+export interface RunView extends RunReport {
+  readonly attempts: readonly AttemptSummary[];
+  readonly evidence: readonly Evidence[];
+  /** What waits for the operator. */
+  readonly items: readonly InboxItem[];
+  /** Some worker's phase passed with no gate. */
+  readonly unverified: boolean;
+  /** Since it halted, the operator has answered all that it asked. */
+  readonly answered: boolean;
+}
+
+/** A run's log, folded, and what was found while reading it. */
+export interface Folded {
+  readonly runId: string;
+  readonly folder: string;
+  readonly state: RunState;
+  readonly history: History;
+  readonly head: Head;
+  readonly sealed: boolean;
+  readonly faults: readonly string[];
+  /** A process has the run's lease. One that is `writing` is known to have more to do, whatever it has logged. */
+  readonly holder: 'none' | 'leased' | 'writing';
+}
+
+/** `own` says that the caller has just finished with the run, so no lease need be asked about. */
+export async function readView(home: string, runId: string, { own = false } = {}): Promise<RunView> {
+  const history = emptyHistory();
+  // Asked first: a run that ends while it is being read must not look interrupted.
+  const holder = !own && isLeased(findRun(home, runId).folder) ? 'leased' : 'none';
+  const { state, chain, places } = await readRun(home, runId, (event) => foldHistory(history, event));
+  const sealed = chain.seal !== undefined;
+  return viewRun({
+    runId,
+    folder: places.folder,
+    state,
+    history,
+    head: chain.head,
+    sealed,
+    faults: listChainFaults(chain),
+    holder,
+  });
+}
+
+export function toReport({ attempts, evidence, items, unverified, answered, ...report }: RunView): RunReport {
+  return report;
+}
+
+export function viewRun(run: Folded): RunView {
+  const { runId, state, history, holder } = run;
+  const progress = judgeRun(run);
+  const passed = progress === 'passed';
+  const phases = reportPhases(state, history, progress);
+  const items = progress === 'broken' ? [] : listItems(state, runId, holder !== 'none');
+  const cause = progress === 'halted' ? adviseOnHalt(run, phases, items) : undefined;
+  const repository = progress === 'broken' ? null : history.repository;
+  const claims = phases.flatMap((phase) => phase.claims);
+  const { end, start, configured: launch = start } = state;
+  return {
+    run_id: runId,
+    status: progress === 'halted' ? nameHalt(state, phases) : progress,
+    branch: (passed ? repository?.delivery?.branch : undefined) ?? null,
+    repository,
+    workflow: textOrNull(start?.name ?? launch?.workflow),
+    goal: textOrNull(launch?.goal),
+    started_at: state.createdAt ?? null,
+    phases,
+    answer: passed ? (phases.at(-1)?.report ?? null) : null,
+    halt: cause ? reportHalt(cause, run.folder) : null,
+    interruption: progress === 'interrupted' && end?.kind === 'run_interrupted' ? textOrNull(end.cause) : null,
+    detached: progress === 'running' && holder === 'none',
+    next: chooseNext(run, progress, cause),
+    notes: history.warnings.list(),
+    waiting: items.length,
+    spend: reportSpend(state, progress),
+    scripted: state.scripted,
+    sealed: run.sealed,
+    log_head: run.head,
+    faults: run.faults,
+    folder: run.folder,
+    attempts: history.attempts.all.map(({ summary }) => settleAttempt(summary, progress)),
+    evidence: repository ? listEvidence({ ...repository, passed, claims }) : [],
+    items,
+    unverified: phases.some((phase) => phase.unverified),
+    answered: progress === 'halted' && items.length === 0 && end !== undefined && history.answeredAt > end.seq,
+  };
+}
+
+function adviseOnHalt(
+  { runId, state, history }: Folded,
+  phases: readonly PhaseReport[],
+  items: readonly InboxItem[],
+): Cause | undefined {
+  const recorded = history.refusal ?? findCause(state, phases);
+  if (!recorded) return undefined;
+  const cause = adviseFromInbox(state, items, recorded);
+  return history.repository ? adviseOnCeiling(cause, state, runId) : cause;
+}
+
+function chooseNext({ runId, history, holder }: Folded, progress: Progress, cause: Cause | undefined): string | null {
+  const id = quote(runId);
+  if (progress === 'passed') return null;
+  if (progress === 'broken') return `harnessie audit ${id}`;
+  if (progress === 'running' && holder !== 'none') return `harnessie report ${id}`;
+  const next = cause?.next ?? `harnessie resume ${id}`;
+  const plugins = history.plugins?.map((name) => ` --plugin ${quote(name)}`).join('') ?? '';
+  return next.startsWith('harnessie resume ') ? next + plugins : next;
+}
+
+function settleAttempt(summary: AttemptSummary, progress: Progress): AttemptSummary {
+  if (progress === 'broken') return { ...summary, outcome: 'untrusted' };
+  const isCutOff = summary.outcome === 'running' && progress !== 'running';
+  return { ...summary, outcome: isCutOff ? 'unfinished' : summary.outcome };
+}
+
+function judgeRun({ state: { start, end, cluster }, history, faults, holder }: Folded): Progress {
+  if (faults.length > 0) return 'broken';
+  if (holder === 'writing') return 'running';
+  if (history.refusal) return 'halted';
+  // Workers hold no lease on this machine's copy.
+  if (!end) return holder === 'leased' || cluster?.open ? 'running' : 'interrupted';
+  if (end.kind !== 'workflow_done') return end.kind === 'run_refused' ? 'halted' : 'interrupted';
+  const ended = end.statuses ?? {};
+  const statuses = [...Object.keys(ended), ...(start?.phases ?? [])].map((phase) => ended[phase]);
+  const passed = statuses.length > 0 && statuses.every((status) => status === 'passed' || status === 'skipped_resume');
+  return passed ? 'passed' : 'halted';
+}
+
+function reportPhases(state: RunState, history: History, run: Progress): PhaseReport[] {
+  const declared = Array.isArray(state.start?.phases) ? state.start.phases : [...state.phases.keys()];
+  const ended = state.end?.kind === 'workflow_done' ? (state.end.statuses ?? {}) : undefined;
+  let redone = false;
+  return declared.map((name: string): PhaseReport => {
+    // What an earlier process did after a phase that has since been redone no longer stands.
+    const reached = ended ? Object.hasOwn(ended, name) : history.visited.has(name) || !redone;
+    redone ||= history.visited.has(name);
+    const phase = reached ? state.phases.get(name) : undefined;
+    const unfinished = run === 'running' ? 'running' : 'interrupted';
+    const recorded = phase?.status === 'started' ? unfinished : (phase?.status ?? 'not_reached');
+    const trusted = run === 'broken' ? undefined : phase;
+    const assurance = trusted?.assurance ?? null;
+    return {
+      name: String(name),
+      status: run === 'broken' ? 'untrusted' : String(recorded),
+      unverified: assurance !== null && assurance.checks === 0 && !assurance.verdict,
+      assurance,
+      claims: (trusted && history.claims.get(name)) ?? [],
+      report: textOrNull(trusted?.report),
+      packets: trusted ? reportPackets(state, history, name, unfinished) : [],
+      routing: trusted ? history.routings.of(name) : null,
+      ...(state.spend.byPhase.get(name) ?? { usd: 0, tokens: 0 }),
+    };
+  });
+}
+
+function reportPackets({ phases }: RunState, history: History, phase: string, unfinished: string): PacketReport[] {
+  const parts = phases.get(phase)?.parts ?? [];
+  return [...phases]
+    .filter(([name]) => String(name).startsWith(`${phase}/`))
+    .map(([name, { status, assurance = null, report = null }]) => {
+      const id = name.slice(phase.length + 1);
+      const delivered = parts.some((part) => part.id === id);
+      const claims = history.claims.get(name) ?? [];
+      return { id, status: status === 'started' ? unfinished : status, delivered, assurance, claims, report };
+    });
+}
+
+function nameHalt({ end }: RunState, phases: readonly PhaseReport[]): HaltStatus {
+  const status =
+    end?.kind === 'run_refused' ? end.halt.status : phases.find((one) => one.status.startsWith('needs_'))?.status;
+  return status === 'needs_approval' || status === 'needs_arbitration' ? status : 'needs_human';
+}
+
+function findCause({ end, phases }: RunState, reports: readonly PhaseReport[]): Cause | undefined {
+  if (end?.kind === 'run_refused') return { phase: end.phase, ...end.halt };
+  const halted = reports.find(({ status }) => status.startsWith('needs_'));
+  if (!halted) return undefined;
+  const { name: phase, status, report } = halted;
+  const halt = phases.get(phase)?.halt;
+  if (halt) return { phase, ...halt };
+  const remedy = "Harnessie 1.1 recorded this halt. Read the proofs and decisions in the run's folder and settle it";
+  return { phase, summary: `${phase} stopped: ${status}`, evidence: report ?? undefined, remedy };
+}
+
+function reportHalt({ phase, stop, summary, evidence, proof, remedy }: Cause, folder: string): HaltReport {
+  return {
+    phase,
+    stop: stop ?? null,
+    summary,
+    evidence: evidence ?? null,
+    proof: proof ? join(folder, proof) : null,
+    remedy,
+  };
+}
+
+/** A request that a kill cut off counts at its reservation, as it will once the run is resumed. */
+function reportSpend({ spend, start }: RunState, status: Progress): RunReport['spend'] {
+  const cutOff = status !== 'running' && spend.reserved.size > 0;
+  return {
+    ...(cutOff ? committed(spend) : spend.total),
+    estimated: spend.estimated || cutOff,
+    cost_unknown: isCostUnknown(spend),
+    max_usd: start?.max_usd ?? null,
+    max_tokens: start?.max_tokens ?? null,
+    cache: { read_tokens: spend.cache.read, written_tokens: spend.cache.written, saved_usd: spend.cache.savedUsd },
+  };
+}
+
+function textOrNull(value: unknown): string | null {
+  return typeof value === 'string' ? value : null;
+}
