@@ -8,8 +8,25 @@ import { build } from 'esbuild';
 import { buildTypes } from './build-types.mjs';
 import { buildWeb } from './build-web.mjs';
 
-/** Small libraries, which load faster from the bundle. Every other dependency stays in node_modules. */
-const BUNDLED = ['@clack/prompts', 'commander', 'diff', 'fastest-levenshtein', 'shlex', 'yaml', 'zod'];
+/** Libraries that most runs load, which is faster from the bundle. Every other dependency stays in node_modules. */
+const BUNDLED = [
+  'openai',
+  '@modelcontextprotocol/sdk',
+  'ibantools',
+  'libphonenumber-js',
+  'stdnum',
+  'undici',
+  'ignore',
+  'p-limit',
+  'smol-toml',
+  '@clack/prompts',
+  'commander',
+  'diff',
+  'fastest-levenshtein',
+  'shlex',
+  'yaml',
+  'zod',
+];
 
 process.chdir(fileURLToPath(new URL('..', import.meta.url)));
 const { dependencies, peerDependencies } = JSON.parse(fs.readFileSync('package.json', 'utf8'));
