@@ -2,7 +2,7 @@
 import fs from 'node:fs';
 import type { ServerResponse } from 'node:http';
 import { describe, expect, test } from 'vitest';
-import { killAt } from './crash/journey.ts';
+import { killAt } from './crash/kills.ts';
 import { openMounts } from './crash/small-disk.ts';
 import { answer, until } from './fixtures/cases.ts';
 import { accept, done, type Play, serveModel, shell, write } from './support/model-server.ts';

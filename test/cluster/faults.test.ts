@@ -5,12 +5,17 @@ import { answer } from '../fixtures/cases.ts';
 import { packet, packetOf, plan } from '../support/delegation.ts';
 import { accept, done, shell, write } from '../support/model-server.ts';
 import { exits, gate, modelsFor, work } from '../support/project.ts';
+import { SAMPLING, sample } from '../support/sample.ts';
 import { makeLatch, openCluster, until } from './cluster.ts';
 import { sql } from './servers.ts';
 
 const cluster = await openCluster();
 const IDS = ['a', 'b', 'c', 'd', 'e', 'f'];
 const SHORT_LEASE = ['--lease-seconds', '6'];
+
+/** These are sampled, at the end of the file. */
+const faults: { name: string; run: () => Promise<void> }[] = [];
+const fault = (name: string, run: () => Promise<void>) => faults.push({ name, run });
 
 /** Every slot of every worker holds a packet that has two turns and a command recorded, and waits for its third turn. */
 async function startHeld(...flags: string[]) {
@@ -50,7 +55,7 @@ async function startHeld(...flags: string[]) {
   return { latch, model, project, workers, running, waiting, expectWhole, held };
 }
 
-test("a killed worker's jobs move, and its requests in flight stay charged", async () => {
+fault("a killed worker's jobs move, and its requests in flight stay charged", async () => {
   const { latch, model, project, workers, running, expectWhole } = await startHeld(...SHORT_LEASE);
   await workers[0]?.stop('SIGKILL');
   latch.open();
@@ -61,7 +66,7 @@ test("a killed worker's jobs move, and its requests in flight stay charged", asy
   expect(spend.tokens).toBeGreaterThan(Math.max(answered + 2 * 4000, model.billed.input + model.billed.output));
 });
 
-test('a worker that is frozen past its lease cannot write when it wakes', async () => {
+fault('a worker that is frozen past its lease cannot write when it wakes', async () => {
   const { latch, project, workers, running, expectWhole, held } = await startHeld(...SHORT_LEASE);
   const [frozen] = workers;
   const before = await held();
@@ -82,10 +87,7 @@ test('a worker that is frozen past its lease cannot write when it wakes', async 
   expect(project.events('packet_done')).toHaveLength(IDS.length);
 });
 
-test.each([
-  ['keeps its history', false],
-  ['has lost its history', true],
-])('a Temporal that restarts and %s costs no work', async (_, wipe) => {
+async function restartTemporal(wipe: boolean) {
   const { latch, project, running, expectWhole } = await startHeld(...SHORT_LEASE);
   await cluster.temporal.kill();
   latch.open();
@@ -97,9 +99,12 @@ test.each([
   exits(await running, 0);
   await expectWhole();
   expect(project.events('packet_done')).toHaveLength(IDS.length);
-});
+}
 
-test('a Postgres that crashes costs no work, not even the replies that arrive meanwhile', async () => {
+fault('a Temporal that restarts and keeps its history costs no work', () => restartTemporal(false));
+fault('a Temporal that restarts and has lost its history costs no work', () => restartTemporal(true));
+
+fault('a Postgres that crashes costs no work, not even the replies that arrive meanwhile', async () => {
   const { latch, model, running, waiting, expectWhole } = await startHeld('--lease-seconds', '300');
   await cluster.postgres.kill();
   const billed = model.billed.output;
@@ -111,7 +116,7 @@ test('a Postgres that crashes costs no work, not even the replies that arrive me
   expect(waiting()).toHaveLength(IDS.length);
 });
 
-test('a client may leave, and the run goes on until it attaches again', async () => {
+fault('a client may leave, and the run goes on until it attaches again', async () => {
   const { latch, project, running, waiting, expectWhole } = await startHeld();
   const id = project.runId();
   expect(exits(await project.resume(), 2).stderr).toContain('Another process');
@@ -150,7 +155,7 @@ test('what changed while the workers had the run is never reported as passed', a
   expect(exits(await project.resume(), 2).stdout).toContain('check "tests" fails');
 });
 
-test('Ctrl-C ends the requests of every worker, and the run resumes', async () => {
+fault('Ctrl-C ends the requests of every worker, and the run resumes', async () => {
   const { latch, project, workers, running, expectWhole, held } = await startHeld();
   const jobs = await held();
   project.kill('SIGINT');
@@ -169,7 +174,7 @@ test('Ctrl-C ends the requests of every worker, and the run resumes', async () =
   await expectWhole();
 });
 
-test('a draining worker finishes its jobs and takes no more, and one out of time hands them on', async () => {
+fault('a draining worker finishes its jobs and takes no more, and one out of time hands them on', async () => {
   const latch = makeLatch();
   const model = await cluster.serve({ worker: [accept, write('out', 'x'), () => latch.opened.then(() => done())] });
   const project = cluster.project([work(), { name: 'next', task: 'Next' }]);
@@ -215,3 +220,5 @@ test('the ceiling holds while every worker spends, and a higher one lets the run
   project.write({ 'config/models.yaml': modelsFor(cluster.url) });
   exits(await project.resume(), 0);
 });
+
+for (const { name, run } of sample(faults, 3)) test(`${name} (${SAMPLING})`, run);

@@ -1,31 +1,18 @@
-/** Kills the command line at log appends, and resumes. SWEEP=all tries every append; SWEEP=run:37:0.5 repeats one kill. */
-import fc from 'fast-check';
+/** Kills the commands of a workflow at log appends, and resumes. */
 import { expect, test } from 'vitest';
-import { exits, makeFolder } from '../support/project.ts';
-import { type Kill, openJourney, STAGES, type Stage } from './journey.ts';
+import { exits } from '../support/project.ts';
+import { SAMPLING } from '../support/sample.ts';
+import { openJourney, STAGES } from './journey.ts';
+import { chooseKills, type Kill, LATER_KEY, listAppends, SWEEP_TIMEOUT, sweep } from './kills.ts';
 
-const SWEEP = process.env.SWEEP;
-const seed = Number(process.env.SWEEP_SEED ?? 1);
-const LANES = 2;
-const LATER_KEY = 'made-up-key-after-the-kill';
-
-/** An append that settles work done on disk. Tearing it is the one way to leave that work done and unrecorded. */
-const SETTLES = /^(operation_end|work_landed|maiden_|decision_|check_|phase_done)/;
-
-async function playUndisturbed(cache: string) {
-  const journey = await openJourney(cache);
-  const appends: (Omit<Kill, 'keep'> & { settles: boolean })[] = [];
+async function playUndisturbed() {
+  const journey = await openJourney();
+  const appends = [];
   let seen = 0;
   for (const stage of STAGES) {
     await journey.play(stage);
-    const events = journey.logged();
-    let [append, settles] = [0, false];
-    for (const { kind, more } of events.slice(seen)) {
-      settles ||= SETTLES.test(kind);
-      if (more) continue;
-      appends.push({ stage, append: ++append, settles });
-      settles = false;
-    }
+    const events = journey.project.events();
+    appends.push(...listAppends(stage, events.slice(seen)));
     seen = events.length;
   }
   return { appends, outcome: journey.outcome(), turns: journey.turns().sort() };
@@ -33,33 +20,11 @@ async function playUndisturbed(cache: string) {
 
 type Reference = Awaited<ReturnType<typeof playUndisturbed>>;
 
-function chooseKills({ appends }: Reference): Kill[] {
-  if (SWEEP && SWEEP !== 'all') {
-    return SWEEP.split(',').map((one) => {
-      const [stage, append, keep = 1] = one.split(':');
-      return { stage: stage as Stage, append: Number(append), keep: Number(keep) };
-    });
-  }
-  const draws = fc.sample(fc.noBias(fc.integer({ min: 0, max: 99 })), { seed, numRuns: appends.length });
-  const kills = appends.flatMap(({ stage, append, settles }, at) => {
-    const draw = draws[at] ?? 0;
-    // A run with its first append torn never began, which faults.test.ts covers.
-    const torn = at > 0 && (settles || draw % 5 === 0);
-    return [1, ...(torn ? [draw / 100] : [])].map((keep) => ({ stage, append, keep }));
-  });
-  const whole = { minLength: kills.length };
-  const [shuffled = []] = fc.sample(fc.noBias(fc.shuffledSubarray(kills, whole)), { seed, numRuns: 1 });
-  if (SWEEP) return shuffled;
-  const sample = (stage: Stage, count: number) => shuffled.filter((kill) => kill.stage === stage).slice(0, count);
-  return [...sample('run', 4), ...sample('approve-maiden', 2), ...sample('resume', 2)];
-}
-
-async function survive(kill: Kill, reference: Reference, cache: string) {
-  const { model, project, ...journey } = await openJourney(cache);
+async function survive(kill: Kill, reference: Reference) {
+  const { model, project, ...journey } = await openJourney();
   for (const stage of STAGES.slice(0, STAGES.indexOf(kill.stage))) await journey.play(stage);
   expect((await journey.kill(kill)).code, 'the kill must happen').toBeNull();
   const recorded = journey.turns().length;
-  // The key tells later requests from one that the killed process had already sent.
   project.env.TEST_KEY = LATER_KEY;
 
   // After a killed approval an operator may as well resume as approve again.
@@ -82,26 +47,9 @@ async function survive(kill: Kill, reference: Reference, cache: string) {
   exits(await project.cli('audit', project.runId()), 0);
 }
 
-test('a run killed at an append resumes to the same end', { timeout: SWEEP ? 3_600_000 : 300_000 }, async () => {
-  const cache = makeFolder().root;
-  const reference = await playUndisturbed(cache);
+test(`a run killed at an append resumes to the same end (${SAMPLING})`, { timeout: SWEEP_TIMEOUT }, async () => {
+  const reference = await playUndisturbed();
   expect(reference.outcome.files).toEqual({ a: 'mark\n', b: 'mark\n', c: 'mark\n', tally: 'first\nmark\nmark\n' });
-  const kills = chooseKills(reference);
-  const waiting = kills.values();
-  const failed: string[] = [];
-  const lane = async () => {
-    for (const kill of waiting) {
-      const name = `SWEEP=${kill.stage}:${kill.append}:${kill.keep}`;
-      await survive(kill, reference, cache).then(
-        () => SWEEP && console.log(`${name} survived`),
-        (error) => {
-          failed.push(name);
-          console.error(name, error);
-        },
-      );
-    }
-  };
-  if (SWEEP) console.log(`${kills.length} kills over ${reference.appends.length} appends`);
-  await Promise.all(Array.from({ length: LANES }, lane));
-  expect(failed).toEqual([]);
+  const kills = chooseKills(reference.appends, { run: 2, 'approve-maiden': 1, resume: 1 });
+  await sweep(kills, (kill) => survive(kill, reference));
 });
