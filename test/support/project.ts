@@ -7,6 +7,9 @@ import { onTestFinished } from 'vitest';
 const CHECKOUT = resolve(import.meta.dirname, '../..');
 export const CLI = join(CHECKOUT, 'dist/cli.js');
 
+/** A command in a test ends before the optimising compiler has repaid its own work. */
+const NODE_FLAGS = ['--no-opt'];
+
 // biome-ignore lint/suspicious/noExplicitAny: tests read whatever fields an event or answer has
 type Json = any;
 
@@ -70,7 +73,7 @@ export function makeFolder() {
 
   /** `wrapper` is a command that starts the command after it, as `nice` does. */
   function cliThrough(wrapper: string[], ...args: string[]): Running {
-    const [program = '', ...words] = [...wrapper, process.execPath, CLI, ...args];
+    const [program = '', ...words] = [...wrapper, process.execPath, ...NODE_FLAGS, CLI, ...args];
     const child = spawn(program, words, { cwd: root, env });
     const text = { stdout: '', stderr: '', output: '' };
     for (const stream of ['stdout', 'stderr'] as const) {
