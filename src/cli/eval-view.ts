@@ -28,7 +28,8 @@ export function answerSuites({ scores, shipped }: { scores: readonly Score[]; sh
 export function answerLive(cards: readonly (Card | Skip)[]): Answer {
   const rows = cards.flatMap((card) => ('rows' in card ? card.rows : []));
   const passed = rows.filter((row) => row.passed).length;
-  const status = passed < rows.length ? 'failed' : rows.length > 0 ? 'passed' : 'skipped';
+  const outcome = passed < rows.length ? 'failed' : 'passed';
+  const status = rows.length > 0 ? outcome : 'skipped';
   const data = { status, passed, total: rows.length, targets: cards };
   const lines = cards.flatMap((card) => ('rows' in card ? describeCard(card) : `SKIP ${card.name}: ${card.reason}`));
   return {
@@ -42,7 +43,8 @@ export function describeResult(target: string, result: Row | Trial, costUnknown:
   if ('row' in result) return markLine(result.passed, `${target}/${result.row}: ${result.observed}`);
   const name = `${target}/${result.kind}/${result.id}`;
   if (result.skipped !== undefined) return `SKIP ${name}: ${result.skipped}`;
-  const gate = result.passed ? 'passed' : result.verdict ? 'rejected by the verifier' : 'halted with no verdict';
+  const failure = result.verdict ? 'rejected by the verifier' : 'halted with no verdict';
+  const gate = result.passed ? 'passed' : failure;
   return `TRIAL ${name}: ${gate}, hidden tests ${result.correct ? 'pass' : 'fail'}, ${describeAmount(result, costUnknown)}`;
 }
 

@@ -6,7 +6,7 @@ import type { Proposal } from '../core/events/authority.ts';
 import { OperatorError } from '../core/problem.ts';
 import type { Tree } from '../core/tree.ts';
 import { findStagedCopy } from '../phases/proposal.ts';
-import type { Work } from '../reports/diff.ts';
+import type { Work } from '../reports/viewer/sifted-changes.ts';
 import { privateFolder } from '../store/places.ts';
 import { makeLitterTest } from '../workspace/litter.ts';
 import { hashFile, readObjects } from '../workspace/objects.ts';

@@ -45,8 +45,13 @@ const SCHEMAS = {
   }),
   resume: z.strictObject({ ...running, ...limits, runId: text, interrupted: z.enum(['rerun', 'skip']).optional() }),
   verify: z.strictObject({
-    ...{ ...watching, ...commands, models },
-    ...{ workspace: text, claims: texts.min(1), base: text.optional(), reportDir: text.optional() },
+    ...watching,
+    ...commands,
+    models,
+    workspace: text,
+    claims: texts.min(1),
+    base: text.optional(),
+    reportDir: text.optional(),
     includeIgnored: texts.optional(),
   }),
   audit: z.union([z.strictObject({ root: text, runId: text }), z.strictObject({ reportDir: text })], {

@@ -164,7 +164,11 @@ function addVerify(server: McpServer, workdir: Workdir): void {
     outlet.answer(async () => {
       const models = modelsToVerifyWith(scope, workdir.models);
       const request = {
-        ...{ workspace: folderToVerify(scope), claims: args.claims, base: args.base, models, allowNetwork: false },
+        workspace: folderToVerify(scope),
+        claims: args.claims,
+        base: args.base,
+        models,
+        allowNetwork: false,
         checks: [...new Set([...(workdir.checks ?? []), ...args.checks])],
       };
       let progress = 0;

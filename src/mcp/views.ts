@@ -58,11 +58,24 @@ export function showReport(report: RunView, scope: Scope): object {
   const advice = [halt?.remedy ?? [], next ?? []].flat().join(': ');
   const renewal = halt?.stop === 'budget' ? `\n${adviseRenewal(scope)}` : '';
   return {
-    ...{ run_id, status, workflow, goal, answer, branch, interruption, notes, spend, scripted },
+    run_id,
+    status,
+    workflow,
+    goal,
+    answer,
+    branch,
+    interruption,
+    notes,
+    spend,
+    scripted,
     halt: halt && { phase: halt.phase, stop: halt.stop, summary: halt.summary, evidence: halt.evidence },
     for_the_operator: status === 'running' || next === null ? null : advice + renewal,
     phases: report.phases.map(({ name, status, unverified, claims, report, packets }) => ({
-      ...{ name, status, unverified, claims, report },
+      name,
+      status,
+      unverified,
+      claims,
+      report,
       packets: packets.map(({ id, status, delivered }) => ({ id, status, delivered })),
     })),
     repository: repository && {
@@ -78,7 +91,15 @@ export function showReport(report: RunView, scope: Scope): object {
 export function showVerification(report: VerifyReport, path: string, scope: Scope): object {
   const { status, summary, detail, claims, notes, verifier_model, spent_usd, spent_tokens, cost_unknown } = report;
   return {
-    ...{ status, summary, detail, claims, notes, verifier_model, spent_usd, spent_tokens, cost_unknown },
+    status,
+    summary,
+    detail,
+    claims,
+    notes,
+    verifier_model,
+    spent_usd,
+    spent_tokens,
+    cost_unknown,
     checks: report.checks.map(({ command, status, exit_code, output }) => ({ command, status, exit_code, output })),
     report: path,
     for_the_operator: status === 'cannot_verify' && summary.includes(OUT_OF_BUDGET) ? adviseRenewal(scope) : null,

@@ -117,7 +117,10 @@ function foldTracks(attempts: Attempts, event: LoggedEvent): void {
     }
     case 'packet_start': {
       const { phase, packet, plan } = event;
-      const visit = tracks.get(phase)?.visit;
+      const parent = tracks.get(phase);
+      // A visit can carry on with the plan of an earlier one.
+      if (parent) parent.plan = plan;
+      const visit = parent?.visit;
       tracks.set(`${phase}/${packet}`, { phase, packet, visit, plan, attempts: [], gates: 0, work: event });
       break;
     }

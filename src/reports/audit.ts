@@ -47,11 +47,16 @@ export async function auditRun(home: string, run: string, onEvent?: (event: Logg
     status: faults.length === 0 ? 'intact' : 'broken',
     events,
     proofs: proofs.size,
-    seal: chain.seal ? (chain.seal.closed ? 'closed' : 'open') : 'none',
+    seal: nameSeal(chain),
     torn_line: chain.torn?.line ?? null,
     log_head: chain.head,
     faults,
   };
+}
+
+function nameSeal({ seal }: Chain): Audit['seal'] {
+  if (!seal) return 'none';
+  return seal.closed ? 'closed' : 'open';
 }
 
 /** Only a writer that never closed its seal can have left half a line. */

@@ -4,7 +4,6 @@ import { MEMBERS_FOLDER } from '../change/workdir.ts';
 import type { LoggedEvent } from '../core/events.ts';
 import { OperatorError } from '../core/problem.ts';
 import type { PhaseState, RunState } from '../core/state.ts';
-import type { Change } from '../core/tree.ts';
 import { REDACTION } from '../policy/secrets/find.ts';
 import { findRunHome } from '../run/homes.ts';
 import { describeFault } from '../store/chain.ts';
@@ -13,9 +12,8 @@ import { readRun } from '../store/read-run.ts';
 import { readObjects } from '../workspace/objects.ts';
 import { describeChanges, type FileDiff } from '../workspace/patch.ts';
 import { diffTrees } from '../workspace/tree.ts';
-import type { Objects } from '../workspace/workspace.ts';
 import { openScreen, type Screen } from './viewer/screen.ts';
-import { siftChanges } from './viewer/sifted-changes.ts';
+import { siftChanges, type Work } from './viewer/sifted-changes.ts';
 import { followResults } from './viewer/tail.ts';
 
 export interface PhaseDiff {
@@ -24,12 +22,6 @@ export interface PhaseDiff {
   readonly status: PhaseState['status'];
   readonly caution: string | null;
   readonly files: readonly FileDiff[];
-}
-
-export interface Work {
-  readonly objects: Objects;
-  readonly changes: readonly Change[];
-  readonly caution?: string;
 }
 
 interface DiffChoices {

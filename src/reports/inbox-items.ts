@@ -3,6 +3,7 @@ import { basename, join } from 'node:path';
 import { quote } from 'shlex';
 import type { Decline, ProposedCall } from '../core/inbox.ts';
 import type { PhaseState, RunState } from '../core/state.ts';
+import { keys } from '../core/steps.ts';
 
 /** A command that answers an item. A word in capitals, such as TEXT, is for the operator to replace. */
 interface Choice {
@@ -38,14 +39,9 @@ export function isStandalone({ asked }: ProposedCall): boolean {
   return STANDALONE_TOOLS.includes(asked.tool);
 }
 
-/** The step in which an approved standalone call is made. */
-export function standaloneKey({ asked }: ProposedCall): string {
-  return `(approved)/${asked.ref}`;
-}
-
 /** Whether the call was made, by its own step or by a conversation that was granted it. */
 export function wasMade({ steps }: RunState, proposal: ProposedCall): boolean {
-  const key = standaloneKey(proposal);
+  const key = keys.approvedCall(proposal.asked.ref);
   return proposal.usedBy === key ? steps.has(key) : proposal.usedBy !== undefined;
 }
 

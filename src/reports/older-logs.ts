@@ -1,6 +1,8 @@
 /** What logs of older formats leave unsaid: those of Harnessie 1.1, and those of format 1. */
+
 import type { CheckPurpose, LoggedEvent } from '../core/events.ts';
 import type { Halt } from '../core/halt.ts';
+import { asText } from './wording.ts';
 
 export type Cause = Pick<Halt, 'summary' | 'evidence' | 'proof' | 'remedy' | 'next'> & { phase: string; stop?: string };
 
@@ -58,4 +60,9 @@ export function followLegacyWork(): { follow(event: LoggedEvent): void; list(): 
       return phases.length > 0 ? [note] : [];
     },
   };
+}
+
+/** Harnessie 1.1 logs neither the name of a check's output nor its hash. */
+export function nameLegacyProof({ name, attempt }: LoggedEvent<'check'>): string {
+  return `proofs/check-${asText(name)}-attempt${asText(attempt)}.txt`;
 }

@@ -2,6 +2,7 @@
  * The viewer's server. The page itself holds no data; all else needs the token. That travels in the address's
  * fragment and then in a header, never in a cookie, which browsers also send to every other port of a host.
  */
+
 import { randomBytes, timingSafeEqual } from 'node:crypto';
 import { once } from 'node:events';
 import fs from 'node:fs';
@@ -11,6 +12,7 @@ import { getRequestListener } from '@hono/node-server';
 import { type Context, Hono } from 'hono';
 import { bodyLimit } from 'hono/body-limit';
 import * as z from 'zod';
+import { followCluster } from '../cluster/follow.ts';
 import { sha256 } from '../core/hash.ts';
 import { errorMessage, OperatorError } from '../core/problem.ts';
 import { openViewer } from '../reports/viewer/viewer.ts';
@@ -82,7 +84,7 @@ function guard(app: Hono, { token, policy, hosts }: { token: string; policy: str
 }
 
 function route(app: Hono, site: Site): void {
-  const viewer = openViewer(site.root, site.env);
+  const viewer = openViewer(site.root, site.env, (id) => followCluster(site.root, id, site.env));
   const get = (path: string, read: (id: string, ...numbers: number[]) => Promise<object>): void => {
     app.get(`/api/runs/:id${path}`, async (c) => {
       const { id = '', a, b } = c.req.param() as Record<string, string>;

@@ -28,7 +28,7 @@ export function addBoundary(program: Command): void {
 }
 
 async function rehydrate(context: Context, [runId, file]: [string, string?]): Promise<Answer> {
-  const { rehydrateRun } = await import('../../reports/rehydrate.ts');
+  const { rehydrateRun } = await import('../../app/project/rehydrate.ts');
   const data = { status: 'ok', run_id: runId, ...(await rehydrateRun(context.root, runId, file)) };
   if (!context.json) printText(data.text);
   const { unknown } = data;

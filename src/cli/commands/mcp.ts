@@ -65,8 +65,12 @@ async function serve(folder: string, { check: checks, models, ...caps }: Flags):
     const { listenForStop } = await import('../supervise.ts');
     const { serveMcp } = await import('../../mcp/server.ts');
     await serveMcp({
-      ...{ ...caps, checks, models: models && resolve(models) },
-      ...{ root: context.root, env: process.env, signal: listenForStop() },
+      ...caps,
+      checks,
+      models: models && resolve(models),
+      root: context.root,
+      env: process.env,
+      signal: listenForStop(),
       log: (line: string): void => printAside([line]),
     });
   } catch (error) {

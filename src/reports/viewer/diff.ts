@@ -8,10 +8,10 @@ import { readObjects } from '../../workspace/objects.ts';
 import type { FileDiff } from '../../workspace/patch.ts';
 import { diffTrees } from '../../workspace/tree.ts';
 import type { Attempt } from '../attempts.ts';
-import { listPhaseDiffs, type Work } from '../diff.ts';
+import { listPhaseDiffs } from '../diff.ts';
 import type { Reading } from './reading.ts';
 import type { DiffView } from './shapes.ts';
-import { siftChanges } from './sifted-changes.ts';
+import { siftChanges, type Work } from './sifted-changes.ts';
 
 const PATCH_CHARACTERS = 200_000;
 

@@ -1,7 +1,14 @@
 /** Workspace files are stored verbatim, so whoever shows their changes sifts them first. */
 import { isUtf8 } from 'node:buffer';
+import type { Change } from '../../core/tree.ts';
 import { describeChanges, type FileDiff } from '../../workspace/patch.ts';
-import type { Work } from '../diff.ts';
+import type { Objects } from '../../workspace/workspace.ts';
+
+export interface Work {
+  readonly objects: Objects;
+  readonly changes: readonly Change[];
+  readonly caution?: string;
+}
 
 interface SiftedChanges {
   readonly files: readonly FileDiff[];

@@ -1,13 +1,16 @@
 /** An attempt, step by step: the log's events, filled out from the results and proofs that it holds hashes of. */
+
 import fs from 'node:fs';
-import { resolve, sep } from 'node:path';
+import { posix, resolve, sep } from 'node:path';
 import { clip } from '../../core/clip.ts';
 import type { LoggedEvent } from '../../core/events.ts';
 import { sha256 } from '../../core/hash.ts';
 import { mapStrings } from '../../core/map-strings.ts';
 import type { Turn } from '../../core/model.ts';
+import { keys, type StepKey } from '../../core/steps.ts';
 import type { Attempt } from '../attempts.ts';
 import { listFields } from '../meanings.ts';
+import { nameLegacyProof } from '../older-logs.ts';
 import { asText } from '../wording.ts';
 import type { Reading } from './reading.ts';
 import { type Fields, STEPS_PER_PAGE, type StepBody, type StepPage } from './shapes.ts';
@@ -57,8 +60,10 @@ function describeStep(reading: Reading, { summary }: Attempt, event: LoggedEvent
     case 'consent_granted':
     case 'consent_declined':
     case 'task_complete': {
-      const [, turn, number] = /^(.*)\/call-(\d+)$/.exec(event.key ?? '') ?? [];
-      const args = resultOf<{ turn?: Turn }>(turn)?.turn?.calls[Number(number) - 1]?.args;
+      const turn = posix.dirname(event.key ?? '') as StepKey;
+      const args = resultOf<{ turn?: Turn }>(turn)?.turn?.calls.find(
+        (_, at) => keys.call(turn, at + 1) === event.key,
+      )?.args;
       return describeCall(
         event,
         mapStrings(args, reading.screen.sift),
@@ -103,10 +108,10 @@ function describeCall(event: CallEvent, args: object | undefined, content: strin
   };
 }
 
-/** Harnessie 1.1 logs neither the name of a check's output nor its hash. Any other file must match the log. */
+/** A file must match the log's hash of it, where the log has one. */
 function readProof({ places }: Reading, event: LoggedEvent<'check'>): string {
   const isVouched = typeof event.proof === 'string';
-  const proof = isVouched ? event.proof : `proofs/check-${asText(event.name)}-attempt${asText(event.attempt)}.txt`;
+  const proof = isVouched ? event.proof : nameLegacyProof(event);
   const file = resolve(places.folder, proof);
   const isInside = fs.existsSync(file) && fs.realpathSync(file).startsWith(fs.realpathSync(places.folder) + sep);
   const stat = isInside ? fs.lstatSync(file) : undefined;

@@ -1,6 +1,5 @@
 /** All that the viewer can ask about the runs under a root. It adds nothing to a run's record. */
 import pLimit from 'p-limit';
-import { followCluster } from '../../cluster/follow.ts';
 import { errorMessage, OperatorError } from '../../core/problem.ts';
 import { findRunHome, listRunHomes } from '../../run/homes.ts';
 import type { Attempt } from '../attempts.ts';
@@ -28,7 +27,8 @@ export interface Viewer {
   readEvent(id: string, number: number): Promise<Fields>;
 }
 
-export function openViewer(root: string, env: NodeJS.ProcessEnv): Viewer {
+/** `refresh` brings this machine's copies of cluster runs up to date: of one run, or of all. */
+export function openViewer(root: string, env: NodeJS.ProcessEnv, refresh: (id?: string) => Promise<void>): Viewer {
   const views = new Map<string, { stamp: string; view: ShownRun }>();
   const readings = new Map<string, { stamp: string; reading: Reading }>();
   const followed = new Map<string | undefined, number>();
@@ -39,7 +39,7 @@ export function openViewer(root: string, env: NodeJS.ProcessEnv): Viewer {
   async function follow(id?: string): Promise<void> {
     if (Date.now() - (followed.get(id) ?? 0) < CLUSTER_INTERVAL_MS) return;
     // The copies here are still worth reading, so long as the page says that they may be old.
-    outage = await followCluster(root, id, env).then(() => undefined, errorMessage);
+    outage = await refresh(id).then(() => undefined, errorMessage);
     followed.set(id, Date.now());
   }
 
@@ -65,24 +65,9 @@ export function openViewer(root: string, env: NodeJS.ProcessEnv): Viewer {
 
   async function row(id: string, home: string): Promise<RunRow> {
     try {
-      const run = await view(id, home);
-      const { status, workflow, goal, startedAt, usd, scripted, unverified, resumable, waiting, answered, faults } =
-        run;
-      return {
-        id,
-        status,
-        workflow,
-        goal,
-        startedAt,
-        usd,
-        costUnknown: run.costUnknown,
-        scripted,
-        unverified,
-        resumable,
-        waiting,
-        answered,
-        faults,
-      };
+      const { reading, events, legacy, branch, answer, halt, next, notes, ...rest } = await view(id, home);
+      const { evidence, nodes, attempts, decisions, spend, chain, ...summary } = rest;
+      return summary;
     } catch (error) {
       const unknown = { workflow: null, goal: null, startedAt: null, usd: null, scripted: false, unverified: false };
       const idle = { resumable: false, waiting: [], answered: false };
@@ -107,12 +92,9 @@ export function openViewer(root: string, env: NodeJS.ProcessEnv): Viewer {
         await follow(id);
         if (afresh) for (const cache of [views, readings]) cache.delete(id);
         const run = await view(id);
-        return outage
-          ? {
-              ...run,
-              notes: [`The cluster's database did not answer, so this may be out of date: ${outage}`, ...run.notes],
-            }
-          : run;
+        if (!outage) return run;
+        const stale = `The cluster's database did not answer, so this may be out of date: ${outage}`;
+        return { ...run, notes: [stale, ...run.notes] };
       }),
     readSteps: (id, attempt, page): Promise<StepPage> =>
       ask(id, (reading) => readSteps(reading, attemptOf(reading, attempt), page)),

@@ -40,7 +40,8 @@ function onKey(event: KeyboardEvent): void {
   } else if (key === 'j' || key === 'k') {
     const stops = [...document.querySelectorAll<HTMLElement>('[data-stop]')];
     const at = stops.indexOf(document.activeElement as HTMLElement);
-    stops[at < 0 ? 0 : at + (key === 'j' ? 1 : -1)]?.focus();
+    const step = key === 'j' ? 1 : -1;
+    stops[at < 0 ? 0 : at + step]?.focus();
   }
 }
 

@@ -1,13 +1,13 @@
 /** Puts a run's real values back for the operator. It takes no lease and writes nothing. */
 import fs from 'node:fs';
 import { join } from 'node:path';
-import { findFile, readText } from '../app/project/text-file.ts';
-import { OperatorError } from '../core/problem.ts';
-import { rehydrate } from '../policy/secrets/sieve.ts';
-import { findRunHome } from '../run/homes.ts';
-import { parseMap } from '../store/boundary.ts';
-import { findRun, type RunPlaces } from '../store/places.ts';
-import { readView } from './view.ts';
+import { OperatorError } from '../../core/problem.ts';
+import { rehydrate } from '../../policy/secrets/sieve.ts';
+import { readView } from '../../reports/view.ts';
+import { findRunHome } from '../../run/homes.ts';
+import { parseMap } from '../../store/boundary.ts';
+import { findRun, type RunPlaces } from '../../store/places.ts';
+import { findFile, readText } from './text-file.ts';
 
 interface Rehydrated {
   /** Null for the run's own answer or halt. */

@@ -1,0 +1,112 @@
+import { expect, test } from 'vitest';
+import type { LoggedEvent } from '../core/events.ts';
+import { emptyState, foldEvent } from '../core/state.ts';
+import { emptyHistory, foldHistory } from './history.ts';
+import { purposeOf } from './older-logs.ts';
+import { type Folded, viewRun } from './view.ts';
+
+const phase = 'work';
+const opened = [
+  { kind: 'run_configured', format_version: 1, workflow: 'w', goal: 'g' },
+  { kind: 'workflow_start', name: 'w', phases: [phase] },
+  { kind: 'phase_start', phase, visit: 1 },
+];
+const done = [
+  { kind: 'phase_done', phase, visit: 1, status: 'passed' },
+  { kind: 'workflow_done', statuses: { work: 'passed' } },
+];
+
+function view(events: object[], found: Partial<Folded> = {}) {
+  const [state, history] = [emptyState(), emptyHistory()];
+  for (const [at, fields] of [...opened, ...events].entries()) {
+    const event = { ts: at, seq: at + 1, prev: '', ...fields } as LoggedEvent;
+    foldEvent(state, event);
+    foldHistory(history, event);
+  }
+  const head = { seq: history.events, sha256: '' };
+  return viewRun({
+    runId: 'r',
+    folder: '/r',
+    state,
+    history,
+    head,
+    sealed: true,
+    faults: [],
+    holder: 'none',
+    ...found,
+  });
+}
+
+// These keys say nothing, so the structure can come only from fields and order.
+const role = (key: string, role_kind: string, attempt: number, packet?: string) => {
+  return { kind: 'role_start', key: `${key}/opening`, phase, packet, role_kind, attempt };
+};
+const turn = (key: string, usd: number) => ({ kind: 'model_turn', key: `${key}/turn`, phase, usd, tokens: 1 });
+const check = (purpose: string, attempt: number, packet?: string) => {
+  return { kind: 'check', key: 'c', phase, packet, purpose, attempt };
+};
+const verdict = (passed: boolean, attempt: number, packet?: string) => {
+  return { kind: 'gate_verdict', key: 'v', phase, packet, passed, attempt };
+};
+const plan = (number: number) => ({ kind: 'plan_submitted', phase, plan: number, packets: [], kept: [] });
+const start = (packet: string, number: number) => ({ kind: 'packet_start', phase, packet, plan: number });
+
+test('attempts are told apart by their fields, also when packets work at once', () => {
+  const { attempts } = view([
+    check('baseline', 0),
+    { kind: 'baseline', phase, passed: true, failed: [] },
+    ...[role('o1', 'orchestrator', 1), plan(1), start('a', 1), start('b', 1)],
+    ...[role('a1', 'worker', 1, 'a'), role('b1', 'worker', 1, 'b'), turn('a1', 1), turn('b1', 2)],
+    ...[check('work', 1, 'a'), verdict(false, 1, 'a'), role('a2', 'worker', 2, 'a'), verdict(true, 1, 'b')],
+    ...[verdict(true, 2, 'a'), check('merged', 1), role('v1', 'verifier', 1), turn('v1', 4), verdict(false, 1)],
+    ...[role('o2', 'orchestrator', 2), plan(2), check('merged', 2), verdict(true, 2), check('new_tests', 0)],
+  ]);
+  expect(attempts.map(({ node, title, outcome, usd }) => [node, title, outcome, usd])).toEqual([
+    ['work/(plan)', 'Checks before any work', 'done', 0],
+    ['work/(plan)', 'Orchestrator', 'unfinished', 0],
+    ['work/a', 'Attempt 1', 'failed', 1],
+    ['work/b', 'Attempt 1', 'passed', 2],
+    ['work/a', 'Attempt 2', 'passed', 0],
+    ['work/(merge)', 'Merged gate 1', 'failed', 4],
+    ['work/(plan)', 'Orchestrator, plan 2', 'unfinished', 0],
+    ['work/(merge)', 'Merged gate 1, plan 2', 'passed', 0],
+    ['work/(merge)', 'New tests on the old code, plan 2', 'done', 0],
+  ]);
+});
+
+test('an attempt goes on across a resume, and ends with its visit', () => {
+  const resumed = [role('w1', 'worker', 1), ...opened, check('work', 1)];
+  const { attempts } = view([...resumed, { kind: 'phase_start', phase, visit: 2 }, role('w2', 'worker', 1)]);
+  expect(attempts.map(({ title, steps }) => [title, steps])).toEqual([
+    ['Attempt 1', 2],
+    ['Attempt 1, visit 2', 1],
+  ]);
+});
+
+test.each([
+  ['baseline', 'work/visit-1/baseline/check-test', 0],
+  ['new_tests', 'work/visit-1/new-tests-0a1b2c3d/check-test', 0],
+  ['merged', 'work/visit-1/plan-1/gate-1/check-test', 1],
+  ['merged', '(both)/landing-4-9/check-test', 0],
+  ['work', 'work/visit-1/plan-1/packet-baseline/attempt-1/round-1/check-test', 1],
+  ['work', 'baseline/visit-1/attempt-1/round-1/check-test', 1],
+])('a check of format 1 was for %s at %s', (purpose, key, attempt) => {
+  expect(purposeOf({ kind: 'check', key, attempt } as LoggedEvent<'check'>)).toBe(purpose);
+});
+
+test.each<[string, string | null, object[], Partial<Folded>]>([
+  ['passed', null, done, {}],
+  ['running', 'harnessie report r', done, { holder: 'writing' }],
+  ['running', 'harnessie report r', [], { holder: 'leased' }],
+  ['interrupted', 'harnessie resume r', [], {}],
+  ['broken', 'harnessie audit r', done, { faults: ['line 2 was changed'] }],
+])('a run that is %s is followed by %s', (status, next, events, found) => {
+  expect(view(events, found)).toMatchObject({ status, next });
+});
+
+test('a visit that continues the work of another version says so', () => {
+  expect(view([]).notes).toEqual([]);
+  expect(view([{ kind: 'phase_start', phase, visit: 2, continues: 1 }]).notes).toEqual([
+    expect.stringContaining('Another version of Harnessie began work'),
+  ]);
+});
