@@ -36,12 +36,11 @@ export function killAt(
   return running;
 }
 
-/** The events of whole appends. */
-export const dropTorn = <Event extends Logged>(events: Event[]) =>
-  events.slice(0, events.findLastIndex(({ more }) => !more) + 1);
-
-export const turnsOf = (events: Logged[]) =>
-  dropTorn(events).flatMap(({ kind, key }) => (kind === 'model_turn' ? key : []));
+/** The keys of the model turns in whole appends. */
+export function turnsOf(events: Logged[]): string[] {
+  const whole = events.slice(0, events.findLastIndex(({ more }) => !more) + 1);
+  return whole.flatMap(({ kind, key }) => (kind === 'model_turn' ? key : []));
+}
 
 /** The appends that wrote `events`, all in one stage. */
 export function listAppends(stage: string, events: Logged[]): Append[] {
