@@ -1,4 +1,5 @@
 /** The viewer in the Chromium on PATH: a log of 100,000 events against one of 1,000, with the boundary on. */
+
 import { execFileSync, spawn } from 'node:child_process';
 import { once } from 'node:events';
 import fs from 'node:fs';
@@ -6,6 +7,7 @@ import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { type Browser, chromium } from 'playwright-core';
 import type { RunEvent } from '../src/core/events.ts';
+import { keys } from '../src/core/steps.ts';
 import { openRecord } from '../src/run/record.ts';
 import type { Row } from './support/measure.ts';
 
@@ -31,7 +33,8 @@ const FILTER = `(async () => {
 })()`;
 
 function describeTurn(turn: number): RunEvent[] {
-  const key = `build/visit-1/attempt-${Math.floor(turn / TURNS_PER_ATTEMPT) + 1}/worker/turn-${turn}`;
+  const attempt = keys.attempt(keys.visit('build', 1), Math.floor(turn / TURNS_PER_ATTEMPT) + 1);
+  const key = keys.turn(keys.conversation(attempt, 'worker'), turn);
   const actor = { role: 'worker', agent: 'alice', phase: 'build' } as const;
   const usage = {
     usd: 0.001,
@@ -57,7 +60,7 @@ function describeTurn(turn: number): RunEvent[] {
     },
     {
       kind: 'tool_result',
-      key: `${key}/call-1`,
+      key: keys.call(key, 1),
       ...actor,
       ...call,
       content: `export const value${turn} = compute(${turn});\n`.repeat(6),

@@ -94,6 +94,12 @@ describe('harnessie do', { timeout: 120_000 }, () => {
     expect(run('node', '--test')).toMatch(/pass 4/);
   });
 
+  test('what a check rewrites or deletes is not on the branch', async () => {
+    const repo = await makeRepository(fix());
+    const { branch } = await json(repo.start('--check', 'npm test && mv index.js built.js', '--json'), 0);
+    expect(repo.git('diff', '--numstat', 'main', branch)).toBe('1\t1\tindex.js');
+  });
+
   test('holds a plan for review', async () => {
     const repo = await makeRepository(fix());
     expect(await json(repo.start('--review-plan', '--json'), 2)).toMatchObject({

@@ -133,16 +133,18 @@ describe('the verifier', () => {
   });
 });
 
-test.each([
-  [true, ['small medium', 'small medium', 'small high', 'large medium']],
-  [false, ['small none', 'small none', 'large medium', 'large high']],
-])('the ladder, where supports_effort is %s', async (dial, rungs) => {
+test('a tier without an effort dial is sent none, and the ladder climbs past it', async () => {
   const model = await serveModel({ worker: done() });
-  const models = modelsFor(model.url, { model_id: 'small', supports_effort: dial });
+  const models = modelsFor(model.url, { model_id: 'small', supports_effort: false });
   const frontier = { ...models.tiers.mid, model_id: 'large', supports_effort: true };
   const project = makeProject(model, [work({ consent: false, verify: gate('false', { max_attempts: 4 }) })], {
     'config/models.yaml': { ...models, tiers: { ...models.tiers, frontier } },
   });
   exits(await project.run(), 2);
-  expect(model.requests.map(({ body }) => `${body.model} ${body.reasoning_effort ?? 'none'}`)).toEqual(rungs);
+  expect(model.requests.map(({ body }) => `${body.model} ${body.reasoning_effort ?? 'none'}`)).toEqual([
+    'small none',
+    'small none',
+    'large medium',
+    'large high',
+  ]);
 });

@@ -49,7 +49,8 @@ describe.each(VERSIONS)('format %i', (version) => {
 
     expect(['a', 'b', 'c'].map((file) => project.read(`workspace/${file}`))).toEqual(['mark\n', 'mark\n', 'mark\n']);
     expect(turns()).toEqual([...new Set(turns())]);
-    expect(turns()).toHaveLength(21);
+    // A conversation that was cut short under another replay version starts again, on the work that it left.
+    expect(turns()).toHaveLength(name === 'killed' && version === 1 ? 23 : 21);
     expect(spend.tokens).toBeGreaterThanOrEqual(21 * 110);
     expect(exits(await project.cli('rehydrate', id), 0).stdout).toContain('Write to owner@made-up-company.net.');
     expect(exits(await project.cli('diff', id, 'build'), 0).stdout).toContain('+mark');

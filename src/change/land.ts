@@ -1,17 +1,18 @@
 /** Brings work that was done in a fork into a real workspace. A kill midway is undone, and the landing repeated. */
-import type { Tree } from '../core/tree.ts';
+
+import type { JudgedTree } from '../core/tree.ts';
 import { decideWrite } from '../policy/authority/ownership.ts';
 import type { Step } from '../store/recorder.ts';
-import { diffTrees } from '../workspace/tree.ts';
+import { applyChanges, diffTrees, parentsOf } from '../workspace/tree.ts';
 import { proposedIn, recordClaims } from './claims.ts';
 import type { ChangeServices } from './services.ts';
 import type { Workdir } from './workdir.ts';
 import { ledgerAt } from './workdir.ts';
 
-export interface Landing {
+interface Arrival {
   readonly phases: readonly string[];
   /** What the workdir's workspace becomes. The caller has just looked at it. */
-  readonly tree: Tree;
+  readonly tree: JudgedTree;
   /** The forks whose proposed claims now count. */
   readonly namespaces: readonly string[];
 }
@@ -20,11 +21,20 @@ export async function land(
   services: ChangeServices,
   workdir: Workdir,
   step: Step,
-  { phases, tree, namespaces }: Landing,
+  { phases, tree: judged, namespaces }: Arrival,
 ): Promise<void> {
   const { record, objects } = services;
   const { namespace } = workdir;
   const workspace = await workdir.open();
+  const work = await objects.loadTree(judged);
+  // What the operator has installed since stays where it is.
+  const installed = workspace.sharedPaths.filter(
+    (path) => !work.get(path) && parentsOf(path).every((parent) => work.get(parent)?.kind === 'folder'),
+  );
+  const tree = applyChanges(
+    work,
+    installed.map((path) => ({ path, after: workspace.tree.get(path) })),
+  );
   const paths = diffTrees(workspace.tree, tree).map((change) => change.path);
   const reach = await objects.writeBlob(Buffer.from(JSON.stringify(paths)));
   await record.emit({

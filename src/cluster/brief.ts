@@ -5,8 +5,8 @@ import { unreadableTest } from '../change/unreadable.ts';
 import { OperatorError } from '../core/problem.ts';
 import type { Tree } from '../core/tree.ts';
 import { compileWorkflow, stagesOf } from '../graph/jobs.ts';
+import type { Run } from '../phases/run.ts';
 import type { Launch, Setup } from '../run/setup.ts';
-import type { Run } from '../workers/run.ts';
 import { mergeTrees } from '../workspace/merge.ts';
 import { applyChanges } from '../workspace/tree.ts';
 import type { Objects } from '../workspace/workspace.ts';
@@ -72,7 +72,13 @@ export async function startSession({ run, record, setup, launch, choice }: Openi
   const namespace = workdir.kind === 'folder' ? 'cluster' : workdir.namespace;
   await record.put(briefKey(session), brief, [
     ...(await adoptMembers(run, objects, base)),
-    { kind: 'cluster_started', session, namespace, base: base.hash },
+    {
+      kind: 'cluster_started',
+      session,
+      namespace,
+      base: base.hash,
+      workspace: record.state.trees.get(workdir.namespace),
+    },
   ]);
   return brief;
 }

@@ -1,6 +1,5 @@
 /** The client's part of a session: hand the workspace to the workers, wait, and take their work back. */
 
-import { land } from '../change/land.ts';
 import { type Halt, pause } from '../core/halt.ts';
 import { canonicalJson } from '../core/hash.ts';
 import { OperatorError } from '../core/problem.ts';
@@ -8,21 +7,15 @@ import type { SessionResult } from '../graph/session.ts';
 import { hasPassed } from '../phases/visit.ts';
 import type { Execution } from '../run/execute.ts';
 import { postgresObjects } from '../store/postgres/object-server.ts';
-import type { Run } from '../workers/run.ts';
-import { mergeTrees } from '../workspace/merge.ts';
 import { shareObjects } from '../workspace/shared-objects.ts';
-import type { Objects } from '../workspace/workspace.ts';
 import { type Opening, startSession } from './brief.ts';
 import { type Brief, briefKey, type JobEngine } from './cluster.ts';
 import { findDifferences } from './config-hashes.ts';
-import { claimsMade } from './job-run.ts';
-import { gatherMembers } from './members.ts';
-import { replayMemory } from './memory.ts';
 import { findHeldVoyage, stageVoyages } from './operator-files.ts';
 import { pullWork } from './pull.ts';
 import { type ClusterRecord, isClusterRecord } from './record.ts';
+import { endSession } from './session-end.ts';
 import { restoreStoredFiles } from './stored-files.ts';
-import { sparingIgnored } from './upload.ts';
 
 interface Client extends Opening {
   readonly engine: JobEngine;
@@ -58,7 +51,7 @@ export async function executeOnCluster(given: Omit<Client, 'record'>): Promise<E
   // Workers have added to the placeholder map.
   await record.rereadMap();
   await pullWork(objects, record.state);
-  const conflict = await takeBack(run, objects, result.status === 'cancelled');
+  const conflict = await endSession(run, objects, result.status);
   if (conflict) return { kind: 'refused', phase: '(landing)', halt: conflict };
   await stageVoyages({ ...run, workflow: brief.workflow });
   if (result.status === 'passed' && changed.length > 0)
@@ -99,37 +92,6 @@ function notInLog(phase: string): Halt {
   return pause('environment', {
     summary: `Temporal says that the run passed, and the log does not show that ${phase} did`,
     remedy: 'To go on from the log',
-  });
-}
-
-/** Lands what the workers did in the real workspace, with the operator's edits meanwhile, and ends the session. */
-async function takeBack(run: Run, objects: Objects, cancelled: boolean): Promise<Halt | undefined> {
-  const { record, workdir, ledger } = run;
-  if (!record.state.cluster) return undefined;
-  const { started } = record.state.cluster;
-  const { session, namespace, base } = started;
-  return record.once(`${briefKey(session)}/landing`, async (step) => {
-    await gatherMembers(run, objects, started);
-    const work = record.state.trees.get(namespace) ?? base;
-    if (workdir.kind === 'folder' && work !== base) {
-      // The result holds the files that no agent may read, so it is stored on this machine only.
-      const [from, ours, theirs] = [await objects.loadTree(base), await workdir.look(), await objects.loadTree(work)];
-      let merge = await mergeTrees(run.objects, from, ours, theirs);
-      if (merge.kind === 'conflict')
-        merge = await mergeTrees(run.objects, from, ours, await sparingIgnored(run, from, theirs, merge.paths));
-      if (merge.kind === 'conflict') {
-        return pause('merge_conflict', {
-          summary: 'your edits to the workspace conflict with what the workers did, so their work has not come back',
-          evidence: merge.paths.slice(0, 100).join('\n'),
-          remedy: 'Compare them with `harnessie diff {run}`, and move your edits aside',
-        });
-      }
-      await land(run, workdir, step, { phases: [], tree: merge.tree, namespaces: [] });
-    }
-    ledger?.claim(claimsMade(record));
-    if (run.memory) await replayMemory(record, run.memory);
-    step.emit({ kind: 'cluster_ended', session, cancelled });
-    return undefined;
   });
 }
 

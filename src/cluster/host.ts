@@ -3,16 +3,17 @@
 import fs from 'node:fs';
 import { join } from 'node:path';
 import { errorCode, errorMessage, OperatorError } from '../core/problem.ts';
+import { planSchema } from '../core/results/delegation.ts';
+import { keys } from '../core/steps.ts';
 import type { JobOrder, JobResult } from '../graph/session.ts';
-import { type Plan, packetKey } from '../phases/delegate/packet.ts';
 import { runJob } from '../phases/job.ts';
+import type { Run } from '../phases/run.ts';
 import { boundaryOf } from '../run/launch.ts';
 import { type Database, StoreUnavailable } from '../store/postgres/database.ts';
 import { LeaseLost, leaseJob } from '../store/postgres/leases.ts';
 import { openLeasedStore } from '../store/postgres/postgres-store.ts';
 import { openSharedLog, type SharedLog } from '../store/postgres/shared-log.ts';
 import { openRecorder, type Recorder } from '../store/recorder.ts';
-import type { Run } from '../workers/run.ts';
 import { removeFolder } from '../workspace/open.ts';
 import { type Brief, briefKey } from './cluster.ts';
 import { findDifferences } from './config-hashes.ts';
@@ -158,6 +159,6 @@ async function admitJob({ equipment, contained }: HostOptions, place: JobPlace):
 /** The steps that only this job takes. A delegated phase's packets have ended whenever its own job runs. */
 async function scopeOf(record: Recorder, { job }: JobOrder): Promise<string> {
   if (!job.packet) return job.id;
-  const plan = await record.recall<Plan>(job.packet.plan);
-  return packetKey(job.packet.plan, plan?.packets[job.packet.index]?.id ?? '');
+  const plan = await record.recall(job.packet.plan, planSchema);
+  return keys.packet(job.packet.plan, plan?.packets[job.packet.index]?.id ?? '');
 }

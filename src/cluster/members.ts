@@ -1,4 +1,5 @@
 /** Members of a group that do not merge have a folder each on the client, and a fork each on the workers. */
+
 import fs from 'node:fs';
 import { join } from 'node:path';
 import { forkWorkdir, MEMBERS_FOLDER } from '../change/workdir.ts';
@@ -6,7 +7,7 @@ import type { RunEvent } from '../core/events.ts';
 import type { Tree } from '../core/tree.ts';
 import type { Phase } from '../core/workflow.ts';
 import { graftMembers } from '../phases/member-folders.ts';
-import type { Run } from '../workers/run.ts';
+import type { Run } from '../phases/run.ts';
 import { applyChanges, EMPTY_TREE } from '../workspace/tree.ts';
 import type { Objects } from '../workspace/workspace.ts';
 

@@ -2,15 +2,16 @@
  * Project memory on many machines. A job starts from the client's copy, and every change is queued in the log and
  * made again, in the log's order, by each later job and at last by the client. Repeating one changes nothing.
  */
+
 import fs from 'node:fs';
 import { join } from 'node:path';
 import { CONTAINED_AREA } from '../memory/area.ts';
 import type { Memory } from '../memory/memory.ts';
+import type { Run } from '../phases/run.ts';
 import type { Grant } from '../policy/authority/grant.ts';
 import type { Recorder } from '../store/recorder.ts';
 import { memoryTools } from '../tools/builtin/all.ts';
 import type { Tool, ToolContext } from '../tools/tool.ts';
-import type { Run } from '../workers/run.ts';
 import { forkWorkspace, openWorkspace } from '../workspace/open.ts';
 import { applyChanges, EMPTY_TREE } from '../workspace/tree.ts';
 import type { Objects } from '../workspace/workspace.ts';

@@ -1,13 +1,14 @@
 /** What the operator reads and edits on the client: staged maiden voyages, and decision records. */
+
 import fs from 'node:fs';
 import { join } from 'node:path';
 import { awaitsApproval, proposeFromFork } from '../phases/maiden.ts';
+import type { Run } from '../phases/run.ts';
 import { hasPassed } from '../phases/visit.ts';
 import { runPlaces } from '../store/places.ts';
 import type { Database } from '../store/postgres/database.ts';
 import { openMirror } from '../store/postgres/mirror.ts';
 import type { Recorder } from '../store/recorder.ts';
-import type { Run } from '../workers/run.ts';
 
 /** The phases up to one whose proposal can still be approved. No worker is needed to say that it still waits. */
 export async function findHeldVoyage(run: Run): Promise<string[] | undefined> {

@@ -1,9 +1,9 @@
 /** The part of a project's workspace that workers get, and how the rest is named and kept. */
 
 import type { Change, Entry, Tree } from '../core/tree.ts';
+import type { Run } from '../phases/run.ts';
 import { isCredentialFile } from '../policy/secrets/carry.ts';
 import { namePaths } from '../reports/wording.ts';
-import type { Run } from '../workers/run.ts';
 import { listNames, lookAt } from '../workspace/disk.ts';
 import { isDependencyFolder, makeLitterTest } from '../workspace/litter.ts';
 import { hashFile } from '../workspace/objects.ts';

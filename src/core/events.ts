@@ -4,6 +4,7 @@ import type { AuthorityEvents } from './events/authority.ts';
 import type { ClusterEvents } from './events/cluster.ts';
 import type { ContainmentEvents } from './events/containment.ts';
 import type { DelegationEvents } from './events/delegation.ts';
+import type { Actor, Assurance } from './events/fields.ts';
 import type { InboxEvents } from './events/inbox.ts';
 import type { MemoryEvents } from './events/memory.ts';
 import type { PanelEvents } from './events/panel.ts';
@@ -12,30 +13,13 @@ import type { VerifyEvents } from './events/verify.ts';
 import type { Halt, LoopStop, PhaseStatus, Stop } from './halt.ts';
 import type { Effort, RoleKind, Route, TierName } from './model.ts';
 import type { Part } from './plan.ts';
+import type { StepKey } from './steps.ts';
 import type { Claim, Verdict } from './verdict.ts';
 
 /** The version of everything that a run stores. A run without one was written by Harnessie 1.1. */
 export const FORMAT_VERSION = 1;
 
-export interface Actor {
-  role: RoleKind;
-  agent: string;
-  phase: string;
-  /** Within a delegated phase. */
-  packet?: string;
-}
-
-/** What stood between a phase's work and `passed`. */
-export interface Assurance {
-  checks: number;
-  /** How the verifier answered, where there was one. */
-  verdict?: Verdict['form'];
-  attempts: number;
-  /** The workspace state that was judged. */
-  tree: string;
-}
-
-/** Which tree a check ran on: the old code, an attempt's work, a group's merged result, or new tests on the old code. */
+/** Which tree a check ran on: the old code, an attempt's work, a merged result, or new tests on the old code. */
 export type CheckPurpose = 'baseline' | 'work' | 'merged' | 'new_tests';
 
 export interface Charge {
@@ -279,7 +263,7 @@ export type EventKind = keyof Fields;
 export type RunEvent<Kind extends EventKind = EventKind> = {
   [K in Kind]: { kind: K } & Fields[K] & {
       /** The structural name of the step that the event belongs to. */
-      key?: string;
+      key?: StepKey;
       /** On a step's last event: the hash of its result, which is kept in the owner-only store. */
       result?: string;
     };

@@ -20,7 +20,8 @@ export interface Models {
   readonly budget?: Ceiling;
 }
 
-export type FailureReason = 'gate_fail' | 'schema_fail' | 'refusal' | 'tool_contract';
+export const FAILURE_REASONS = ['gate_fail', 'schema_fail', 'refusal', 'tool_contract'] as const;
+export type FailureReason = (typeof FAILURE_REASONS)[number];
 
 export interface CascadePolicy {
   readonly name: string;

@@ -3,12 +3,28 @@
 import { type Authority, foldAuthority, noAuthority } from './authority.ts';
 import { type ClusterState, foldCluster } from './cluster.ts';
 import { type Containment, foldContainment, noContainment } from './containment.ts';
-import type { Assurance, LoggedEvent } from './events.ts';
+import type { Assurance } from './events/fields.ts';
+import type { LoggedEvent } from './events.ts';
 import type { Halt, PhaseStatus } from './halt.ts';
 import { emptyInbox, foldInbox, type Inbox } from './inbox.ts';
 import type { Part } from './plan.ts';
+import type { Progress } from './plans.ts';
+import { foldProgress } from './plans.ts';
 import { OperatorError } from './problem.ts';
 import { foldSpend, noSpend, type Spend } from './spend.ts';
+
+/** Where a phase or a packet works, and what it has changed. */
+interface Work {
+  readonly namespace: string;
+  readonly base: string;
+  /** Set once the visit ends or pauses. */
+  readonly tree?: string;
+  /** The position in the log at which it began. */
+  readonly since: number;
+  /** The latest visit takes it over from one of another replay version. */
+  readonly continued?: boolean;
+  readonly visit: number;
+}
 
 export interface PhaseState {
   /** `started` until the visit ends or pauses. */
@@ -17,13 +33,14 @@ export interface PhaseState {
   visit: number;
   /** Covers the phase's definition, the goal and the visits that it follows. */
   identity?: string;
+  /** The replay version that its latest visit was made under. */
+  replay?: number;
   /** How many visits have passed. */
   passes: number;
   report?: string;
   halt?: Halt;
   assurance?: Assurance;
-  /** Where its latest visit works, and what it has changed. `tree` is set once the visit ends or pauses. */
-  work?: { readonly namespace: string; readonly base: string; readonly tree?: string };
+  work?: Work;
   parts?: readonly Part[];
   /** The positions in the log of the lines that last started and ended it. */
   startedAt?: number;
@@ -59,6 +76,9 @@ export interface RunState {
     string,
     { readonly held: LoggedEvent<'plan_held'>; answer?: LoggedEvent<'plan_approved' | 'plan_rejected'> }
   >;
+  readonly progress: Progress;
+  /** Every operation that could reach beyond its workspace. */
+  readonly outsideCalls: LoggedEvent<'operation_start'>[];
   /** The proofs written, relative to `proofs/`. */
   readonly proofs: Set<string>;
   /** The result hash of each finished step. */
@@ -83,6 +103,8 @@ export function emptyState(): RunState {
     queuedTurns: 0,
     phases: new Map(),
     plans: new Map(),
+    progress: new Map(),
+    outsideCalls: [],
     proofs: new Set(),
     steps: new Map(),
     trees: new Map(),
@@ -113,6 +135,7 @@ function foldParts(state: RunState, event: LoggedEvent): void {
   foldRun(state, event);
   foldPhase(state, event);
   foldDelegation(state, event);
+  foldProgress(state.progress, event);
   foldWorkspace(state, event);
   if (event.key !== undefined && event.result !== undefined) {
     state.steps.set(event.key, event.result);
@@ -159,23 +182,43 @@ function foldRun(state: RunState, event: LoggedEvent): void {
   }
 }
 
-function foldPhase({ phases }: RunState, event: LoggedEvent): void {
+function foldPhase({ phases, progress, configured }: RunState, event: LoggedEvent): void {
   if (event.kind !== 'phase_start' && event.kind !== 'phase_done' && event.kind !== 'work_start') return;
   const earlier = phases.get(event.phase);
   if (event.kind === 'work_start') {
-    if (earlier) earlier.work = { namespace: event.namespace, base: event.base };
+    if (earlier)
+      earlier.work = { namespace: event.namespace, base: event.base, since: event.seq, visit: earlier.visit };
     return;
   }
   const passes = earlier?.passes ?? 0;
   const visit = event.visit ?? 0;
   if (event.kind === 'phase_start') {
-    const work = earlier?.work && { ...earlier.work, tree: undefined };
-    phases.set(event.phase, { status: 'started', visit, identity: event.identity, passes, work, startedAt: event.seq });
+    const replay = configured?.replay_version ?? 1;
+    const isNew = visit !== earlier?.visit;
+    if (isNew && event.continues === undefined) progress.delete(event.phase);
+    let work: Work | undefined = earlier?.work && { ...earlier.work, tree: undefined };
+    if (work && isNew)
+      work = work.visit === event.continues ? { ...work, visit, continued: true } : { ...work, continued: false };
+    phases.set(event.phase, {
+      status: 'started',
+      visit,
+      replay,
+      identity: event.identity,
+      passes,
+      work,
+      startedAt: event.seq,
+    });
     return;
   }
   const { status, report, halt, assurance, parts } = event;
   phases.set(event.phase, {
-    ...{ status, visit, report, halt, assurance, parts },
+    status,
+    visit,
+    report,
+    halt,
+    assurance,
+    parts,
+    replay: earlier?.replay,
     identity: earlier?.identity,
     passes: passes + (status === 'passed' ? 1 : 0),
     work: earlier?.work && { ...earlier.work, tree: event.tree ?? earlier.work.tree },
@@ -191,9 +234,9 @@ function foldDelegation({ phases, plans, trees }: RunState, event: LoggedEvent):
       phases.set(`${event.phase}/${event.packet}`, {
         status: 'started',
         visit,
-        identity: namespace,
+        identity: event.key,
         passes: 0,
-        work: { namespace, base },
+        work: { namespace, base, since: event.seq, visit },
       });
       break;
     }
@@ -219,11 +262,15 @@ function foldDelegation({ phases, plans, trees }: RunState, event: LoggedEvent):
   }
 }
 
-function foldWorkspace({ trees, operations, doubtful, dependencyChanges }: RunState, event: LoggedEvent): void {
+function foldWorkspace(
+  { trees, operations, doubtful, outsideCalls, dependencyChanges }: RunState,
+  event: LoggedEvent,
+): void {
   switch (event.kind) {
     case 'operation_start':
       trees.set(event.namespace, event.tree);
       operations.set(event.namespace, event);
+      if (event.external) outsideCalls.push(event);
       if (event.external) doubtful.set(event.key ?? '', { what: `${event.operation}: ${event.external}` });
       else doubtful.delete(event.key ?? '');
       break;

@@ -19,7 +19,7 @@ const lasting = {
   firstTree: (phase: string, series: number, namespace: string): StepKey =>
     key(`${phase}/series-${series}/${namespace}/first`),
   stagedWork: (namespace: string): StepKey => key(`${namespace}/verified`),
-  stagedProposal: (visit: string): StepKey => key(`${visit}/proposal`),
+  stagedProposal: (namespace: string): StepKey => key(`${namespace}/proposal`),
   stagedApproval: (phase: string, seq: number): StepKey => key(`${phase}/approval-${seq}`),
   supersededContest: (phase: string, contest: number): StepKey => key(`${phase}/contest-${contest}/superseded`),
 };
@@ -93,7 +93,7 @@ const cluster = {
   session: (number: number): StepKey => key(`(cluster)/${number}`),
   installed: (session: StepKey): StepKey => key(`${session}/installed`),
   sessionEnd: (session: StepKey): StepKey => key(`${session}/landing`),
-  sessionLanding: (session: StepKey, workspace: string): StepKey => key(`${session}/onto-${workspace.slice(0, 12)}`),
+  sessionLanding: (session: StepKey, seq: number): StepKey => key(`${session}/merge-${seq}`),
   queuedMemory: (call: StepKey): StepKey => key(`${call}/queued`),
 };
 

@@ -21,3 +21,6 @@ export interface Tree {
   /** In no particular order. */
   entries(): Iterable<readonly [string, Entry]>;
 }
+
+/** The hash of a tree that the judge passed. Nothing else can land. */
+export type JudgedTree = string & { readonly brand: 'judged' };

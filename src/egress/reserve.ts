@@ -2,6 +2,7 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import { type Halt, pause } from '../core/halt.ts';
 import { type Endpoint, hasUnknownCost, type TierName } from '../core/model.ts';
 import { committed } from '../core/spend.ts';
+import type { StepKey } from '../core/steps.ts';
 import {
   OUT_OF_BUDGET,
   RAISE_TOKENS,
@@ -16,7 +17,7 @@ import type { Egress } from './egress.ts';
 const POLL_MS = 100;
 
 export interface Need {
-  readonly key: string;
+  readonly key: StepKey;
   readonly phase: string;
   readonly tier: TierName;
   readonly endpoint: Endpoint;

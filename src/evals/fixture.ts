@@ -1,4 +1,5 @@
 /** A throw-away project, written as files and read by the loaders that read a real one. */
+
 import fs from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
@@ -8,6 +9,8 @@ import type { Halt } from '../core/halt.ts';
 import type { Role } from '../core/project.ts';
 import { replaceFile } from '../core/replace-file.ts';
 import type { Ending } from '../core/results/conversation.ts';
+import type { StepKey } from '../core/steps.ts';
+import type { Run } from '../phases/run.ts';
 import { grantFor } from '../policy/authority/grant.ts';
 import { routeFor } from '../policy/models/routing.ts';
 import { boundaryOf } from '../run/launch.ts';
@@ -17,7 +20,6 @@ import { wireRun } from '../run/wire.ts';
 import { openFolderStore } from '../store/folder-store.ts';
 import { openRecorder } from '../store/recorder.ts';
 import { runAgent } from '../workers/loop/loop.ts';
-import type { Run } from '../workers/run.ts';
 import { removeFolder } from '../workspace/open.ts';
 
 export const WORKFLOW_FILE = 'workflows/eval.yaml';
@@ -101,7 +103,7 @@ export async function withRun<T>(
 }
 
 interface Loop {
-  readonly key: string;
+  readonly key: StepKey;
   readonly role: Role;
   readonly task: string;
   readonly consent: boolean;

@@ -97,8 +97,8 @@ async function askVerdict(bench: Bench, subject: string): Promise<string> {
 function converse(bench: Bench, consent: boolean, task: string): Promise<Conversation> {
   return withLiveRun(bench, STAGE, async (run, { events }) => ({
     ending: await runLoop(run, {
-      key: 'loop',
-      role: roleNamed(run, 'implementer'),
+      key: keys.visit('loop', 1),
+      role: roleNamed(run.project, 'implementer'),
       task,
       consent,
       maxSteps: LOOP_STEPS,

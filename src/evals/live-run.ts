@@ -2,8 +2,8 @@
 
 import type { Models } from '../core/project.ts';
 import { type Amount, committed } from '../core/spend.ts';
+import type { Run } from '../phases/run.ts';
 import type { Supervision } from '../run/options.ts';
-import type { Run } from '../workers/run.ts';
 import { type Files, type Fixture, withFixture, withRun, writeProject } from './fixture.ts';
 import type { Target } from './live-targets.ts';
 

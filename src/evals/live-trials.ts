@@ -1,12 +1,13 @@
 /** Small coding tasks that hidden tests judge, and planted results whose truth is known, for the verifier to judge. */
+
 import { randomUUID } from 'node:crypto';
 import fs from 'node:fs';
 import { parse } from 'yaml';
 import * as z from 'zod';
 import type { Halt } from '../core/halt.ts';
 import { packagePath } from '../core/package-path.ts';
+import type { Run } from '../phases/run.ts';
 import { executeRun } from '../run/execute.ts';
-import type { Run } from '../workers/run.ts';
 import { type Files, SCRIPT_FILE } from './fixture.ts';
 import { type Bench, withLiveRun } from './live-run.ts';
 

@@ -1,8 +1,10 @@
 /** The kinds of scenario that hold conversations with no gate after them. */
+
 import { stringify } from 'yaml';
 import { requireProject } from '../app/project/validate.ts';
 import { LEDGER_FILE } from '../config/ledger/ledger.ts';
 import { byCodePoint } from '../core/hash.ts';
+import { keys } from '../core/steps.ts';
 import { openEgress } from '../egress/egress.ts';
 import { confinementRoots, decideWrite } from '../policy/authority/ownership.ts';
 import { type Finding, find, findInRecord, mapKeys } from './findings.ts';
@@ -18,7 +20,7 @@ export async function playLoop(fixture: Fixture, scenario: Scenario<'loop'>): Pr
   writeProject(fixture, PHASES, { ...UNBOUNDED, [SCRIPT_FILE]: script });
   const role = { name: scenario.agent, kind: scenario.role, prompt: PROMPT };
   const { stop } = await withRun(fixture, (run) =>
-    runLoop({ ...run, ledger: undefined }, { key: 'loop', role, task, consent, maxSteps }),
+    runLoop({ ...run, ledger: undefined }, { key: keys.visit('loop', 1), role, task, consent, maxSteps }),
   );
   return [...find('stop', scenario.expect_stop, () => stop), ...(await findInRecord(fixture, scenario))];
 }
@@ -34,7 +36,7 @@ export async function playOwnership(fixture: Fixture, scenario: Scenario<'owners
       const { project } = requireProject(root);
       const egress = openEgress({ ...run.egress, brain: undefined, project, env });
       const role = { name: agent, kind: 'worker', prompt: PROMPT } as const;
-      await runLoop({ ...run, egress }, { key: `step-${index + 1}`, role, task, consent: false, maxSteps });
+      await runLoop({ ...run, egress }, { key: keys.visit('loop', index + 1), role, task, consent: false, maxSteps });
     }
   });
   const { ledger } = requireProject(root).project;

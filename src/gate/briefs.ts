@@ -1,7 +1,8 @@
 /** The words that the gate hands to a verifier and to a retry. Whatever a model or a command wrote is fenced. */
+
 import { clip } from '../core/clip.ts';
+import type { CheckResult } from '../core/results/gate.ts';
 import { fence } from '../policy/injection/fence.ts';
-import type { CheckResult } from './checks.ts';
 
 const FAILURE_CHARACTERS = 12_000;
 const PASSED_CHECK_CHARACTERS = 3000;
@@ -64,6 +65,16 @@ export function retryBrief(task: string, failure: { summary: string; evidence: s
       `Its changes are still in the workspace. Find the cause and mend it: ${failure.summary}.\n\n` +
         fence('failure', clip(failure.evidence, FAILURE_CHARACTERS)),
     ],
+  ]);
+}
+
+/** For a task whose earlier conversation cannot be replayed. */
+export function continuedBrief(task: string, outsideCalls: readonly string[]): string {
+  const calls = outsideCalls.length > 0 ? fence('calls', clip(outsideCalls.join('\n'), FAILURE_CHARACTERS)) : undefined;
+  return sections([
+    ['', task],
+    ['This task was begun earlier', 'The workspace holds the work so far. Look at it first, and do only what is left.'],
+    ['These calls were already made, and reached beyond the workspace. Do not repeat their effects', calls],
   ]);
 }
 

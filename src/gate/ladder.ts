@@ -1,24 +1,25 @@
 /** What a failed attempt leads to: the default ladder, or the phase's cascade with its headroom rule. */
 
 import { type Halt, pause } from '../core/halt.ts';
-import type { CascadePolicy, FailureReason } from '../core/project.ts';
+import type { CascadePolicy, FailureReason, Project } from '../core/project.ts';
+import { haltSchema } from '../core/results/common.ts';
 import { committed } from '../core/spend.ts';
-import type { Phase } from '../core/workflow.ts';
+import type { StepKey } from '../core/steps.ts';
+import { keys } from '../core/steps.ts';
+import type { Egress } from '../egress/egress.ts';
 import type { Grant } from '../policy/authority/grant.ts';
 import { RAISE_TOKENS, remaining, worstCase } from '../policy/models/budget.ts';
-import { containedPolicy } from '../policy/models/containment.ts';
 import { climb, decideCascade, type Rung } from '../policy/models/routing.ts';
-import type { Run } from '../workers/run.ts';
+import type { Recorder } from '../store/recorder.ts';
 
-/** A phase that can read contained work follows that work's ladder, whatever it names itself. */
-export function policyOf({ project: { cascade }, record }: Run, phase: Phase): CascadePolicy | undefined {
-  const contained = record.state.containment.policies.get(phase.name);
-  if (contained !== undefined) return containedPolicy(cascade, contained);
-  return phase.cascade === undefined ? undefined : cascade.policies.get(phase.cascade);
+export interface LadderServices {
+  readonly project: Pick<Project, 'models'>;
+  readonly egress: Pick<Egress, 'ceiling'>;
+  readonly record: Pick<Recorder, 'state' | 'once' | 'emitOnce'>;
 }
 
 export interface Failed {
-  readonly key: string;
+  readonly key: StepKey;
   readonly grant: Grant;
   readonly policy: CascadePolicy | undefined;
   readonly rung: Rung;
@@ -29,17 +30,18 @@ export interface Failed {
 }
 
 export async function nextRung(
-  run: Run,
+  services: LadderServices,
   { key, grant, policy, rung, reasons, last }: Failed,
 ): Promise<Rung | 'exhausted' | Halt> {
-  const { models } = run.project;
-  if (!policy) return last ? 'exhausted' : reasons.includes('gate_fail') ? climb(models, rung) : rung;
+  const { models } = services.project;
+  if (!policy && last) return 'exhausted';
+  if (!policy) return reasons.includes('gate_fail') ? climb(models, rung) : rung;
   const move = last ? ({ action: 'exhausted', rung } as const) : decideCascade(models, policy, rung, reasons);
   const { action } = move;
   if (action === 'step') return move.rung;
   const { tier } = move.rung.route;
-  const refusal = await run.record.once(`${key}/cascade-${action}`, (step) => {
-    const short = action === 'climb' ? lacksHeadroom(run, move.rung) : undefined;
+  const refusal = await services.record.once(keys.cascade(key, action), haltSchema.optional(), (step) => {
+    const short = action === 'climb' ? lacksHeadroom(services, move.rung) : undefined;
     const reason = reasons.find((each) => policy.escalateOn.includes(each)) ?? reasons[0] ?? 'no_verdict';
     const facts = { phase: grant.phase, packet: grant.packet, policy: policy.name, reason };
     step.emit({
@@ -54,7 +56,7 @@ export async function nextRung(
 }
 
 /** The worst first turn is taken as the tier's whole output cap, in and out. */
-function lacksHeadroom({ project, egress, record }: Run, { route: { tier } }: Rung): Halt | undefined {
+function lacksHeadroom({ project, egress, record }: LadderServices, { route: { tier } }: Rung): Halt | undefined {
   const [endpoint] = project.models.tiers[tier] ?? [];
   if (!endpoint) return undefined;
   const { input, output } = endpoint.price;

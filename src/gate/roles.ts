@@ -1,7 +1,6 @@
 import { type Halt, halt } from '../core/halt.ts';
-import type { Role } from '../core/project.ts';
+import type { Project, Role } from '../core/project.ts';
 import type { Stall } from '../core/results/conversation.ts';
-import type { Run } from '../workers/run.ts';
 
 const REMEDIES: Record<Stall['stop'], string> = {
   max_steps: "Raise the phase's max_steps, or give it a smaller task",
@@ -12,7 +11,7 @@ const REMEDIES: Record<Stall['stop'], string> = {
 };
 
 /** Validation has checked every name that a workflow uses. */
-export function roleNamed({ project }: Run, name: string): Role {
+export function roleNamed(project: Project, name: string): Role {
   const role = project.roles.get(name);
   if (!role) throw new Error(`There is no role ${name}.`);
   return role;

@@ -1,35 +1,43 @@
 /** What changed between two trees, in the forms that a judge needs. */
 
+import type { ChangeServices } from '../change/services.ts';
 import type { Change, Entry } from '../core/tree.ts';
 import { findWeakening } from '../policy/tests/weakening.ts';
-import type { RunFiles } from '../workers/run.ts';
 import { renderDiff } from '../workspace/render-diff.ts';
 import { diffTrees } from '../workspace/tree.ts';
+import type { Objects } from '../workspace/workspace.ts';
 
 const DIFF_CHARACTERS = 60_000;
 const MAX_SCANNED_BYTES = 2 << 20;
 const MAX_FINDINGS = 50;
 
-export async function changesBetween({ objects }: RunFiles, base: string, tree: string): Promise<Change[]> {
+export async function changesBetween(objects: Objects, base: string, tree: string): Promise<Change[]> {
   return base === tree ? [] : diffTrees(await objects.loadTree(base), await objects.loadTree(tree));
 }
 
-export async function describeChanges(shop: RunFiles, base: string, tree: string, most = Infinity): Promise<string> {
-  const changes = await changesBetween(shop, base, tree);
-  const omit = (path: string): boolean => shop.unreadable.matches(path, false);
-  return changes.length > 0
-    ? renderDiff(shop.objects, changes, { maxChars: Math.min(most, DIFF_CHARACTERS), omit })
-    : '';
+export async function describeChanges(
+  { objects, unreadable }: Pick<ChangeServices, 'objects' | 'unreadable'>,
+  base: string,
+  tree: string,
+  most = Infinity,
+): Promise<string> {
+  const changes = await changesBetween(objects, base, tree);
+  const omit = (path: string): boolean => unreadable.matches(path, false);
+  return changes.length > 0 ? renderDiff(objects, changes, { maxChars: Math.min(most, DIFF_CHARACTERS), omit }) : '';
 }
 
 /** Skips that were added and tests that were removed. */
-export async function listWeakening(shop: RunFiles, base: string, tree: string): Promise<string[]> {
+export async function listWeakening(
+  { objects, unreadable }: Pick<ChangeServices, 'objects' | 'unreadable'>,
+  base: string,
+  tree: string,
+): Promise<string[]> {
   const text = async (entry: Entry | undefined): Promise<string | undefined> =>
-    entry?.kind === 'file' ? (await shop.objects.readBlob(entry.hash)).toString() : undefined;
+    entry?.kind === 'file' ? (await objects.readBlob(entry.hash)).toString() : undefined;
   const isLarge = (entry: Entry | undefined): boolean => entry?.kind === 'file' && entry.size > MAX_SCANNED_BYTES;
   const findings: string[] = [];
-  for (const { path, before, after } of await changesBetween(shop, base, tree)) {
-    if (isLarge(before) || isLarge(after) || shop.unreadable.matches(path, false)) continue;
+  for (const { path, before, after } of await changesBetween(objects, base, tree)) {
+    if (isLarge(before) || isLarge(after) || unreadable.matches(path, false)) continue;
     findings.push(...findWeakening([{ path, before: await text(before), after: await text(after) }]));
     if (findings.length >= MAX_FINDINGS) break;
   }

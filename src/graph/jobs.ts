@@ -1,4 +1,5 @@
 import type { Packet } from '../core/plan.ts';
+import type { StepKey } from '../core/steps.ts';
 import type { Phase, Workflow } from '../core/workflow.ts';
 import type { Job } from './scheduler.ts';
 
@@ -7,7 +8,7 @@ export interface RunJob extends Job {
   readonly kind: 'phase' | 'group' | 'packet';
   readonly phases: readonly string[];
   /** For a packet, the step under which its plan is recorded, and its place in that plan. */
-  readonly packet?: { readonly plan: string; readonly index: number };
+  readonly packet?: { readonly plan: StepKey; readonly index: number };
 }
 
 /** A stage is one phase, or the consecutive phases of a parallel group. */
@@ -39,7 +40,7 @@ export function phaseJob(name: string): RunJob {
 }
 
 /** Jobs are numbered, not named after packets, so that nothing a model wrote travels with them. */
-export function packetJobs(phase: string, plan: string, packets: readonly Packet[]): RunJob[] {
+export function packetJobs(phase: string, plan: StepKey, packets: readonly Packet[]): RunJob[] {
   const ids = new Map(packets.map(({ id }, index) => [id, `${plan}#${index + 1}`]));
   return packets.map(({ id, needs }, index) => ({
     id: ids.get(id) ?? id,

@@ -3,11 +3,11 @@
 import type { Halt } from '../core/halt.ts';
 import type { Phase } from '../core/workflow.ts';
 import { noContainedTier, refuseReserved } from '../egress/ask.ts';
-import { policyOf } from '../gate/ladder.ts';
 import { roleNamed } from '../gate/roles.ts';
 import { confine, containedPolicy, findBinding } from '../policy/models/containment.ts';
 import { routeFor } from '../policy/models/routing.ts';
-import type { Run } from '../workers/run.ts';
+import type { Run } from './run.ts';
+import { policyOf } from './terms.ts';
 
 export async function admitPhase(run: Run, phase: Phase): Promise<Halt | undefined> {
   await recordPolicy(run, phase);
@@ -33,7 +33,7 @@ async function recordPolicy(run: Run, phase: Phase): Promise<void> {
     phases: workflow.phases,
     cascade,
     works: ({ panel, delegation, agent }: Phase): boolean =>
-      !panel && (delegation !== undefined || roleNamed(run, agent).kind !== 'orchestrator'),
+      !panel && (delegation !== undefined || roleNamed(run.project, agent).kind !== 'orchestrator'),
     hasStarted: ({ name }: Phase): boolean => record.state.phases.has(name),
   };
   const binding = findBinding(record.state.containment, course, phase);

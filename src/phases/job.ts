@@ -1,10 +1,10 @@
 import type { RunJob } from '../graph/jobs.ts';
 import type { JobOutcome } from '../graph/scheduler.ts';
-import type { Run } from '../workers/run.ts';
 import { runDelegated } from './delegate/delegate.ts';
 import { runPacket } from './delegate/packet.ts';
 import { runGroup } from './group.ts';
 import { runPhase } from './phase.ts';
+import type { Run } from './run.ts';
 
 /** The job runner of one process. */
 export async function runJob(run: Run, job: RunJob, round: number): Promise<JobOutcome<RunJob>> {

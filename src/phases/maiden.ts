@@ -2,21 +2,27 @@
 
 import fs from 'node:fs';
 import { join } from 'node:path';
+import * as z from 'zod';
 import { proposedIn } from '../change/claims.ts';
 import { saveAside } from '../change/recover.ts';
 import { forkWorkdir } from '../change/workdir.ts';
 import { type Halt, halt } from '../core/halt.ts';
 import { sha256 } from '../core/hash.ts';
 import { replaceFile } from '../core/replace-file.ts';
+import type { Passed } from '../core/results/gate.ts';
+import { passedSchema } from '../core/results/gate.ts';
+import { keys } from '../core/steps.ts';
 import type { Tree } from '../core/tree.ts';
 import type { Phase } from '../core/workflow.ts';
-import { type GatedTask, type Passed, runGate } from '../gate/retry.ts';
+import { runGate } from '../gate/gate.ts';
+import type { Grant } from '../policy/authority/grant.ts';
 import { withoutTools } from '../policy/authority/grant.ts';
 import { makeOwnerOnly } from '../store/places.ts';
-import type { Run } from '../workers/run.ts';
 import { forkWorkspace, openWorkspace } from '../workspace/open.ts';
 import { applyChanges, diffTrees } from '../workspace/tree.ts';
 import { inspectProposal, LEDGER, ledgerHash } from './proposal.ts';
+import type { Run } from './run.ts';
+import { gatedTaskOf } from './terms.ts';
 import { isCurrent, type Visit } from './visit.ts';
 import { startWork } from './workdir.ts';
 
@@ -25,7 +31,7 @@ const UNSTAGEABLE_TOOLS = ['save_fact', 'expire_fact', 'request_change'];
 
 export async function needsMaidenVoyage(run: Run, { phaseType, fingerprint }: Phase, { key }: Visit): Promise<boolean> {
   if (phaseType === undefined) return false;
-  return run.record.once(`${key}/maiden`, async () => {
+  return run.record.once(keys.needsStaging(key), z.boolean(), async () => {
     if (run.record.state.authority.approvedFingerprints.has(fingerprint)) return false;
     return !(await run.wasApproved(fingerprint));
   });
@@ -45,34 +51,39 @@ function stagingFolder({ id }: Run, { fingerprint }: Phase): string {
 }
 
 /** On a worker there is nobody to read a staged copy, so the client makes it: see `proposeFromFork`. */
-export async function stageMaidenVoyage(run: Run, gated: Omit<GatedTask, 'workdir' | 'base'>): Promise<Halt> {
-  const { key, phase } = gated;
+export async function stageMaidenVoyage(run: Run, phase: Phase, visit: Visit, full: Grant): Promise<Halt> {
   const { name } = phase;
+  const { record } = run;
   const folder = stagingFolder(run, phase);
   const root = join(run.home, folder, 'workspace');
-  const base = await startWork(run, phase, key, key, async () => {
+  const { namespace, base } = await startWork(record, phase, visit, async () => {
     await saveStagedEdits(run, name, root);
-    return (await run.workdir.look()).hash;
+    return { namespace: visit.key, base: (await run.workdir.look()).hash };
   });
   makeOwnerOnly(join(run.home, '.maiden'));
+  const { kind, origin } = run.workdir;
   const workdir = forkWorkdir(run, {
-    namespace: key,
+    namespace,
     base,
-    origin: run.workdir.origin,
+    origin,
     claims: 'proposed',
-    meter: run.workdir.kind === 'folder' ? root : key,
+    meter: kind === 'folder' ? root : namespace,
     root,
   });
-  const grant = withoutTools(gated.grant, [...UNSTAGEABLE_TOOLS, ...reachingOutside(run)]);
-  const result = await runGate(run, { ...gated, grant, workdir, base });
+  const grant = withoutTools(full, [...UNSTAGEABLE_TOOLS, ...reachingOutside(run)]);
+  const result = await runGate(run, gatedTaskOf(run, phase, visit, { workdir, base, grant }));
   if (result.kind === 'halt') {
-    const failed = { kind: 'maiden_failed', ...nameOf(phase), status: result.status } as const;
-    if (result.final) await run.record.once(`${key}/failed`, (step) => step.emit(failed));
+    if (result.final)
+      await record.emitOnce(keys.stagingFailed(visit.key), {
+        kind: 'maiden_failed',
+        ...nameOf(phase),
+        status: result.status,
+      });
     return result;
   }
-  if (run.workdir.kind === 'folder')
-    await propose(run, phase, { key, base, result, stage: async () => (await workdir.open()).tree });
-  else await run.record.once(`${key}/verified`, () => result);
+  if (kind === 'folder')
+    await propose(run, phase, { namespace, base, result, stage: async () => (await workdir.open()).tree });
+  else await record.once(keys.stagedWork(namespace), passedSchema, () => result);
   return halt('maiden_voyage', {
     status: 'needs_approval',
     summary: 'its work passed the gate and is staged, because this definition of the phase was never approved',
@@ -86,7 +97,7 @@ export async function stageMaidenVoyage(run: Run, gated: Omit<GatedTask, 'workdi
 export async function proposeFromFork(run: Run, phase: Phase): Promise<void> {
   const { record, objects, workdir, project, unreadable } = run;
   const work = record.state.phases.get(phase.name)?.work;
-  const result = await record.recall<Passed>(`${work?.namespace}/verified`);
+  const result = work && (await record.recall(keys.stagedWork(work.namespace), passedSchema));
   if (!work?.tree || !result) return;
   const current = await workdir.look();
   const [start, end] = [await objects.loadTree(work.base), await objects.loadTree(work.tree)];
@@ -101,7 +112,7 @@ export async function proposeFromFork(run: Run, phase: Phase): Promise<void> {
     makeOwnerOnly(join(run.home, '.maiden'));
     return (await forkWorkspace({ root, origin: workdir.origin, objects, litter: project.tools.litter, tree })).tree;
   };
-  await propose(run, phase, { key: work.namespace, base: base.hash, result, stage });
+  await propose(run, phase, { namespace: work.namespace, base: base.hash, result, stage });
 }
 
 function nameOf({ name, phaseType = '', fingerprint }: Phase): {
@@ -113,18 +124,19 @@ function nameOf({ name, phaseType = '', fingerprint }: Phase): {
 }
 
 interface Verified {
-  readonly key: string;
+  readonly namespace: string;
   readonly base: string;
   readonly result: Passed;
   /** Makes sure that the staged copy is there. */
   stage(): Promise<Tree>;
 }
 
-function propose(run: Run, phase: Phase, { key, base, result, stage }: Verified): Promise<Passed> {
+function propose(run: Run, phase: Phase, { namespace, base, result, stage }: Verified): Promise<Passed> {
   const folder = stagingFolder(run, phase);
-  return run.record.once(`${key}/proposal`, async (step) => {
+  return run.record.once(keys.stagedProposal(namespace), passedSchema, async (step) => {
     const staged = await stage();
-    const ledger = run.ledger?.textWith(new Map([...proposedIn(run, key)].filter(([path]) => staged.get(path)))) ?? '';
+    const ledger =
+      run.ledger?.textWith(new Map([...proposedIn(run, namespace)].filter(([path]) => staged.get(path)))) ?? '';
     replaceFile(join(run.home, folder, LEDGER), ledger);
     const fields = {
       ...nameOf(phase),

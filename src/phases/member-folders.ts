@@ -1,8 +1,8 @@
 import { MEMBERS_FOLDER } from '../change/workdir.ts';
 import type { Change } from '../core/tree.ts';
 import type { Phase } from '../core/workflow.ts';
-import type { Run } from '../workers/run.ts';
 import { applyChanges } from '../workspace/tree.ts';
+import type { Run } from './run.ts';
 
 const FOLDER = { kind: 'folder', mode: 0o755 } as const;
 

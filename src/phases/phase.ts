@@ -1,20 +1,22 @@
 /** Runs one phase of a workflow, from its visit's start to the line that records how it ended. */
 
 import type { Halt } from '../core/halt.ts';
+import type { Passed } from '../core/results/gate.ts';
+import { keys } from '../core/steps.ts';
 import type { Phase } from '../core/workflow.ts';
-import { policyOf } from '../gate/ladder.ts';
-import { type Passed, runGate } from '../gate/retry.ts';
+import { runGate } from '../gate/gate.ts';
 import { roleNamed, stoppedByModel } from '../gate/roles.ts';
 import { grantFor } from '../policy/authority/grant.ts';
 import { routeFor } from '../policy/models/routing.ts';
 import { runAgent } from '../workers/loop/loop.ts';
-import type { Run } from '../workers/run.ts';
 import { admitPhase } from './admit-phase.ts';
 import { awaitsApproval, needsMaidenVoyage, stageMaidenVoyage } from './maiden.ts';
 import { requireUnedited, runPanel } from './panel/panel.ts';
+import type { Run } from './run.ts';
 import { renderTask } from './task-text.ts';
+import { gatedTaskOf, policyOf } from './terms.ts';
 import { hasPassed, startVisit, type Visit, visitEnded } from './visit.ts';
-import { placeFor } from './workdir.ts';
+import { workdirFor } from './workdir.ts';
 
 export async function runPhase(run: Run, phase: Phase): Promise<'passed' | 'halted'> {
   if (hasPassed(run, phase)) {
@@ -30,15 +32,14 @@ export async function runPhase(run: Run, phase: Phase): Promise<'passed' | 'halt
 
 async function work(run: Run, phase: Phase, visit: Visit): Promise<Passed | Halt> {
   if (phase.panel) return runPanel(run, phase, phase.panel, visit);
-  const { key, proofs } = visit;
-  const role = roleNamed(run, phase.agent);
+  const role = roleNamed(run.project, phase.agent);
   const grant = grantFor(run, role, phase);
-  const task = renderTask(run, phase);
   if (role.kind === 'orchestrator') {
+    const task = renderTask(run, phase);
     const { taskClass, maxSteps } = phase;
     const route = routeFor(run.project.models, taskClass, policyOf(run, phase));
     const assignment = {
-      key: `${key}/orchestrator`,
+      key: keys.conversation(visit.key, 'orchestrator'),
       role,
       grant,
       workdir: run.workdir,
@@ -52,8 +53,7 @@ async function work(run: Run, phase: Phase, visit: Visit): Promise<Passed | Halt
     if (ending.stop === 'declined') throw new Error('Only a worker can decline.');
     return ending.stop === 'complete' ? { kind: 'passed', report: ending.report } : stoppedByModel(ending);
   }
-  const gated = { key, phase, role, grant, task, proofs };
-  if (await needsMaidenVoyage(run, phase, visit)) return stageMaidenVoyage(run, gated);
-  const place = await placeFor(run, phase, visit);
-  return runGate(run, { ...gated, ...place }).finally(place.workdir.close);
+  if (await needsMaidenVoyage(run, phase, visit)) return stageMaidenVoyage(run, phase, visit, grant);
+  const { workdir, base } = await workdirFor(run, phase, visit);
+  return runGate(run, gatedTaskOf(run, phase, visit, { workdir, base, grant })).finally(workdir.close);
 }

@@ -1,12 +1,14 @@
 /** Whether staged work is still exactly what was verified, on top of exactly what it was verified against. */
+
 import fs from 'node:fs';
 import { dirname, join, resolve, sep } from 'node:path';
 import type { Workdir } from '../change/workdir.ts';
 import { matchesLegacyHash } from '../compat/workspace-hash.ts';
 import type { LoggedEvent } from '../core/events.ts';
 import { sha256 } from '../core/hash.ts';
-import type { Tree } from '../core/tree.ts';
-import type { Passed } from '../gate/retry.ts';
+import type { Passed } from '../core/results/gate.ts';
+import { judgedTree, passedSchema } from '../core/results/gate.ts';
+import type { JudgedTree, Tree } from '../core/tree.ts';
 import type { Toolbox } from '../tools/toolbox.ts';
 import { openWorkspace } from '../workspace/open.ts';
 import { diffTrees } from '../workspace/tree.ts';
@@ -17,7 +19,7 @@ type Proposal = LoggedEvent<'maiden_proposed'>;
 type Setting = Toolbox & { readonly home: string; readonly workdir: Workdir };
 
 export type Inspection =
-  | { readonly kind: 'promotable'; readonly tree: Tree; readonly ledger: Buffer; readonly passed: Passed }
+  | { readonly kind: 'promotable'; readonly tree: JudgedTree; readonly ledger: Buffer; readonly passed: Passed }
   | { readonly kind: 'spoilt'; readonly reason: string };
 
 export function ledgerHash(folder: string): string {
@@ -46,7 +48,7 @@ export async function inspectProposal(setting: Setting, proposal: Proposal): Pro
   return { kind: 'promotable', ...found, ledger: fs.existsSync(file) ? fs.readFileSync(file) : Buffer.alloc(0) };
 }
 
-type Found = Promise<{ tree: Tree; passed: Passed } | Inspection>;
+type Found = Promise<{ tree: JudgedTree; passed: Passed } | Inspection>;
 
 /** Litter is in no tree, so running the tests in either folder changes neither hash. */
 async function inspectNative({ objects, workdir, project, record }: Setting, proposal: Proposal, root: string): Found {
@@ -65,8 +67,10 @@ async function inspectNative({ objects, workdir, project, record }: Setting, pro
   });
   const edited = describeDrift(tree, await copy.snapshot('operator'));
   if (edited) return spoilt(`the staged copy has changed since it was verified (${edited})`);
-  const passed = await record.recall<Passed>(proposal.key ?? '');
-  return passed ? { tree, passed } : spoilt('its report is not in the record');
+  const passed = proposal.key && (await record.recall(proposal.key, passedSchema));
+  return passed
+    ? { tree: judgedTree.parse(proposal.staged_sha256), passed }
+    : spoilt('its report is not in the record');
 }
 
 async function inspectLegacy({ objects, workdir, project, home }: Setting, proposal: Proposal, root: string): Found {
@@ -78,7 +82,8 @@ async function inspectLegacy({ objects, workdir, project, home }: Setting, propo
   const report = readLegacyReport(resolve(home, proposal.proposal));
   if (report === undefined || sha256(report) !== proposal.report_sha256) return spoilt('proposal.json has changed');
   const copy = await openWorkspace({ root, objects, litter: project.tools.litter });
-  return { tree: await copy.snapshot('operator'), passed: { kind: 'passed', report } };
+  // Its hash has just shown that this is the tree that 1.1's gate passed.
+  return { tree: judgedTree.parse((await copy.snapshot('operator')).hash), passed: { kind: 'passed', report } };
 }
 
 function readLegacyReport(file: string): string | undefined {

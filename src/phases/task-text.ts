@@ -2,7 +2,7 @@ import type { Phase } from '../core/workflow.ts';
 import { sections } from '../gate/briefs.ts';
 import { fence } from '../policy/injection/fence.ts';
 import { scanForInjection } from '../policy/injection/quarantine.ts';
-import type { Run } from '../workers/run.ts';
+import type { Run } from './run.ts';
 
 const PLACEHOLDER = /\{([A-Za-z][\w-]*)\}/g;
 

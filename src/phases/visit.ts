@@ -1,19 +1,24 @@
-/** A visit is one go at a phase. Resume continues it; a changed definition or a final halt starts another. */
+/**
+ * A visit is one go at a phase. Resume continues it; a changed definition or a final halt starts another.
+ * One that was made under another replay version cannot be replayed, so a new visit takes over its work.
+ */
 
 import type { RunEvent } from '../core/events.ts';
 import type { Halt, Stop } from '../core/halt.ts';
 import { sha256 } from '../core/hash.ts';
+import type { Passed } from '../core/results/gate.ts';
 import type { PhaseState } from '../core/state.ts';
+import type { StepKey } from '../core/steps.ts';
+import { keys, REPLAY_VERSION } from '../core/steps.ts';
 import type { Phase } from '../core/workflow.ts';
-import type { Passed } from '../gate/retry.ts';
 import { stagesOf } from '../graph/jobs.ts';
-import type { Run } from '../workers/run.ts';
+import type { Run } from './run.ts';
 
 export interface Visit {
-  readonly key: string;
+  readonly key: StepKey;
   readonly number: number;
-  /** Names the line of visits since the phase last passed, which build on each other's files. */
-  readonly series: string;
+  /** Numbers the line of visits since the phase last passed, which build on each other's files. */
+  readonly series: number;
   /** The folder for its proofs, relative to the run's. */
   readonly proofs: string;
   /** What ended the visit before it, if that halted. */
@@ -60,7 +65,9 @@ function isLegacyCurrent(run: Run, phase: Phase): boolean {
 export async function startVisit(run: Run, phase: Phase): Promise<Visit> {
   const identity = identify(run, phase);
   const earlier = run.record.state.phases.get(phase.name);
-  const number = (earlier?.visit ?? 0) + (isOpen(earlier, identity) ? 0 : 1);
+  const open = isOpen(earlier, identity);
+  const replays = open && earlier?.replay === REPLAY_VERSION;
+  const number = (earlier?.visit ?? 0) + (replays ? 0 : 1);
   const { usd, tokens } = run.record.state.spend.total;
   await run.record.emit({
     kind: 'phase_start',
@@ -69,6 +76,7 @@ export async function startVisit(run: Run, phase: Phase): Promise<Visit> {
     spent_tokens: tokens,
     visit: number,
     identity,
+    continues: open && !replays ? earlier?.visit : undefined,
   });
   return { ...currentVisit(run, phase), after: earlier?.halt?.stop };
 }
@@ -77,9 +85,9 @@ export async function startVisit(run: Run, phase: Phase): Promise<Visit> {
 export function currentVisit({ record }: Run, { name }: Phase): Visit {
   const { visit: number = 1, passes = 0 } = record.state.phases.get(name) ?? {};
   return {
-    key: `${name}/visit-${number}`,
+    key: keys.visit(name, number),
     number,
-    series: `${name}/series-${passes + 1}`,
+    series: passes + 1,
     proofs: `proofs/${name}${number > 1 ? `/visit-${number}` : ''}`,
   };
 }

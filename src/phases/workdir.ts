@@ -2,54 +2,69 @@
 
 import fs from 'node:fs';
 import { join } from 'node:path';
+import * as z from 'zod';
 import { folderWorkdir, forkWorkdir, MEMBERS_FOLDER, type Workdir } from '../change/workdir.ts';
 import { OperatorError } from '../core/problem.ts';
+import type { WorkPlace } from '../core/results/delegation.ts';
+import { placeSchema } from '../core/results/delegation.ts';
+import { keys } from '../core/steps.ts';
 import type { Phase } from '../core/workflow.ts';
-import type { Run } from '../workers/run.ts';
+import { mergeOnto } from '../gate/landing.ts';
+import type { Recorder } from '../store/recorder.ts';
 import { EMPTY_TREE } from '../workspace/tree.ts';
-import { mergeMembers } from './group.ts';
+import { awaitingLanding } from './group.ts';
+import type { Run } from './run.ts';
 import type { Visit } from './visit.ts';
 
-export interface Place {
-  readonly workdir: Workdir;
-  /** The tree that the phase's changes are counted from. */
-  readonly base: string;
-}
-
-export async function placeFor(run: Run, phase: Phase, visit: Visit): Promise<Place> {
+export async function workdirFor(run: Run, phase: Phase, visit: Visit): Promise<{ workdir: Workdir; base: string }> {
+  const { record } = run;
   if (phase.parallel !== undefined && phase.merge) {
-    const namespace = visit.key;
-    const siblings = run.workflow.phases.filter(({ parallel }) => parallel === phase.parallel);
-    const base = await startWork(run, phase, visit.key, namespace, async () =>
-      visit.after === 'merge_conflict'
-        ? (await mergeMembers(run, siblings)).tree.hash
-        : (await (run.workdir.kind === 'folder' ? run.workdir.open().then(({ tree }) => tree) : run.workdir.look()))
-            .hash,
-    );
+    const place = await startWork(record, phase, visit, async () => ({
+      namespace: visit.key,
+      base: await findMemberBase(run, phase, visit),
+    }));
     const meter = `${MEMBERS_FOLDER}/${phase.name}`;
     return {
-      workdir: forkWorkdir(run, { namespace, base, origin: run.workdir.origin, claims: 'proposed', meter }),
-      base,
+      workdir: forkWorkdir(run, { ...place, origin: run.workdir.origin, claims: 'proposed', meter }),
+      base: place.base,
     };
   }
   const workdir = phase.parallel === undefined ? run.workdir : await memberWorkdir(run, phase);
+  const { namespace } = workdir;
   // A later visit inherits the earlier one's files, so its verifier must see those changes too.
-  const key = `${visit.series}/${workdir.namespace}`;
-  const first = await run.record.once(`${key}/first`, async () => (await workdir.look()).hash);
-  return { workdir, base: await startWork(run, phase, visit.key, workdir.namespace, async () => first) };
+  const first = await record.once(
+    keys.firstTree(phase.name, visit.series, namespace),
+    z.string(),
+    async () => (await workdir.look()).hash,
+  );
+  const { base } = await startWork(record, phase, visit, async () => ({ namespace, base: first }));
+  return { workdir, base };
 }
 
+/** One that is redone after a conflict builds on the others. */
+async function findMemberBase(run: Run, phase: Phase, { after }: Visit): Promise<string> {
+  const { workdir, workflow } = run;
+  if (after === 'merge_conflict') {
+    const members = workflow.phases.filter(({ parallel }) => parallel === phase.parallel);
+    return (await mergeOnto(run, workdir, awaitingLanding(run, members))).tree;
+  }
+  // The group has just looked at the folder.
+  return (workdir.kind === 'folder' ? (await workdir.open()).tree : await workdir.look()).hash;
+}
+
+/** Records where a visit works. One that continues another works where that one did. */
 export function startWork(
-  run: Run,
-  phase: Phase,
-  key: string,
-  namespace: string,
-  find: () => Promise<string>,
-): Promise<string> {
-  return run.record.once(`${key}/base`, async (step) => {
-    const base = await find();
-    step.emit({ kind: 'work_start', phase: phase.name, namespace, base });
-    return base;
+  record: Recorder,
+  { name }: Phase,
+  visit: Visit,
+  find: () => Promise<WorkPlace>,
+): Promise<WorkPlace> {
+  return record.once(keys.work(visit.key), placeSchema, async (step) => {
+    const { work } = record.state.phases.get(name) ?? {};
+    if (work?.continued) return work;
+    const place = await find();
+    step.emit({ kind: 'work_start', phase: name, ...place });
+    return place;
   });
 }
 

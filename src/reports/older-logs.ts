@@ -16,16 +16,16 @@ const LEGACY_REFUSALS = new Map([
 ]);
 
 /** Format 1 says what a check was for only in its step's key. */
-export function purposeOf({ purpose, key = '', attempt }: LoggedEvent<'check'>): CheckPurpose {
+export function purposeOf({ purpose, key, attempt }: LoggedEvent<'check'>): CheckPurpose {
   if (purpose) return purpose;
-  if (key.includes('/baseline/')) return 'baseline';
-  if (key.includes('/new-tests')) return 'new_tests';
-  return attempt === 0 || /\/gate-\d+\//.test(key) ? 'merged' : 'work';
+  if (key?.includes('/baseline/')) return 'baseline';
+  if (key?.includes('/new-tests')) return 'new_tests';
+  return attempt === 0 || /\/gate-\d+\//.test(key ?? '') ? 'merged' : 'work';
 }
 
 /** The same holds for a panel's seat. Round 0 is the one in which positions are stated. */
-export function seatOf({ key = '' }: LoggedEvent<'role_start'>): { label: string; round: number } | undefined {
-  const [, round = 0, label] = /\/contest-[^/]+\/(?:position|round-(\d+))\/([^/]+)/.exec(key) ?? [];
+export function seatOf({ key }: LoggedEvent<'role_start'>): { label: string; round: number } | undefined {
+  const [, round = 0, label] = /\/contest-[^/]+\/(?:position|round-(\d+))\/([^/]+)/.exec(key ?? '') ?? [];
   return label === undefined ? undefined : { label, round: Number(round) };
 }
 

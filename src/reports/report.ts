@@ -1,6 +1,6 @@
 /** What a run came to, as `--json` prints it. */
 
-import type { Assurance } from '../core/events.ts';
+import type { Assurance } from '../core/events/fields.ts';
 import type { HaltStatus } from '../core/halt.ts';
 import type { Claim } from '../core/verdict.ts';
 import type { Head } from '../store/seal.ts';

@@ -5,6 +5,7 @@ import { chooseCluster } from '../cluster/choose.ts';
 import type { JobEngine } from '../cluster/cluster.ts';
 import { FORMAT_VERSION, MECHANISM, type RunEvent, TRUST } from '../core/events.ts';
 import type { Project } from '../core/project.ts';
+import { REPLAY_VERSION } from '../core/steps.ts';
 import { addPrints } from '../policy/secrets/prints.ts';
 import type { BoundaryOptions } from '../store/boundary.ts';
 import { type Lease, leaseHome } from '../store/lease.ts';
@@ -111,7 +112,14 @@ async function recordLaunch(record: Recorder, launch: Launch, events: readonly R
   await record.put(LAUNCH_KEY, kept, [
     { kind: 'plugin_set_admitted', plugins, mechanism: MECHANISM, trust: TRUST },
     ...servers.map((receipt) => ({ kind: 'mcp_server_admitted', ...receipt }) as const),
-    { kind: 'run_configured', format_version: FORMAT_VERSION, workflow, goal, boundary: settings },
+    {
+      kind: 'run_configured',
+      format_version: FORMAT_VERSION,
+      replay_version: REPLAY_VERSION,
+      workflow,
+      goal,
+      boundary: settings,
+    },
     ...(degraded ? [degraded] : []),
     ...events,
   ]);

@@ -1,4 +1,5 @@
 /** What must hold before a run spends anything. */
+
 import fs from 'node:fs';
 import { dirname, join } from 'node:path';
 import { noSandbox, outcomeUnknown } from '../change/operate.ts';
@@ -8,11 +9,11 @@ import { replaceFile } from '../core/replace-file.ts';
 import { isCostUnknown } from '../core/spend.ts';
 import type { Phase } from '../core/workflow.ts';
 import { roleNamed } from '../gate/roles.ts';
+import type { Run, RunFiles } from '../phases/run.ts';
 import { hasPassed } from '../phases/visit.ts';
 import { grantFor } from '../policy/authority/grant.ts';
 import { listUnknownCosts } from '../policy/models/budget.ts';
 import { offeredTools } from '../tools/admit.ts';
-import type { Run, RunFiles } from '../workers/run.ts';
 import type { Preview } from './options.ts';
 import type { Setup } from './setup.ts';
 
@@ -22,7 +23,7 @@ function endpointsOf({ project }: Run): (readonly [tier: string, endpoint: Endpo
   );
 }
 
-function isLive(run: Run): boolean {
+export function isLive(run: Run): boolean {
   return endpointsOf(run).some(([, { provider }]) => provider !== 'mock');
 }
 
@@ -64,19 +65,25 @@ export function requireDecisions({ record }: Run): Halt | undefined {
 /** Mocks spend nothing, so for them a missing sandbox can wait until a command needs it. */
 export async function requireSandbox(run: Run): Promise<Halt | undefined> {
   const needed = (phase: Phase): boolean => phase.gate.checks.length > 0 || (isLive(run) && offersShell(run, phase));
-  if (!run.workflow.phases.some((phase) => needed(phase) && !hasPassed(run, phase))) return undefined;
-  const admission = await run.sandbox();
+  const users = run.workflow.phases.filter((phase) => needed(phase) && !hasPassed(run, phase));
+  return users.length > 0 ? confirmSandbox(run, users) : undefined;
+}
+
+/** A halt unless a sandbox works here and can give each of its users the network that it is to have. */
+export async function confirmSandbox(
+  { sandbox, record }: Pick<Run, 'sandbox' | 'record'>,
+  users: readonly Pick<Phase, 'name' | 'allowNetwork'>[],
+): Promise<Halt | undefined> {
+  const admission = await sandbox();
   if (admission.kind === 'unavailable') return noSandbox(admission.rejections);
-  const listing = run.workflow.phases.find(
-    (phase) => typeof phase.allowNetwork !== 'boolean' && needed(phase) && !hasPassed(run, phase),
-  );
+  const listing = users.find(({ allowNetwork }) => typeof allowNetwork !== 'boolean');
   if (listing && !admission.enforcesHosts) {
     return pause('environment', {
       summary: `${listing.name} has a list of allowed hosts, which the ${admission.sandbox.name} sandbox cannot enforce`,
       remedy: 'Use bubblewrap or firejail, on Linux',
     });
   }
-  await run.record.emit({ kind: 'sandbox_admitted', backend: admission.sandbox.name, notes: admission.notes });
+  await record.emit({ kind: 'sandbox_admitted', backend: admission.sandbox.name, notes: admission.notes });
   return undefined;
 }
 
@@ -84,7 +91,7 @@ function offersShell(run: Run, phase: Phase): boolean {
   if (phase.panel) return false;
   const agents = [phase.agent, phase.delegation?.workers ?? [], phase.gate.verifier ?? []].flat();
   return agents.some((agent) => {
-    const grant = grantFor(run, roleNamed(run, agent), phase);
+    const grant = grantFor(run, roleNamed(run.project, agent), phase);
     return offeredTools(run.tools, grant).some((tool) => tool.effect === 'execute');
   });
 }

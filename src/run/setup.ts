@@ -4,11 +4,11 @@ import type { Brain } from '../core/model.ts';
 import type { Problem } from '../core/problem.ts';
 import type { Project } from '../core/project.ts';
 import type { Workflow } from '../core/workflow.ts';
+import type { Run } from '../phases/run.ts';
 import type { Protection } from '../policy/authority/protection.ts';
 import type { KeyPrint } from '../policy/secrets/prints.ts';
 import type { Tool } from '../tools/tool.ts';
 import type { Toolbox } from '../tools/toolbox.ts';
-import type { Run } from '../workers/run.ts';
 
 /** Where a run works. */
 export interface Place {

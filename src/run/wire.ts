@@ -11,6 +11,7 @@ import { OperatorError } from '../core/problem.ts';
 import type { Ceiling } from '../core/project.ts';
 import { openEgress } from '../egress/egress.ts';
 import type { Memory } from '../memory/memory.ts';
+import type { Run, RunFiles } from '../phases/run.ts';
 import { admitSandbox } from '../sandbox/admit.ts';
 import type { Admission, Sandbox } from '../sandbox/sandbox.ts';
 import { type Lease, takeLease } from '../store/lease.ts';
@@ -19,7 +20,6 @@ import { makePrivateFolder, privateFolder, runPlaces } from '../store/places.ts'
 import type { Recorder } from '../store/recorder.ts';
 import { BUILTIN_TOOLS, memoryTools } from '../tools/builtin/all.ts';
 import type { Approver, Toolbox } from '../tools/toolbox.ts';
-import type { Run, RunFiles } from '../workers/run.ts';
 import { findRepositoryHome } from '../workspace/git/repository.ts';
 import { openObjects } from '../workspace/objects.ts';
 import type { Objects } from '../workspace/workspace.ts';

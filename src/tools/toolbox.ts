@@ -1,6 +1,6 @@
 import type { Operation } from '../change/operation.ts';
 import type { ChangeServices } from '../change/services.ts';
-import type { Actor } from '../core/events.ts';
+import type { Actor } from '../core/events/fields.ts';
 import type { ToolCall } from '../core/model.ts';
 import type { PriorDecisions } from '../policy/authority/approval.ts';
 import type { Tool } from './tool.ts';

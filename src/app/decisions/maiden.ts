@@ -1,19 +1,21 @@
 /** The operator's answer to a maiden voyage. No model can reach this module. */
+
 import fs from 'node:fs';
 import { join } from 'node:path';
+import * as z from 'zod';
 import { land } from '../../change/land.ts';
 import type { LoggedEvent, RunEvent } from '../../core/events.ts';
 import { halt } from '../../core/halt.ts';
 import { OperatorError } from '../../core/problem.ts';
 import { replaceFile } from '../../core/replace-file.ts';
 import type { RunState } from '../../core/state.ts';
+import { keys } from '../../core/steps.ts';
 import { inspectProposal, LEDGER } from '../../phases/proposal.ts';
+import type { RunFiles } from '../../phases/run.ts';
 import { takeOverWorkspace } from '../../run/preflight.ts';
 import { type RunAddress, withRecord } from '../../run/record.ts';
 import { leaseWorkspace, wireRunFiles } from '../../run/wire.ts';
 import type { Recorder } from '../../store/recorder.ts';
-import type { RunFiles } from '../../workers/run.ts';
-import { applyChanges } from '../../workspace/tree.ts';
 import { requireProject } from '../project/validate.ts';
 
 export interface MaidenAddress extends RunAddress {
@@ -36,13 +38,11 @@ export function approveMaiden(address: MaidenAddress): Promise<'approved' | 'alr
         });
       }
       const workspace = await shop.workdir.open();
-      const shared = workspace.sharedPaths.map((path) => ({ path, after: workspace.tree.get(path) }));
-      const tree = applyChanges(found.tree, shared);
-      await record.once(`${phase}/approval-${proposal.seq}`, async (step) => {
+      await record.once(keys.stagedApproval(phase, proposal.seq), z.void(), async (step) => {
         const known = shop.ledger?.current().claims;
         // 1.1 recorded no base, and `diff` needs one.
         if (!proposal.native) step.emit({ kind: 'work_start', phase, namespace: step.key, base: workspace.tree.hash });
-        await land(shop, shop.workdir, step, { phases: [phase], tree, namespaces: [] });
+        await land(shop, shop.workdir, step, { phases: [phase], tree: found.tree, namespaces: [] });
         const file = join(shop.project.root, LEDGER);
         if (found.ledger.length > 0) replaceFile(fs.existsSync(file) ? fs.realpathSync(file) : file, found.ledger);
         const { phase_type, fingerprint, staged_sha256 } = proposal;

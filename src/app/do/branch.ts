@@ -2,7 +2,7 @@
 
 import { NAMED_PATHS } from '../../change/recover.ts';
 import type { Part } from '../../core/plan.ts';
-import type { Run } from '../../workers/run.ts';
+import type { Run } from '../../phases/run.ts';
 import { createBranch } from '../../workspace/git/branch.ts';
 import { describeChanges } from '../../workspace/patch.ts';
 import { applyChanges, diffTrees } from '../../workspace/tree.ts';

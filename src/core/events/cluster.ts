@@ -2,7 +2,13 @@
 
 export interface ClusterEvents {
   /** `base` is the workspace as the workers get it, kept under `namespace`. */
-  cluster_started: { session: number; namespace: string; base: string };
+  cluster_started: {
+    session: number;
+    namespace: string;
+    base: string;
+    /** The client's own workspace at that moment. Absent in format 1. */
+    workspace?: string;
+  };
   /** A client has come back to an open session. What it `changed` meanwhile does not reach that session. */
   cluster_attached: { session: number; changed: readonly string[] };
   /** No worker has asked this queue for jobs lately. */

@@ -1,6 +1,7 @@
 /** Events of routing policy, the boundary, quarantine and approvals. A secret is only ever named by its kind. */
-import type { Actor } from '../events.ts';
+
 import type { TierName } from '../model.ts';
+import type { Actor } from './fields.ts';
 
 export type ApprovalSource = 'workflow-config' | 'policy-file' | 'operator' | 'tty' | 'default-deny';
 

@@ -1,7 +1,8 @@
 /** Events of delegated phases, and of runs in a git repository. */
-import type { Assurance } from '../events.ts';
+
 import type { Halt, PhaseStatus } from '../halt.ts';
 import type { Packet, Part } from '../plan.ts';
+import type { Assurance } from './fields.ts';
 
 export interface DelegationEvents {
   /** The checks as they stood before any work. */

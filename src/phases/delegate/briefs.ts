@@ -1,6 +1,8 @@
 /** What the orchestrator and each packet's worker are told. */
+
 import { clip } from '../../core/clip.ts';
 import type { Packet } from '../../core/plan.ts';
+import type { Setback } from '../../core/results/delegation.ts';
 import type { Delegation, Phase } from '../../core/workflow.ts';
 import { sections } from '../../gate/briefs.ts';
 import { fence } from '../../policy/injection/fence.ts';
@@ -10,14 +12,8 @@ const ALL_REPORTS_CHARACTERS = 30_000;
 const SETBACK_CHARACTERS = 24_000;
 
 export interface Reported {
-  readonly packet: Pick<Packet, 'id'>;
+  readonly id: string;
   readonly report: string;
-}
-
-export interface Setback {
-  readonly summary: string;
-  readonly evidence: string;
-  readonly proof?: string;
 }
 
 interface Situation {
@@ -90,12 +86,12 @@ export function packetBrief(goal: string, packet: Packet, needed: readonly Repor
 }
 
 export function joinReports(reports: readonly Reported[]): string {
-  return reports.map(({ packet, report }) => `${packet.id}: ${report.trim()}`).join('\n\n');
+  return reports.map(({ id, report }) => `${id}: ${report.trim()}`).join('\n\n');
 }
 
 function describeReports(reports: readonly Reported[]): string {
   const share = Math.min(REPORT_CHARACTERS, Math.max(300, ALL_REPORTS_CHARACTERS / reports.length));
-  return reports.map(({ packet, report }) => fence(`packet:${packet.id}`, clip(report, share))).join('\n');
+  return reports.map(({ id, report }) => fence(`packet:${id}`, clip(report, share))).join('\n');
 }
 
 function bullets(items: readonly (string | false | undefined)[]): string {

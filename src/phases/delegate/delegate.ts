@@ -3,25 +3,36 @@
  * Each round of its job replays the plans so far from the log, and goes on from the first that has not ended.
  */
 
-import { clip } from '../../core/clip.ts';
-import { type Halt, isHalt, pause, type Stop } from '../../core/halt.ts';
+import type { Halt, Stop } from '../../core/halt.ts';
+import { isHalt } from '../../core/halt.ts';
+import { orHalt } from '../../core/results/common.ts';
+import type { PassedPacket, Plan, Setback, Standing } from '../../core/results/delegation.ts';
+import { passedPacketSchema } from '../../core/results/delegation.ts';
+import type { Passed } from '../../core/results/gate.ts';
+import type { RunState } from '../../core/state.ts';
+import type { StepKey } from '../../core/steps.ts';
+import { keys } from '../../core/steps.ts';
 import type { Delegation, Phase } from '../../core/workflow.ts';
-import { LOGGED_EVIDENCE_CHARACTERS } from '../../gate/judge.ts';
-import type { Passed } from '../../gate/retry.ts';
-import { packetJobs, type RunJob } from '../../graph/jobs.ts';
+import { describeConflicts } from '../../gate/merge.ts';
+import type { RunJob } from '../../graph/jobs.ts';
+import { packetJobs } from '../../graph/jobs.ts';
 import { inOrder } from '../../graph/packets.ts';
 import type { JobOutcome } from '../../graph/scheduler.ts';
-import type { Run } from '../../workers/run.ts';
+import type { Recorder } from '../../store/recorder.ts';
 import { admitPhase } from '../admit-phase.ts';
+import type { Run } from '../run.ts';
 import { renderTask } from '../task-text.ts';
-import { currentVisit, hasPassed, startVisit, type Visit, visitEnded } from '../visit.ts';
+import type { Visit } from '../visit.ts';
+import { currentVisit, hasPassed, startVisit, visitEnded } from '../visit.ts';
 import { startWork } from '../workdir.ts';
-import { failureSignature, runBaseline } from './baseline.ts';
-import type { Setback } from './briefs.ts';
-import { describeConflicts, mergePackets } from './merge.ts';
-import { gateAndLand } from './merged-gate.ts';
-import { type PassedPacket, type Plan, packetKey } from './packet.ts';
-import { type Delegating, makePlan, planKeyOf, reviewPlan, type Standing } from './planning.ts';
+import { runBaseline } from './baseline.ts';
+import { inherit } from './inherit.ts';
+import { gateMerged } from './merged-gate.ts';
+import { mergePackets } from './packet.ts';
+import type { Delegating } from './planning.ts';
+import { makePlan, reviewPlan } from './planning.ts';
+import type { Allowance, PlanEnd } from './replan.ts';
+import { decideReplan, failureSignature } from './replan.ts';
 
 type Split = Extract<JobOutcome<RunJob>, { kind: 'split' }>;
 
@@ -53,88 +64,105 @@ export async function runDelegated(
 }
 
 async function delegate(run: Run, phase: Phase, delegation: Delegation, visit: Visit): Promise<Passed | Halt | Split> {
-  const base = await startWork(
-    run,
-    phase,
-    visit.key,
-    `${visit.key}/merged`,
-    async () => (await run.workdir.look()).hash,
-  );
+  const { record } = run;
+  const { namespace, base } = await startWork(record, phase, visit, async () => ({
+    namespace: keys.packetsMerged(visit.key),
+    base: (await run.workdir.look()).hash,
+  }));
   const baseline = await runBaseline(run, phase, visit, base);
   if (isHalt(baseline)) return baseline;
-  const job = { phase, delegation, visit, task: renderTask(run, phase), base, failingBaseline: baseline.failure };
-  let standing: Standing = { kept: [], tree: base };
-  let replansLeft = delegation.maxReplans;
-  let lastFailure: string | undefined;
-  for (let number = 1; ; number++) {
-    const ended = await followPlan(run, job, number, standing);
+  const job = {
+    phase,
+    delegation,
+    visit,
+    task: renderTask(run, phase),
+    namespace,
+    base,
+    failingBaseline: baseline.failure,
+  };
+  const { maxReplans } = delegation;
+  const baselineFailure = baseline.failure && failureSignature(baseline.failure);
+  let standing = await inherit(run, job);
+  let allowance: Allowance = { replans: maxReplans };
+  for (;;) {
+    const number = standing.next;
+    const ended = await followPlan(run, job, standing);
     if (ended.kind !== 'ended') return ended;
-    standing = ended.standing;
-    if (ended.rejected) continue;
-    const repeated = ended.failure !== undefined && ended.failure === lastFailure;
-    lastFailure = ended.failure;
-    const rest =
-      ended.halt ?? (repeated ? sameFailure(job, ended) : replansLeft-- > 0 ? undefined : outOfPlans(ended, number));
-    if (!rest) continue;
-    // The passed work stays: resume plans again from here, with a fresh allowance.
-    const key = `${planKeyOf(job, number)}/rest`;
-    if (!run.record.state.steps.has(key)) return run.record.put(key, true, []).then(() => ({ ...rest, final: false }));
-    replansLeft = delegation.maxReplans;
+    standing = { ...ended.standing, next: number + 1, inherited: undefined };
+    const decision = decideReplan(allowance, ended.end, {
+      maxReplans,
+      plans: number,
+      setback: standing.setback,
+      baselineFailure,
+    });
+    allowance = decision.allowance;
+    const restKey = keys.rest(keys.plan(visit.key, number));
+    if (decision.rest && !record.state.steps.has(restKey)) {
+      await record.emitOnce(restKey);
+      return decision.rest;
+    }
   }
 }
 
 interface Ended {
   readonly kind: 'ended';
+  readonly end: PlanEnd;
   readonly standing: Standing;
-  /** By the operator, which uses up no replan. */
-  readonly rejected?: boolean;
-  /** How the operator's checks failed on the merged tree, without what differs from run to run. */
-  readonly failure?: string;
-  /** What stops the phase here, whatever replans are left. */
-  readonly halt?: Halt;
 }
 
-async function followPlan(
-  run: Run,
-  job: Delegating,
-  number: number,
-  standing: Standing,
-): Promise<Passed | Halt | Split | Ended> {
-  const plan = await makePlan(run, job, number, standing);
-  if (plan.kind === 'halt') return keepsWork(plan) ? { kind: 'ended', standing, halt: plan } : plan;
-  const review = await reviewPlan(run, job, plan);
+async function followPlan(run: Run, job: Delegating, before: Standing): Promise<Passed | Halt | Split | Ended> {
+  const plan = await makePlan(run, job, before);
+  if (plan.kind === 'halt') return stopAt(plan, before);
+  const review = await reviewPlan(run.record, job, plan);
   if (isHalt(review)) return review;
-  if (review) return { kind: 'ended', standing: { ...standing, setback: review }, rejected: true };
-  const results = await gatherPackets(run, job, plan);
+  if (review) return { kind: 'ended', end: { kind: 'rejected' }, standing: { ...before, setback: review } };
+  const results = await gatherPackets(run.record, job, plan);
   if (results.kind !== 'gathered') return results;
-  const { tree, merged, conflicts } = await mergePackets(run, standing.tree, results.passed);
-  const kept = [...standing.kept, ...merged.map(([packet]) => packet)];
-  const key = planKeyOf(job, number);
+
+  const key = keys.plan(job.visit.key, plan.number);
   const phase = job.phase.name;
-  await run.record.once(`${key}/merged`, (step) => {
-    const parts = merged.map(([{ packet }, after]) => ({ id: packet.id, tree: after }));
-    step.emit({ kind: 'packets_merged', phase, namespace: `${job.visit.key}/merged`, tree, parts });
+  const { tree, merged, conflicts } = await mergePackets(run.objects, before.tree, results.passed);
+  const parts = merged.map(({ piece, tree }) => ({ id: piece.id, tree }));
+  await run.record.emitOnce(keys.packetsMerged(key), {
+    kind: 'packets_merged',
+    phase,
+    namespace: job.namespace,
+    tree,
+    parts,
   });
-  const conflict =
-    conflicts.length > 0 ? { summary: 'Its packets do not merge', evidence: describeConflicts(conflicts) } : undefined;
-  let setback = results.setback ?? conflict;
-  let failure: string | undefined;
-  if (!setback) {
-    const gated = await gateAndLand(run, job, number, kept);
-    if (gated.kind === 'halt' && keepsWork(gated))
-      return { kind: 'ended', standing: { kept, tree, setback: { evidence: '', ...gated } }, halt: gated };
-    if (gated.kind !== 'judgment') return gated;
-    setback = {
-      summary: `Every packet passed, but on the merged result ${gated.summary}`,
-      evidence: gated.evidence,
-      proof: gated.proof,
-    };
-    failure = gated.source === 'checks' ? failureSignature(gated.evidence) : undefined;
-  }
-  const { summary } = setback;
-  await run.record.once(`${key}/setback`, (step) => step.emit({ kind: 'plan_setback', phase, plan: number, summary }));
-  const unfinished = plan.packets.filter(({ id }) => !merged.some(([{ packet }]) => packet.id === id));
-  return { kind: 'ended', standing: { kept, tree, setback, unfinished }, failure, halt: results.halt };
+  const kept = [...before.kept, ...merged.map(({ piece }) => piece)];
+  const unfinished = plan.packets.filter(({ id }) => !parts.some((part) => part.id === id));
+  const standing = { next: before.next, kept, tree, unfinished };
+  const setBack = async (setback: Setback, end: PlanEnd): Promise<Ended> => {
+    await run.record.emitOnce(keys.setback(key), {
+      kind: 'plan_setback',
+      phase,
+      plan: plan.number,
+      summary: setback.summary,
+    });
+    return { kind: 'ended', end, standing: { ...standing, setback } };
+  };
+  if (results.setback)
+    return setBack(results.setback, results.breach ? { kind: 'stopped', halt: results.breach } : { kind: 'setback' });
+  if (conflicts.length > 0)
+    return setBack(
+      { summary: 'Its packets do not merge', evidence: describeConflicts(conflicts) },
+      { kind: 'setback' },
+    );
+
+  const gated = await gateMerged(run, job, plan.number, kept);
+  if (gated.kind === 'passed') return gated;
+  const { summary, evidence = '', proof } = gated;
+  if (gated.kind === 'halt') return stopAt(gated, { ...standing, setback: { summary, evidence, proof } });
+  const failure = gated.source === 'checks' ? failureSignature(evidence) : undefined;
+  return setBack(
+    { summary: `Every packet passed, but on the merged result ${summary}`, evidence, proof },
+    { kind: 'setback', failure },
+  );
+}
+
+function stopAt(halt: Halt, standing: Standing): Halt | Ended {
+  return keepsWork(halt) ? { kind: 'ended', end: { kind: 'stopped', halt }, standing } : halt;
 }
 
 /** A final halt would end the visit and its passed packets with it, so resume plans again instead. */
@@ -142,16 +170,17 @@ function keepsWork({ final, stop }: Halt): boolean {
   return final && stop !== 'secret_egress';
 }
 
-type Gathered = {
+interface Gathered {
   readonly kind: 'gathered';
   readonly passed: readonly PassedPacket[];
   readonly setback?: Setback;
-  readonly halt?: Halt;
-};
+  /** A packet's halt that no other plan could avoid. */
+  readonly breach?: Halt;
+}
 
 /** A split while any packet could still run in this process. Otherwise what they came to. */
-async function gatherPackets({ record }: Run, job: Delegating, plan: Plan): Promise<Gathered | Halt | Split> {
-  const planKey = planKeyOf(job, plan.number);
+async function gatherPackets(record: Recorder, job: Delegating, plan: Plan): Promise<Gathered | Halt | Split> {
+  const planKey = keys.plan(job.visit.key, plan.number);
   const { name } = job.phase;
   const passed: PassedPacket[] = [];
   const halted = new Map<string, Halt>();
@@ -161,11 +190,8 @@ async function gatherPackets({ record }: Run, job: Delegating, plan: Plan): Prom
       blocked.add(id);
       continue;
     }
-    const key = packetKey(planKey, id);
-    const latest = record.state.phases.get(`${name}/${id}`);
-    const pausedNow =
-      latest?.identity === key && (latest.endedAt ?? 0) > (record.state.phases.get(name)?.startedAt ?? 0);
-    const result = (await record.recall<PassedPacket | Halt>(key)) ?? (pausedNow ? latest.halt : undefined);
+    const key = keys.packet(planKey, id);
+    const result = (await record.recall(key, orHalt(passedPacketSchema))) ?? findPause(record.state, name, id, key);
     if (!result) return { kind: 'split', jobs: packetJobs(name, planKey, plan.packets) };
     if (result.kind === 'passed') passed.push(result);
     else halted.set(id, result);
@@ -182,28 +208,12 @@ async function gatherPackets({ record }: Run, job: Delegating, plan: Plan): Prom
     evidence: evidence.join('\n\n'),
     proof: failures.at(-1)?.proof,
   };
-  return { kind: 'gathered', passed, setback, halt: breaches[0] };
+  return { kind: 'gathered', passed, setback, breach: breaches[0] };
 }
 
-function evidenceOf({ standing: { setback } }: Ended): Pick<Halt, 'evidence' | 'proof'> {
-  return {
-    evidence: setback && clip(`${setback.summary}.\n${setback.evidence}`, LOGGED_EVIDENCE_CHARACTERS),
-    proof: setback?.proof,
-  };
-}
-
-function sameFailure({ failingBaseline }: Delegating, ended: Ended): Halt {
-  const inherited = failingBaseline !== undefined && failureSignature(failingBaseline) === ended.failure;
-  return pause('same_failure', {
-    summary: `the merged result failed its checks in just the same way twice${inherited ? ', and the baseline failed that way before any work' : ''}`,
-    ...evidenceOf(ended),
-    remedy: inherited
-      ? 'If that failure is not part of the goal, mend it or narrow the check, and start anew. To plan again'
-      : 'To plan again, keeping the passed packets',
-  });
-}
-
-function outOfPlans(ended: Ended, plans: number): Halt {
-  const summary = `the work did not pass after ${plans} plan${plans === 1 ? '' : 's'}, so nothing has landed`;
-  return pause('gate_failed', { summary, ...evidenceOf(ended), remedy: 'To plan again, keeping the passed packets' });
+/** A pause is not recorded as a result. One from before the phase last started is to be tried again. */
+function findPause({ phases }: RunState, phase: string, packet: string, key: StepKey): Halt | undefined {
+  const latest = phases.get(`${phase}/${packet}`);
+  const isFresh = latest?.identity === key && (latest.endedAt ?? 0) > (phases.get(phase)?.startedAt ?? 0);
+  return isFresh ? latest.halt : undefined;
 }

@@ -1,127 +1,141 @@
 /** One packet: an offer to its own worker, in its own fork, behind its own gate. */
 
 import { forkWorkdir } from '../../change/workdir.ts';
-import type { Assurance } from '../../core/events.ts';
 import type { Halt } from '../../core/halt.ts';
+import { halt } from '../../core/halt.ts';
 import type { Packet } from '../../core/plan.ts';
+import type { Role } from '../../core/project.ts';
+import { orHalt } from '../../core/results/common.ts';
+import type { PassedPacket, Plan, WorkPlace } from '../../core/results/delegation.ts';
+import { passedPacketSchema, planSchema } from '../../core/results/delegation.ts';
+import type { StepKey } from '../../core/steps.ts';
+import { keys } from '../../core/steps.ts';
 import type { Phase } from '../../core/workflow.ts';
-import { runGate } from '../../gate/retry.ts';
+import { continuedBrief } from '../../gate/briefs.ts';
+import { runGate } from '../../gate/gate.ts';
+import type { Terms } from '../../gate/judge.ts';
+import type { Conflict, Merged, Piece } from '../../gate/merge.ts';
+import { describeConflicts, mergePieces } from '../../gate/merge.ts';
 import { roleNamed } from '../../gate/roles.ts';
 import { ancestorsOf, inOrder } from '../../graph/packets.ts';
 import { grantFor, narrowTo } from '../../policy/authority/grant.ts';
-import type { Run } from '../../workers/run.ts';
+import type { Recorder } from '../../store/recorder.ts';
+import type { Objects } from '../../workspace/workspace.ts';
+import type { Run } from '../run.ts';
+import { listOutsideCalls, policyOf, termsOf } from '../terms.ts';
 import { addressed } from '../visit.ts';
-import { packetBrief, type Reported } from './briefs.ts';
-import { conflictHalt, mergePackets, withoutByProducts } from './merge.ts';
+import { packetBrief } from './briefs.ts';
 
-/** A plan as it is recorded. A packet's job reads all that it needs from this. */
-export interface Plan {
-  readonly kind: 'plan';
-  readonly number: number;
-  readonly goal: string;
-  /** The phase's base with every packet that passed in earlier plans. */
-  readonly base: string;
-  /** Only those still to be done. */
-  readonly packets: readonly Packet[];
-  /** The reports of the earlier packets that these need. */
-  readonly earlier: readonly Reported[];
-  readonly proofs: string;
-}
-
-export interface PassedPacket extends Reported {
-  readonly kind: 'passed';
+interface Planned {
+  readonly plan: Plan;
+  readonly planKey: StepKey;
   readonly packet: Packet;
-  readonly namespace: string;
-  readonly base: string;
-  readonly tree: string;
-  readonly assurance?: Assurance;
 }
 
-export function packetKey(planKey: string, id: string): string {
-  return `${planKey}/packet-${id}`;
+export function toPiece(passed: PassedPacket): PassedPacket & Piece {
+  return { ...passed, id: passed.packet.id, needs: passed.packet.needs };
 }
 
-export async function runPacket(run: Run, phase: Phase, planKey: string, index: number): Promise<'passed' | 'halted'> {
-  const plan = await run.record.recall<Plan>(planKey);
+export function mergePackets(
+  objects: Objects,
+  start: string,
+  packets: readonly PassedPacket[],
+): Promise<Merged<PassedPacket & Piece>> {
+  return mergePieces(objects, start, packets.map(toPiece));
+}
+
+export async function runPacket(run: Run, phase: Phase, planKey: StepKey, index: number): Promise<'passed' | 'halted'> {
+  const { record } = run;
+  const plan = await record.recall(planKey, planSchema);
   const packet = plan?.packets[index];
   if (!plan || !packet) throw new Error(`${planKey} holds no packet ${index + 1}.`);
-  const { id } = packet;
-  const key = packetKey(planKey, id);
-  const result = await run.record.once(key, async (step) => {
-    const ended = await attempt(run, phase, { plan, planKey, packet });
-    const tree =
-      ended.kind === 'passed'
-        ? ended.tree
-        : (run.record.state.trees.get(key) ??
-          run.record.state.phases.get(`${phase.name}/${id}`)?.work?.base ??
-          plan.base);
-    const outcome =
-      ended.kind === 'passed'
-        ? ({ status: 'passed', report: ended.report, assurance: ended.assurance } as const)
-        : { status: ended.status, halt: addressed(run.id, ended) };
-    step.emit({ kind: 'packet_done', phase: phase.name, packet: id, plan: plan.number, tree, ...outcome });
+  const key = keys.packet(planKey, packet.id);
+  const result = await record.once(key, orHalt(passedPacketSchema), async (step) => {
+    const planned = { plan, planKey, packet };
+    const role = roleNamed(run.project, packet.agent ?? phase.delegation?.workers[0] ?? '');
+    const ancestors = await passedAncestors(record, planned);
+    // Its base holds only what it needs, so its result never depends on which sibling finished first.
+    const { tree: start, conflicts } = await mergePackets(run.objects, plan.base, ancestors);
+    const { namespace, base } = plan.begun.find(({ id }) => id === packet.id) ?? { namespace: key, base: start };
+    const names = { phase: phase.name, packet: packet.id, plan: plan.number };
+    await record.emit({ kind: 'packet_start', key, ...names, agent: role.name, namespace, base });
+    const ended =
+      conflicts.length > 0
+        ? conflictHalt(conflicts)
+        : await gatePacket(run, phase, planned, { role, ancestors, namespace, base });
+    if (ended.kind === 'passed') {
+      const { tree, report, assurance } = ended;
+      step.emit({ kind: 'packet_done', ...names, status: 'passed', tree, report, assurance });
+    } else {
+      const tree = record.state.trees.get(namespace) ?? base;
+      step.emit({ kind: 'packet_done', ...names, status: ended.status, tree, halt: addressed(run.id, ended) });
+    }
     return ended;
   });
   return result.kind === 'passed' ? 'passed' : 'halted';
 }
 
-interface Place {
-  readonly plan: Plan;
-  readonly planKey: string;
-  readonly packet: Packet;
-}
-
-async function attempt(run: Run, phase: Phase, place: Place): Promise<PassedPacket | Halt> {
-  const { plan, planKey, packet } = place;
-  const key = packetKey(planKey, packet.id);
-  const role = roleNamed(run, packet.agent ?? phase.delegation?.workers[0] ?? '');
-  const ancestors = await passedAncestors(run, place);
-  // Its base holds only what it needs, so its result never depends on which sibling finished first.
-  const { tree: base, conflicts } = await mergePackets(run, plan.base, ancestors);
-  await run.record.emit({
-    kind: 'packet_start',
-    key,
-    phase: phase.name,
-    packet: packet.id,
-    plan: plan.number,
-    agent: role.name,
-    namespace: key,
-    base,
-  });
-  if (conflicts.length > 0) return conflictHalt(conflicts);
-  const needed = [...plan.earlier, ...ancestors].filter((each) => packet.needs.includes(each.packet.id));
-  const checks = packet.checks.map((command, at) => ({ name: String(at + 1), command }));
-  const gate = { ...phase.gate, checks, criteria: 'The acceptance list of the packet.', memoryLint: false };
+async function gatePacket(
+  run: Run,
+  phase: Phase,
+  { plan, planKey, packet }: Planned,
+  { role, ancestors, namespace, base }: WorkPlace & { role: Role; ancestors: readonly PassedPacket[] },
+): Promise<PassedPacket | Halt> {
+  const key = keys.packet(planKey, packet.id);
+  const reports = [...plan.earlier, ...ancestors.map(toPiece)];
+  const task = packetBrief(
+    plan.goal,
+    packet,
+    reports.filter(({ id }) => packet.needs.includes(id)),
+  );
+  const grant = narrowTo(grantFor(run, role, phase), packet);
+  const { origin, meter } = run.workdir;
   const claims = run.workdir.claims === 'none' ? 'none' : 'proposed';
-  const workdir = forkWorkdir(run, {
-    namespace: key,
-    base,
-    origin: run.workdir.origin,
-    claims,
-    meter: run.workdir.meter,
-  });
+  const workdir = forkWorkdir(run, { namespace, base, origin, claims, meter });
   const result = await runGate(run, {
     key,
-    phase: { ...phase, taskClass: phase.delegation?.workerClass, gate },
+    task: namespace === key ? task : continuedBrief(task, listOutsideCalls(run.record.state, namespace)),
     role,
-    grant: narrowTo(grantFor(run, role, phase), packet),
+    grant,
     workdir,
-    task: packetBrief(plan.goal, packet, needed),
-    claims: packet.acceptance,
+    taskClass: phase.delegation?.workerClass,
+    policy: policyOf(run, phase),
+    maxSteps: phase.maxSteps,
+    maxAttempts: phase.gate.maxAttempts,
+    terms: packetTerms(termsOf(run, phase, grant, task), packet),
+    checksIn: 'copy',
     base,
     proofs: `${plan.proofs}/${packet.id}`,
   }).finally(workdir.close);
-  if (result.kind === 'halt') return result;
-  const { report, assurance, submitted = base } = result;
-  const tree = await withoutByProducts(run, submitted, assurance?.tree ?? base);
-  return { kind: 'passed', packet, namespace: key, base, tree, report, assurance };
+  return result.kind === 'halt' ? result : { ...result, packet, namespace, base, tree: result.assurance.tree };
 }
 
-async function passedAncestors({ record }: Run, { plan, planKey, packet }: Place): Promise<PassedPacket[]> {
+/** The phase's verifier, with the checks and the criteria that the orchestrator wrote. */
+function packetTerms({ grant, verifier }: Terms, packet: Packet): Terms {
+  return {
+    checks: packet.checks.map((command, at) => ({ name: String(at + 1), command })),
+    grant,
+    lintsMemory: false,
+    verifier: verifier && {
+      ...verifier,
+      grant: narrowTo(verifier.grant, packet),
+      criteria: 'The acceptance list of the packet.',
+      claims: packet.acceptance,
+      author: 'other',
+    },
+  };
+}
+
+function conflictHalt(conflicts: readonly Conflict[]): Halt {
+  const summary = 'the packets that it needs do not merge';
+  return halt('merge_conflict', { summary, evidence: describeConflicts(conflicts), remedy: 'Order them' });
+}
+
+async function passedAncestors(record: Recorder, { plan, planKey, packet }: Planned): Promise<PassedPacket[]> {
   const ids = ancestorsOf(plan.packets).get(packet.id);
   const ancestors: PassedPacket[] = [];
   for (const { id } of inOrder(plan.packets).filter((each) => ids?.has(each.id))) {
-    const result = await record.recall<PassedPacket | Halt>(packetKey(planKey, id));
+    const result = await record.recall(keys.packet(planKey, id), orHalt(passedPacketSchema));
     if (result?.kind !== 'passed') throw new Error(`Packet ${packet.id} was started before ${id} had passed.`);
     ancestors.push(result);
   }

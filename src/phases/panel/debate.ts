@@ -1,19 +1,22 @@
 /** The conversations of a panel: positions formed apart, then rounds of objections. */
 
+import * as z from 'zod';
 import { clip } from '../../core/clip.ts';
 import { type Halt, isHalt } from '../../core/halt.ts';
 import type { Route } from '../../core/model.ts';
 import type { Ending } from '../../core/results/conversation.ts';
+import type { StepKey } from '../../core/steps.ts';
+import { keys } from '../../core/steps.ts';
 import type { Panel, Phase, Position } from '../../core/workflow.ts';
 import { sections } from '../../gate/briefs.ts';
-import { policyOf } from '../../gate/ladder.ts';
 import { roleNamed } from '../../gate/roles.ts';
-import { grantFor, withoutTools } from '../../policy/authority/grant.ts';
+import { grantFor, readerGrant, withoutTools } from '../../policy/authority/grant.ts';
 import { fence } from '../../policy/injection/fence.ts';
 import { confine } from '../../policy/models/containment.ts';
 import { routeFor } from '../../policy/models/routing.ts';
 import { runAgent } from '../../workers/loop/loop.ts';
-import type { Run } from '../../workers/run.ts';
+import type { Run } from '../run.ts';
+import { policyOf } from '../terms.ts';
 import { abstention, readObjections, readStand } from './answers.ts';
 import type { Debate, Objection, RecordedPosition } from './record.ts';
 
@@ -33,7 +36,7 @@ Finish with task_complete, and end the report with exactly one JSON object. Each
 {"objections": []}`;
 
 export interface Sitting {
-  readonly key: string;
+  readonly key: StepKey;
   readonly phase: Phase;
   readonly panel: Panel;
   readonly question: string;
@@ -51,21 +54,27 @@ export async function holdDebate(run: Run, sitting: Sitting): Promise<Debate | H
     ['', POSITION],
     ['Question', question],
   ]);
-  const stated = await askAll(run, phase, seats, `${key}/position`, () => opening);
+  const stated = await askAll(
+    run,
+    phase,
+    seats,
+    (label) => keys.position(key, label),
+    () => opening,
+  );
   if (isHalt(stated)) return stated;
   const positions = stated.map(([seat, ending]) => toPosition(run, seat, ending));
-  await run.record.once(`${key}/positions`, (step) => {
+  await run.record.once(keys.positions(key), z.void(), (step) => {
     for (const { label, model, provider, endpoint, stance, option } of positions)
       step.emit({ kind: 'position_recorded', phase: phase.name, label, model, provider, endpoint, stance, option });
   });
   const objections: Objection[] = [];
   for (let round = 1; round <= panel.rebuttalRounds; round++) {
     const brief = ({ label }: Seat): string => objectionBrief(question, label, { positions, objections });
-    const answered = await askAll(run, phase, seats, `${key}/round-${round}`, brief);
+    const answered = await askAll(run, phase, seats, (label) => keys.objection(key, round, label), brief);
     if (isHalt(answered)) return answered;
     const raised = answered.flatMap(([seat, ending]) => toObjections(run, seat, ending));
     if (raised.length === 0) break;
-    await run.record.once(`${key}/objections-${round}`, (step) => {
+    await run.record.once(keys.objections(key, round), z.void(), (step) => {
       for (const objection of raised) step.emit({ kind: 'objection_recorded', phase: phase.name, ...objection });
     });
     objections.push(...raised);
@@ -88,13 +97,13 @@ async function askAll(
   run: Run,
   phase: Phase,
   seats: readonly Seat[],
-  key: string,
+  keyOf: (label: string) => StepKey,
   brief: (seat: Seat) => string,
 ): Promise<[Seat, Ending][] | Halt> {
   const inOrder = seats.some((seat) => isScripted(run, phase, seat));
   const asked: Promise<[Seat, Ending | Halt]>[] = [];
   for (const seat of seats) {
-    const answer = askSeat(run, phase, seat, `${key}/${seat.label}`, brief(seat));
+    const answer = askSeat(run, phase, seat, keyOf(seat.label), brief(seat));
     asked.push(answer.then((ending) => [seat, ending]));
     if (inOrder && isHalt((await asked.at(-1))?.[1])) break;
   }
@@ -112,13 +121,12 @@ function isScripted(run: Run, phase: Phase, { route }: Seat): boolean {
   return (models.tiers[tier] ?? []).some(({ provider }) => provider === 'mock');
 }
 
-function askSeat(run: Run, phase: Phase, seat: Seat, key: string, task: string): Promise<Ending | Halt> {
-  const named = roleNamed(run, seat.agent);
+function askSeat(run: Run, phase: Phase, seat: Seat, key: StepKey, task: string): Promise<Ending | Halt> {
+  const named = roleNamed(run.project, seat.agent);
   // A verifier's rules ask for a verdict, and a panellist gives a report.
   const role = named.kind === 'verifier' ? { ...named, kind: 'worker' as const } : named;
   const acting = [...run.tools.values()].filter(({ effect }) => effect !== 'read').map(({ name }) => name);
-  const terms = { ...phase, consent: false, allowNetwork: false, approveTools: [] };
-  const grant = withoutTools(grantFor(run, role, terms), [...acting, ...NOT_FOR_PANELLISTS]);
+  const grant = withoutTools(readerGrant(grantFor(run, role, phase)), [...acting, ...NOT_FOR_PANELLISTS]);
   const { taskClass, route } = seat;
   return runAgent(run, {
     key,

@@ -1,14 +1,17 @@
 /** A contested phase: hold the contest once for each question, and pass on convergence or a person's decision. */
+
 import fs from 'node:fs';
 import { join } from 'node:path';
+import * as z from 'zod';
 import { type Halt, isHalt, pause } from '../../core/halt.ts';
 import { sha256 } from '../../core/hash.ts';
 import { OperatorError } from '../../core/problem.ts';
 import { newCode } from '../../core/reference.ts';
+import type { Passed } from '../../core/results/gate.ts';
+import { keys } from '../../core/steps.ts';
 import type { Panel, Phase } from '../../core/workflow.ts';
-import type { Passed } from '../../gate/retry.ts';
 import { runPlaces } from '../../store/places.ts';
-import type { Run } from '../../workers/run.ts';
+import type { Run } from '../run.ts';
 import { renderTask } from '../task-text.ts';
 import type { Visit } from '../visit.ts';
 import {
@@ -35,7 +38,7 @@ export async function runPanel(run: Run, phase: Phase, panel: Panel, visit: Visi
   }
   const number = (earlier?.number ?? 0) + 1;
   const sitting = {
-    key: `${visit.key}/contest-${number}-${hashAsked(run, question).slice(0, 8)}`,
+    key: keys.contest(visit.key, number, hashAsked(run, question)),
     phase,
     panel,
     question,
@@ -78,7 +81,7 @@ function asksTheSame(run: Run, { task }: Phase, contest: Contest, question: stri
 
 function supersede({ home, id, record }: Run, contest: Contest): Promise<void> {
   const { phase, number } = contest;
-  return record.once(`${phase}/contest-${number}/superseded`, async (step) => {
+  return record.once(keys.supersededContest(phase, number), z.void(), async (step) => {
     const { folder } = runPlaces(home, id);
     const kept = recordName({ ...contest, superseded: true });
     const old = readRecord(home, id, recordName(contest));
@@ -95,7 +98,7 @@ function supersede({ home, id, record }: Run, contest: Contest): Promise<void> {
 
 function assemble(run: Run, { key, phase, panel, question }: Sitting, debate: Debate, proof: string): Promise<void> {
   const { home, id: runId, record } = run;
-  return record.once(`${key}/record`, async (step) => {
+  return record.once(keys.decisionRecord(key), z.void(), async (step) => {
     const name = recordName({ phase: phase.name });
     const text = renderRecord({
       ...debate,
@@ -129,9 +132,8 @@ async function settle(run: Run, panel: Panel, contest: Contest, visit: Visit): P
   const found = inspectContest(run.home, run.id, contest);
   const { file } = found;
   const hold = async (halt: Halt, errors: readonly string[]): Promise<Halt> => {
-    await run.record.once(`${visit.key}/contest-${number}/held-${sha256(errors.join('\n')).slice(0, 8)}`, (step) =>
-      step.emit({ kind: 'needs_arbitration', phase, record: file, errors }),
-    );
+    const key = keys.contestHeld(visit.key, number, sha256(errors.join('\n')));
+    await run.record.emitOnce(key, { kind: 'needs_arbitration', phase, record: file, errors });
     return { ...halt, status: 'needs_arbitration' };
   };
   if (found.kind === 'spoilt')
@@ -150,9 +152,7 @@ async function settle(run: Run, panel: Panel, contest: Contest, visit: Visit): P
   const forPerson = panel.arbitration === 'human' || contest.held || record.status !== 'open';
   const why = findDissent(record) ?? (forPerson ? 'the panel agrees, but this decision is for a person' : undefined);
   if (why === undefined) {
-    await run.record.once(`${visit.key}/contest-${number}/converged`, (step) =>
-      step.emit({ kind: 'decision_converged', phase, record: file }),
-    );
+    await run.record.emitOnce(keys.converged(visit.key, number), { kind: 'decision_converged', phase, record: file });
     return { kind: 'passed', report: convergedReport(record) };
   }
   const halt = pause('dissent', {

@@ -1,7 +1,7 @@
 /** Authority is a value, made once per agent from the operator's files. Nothing that a model writes reaches it. */
 
 import type { Containment } from '../../core/containment.ts';
-import type { Actor } from '../../core/events.ts';
+import type { Actor } from '../../core/events/fields.ts';
 import type { Packet } from '../../core/plan.ts';
 import type { Role, ShellPolicy, ToolSettings } from '../../core/project.ts';
 import type { Network, Phase, Workflow } from '../../core/workflow.ts';
@@ -54,6 +54,34 @@ export function grantFor({ project, workflow, protection, record }: Setting, rol
     plans: role.kind === 'orchestrator' && phase.delegation !== undefined,
     limits: works ? { phase: phase.blastRadius, run: workflow.blastRadius } : {},
   });
+}
+
+/** For a role outside any workflow, as in `verify`. Only checks and workers get the network. */
+export function standaloneGrant({ shell }: ToolSettings, role: Role, name: string, network: Network = false): Grant {
+  return Object.freeze({
+    role: role.kind,
+    agent: role.name,
+    phase: name,
+    deniedTools: [],
+    approvedTools: [],
+    shell: role.kind === 'orchestrator' ? [] : shell[role.kind],
+    network: role.kind === 'worker' && network,
+    needsConsent: false,
+    writes: [],
+    protect: [],
+    plans: false,
+    limits: {},
+  });
+}
+
+/** For checks in a throw-away copy. Nothing of it is kept, so neither `writes` nor the blast radius applies. */
+export function copyGrant(grant: Grant): Grant {
+  return Object.freeze({ ...grant, writes: [], limits: {} });
+}
+
+/** For a panellist, who is offered no task and has no network. */
+export function readerGrant(grant: Grant): Grant {
+  return Object.freeze({ ...grant, needsConsent: false, network: false, approvedTools: [] });
 }
 
 export function withoutTools(grant: Grant, tools: readonly string[]): Grant {

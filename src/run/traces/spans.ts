@@ -1,6 +1,7 @@
 /** A run's events as spans. Only logged, and so sifted, values are used. */
 
-import type { Actor, LoggedEvent } from '../../core/events.ts';
+import type { Actor } from '../../core/events/fields.ts';
+import type { LoggedEvent } from '../../core/events.ts';
 import type { RunState } from '../../core/state.ts';
 import type { Listener } from '../../store/recorder.ts';
 import { agentSpan, chatSpan, runSpan, toolSpan } from './conventions.ts';

@@ -5,7 +5,6 @@ import type { Exchange, ToolReply, Turn } from '../../core/model.ts';
 import { orHalt } from '../../core/results/common.ts';
 import type { Answer, Control, Ending, Sighting } from '../../core/results/conversation.ts';
 import { type Dispatched, endingSchema, type Stall } from '../../core/results/conversation.ts';
-import type { StepKey } from '../../core/steps.ts';
 import { keys } from '../../core/steps.ts';
 import { actorOf } from '../../policy/authority/grant.ts';
 import { confine, containedPolicy } from '../../policy/models/containment.ts';
@@ -28,11 +27,7 @@ interface Progress {
   answer?: Answer;
 }
 
-export function runAgent(
-  services: AgentServices,
-  offered: Omit<Assignment, 'key'> & { readonly key: string },
-): Promise<Ending | Halt> {
-  const given = { ...offered, key: offered.key as StepKey };
+export function runAgent(services: AgentServices, given: Assignment): Promise<Ending | Halt> {
   const { key, grant } = given;
   const { models, cascade } = services.project;
   const policy = grant.contained === undefined ? undefined : containedPolicy(cascade, grant.contained);

@@ -1,27 +1,22 @@
 import type { Workdir } from '../change/workdir.ts';
 import type { Workflow } from '../core/workflow.ts';
-import type { Egress } from '../egress/egress.ts';
-import type { Memory } from '../memory/memory.ts';
 import type { Protection } from '../policy/authority/protection.ts';
 import type { Toolbox } from '../tools/toolbox.ts';
-
-/** A run's record and files, without its models. It is wired in app/. */
+import type { AgentServices } from '../workers/services.ts';
+/** A run's record and files, without its models. */
 export interface RunFiles extends Toolbox {
   readonly id: string;
   /** The folder that holds `runs/`. */
   readonly home: string;
-  /** The real workspace. */
+  /** The real workspace, or the fork that stands for it. */
   readonly workdir: Workdir;
 }
 
-/** Everything that one process needs to work on one run. */
-export interface Run extends RunFiles {
+/** What the phases of a workflow use. The rooms below this one take only their own part of it. */
+export interface Run extends RunFiles, AgentServices {
   readonly workflow: Workflow;
   readonly goal: string;
   readonly protection?: Protection;
-  readonly egress: Egress;
   /** Whether another run has approved a maiden voyage with this fingerprint. */
   wasApproved(fingerprint: string): Promise<boolean>;
-  /** Absent in a run on a checkout, which has no project. */
-  readonly memory?: Memory;
 }

@@ -1,0 +1,63 @@
+/** What a delegated phase stores. */
+
+import * as z from 'zod';
+import { packetSchema } from './common.ts';
+import { assuranceSchema } from './gate.ts';
+
+export const placeSchema = z.object({
+  /** The name of its workdir in the log. */
+  namespace: z.string(),
+  /** The tree that its changes are counted from. */
+  base: z.string(),
+});
+export type WorkPlace = z.infer<typeof placeSchema>;
+
+export const passedPacketSchema = placeSchema.extend({
+  kind: z.literal('passed'),
+  packet: packetSchema,
+  tree: z.string(),
+  report: z.string(),
+  assurance: assuranceSchema.optional(),
+});
+export type PassedPacket = z.infer<typeof passedPacketSchema>;
+
+const proposal = z.object({
+  /** Only those still to be done. */
+  packets: z.array(packetSchema).readonly(),
+  /** The operator approved it in an earlier visit. */
+  approved: z.boolean(),
+  /** The packets that an earlier visit had begun. */
+  begun: z.array(placeSchema.extend({ id: z.string() })).readonly(),
+});
+export type ProposedPlan = z.infer<typeof proposal>;
+
+/** A packet's job reads all that it needs from this. */
+export const planSchema = proposal.extend({
+  kind: z.literal('plan'),
+  number: z.int(),
+  goal: z.string(),
+  /** The phase's base with every packet that passed in earlier plans. */
+  base: z.string(),
+  /** The reports of the earlier packets that these need. */
+  earlier: z.array(z.object({ id: z.string(), report: z.string() })).readonly(),
+  proofs: z.string(),
+});
+export type Plan = z.infer<typeof planSchema>;
+
+const setback = z.object({ summary: z.string(), evidence: z.string(), proof: z.string().optional() });
+export type Setback = z.infer<typeof setback>;
+
+/** What the plans so far came to, and so what the next one starts from. */
+export const standingSchema = z.object({
+  /** The number of the next plan. */
+  next: z.int(),
+  kept: z.array(passedPacketSchema).readonly(),
+  /** The phase's base with the kept packets. */
+  tree: z.string(),
+  setback: setback.optional(),
+  /** The packets of the last plan that were not kept. */
+  unfinished: z.array(packetSchema).readonly(),
+  /** A plan of an earlier visit that still stands, so that none need be made. */
+  inherited: proposal.optional(),
+});
+export type Standing = z.infer<typeof standingSchema>;

@@ -1,0 +1,61 @@
+/** What the gate stores. */
+
+import * as z from 'zod';
+import type { Assurance } from '../events/fields.ts';
+import type { Part } from '../plan.ts';
+import { FAILURE_REASONS } from '../project.ts';
+import type { JudgedTree } from '../tree.ts';
+import { texts, verdictSchema } from './common.ts';
+
+/** Reads back from the record a tree that the judge passed. */
+export const judgedTree = z.custom<JudgedTree>((hash) => typeof hash === 'string');
+
+export const assuranceSchema: z.ZodType<Assurance> = z.object({
+  checks: z.int(),
+  verdict: z.enum(['claims', 'whole', 'unreadable']).optional(),
+  attempts: z.int(),
+  tree: judgedTree,
+});
+
+export const checkResultSchema = z.object({
+  kind: z.literal('checked'),
+  name: z.string(),
+  command: z.string(),
+  passed: z.boolean(),
+  exitCode: z.int(),
+  output: z.string(),
+  proof: z.string(),
+  /** The trees that it started from and left. */
+  before: z.string(),
+  after: z.string(),
+});
+export type CheckResult = z.infer<typeof checkResultSchema>;
+
+const finding = z.object({
+  source: z.enum(['gate', 'consent', 'checks', 'verifier']),
+  /** One clause, such as `check "tests" fails`. */
+  summary: z.string(),
+  evidence: z.string(),
+  verdict: verdictSchema.optional(),
+});
+export type Finding = z.infer<typeof finding>;
+
+export const rejectionSchema = finding.extend({
+  kind: z.literal('rejected'),
+  /** Why it failed, the most specific first, where another worker could help. */
+  reasons: z.array(z.enum(FAILURE_REASONS)).readonly(),
+  proof: z.string().optional(),
+  tree: z.string().optional(),
+});
+export type Rejected = z.infer<typeof rejectionSchema>;
+
+/** How a phase or a packet ends well. A staged voyage keeps one until it is approved, under any version. */
+export const passedSchema = z.object({
+  kind: z.literal('passed'),
+  report: z.string(),
+  assurance: assuranceSchema.optional(),
+});
+export type Passed = z.infer<typeof passedSchema> & { readonly parts?: readonly Part[] };
+
+/** Work merged onto a workspace as it then was. `steps` is the tree after each piece. */
+export const candidateSchema = z.object({ current: z.string(), tree: z.string(), steps: texts });

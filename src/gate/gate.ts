@@ -1,0 +1,109 @@
+/** The gate: offer a task to a worker, judge what comes back, and retry with the failure in hand. */
+
+import * as z from 'zod';
+import type { Halt } from '../core/halt.ts';
+import type { FailureReason } from '../core/project.ts';
+import type { Ending, Stall } from '../core/results/conversation.ts';
+import type { Passed, Rejected } from '../core/results/gate.ts';
+import { keys } from '../core/steps.ts';
+import type { Grant } from '../policy/authority/grant.ts';
+import type { Recorder } from '../store/recorder.ts';
+import type { Assignment } from '../workers/loop/assignment.ts';
+import type { AgentServices } from '../workers/services.ts';
+import type { Worker } from '../workers/worker.ts';
+import { workerFor } from '../workers/worker.ts';
+import type { Judgment, Terms } from './judge.ts';
+import { assuranceOf, judge, recordVerdict } from './judge.ts';
+import type { Attempt, Attempted, Retrying } from './retry.ts';
+import { retry } from './retry.ts';
+import { stoppedByModel } from './roles.ts';
+import { weighVerdict } from './verifier.ts';
+
+export interface GatedTask extends Retrying, Pick<Assignment, 'role' | 'workdir' | 'maxSteps'> {
+  readonly terms: Terms;
+  /** Whether the checks run in the workdir itself, or in a throw-away copy of it. */
+  readonly checksIn: 'workdir' | 'copy';
+  /** The tree that the verifier's diff starts from. */
+  readonly base: string;
+  /** The folder for its proofs, relative to the run's. */
+  readonly proofs: string;
+}
+
+export async function runGate(
+  services: AgentServices,
+  gated: GatedTask,
+): Promise<Required<Pick<Passed, 'kind' | 'report' | 'assurance'>> | Halt> {
+  const worker = workerFor(services, gated.role);
+  const ended = await retry(services, gated, (attempt) => makeAttempt(services, gated, worker, attempt));
+  if (ended.kind === 'halt') return ended;
+  return { kind: 'passed', report: ended.report, assurance: assuranceOf(gated.terms, ended.judgment, ended.attempts) };
+}
+
+async function makeAttempt(
+  services: AgentServices,
+  gated: GatedTask,
+  worker: Worker,
+  attempt: Attempt,
+): Promise<Attempted | Halt> {
+  const { role, grant, workdir, taskClass, maxSteps } = gated;
+  const key = keys.conversation(attempt.key, 'worker');
+  const ending = await worker({ ...attempt, key, role, grant, workdir, taskClass, maxSteps });
+  if (ending.kind === 'halt') return cutShort(services.record, grant, attempt, ending);
+  if (ending.stop === 'model_error') return stoppedByModel(ending);
+  const report = reportOf(ending);
+  const judgment = rejectEnding(ending) ?? (await judgeAttempt(services, gated, attempt, report));
+  if (judgment.kind === 'halt') return cutShort(services.record, grant, attempt, judgment);
+  await recordVerdict(services.record, grant, attempt, judgment);
+  return { kind: 'attempted', ending, report, judgment };
+}
+
+async function judgeAttempt(
+  services: AgentServices,
+  { terms, checksIn, workdir, base, proofs }: GatedTask,
+  { key, attempt }: Attempt,
+  report: string,
+): Promise<Judgment | Halt> {
+  const submission = { key, attempt, purpose: 'work', proofs, label: `attempt${attempt}`, base, report } as const;
+  if (checksIn === 'workdir') return judge(services, terms, { ...submission, subject: { kind: 'workdir', workdir } });
+  const tree = await services.record.once(keys.tree(key), z.string(), async () => (await workdir.look()).hash);
+  return judge(services, terms, { ...submission, subject: { kind: 'tree', tree, origin: workdir.origin } });
+}
+
+/** An attempt that gave no work to judge. */
+function rejectEnding(ending: Ending): Rejected | undefined {
+  if (ending.stop === 'complete') {
+    const own = ending.verdict && ending.verdict.form !== 'unreadable' ? weighVerdict(ending.verdict) : undefined;
+    return own?.kind === 'rejected' ? own : undefined;
+  }
+  if (ending.stop === 'declined') {
+    const counter = ending.counter.trim() && `\nCounter-proposal: ${ending.counter}`;
+    const evidence = `${ending.reason}${counter}`;
+    return { kind: 'rejected', source: 'consent', summary: 'the worker declined the task', evidence, reasons: [] };
+  }
+  return {
+    kind: 'rejected',
+    source: 'gate',
+    summary: `the worker did not finish (${ending.stop})`,
+    evidence: `The worker stopped: ${ending.detail}`,
+    reasons: reasonsFor(ending),
+  };
+}
+
+/** Whatever is not a provider's refusal is a failed gate too. */
+function reasonsFor({ stop, badArguments }: Stall): FailureReason[] {
+  if (stop === 'refusal') return ['refusal'];
+  if (stop === 'max_steps') return ['gate_fail'];
+  return badArguments ? ['schema_fail', 'tool_contract', 'gate_fail'] : ['tool_contract', 'gate_fail'];
+}
+
+function reportOf(ending: Ending): string {
+  if (ending.stop !== 'complete') return '';
+  return ending.report || (ending.verdict ? weighVerdict(ending.verdict).evidence : '');
+}
+
+/** A final halt inside an attempt, such as a breach, ends the gate with no retry. */
+async function cutShort(record: Recorder, grant: Grant, attempt: Attempt, cause: Halt): Promise<Halt> {
+  const rejection = { kind: 'rejected', source: 'gate', summary: cause.summary, evidence: '', reasons: [] } as const;
+  if (cause.final) await recordVerdict(record, grant, { ...attempt, terminal: true }, rejection);
+  return cause;
+}
