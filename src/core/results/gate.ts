@@ -6,6 +6,7 @@ import type { Part } from '../plan.ts';
 import { FAILURE_REASONS } from '../project.ts';
 import type { JudgedTree } from '../tree.ts';
 import { texts, verdictSchema } from './common.ts';
+import { testReportSchema } from './tests.ts';
 
 /** Reads back from the record a tree that the judge passed. */
 export const judgedTree = z.custom<JudgedTree>((hash) => typeof hash === 'string');
@@ -28,6 +29,10 @@ export const checkResultSchema = z.object({
   /** The trees that it started from and left. */
   before: z.string(),
   after: z.string(),
+  /** Absent where no runner is known, so that the exit code decides. */
+  report: testReportSchema.optional(),
+  /** Test code or runner configuration that was written to while it ran, which makes the run void. */
+  voided: texts.optional(),
 });
 export type CheckResult = z.infer<typeof checkResultSchema>;
 
