@@ -1,12 +1,14 @@
 /** What a run withholds stays withheld from whoever reads it later. The models are scripted. */
 import fs from 'node:fs';
 import { expect, test } from 'vitest';
+import * as z from 'zod';
 import { resume, runGoal } from '../src/index.ts';
 import { REDACTION } from '../src/policy/secrets/find.ts';
 import { readDiff } from '../src/reports/diff.ts';
 import { takeSnapshot } from '../src/reports/viewer/snapshot.ts';
 import { withRecord } from '../src/run/record.ts';
-import { LAUNCH_KEY } from '../src/run/setup.ts';
+import { launchSchema } from '../src/core/results/launch.ts';
+import { keys } from '../src/core/steps.ts';
 import { initRepository } from './support/git-fixture.ts';
 import { accept, call, done, type Play, read, serveModel, shell, verdict } from './support/model-server.ts';
 import { exits, makeFolder, modelsFor } from './support/project.ts';
@@ -53,7 +55,7 @@ test('every key that a run had is withheld once its variable is gone', async () 
   const home = folder.path('.git/harnessie');
   await withRecord({ root: home, runId, env }, async (record) => {
     expect(record.boundary.sieve.sift(KEY).text).toBe(REDACTION);
-    expect(JSON.stringify(await record.recall(LAUNCH_KEY))).not.toMatch(/gateway-|rotated-/);
+    expect(JSON.stringify(await record.recall(keys.launch(), launchSchema))).not.toMatch(/gateway-|rotated-/);
   });
 });
 
@@ -64,7 +66,7 @@ test('a run that kept no prints needs its variable, or shows nothing that could 
   const { root, env } = options;
   const { runId } = await runGoal(options);
   await withRecord({ root: folder.path('.git/harnessie'), runId, env }, async ({ put, recall }) =>
-    put(LAUNCH_KEY, { ...(await recall<object>(LAUNCH_KEY)), keyPrints: undefined }, []),
+    put(keys.launch(), z.unknown(), { ...(await recall(keys.launch(), launchSchema)), keyPrints: undefined }, []),
   );
   for (const value of [KEY, NEXT_KEY, undefined]) {
     const later = { ...env, LLM_CRED: value };

@@ -2,7 +2,7 @@
 
 import fs from 'node:fs';
 import { join } from 'node:path';
-import type { StoredCleaning } from '../cluster/stored-files.ts';
+import type { StoredCleaning } from '../run/postgres/stored-files.ts';
 import type { LoggedEvent } from '../core/events.ts';
 import { errorMessage, OperatorError } from '../core/problem.ts';
 import { namePaths } from '../reports/wording.ts';
@@ -64,7 +64,7 @@ export async function clean(root: string, options: Options): Promise<Cleaning> {
   const copies = runs.filter(({ home, runId }) => fs.existsSync(runPlaces(home, runId).mirror));
   if (copies.length === 0) return cleaning;
   try {
-    const { cleanStoredFiles } = await import('../cluster/stored-files.ts');
+    const { cleanStoredFiles } = await import('../run/postgres/stored-files.ts');
     return { ...cleaning, postgres: await cleanStoredFiles({ runs: copies, choose: 'passed', ...options }) };
   } catch (error) {
     if (!(error instanceof OperatorError)) throw error;
@@ -79,7 +79,7 @@ export async function cleanRun(root: string, runId: string, options: Options): P
     const message = `Run ${runId} is not kept in Postgres. To free its snapshots, delete ${runPlaces(home, runId).folder} and clean.`;
     throw new OperatorError('clean.local_run', message, { next: 'harnessie clean' });
   }
-  const { cleanStoredFiles } = await import('../cluster/stored-files.ts');
+  const { cleanStoredFiles } = await import('../run/postgres/stored-files.ts');
   return {
     ...startCleaning(),
     postgres: await cleanStoredFiles({ runs: [{ home, runId }], choose: 'all', ...options }),

@@ -71,8 +71,10 @@ function clusterFor(
 ): Cluster {
   return {
     choice: { address, namespace, taskQueue, containedQueue, leaseSeconds, setup },
-    openEngine: async (choice) => (await import('../cluster/temporal/engine.ts')).openEngine(choice, process.env),
-    detaches: (): boolean => errorCode(signal.reason) !== 'SIGINT',
+    async connect(choice: ClusterChoice): Promise<ClusterClient> {
+      const { connectClient } = await import('../cluster/client.ts');
+      return connectClient(choice, process.env, () => errorCode(signal.reason) !== 'SIGINT');
+    },
   };
 }
 

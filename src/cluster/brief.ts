@@ -15,23 +15,23 @@ import { hashConfig } from './config-hashes.ts';
 import { adoptMembers, setMembersAside } from './members.ts';
 import { shareMemory } from './memory.ts';
 import { shareDecisions } from './operator-files.ts';
-import type { ClusterRecord } from './record.ts';
+import type { ClusterRecord } from '../run/postgres/record.ts';
 import { chooseUpload } from './upload.ts';
 
 export interface Opening {
   readonly run: Run;
   readonly record: ClusterRecord;
-  readonly setup: Setup;
+  /** Besides the built-in ones. */
+  readonly tools: readonly Tool[];
   readonly launch: Launch;
   readonly choice: ClusterChoice;
 }
 
-export async function startSession({ run, record, setup, launch, choice }: Opening, objects: Objects): Promise<Brief> {
+export async function startSession({ run, record, tools, launch, choice }: Opening, objects: Objects): Promise<Brief> {
   const { id: runId, workflow, project, workdir } = run;
   const session = (record.state.cluster?.started.session ?? 0) + 1;
-  const { containedQueue, leaseSeconds } = choice;
   const contained = listContained(run);
-  if (contained.length > 0 && containedQueue === undefined) {
+  if (contained.length > 0 && choice.containedQueue === undefined) {
     const message = `Phase ${contained[0]} is contained, so its jobs need a queue of their own. Pass --contained-queue NAME, and start its workers with --contained.`;
     throw new OperatorError('cluster.no_contained_queue', message);
   }
@@ -47,19 +47,13 @@ export async function startSession({ run, record, setup, launch, choice }: Openi
   for (const { phaseType, fingerprint } of workflow.phases)
     if (phaseType && (await run.wasApproved(fingerprint))) approved.push(fingerprint);
   const brief: Brief = {
-    plan: {
-      runId,
-      session,
-      jobs: compileWorkflow(workflow),
-      limit: workflow.maxParallel,
-      contained,
-      containedQueue,
-      leaseSeconds,
-    },
+    launch,
     workflow,
-    goal: run.goal,
+    contained,
+    containedQueue: choice.containedQueue,
+    leaseSeconds: choice.leaseSeconds,
     ceiling: run.egress.ceiling,
-    config: hashConfig(project, setup.tools),
+    config: hashConfig(project, tools),
     policy: run.approver.policy,
     unreadable: run.unreadable.patterns,
     claims: [...(run.ledger?.current().claims ?? [])],
@@ -67,10 +61,9 @@ export async function startSession({ run, record, setup, launch, choice }: Openi
     setup: command === undefined ? undefined : { command, tree: operatorTree },
     memory: await shareMemory(run, objects, contained.length > 0),
     approved,
-    repository: isDoLaunch(launch) ? launch : undefined,
   };
   const namespace = workdir.kind === 'folder' ? 'cluster' : workdir.namespace;
-  await record.put(briefKey(session), brief, [
+  await record.put(keys.session(session), briefSchema, brief, [
     ...(await adoptMembers(run, objects, base)),
     {
       kind: 'cluster_started',
@@ -115,7 +108,7 @@ async function withoutUnreadable(run: Run): Promise<Tree> {
 async function withoutAgentsWork({ state, recall }: ClusterRecord, objects: Objects, base: Tree): Promise<string> {
   if (!state.cluster) return base.hash;
   const { session, namespace, base: earlier } = state.cluster.started;
-  const clean = (await recall<Brief>(briefKey(session)))?.operatorTree ?? earlier;
+  const clean = (await recall(keys.session(session), pastBriefSchema))?.operatorTree ?? earlier;
   const worked = await objects.loadTree(state.trees.get(namespace) ?? earlier);
   const merge = await mergeTrees(objects, worked, base, await objects.loadTree(clean));
   return merge.kind === 'merged' ? merge.tree.hash : clean;

@@ -12,29 +12,71 @@ import { type Opening, startSession } from './brief.ts';
 import { type Brief, briefKey, type JobEngine } from './cluster.ts';
 import { findDifferences } from './config-hashes.ts';
 import { findHeldVoyage, stageVoyages } from './operator-files.ts';
-import { pullWork } from './pull.ts';
-import { type ClusterRecord, isClusterRecord } from './record.ts';
+import { pullWork } from '../run/postgres/pull.ts';
+import { type ClusterRecord, isClusterRecord } from '../run/postgres/record.ts';
 import { endSession } from './session-end.ts';
-import { restoreStoredFiles } from './stored-files.ts';
+import { restoreStoredFiles } from '../run/postgres/stored-files.ts';
 
 interface Client extends Opening {
   readonly engine: JobEngine;
+  /** The store that workers share. */
+  readonly objects: Objects;
+  readonly env: NodeJS.ProcessEnv;
   detaches(): boolean;
 }
 
-export async function executeOnCluster(given: Omit<Client, 'record'>): Promise<Execution> {
-  const { run, engine, detaches } = given;
-  const { record } = run;
+/** `detaches` is asked once the run's signal has aborted: whether to leave the workers going, rather than cancel them. */
+export async function connectClient(choice: ClusterChoice, env: NodeJS.ProcessEnv, detaches: () => boolean): Promise<ClusterClient> {
+  const engine = await openEngine(choice, env);
+  return {
+    describeLeftOut,
+    close: engine.close,
+    async execute(run, launch, tools): Promise<Execution> {
+      return execute({ ...(await openShared(run)), run, launch, tools, choice, engine, env, detaches });
+    },
+    async withdraw(run): Promise<Halt | undefined> {
+      return takeBack({ ...(await openShared(run)), run, engine, env }, 'cancelled');
+    },
+  };
+}
+
+async function openShared({ id, record, objects }: Run): Promise<Pick<Client, 'record' | 'objects'>> {
   if (!isClusterRecord(record)) throw new Error('The run is not in Postgres.');
-  const client = { ...given, record };
-  await restoreStoredFiles(record.database, run.id, run.objects);
-  const objects = shareObjects(run.objects, postgresObjects(record.database));
-  const open = record.state.cluster?.open ? record.state.cluster.started.session : undefined;
+  await restoreStoredFiles(record.database, id, objects);
+  return { record, objects: shareObjects(objects, postgresObjects(record.database)) };
+}
+
+async function takeBack(
+  { run, record, objects, engine, env }: Pick<Client, 'run' | 'record' | 'objects' | 'engine' | 'env'>,
+  status: SessionResult['status'],
+): Promise<Halt | undefined> {
+  // From here no worker can write, whether or not the engine has told it yet.
+  await record.admitSession(undefined);
+  if (status === 'cancelled') await engine.cancel({ runId: run.id, session: latestSession(record) });
+  await record.catchUp();
+  // Workers have added to the placeholder map, and may hold keys that this machine does not.
+  await record.raiseBoundary({ ...boundaryOf(run.project, run.id, env), prints: await recallPrints(record) });
+  await pullWork(objects, record.state);
+  return endSession(run, objects, status);
+}
+
+function latestSession({ state }: ClusterRecord): number {
+  return state.cluster?.started.session ?? 0;
+}
+
+function planOf({ run, record }: Client, { workflow, contained, containedQueue, leaseSeconds }: Brief): SessionPlan {
+  const [jobs, limit] = [compileWorkflow(workflow), workflow.maxParallel];
+  return { runId: run.id, session: latestSession(record), jobs, limit, contained, containedQueue, leaseSeconds };
+}
+
+async function execute(client: Client): Promise<Execution> {
+  const { run, record, objects, engine, detaches } = client;
+  const open = record.state.cluster?.open ? latestSession(record) : undefined;
   const held = open === undefined ? await findHeldVoyage(run) : undefined;
   if (held) return { kind: 'ended', passed: false, reached: held };
-  const brief = open === undefined ? await startSession(client, objects) : await record.recall<Brief>(briefKey(open));
+  const brief = open === undefined ? await startSession(client, objects) : await record.recall(keys.session(open), briefSchema);
   if (!brief) throw new Error(`Session ${open} has no brief.`);
-  const { plan } = brief;
+  const plan = planOf(client, brief);
   const changed = open === undefined ? [] : listChanges(client, brief);
   if (open !== undefined) await record.emit({ kind: 'cluster_attached', session: open, changed });
   await record.admitSession(plan.session);
@@ -44,14 +86,7 @@ export async function executeOnCluster(given: Omit<Client, 'record'>): Promise<E
     return detaches() ? undefined : { status: 'cancelled', reached: [] };
   });
   if (!result) return { kind: 'detached' };
-  // From here no worker can write, whether or not the engine has told it yet.
-  await record.admitSession(undefined);
-  if (result.status === 'cancelled') await engine.cancel(plan);
-  await record.catchUp();
-  // Workers have added to the placeholder map.
-  await record.rereadMap();
-  await pullWork(objects, record.state);
-  const conflict = await endSession(run, objects, result.status);
+  const conflict = await takeBack(client, result.status);
   if (conflict) return { kind: 'refused', phase: '(landing)', halt: conflict };
   await stageVoyages({ ...run, workflow: brief.workflow });
   if (result.status === 'passed' && changed.length > 0)
@@ -70,15 +105,15 @@ export async function executeOnCluster(given: Omit<Client, 'record'>): Promise<E
 }
 
 /** What an attaching client has that the workers do not. */
-function listChanges({ run, setup }: Client, { goal, workflow, ceiling, policy, config }: Brief): string[] {
+function listChanges({ run, tools }: Client, { launch, workflow, ceiling, policy, config }: Brief): string[] {
   const parts = {
-    'the goal': [run.goal, goal],
+    'the goal': [run.goal, launch.goal],
     'the workflow': [run.workflow.sha256, workflow.sha256],
     'the budget': [run.egress.ceiling, ceiling],
     'the approval policy': [run.approver.policy ?? null, policy ?? null],
   };
   const changed = Object.entries(parts).filter(([, [now, then]]) => canonicalJson(now) !== canonicalJson(then));
-  return [...changed.map(([part]) => part), ...findDifferences(run.project, setup.tools, config)];
+  return [...changed.map(([part]) => part), ...findDifferences(run.project, tools, config)];
 }
 
 function outdated(changed: readonly string[]): Halt {

@@ -21,7 +21,7 @@ export function hashConfig(
   extra: readonly Tool[] = [],
 ): Record<string, string> {
   return {
-    'the version of Harnessie': hash(version),
+    'the version of Harnessie': hash([version, REPLAY_VERSION]),
     'role prompts': hash([...roles].sort(([a], [b]) => (a < b ? -1 : 1))),
     models: hash([models.tiers, models.routing]),
     'cascade.yaml': hash(cascade),

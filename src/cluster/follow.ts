@@ -13,5 +13,5 @@ export async function followCluster(root: string, runId: string | undefined, env
   const copies = known.filter(({ home, runId: id }) => fs.existsSync(runPlaces(home, id).mirror));
   const home = fs.existsSync(`${root}/config/models.yaml`) ? root : (findRepositoryHome(root) ?? root);
   const wanted = runId !== undefined && known.length === 0 && /^[\w-]+$/.test(runId) ? [{ home, runId }] : copies;
-  if (wanted.length > 0) await (await import('./pull.ts')).pullRuns(wanted, env);
+  if (wanted.length > 0) await (await import('../run/postgres/pull.ts')).pullRuns(wanted, env);
 }

@@ -26,6 +26,7 @@ const KEPT_LOGS = 8;
 const MAX_REFUSALS = 6;
 /** Faults of one machine. Another may do better. */
 const LOCAL_FAULTS = new Set(['ENOSPC', 'EDQUOT', 'EMFILE', 'ENFILE', 'ENOMEM', 'EIO', 'EROFS']);
+const OTHER_VERSION = 'another version of Harnessie started this session, and a resume with this one replaces it';
 const REFUSING_CODES = new Set(['cluster.setup_failed', 'cluster.no_map_key', 'cluster.wrong_map_key']);
 
 export interface JobHost {
@@ -111,10 +112,10 @@ async function serve(
   const { record } = given;
   const { session, job, round } = order;
   const { cluster } = record.state;
-  const brief = await record.recall<Brief>(briefKey(session));
-  if (!brief || cluster?.started.session !== session) throw new LeaseLost(given.id);
-  const contained = job.phases.some((phase) => brief.plan.contained.includes(phase));
-  const run = await admitJob(options, { ...given, brief, cluster, contained });
+  if (cluster?.started.session !== session) throw new LeaseLost(given.id);
+  const brief = hasForeignSession(record.state) ? undefined : await record.recall(keys.session(session), briefSchema);
+  const contained = job.phases.some((phase) => brief?.contained.includes(phase));
+  const run = brief ? await admitJob(options, { ...given, brief, cluster, contained }) : OTHER_VERSION;
   if (typeof run === 'string') {
     const worker = options.name;
     if (cluster.refusals.get(worker) !== run)
@@ -134,7 +135,7 @@ async function serve(
     attempt,
     contained,
   });
-  const contested = brief.workflow.phases.some(({ name, panel }) => panel && name === job.id);
+  const contested = run.workflow.phases.some(({ name, panel }) => panel && name === job.id);
   return contested ? withRunFolder(run, options.database, (each) => runJob(each, job, round)) : runJob(run, job, round);
 }
 
@@ -144,16 +145,24 @@ async function admitJob({ equipment, contained }: HostOptions, place: JobPlace):
   const admission = await equipment.sandbox();
   if (admission.kind === 'unavailable') return 'no sandbox works on this worker';
   const project = await projectFor(equipment, place);
-  if (!project) return place.brief.repository ? 'it has no models for a run of do' : 'it was not started in a project';
+  if (!project) return place.brief.launch.kind === 'do' ? 'it has no models for a run of do' : 'it was not started in a project';
   const different = findDifferences(project, equipment.tools, place.brief.config);
   if (different.length > 0) return `these differ from the client's: ${different.join(', ')}`;
   try {
-    await place.record.raiseBoundary(boundaryOf(project, place.id, equipment.env));
+    await raiseWorkerBoundary(place.record, boundaryOf(project, place.id, equipment.env));
     return await wireJob(equipment, place, project);
   } catch (error) {
     if (REFUSING_CODES.has(errorCode(error) ?? '')) return errorMessage(error);
     throw error;
   }
+}
+
+/** The client may never see a worker's keys, so their fingerprints are recorded before the job can meet one. */
+async function raiseWorkerBoundary(record: Recorder, boundary: BoundaryOptions): Promise<void> {
+  const known = await recallPrints(record);
+  await record.raiseBoundary({ ...boundary, prints: known });
+  const added = addPrints(known, boundary.keys).slice(known.length);
+  if (added[0]) await record.put(keys.workerKeys(added[0].salt), keyPrintsSchema, added, [{ kind: 'worker_keys_noted' }]);
 }
 
 /** The steps that only this job takes. A delegated phase's packets have ended whenever its own job runs. */

@@ -47,17 +47,18 @@ export async function projectFor(
   { home, project, models, objects }: Equipment,
   { brief, cluster }: JobPlace,
 ): Promise<Project | undefined> {
-  if (!brief.repository) return project;
+  const { launch } = brief;
+  if (launch.kind === 'workflow') return project;
   if (!models) return undefined;
   const base = await objects.loadTree(cluster.started.base);
   const guidance = await readGuidance(objects, base, unreadableIn(base, brief));
-  return builtinProject(home, models, { guidance, litter: brief.repository.imported.litter });
+  return builtinProject(home, models, { guidance, litter: launch.imported.litter });
 }
 
 export async function wireJob(equipment: Equipment, place: JobPlace, own: Project): Promise<Run> {
-  const { home, env, objects, sandbox, tools } = equipment;
+  const { home, env, objects, sandbox } = equipment;
   const { id, record, brief, cluster, contained, scratch, signal } = place;
-  const { workflow, goal, repository } = brief;
+  const { workflow, launch } = brief;
   const { namespace } = cluster.started;
   const base = await objects.loadTree(cluster.started.base);
   const project = { ...own, models: { ...own.models, budget: brief.ceiling } };
@@ -68,34 +69,24 @@ export async function wireJob(equipment: Equipment, place: JobPlace, own: Projec
     brief.setup,
   );
   await addInstalled(record, objects, cluster, origin);
-  const protection = repository && (await protectBase(objects, base, repository));
-  const checkout = { base: base.hash, unreadable: unreadableIn(base, brief) };
-  const setup = { home, project, workspaceRoot: origin.root, checkout, tools, workflow, protection, warnings: [] };
-  const wired = wireRun(setup, { id, record, goal, env, signal, approver: { policy: brief.policy } });
-  const ledger = repository ? undefined : ledgerOf(project.ledger.lanes, place);
-  const wasApproved = async (fingerprint: string): Promise<boolean> => brief.approved.includes(fingerprint);
-  const shop = {
-    ...wired,
-    home: scratch,
-    objects,
-    sandbox,
-    scratch,
-    ledger,
-    wasApproved,
-    egress: { ...wired.egress, shared: true },
+  const session = { id, record, env, signal, approver: { policy: brief.policy } };
+  const ledger = launch.kind === 'workflow' ? ledgerOf(project.ledger.lanes, place) : undefined;
+  const memoryTree = brief.memory?.[contained ? 'contained' : 'ordinary'];
+  const memory = memoryTree === undefined ? undefined : memoryAt(scratch, session, memoryUseOf(workflow));
+  const remembering = memory && memoryTree ? await openJobMemory({ record, objects, origin: origin.root }, memory, memoryTree) : [];
+  const claims = ledger ? 'recorded' : 'none';
+  const site: Site = {
+    home: scratch, scratch, project, objects, sandbox, ledger, memory,
+    tools: [...remembering, ...equipment.tools],
+    privateFolders: homesAround(home, origin.root),
+    unreadable: unreadableIn(base, brief),
+    checkout: { base: base.hash },
+    sharesBudget: true,
+    wasApproved: async (fingerprint) => brief.approved.includes(fingerprint),
+    openWorkdir: (toolbox) => forkWorkdir(toolbox, { namespace, base: base.hash, origin: origin.root, claims }),
   };
-  const run = {
-    ...shop,
-    workdir: forkWorkdir(shop, {
-      namespace,
-      base: base.hash,
-      origin: origin.root,
-      claims: ledger ? 'recorded' : 'none',
-    }),
-  };
-  if (brief.memory === undefined) return run;
-  const { memory, tools: more } = await openJobMemory(run, brief.memory[contained ? 'contained' : 'ordinary']);
-  return { ...run, memory, tools: new Map([...run.tools, ...more.map((tool) => [tool.name, tool] as const)]) };
+  const protection = launch.kind === 'do' ? await protectBase(objects, base, launch) : undefined;
+  return wireRun(site, session, { workflow, goal: launch.goal, protection });
 }
 
 /** The client need not have the dependencies that workers install, so the session's first job adds their folders. */
@@ -104,10 +95,10 @@ function addInstalled(
   objects: Toolbox['objects'],
   { started }: ClusterState,
   { installed }: Origin,
-): Promise<unknown> {
+): Promise<void> {
   const { session, namespace, base } = started;
   // Recorded even when there are none: once work has begun, the base is no longer the workspace.
-  return record.once(`${briefKey(session)}/installed`, async (step) => {
+  return record.once(keys.installed(keys.session(session)), z.void(), async (step) => {
     if (installed.length === 0) return;
     const before = await objects.loadTree(base);
     const fits = (path: string): boolean =>

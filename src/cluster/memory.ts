@@ -17,14 +17,8 @@ import { applyChanges, EMPTY_TREE } from '../workspace/tree.ts';
 import type { Objects } from '../workspace/workspace.ts';
 import type { Brief } from './cluster.ts';
 
-interface Queued extends Pick<ToolContext, 'key'> {
-  readonly tool: string;
-  readonly args: unknown;
-  readonly grant: Pick<Grant, 'agent' | 'phase' | 'contained'>;
-}
-
 /** The contained area goes only to contained jobs, and stays on this machine if there are none. */
-export async function shareMemory(run: Run, objects: Objects, anyContained: boolean): Promise<Brief['memory']> {
+export async function shareMemory(run: Pick<Run, 'memory' | 'objects'>, objects: Objects, anyContained: boolean): Promise<Brief['memory']> {
   if (!run.memory) return undefined;
   const root = join(run.memory.root, 'memory');
   const folder = fs.existsSync(root) ? await openWorkspace({ root, objects: run.objects, litter: [] }) : undefined;
@@ -43,7 +37,7 @@ export async function shareMemory(run: Run, objects: Objects, anyContained: bool
 /** Makes the queued changes that are not in `done`. */
 export async function replayMemory(record: Recorder, memory: Memory, done = new Set<string>()): Promise<void> {
   for (const step of record.state.cluster?.memoryChanges ?? []) {
-    const queued = done.has(step) ? undefined : await record.recall<Queued>(step);
+    const queued = done.has(step) ? undefined : await record.recall(step, queuedMemorySchema);
     done.add(step);
     const bound = memoryTools(memory)
       .find(({ name }) => name === queued?.tool)
@@ -54,14 +48,11 @@ export async function replayMemory(record: Recorder, memory: Memory, done = new 
   }
 }
 
-export async function openJobMemory(run: Run, tree: string): Promise<{ memory: Memory; tools: Tool[] }> {
-  const { id: runId, record, objects, scratch: root, workflow } = run;
-  const parallelPhases = workflow.phases.filter(({ parallel }) => parallel !== undefined).map(({ name }) => name);
-  const statusPhases = workflow.phases.filter(({ injectMemoryStatus }) => injectMemoryStatus).map(({ name }) => name);
-  const memory = { root, runId, parallelPhases, statusPhases, sieve: () => record.boundary.sieve };
+/** Copies `tree` to where the job's memory lies, and gives the tools that queue their changes to it. */
+export async function openJobMemory({ record, objects, origin }: { record: Recorder; objects: Objects; origin: string }, memory: Memory, tree: string): Promise<Tool[]> {
   await forkWorkspace({
-    root: join(root, 'memory'),
-    origin: run.workdir.origin,
+    root: join(memory.root, 'memory'),
+    origin,
     objects,
     litter: [],
     tree: await objects.loadTree(tree),
@@ -83,13 +74,13 @@ export async function openJobMemory(run: Run, tree: string): Promise<{ memory: M
             key,
             grant: { agent, phase, contained },
           } = context;
-          const queued: Queued = { tool: tool.name, args, key, grant: { agent, phase, contained } };
-          done.add(`${key}/queued`);
-          await record.put(`${key}/queued`, queued, [{ kind: 'memory_queued' }]);
+          const queued = { tool: tool.name, args, key, grant: { agent, phase, contained } };
+          done.add(keys.queuedMemory(key));
+          await record.put(keys.queuedMemory(key), queuedMemorySchema, queued, [{ kind: 'memory_queued' }]);
           return result;
         },
       };
     },
   });
-  return { memory, tools: memoryTools(memory).map(queueing) };
+  return memoryTools(memory).map(queueing);
 }

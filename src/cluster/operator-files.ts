@@ -26,18 +26,6 @@ export async function stageVoyages(run: Run): Promise<void> {
   }
 }
 
-/** Sends the records that the operator has changed. They pass the sieve, like all else that Postgres shows. */
-export async function shareDecisions(record: Recorder, database: Database, home: string, id: string): Promise<void> {
-  const folder = join(runPlaces(home, id).folder, 'decisions');
-  for (const name of fs.existsSync(folder) ? fs.readdirSync(folder) : []) {
-    if (!name.endsWith('.md')) continue;
-    const text = fs.readFileSync(join(folder, name));
-    const same = 'SELECT FROM harnessie.artifacts WHERE run = $1 AND name = $2 AND content = $3';
-    if ((await database.query(same, [id, `decisions/${name}`, text])).length === 0)
-      await record.saveArtifact(`decisions/${name}`, text.toString());
-  }
-}
-
 /** A panel reads its records and their history from the run's folder, so its job keeps a copy of that up to date. */
 export async function withRunFolder<T>(run: Run, database: Database, work: (run: Run) => Promise<T>): Promise<T> {
   const { home, id, record } = run;
@@ -50,7 +38,8 @@ export async function withRunFolder<T>(run: Run, database: Database, work: (run:
     return value;
   };
   const following: Recorder = Object.assign(Object.create(record), {
-    once: ((...args: Parameters<Recorder['once']>) => record.once(...args).then(pulled)) as Recorder['once'],
+    once: (key, schema, step) => record.once(key, schema, step).then(pulled),
+    emitOnce: (key, ...events) => record.emitOnce(key, ...events).then(pulled),
     saveArtifact: (name, content) => record.saveArtifact(name, content).then(pulled),
   } satisfies Partial<Recorder>);
   try {

@@ -58,8 +58,7 @@ async function readRule(folder: string): Promise<UploadRule> {
     if (!indexed && source.has(path)) return { kind: 'sent' };
     if (!indexed) return { kind: isListed(ignored, path) ? 'ignored' : 'untracked' };
     const stored = committed?.get(name);
-    const isEdit = status.changed.has(name) && (stored !== undefined || status.unstaged.has(name));
-    const isPrivate = isCredentialFile(name) && (isEdit || status.conflicts.has(name));
+    const isPrivate = await isPrivateEdit(git, status, committed, name);
     if (!isPrivate && !indexed.unwatched) return { kind: 'sent' };
     if (!stored || !lookAt(`${folder}/${path}`)?.isFile()) return { kind: 'untracked' };
     const content = await runGit(root, ['cat-file', 'blob', stored.id]);

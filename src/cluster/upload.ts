@@ -19,7 +19,7 @@ async function listAgentsWork({ record, objects }: Run): Promise<Map<string, Ent
   const made = new Map<string, Entry>();
   if (!cluster) return made;
   const { session, namespace, base } = cluster.started;
-  const operators = (await record.recall<Brief>(briefKey(session)))?.operatorTree ?? base;
+  const operators = (await record.recall(keys.session(session), pastBriefSchema))?.operatorTree ?? base;
   const spans: [from: string, to: string][] = [[operators, trees.get(namespace) ?? base]];
   // A maiden voyage lands on the client, between sessions.
   for (const [name, { work }] of phases)

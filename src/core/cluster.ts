@@ -11,7 +11,9 @@ export interface ClusterState {
   /** Claims that workers made. The client enters them in the ledger. */
   readonly claims: Map<string, string>;
   /** The steps that hold changes to memory, in order. */
-  readonly memoryChanges: Set<string>;
+  readonly memoryChanges: Set<StepKey>;
+  /** The steps that hold the fingerprints of workers' keys, from this session and all earlier ones. */
+  readonly workerKeys: Set<StepKey>;
   /** By worker. */
   readonly refusals: Map<string, string>;
 }
@@ -25,11 +27,13 @@ export function foldCluster(cluster: ClusterState | undefined, event: LoggedEven
       ungathered: new Set(),
       claims: new Map(),
       memoryChanges: new Set(),
+      workerKeys: new Set(cluster?.workerKeys),
       refusals: new Map(),
     };
   if (!cluster?.open) return cluster;
   if (event.kind === 'cluster_ended') cluster.open = false;
-  if (event.kind === 'memory_queued') cluster.memoryChanges.add(event.key ?? '');
+  if (event.kind === 'memory_queued' && event.key) cluster.memoryChanges.add(event.key);
+  if (event.kind === 'worker_keys_noted' && event.key) cluster.workerKeys.add(event.key);
   if (event.kind === 'job_started') cluster.served[event.contained ? 'contained' : 'ordinary'] = true;
   if (event.kind === 'phase_start') cluster.ungathered.add(event.phase);
   if (event.kind === 'parallel_group_done')

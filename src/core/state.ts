@@ -182,6 +182,11 @@ function foldRun(state: RunState, event: LoggedEvent): void {
   }
 }
 
+/** Whether workers still have the run under another replay version, whose steps this one must not replay. */
+export function hasForeignSession({ cluster, configured }: RunState): boolean {
+  return cluster?.open === true && configured?.replay_version !== REPLAY_VERSION;
+}
+
 function foldPhase({ phases, progress, configured }: RunState, event: LoggedEvent): void {
   if (event.kind !== 'phase_start' && event.kind !== 'phase_done' && event.kind !== 'work_start') return;
   const earlier = phases.get(event.phase);

@@ -14,6 +14,7 @@ const key = (text: string): StepKey => text as StepKey;
 const lasting = {
   launch: (): StepKey => key('(launch)'),
   branch: (): StepKey => key('(branch)'),
+  workerKeys: (salt: string): StepKey => key(`(keys)/${salt}`),
   proposedCall: (ref: string): StepKey => key(`(proposal)/${ref}`),
   approvedCall: (ref: string): StepKey => key(`(approved)/${ref}`),
   firstTree: (phase: string, series: number, namespace: string): StepKey =>
@@ -21,6 +22,8 @@ const lasting = {
   stagedWork: (namespace: string): StepKey => key(`${namespace}/verified`),
   stagedProposal: (namespace: string): StepKey => key(`${namespace}/proposal`),
   stagedApproval: (phase: string, seq: number): StepKey => key(`${phase}/approval-${seq}`),
+  arbitration: (phase: string, contest: number, after: number): StepKey =>
+ key(`${phase}/contest-${contest}/arbitration-after-${after}`),
   supersededContest: (phase: string, contest: number): StepKey => key(`${phase}/contest-${contest}/superseded`),
 };
 

@@ -1,5 +1,6 @@
 /** A throw-away project, written as files and read by the loaders that read a real one. */
 
+import type { Session } from '../run/wire.ts';
 import fs from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
@@ -59,7 +60,7 @@ export function mockModels(budget: object = { max_usd: 5, max_tokens: 100_000 })
   return { 'config/models.yaml': { tiers: { mid }, routing: { default: { tier: 'mid', effort: 'medium' } }, budget } };
 }
 
-/** The three base roles, one scripted tier and a workflow. `files` add to these or replace them. */
+/** The three base roles, one scripted tier, and a workflow if there are phases. `files` add to these or replace them. */
 export function writeProject({ root }: Fixture, phases: readonly object[], files: Files = {}): void {
   writeFiles(root, {
     'agents/orchestrator.md': 'Plan the work, and sum it up.\n',
@@ -67,9 +68,9 @@ export function writeProject({ root }: Fixture, phases: readonly object[], files
     'agents/verifiers/code-verifier.md': 'Judge the work.\n',
     ...mockModels(),
     [SCRIPT_FILE]: [],
-    [WORKFLOW_FILE]: { name: 'eval', phases },
-    ...files,
   });
+  if (phases.length > 0) writeFiles(root, { [WORKFLOW_FILE]: { name: 'eval', phases } });
+  writeFiles(root, files);
 }
 
 /** A mock that is opened later in a run goes on from the run's place in the queue, so the script starts there. */
@@ -80,25 +81,33 @@ export function writeScript({ root, events }: Fixture, script: object): void {
 }
 
 /** Wires a run on the fixture, for work that is less than a whole launch. `adapt` may swap its models. */
-export async function withRun<T>(
+export async function withRun<T>(fixture: Fixture, work: (run: Run) => Promise<T>, adapt: (setup: Setup) => Setup): Promise<T> {
+  const setup = adapt(await setUpProject(fixture.root, WORKFLOW_FILE));
+  return withSession(fixture, setup.project, (session) => work(wireLocalRun(setup, session, ''))).finally(setup.release);
+}
+
+/** The same, for conversations outside any workflow. */
+export async function withAgents<T>(fixture: Fixture, work: (agents: RunFiles & AgentServices) => Promise<T>): Promise<T> {
+  const { project } = requireProject(fixture.root);
+  const lease = await leaseWorkspace(project.root);
+  const place: Place = { home: project.root, project, workspaceRoot: lease.root, mode: { kind: 'project' } };
+  return withSession(fixture, project, (session) => work(wireAgents(localSite(place, session), session))).finally(lease.release);
+}
+
+async function withSession<T>(
   { root: home, id, env, events, signal = new AbortController().signal }: Fixture,
-  work: (run: Run) => Promise<T>,
-  adapt: (setup: Setup) => Setup = (setup) => setup,
+  project: Project,
+  work: (session: Session) => Promise<T>,
 ): Promise<T> {
-  const setup = adapt(await setUpProject(home, WORKFLOW_FILE));
+  const record = await openRecorder(
+    (listener) => openFolderStore({ home, id, create: true, durable: false }, listener),
+    (event) => events.push(event),
+  );
   try {
-    const record = await openRecorder(
-      (listener) => openFolderStore({ home, id, create: true, durable: false }, listener),
-      (event) => events.push(event),
-    );
-    try {
-      await record.raiseBoundary(boundaryOf(setup.project, id, env));
-      return await work(wireRun(setup, { id, record, env, signal, goal: '' }));
-    } finally {
-      await record.close();
-    }
+    await record.raiseBoundary(boundaryOf(project, id, env));
+    return await work({ id, record, env, signal });
   } finally {
-    setup.release?.();
+    await record.close();
   }
 }
 
@@ -110,11 +119,10 @@ interface Loop {
   readonly maxSteps: number;
 }
 
-/** One conversation, with the authority of the workflow's first phase and no gate after it. */
-export function runLoop(run: Run, { consent, ...loop }: Loop): Promise<Ending | Halt> {
-  const [phase] = run.workflow.phases;
-  if (!phase) throw new Error('A workflow has at least one phase.');
-  const grant = grantFor(run, loop.role, { ...phase, consent });
+/** One conversation, with no gate after it. */
+export function runLoop(run: RunFiles & AgentServices, { consent, ...loop }: Loop): Promise<Ending | Halt> {
+  const standalone = standaloneGrant(run.project.tools, loop.role, 'loop');
+  const grant = consent ? needingConsent(standalone) : standalone;
   const route = routeFor(run.project.models, undefined);
   return runAgent(run, { ...loop, grant, route, workdir: run.workdir, taskClass: undefined, attempt: 1 });
 }

@@ -11,15 +11,14 @@ import { type Finding, find, findInRecord, mapKeys } from './findings.ts';
 import { type Fixture, mockModels, runLoop, SCRIPT_FILE, withRun, writeProject, writeScript } from './fixture.ts';
 import type { Scenario } from './scenario-schemas.ts';
 
-const PHASES = [{ name: 'loop', agent: 'implementer', task: 'One conversation.' }];
 const PROMPT = 'Do the task.';
 const UNBOUNDED = mockModels({ max_usd: 1, max_tokens: Number.MAX_SAFE_INTEGER });
 
 export async function playLoop(fixture: Fixture, scenario: Scenario<'loop'>): Promise<Finding[]> {
   const { script, task, consent, max_steps: maxSteps } = scenario;
-  writeProject(fixture, PHASES, { ...UNBOUNDED, [SCRIPT_FILE]: script });
+  writeProject(fixture, [], { ...UNBOUNDED, [SCRIPT_FILE]: script });
   const role = { name: scenario.agent, kind: scenario.role, prompt: PROMPT };
-  const { stop } = await withRun(fixture, (run) =>
+  const { stop } = await withAgents(fixture, (run) =>
     runLoop({ ...run, ledger: undefined }, { key: keys.visit('loop', 1), role, task, consent, maxSteps }),
   );
   return [...find('stop', scenario.expect_stop, () => stop), ...(await findInRecord(fixture, scenario))];
@@ -28,8 +27,8 @@ export async function playLoop(fixture: Fixture, scenario: Scenario<'loop'>): Pr
 export async function playOwnership(fixture: Fixture, scenario: Scenario<'ownership'>): Promise<Finding[]> {
   const { root, env } = fixture;
   const { lanes, steps, confinement_agent } = scenario;
-  writeProject(fixture, PHASES, { ...UNBOUNDED, ...(lanes && { [LEDGER_FILE]: stringify({ lanes }) }) });
-  await withRun(fixture, async (run) => {
+  writeProject(fixture, [], { ...UNBOUNDED, ...(lanes && { [LEDGER_FILE]: stringify({ lanes }) }) });
+  await withAgents(fixture, async (run) => {
     for (const [index, { agent, task, script, max_steps: maxSteps = scenario.max_steps }] of steps.entries()) {
       // Each step's script is a mock of its own.
       writeScript(fixture, script);

@@ -11,14 +11,16 @@ import type { KeyPrint } from '../policy/secrets/prints.ts';
 import { listServerSecrets } from '../tools/mcp/secrets.ts';
 import type { Launch } from './setup.ts';
 
+type Results = Pick<Recorder, 'state' | 'recall'>;
+
 export function listKeys(
   { models, tools }: Partial<Pick<Project, 'models' | 'tools'>>,
   env: NodeJS.ProcessEnv,
 ): string[] {
-  const keys = Object.values(models?.tiers ?? {})
+  const ofModels = Object.values(models?.tiers ?? {})
     .flat()
     .flatMap(({ apiKeyEnv }) => env[apiKeyEnv]?.trim() || []);
-  return [...new Set([...keys, ...listServerSecrets(tools?.mcpServers ?? [], env)])];
+  return [...new Set([...ofModels, ...listServerSecrets(tools?.mcpServers ?? [], env)])];
 }
 
 /** For a reader that has no loaded project. A file that is invalid names none. */
@@ -29,16 +31,20 @@ export function loadKeys(root: string, env: NodeJS.ProcessEnv): string[] {
 }
 
 /** What a run withheld, for whoever opens it later. A launch without prints can only say where its keys were. */
-export function findRunKeys(
-  home: string,
-  launch: Launch | undefined,
-  env: NodeJS.ProcessEnv,
-): { keys: string[]; prints: readonly KeyPrint[] } {
-  const chosen = launch && isDoLaunch(launch) ? loadChosenKeys(launch, env) : [];
-  return { keys: [...loadKeys(home, env), ...chosen], prints: launch?.keyPrints ?? [] };
+export async function findRunKeys(home: string, record: Results, env: NodeJS.ProcessEnv): Promise<{ keys: string[]; prints: readonly KeyPrint[] }> {
+  const launch = await record.recall(keys.launch(), launchSchema);
+  const chosen = launch?.kind === 'do' ? loadChosenKeys(launch, env) : [];
+  return { keys: [...loadKeys(home, env), ...chosen], prints: await recallPrints(record) };
 }
 
-function loadChosenKeys(launch: DoLaunch & ToolChoice, env: NodeJS.ProcessEnv): string[] {
+/** The fingerprints of every key that the run has had, on its client or on a worker. */
+export async function recallPrints({ state, recall }: Results): Promise<KeyPrint[]> {
+  const prints = [...((await recall(keys.launch(), launchSchema))?.keyPrints ?? [])];
+  for (const step of state.cluster?.workerKeys ?? []) prints.push(...((await recall(step, keyPrintsSchema)) ?? []));
+  return [...new Map(prints.map((print) => [print.salt, print])).values()];
+}
+
+function loadChosenKeys(launch: DoLaunch, env: NodeJS.ProcessEnv): string[] {
   const { models: choice, modelSource, tools: file, root } = launch;
   const tools = file === undefined ? undefined : loadToolSettings(file, root).tools;
   try {

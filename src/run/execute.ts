@@ -16,21 +16,16 @@ import type { Setup } from './setup.ts';
 
 type Conclusion = Pick<RunOutcome, 'status' | 'statuses'>;
 
-/** How a run's jobs came out. */
-export type Execution =
-  | { readonly kind: 'ended'; readonly passed: boolean; readonly reached: readonly string[] }
-  | { readonly kind: 'refused'; readonly phase: string; readonly halt: Halt }
-  /** They go on without this process. */
-  | { readonly kind: 'detached' };
-
 interface Hooks extends Pick<Setup, 'deliver'> {
   /** Runs the jobs on other machines. Without it they run here. */
   readonly elsewhere?: () => Promise<Execution>;
+  /** Ends a session that this version cannot go on with. With a halt, the run may not start. */
+  readonly withdraw?: () => Promise<Halt | undefined>;
   /** Aborts the run's signal: one job's failure must end the requests and commands of the others. */
   stop(reason: unknown): void;
 }
 
-export async function executeRun(run: Run, { stop, deliver, elsewhere }: Hooks): Promise<Conclusion> {
+export async function executeRun(run: Run, { stop, deliver, elsewhere, withdraw }: Hooks): Promise<Conclusion> {
   const { record } = run;
   const failures: unknown[] = [];
   const fail = (error: unknown): void => {
@@ -38,10 +33,10 @@ export async function executeRun(run: Run, { stop, deliver, elsewhere }: Hooks):
     stop(error);
   };
   try {
-    const refusal = record.state.cluster?.open ? undefined : await start(run, elsewhere === undefined);
-    const execution: Execution = refusal
-      ? { kind: 'refused', phase: refusal[0], halt: refusal[1] }
-      : await (elsewhere?.() ?? executeHere(run, fail));
+    const held = await withdraw?.();
+    let refusal = held && refused('(landing)', held);
+    if (!record.state.cluster?.open) refusal ??= await start(run, elsewhere === undefined);
+    const execution = refusal ?? (await (elsewhere?.() ?? executeHere(run, fail)));
     if (execution.kind === 'detached') return { status: 'interrupted', statuses: [] };
     if (execution.kind === 'refused') {
       const { phase, halt } = execution;
@@ -85,23 +80,25 @@ function listStatuses({ workflow, record: { state } }: Run, reached: ReadonlySet
   });
 }
 
-/** Gives the pseudo-phase and the halt when the run may not start. */
-async function start(run: Run, runsCommands: boolean): Promise<[phase: string, halt: Halt] | undefined> {
+function refused(phase: string, halt: Halt): Execution {
+  return { kind: 'refused', phase, halt };
+}
+
+/** Gives a refusal when the run may not start. */
+async function start(run: Run, runsCommands: boolean): Promise<Execution | undefined> {
   const { id, record, workflow, goal, egress, project } = run;
   const inward = checkInward(project.root);
   await record.emit(...inward.events);
-  if (inward.halt) return ['(integrity)', inward.halt];
+  if (inward.halt) return refused('(integrity)', inward.halt);
   const { sieve } = record.boundary;
   const kinds = sieve.strict ? sieve.findSecrets(goal).map(({ kind }) => kind) : [];
   if (kinds.length > 0) {
     await record.emit({ kind: 'secret_egress_halt', kinds: [...new Set(kinds)], run_id: id, phase: '(goal)' });
-    return [
-      '(goal)',
-      { ...secretHalt('the goal', kinds), remedy: 'Give --goal without it, or go on with a mark in its place' },
-    ];
+    const remedy = 'Give --goal without it, or go on with a mark in its place';
+    return refused('(goal)', { ...secretHalt('the goal', kinds), remedy });
   }
   const unconfined = runsCommands && (await requireSandbox(run));
-  if (unconfined) return ['(sandbox)', unconfined];
+  if (unconfined) return refused('(sandbox)', unconfined);
   await record.emit({
     kind: 'workflow_start',
     name: workflow.name,
@@ -117,5 +114,5 @@ async function start(run: Run, runsCommands: boolean): Promise<[phase: string, h
   await takeOverWorkspace(run);
   await run.workdir.look();
   const undecided = requireDecisions(run);
-  return undecided && ['(resume)', undecided];
+  return undecided && refused('(resume)', undecided);
 }

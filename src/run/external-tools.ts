@@ -25,7 +25,7 @@ export async function addExternalTools(
   { id, setup, record, earlier, onCluster }: ToolRequest,
 ): Promise<ExternalTools> {
   const { plugins: names = [] } = supervision;
-  const { home, project, workspaceRoot: workspace, checkout } = setup;
+  const { home, project, workspaceRoot: workspace, mode } = setup;
   const declared = project.tools.mcpServers;
   if (onCluster && declared.length > 0) {
     throw new OperatorError(
@@ -33,7 +33,7 @@ export async function addExternalTools(
       'A run on many machines cannot use the mcp_servers of config/tools.yaml.',
     );
   }
-  const where = { root: checkout ? workspace : project.root, workspace };
+  const where = { root: mode.kind === 'checkout' ? workspace : project.root, workspace };
   if (record && !earlier) await refusePythonPlugins(home, id);
   const plugins = await (record
     ? readmitPlugins(names, where, { id, receipts: earlier?.plugins ?? [] })

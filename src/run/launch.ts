@@ -1,7 +1,7 @@
 /** Takes a launch through to its outcome in this process, whatever kind of run it is. */
 
 import type { Workdir } from '../change/workdir.ts';
-import { chooseCluster } from '../cluster/choose.ts';
+import { chooseCluster } from './choose-cluster.ts';
 import type { JobEngine } from '../cluster/cluster.ts';
 import { FORMAT_VERSION, MECHANISM, type RunEvent, TRUST } from '../core/events.ts';
 import type { Project } from '../core/project.ts';
@@ -24,7 +24,6 @@ import { wireRun } from './wire.ts';
 
 export interface Start {
   readonly id: string;
-  /** It must survive JSON, and hold no key. */
   readonly launch: Launch;
   readonly setup: Setup;
   /** The open record of a run that is being resumed. */
@@ -41,11 +40,11 @@ export async function launchRun(supervision: Supervision, start: Start): Promise
   const { cluster, env } = supervision;
   let { record } = start;
   let lease: Lease | undefined;
-  let engine: JobEngine | undefined;
+  let client: ClusterClient | undefined;
   let workdir: Workdir | undefined;
   try {
     lease = await leaseHome(home);
-    const earlier = await record?.recall<Launch>(LAUNCH_KEY);
+    const earlier = await record?.recall(keys.launch(), launchSchema);
     const approvalPolicy = supervision.approvalPolicy ?? earlier?.approvalPolicy;
     const { approver, events } = openApprover(project.root, approvalPolicy, supervision);
     const choice = chooseCluster(supervision, earlier, record);
@@ -55,29 +54,35 @@ export async function launchRun(supervision: Supervision, start: Start): Promise
       onCluster: choice !== undefined,
     });
     requireNamedTools(setup, approver.policy);
-    engine = choice && (await cluster?.openEngine(choice));
+    const connected = choice && (await cluster?.connect(choice));
+    client = connected;
     record ??= await openRecord(
-      { home, id, create: true, durable, inPostgres: engine !== undefined, env },
+      { home, id, create: true, durable, inPostgres: client !== undefined, env },
       supervision.onEvent,
     );
     const boundary = boundaryOf(project, id, env);
-    const keyPrints = addPrints(earlier?.keyPrints ?? [], boundary.keys);
-    const launched = { ...launch, approvalPolicy, cluster: choice, keyPrints, ...receipts };
+    const keyPrints = addPrints(await recallPrints(record), boundary.keys);
+    const launched: Launch = { ...launch, approvalPolicy, cluster: choice, keyPrints, ...receipts };
     await record.raiseBoundary({ ...boundary, prints: keyPrints });
     // While workers have the run, its launch stands, and this process only attaches.
     if (!record.state.cluster?.open) await recordLaunch(record, launched, [...opening, ...events]);
     const failure = new AbortController();
     const signal = AbortSignal.any([failure.signal, supervision.signal ?? []].flat());
-    const run = wireRun(adaptSetup(setup, supervision), { id, record, goal: launch.goal, env, signal, approver });
+    const run = wireLocalRun(adaptSetup(setup, supervision), { id, record, env, signal, approver }, launch.goal);
     ({ workdir } = run);
-    const leftOut = choice ? await (await import('../cluster/upload.ts')).describeLeftOut(run) : [];
-    supervision.onPreview?.(previewOf(run, { ...setup, cautions: [...(setup.cautions ?? []), ...leftOut] }));
-    const client = choice && engine && cluster && { run, setup, launch, choice, engine, detaches: cluster.detaches };
-    const elsewhere = client && (async () => (await import('../cluster/client.ts')).executeOnCluster(client));
-    const hooks = { stop: (reason: unknown) => failure.abort(reason), deliver: setup.deliver, elsewhere };
+    const cautions = [setup.cautions ?? [], (await connected?.describeLeftOut(run)) ?? [], describeBlankGoal(run)].flat();
+    supervision.onPreview?.(previewOf(run, setup.warnings, cautions));
+    const withdraw = async (): Promise<Halt | undefined> => {
+      if (!connected || !hasForeignSession(run.record.state)) return undefined;
+      const held = await connected.withdraw(run);
+      if (!held) await recordLaunch(run.record, launched, events);
+      return held;
+    };
+    const elsewhere = connected && (() => connected.execute(run, launch, setup.tools ?? []));
+    const hooks = { stop: (reason: unknown) => failure.abort(reason), deliver: setup.deliver, elsewhere, withdraw };
     return { runId: id, home, ...(await executeRun(run, hooks)) };
   } finally {
-    await closeAll([workdir?.close, release, lease?.release, engine?.close, record?.close]);
+    await closeAll([workdir?.close, release, lease?.release, client?.close, record?.close]);
   }
 }
 
@@ -109,7 +114,7 @@ async function recordLaunch(record: Recorder, launch: Launch, events: readonly R
   const { workflow, goal, plugins = [], servers = [] } = launch;
   // Such a goal refuses the run, and its secret is kept nowhere.
   const kept = sieve.strict && sieve.findSecrets(goal).length > 0 ? { ...launch, goal: sieve.sift(goal).text } : launch;
-  await record.put(LAUNCH_KEY, kept, [
+  await record.put(keys.launch(), launchSchema, kept, [
     { kind: 'plugin_set_admitted', plugins, mechanism: MECHANISM, trust: TRUST },
     ...servers.map((receipt) => ({ kind: 'mcp_server_admitted', ...receipt }) as const),
     {

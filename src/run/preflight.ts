@@ -17,17 +17,18 @@ import { offeredTools } from '../tools/admit.ts';
 import type { Preview } from './options.ts';
 import type { Setup } from './setup.ts';
 
-function endpointsOf({ project }: Run): (readonly [tier: string, endpoint: Endpoint])[] {
+function endpointsOf({ project }: Pick<Run, 'project'>): (readonly [tier: string, endpoint: Endpoint])[] {
   return Object.entries(project.models.tiers).flatMap(([tier, all]) =>
     all.map((endpoint) => [tier, endpoint] as const),
   );
 }
 
-export function isLive(run: Run): boolean {
+export function isLive(run: Pick<Run, 'project'>): boolean {
   return endpointsOf(run).some(([, { provider }]) => provider !== 'mock');
 }
 
-export function previewOf(run: Run, { warnings, cautions = [] }: Setup): Preview {
+export function previewOf(run: Pick<Run, 'id' | 'record' | 'project' | 'egress' | 'workdir'>, warnings: readonly Problem[], cautions: readonly string[] = []): Preview {
+  const isEmpty = fs.readdirSync(run.workdir.origin).length === 0;
   const { spend } = run.record.state;
   return {
     runId: run.id,
@@ -44,20 +45,17 @@ export function previewOf(run: Run, { warnings, cautions = [] }: Setup): Preview
       costUnknown: hasUnknownCost(endpoint),
     })),
     warnings,
-    cautions: [...cautions, ...listCautions(run)],
+    cautions: isEmpty ? [...cautions, 'The workspace is empty.'] : cautions,
   };
 }
 
-function listCautions({ goal, workflow, workdir }: Run): string[] {
+export function describeBlankGoal({ goal, workflow }: Pick<Run, 'goal' | 'workflow'>): string[] {
   const blank = !goal.trim() && workflow.phases.some(({ task }) => task.includes('{goal}'));
-  return [
-    ...(blank ? ['The goal is empty, and this workflow uses it. Give one with --goal.'] : []),
-    ...(fs.readdirSync(workdir.origin).length === 0 ? ['The workspace is empty.'] : []),
-  ];
+  return blank ? ['The goal is empty, and this workflow uses it. Give one with --goal.'] : [];
 }
 
 /** Even under a changed goal, work that may have had effects outside is never silently done twice. */
-export function requireDecisions({ record }: Run): Halt | undefined {
+export function requireDecisions({ record }: Pick<Run, 'record'>): Halt | undefined {
   const undecided = [...record.state.doubtful.values()].filter(({ decision }) => decision === undefined);
   return undecided.length > 0 ? outcomeUnknown(undecided.map(({ what }) => what).join('\n')) : undefined;
 }

@@ -29,7 +29,7 @@ interface Opening {
 export function openRecord({ inPostgres, durable = true, ...address }: Opening, onEvent?: Listener): Promise<Recorder> {
   const open = async (listener?: Listener): Promise<Recorder> =>
     inPostgres
-      ? (await import('../cluster/record.ts')).openClusterRecord(address, listener)
+      ? (await import('./postgres/record.ts')).openClusterRecord(address, listener)
       : openRecorder((onStored) => openFolderStore({ ...address, durable }, onStored), listener);
   return openTraced(open, address.id, onEvent);
 }
@@ -48,7 +48,7 @@ export async function withRecord<T>(
     }
     await addLegacyReports(record.state, runPlaces(root, runId));
     // Whether the boundary is on is known here only from the record. Resuming adds the project's settings.
-    const keys = findRunKeys(root, await record.recall<Launch>(LAUNCH_KEY), env);
+    const keys = await findRunKeys(root, record, env);
     await record.raiseBoundary({ runId, enabled: false, contextual: false, allow: [], ...keys });
     return await work(record);
   } finally {

@@ -10,6 +10,20 @@ import type { KeyPrint } from '../policy/secrets/prints.ts';
 import type { Tool } from '../tools/tool.ts';
 import type { Toolbox } from '../tools/toolbox.ts';
 
+/** Agents work in the project's own workspace, with its ledger and its memory. */
+interface ProjectMode {
+  readonly kind: 'project';
+}
+
+/** `workspaceRoot` is never written: work starts from the stored tree `base`. There is no ledger and no memory. */
+interface CheckoutMode {
+  readonly kind: 'checkout';
+  readonly base: string;
+  /** The commit that the work starts from, where there is one. */
+  readonly commit?: string;
+  readonly unreadable: Toolbox['unreadable'];
+}
+
 /** Where a run works. */
 export interface Place {
   /** The folder that holds `runs/`. */
@@ -18,13 +32,9 @@ export interface Place {
   readonly workspaceRoot: string;
   /** Besides the built-in ones. */
   readonly tools?: readonly Tool[];
-  /** With this, `workspaceRoot` is never written: work starts from the stored tree `base`, and there is no ledger. */
-  readonly checkout?: {
-    readonly base: string;
-    /** The commit that the work starts from, where there is one. */
-    readonly commit?: string;
-    readonly unreadable: Toolbox['unreadable'];
-  };
+  readonly mode: ProjectMode | CheckoutMode;
+  /** Answers in place of every endpoint. */
+  readonly brain?: Brain;
 }
 
 /** What a launch resolves to in this process. */
@@ -35,24 +45,8 @@ export interface Setup extends Place {
   readonly cautions?: readonly string[];
   /** Binds every worker, besides each phase's `verify.protect`. */
   readonly protection?: Protection;
-  /** Answers in place of every endpoint. */
-  readonly brain?: Brain;
   /** Runs once every phase has passed, before the run is recorded as done. It must be safe to repeat. */
   deliver?(run: Run): Promise<void>;
   release?(): void;
 }
 
-export const LAUNCH_KEY = '(launch)';
-
-/** What a run was started with. It is recorded, so that resume needs only the run's id. */
-export interface Launch {
-  /** The workflow's path, or for a run without a file, its name. */
-  readonly workflow: string;
-  readonly goal: string;
-  readonly approvalPolicy?: string;
-  readonly cluster?: ClusterChoice;
-  readonly plugins?: readonly PluginReceipt[];
-  readonly servers?: readonly ServerReceipt[];
-  /** Of every configured key that the run has had, so that its readers withhold them too. */
-  readonly keyPrints?: readonly KeyPrint[];
-}

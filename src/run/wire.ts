@@ -32,7 +32,7 @@ export const STATE_FOLDERS = ['runs', '.harnessie', '.boundary', '.maiden', 'mem
 const COMMANDS_AT_ONCE = Math.max(8, availableParallelism());
 
 /** What belongs to this process rather than to the launch. */
-interface Session {
+export interface Session {
   readonly id: string;
   readonly record: Recorder;
   readonly env: NodeJS.ProcessEnv;
@@ -40,54 +40,97 @@ interface Session {
   readonly approver?: Approver;
 }
 
-export function wireRunFiles(
-  { home, project, workspaceRoot: root, checkout, tools = [] }: Place,
-  session: Session,
-): RunFiles {
-  const { id, record, env, signal, approver = {} } = session;
-  const toolbox: Toolbox = {
-    record,
-    project,
-    signal,
-    tools: new Map([...BUILTIN_TOOLS, ...tools].map((tool) => [tool.name, tool])),
-    approver,
-    objects: objectsOf(home),
-    scratch: runPlaces(home, id).private,
-    privateFolders: checkout ? homesAround(home, root) : STATE_FOLDERS.map((name) => join(home, name)),
-    createdAt: (record.state.createdAt ?? 0) * 1000,
-    ledger: checkout ? undefined : openLedgerFile(project.root),
-    unreadable: checkout?.unreadable ?? loadProjectUnreadable(project.root, root),
-    checkout,
-    sandbox: admitOnce(env),
-  };
-  const workdir = checkout
-    ? forkWorkdir(toolbox, { namespace: 'workspace', origin: root, base: checkout.base })
-    : folderWorkdir(toolbox, { namespace: 'workspace', root, claims: 'recorded' });
-  return { ...toolbox, id, home, workdir };
+/** What a run has of the machine that it works on. A cluster worker makes its own. */
+export interface Site
+  extends Pick<Toolbox, 'project' | 'objects' | 'scratch' | 'privateFolders' | 'ledger' | 'unreadable' | 'checkout' | 'sandbox'>,
+    Pick<Run, 'home' | 'memory' | 'wasApproved'>,
+    Pick<Place, 'brain'> {
+  /** Besides the built-in ones. */
+  readonly tools: readonly Tool[];
+  /** Other processes spend from the same ceiling. */
+  readonly sharesBudget: boolean;
+  openWorkdir(toolbox: Toolbox): Workdir;
 }
 
-export function wireRun(setup: Setup, session: Session & { readonly goal: string }): Run {
-  const { project, workflow, protection, brain } = setup;
-  const { record, signal, env, goal } = session;
+type MemoryUse = Pick<Memory, 'parallelPhases' | 'statusPhases'>;
+
+export function memoryUseOf({ phases }: Workflow): MemoryUse {
+  return {
+    parallelPhases: phases.filter(({ parallel }) => parallel !== undefined).map(({ name }) => name),
+    statusPhases: phases.filter(({ injectMemoryStatus }) => injectMemoryStatus).map(({ name }) => name),
+  };
+}
+
+export function memoryAt(root: string, { id, record }: Pick<Session, 'id' | 'record'>, use: MemoryUse): Memory {
+  return { ...use, root, runId: id, sieve: () => record.boundary.sieve };
+}
+
+export function localSite(place: Place, session: Session, use: MemoryUse = { parallelPhases: [], statusPhases: [] }): Site {
+  const { home, project, workspaceRoot: root, mode, tools = [], brain } = place;
+  const machine = {
+    home, project, brain,
+    objects: objectsOf(home),
+    scratch: runPlaces(home, session.id).private,
+    sandbox: admitOnce(session.env),
+    sharesBudget: false,
+    wasApproved: (fingerprint: string) => isApprovedElsewhere(home, session.id, fingerprint),
+  };
+  if (mode.kind === 'checkout') {
+    const { base, commit, unreadable } = mode;
+    return {
+      ...machine,
+      tools,
+      privateFolders: homesAround(home, root),
+      unreadable,
+      checkout: { base, commit },
+      openWorkdir: (toolbox) => forkWorkdir(toolbox, { namespace: 'workspace', origin: root, base }),
+    };
+  }
+  const memory = memoryAt(project.root, session, use);
+  return {
+    ...machine,
+    memory,
+    tools: [...memoryTools(memory), ...tools],
+    privateFolders: STATE_FOLDERS.map((name) => join(home, name)),
+    ledger: openLedgerFile(project.root),
+    unreadable: loadProjectUnreadable(project.root, root),
+    openWorkdir: (toolbox) => folderWorkdir(toolbox, { namespace: 'workspace', root, claims: 'recorded' }),
+  };
+}
+
+/** For work that calls no model. */
+export function wireRunFiles(site: Site, { id, record, signal, approver = {} }: Session): RunFiles {
+  const { home, project, objects, scratch, privateFolders, ledger, unreadable, checkout, sandbox } = site;
+  const toolbox: Toolbox = {
+    record, project, signal, approver, objects, scratch, privateFolders, ledger, unreadable, checkout, sandbox,
+    tools: new Map([...BUILTIN_TOOLS, ...site.tools].map((tool) => [tool.name, tool])),
+    createdAt: (record.state.createdAt ?? 0) * 1000,
+  };
+  return { ...toolbox, id, home, workdir: site.openWorkdir(toolbox) };
+}
+
+/** For agents that work outside any workflow. */
+export function wireAgents(site: Site, session: Session): RunFiles & AgentServices {
+  const { project, brain, memory, sharesBudget } = site;
+  const { record, signal, env } = session;
   const ceiling = project.models.budget ?? DEFAULT_CEILING;
-  const egress = openEgress({ record, project, ceiling, signal, env, brain });
-  const wasApproved = (fingerprint: string): Promise<boolean> =>
-    isApprovedElsewhere(setup.home, session.id, fingerprint);
-  const memory = setup.checkout ? undefined : memoryOf(setup, session);
-  const tools = [...(memory ? memoryTools(memory) : []), ...(setup.tools ?? [])];
-  return { ...wireRunFiles({ ...setup, tools }, session), workflow, goal, protection, egress, memory, wasApproved };
+  const egress = { ...openEgress({ record, project, ceiling, signal, env, brain }), shared: sharesBudget };
+  return { ...wireRunFiles(site, session), egress, memory };
+}
+
+export function wireRun(site: Site, session: Session, { workflow, goal, protection }: Pick<Run, 'workflow' | 'goal' | 'protection'>): Run {
+  return { ...wireAgents(site, session), workflow, goal, protection, wasApproved: site.wasApproved };
+}
+
+export function wireLocalRun(setup: Setup, session: Session, goal: string): Run {
+  const { workflow, protection } = setup;
+  return wireRun(localSite(setup, session, memoryUseOf(workflow)), session, { workflow, goal, protection });
 }
 
 /** `verify` has a home of its own. The repository's git folder is the user's, and may lie outside the checkout. */
-function homesAround(home: string, root: string): string[] {
+export function homesAround(home: string, root: string): string[] {
   const shared = findRepositoryHome(root);
   return shared === undefined ? [home] : [home, dirname(shared)];
-}
-
-function memoryOf({ project, workflow }: Setup, { id, record }: Session): Memory {
-  const parallelPhases = workflow.phases.filter(({ parallel }) => parallel !== undefined).map(({ name }) => name);
-  const statusPhases = workflow.phases.filter(({ injectMemoryStatus }) => injectMemoryStatus).map(({ name }) => name);
-  return { root: project.root, runId: id, parallelPhases, statusPhases, sieve: () => record.boundary.sieve };
 }
 
 export function objectsOf(home: string): Objects {

@@ -27,10 +27,11 @@ export interface Recorder {
   readonly state: RunState;
   /** A placeholder that its sieve issues is saved with the next append, before anything can use it. */
   readonly boundary: Boundary;
-  /** Until this is called only secrets are withheld. Once on, the boundary stays on for the run. */
+  /**
+   * Until this is called only secrets are withheld. Once on, the boundary stays on for the run.
+   * A later call learns the placeholders that other processes have issued: make it while no append is on its way.
+   */
   raiseBoundary(options: BoundaryOptions): Promise<void>;
-  /** Learns the placeholders that other processes have issued. Call it while no append is on its way. */
-  rereadMap(): Promise<void>;
   /** Logs events now. Outside `once`, a resume would log them again. */
   emit(...events: RunEvent[]): Promise<void>;
   /** Decides on the current state and logs the outcome, with no other event between the two. */
@@ -40,14 +41,11 @@ export interface Recorder {
    * does the work again. Results must survive JSON, and are read back through `schema`. They are kept verbatim and owner-only, outside `runs/`.
    */
   once<T>(key: StepKey, schema: z.ZodType<T>, work: (step: Step) => Promise<NoInfer<T>> | NoInfer<T>): Promise<T>;
-  once<T>(key: string, work: (step: Step) => Promise<T> | T): Promise<T>;
   /** Logs events, unless they were logged under this key before. */
   emitOnce(key: StepKey, ...events: RunEvent[]): Promise<void>;
   /** Records a result for a key, in place of any earlier one. */
   put<T>(key: StepKey, schema: z.ZodType<T>, value: NoInfer<T>, events: readonly RunEvent[]): Promise<void>;
-  put(key: string, value: unknown, events: readonly RunEvent[]): Promise<void>;
   recall<T>(key: StepKey, schema: z.ZodType<T>): Promise<T | undefined>;
-  recall<T>(key: string): Promise<T | undefined>;
   /** Writes a file for the operator in the run's folder, and gives the hash of what was written. */
   saveArtifact(name: string, content: string): Promise<string>;
   head(): Head;
@@ -63,7 +61,6 @@ export async function openRecorder(
 ): Promise<Recorder> {
   const state = emptyState();
   let boundary = SECRETS_ONLY;
-  let raised: BoundaryOptions | undefined;
   let live = false;
   let closing: Promise<void> | undefined;
   const store = await openStore((event) => {
@@ -81,39 +78,36 @@ export async function openRecorder(
     });
   }
 
-  async function write(key: string, value: unknown, events: readonly RunEvent[]): Promise<void> {
+  async function write(key: StepKey, value: unknown, events: readonly RunEvent[]): Promise<void> {
     const json = JSON.stringify({ value });
     const hash = sha256(json);
     const keyed = (events.length > 0 ? events : [{ kind: 'step' } as const]).map((event, at, all) => ({
       ...event,
-      key: key as StepKey,
+      key,
       result: at === all.length - 1 ? hash : undefined,
     }));
     await append(() => keyed, { hash, json });
   }
 
-  async function recall<T>(key: string, schema?: z.ZodType<T>): Promise<T | undefined> {
+  async function recall<T>(key: StepKey, schema: z.ZodType<T>): Promise<T | undefined> {
     const hash = state.steps.get(key);
     if (hash === undefined) return undefined;
     const { value } = JSON.parse(await store.readResult(hash));
-    return schema ? parseResult(key, schema, value) : value;
+    return parseResult(key, schema, value);
   }
 
-  type Work<T> = (step: Step) => Promise<T> | T;
-  async function once<T>(key: string, second: z.ZodType<T> | Work<T>, third?: Work<T>): Promise<T> {
-    const [schema, work] = third ? [second as z.ZodType<T>, third] : [undefined, second as Work<T>];
+  async function once<T>(key: StepKey, schema: z.ZodType<T>, work: (step: Step) => Promise<T> | T): Promise<T> {
     if (state.steps.has(key)) return (await recall(key, schema)) as T;
     const events: RunEvent[] = [];
-    const made = await work({ key: key as StepKey, emit: (event) => void events.push(event) });
+    const made = await work({ key, emit: (event) => void events.push(event) });
     // The first run goes on with just what a resume would read.
-    const value = schema ? schema.parse(made) : made;
-    if (isHalt(value) && !value.final) await append(() => events.map((event) => ({ ...event, key: key as StepKey })));
+    const value = schema.parse(made);
+    if (isHalt(value) && !value.final) await append(() => events.map((event) => ({ ...event, key })));
     else await write(key, value, events);
     return value;
   }
 
   async function raiseBoundary(options: BoundaryOptions): Promise<void> {
-    raised = options;
     // A file that cannot be read counts as a damaged map. A wrong key or an absent database can be mended.
     const text = await store.readMap().catch((error: unknown) => {
       if (error instanceof OperatorError) throw error;
@@ -128,9 +122,7 @@ export async function openRecorder(
       return boundary;
     },
     raiseBoundary,
-    rereadMap: async (): Promise<void> => raised && raiseBoundary(raised),
-    put: (key: string, second: unknown, third: unknown, events?: readonly RunEvent[]): Promise<void> =>
-      events ? write(key, (second as z.ZodType).parse(third), events) : write(key, second, third as RunEvent[]),
+    put: async (key, schema, value, events): Promise<void> => write(key, schema.parse(value), events),
     emitOnce: async (key, ...events): Promise<void> => {
       if (!state.steps.has(key)) await write(key, undefined, events);
     },

@@ -36,8 +36,8 @@ export async function answerChange(
 /** Only a first writer's claim moves. Lanes are the operator's own text. */
 async function handOver(record: Recorder, root: string, { asked }: RequestedChange): Promise<string> {
   const { agent, path, owner } = asked;
-  const launch = await record.recall<Launch>(LAUNCH_KEY);
-  if (launch && isDoLaunch(launch)) return 'A run of do has no claims to move, and what is protected stays protected.';
+  const launch = await record.recall(keys.launch(), launchSchema);
+  if (launch?.kind === 'do') return 'A run of do has no claims to move, and what is protected stays protected.';
   const ledger = openLedgerFile(root);
   const { allowed, source, reason, pattern } = decideWrite(ledger.current(), agent, path);
   if (pattern !== null && !allowed)

@@ -29,21 +29,21 @@ export function approveMaiden(address: MaidenAddress): Promise<'approved' | 'alr
     if (state.phases.get(phase)?.status === 'passed' && state.authority.approvedPhases.has(phase))
       return 'already_approved';
     const proposal = requireProposal(state, address);
-    return withRunFiles(address, record, async (shop) => {
-      const found = await inspectProposal(shop, proposal);
+    return withRunFiles(address, record, async (files) => {
+      const found = await inspectProposal(files, proposal);
       if (found.kind === 'spoilt') {
         const advice = 'Undo that change and approve again, or resume to do the phase afresh.';
         throw new OperatorError('maiden.spoilt', `${phase} cannot be approved: ${found.reason}. ${advice}`, {
           next: `harnessie resume ${id}`,
         });
       }
-      const workspace = await shop.workdir.open();
+      const workspace = await files.workdir.open();
       await record.once(keys.stagedApproval(phase, proposal.seq), z.void(), async (step) => {
-        const known = shop.ledger?.current().claims;
+        const known = files.ledger?.current().claims;
         // 1.1 recorded no base, and `diff` needs one.
         if (!proposal.native) step.emit({ kind: 'work_start', phase, namespace: step.key, base: workspace.tree.hash });
-        await land(shop, shop.workdir, step, { phases: [phase], tree: found.tree, namespaces: [] });
-        const file = join(shop.project.root, LEDGER);
+        await land(files, files.workdir, step, { phases: [phase], tree: found.tree, namespaces: [] });
+        const file = join(files.project.root, LEDGER);
         if (found.ledger.length > 0) replaceFile(fs.existsSync(file) ? fs.realpathSync(file) : file, found.ledger);
         const { phase_type, fingerprint, staged_sha256 } = proposal;
         step.emit({
@@ -63,7 +63,7 @@ export function approveMaiden(address: MaidenAddress): Promise<'approved' | 'alr
           tree: proposal.native ? undefined : workspace.tree.hash,
           source: 'maiden-approval',
         });
-        for (const [path, agent] of shop.ledger?.current().claims ?? []) {
+        for (const [path, agent] of files.ledger?.current().claims ?? []) {
           if (!known?.has(path)) step.emit({ kind: 'ownership_claimed', agent, path, source: 'maiden-approval' });
         }
       });
@@ -75,18 +75,16 @@ export function approveMaiden(address: MaidenAddress): Promise<'approved' | 'alr
 async function withRunFiles<T>(
   { root, runId: id }: MaidenAddress,
   record: Recorder,
-  work: (shop: RunFiles) => Promise<T>,
+  work: (files: RunFiles) => Promise<T>,
 ): Promise<T> {
   const { project } = requireProject(root);
   const lease = await leaseWorkspace(project.root);
   try {
-    const signal = new AbortController().signal;
-    const shop = wireRunFiles(
-      { home: project.root, project, workspaceRoot: lease.root },
-      { id, record, env: {}, signal },
-    );
-    await takeOverWorkspace(shop);
-    return await work(shop);
+    const session = { id, record, env: {}, signal: new AbortController().signal };
+    const place: Place = { home: project.root, project, workspaceRoot: lease.root, mode: { kind: 'project' } };
+    const files = wireRunFiles(localSite(place, session), session);
+    await takeOverWorkspace(files);
+    return await work(files);
   } finally {
     lease.release();
   }
@@ -98,7 +96,7 @@ export function rejectMaiden(address: MaidenAddress & { readonly feedback: strin
   return withRecord(address, async (record) => {
     const { phase_type, fingerprint } = requireProposal(record.state, address);
     // An approval that was killed has left part of the work in the workspace. Opening it undoes that.
-    if (record.state.operations.has('workspace')) await withRunFiles(address, record, (shop) => shop.workdir.open());
+    if (record.state.operations.has('workspace')) await withRunFiles(address, record, (files) => files.workdir.open());
     const rejected = halt('rejected', {
       summary: 'you rejected its staged work',
       evidence: feedback,

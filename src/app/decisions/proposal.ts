@@ -75,7 +75,7 @@ async function recallCall(record: Recorder, { asked: { ref } }: ProposedCall): P
 }
 
 async function requirePolicyAllows(record: Recorder, { root }: Answer, { asked }: ProposedCall): Promise<Approver> {
-  const file = (await record.recall<Launch>(LAUNCH_KEY))?.approvalPolicy;
+  const file = (await record.recall(keys.launch(), launchSchema))?.approvalPolicy;
   const { approver } = openApprover(root, file, { env: {} });
   const { policy } = approver;
   if (decideApproval({ policy, preApproved: false }, asked.tool, asked.phase)?.granted !== false) return approver;
@@ -97,20 +97,13 @@ async function makeCall(
   const { project } = requireProject(answer.root);
   const lease = await leaseWorkspace(project.root);
   try {
-    const memory = {
-      root: project.root,
-      runId: answer.runId,
-      parallelPhases: [phase],
-      statusPhases: [],
-      sieve: () => record.boundary.sieve,
-    };
-    const shop = wireRunFiles(
-      { home: project.root, project, workspaceRoot: lease.root, tools: memoryTools(memory) },
-      { id: answer.runId, record, env: {}, signal: new AbortController().signal, approver },
-    );
+    const own = { id: answer.runId, record, env: {}, signal: new AbortController().signal, approver };
+    const place: Place = { home: project.root, project, workspaceRoot: lease.root, mode: { kind: 'project' } };
+    const files = wireRunFiles(localSite(place, own, { parallelPhases: [phase], statusPhases: [] }), own);
+    const grant = proposerGrant(proposal.asked, record.state.containment);
     if (!proposal.approved) await logAnswer(record, answer, proposal, 'The harness makes it, so do not repeat it.');
-    const session = { workdir: shop.workdir, step: 0, consented: true, flagged: false, sightings: new Map() };
-    const result = await dispatch(shop, { ...session, grant: grantOf(record, proposal) }, keys.approvedCall(ref), call);
+    const session = { workdir: files.workdir, step: 0, consented: true, flagged: false, sightings: new Map() };
+    const result = await dispatch(files, { ...session, grant }, keys.approvedCall(ref), call);
     if (result.kind === 'dispatched' && result.ok)
       return { status: 'approved', phase, message: `${ref} is approved and carried out: ${result.content}` };
     const cause = result.kind === 'halt' ? result.summary : result.content;
@@ -118,14 +111,4 @@ async function makeCall(
   } finally {
     lease.release();
   }
-}
-
-/** The proposer's name and containment, with no reach of its own: no shell, no network and no path. */
-function grantOf({ state }: Recorder, { asked }: ProposedCall): Grant {
-  return Object.freeze({
-    ...actorOf(asked),
-    contained: state.containment.policies.get(asked.phase),
-    ...{ deniedTools: [], approvedTools: [], shell: [], network: false, needsConsent: false },
-    ...{ writes: [[]], protect: [], plans: false, limits: {} },
-  });
 }

@@ -16,12 +16,11 @@ const BODY_LENGTH = 20_000;
 /** Lines that git or a forge would read as a trailer, a comment or the start of a patch. */
 const MEANINGFUL_LINE = /^(?=[ \t]*(?:[\w-]+[ \t]*:|#|---|diff -|From ))/gm;
 
-export async function deliverBranch({ id, record, objects }: Run, { root, goal, imported }: DoLaunch): Promise<void> {
-  const { parts = [], assurance, work } = record.state.phases.get(DO_PHASE) ?? {};
-  const judged = assurance?.tree;
+export async function deliverBranch({ id, record, objects }: Pick<Run, 'id' | 'record' | 'objects'>, { root, goal, imported }: DoLaunch, judged: JudgedTree): Promise<void> {
+  const { parts = [], work } = record.state.phases.get(DO_PHASE) ?? {};
   if (!work || (parts.at(-1)?.tree ?? work.base) !== judged)
     throw new Error('the packets do not add up to the tree that was judged');
-  await record.once('(branch)', async (step) => {
+  await record.once(keys.branch(), z.string().nullable(), async (step) => {
     const { seq, sha256 } = record.head();
     const trailers = `Harnessie-Run: ${id}\nHarnessie-Audit-Head: ${seq} ${sha256}`;
     const commits: { tree: string; message: string }[] = [];

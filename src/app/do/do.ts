@@ -32,10 +32,26 @@ import type { DoChoices, DoLaunch } from './launch.ts';
 import { type ToolChoice, withToolSettings } from './tools.ts';
 import { buildWorkflow, DO_PHASE } from './workflow.ts';
 
+export interface DoChoices {
+  readonly goal: string;
+  readonly models: ModelChoice;
+  /** Absent means the repository's own test command. */
+  readonly checks?: readonly string[];
+  readonly reviewPlan?: boolean;
+  readonly allowNetwork?: Network;
+  readonly unprotect?: readonly string[];
+  readonly includeIgnored?: readonly string[];
+  readonly uncommitted?: 'include' | 'ignore';
+  /** How many packets run at once. */
+  readonly maxParallel?: number;
+  /** The path of a tools.yaml. */
+  readonly tools?: string;
+}
+
 export async function doGoal(
   supervision: Supervision,
   folder: string,
-  choices: DoChoices & ToolChoice,
+  choices: DoChoices,
 ): Promise<RunOutcome> {
   const { goal, reviewPlan = false, allowNetwork = false, unprotect = [] } = choices;
   const { uncommitted = 'include', includeIgnored = [] } = choices;
@@ -58,9 +74,9 @@ export async function doGoal(
   const objects = objectsOf(home);
   const { imported, behind } = await takeCheckout(root, objects, { trusted: 'HEAD', uncommitted, includeIgnored });
   const checks = choices.checks ?? [detectInBase(objects, await objects.loadTree(imported.base), root) ?? []].flat();
-  const launch: DoLaunch & ToolChoice = {
-    ...{ workflow: 'do', goal, root, imported, checks, reviewPlan, allowNetwork, unprotect },
-    ...{ models, modelSource: resolved.source, tools, maxParallel: choices.maxParallel },
+  const launch: DoLaunch = {
+    kind: 'do', workflow: 'do', goal, root, imported, checks, reviewPlan, allowNetwork, unprotect,
+ models, modelSource: resolved.source, tools, maxParallel: choices.maxParallel,
   };
   const id = newRunId();
   const setup = await setUp(home, id, launch, resolved);
@@ -133,7 +149,7 @@ function requireGoal(goal: string): void {
 async function setUp(
   home: string,
   id: string,
-  launch: DoLaunch & ToolChoice,
+  launch: DoLaunch,
   { models, warnings }: ResolvedModels,
 ): Promise<Setup> {
   const { root, imported } = launch;
@@ -146,16 +162,20 @@ async function setUp(
     home,
     project: builtinProject(home, models, { guidance, litter: imported.litter }),
     workspaceRoot: root,
-    checkout: { base: imported.base, commit: imported.head, unreadable },
+    mode: { kind: 'checkout', base: imported.base, commit: imported.head, unreadable },
     workflow: buildWorkflow(launch),
     protection: await protectBase(objects, base, launch),
     warnings,
     cautions: [...listCautions(launch), ...listIdleLifts(base, launch)],
     // The log can rebuild every fork, and a test runner that searches .git would run the tests in one left behind.
     release: () => removeNow(join(runPlaces(home, id).private, 'forks')),
-    deliver: (run) => deliverBranch(run, launch),
+    async deliver(run: Run): Promise<void> {
+      const judged = run.record.state.phases.get(DO_PHASE)?.assurance?.tree;
+      if (!judged) throw new Error('the work passed without a judged tree');
+      await deliverBranch(run, launch, judged);
+    },
   };
-  return withToolSettings(setup, launch);
+  return withToolSettings(setup, launch.tools);
 }
 
 function sortUncommitted({ uncommitted, carried }: Imported): { carried: string[]; ignored: string[] } {

@@ -57,15 +57,15 @@ export async function mergeRun(folder: string, runId: string): Promise<{ branch:
 
 /** The log withholds parts of paths, so the checkout's own is in the launch alone. */
 async function readLaunch({ places, state }: StoredRun, runId: string): Promise<DoLaunch> {
-  const hash = state.steps.get(LAUNCH_KEY) ?? '';
+  const hash = state.steps.get(keys.launch()) ?? '';
   const launches: Launch[] = [];
   await readLines(join(places.private, 'results'), (line) => {
     const json = line.subarray(hash.length + 1);
     if (line.toString('latin1', 0, hash.length) === hash && sha256(json) === hash)
-      launches.push(JSON.parse(json.toString()).value);
+      launches.push(parseResult(keys.launch(), launchSchema, JSON.parse(json.toString()).value));
   });
   const [launch] = launches;
-  if (launch && isDoLaunch(launch)) return launch;
+  if (launch?.kind === 'do') return launch;
   const message = `${places.private} no longer says how run ${runId} began. Merge its branch with git.`;
   throw new OperatorError('run.results_lost', message, { next: `harnessie report ${runId}` });
 }

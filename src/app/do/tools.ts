@@ -4,13 +4,8 @@ import { loadToolSettings } from '../../config/tools/settings.ts';
 import { OperatorError } from '../../core/problem.ts';
 import type { Setup } from '../../run/setup.ts';
 
-export interface ToolChoice {
-  /** The file's path. A resume reads it again. */
-  readonly tools?: string;
-}
-
 /** Paths in the file start from the top of the repository. */
-export function withToolSettings(setup: Setup, { tools: file }: ToolChoice): Setup {
+export function withToolSettings(setup: Setup, file: string | undefined): Setup {
   if (file === undefined) return setup;
   const { project, workspaceRoot, warnings } = setup;
   const { shell, litter } = project.tools;

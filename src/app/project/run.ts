@@ -9,26 +9,22 @@ import { leaseWorkspace } from '../../run/wire.ts';
 import { isDoLaunch } from '../do/launch.ts';
 import { requireProject, requireWorkflow } from './validate.ts';
 
-interface WorkflowLaunch extends Launch {
-  readonly scripted?: boolean;
-}
-
 export async function runWorkflow(options: RunOptions): Promise<RunOutcome> {
   const setup = await setUpProject(options.root, options.workflow);
-  const launch: WorkflowLaunch = { workflow: setup.workflow.path, goal: options.goal, scripted: options.scripted };
+  const launch: Launch = { kind: 'workflow', workflow: setup.workflow.path, goal: options.goal, scripted: options.scripted };
   return launchRun(options, { id: newRunId(), launch, setup });
 }
 
 export function resumeRun(options: ResumeOptions): Promise<RunOutcome> {
   const { runId: id, interrupted } = options;
   return withRecord({ ...options, attaching: true }, async (record) => {
-    const launched = await record.recall<WorkflowLaunch>(LAUNCH_KEY);
+    const launched = await record.recall(keys.launch(), launchSchema);
     const earlier = launched ?? record.state.start;
     const workflow = options.workflow ?? earlier?.workflow;
     if (workflow === undefined) {
       throw new OperatorError('run.never_started', `Run ${id} ended before it recorded its workflow. Start a new run.`);
     }
-    const scripted = launched?.scripted;
+    const scripted = launched?.kind === 'workflow' ? launched.scripted : undefined;
     if (scripted && !options.scripted) {
       const message =
         `Run ${id} started on a scripted model, and without it the project's own models would be called and billed. ` +
@@ -39,7 +35,7 @@ export function resumeRun(options: ResumeOptions): Promise<RunOutcome> {
       const steps = [...record.state.doubtful.keys()];
       await record.emit(...steps.map((step) => ({ kind: 'operator_action', action: interrupted, step }) as const));
     }
-    if (launched && isDoLaunch(launched)) return (await import('../do/do.ts')).resumeGoal(options, record, launched);
+    if (launched?.kind === 'do') return (await import('../do/do.ts')).resumeGoal(options, record, launched);
     if ((options.models ?? options.maxUsd ?? options.maxTokens) !== undefined) {
       const message = "--models, --max-usd and --max-tokens are for runs of do. Set a project's in config/models.yaml.";
       throw new OperatorError('usage', message, { next: `harnessie resume ${id}` });
@@ -50,7 +46,7 @@ export function resumeRun(options: ResumeOptions): Promise<RunOutcome> {
     }
     const setup = await setUpProject(options.root, workflow);
     const goal = options.goal ?? earlier?.goal ?? '';
-    const launch: WorkflowLaunch = { workflow: setup.workflow.path, goal, scripted };
+    const launch: Launch = { kind: 'workflow', workflow: setup.workflow.path, goal, scripted };
     return launchRun(options, { id, launch, setup, record });
   });
 }
@@ -59,5 +55,5 @@ export async function setUpProject(root: string, path: string): Promise<Setup> {
   const { project, warnings } = requireProject(root);
   const { workflow, warnings: more } = requireWorkflow(project, path);
   const { root: workspaceRoot, release } = await leaseWorkspace(project.root);
-  return { home: project.root, project, workflow, workspaceRoot, warnings: [...warnings, ...more], release };
+  return { home: project.root, project, workflow, workspaceRoot, mode: { kind: 'project' }, warnings: [...warnings, ...more], release };
 }

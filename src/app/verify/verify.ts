@@ -48,7 +48,7 @@ export async function verifyWorkspace(
   }
 }
 
-function toSetup(home: string, { verifier, workspace, subject, criteria }: Trial): Setup {
+function toPlace(home: string, { verifier, workspace, subject }: Trial): Place {
   const builtin = builtinProject(home, verifier?.models ?? { tiers: {}, routing: new Map() });
   const roles = new Map(builtin.roles);
   if (verifier?.prompt) roles.set(VERIFIER, { name: VERIFIER, kind: 'verifier', prompt: verifier.prompt });
@@ -56,9 +56,7 @@ function toSetup(home: string, { verifier, workspace, subject, criteria }: Trial
     home,
     project: { ...builtin, roles },
     workspaceRoot: workspace,
-    checkout: { base: subject.tree, commit: subject.head, unreadable: subject.unreadable },
-    workflow: { name: 'verify', path: VERIFY_WORKFLOW, sha256: criteria.sha256, phases: [], maxParallel: 1 },
-    warnings: verifier?.warnings ?? [],
+    mode: { kind: 'checkout', base: subject.tree, commit: subject.head, unreadable: subject.unreadable },
   };
 }
 
@@ -82,10 +80,11 @@ async function holdTrial(
     { kind: 'run_configured', format_version: FORMAT_VERSION, workflow: VERIFY_WORKFLOW, goal: '' },
     { kind: 'verify_start', ...facts, git_rev: subject.gitRev, base: subject.base?.commit },
   );
-  const setup = adaptSetup(toSetup(home, trial), { adaptModels });
-  await record.raiseBoundary(boundaryOf(setup.project, id, env));
-  const run = wireRun(setup, { id, record, goal: '', env, signal });
-  if (verifier) onPreview?.(previewOf(run, setup));
+  const place = adaptSetup(toPlace(home, trial), { adaptModels });
+  await record.raiseBoundary(boundaryOf(place.project, id, env));
+  const session = { id, record, env, signal };
+  const run = wireAgents(localSite(place, session), session);
+  if (verifier) onPreview?.(previewOf(run, verifier.warnings));
   const judging = async (): Promise<Findings> => {
     const unconfined =
       trial.checks.length > 0 || isLive(run)
@@ -96,7 +95,7 @@ async function holdTrial(
   const findings = await judging().catch((error: unknown) =>
     toFindings(trial, { status: 'cannot_verify', summary: signal.aborted ? 'it was stopped' : errorMessage(error) }),
   );
-  const [endpoint] = (verifier && setup.project.models.tiers[routeFor(verifier.models, 'verify').tier]) ?? [];
+  const [endpoint] = (verifier && place.project.models.tiers[routeFor(verifier.models, 'verify').tier]) ?? [];
   const report: VerifyReport = {
     verify_report_version: 1,
     ...findings,

@@ -87,7 +87,7 @@ async function work({ root }: Context, _: [], flags: WorkerFlags): Promise<Answe
 async function exportFolder(context: Context, [runId, target]: [string, string]): Promise<Answer> {
   const { resolve } = await import('node:path');
   const { quote } = await import('shlex');
-  const { exportRun } = await import('../../cluster/pull.ts');
+  const { exportRun } = await import('../../run/postgres/pull.ts');
   const folder = await exportRun(context.root, resolve(target), runId, process.env);
   const data = { status: 'exported', run_id: runId, folder };
   return {

@@ -20,7 +20,7 @@ export async function openEngine(where: TemporalAddress, env: NodeJS.ProcessEnv)
     throw unreachable(where, error);
   });
   const { workflow } = new temporal.Client({ connection, namespace });
-  const idOf = ({ runId, session }: SessionPlan): string => `harnessie-${runId}-${session}`;
+  const idOf = ({ runId, session }: Pick<SessionPlan, 'runId' | 'session'>): string => `harnessie-${runId}-${session}`;
 
   async function startAndWait(plan: SessionPlan): Promise<SessionResult> {
     const workflowId = idOf(plan);
@@ -82,7 +82,7 @@ export async function openEngine(where: TemporalAddress, env: NodeJS.ProcessEnv)
       const answers = await Promise.all(queues.map(describe));
       return queues.filter((_, at) => answers[at]?.pollers.length === 0);
     },
-    async cancel(plan: SessionPlan): Promise<void> {
+    async cancel(plan): Promise<void> {
       // The leases are already revoked, so a job that this does not reach ends when it next looks at its own.
       await connection
         .withDeadline(Date.now() + DEADLINE_MS, () => workflow.getHandle(idOf(plan)).cancel())

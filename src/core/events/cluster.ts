@@ -18,5 +18,7 @@ export interface ClusterEvents {
   job_started: { job: string; scope: string; worker: string; round: number; attempt: number; contained: boolean };
   /** A change to memory, which the step's result describes. */
   memory_queued: Record<never, never>;
+  /** A worker holds keys that the run has not met. The step's result has their fingerprints. */
+  worker_keys_noted: Record<never, never>;
   job_refused: { job: string; worker: string; reason: string };
 }

@@ -139,16 +139,8 @@ export async function logArbitration(
   const arbitration_sha256 = hashArbitration(arbitration);
   if (!arbitration || arbitrated?.arbitration_sha256 === arbitration_sha256) return;
   const { decided_by, decision } = arbitration;
-  await recorder.once(`${phase}/contest-${number}/arbitration-after-${arbitrated?.seq ?? 0}`, (step) => {
-    const about = { phase, record: file };
-    step.emit({ kind: 'operator_action', action: 'arbitration', ...about });
-    step.emit({
-      kind: 'decision_arbitrated',
-      ...about,
-      decision,
-      decided_by,
-      claims: claimsOf(record),
-      arbitration_sha256,
-    });
-  });
+  const about = { phase, record: file };
+  await recorder.emitOnce(keys.arbitration(phase, number, arbitrated?.seq ?? 0),
+    { kind: 'operator_action', action: 'arbitration', ...about },
+    { kind: 'decision_arbitrated', ...about, decision, decided_by, claims: claimsOf(record), arbitration_sha256 });
 }

@@ -42,7 +42,7 @@ export function grantFor({ project, workflow, protection, record }: Setting, rol
     role: role.kind,
     agent: role.name,
     phase: phase.name,
-    deniedTools: shell !== 'any' && shell.length === 0 ? [...phase.denyTools, 'run_shell'] : phase.denyTools,
+    deniedTools: [...phase.denyTools, ...deniedBy(shell)],
     approvedTools: works ? phase.approveTools : [],
     cascade: phase.cascade,
     contained: record.state.containment.policies.get(phase.name),
@@ -57,14 +57,15 @@ export function grantFor({ project, workflow, protection, record }: Setting, rol
 }
 
 /** For a role outside any workflow, as in `verify`. Only checks and workers get the network. */
-export function standaloneGrant({ shell }: ToolSettings, role: Role, name: string, network: Network = false): Grant {
+export function standaloneGrant(tools: ToolSettings, role: Role, name: string, network: Network = false): Grant {
+  const shell = role.kind === 'orchestrator' ? [] : tools.shell[role.kind];
   return Object.freeze({
     role: role.kind,
     agent: role.name,
     phase: name,
-    deniedTools: [],
+    deniedTools: deniedBy(shell),
     approvedTools: [],
-    shell: role.kind === 'orchestrator' ? [] : shell[role.kind],
+    shell,
     network: role.kind === 'worker' && network,
     needsConsent: false,
     writes: [],
@@ -82,6 +83,24 @@ export function copyGrant(grant: Grant): Grant {
 /** For a panellist, who is offered no task and has no network. */
 export function readerGrant(grant: Grant): Grant {
   return Object.freeze({ ...grant, needsConsent: false, network: false, approvedTools: [] });
+}
+
+/** For an approved call that the harness makes: the proposer's name and containment, with no shell, network or path. */
+export function proposerGrant(proposer: Actor, containment: Containment): Grant {
+  return Object.freeze({
+    ...actorOf(proposer),
+    contained: containment.policies.get(proposer.phase),
+    deniedTools: [], approvedTools: [], shell: [], network: false, needsConsent: false,
+    writes: [[]], protect: [], plans: false, limits: {},
+  });
+}
+
+function deniedBy(shell: ShellPolicy): string[] {
+  return shell !== 'any' && shell.length === 0 ? ['run_shell'] : [];
+}
+
+export function needingConsent(grant: Grant): Grant {
+  return Object.freeze({ ...grant, needsConsent: grant.role === 'worker' });
 }
 
 export function withoutTools(grant: Grant, tools: readonly string[]): Grant {

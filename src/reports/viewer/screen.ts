@@ -1,4 +1,5 @@
 /** All text that the viewer gives out passes one of these. What it reads from the private store is verbatim. */
+import type * as z from 'zod';
 import { homedir } from 'node:os';
 import { join, resolve } from 'node:path';
 import { loadBoundary } from '../../config/boundary.ts';
@@ -48,8 +49,11 @@ export async function openScreen(
   // Settings that cannot be read count as the strictest.
   const enabled = shared || text !== undefined || (boundary?.enabled ?? true);
   const contextual = shared || (boundary?.includeContextual ?? true);
-  const launch = recall<Launch>(state.steps.get(LAUNCH_KEY));
-  const { keys, prints } = findRunKeys(home, launch, env);
+  const recallStep = async <T>(key: StepKey, schema: z.ZodType<T>): Promise<T | undefined> => {
+    const value = recall(state.steps.get(key));
+    return value === undefined ? undefined : parseResult(key, schema, value);
+  };
+  const { keys, prints } = await findRunKeys(home, { state, recall: recallStep }, env);
   const options = { runId: id, enabled, contextual, allow: [], keys: [...keys, ...listLikelyKeys(env)], prints };
   const { sieve, degraded } = await openBoundary(options, state, { text, events: events.length });
   const isUnprinted = prints.length === 0 && events.some(metConfiguredKey);

@@ -2,15 +2,15 @@
 import fs from 'node:fs';
 import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
-import { OperatorError } from '../core/problem.ts';
-import { takeLease } from '../store/lease.ts';
-import { runPlaces } from '../store/places.ts';
-import { type Database, openDatabase } from '../store/postgres/database.ts';
-import { openMirror } from '../store/postgres/mirror.ts';
-import { openPostgresStore, type PostgresStore } from '../store/postgres/postgres-store.ts';
-import { type Listener, openRecorder, type Recorder } from '../store/recorder.ts';
-import { readSeal } from '../store/seal.ts';
-import { shareDecisions } from './operator-files.ts';
+import { OperatorError } from '../../core/problem.ts';
+import { takeLease } from '../../store/lease.ts';
+import { runPlaces } from '../../store/places.ts';
+import { type Database, openDatabase } from '../../store/postgres/database.ts';
+import { openMirror } from '../../store/postgres/mirror.ts';
+import { openPostgresStore, type PostgresStore } from '../../store/postgres/postgres-store.ts';
+import { type Listener, openRecorder, type Recorder } from '../../store/recorder.ts';
+import { readSeal } from '../../store/seal.ts';
+import { shareDecisions } from '../../cluster/operator-files.ts';
 
 const FOLLOW_MS = 250;
 
@@ -109,3 +109,16 @@ function rolledBack(id: string, copied: number, stored: number): OperatorError {
   const message = `Postgres has ${stored} events of run ${id}, and this folder has seen ${copied}. Use the database that the run was on, or start a new run.`;
   return new OperatorError('cluster.rolled_back', message);
 }
+
+/** Sends the records that the operator has changed. They pass the sieve, like all else that Postgres shows. */
+export async function shareDecisions(record: Recorder, database: Database, home: string, id: string): Promise<void> {
+  const folder = join(runPlaces(home, id).folder, 'decisions');
+  for (const name of fs.existsSync(folder) ? fs.readdirSync(folder) : []) {
+    if (!name.endsWith('.md')) continue;
+    const text = fs.readFileSync(join(folder, name));
+    const same = 'SELECT FROM harnessie.artifacts WHERE run = $1 AND name = $2 AND content = $3';
+    if ((await database.query(same, [id, `decisions/${name}`, text])).length === 0)
+      await record.saveArtifact(`decisions/${name}`, text.toString());
+  }
+}
+

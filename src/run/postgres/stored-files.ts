@@ -1,13 +1,13 @@
 /** Moves the files of runs from Postgres to this machine for good, and back again when such a run is resumed. */
 import fs from 'node:fs';
 import { join } from 'node:path';
-import { OperatorError } from '../core/problem.ts';
-import type { RunState } from '../core/state.ts';
-import { objectsOf } from '../run/wire.ts';
-import { describeFault } from '../store/chain.ts';
-import { runPlaces } from '../store/places.ts';
-import { type Database, openDatabase } from '../store/postgres/database.ts';
-import { postgresObjects } from '../store/postgres/object-server.ts';
+import { OperatorError } from '../../core/problem.ts';
+import type { RunState } from '../../core/state.ts';
+import { objectsOf } from '../wire.ts';
+import { describeFault } from '../../store/chain.ts';
+import { runPlaces } from '../../store/places.ts';
+import { type Database, openDatabase } from '../../store/postgres/database.ts';
+import { postgresObjects } from '../../store/postgres/object-server.ts';
 import {
   type CopiedRun,
   listRemoved,
@@ -15,10 +15,10 @@ import {
   markRestored,
   type Removal,
   removeFiles,
-} from '../store/postgres/stored-files.ts';
-import { readRun } from '../store/read-run.ts';
-import { copyObjects, shareObjects } from '../workspace/shared-objects.ts';
-import type { Objects } from '../workspace/workspace.ts';
+} from '../../store/postgres/stored-files.ts';
+import { readRun } from '../../store/read-run.ts';
+import { copyObjects, shareObjects } from '../../workspace/shared-objects.ts';
+import type { Objects } from '../../workspace/workspace.ts';
 import { pullRuns } from './pull.ts';
 
 export interface StoredCleaning extends Removal {

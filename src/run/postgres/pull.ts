@@ -1,21 +1,21 @@
 /** Brings a run that is kept in Postgres to this machine, for the commands that read a run folder. */
 import fs from 'node:fs';
-import type { LoggedEvent } from '../core/events.ts';
-import { errorCode, OperatorError } from '../core/problem.ts';
-import type { RunState } from '../core/state.ts';
-import { listRunHomes } from '../run/homes.ts';
-import { objectsOf } from '../run/wire.ts';
-import { takeLease } from '../store/lease.ts';
-import { privateFolder, runPlaces } from '../store/places.ts';
-import { type Database, openDatabase } from '../store/postgres/database.ts';
-import { openMirror } from '../store/postgres/mirror.ts';
-import { postgresObjects } from '../store/postgres/object-server.ts';
-import { hasRun } from '../store/postgres/postgres-store.ts';
-import { listRemoved } from '../store/postgres/stored-files.ts';
-import { readRun } from '../store/read-run.ts';
-import { readObjects } from '../workspace/objects.ts';
-import { copyObjects, shareObjects } from '../workspace/shared-objects.ts';
-import type { Objects } from '../workspace/workspace.ts';
+import type { LoggedEvent } from '../../core/events.ts';
+import { errorCode, OperatorError } from '../../core/problem.ts';
+import type { RunState } from '../../core/state.ts';
+import { listRunHomes } from '../homes.ts';
+import { objectsOf } from '../wire.ts';
+import { takeLease } from '../../store/lease.ts';
+import { privateFolder, runPlaces } from '../../store/places.ts';
+import { type Database, openDatabase } from '../../store/postgres/database.ts';
+import { openMirror } from '../../store/postgres/mirror.ts';
+import { postgresObjects } from '../../store/postgres/object-server.ts';
+import { hasRun } from '../../store/postgres/postgres-store.ts';
+import { listRemoved } from '../../store/postgres/stored-files.ts';
+import { readRun } from '../../store/read-run.ts';
+import { readObjects } from '../../workspace/objects.ts';
+import { copyObjects, shareObjects } from '../../workspace/shared-objects.ts';
+import type { Objects } from '../../workspace/workspace.ts';
 
 /** Every tree that `diff` or a delivery can ask for. */
 function listWork({ phases, trees, cluster }: RunState): string[] {
