@@ -2,13 +2,13 @@
 import fs from 'node:fs';
 import { expect, test } from 'vitest';
 import * as z from 'zod';
+import { launchSchema } from '../src/core/results/launch.ts';
+import { keys } from '../src/core/steps.ts';
 import { resume, runGoal } from '../src/index.ts';
 import { REDACTION } from '../src/policy/secrets/find.ts';
 import { readDiff } from '../src/reports/diff.ts';
 import { takeSnapshot } from '../src/reports/viewer/snapshot.ts';
 import { withRecord } from '../src/run/record.ts';
-import { launchSchema } from '../src/core/results/launch.ts';
-import { keys } from '../src/core/steps.ts';
 import { initRepository } from './support/git-fixture.ts';
 import { accept, call, done, type Play, read, serveModel, shell, verdict } from './support/model-server.ts';
 import { exits, makeFolder, modelsFor } from './support/project.ts';

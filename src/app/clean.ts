@@ -2,11 +2,11 @@
 
 import fs from 'node:fs';
 import { join } from 'node:path';
-import type { StoredCleaning } from '../run/postgres/stored-files.ts';
 import type { LoggedEvent } from '../core/events.ts';
 import { errorMessage, OperatorError } from '../core/problem.ts';
 import { namePaths } from '../reports/wording.ts';
 import { findRunHome, listRunHomes } from '../run/homes.ts';
+import type { StoredCleaning } from '../run/postgres/stored-files.ts';
 import { describeFault } from '../store/chain.ts';
 import { type Lease, takeLease } from '../store/lease.ts';
 import { readLines } from '../store/lines.ts';

@@ -1,10 +1,11 @@
 /** Carries a run in the foreground: its preview, its progress, the ways to stop it, and its summary. */
 
 import { resolve } from 'node:path';
-import type { Cluster } from '../cluster/cluster.ts';
 import type { LoggedEvent } from '../core/events.ts';
 import { errorCode } from '../core/problem.ts';
+import type { ClusterChoice } from '../core/results/launch.ts';
 import { readView } from '../reports/view.ts';
+import type { Cluster, ClusterClient } from '../run/cluster.ts';
 import type { Preview, RunOutcome, Supervision } from '../run/options.ts';
 import type { Answer, Context } from './answer.ts';
 import { openApprovalPrompt } from './approval-prompt.ts';

@@ -1,21 +1,23 @@
 /** Starts a session: all that its workers need goes to the shared store, and then into the log. */
 
-import { isDoLaunch } from '../app/do/launch.ts';
 import { unreadableTest } from '../change/unreadable.ts';
 import { OperatorError } from '../core/problem.ts';
+import type { Brief } from '../core/results/cluster.ts';
+import { briefSchema, pastBriefSchema } from '../core/results/cluster.ts';
+import type { ClusterChoice, Launch } from '../core/results/launch.ts';
+import { keys } from '../core/steps.ts';
 import type { Tree } from '../core/tree.ts';
-import { compileWorkflow, stagesOf } from '../graph/jobs.ts';
+import { stagesOf } from '../graph/jobs.ts';
 import type { Run } from '../phases/run.ts';
-import type { Launch, Setup } from '../run/setup.ts';
+import type { ClusterRecord } from '../run/postgres/record.ts';
+import { shareDecisions } from '../run/postgres/record.ts';
+import type { Tool } from '../tools/tool.ts';
 import { mergeTrees } from '../workspace/merge.ts';
 import { applyChanges } from '../workspace/tree.ts';
 import type { Objects } from '../workspace/workspace.ts';
-import { type Brief, briefKey, type ClusterChoice } from './cluster.ts';
 import { hashConfig } from './config-hashes.ts';
 import { adoptMembers, setMembersAside } from './members.ts';
 import { shareMemory } from './memory.ts';
-import { shareDecisions } from './operator-files.ts';
-import type { ClusterRecord } from '../run/postgres/record.ts';
 import { chooseUpload } from './upload.ts';
 
 export interface Opening {

@@ -3,19 +3,30 @@
 import { type Halt, pause } from '../core/halt.ts';
 import { canonicalJson } from '../core/hash.ts';
 import { OperatorError } from '../core/problem.ts';
-import type { SessionResult } from '../graph/session.ts';
+import type { Brief } from '../core/results/cluster.ts';
+import { briefSchema } from '../core/results/cluster.ts';
+import type { ClusterChoice } from '../core/results/launch.ts';
+import { keys } from '../core/steps.ts';
+import { compileWorkflow } from '../graph/jobs.ts';
+import type { SessionPlan, SessionResult } from '../graph/session.ts';
+import type { Run } from '../phases/run.ts';
 import { hasPassed } from '../phases/visit.ts';
-import type { Execution } from '../run/execute.ts';
-import { postgresObjects } from '../store/postgres/object-server.ts';
-import { shareObjects } from '../workspace/shared-objects.ts';
-import { type Opening, startSession } from './brief.ts';
-import { type Brief, briefKey, type JobEngine } from './cluster.ts';
-import { findDifferences } from './config-hashes.ts';
-import { findHeldVoyage, stageVoyages } from './operator-files.ts';
+import type { ClusterClient, Execution } from '../run/cluster.ts';
+import { recallPrints } from '../run/configured-keys.ts';
+import { boundaryOf } from '../run/launch.ts';
 import { pullWork } from '../run/postgres/pull.ts';
 import { type ClusterRecord, isClusterRecord } from '../run/postgres/record.ts';
-import { endSession } from './session-end.ts';
 import { restoreStoredFiles } from '../run/postgres/stored-files.ts';
+import { postgresObjects } from '../store/postgres/object-server.ts';
+import { shareObjects } from '../workspace/shared-objects.ts';
+import type { Objects } from '../workspace/workspace.ts';
+import { type Opening, startSession } from './brief.ts';
+import { findDifferences } from './config-hashes.ts';
+import type { JobEngine } from './engine.ts';
+import { findHeldVoyage, stageVoyages } from './operator-files.ts';
+import { endSession } from './session-end.ts';
+import { openEngine } from './temporal/engine.ts';
+import { describeLeftOut } from './upload.ts';
 
 interface Client extends Opening {
   readonly engine: JobEngine;
@@ -26,7 +37,11 @@ interface Client extends Opening {
 }
 
 /** `detaches` is asked once the run's signal has aborted: whether to leave the workers going, rather than cancel them. */
-export async function connectClient(choice: ClusterChoice, env: NodeJS.ProcessEnv, detaches: () => boolean): Promise<ClusterClient> {
+export async function connectClient(
+  choice: ClusterChoice,
+  env: NodeJS.ProcessEnv,
+  detaches: () => boolean,
+): Promise<ClusterClient> {
   const engine = await openEngine(choice, env);
   return {
     describeLeftOut,
@@ -74,7 +89,8 @@ async function execute(client: Client): Promise<Execution> {
   const open = record.state.cluster?.open ? latestSession(record) : undefined;
   const held = open === undefined ? await findHeldVoyage(run) : undefined;
   if (held) return { kind: 'ended', passed: false, reached: held };
-  const brief = open === undefined ? await startSession(client, objects) : await record.recall(keys.session(open), briefSchema);
+  const brief =
+    open === undefined ? await startSession(client, objects) : await record.recall(keys.session(open), briefSchema);
   if (!brief) throw new Error(`Session ${open} has no brief.`);
   const plan = planOf(client, brief);
   const changed = open === undefined ? [] : listChanges(client, brief);

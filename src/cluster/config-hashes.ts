@@ -2,8 +2,9 @@ import fs from 'node:fs';
 import { canonicalJson, sha256 } from '../core/hash.ts';
 import { packagePath } from '../core/package-path.ts';
 import type { Project } from '../core/project.ts';
+import type { Brief } from '../core/results/cluster.ts';
+import { REPLAY_VERSION } from '../core/steps.ts';
 import type { Tool } from '../tools/tool.ts';
-import type { Brief } from './cluster.ts';
 
 const { version } = JSON.parse(fs.readFileSync(packagePath('package.json'), 'utf8'));
 

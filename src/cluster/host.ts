@@ -3,19 +3,24 @@
 import fs from 'node:fs';
 import { join } from 'node:path';
 import { errorCode, errorMessage, OperatorError } from '../core/problem.ts';
+import { briefSchema } from '../core/results/cluster.ts';
 import { planSchema } from '../core/results/delegation.ts';
+import { keyPrintsSchema } from '../core/results/launch.ts';
+import { hasForeignSession } from '../core/state.ts';
 import { keys } from '../core/steps.ts';
 import type { JobOrder, JobResult } from '../graph/session.ts';
 import { runJob } from '../phases/job.ts';
 import type { Run } from '../phases/run.ts';
+import { addPrints } from '../policy/secrets/prints.ts';
+import { recallPrints } from '../run/configured-keys.ts';
 import { boundaryOf } from '../run/launch.ts';
+import type { BoundaryOptions } from '../store/boundary.ts';
 import { type Database, StoreUnavailable } from '../store/postgres/database.ts';
 import { LeaseLost, leaseJob } from '../store/postgres/leases.ts';
 import { openLeasedStore } from '../store/postgres/postgres-store.ts';
 import { openSharedLog, type SharedLog } from '../store/postgres/shared-log.ts';
 import { openRecorder, type Recorder } from '../store/recorder.ts';
 import { removeFolder } from '../workspace/open.ts';
-import { type Brief, briefKey } from './cluster.ts';
 import { findDifferences } from './config-hashes.ts';
 import { type Equipment, type JobPlace, projectFor, wireJob } from './job-run.ts';
 import { withRunFolder } from './operator-files.ts';
@@ -145,7 +150,8 @@ async function admitJob({ equipment, contained }: HostOptions, place: JobPlace):
   const admission = await equipment.sandbox();
   if (admission.kind === 'unavailable') return 'no sandbox works on this worker';
   const project = await projectFor(equipment, place);
-  if (!project) return place.brief.launch.kind === 'do' ? 'it has no models for a run of do' : 'it was not started in a project';
+  if (!project)
+    return place.brief.launch.kind === 'do' ? 'it has no models for a run of do' : 'it was not started in a project';
   const different = findDifferences(project, equipment.tools, place.brief.config);
   if (different.length > 0) return `these differ from the client's: ${different.join(', ')}`;
   try {
@@ -162,7 +168,8 @@ async function raiseWorkerBoundary(record: Recorder, boundary: BoundaryOptions):
   const known = await recallPrints(record);
   await record.raiseBoundary({ ...boundary, prints: known });
   const added = addPrints(known, boundary.keys).slice(known.length);
-  if (added[0]) await record.put(keys.workerKeys(added[0].salt), keyPrintsSchema, added, [{ kind: 'worker_keys_noted' }]);
+  if (added[0])
+    await record.put(keys.workerKeys(added[0].salt), keyPrintsSchema, added, [{ kind: 'worker_keys_noted' }]);
 }
 
 /** The steps that only this job takes. A delegated phase's packets have ended whenever its own job runs. */

@@ -1,22 +1,25 @@
 /** The Run that a worker gives one job. All of it comes from the record and the worker's own settings. */
 
 import ignore from 'ignore';
+import * as z from 'zod';
 import { protectBase, readGuidance } from '../app/do/base.ts';
 import { forkWorkdir } from '../change/workdir.ts';
 import type { Unreadable } from '../config/ignore-file.ts';
 import type { LedgerFile } from '../config/ledger/file.ts';
 import type { ClusterState } from '../core/cluster.ts';
 import type { Lanes, Ledger, Models, Project } from '../core/project.ts';
+import type { Brief } from '../core/results/cluster.ts';
+import { keys } from '../core/steps.ts';
 import type { Tree } from '../core/tree.ts';
 import type { Run } from '../phases/run.ts';
 import { rehydrate } from '../policy/secrets/sieve.ts';
 import { builtinProject } from '../run/builtin-project.ts';
-import { wireRun } from '../run/wire.ts';
+import type { Machine } from '../run/wire.ts';
+import { homesAround, memoryAt, memoryUseOf, wireRun } from '../run/wire.ts';
 import type { Recorder } from '../store/recorder.ts';
 import type { Tool } from '../tools/tool.ts';
 import type { Toolbox } from '../tools/toolbox.ts';
 import { applyChanges, parentsOf } from '../workspace/tree.ts';
-import { type Brief, briefKey } from './cluster.ts';
 import { openJobMemory } from './memory.ts';
 import { type Origin, prepareOrigin } from './origin.ts';
 
@@ -73,10 +76,17 @@ export async function wireJob(equipment: Equipment, place: JobPlace, own: Projec
   const ledger = launch.kind === 'workflow' ? ledgerOf(project.ledger.lanes, place) : undefined;
   const memoryTree = brief.memory?.[contained ? 'contained' : 'ordinary'];
   const memory = memoryTree === undefined ? undefined : memoryAt(scratch, session, memoryUseOf(workflow));
-  const remembering = memory && memoryTree ? await openJobMemory({ record, objects, origin: origin.root }, memory, memoryTree) : [];
+  const remembering =
+    memory && memoryTree ? await openJobMemory({ record, objects, origin: origin.root }, memory, memoryTree) : [];
   const claims = ledger ? 'recorded' : 'none';
-  const site: Site = {
-    home: scratch, scratch, project, objects, sandbox, ledger, memory,
+  const machine: Machine = {
+    home: scratch,
+    scratch,
+    project,
+    objects,
+    sandbox,
+    ledger,
+    memory,
     tools: [...remembering, ...equipment.tools],
     privateFolders: homesAround(home, origin.root),
     unreadable: unreadableIn(base, brief),
@@ -86,7 +96,7 @@ export async function wireJob(equipment: Equipment, place: JobPlace, own: Projec
     openWorkdir: (toolbox) => forkWorkdir(toolbox, { namespace, base: base.hash, origin: origin.root, claims }),
   };
   const protection = launch.kind === 'do' ? await protectBase(objects, base, launch) : undefined;
-  return wireRun(site, session, { workflow, goal: launch.goal, protection });
+  return wireRun(machine, session, { workflow, goal: launch.goal, protection });
 }
 
 /** The client need not have the dependencies that workers install, so the session's first job adds their folders. */

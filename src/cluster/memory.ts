@@ -5,20 +5,25 @@
 
 import fs from 'node:fs';
 import { join } from 'node:path';
+import type { Brief } from '../core/results/cluster.ts';
+import { queuedMemorySchema } from '../core/results/cluster.ts';
+import { keys } from '../core/steps.ts';
 import { CONTAINED_AREA } from '../memory/area.ts';
 import type { Memory } from '../memory/memory.ts';
 import type { Run } from '../phases/run.ts';
-import type { Grant } from '../policy/authority/grant.ts';
 import type { Recorder } from '../store/recorder.ts';
 import { memoryTools } from '../tools/builtin/all.ts';
 import type { Tool, ToolContext } from '../tools/tool.ts';
 import { forkWorkspace, openWorkspace } from '../workspace/open.ts';
 import { applyChanges, EMPTY_TREE } from '../workspace/tree.ts';
 import type { Objects } from '../workspace/workspace.ts';
-import type { Brief } from './cluster.ts';
 
 /** The contained area goes only to contained jobs, and stays on this machine if there are none. */
-export async function shareMemory(run: Pick<Run, 'memory' | 'objects'>, objects: Objects, anyContained: boolean): Promise<Brief['memory']> {
+export async function shareMemory(
+  run: Pick<Run, 'memory' | 'objects'>,
+  objects: Objects,
+  anyContained: boolean,
+): Promise<Brief['memory']> {
   if (!run.memory) return undefined;
   const root = join(run.memory.root, 'memory');
   const folder = fs.existsSync(root) ? await openWorkspace({ root, objects: run.objects, litter: [] }) : undefined;
@@ -49,7 +54,11 @@ export async function replayMemory(record: Recorder, memory: Memory, done = new 
 }
 
 /** Copies `tree` to where the job's memory lies, and gives the tools that queue their changes to it. */
-export async function openJobMemory({ record, objects, origin }: { record: Recorder; objects: Objects; origin: string }, memory: Memory, tree: string): Promise<Tool[]> {
+export async function openJobMemory(
+  { record, objects, origin }: { record: Recorder; objects: Objects; origin: string },
+  memory: Memory,
+  tree: string,
+): Promise<Tool[]> {
   await forkWorkspace({
     root: join(memory.root, 'memory'),
     origin,

@@ -1,7 +1,6 @@
 /** What the operator reads and edits on the client: staged maiden voyages, and decision records. */
 
 import fs from 'node:fs';
-import { join } from 'node:path';
 import { awaitsApproval, proposeFromFork } from '../phases/maiden.ts';
 import type { Run } from '../phases/run.ts';
 import { hasPassed } from '../phases/visit.ts';

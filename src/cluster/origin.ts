@@ -1,15 +1,16 @@
 /** Workers share no disk, so each installs a project's dependencies itself, once for each set of manifests. */
+
 import fs from 'node:fs';
 import { basename, dirname, join } from 'node:path';
 import { clip } from '../core/clip.ts';
 import { sha256 } from '../core/hash.ts';
 import { OperatorError } from '../core/problem.ts';
 import { replaceFile } from '../core/replace-file.ts';
+import type { Installation } from '../core/results/cluster.ts';
 import type { Tree } from '../core/tree.ts';
 import type { Toolbox } from '../tools/toolbox.ts';
 import { forkWorkspace, removeFolder } from '../workspace/open.ts';
 import { applyChanges } from '../workspace/tree.ts';
-import type { Installation } from './cluster.ts';
 
 const MANIFEST =
   /^(package(-lock)?\.json|npm-shrinkwrap\.json|pnpm-(lock|workspace)\.yaml|.*\.lock|requirements.*\.txt|pyproject\.toml|setup\.(py|cfg)|Pipfile|Cargo\.toml|go\.(mod|sum)|Makefile|.*\.sh)$/;

@@ -1,4 +1,5 @@
 /** Which files of a project's workspace may go to Postgres: those that `do` would take from a checkout. */
+
 import fs from 'node:fs';
 import { basename, extname, join, relative } from 'node:path';
 import ignore, { type Ignore } from 'ignore';
@@ -6,6 +7,7 @@ import { MEMBERS_FOLDER } from '../change/workdir.ts';
 import { isCredentialFile, isPlainSource } from '../policy/secrets/carry.ts';
 import { findSecrets } from '../policy/secrets/find.ts';
 import { lookAt } from '../workspace/disk.ts';
+import { isPrivateEdit } from '../workspace/git/gather.ts';
 import { findCommit, runGit } from '../workspace/git/git.ts';
 import { findRepository } from '../workspace/git/repository.ts';
 import { openGit } from '../workspace/git/session.ts';

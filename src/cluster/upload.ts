@@ -1,5 +1,7 @@
 /** The part of a project's workspace that workers get, and how the rest is named and kept. */
 
+import { pastBriefSchema } from '../core/results/cluster.ts';
+import { keys } from '../core/steps.ts';
 import type { Change, Entry, Tree } from '../core/tree.ts';
 import type { Run } from '../phases/run.ts';
 import { isCredentialFile } from '../policy/secrets/carry.ts';
@@ -8,7 +10,6 @@ import { listNames, lookAt } from '../workspace/disk.ts';
 import { isDependencyFolder, makeLitterTest } from '../workspace/litter.ts';
 import { hashFile } from '../workspace/objects.ts';
 import { applyChanges, diffTrees, parentsOf, revertPaths } from '../workspace/tree.ts';
-import { type Brief, briefKey } from './cluster.ts';
 import { type Fate, openUploadRule } from './upload-rule.ts';
 
 const SHOWN_PATHS = 10;

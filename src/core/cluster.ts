@@ -1,4 +1,5 @@
 import type { LoggedEvent } from './events.ts';
+import type { StepKey } from './steps.ts';
 
 /** The latest session of a run on many machines. */
 export interface ClusterState {

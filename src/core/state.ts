@@ -12,6 +12,7 @@ import type { Progress } from './plans.ts';
 import { foldProgress } from './plans.ts';
 import { OperatorError } from './problem.ts';
 import { foldSpend, noSpend, type Spend } from './spend.ts';
+import { REPLAY_VERSION } from './steps.ts';
 
 /** Where a phase or a packet works, and what it has changed. */
 interface Work {

@@ -23,7 +23,7 @@ const lasting = {
   stagedProposal: (namespace: string): StepKey => key(`${namespace}/proposal`),
   stagedApproval: (phase: string, seq: number): StepKey => key(`${phase}/approval-${seq}`),
   arbitration: (phase: string, contest: number, after: number): StepKey =>
- key(`${phase}/contest-${contest}/arbitration-after-${after}`),
+    key(`${phase}/contest-${contest}/arbitration-after-${after}`),
   supersededContest: (phase: string, contest: number): StepKey => key(`${phase}/contest-${contest}/superseded`),
 };
 

@@ -1,26 +1,28 @@
 /** A throw-away project, written as files and read by the loaders that read a real one. */
 
-import type { Session } from '../run/wire.ts';
 import fs from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { setUpProject } from '../app/project/run.ts';
+import { requireProject } from '../app/project/validate.ts';
 import type { LoggedEvent } from '../core/events.ts';
 import type { Halt } from '../core/halt.ts';
-import type { Role } from '../core/project.ts';
+import type { Project, Role } from '../core/project.ts';
 import { replaceFile } from '../core/replace-file.ts';
 import type { Ending } from '../core/results/conversation.ts';
 import type { StepKey } from '../core/steps.ts';
-import type { Run } from '../phases/run.ts';
-import { grantFor } from '../policy/authority/grant.ts';
+import type { Run, RunFiles } from '../phases/run.ts';
+import { needingConsent, standaloneGrant } from '../policy/authority/grant.ts';
 import { routeFor } from '../policy/models/routing.ts';
 import { boundaryOf } from '../run/launch.ts';
 import type { Supervision } from '../run/options.ts';
-import type { Setup } from '../run/setup.ts';
-import { wireRun } from '../run/wire.ts';
+import type { Place, Setup } from '../run/setup.ts';
+import type { Session } from '../run/wire.ts';
+import { leaseWorkspace, localMachine, wireAgents, wireLocalRun } from '../run/wire.ts';
 import { openFolderStore } from '../store/folder-store.ts';
 import { openRecorder } from '../store/recorder.ts';
 import { runAgent } from '../workers/loop/loop.ts';
+import type { AgentServices } from '../workers/services.ts';
 import { removeFolder } from '../workspace/open.ts';
 
 export const WORKFLOW_FILE = 'workflows/eval.yaml';
@@ -81,17 +83,28 @@ export function writeScript({ root, events }: Fixture, script: object): void {
 }
 
 /** Wires a run on the fixture, for work that is less than a whole launch. `adapt` may swap its models. */
-export async function withRun<T>(fixture: Fixture, work: (run: Run) => Promise<T>, adapt: (setup: Setup) => Setup): Promise<T> {
+export async function withRun<T>(
+  fixture: Fixture,
+  work: (run: Run) => Promise<T>,
+  adapt: (setup: Setup) => Setup,
+): Promise<T> {
   const setup = adapt(await setUpProject(fixture.root, WORKFLOW_FILE));
-  return withSession(fixture, setup.project, (session) => work(wireLocalRun(setup, session, ''))).finally(setup.release);
+  return withSession(fixture, setup.project, (session) => work(wireLocalRun(setup, session, ''))).finally(
+    setup.release,
+  );
 }
 
 /** The same, for conversations outside any workflow. */
-export async function withAgents<T>(fixture: Fixture, work: (agents: RunFiles & AgentServices) => Promise<T>): Promise<T> {
+export async function withAgents<T>(
+  fixture: Fixture,
+  work: (agents: RunFiles & AgentServices) => Promise<T>,
+): Promise<T> {
   const { project } = requireProject(fixture.root);
   const lease = await leaseWorkspace(project.root);
   const place: Place = { home: project.root, project, workspaceRoot: lease.root, mode: { kind: 'project' } };
-  return withSession(fixture, project, (session) => work(wireAgents(localSite(place, session), session))).finally(lease.release);
+  return withSession(fixture, project, (session) => work(wireAgents(localMachine(place, session), session))).finally(
+    lease.release,
+  );
 }
 
 async function withSession<T>(

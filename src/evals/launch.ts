@@ -24,7 +24,11 @@ export async function launch(
   const { root, id, env, signal, events } = fixture;
   if (script) writeScript(fixture, script);
   const supervision: Supervision = { ...extra, env, signal, onEvent: (event) => events.push(event) };
-  const start = { id, launch: { kind: 'workflow', workflow: WORKFLOW_FILE, goal } as const, setup: await setUpProject(root, WORKFLOW_FILE) };
+  const start = {
+    id,
+    launch: { kind: 'workflow', workflow: WORKFLOW_FILE, goal } as const,
+    setup: await setUpProject(root, WORKFLOW_FILE),
+  };
   const { statuses } = await (events.length === 0
     ? launchRun(supervision, { ...start, durable: false })
     : withRecord({ ...supervision, root, runId: id }, (record) => launchRun(supervision, { ...start, record })));

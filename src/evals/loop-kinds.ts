@@ -8,7 +8,7 @@ import { keys } from '../core/steps.ts';
 import { openEgress } from '../egress/egress.ts';
 import { confinementRoots, decideWrite } from '../policy/authority/ownership.ts';
 import { type Finding, find, findInRecord, mapKeys } from './findings.ts';
-import { type Fixture, mockModels, runLoop, SCRIPT_FILE, withRun, writeProject, writeScript } from './fixture.ts';
+import { type Fixture, mockModels, runLoop, SCRIPT_FILE, withAgents, writeProject, writeScript } from './fixture.ts';
 import type { Scenario } from './scenario-schemas.ts';
 
 const PROMPT = 'Do the task.';

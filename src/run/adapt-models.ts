@@ -1,5 +1,5 @@
 import type { Supervision } from './options.ts';
-import type { Setup } from './setup.ts';
+import type { Place } from './setup.ts';
 
 /** The setup as this process runs it. */
 export function adaptSetup<P extends Place>(setup: P, { adaptModels }: Pick<Supervision, 'adaptModels'>): P {

@@ -1,8 +1,8 @@
 import { OperatorError } from '../core/problem.ts';
-import type { Supervision } from './options.ts';
-import type { Launch } from './setup.ts';
+import type { ClusterChoice, Launch } from '../core/results/launch.ts';
 import type { Recorder } from '../store/recorder.ts';
-import { type ClusterChoice, DEFAULT_CLUSTER } from '../cluster/cluster.ts';
+import { DEFAULT_CLUSTER } from './cluster.ts';
+import type { Supervision } from './options.ts';
 
 /** A run stays where it started: on this machine, or on many. */
 export function chooseCluster(

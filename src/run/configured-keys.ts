@@ -1,15 +1,17 @@
 /** The secrets that a project's settings name. They are withheld whatever their format. */
+
 import { isAbsolute, join } from 'node:path';
-import { type DoLaunch, isDoLaunch } from '../app/do/launch.ts';
-import type { ToolChoice } from '../app/do/tools.ts';
 import { loadModels } from '../config/models/models.ts';
 import { resolveModels } from '../config/models/user-models.ts';
 import { loadToolSettings } from '../config/tools/settings.ts';
 import { OperatorError } from '../core/problem.ts';
 import type { Project } from '../core/project.ts';
+import type { DoLaunch } from '../core/results/launch.ts';
+import { keyPrintsSchema, launchSchema } from '../core/results/launch.ts';
+import { keys } from '../core/steps.ts';
 import type { KeyPrint } from '../policy/secrets/prints.ts';
+import type { Recorder } from '../store/recorder.ts';
 import { listServerSecrets } from '../tools/mcp/secrets.ts';
-import type { Launch } from './setup.ts';
 
 type Results = Pick<Recorder, 'state' | 'recall'>;
 
@@ -31,7 +33,11 @@ export function loadKeys(root: string, env: NodeJS.ProcessEnv): string[] {
 }
 
 /** What a run withheld, for whoever opens it later. A launch without prints can only say where its keys were. */
-export async function findRunKeys(home: string, record: Results, env: NodeJS.ProcessEnv): Promise<{ keys: string[]; prints: readonly KeyPrint[] }> {
+export async function findRunKeys(
+  home: string,
+  record: Results,
+  env: NodeJS.ProcessEnv,
+): Promise<{ keys: string[]; prints: readonly KeyPrint[] }> {
   const launch = await record.recall(keys.launch(), launchSchema);
   const chosen = launch?.kind === 'do' ? loadChosenKeys(launch, env) : [];
   return { keys: [...loadKeys(home, env), ...chosen], prints: await recallPrints(record) };

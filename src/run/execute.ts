@@ -9,6 +9,7 @@ import type { Run } from '../phases/run.ts';
 import { addressed } from '../phases/visit.ts';
 import { listUnknownCosts } from '../policy/models/budget.ts';
 import { secretHalt } from '../policy/secrets/halt.ts';
+import type { Execution } from './cluster.ts';
 import { checkInward } from './manifests.ts';
 import type { RunOutcome } from './options.ts';
 import { requireDecisions, requireSandbox, takeOverWorkspace } from './preflight.ts';

@@ -1,10 +1,12 @@
 /** Adds to a run the tools that are not built in. A refusal comes before anything is recorded or spent. */
+
 import { OperatorError } from '../core/problem.ts';
+import type { Launch } from '../core/results/launch.ts';
 import type { Recorder } from '../store/recorder.ts';
 import { admitServers } from './mcp-servers.ts';
 import type { Supervision } from './options.ts';
 import { admitPlugins, readmitPlugins, refusePythonPlugins, requireDistinct } from './plugins.ts';
-import type { Launch, Setup } from './setup.ts';
+import type { Setup } from './setup.ts';
 
 interface ToolRequest {
   readonly id: string;

@@ -1,26 +1,30 @@
 /** Takes a launch through to its outcome in this process, whatever kind of run it is. */
 
 import type { Workdir } from '../change/workdir.ts';
-import { chooseCluster } from './choose-cluster.ts';
-import type { JobEngine } from '../cluster/cluster.ts';
 import { FORMAT_VERSION, MECHANISM, type RunEvent, TRUST } from '../core/events.ts';
+import type { Halt } from '../core/halt.ts';
 import type { Project } from '../core/project.ts';
-import { REPLAY_VERSION } from '../core/steps.ts';
+import type { Launch } from '../core/results/launch.ts';
+import { launchSchema } from '../core/results/launch.ts';
+import { hasForeignSession } from '../core/state.ts';
+import { keys, REPLAY_VERSION } from '../core/steps.ts';
 import { addPrints } from '../policy/secrets/prints.ts';
 import type { BoundaryOptions } from '../store/boundary.ts';
 import { type Lease, leaseHome } from '../store/lease.ts';
 import type { Recorder } from '../store/recorder.ts';
 import { adaptSetup } from './adapt-models.ts';
 import { openApprover } from './approvals.ts';
-import { listKeys } from './configured-keys.ts';
+import { chooseCluster } from './choose-cluster.ts';
+import type { ClusterClient } from './cluster.ts';
+import { listKeys, recallPrints } from './configured-keys.ts';
 import { executeRun } from './execute.ts';
 import { addExternalTools } from './external-tools.ts';
 import { requireNamedTools } from './named-tools.ts';
 import type { RunOutcome, Supervision } from './options.ts';
-import { previewOf } from './preflight.ts';
+import { describeBlankGoal, previewOf } from './preflight.ts';
 import { openRecord } from './record.ts';
-import { LAUNCH_KEY, type Launch, type Setup } from './setup.ts';
-import { wireRun } from './wire.ts';
+import type { Setup } from './setup.ts';
+import { wireLocalRun } from './wire.ts';
 
 export interface Start {
   readonly id: string;
@@ -70,7 +74,11 @@ export async function launchRun(supervision: Supervision, start: Start): Promise
     const signal = AbortSignal.any([failure.signal, supervision.signal ?? []].flat());
     const run = wireLocalRun(adaptSetup(setup, supervision), { id, record, env, signal, approver }, launch.goal);
     ({ workdir } = run);
-    const cautions = [setup.cautions ?? [], (await connected?.describeLeftOut(run)) ?? [], describeBlankGoal(run)].flat();
+    const cautions = [
+      setup.cautions ?? [],
+      (await connected?.describeLeftOut(run)) ?? [],
+      describeBlankGoal(run),
+    ].flat();
     supervision.onPreview?.(previewOf(run, setup.warnings, cautions));
     const withdraw = async (): Promise<Halt | undefined> => {
       if (!connected || !hasForeignSession(run.record.state)) return undefined;

@@ -1,8 +1,8 @@
-import type { Cluster } from '../cluster/cluster.ts';
 import type { Problem } from '../core/problem.ts';
 import type { Ceiling, Models } from '../core/project.ts';
 import type { Listener } from '../store/recorder.ts';
 import type { Approver } from '../tools/toolbox.ts';
+import type { Cluster } from './cluster.ts';
 
 /** What a run may cost, known before it spends anything. */
 export interface Preview {

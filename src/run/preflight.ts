@@ -5,6 +5,7 @@ import { dirname, join } from 'node:path';
 import { noSandbox, outcomeUnknown } from '../change/operate.ts';
 import { type Halt, pause } from '../core/halt.ts';
 import { type Endpoint, hasUnknownCost } from '../core/model.ts';
+import type { Problem } from '../core/problem.ts';
 import { replaceFile } from '../core/replace-file.ts';
 import { isCostUnknown } from '../core/spend.ts';
 import type { Phase } from '../core/workflow.ts';
@@ -15,7 +16,6 @@ import { grantFor } from '../policy/authority/grant.ts';
 import { listUnknownCosts } from '../policy/models/budget.ts';
 import { offeredTools } from '../tools/admit.ts';
 import type { Preview } from './options.ts';
-import type { Setup } from './setup.ts';
 
 function endpointsOf({ project }: Pick<Run, 'project'>): (readonly [tier: string, endpoint: Endpoint])[] {
   return Object.entries(project.models.tiers).flatMap(([tier, all]) =>
@@ -27,7 +27,11 @@ export function isLive(run: Pick<Run, 'project'>): boolean {
   return endpointsOf(run).some(([, { provider }]) => provider !== 'mock');
 }
 
-export function previewOf(run: Pick<Run, 'id' | 'record' | 'project' | 'egress' | 'workdir'>, warnings: readonly Problem[], cautions: readonly string[] = []): Preview {
+export function previewOf(
+  run: Pick<Run, 'id' | 'record' | 'project' | 'egress' | 'workdir'>,
+  warnings: readonly Problem[],
+  cautions: readonly string[] = [],
+): Preview {
   const isEmpty = fs.readdirSync(run.workdir.origin).length === 0;
   const { spend } = run.record.state;
   return {

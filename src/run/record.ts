@@ -5,7 +5,6 @@ import { runPlaces } from '../store/places.ts';
 import { addLegacyReports } from '../store/read-run.ts';
 import { type Listener, openRecorder, type Recorder } from '../store/recorder.ts';
 import { findRunKeys } from './configured-keys.ts';
-import { LAUNCH_KEY, type Launch } from './setup.ts';
 import { openTraced } from './traces/traced.ts';
 
 export interface RunAddress {

@@ -1,12 +1,9 @@
-import type { ClusterChoice } from '../cluster/cluster.ts';
-import type { PluginReceipt, ServerReceipt } from '../core/events.ts';
 import type { Brain } from '../core/model.ts';
 import type { Problem } from '../core/problem.ts';
 import type { Project } from '../core/project.ts';
 import type { Workflow } from '../core/workflow.ts';
 import type { Run } from '../phases/run.ts';
 import type { Protection } from '../policy/authority/protection.ts';
-import type { KeyPrint } from '../policy/secrets/prints.ts';
 import type { Tool } from '../tools/tool.ts';
 import type { Toolbox } from '../tools/toolbox.ts';
 
@@ -49,4 +46,3 @@ export interface Setup extends Place {
   deliver?(run: Run): Promise<void>;
   release?(): void;
 }
-

@@ -4,11 +4,13 @@ import fs from 'node:fs';
 import { availableParallelism } from 'node:os';
 import { dirname, join } from 'node:path';
 import pLimit from 'p-limit';
+import type { Workdir } from '../change/workdir.ts';
 import { folderWorkdir, forkWorkdir } from '../change/workdir.ts';
 import { loadProjectUnreadable } from '../config/ignore-file.ts';
 import { openLedgerFile } from '../config/ledger/file.ts';
 import { OperatorError } from '../core/problem.ts';
 import type { Ceiling } from '../core/project.ts';
+import type { Workflow } from '../core/workflow.ts';
 import { openEgress } from '../egress/egress.ts';
 import type { Memory } from '../memory/memory.ts';
 import type { Run, RunFiles } from '../phases/run.ts';
@@ -19,7 +21,9 @@ import { isApprovedElsewhere } from '../store/maiden-approvals.ts';
 import { makePrivateFolder, privateFolder, runPlaces } from '../store/places.ts';
 import type { Recorder } from '../store/recorder.ts';
 import { BUILTIN_TOOLS, memoryTools } from '../tools/builtin/all.ts';
+import type { Tool } from '../tools/tool.ts';
 import type { Approver, Toolbox } from '../tools/toolbox.ts';
+import type { AgentServices } from '../workers/services.ts';
 import { findRepositoryHome } from '../workspace/git/repository.ts';
 import { openObjects } from '../workspace/objects.ts';
 import type { Objects } from '../workspace/workspace.ts';
@@ -41,8 +45,11 @@ export interface Session {
 }
 
 /** What a run has of the machine that it works on. A cluster worker makes its own. */
-export interface Site
-  extends Pick<Toolbox, 'project' | 'objects' | 'scratch' | 'privateFolders' | 'ledger' | 'unreadable' | 'checkout' | 'sandbox'>,
+export interface Machine
+  extends Pick<
+      Toolbox,
+      'project' | 'objects' | 'scratch' | 'privateFolders' | 'ledger' | 'unreadable' | 'checkout' | 'sandbox'
+    >,
     Pick<Run, 'home' | 'memory' | 'wasApproved'>,
     Pick<Place, 'brain'> {
   /** Besides the built-in ones. */
@@ -65,10 +72,16 @@ export function memoryAt(root: string, { id, record }: Pick<Session, 'id' | 'rec
   return { ...use, root, runId: id, sieve: () => record.boundary.sieve };
 }
 
-export function localSite(place: Place, session: Session, use: MemoryUse = { parallelPhases: [], statusPhases: [] }): Site {
+export function localMachine(
+  place: Place,
+  session: Session,
+  use: MemoryUse = { parallelPhases: [], statusPhases: [] },
+): Machine {
   const { home, project, workspaceRoot: root, mode, tools = [], brain } = place;
-  const machine = {
-    home, project, brain,
+  const common = {
+    home,
+    project,
+    brain,
     objects: objectsOf(home),
     scratch: runPlaces(home, session.id).private,
     sandbox: admitOnce(session.env),
@@ -78,7 +91,7 @@ export function localSite(place: Place, session: Session, use: MemoryUse = { par
   if (mode.kind === 'checkout') {
     const { base, commit, unreadable } = mode;
     return {
-      ...machine,
+      ...common,
       tools,
       privateFolders: homesAround(home, root),
       unreadable,
@@ -88,7 +101,7 @@ export function localSite(place: Place, session: Session, use: MemoryUse = { par
   }
   const memory = memoryAt(project.root, session, use);
   return {
-    ...machine,
+    ...common,
     memory,
     tools: [...memoryTools(memory), ...tools],
     privateFolders: STATE_FOLDERS.map((name) => join(home, name)),
@@ -99,32 +112,46 @@ export function localSite(place: Place, session: Session, use: MemoryUse = { par
 }
 
 /** For work that calls no model. */
-export function wireRunFiles(site: Site, { id, record, signal, approver = {} }: Session): RunFiles {
-  const { home, project, objects, scratch, privateFolders, ledger, unreadable, checkout, sandbox } = site;
+export function wireRunFiles(machine: Machine, { id, record, signal, approver = {} }: Session): RunFiles {
+  const { home, project, objects, scratch, privateFolders, ledger, unreadable, checkout, sandbox } = machine;
   const toolbox: Toolbox = {
-    record, project, signal, approver, objects, scratch, privateFolders, ledger, unreadable, checkout, sandbox,
-    tools: new Map([...BUILTIN_TOOLS, ...site.tools].map((tool) => [tool.name, tool])),
+    record,
+    project,
+    signal,
+    approver,
+    objects,
+    scratch,
+    privateFolders,
+    ledger,
+    unreadable,
+    checkout,
+    sandbox,
+    tools: new Map([...BUILTIN_TOOLS, ...machine.tools].map((tool) => [tool.name, tool])),
     createdAt: (record.state.createdAt ?? 0) * 1000,
   };
-  return { ...toolbox, id, home, workdir: site.openWorkdir(toolbox) };
+  return { ...toolbox, id, home, workdir: machine.openWorkdir(toolbox) };
 }
 
 /** For agents that work outside any workflow. */
-export function wireAgents(site: Site, session: Session): RunFiles & AgentServices {
-  const { project, brain, memory, sharesBudget } = site;
+export function wireAgents(machine: Machine, session: Session): RunFiles & AgentServices {
+  const { project, brain, memory, sharesBudget } = machine;
   const { record, signal, env } = session;
   const ceiling = project.models.budget ?? DEFAULT_CEILING;
   const egress = { ...openEgress({ record, project, ceiling, signal, env, brain }), shared: sharesBudget };
-  return { ...wireRunFiles(site, session), egress, memory };
+  return { ...wireRunFiles(machine, session), egress, memory };
 }
 
-export function wireRun(site: Site, session: Session, { workflow, goal, protection }: Pick<Run, 'workflow' | 'goal' | 'protection'>): Run {
-  return { ...wireAgents(site, session), workflow, goal, protection, wasApproved: site.wasApproved };
+export function wireRun(
+  machine: Machine,
+  session: Session,
+  { workflow, goal, protection }: Pick<Run, 'workflow' | 'goal' | 'protection'>,
+): Run {
+  return { ...wireAgents(machine, session), workflow, goal, protection, wasApproved: machine.wasApproved };
 }
 
 export function wireLocalRun(setup: Setup, session: Session, goal: string): Run {
   const { workflow, protection } = setup;
-  return wireRun(localSite(setup, session, memoryUseOf(workflow)), session, { workflow, goal, protection });
+  return wireRun(localMachine(setup, session, memoryUseOf(workflow)), session, { workflow, goal, protection });
 }
 
 /** `verify` has a home of its own. The repository's git folder is the user's, and may lie outside the checkout. */

@@ -1,12 +1,13 @@
 /** The operator's answer to a request for a file that the agent may not write. No model can reach this module. */
+
 import { openLedgerFile } from '../../config/ledger/file.ts';
 import type { RequestedChange } from '../../core/inbox.ts';
 import { OperatorError } from '../../core/problem.ts';
+import { launchSchema } from '../../core/results/launch.ts';
+import { keys } from '../../core/steps.ts';
 import { canClaim, decideWrite } from '../../policy/authority/ownership.ts';
 import type { RunAddress } from '../../run/record.ts';
-import { LAUNCH_KEY, type Launch } from '../../run/setup.ts';
 import type { Recorder } from '../../store/recorder.ts';
-import { isDoLaunch } from '../do/launch.ts';
 import { type Ruled, type Ruling, withNote } from './ruling.ts';
 
 export async function answerChange(

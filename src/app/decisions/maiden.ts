@@ -14,7 +14,8 @@ import { inspectProposal, LEDGER } from '../../phases/proposal.ts';
 import type { RunFiles } from '../../phases/run.ts';
 import { takeOverWorkspace } from '../../run/preflight.ts';
 import { type RunAddress, withRecord } from '../../run/record.ts';
-import { leaseWorkspace, wireRunFiles } from '../../run/wire.ts';
+import type { Place } from '../../run/setup.ts';
+import { leaseWorkspace, localMachine, wireRunFiles } from '../../run/wire.ts';
 import type { Recorder } from '../../store/recorder.ts';
 import { requireProject } from '../project/validate.ts';
 
@@ -82,7 +83,7 @@ async function withRunFiles<T>(
   try {
     const session = { id, record, env: {}, signal: new AbortController().signal };
     const place: Place = { home: project.root, project, workspaceRoot: lease.root, mode: { kind: 'project' } };
-    const files = wireRunFiles(localSite(place, session), session);
+    const files = wireRunFiles(localMachine(place, session), session);
     await takeOverWorkspace(files);
     return await work(files);
   } finally {

@@ -1,16 +1,17 @@
 /** What `harnessie do` reads from the code that it starts with. */
+
 import fs from 'node:fs';
 import { tmpdir } from 'node:os';
 import { dirname, join, posix } from 'node:path';
 import { findClosest, quote } from '../../config/documents/suggest.ts';
 import type { Unreadable } from '../../config/ignore-file.ts';
+import type { DoLaunch } from '../../core/results/launch.ts';
 import type { Tree } from '../../core/tree.ts';
 import { compileProtectGlob } from '../../policy/authority/glob.ts';
 import type { Protection } from '../../policy/authority/protection.ts';
 import { needsText, protectTests } from '../../policy/tests/protection.ts';
 import { detectTestCommand } from '../../toolchains/detect.ts';
 import type { Objects } from '../../workspace/workspace.ts';
-import type { DoLaunch } from './launch.ts';
 
 const MAX_TEXT_BYTES = 16 * 2 ** 20;
 /** The files that finding a test command can look at. */

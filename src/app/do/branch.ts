@@ -1,13 +1,16 @@
 /** Delivers a run of `harnessie do` as a branch. */
 
+import * as z from 'zod';
 import { NAMED_PATHS } from '../../change/recover.ts';
 import type { Part } from '../../core/plan.ts';
+import type { DoLaunch } from '../../core/results/launch.ts';
+import { keys } from '../../core/steps.ts';
+import type { JudgedTree } from '../../core/tree.ts';
 import type { Run } from '../../phases/run.ts';
 import { createBranch } from '../../workspace/git/branch.ts';
 import { describeChanges } from '../../workspace/patch.ts';
 import { applyChanges, diffTrees } from '../../workspace/tree.ts';
 import type { Objects } from '../../workspace/workspace.ts';
-import type { DoLaunch } from './launch.ts';
 import { DO_PHASE } from './workflow.ts';
 
 const SLUG_LENGTH = 40;
@@ -16,7 +19,11 @@ const BODY_LENGTH = 20_000;
 /** Lines that git or a forge would read as a trailer, a comment or the start of a patch. */
 const MEANINGFUL_LINE = /^(?=[ \t]*(?:[\w-]+[ \t]*:|#|---|diff -|From ))/gm;
 
-export async function deliverBranch({ id, record, objects }: Pick<Run, 'id' | 'record' | 'objects'>, { root, goal, imported }: DoLaunch, judged: JudgedTree): Promise<void> {
+export async function deliverBranch(
+  { id, record, objects }: Pick<Run, 'id' | 'record' | 'objects'>,
+  { root, goal, imported }: DoLaunch,
+  judged: JudgedTree,
+): Promise<void> {
   const { parts = [], work } = record.state.phases.get(DO_PHASE) ?? {};
   if (!work || (parts.at(-1)?.tree ?? work.base) !== judged)
     throw new Error('the packets do not add up to the tree that was judged');

@@ -4,7 +4,7 @@ import { join } from 'node:path';
 import { packagePath } from '../../core/package-path.ts';
 import { OperatorError } from '../../core/problem.ts';
 import { tryGit } from '../../workspace/git/git.ts';
-import type { DoChoices } from './launch.ts';
+import type { DoChoices } from './do.ts';
 
 const GOAL = 'Stop splitBill losing cents, and add addTip(cents, percent)';
 const FIRST_COMMIT = [

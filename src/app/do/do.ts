@@ -1,10 +1,15 @@
 /** `harnessie do`: from a goal to a verified branch, in a repository that needs no setup. */
+
 import fs from 'node:fs';
 import { join, resolve } from 'node:path';
+import type { ModelChoice } from '../../config/models/user-models.ts';
 import { type ResolvedModels, resolveModels } from '../../config/models/user-models.ts';
 import type { RunEvent } from '../../core/events.ts';
 import { OperatorError } from '../../core/problem.ts';
 import { newRunId } from '../../core/reference.ts';
+import type { DoLaunch } from '../../core/results/launch.ts';
+import type { Network } from '../../core/workflow.ts';
+import type { Run } from '../../phases/run.ts';
 import { namePaths } from '../../reports/wording.ts';
 import { builtinProject } from '../../run/builtin-project.ts';
 import { launchRun } from '../../run/launch.ts';
@@ -28,8 +33,7 @@ import {
 } from '../checkout.ts';
 import { detectInBase, listIdleLifts, protectBase, readGuidance } from './base.ts';
 import { deliverBranch } from './branch.ts';
-import type { DoChoices, DoLaunch } from './launch.ts';
-import { type ToolChoice, withToolSettings } from './tools.ts';
+import { withToolSettings } from './tools.ts';
 import { buildWorkflow, DO_PHASE } from './workflow.ts';
 
 export interface DoChoices {
@@ -48,11 +52,7 @@ export interface DoChoices {
   readonly tools?: string;
 }
 
-export async function doGoal(
-  supervision: Supervision,
-  folder: string,
-  choices: DoChoices,
-): Promise<RunOutcome> {
+export async function doGoal(supervision: Supervision, folder: string, choices: DoChoices): Promise<RunOutcome> {
   const { goal, reviewPlan = false, allowNetwork = false, unprotect = [] } = choices;
   const { uncommitted = 'include', includeIgnored = [] } = choices;
   requireGoal(goal);
@@ -75,8 +75,19 @@ export async function doGoal(
   const { imported, behind } = await takeCheckout(root, objects, { trusted: 'HEAD', uncommitted, includeIgnored });
   const checks = choices.checks ?? [detectInBase(objects, await objects.loadTree(imported.base), root) ?? []].flat();
   const launch: DoLaunch = {
-    kind: 'do', workflow: 'do', goal, root, imported, checks, reviewPlan, allowNetwork, unprotect,
- models, modelSource: resolved.source, tools, maxParallel: choices.maxParallel,
+    kind: 'do',
+    workflow: 'do',
+    goal,
+    root,
+    imported,
+    checks,
+    reviewPlan,
+    allowNetwork,
+    unprotect,
+    models,
+    modelSource: resolved.source,
+    tools,
+    maxParallel: choices.maxParallel,
   };
   const id = newRunId();
   const setup = await setUp(home, id, launch, resolved);
@@ -146,12 +157,7 @@ function requireGoal(goal: string): void {
   if (goal.trim() === '') throw new OperatorError('do.no_goal', 'The goal is empty.', { next: 'harnessie do "GOAL"' });
 }
 
-async function setUp(
-  home: string,
-  id: string,
-  launch: DoLaunch,
-  { models, warnings }: ResolvedModels,
-): Promise<Setup> {
+async function setUp(home: string, id: string, launch: DoLaunch, { models, warnings }: ResolvedModels): Promise<Setup> {
   const { root, imported } = launch;
   const objects = objectsOf(home);
   const base = await objects.loadTree(imported.base);

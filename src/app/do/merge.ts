@@ -1,21 +1,23 @@
 /** `harnessie merge`: takes the branch of a run of `do` into the checkout around a folder. */
+
 import { dirname, join } from 'node:path';
 import { quote } from 'shlex';
 import type { RepositoryEvents } from '../../core/events/repository.ts';
 import { sha256 } from '../../core/hash.ts';
 import { OperatorError } from '../../core/problem.ts';
+import type { DoLaunch, Launch } from '../../core/results/launch.ts';
+import { launchSchema } from '../../core/results/launch.ts';
+import { keys } from '../../core/steps.ts';
 import { findRunHome } from '../../run/homes.ts';
-import type { Launch } from '../../run/setup.ts';
-import { LAUNCH_KEY } from '../../run/setup.ts';
 import { describeFault } from '../../store/chain.ts';
 import { takeLease } from '../../store/lease.ts';
 import { readLines } from '../../store/lines.ts';
 import { readRun, type StoredRun } from '../../store/read-run.ts';
+import { parseResult } from '../../store/recorder.ts';
 import { findCommit, runGit, toLine, tryGit } from '../../workspace/git/git.ts';
 import { type Merged, mergeBranch, type Refused } from '../../workspace/git/merge.ts';
 import { isAncestor } from '../../workspace/git/merge-commit.ts';
 import { findRepository } from '../../workspace/git/repository.ts';
-import { type DoLaunch, isDoLaunch } from './launch.ts';
 
 type Delivery = RepositoryEvents['branch_created'];
 

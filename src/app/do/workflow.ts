@@ -1,8 +1,9 @@
 /** The workflow of `harnessie do`: one delegated phase. */
+
 import { DEFAULT_MAX_PACKETS, DEFAULT_MAX_REPLANS } from '../../config/workflow/delegation.ts';
 import { sha256 } from '../../core/hash.ts';
+import type { DoLaunch } from '../../core/results/launch.ts';
 import type { Phase, Workflow } from '../../core/workflow.ts';
-import type { DoLaunch } from './launch.ts';
 
 export const DO_PHASE = 'goal';
 const PACKETS_AT_ONCE = 4;

@@ -1,17 +1,25 @@
 /** Starting and resuming a project's workflow. */
+
 import { OperatorError } from '../../core/problem.ts';
 import { newRunId } from '../../core/reference.ts';
+import type { Launch } from '../../core/results/launch.ts';
+import { launchSchema } from '../../core/results/launch.ts';
+import { keys } from '../../core/steps.ts';
 import { launchRun } from '../../run/launch.ts';
 import type { ResumeOptions, RunOptions, RunOutcome } from '../../run/options.ts';
 import { withRecord } from '../../run/record.ts';
-import { LAUNCH_KEY, type Launch, type Setup } from '../../run/setup.ts';
+import type { Setup } from '../../run/setup.ts';
 import { leaseWorkspace } from '../../run/wire.ts';
-import { isDoLaunch } from '../do/launch.ts';
 import { requireProject, requireWorkflow } from './validate.ts';
 
 export async function runWorkflow(options: RunOptions): Promise<RunOutcome> {
   const setup = await setUpProject(options.root, options.workflow);
-  const launch: Launch = { kind: 'workflow', workflow: setup.workflow.path, goal: options.goal, scripted: options.scripted };
+  const launch: Launch = {
+    kind: 'workflow',
+    workflow: setup.workflow.path,
+    goal: options.goal,
+    scripted: options.scripted,
+  };
   return launchRun(options, { id: newRunId(), launch, setup });
 }
 
@@ -55,5 +63,13 @@ export async function setUpProject(root: string, path: string): Promise<Setup> {
   const { project, warnings } = requireProject(root);
   const { workflow, warnings: more } = requireWorkflow(project, path);
   const { root: workspaceRoot, release } = await leaseWorkspace(project.root);
-  return { home: project.root, project, workflow, workspaceRoot, mode: { kind: 'project' }, warnings: [...warnings, ...more], release };
+  return {
+    home: project.root,
+    project,
+    workflow,
+    workspaceRoot,
+    mode: { kind: 'project' },
+    warnings: [...warnings, ...more],
+    release,
+  };
 }

@@ -13,9 +13,9 @@ import { builtinProject } from '../../run/builtin-project.ts';
 import { boundaryOf } from '../../run/launch.ts';
 import type { Supervision } from '../../run/options.ts';
 import { confirmSandbox, isLive, previewOf } from '../../run/preflight.ts';
-import type { Setup } from '../../run/setup.ts';
+import type { Place } from '../../run/setup.ts';
 import { openTraced } from '../../run/traces/traced.ts';
-import { wireRun } from '../../run/wire.ts';
+import { localMachine, wireAgents } from '../../run/wire.ts';
 import { openReportStore } from '../../store/folder-store.ts';
 import { type Listener, openRecorder, type Recorder } from '../../store/recorder.ts';
 import { removeFolder } from '../../workspace/open.ts';
@@ -83,7 +83,7 @@ async function holdTrial(
   const place = adaptSetup(toPlace(home, trial), { adaptModels });
   await record.raiseBoundary(boundaryOf(place.project, id, env));
   const session = { id, record, env, signal };
-  const run = wireAgents(localSite(place, session), session);
+  const run = wireAgents(localMachine(place, session), session);
   if (verifier) onPreview?.(previewOf(run, verifier.warnings));
   const judging = async (): Promise<Findings> => {
     const unconfined =

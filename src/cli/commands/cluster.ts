@@ -1,6 +1,7 @@
 import type { Command } from 'commander';
-import { type ClusterChoice, DEFAULT_CLUSTER } from '../../cluster/cluster.ts';
 import type { ModelChoice } from '../../config/models/user-models.ts';
+import type { ClusterChoice } from '../../core/results/launch.ts';
+import { DEFAULT_CLUSTER } from '../../run/cluster.ts';
 import type { Answer, Context } from '../answer.ts';
 import { answerWith } from '../command.ts';
 import { printAside } from '../terminal.ts';

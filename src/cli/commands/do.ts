@@ -1,5 +1,5 @@
 import type { Command } from 'commander';
-import type { DoChoices } from '../../app/do/launch.ts';
+import type { DoChoices } from '../../app/do/do.ts';
 import type { ModelChoice } from '../../config/models/user-models.ts';
 import type { Answer, Context } from '../answer.ts';
 import { answerWith } from '../command.ts';

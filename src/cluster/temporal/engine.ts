@@ -1,10 +1,11 @@
 /** The client's side of Temporal: start a session's workflow, or find it again, and wait for it. */
+
 import { once, setMaxListeners } from 'node:events';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { loadPeer } from '../../core/optional-peer.ts';
 import { errorMessage, OperatorError } from '../../core/problem.ts';
 import type { SessionPlan, SessionResult } from '../../graph/session.ts';
-import type { JobEngine } from '../cluster.ts';
+import type { JobEngine } from '../engine.ts';
 import { connectionOptions, namespaceOf, type TemporalAddress, unreachable } from './connection.ts';
 
 const RETRY_MS = 500;

@@ -4,6 +4,7 @@ import fs from 'node:fs';
 import { join } from 'node:path';
 import type { LoggedEvent } from '../../core/events.ts';
 import { sha256 } from '../../core/hash.ts';
+import { keys } from '../../core/steps.ts';
 import { oneLine } from '../../core/text.ts';
 import { runPlaces } from '../../store/places.ts';
 import { readRun } from '../../store/read-run.ts';
@@ -140,7 +141,9 @@ export async function logArbitration(
   if (!arbitration || arbitrated?.arbitration_sha256 === arbitration_sha256) return;
   const { decided_by, decision } = arbitration;
   const about = { phase, record: file };
-  await recorder.emitOnce(keys.arbitration(phase, number, arbitrated?.seq ?? 0),
+  await recorder.emitOnce(
+    keys.arbitration(phase, number, arbitrated?.seq ?? 0),
     { kind: 'operator_action', action: 'arbitration', ...about },
-    { kind: 'decision_arbitrated', ...about, decision, decided_by, claims: claimsOf(record), arbitration_sha256 });
+    { kind: 'decision_arbitrated', ...about, decision, decided_by, claims: claimsOf(record), arbitration_sha256 },
+  );
 }

@@ -90,8 +90,15 @@ export function proposerGrant(proposer: Actor, containment: Containment): Grant 
   return Object.freeze({
     ...actorOf(proposer),
     contained: containment.policies.get(proposer.phase),
-    deniedTools: [], approvedTools: [], shell: [], network: false, needsConsent: false,
-    writes: [[]], protect: [], plans: false, limits: {},
+    deniedTools: [],
+    approvedTools: [],
+    shell: [],
+    network: false,
+    needsConsent: false,
+    writes: [[]],
+    protect: [],
+    plans: false,
+    limits: {},
   });
 }
 

@@ -1,17 +1,19 @@
 /** All text that the viewer gives out passes one of these. What it reads from the private store is verbatim. */
-import type * as z from 'zod';
+
 import { homedir } from 'node:os';
 import { join, resolve } from 'node:path';
+import type * as z from 'zod';
 import { loadBoundary } from '../../config/boundary.ts';
 import type { LoggedEvent } from '../../core/events.ts';
 import { mapStrings } from '../../core/map-strings.ts';
 import type { RunState } from '../../core/state.ts';
+import type { StepKey } from '../../core/steps.ts';
 import type { Sieve } from '../../policy/secrets/sieve.ts';
 import { findRunKeys } from '../../run/configured-keys.ts';
-import { LAUNCH_KEY, type Launch } from '../../run/setup.ts';
 import { openBoundary } from '../../store/boundary.ts';
 import { readMapFile } from '../../store/folder-store.ts';
 import { runPlaces } from '../../store/places.ts';
+import { parseResult } from '../../store/recorder.ts';
 import type { Recall } from './tail.ts';
 import { metConfiguredKey, startedWithKey } from './unprinted-key.ts';
 

@@ -3,8 +3,6 @@ import fs from 'node:fs';
 import type { LoggedEvent } from '../../core/events.ts';
 import { errorCode, OperatorError } from '../../core/problem.ts';
 import type { RunState } from '../../core/state.ts';
-import { listRunHomes } from '../homes.ts';
-import { objectsOf } from '../wire.ts';
 import { takeLease } from '../../store/lease.ts';
 import { privateFolder, runPlaces } from '../../store/places.ts';
 import { type Database, openDatabase } from '../../store/postgres/database.ts';
@@ -16,6 +14,8 @@ import { readRun } from '../../store/read-run.ts';
 import { readObjects } from '../../workspace/objects.ts';
 import { copyObjects, shareObjects } from '../../workspace/shared-objects.ts';
 import type { Objects } from '../../workspace/workspace.ts';
+import { listRunHomes } from '../homes.ts';
+import { objectsOf } from '../wire.ts';
 
 /** Every tree that `diff` or a delivery can ask for. */
 function listWork({ phases, trees, cluster }: RunState): string[] {

@@ -10,7 +10,6 @@ import { openMirror } from '../../store/postgres/mirror.ts';
 import { openPostgresStore, type PostgresStore } from '../../store/postgres/postgres-store.ts';
 import { type Listener, openRecorder, type Recorder } from '../../store/recorder.ts';
 import { readSeal } from '../../store/seal.ts';
-import { shareDecisions } from '../../cluster/operator-files.ts';
 
 const FOLLOW_MS = 250;
 
@@ -121,4 +120,3 @@ export async function shareDecisions(record: Recorder, database: Database, home:
       await record.saveArtifact(`decisions/${name}`, text.toString());
   }
 }
-

@@ -3,7 +3,6 @@ import fs from 'node:fs';
 import { join } from 'node:path';
 import { OperatorError } from '../../core/problem.ts';
 import type { RunState } from '../../core/state.ts';
-import { objectsOf } from '../wire.ts';
 import { describeFault } from '../../store/chain.ts';
 import { runPlaces } from '../../store/places.ts';
 import { type Database, openDatabase } from '../../store/postgres/database.ts';
@@ -19,6 +18,7 @@ import {
 import { readRun } from '../../store/read-run.ts';
 import { copyObjects, shareObjects } from '../../workspace/shared-objects.ts';
 import type { Objects } from '../../workspace/workspace.ts';
+import { objectsOf } from '../wire.ts';
 import { pullRuns } from './pull.ts';
 
 export interface StoredCleaning extends Removal {
