@@ -10,7 +10,7 @@ import { type Refusal, refuse } from '../core/refusal.ts';
 import { replaceFile } from '../core/replace-file.ts';
 import type { Tree } from '../core/tree.ts';
 import { judgeChange } from '../policy/authority/changes.ts';
-import type { Command, Finished, Rejection, SharedPath } from '../sandbox/sandbox.ts';
+import type { Command, Finished, NotStarted, Rejection, Sandbox, SharedPath } from '../sandbox/sandbox.ts';
 import { findTouched } from '../workspace/touched.ts';
 import { parentsOf } from '../workspace/tree.ts';
 import type { Workspace } from '../workspace/workspace.ts';
@@ -103,7 +103,7 @@ export async function operateCommand(
   command: Command,
 ): Promise<(Finished & { readonly settlement: Settlement }) | Halt> {
   const { services, grant, workdir, step } = operation;
-  const { record, objects, signal } = services;
+  const { objects, signal } = services;
   const doubt = findDoubt(operation);
   if (doubt) return doubt;
   const admission = await services.sandbox();
@@ -114,8 +114,7 @@ export async function operateCommand(
   const profile = await profileFor(operation, rules, workspace);
   const fenced = [...profile.readOnly, ...profile.hidden];
   const { namespace } = workdir;
-  const typed = 'shell' in command.run ? command.run.shell : command.run.argv.join(' ');
-  const line = grant.network ? clip(record.boundary.sieve.sift(typed).text, 500) : '';
+  const line = grant.network ? describeCommand(services, command) : '';
   await logStart(operation, before, {
     fenced: fenced.length > 0 ? await objects.writeBlob(Buffer.from(JSON.stringify(fenced))) : undefined,
     external: grant.network ? line : undefined,
@@ -130,11 +129,7 @@ export async function operateCommand(
   });
   if (result.kind === 'not_started') {
     step.emit({ kind: 'operation_end', namespace, tree: before.hash });
-    return pause('environment', {
-      summary: `the ${admission.sandbox.name} sandbox could not confine a command, so it was not run`,
-      evidence: result.detail,
-      remedy: 'Mend the cause above',
-    });
+    return notConfined(admission.sandbox, result);
   }
   const after = await workspace.snapshot(grant.network ? 'networked_command' : 'command');
   if (grant.network) {
@@ -169,6 +164,19 @@ function noteDependencyChanges(
   });
 }
 
+export function notConfined(sandbox: Sandbox, { detail }: NotStarted): Halt {
+  return pause('environment', {
+    summary: `the ${sandbox.name} sandbox could not confine a command, so it was not run`,
+    evidence: detail,
+    remedy: 'Mend the cause above',
+  });
+}
+
+/** A command as the log shows it. */
+export function describeCommand({ record }: ChangeServices, { run }: Pick<Command, 'run'>): string {
+  return clip(record.boundary.sieve.sift('shell' in run ? run.shell : run.argv.join(' ')).text, 500);
+}
+
 export function noSandbox(rejections: readonly Rejection[]): Halt {
   return pause('environment', {
     summary: 'no sandbox works on this machine, and commands never run without one',
@@ -188,7 +196,7 @@ export function outcomeUnknown(what: string): Halt {
 }
 
 /** A run halts on these at its start. A job that moves to another worker meets its own here. */
-export function findDoubt({ services, step }: Operation): Halt | undefined {
+export function findDoubt({ services, step }: Pick<Operation, 'services' | 'step'>): Halt | undefined {
   const doubt = services.record.state.doubtful.get(step.key);
   return doubt && doubt.decision === undefined ? outcomeUnknown(doubt.what) : undefined;
 }

@@ -4,7 +4,7 @@ import { basename, dirname } from 'node:path';
 import type { ChangeRules } from '../policy/authority/changes.ts';
 import type { Grant } from '../policy/authority/grant.ts';
 import { decideWrite, laneSealsFolder } from '../policy/authority/ownership.ts';
-import type { Profile } from '../sandbox/sandbox.ts';
+import type { Profile, SharedPath } from '../sandbox/sandbox.ts';
 import { lookAt } from '../workspace/disk.ts';
 import { selectPaths } from '../workspace/path-index.ts';
 import { parentsOf } from '../workspace/tree.ts';
@@ -13,6 +13,7 @@ import { sharedPathsOf } from './dependencies.ts';
 import { ownGitFolders } from './git-folders.ts';
 import type { Operation } from './operation.ts';
 import { within } from './recover.ts';
+import type { ChangeServices } from './services.ts';
 import { hiddenPaths, revealingRepositories } from './unreadable.ts';
 
 /** Mounts cost quadratic time. Past this many, a command's paths are left to the diff. */
@@ -21,21 +22,30 @@ const MAX_COMMAND_MOUNTS = 48;
 const MAX_CHECK_MOUNTS = 700;
 
 export async function profileFor(operation: Operation, rules: ChangeRules, workspace: Workspace): Promise<Profile> {
-  const { services, grant } = operation;
-  const { root, origin } = workspace;
-  const hidden = hiddenPaths(services, workspace);
+  const { services, grant, isCheck } = operation;
   const installs = (path: string): boolean => grant.network !== false && !isSealed(grant, rules, path);
   const shared = await sharedPathsOf(services, workspace, installs);
-  const gitFolders = await ownGitFolders(services, workspace, hidden, operation.isCheck ? 'check' : 'agent');
+  const open = await unfencedProfile(services, workspace, { grant, shared, user: isCheck ? 'check' : 'agent' });
+  const guarded = grant.role === 'verifier' && !isCheck ? [] : readOnlyPaths(operation, rules, workspace);
+  return { ...open, readOnly: [...guarded, ...open.readOnly] };
+}
+
+/** All of the workspace can be written, except what is hidden or shared. */
+export async function unfencedProfile(
+  services: ChangeServices,
+  workspace: Workspace,
+  { grant, shared, user }: { grant: Grant; shared: readonly SharedPath[]; user: 'agent' | 'check' },
+): Promise<Profile> {
+  const hidden = hiddenPaths(services, workspace);
+  const gitFolders = await ownGitFolders(services, workspace, hidden, user);
   // No diff looks into a `.git`, so one with no repository behind it must stay empty.
   const vacant = workspace.sharedPaths.filter(
     (path) => basename(path) === '.git' && ![...shared, ...gitFolders].some((entry) => entry.path === path),
   );
-  const guarded = grant.role === 'verifier' && !operation.isCheck ? [] : readOnlyPaths(operation, rules, workspace);
   return {
-    workspace: root,
-    mountAt: origin,
-    readOnly: [...guarded, ...vacant],
+    workspace: workspace.root,
+    mountAt: workspace.origin,
+    readOnly: vacant,
     hidden: [...hidden, ...(await revealingRepositories(services, workspace, hidden))],
     shared,
     gitFolders,

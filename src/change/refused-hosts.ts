@@ -13,7 +13,11 @@ interface RefusedHosts {
   finish(): Promise<string>;
 }
 
-export function gatherRefusedHosts({ services, grant, name }: Operation): RefusedHosts {
+export function gatherRefusedHosts({
+  services,
+  grant,
+  name,
+}: Pick<Operation, 'services' | 'grant' | 'name'>): RefusedHosts {
   const shown = new Map<string, string>();
   const logging: Promise<void>[] = [];
   return {

@@ -175,7 +175,7 @@ function queueCommands(admission: Admission): Admission {
   const { sandbox } = admission;
   const limit = pLimit(COMMANDS_AT_ONCE);
   const run: Sandbox['run'] = (...request) => limit(() => sandbox.run(...request));
-  return { ...admission, sandbox: { name: sandbox.name, run } };
+  return { ...admission, sandbox: { ...sandbox, run } };
 }
 
 /** Takes a project's workspace for this process. It is made if it is missing. */

@@ -55,7 +55,7 @@ export const firejail: Backend = {
     const run = (profile: Profile, command: Command, signal: AbortSignal): Promise<Finished | NotStarted> =>
       withGateway(host.env, profile, command, (closed, gateway) => confine(closed, command, signal, gateway));
     const notes = ['firejail runs a fork at its own path, and keeps shared dependency folders read-only.'];
-    return [{ sandbox: { name: 'firejail', run }, notes, enforcesHosts: true }];
+    return [{ sandbox: { name: 'firejail', inPlace: true, run }, notes, enforcesHosts: true }];
   },
   suggestRemedy: (): string =>
     'firejail must be setuid root, and cannot run inside another sandbox. Install bubblewrap instead.',

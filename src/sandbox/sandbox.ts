@@ -37,6 +37,8 @@ export interface Profile {
   readonly gitFolders?: readonly OwnGitFolder[];
   /** Absolute paths outside the workspace that the operator made readable. */
   readonly extraReadOnly: readonly string[];
+  /** A writable folder outside the workspace. Where the sandbox works in place, `target` must be `source`. */
+  readonly scratch?: { readonly source: string; readonly target: string };
   /** Absolute folders that stay out of sight even below a system or toolchain folder: the harness's own state. */
   readonly private: readonly string[];
   readonly network: boolean;
@@ -64,6 +66,10 @@ export interface Command {
   readonly run: { readonly shell: string } | { readonly argv: readonly string[] };
   readonly timeoutSeconds: number;
   readonly maxOutputBytes: number;
+  /** With this, standard output is also kept by itself. The order in which the two streams mix is then only close. */
+  readonly maxStdoutBytes?: number;
+  /** Added to the sandbox's own variables. Any local user can list them, so they hold no secret. */
+  readonly env?: Readonly<Record<string, string>>;
   /** Told of each request that the profile's hosts do not allow. */
   readonly onRefused?: (refusal: HostRefusal) => void;
   /** Called once the command is confined. Its result's `output` then holds standard error alone. */
@@ -76,6 +82,8 @@ export interface Finished {
   readonly exitCode: number;
   /** Standard output and error as they were written. Past the limit: head, a notice of the bytes dropped, tail. */
   readonly output: string;
+  /** Standard output alone, if the command asked for it. It is clipped in the same way. */
+  readonly stdout?: string;
   readonly timedOut: boolean;
 }
 
@@ -87,6 +95,8 @@ export interface NotStarted {
 
 export interface Sandbox {
   readonly name: string;
+  /** It cannot mount, so a command sees every folder at its real path. */
+  readonly inPlace?: boolean;
   /** Settles only once no process of the command is left. When `signal` aborts it kills them all, then throws. */
   run(profile: Profile, command: Command, signal: AbortSignal): Promise<Finished | NotStarted>;
 }

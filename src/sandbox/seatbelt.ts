@@ -46,7 +46,7 @@ export const seatbelt: Backend = {
       'Seatbelt cannot end a process that leaves its process group. Such a process stays confined.',
       'Seatbelt runs a fork at its own path, and keeps shared dependency folders read-only.',
     ];
-    return [{ sandbox: { name: 'seatbelt', run }, notes }];
+    return [{ sandbox: { name: 'seatbelt', inPlace: true, run }, notes }];
   },
   suggestRemedy: (): string => 'Seatbelt cannot run inside another sandbox. Start Harnessie from a plain terminal.',
 };

@@ -5,6 +5,7 @@ import type { Duplex } from 'node:stream';
 import { errorMessage } from '../core/problem.ts';
 import { boundOutput } from './bounded-output.ts';
 import { listDescriptors } from './descriptors.ts';
+import { listAssignments } from './environment.ts';
 import type { Command, Finished, NotStarted } from './sandbox.ts';
 
 /** The descriptor over which a gateway's socket comes out of the sandbox. */
@@ -35,9 +36,11 @@ export interface Launch {
  * Runs outside the sandbox. Descriptor 3 closes when the harness dies in any way, and the watcher then kills the group.
  * `cat` gives the command a real pipe: Node's are sockets, on which opening `/dev/stderr` fails.
  */
-function writeSupervisor({ stop = ':', reportsInit }: Launch): string {
+function writeSupervisor({ stop = ':', reportsInit }: Launch, { maxStdoutBytes }: Command): string {
+  const start = `{ "$@" 3<&- ${reportsInit ? '' : '4>&-'}; echo $? >&3; }`;
+  const piped = maxStdoutBytes === undefined ? start : `{ ${start} 2>&1 >&9 9>&- | command -p cat >&2 9>&-; } 9>&1`;
   return `{ read -r _ <&3; ${stop}; kill -9 0; } >/dev/null 2>&1 4>&- &
-{ "$@" 3<&- ${reportsInit ? '' : '4>&-'}; echo $? >&3; } | command -p cat
+${piped} | command -p cat
 kill -9 $!; wait 2>/dev/null`;
 }
 
@@ -47,10 +50,12 @@ const STARTED = '\u0001confined\u0001';
  * Runs inside. The mark comes before anything that the command can print, so it proves that confinement was set up.
  * Waiting for the answer means that nothing starts if the harness died or gave up meanwhile.
  */
-function wrapCommand({ run, talk }: Command): string[] {
+function wrapCommand({ run, talk, env, maxStdoutBytes }: Command): string[] {
   const start = 'argv' in run ? 'exec "$@"' : 'command -v bash >/dev/null && exec bash -c "$1"; exec sh -c "$1"';
-  const script = `printf '${STARTED}'; read -r _ || exit; (${talk ? '' : 'exec </dev/null 2>&1; '}${start}); exit $?`;
-  return ['/bin/sh', '-c', script, 'sh', ...('argv' in run ? run.argv : [run.shell])];
+  const streams = maxStdoutBytes === undefined ? 'exec </dev/null 2>&1; ' : 'exec </dev/null; ';
+  const script = `printf '${STARTED}'; read -r _ || exit; (${talk ? '' : streams}${start}); exit $?`;
+  const variables = env ? ['/usr/bin/env', ...listAssignments(env)] : [];
+  return [...variables, '/bin/sh', '-c', script, 'sh', ...('argv' in run ? run.argv : [run.shell])];
 }
 
 const MAX_TIMER_MS = 2 ** 31 - 1;
@@ -65,7 +70,7 @@ export async function supervise(launch: Launch, command: Command, signal: AbortS
   const stdio = listDescriptors(CHANNEL);
   let child: ChildProcess;
   try {
-    child = spawn('/bin/sh', ['-c', writeSupervisor(launch), 'sh', ...argv], {
+    child = spawn('/bin/sh', ['-c', writeSupervisor(launch, command), 'sh', ...argv], {
       cwd: launch.cwd ?? '/',
       env: launch.env ?? {},
       // A session of its own has no controlling terminal.
@@ -94,6 +99,7 @@ async function watch(
 ): Promise<Finished | NotStarted> {
   const [answer, stdout, stderr, lifeline, info] = child.stdio as unknown as [Duplex, Duplex, Duplex, Duplex, Duplex];
   const output = boundOutput(command.maxOutputBytes);
+  const alone = command.maxStdoutBytes === undefined ? undefined : boundOutput(command.maxStdoutBytes);
   const complaints = boundOutput(2000);
   let opening = '';
   let status = '';
@@ -116,14 +122,15 @@ async function watch(
   };
 
   stdout.on('data', (chunk: Buffer) => {
+    if (started) alone?.add(chunk);
     if (started) return command.talk ? undefined : output.add(chunk);
     opening = (opening + chunk.toString()).slice(-2000);
     if (stopped || !opening.endsWith(STARTED)) return;
     started = true;
     answer.write('\n');
     stopAfter(command.timeoutSeconds * 1000);
+    if (command.talk || alone) stderr.on('data', output.add);
     if (!command.talk) return void answer.end();
-    stderr.on('data', output.add);
     command.talk({ input: answer, output: stdout, stopAfter });
   });
   stderr.on('data', complaints.add);
@@ -150,7 +157,7 @@ async function watch(
     return { kind: 'not_started', detail: complaints.read().trim() || silence };
   }
   const exitCode = stopped || status === '' ? KILLED : Number(status);
-  return { kind: 'finished', exitCode, output: output.read(), timedOut: stopped };
+  return { kind: 'finished', exitCode, output: output.read(), stdout: alone?.read(), timedOut: stopped };
 }
 
 function kill(pid: number): boolean {

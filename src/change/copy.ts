@@ -1,0 +1,184 @@
+/**
+ * A throw-away copy of a tree, in which commands may write anywhere. Nothing of it is kept, fenced or charged.
+ *
+ * No kill is survived: a resume starts from a fresh copy, without what an earlier command built there. So commands
+ * that may need each other's output belong in one recorded step, and are then all done again.
+ */
+import fs from 'node:fs';
+import { join } from 'node:path';
+import type { Halt } from '../core/halt.ts';
+import { sha256 } from '../core/hash.ts';
+import { errorCode } from '../core/problem.ts';
+import { type Refusal, refuse } from '../core/refusal.ts';
+import type { StepKey } from '../core/steps.ts';
+import type { Grant } from '../policy/authority/grant.ts';
+import type { Command, Finished, Sandbox } from '../sandbox/sandbox.ts';
+import type { Step } from '../store/recorder.ts';
+import { lookAt, removeNow, withinParents } from '../workspace/disk.ts';
+import { forkWorkspace } from '../workspace/open.ts';
+import { type Stamps, takeStamps } from '../workspace/stamps.ts';
+import { parentsOf } from '../workspace/tree.ts';
+import type { Workspace } from '../workspace/workspace.ts';
+import { sharedPathsOf } from './dependencies.ts';
+import { closeGitFolders } from './git-folders.ts';
+import { describeCommand, findDoubt, noSandbox, notConfined } from './operate.ts';
+import { unfencedProfile } from './profile.ts';
+import { within } from './recover.ts';
+import { gatherRefusedHosts } from './refused-hosts.ts';
+import type { ChangeServices } from './services.ts';
+
+const MAX_STDOUT_BYTES = 32 << 20;
+const SCRATCH_MOUNT = '/tmp/harnessie-scratch';
+
+interface CopyRequest {
+  /** Names it in the log and on disk. Copies that are open at once need different keys. */
+  readonly key: StepKey;
+  readonly tree: string;
+  /** The real folder that the tree came from. */
+  readonly origin: string;
+  /** Gives its commands their network, and names who ran them. */
+  readonly grant: Grant;
+}
+
+export interface CopyCommand extends Pick<Command, 'run' | 'timeoutSeconds' | 'maxOutputBytes' | 'env'> {
+  /** What the log calls it, such as `check:NAME`. */
+  readonly name?: string;
+  /** Absolute folders that it may read besides. */
+  readonly readOnly?: readonly string[];
+}
+
+export type Ran = Finished & { readonly stdout: string };
+
+export interface Copy extends Pick<Stamps, 'written' | 'changed' | 'created'> {
+  /** Where it is. It is filled by the first `run` or `put`. */
+  readonly root: string;
+  /** Where commands see it. */
+  readonly seenAt: string;
+  /** A folder outside the workspace that only its commands can write. They may leave links and pipes there. */
+  readonly scratch: { readonly outside: string; readonly inside: string };
+  /** Its output has not passed the sieve. */
+  run(step: Step, command: CopyCommand): Promise<Ran | Halt>;
+  /** Writes files by their workspace paths, and follows no link. They then count as part of what it was filled with. */
+  put(files: Readonly<Record<string, string | Uint8Array>>): Promise<Refusal | undefined>;
+  close(): Promise<void>;
+}
+
+interface Filled {
+  readonly workspace: Workspace;
+  readonly stamps: Stamps;
+}
+
+/** It touches no file until it is used, so replaying recorded steps costs nothing. */
+export async function openCopy(services: ChangeServices, request: CopyRequest): Promise<Copy | Halt> {
+  const admission = await services.sandbox();
+  if (admission.kind === 'unavailable') return noSandbox(admission.rejections);
+  const { sandbox } = admission;
+  const root = join(fs.realpathSync(services.scratch), 'forks', `copy-${sha256(request.key).slice(0, 16)}`);
+  const outside = `${root}.scratch`;
+  const scratch = { outside, inside: sandbox.inPlace ? outside : SCRATCH_MOUNT };
+  let hasScratch = false;
+  let filling: Promise<Filled> | undefined;
+  let stamps: Stamps | undefined;
+
+  async function filled(): Promise<Filled> {
+    filling ??= fill(services, request, root);
+    const made = await filling;
+    stamps = made.stamps;
+    return made;
+  }
+
+  const copy: Copy = {
+    root,
+    seenAt: sandbox.inPlace ? root : fs.realpathSync(request.origin),
+    get scratch(): Copy['scratch'] {
+      if (!hasScratch) removeNow(outside);
+      fs.mkdirSync(outside, { recursive: true, mode: 0o700 });
+      hasScratch = true;
+      return scratch;
+    },
+    run: async (step: Step, command: CopyCommand): Promise<Ran | Halt> =>
+      findDoubt({ services, step }) ??
+      runIn({ services, request, sandbox, scratch: copy.scratch, ...(await filled()) }, step, command),
+    put: async (files: Parameters<Copy['put']>[0]): Promise<Refusal | undefined> => putFiles(await filled(), files),
+    written: (paths: Iterable<string>): string[] => stamps?.written(paths) ?? [],
+    changed: (paths: Iterable<string>): string[] => stamps?.changed(paths) ?? [],
+    created: (): string[] => stamps?.created() ?? [],
+    async close(): Promise<void> {
+      if (!filling && !hasScratch) return;
+      await filling?.catch(() => undefined);
+      for (const folder of [root, outside]) removeNow(folder);
+      closeGitFolders(services, root);
+    },
+  };
+  return copy;
+}
+
+async function fill({ objects }: ChangeServices, { tree: hash, origin }: CopyRequest, root: string): Promise<Filled> {
+  const workspace = await forkWorkspace({ root, origin, objects, litter: [], tree: await objects.loadTree(hash) });
+  return { workspace, stamps: takeStamps(root, workspace.tree) };
+}
+
+interface Opened extends Filled, Pick<Copy, 'scratch'> {
+  readonly services: ChangeServices;
+  readonly request: CopyRequest;
+  readonly sandbox: Sandbox;
+}
+
+async function runIn(opened: Opened, step: Step, command: CopyCommand): Promise<Ran | Halt> {
+  const { services, request, sandbox, workspace, stamps, scratch } = opened;
+  const { grant, key: namespace } = request;
+  const { name = 'check', readOnly = [] } = command;
+  const shared = await sharedPathsOf(services, workspace, () => grant.network !== false);
+  const open = await unfencedProfile(services, workspace, { grant, shared, user: 'check' });
+  const profile = {
+    ...open,
+    extraReadOnly: [...open.extraReadOnly, ...readOnly],
+    scratch: { source: scratch.outside, target: scratch.inside },
+  };
+  const logged = { key: step.key, namespace, tree: workspace.tree.hash };
+  const external = grant.network ? describeCommand(services, command) : undefined;
+  await services.record.emit({ kind: 'operation_start', ...logged, operation: name, external });
+  const refused = gatherRefusedHosts({ services, grant, name });
+  const watched = { ...command, maxStdoutBytes: MAX_STDOUT_BYTES, onRefused: refused.note };
+  const result = await stamps.during(() => sandbox.run(profile, watched, services.signal));
+  // Logged at once, so that the step's next command does not find this one in doubt.
+  await services.record.emit({ kind: 'operation_end', ...logged });
+  if (result.kind === 'not_started') return notConfined(sandbox, result);
+  return { ...result, output: result.output + (await refused.finish()), stdout: result.stdout ?? '' };
+}
+
+function putFiles({ workspace, stamps }: Filled, files: Parameters<Copy['put']>[0]): Refusal | undefined {
+  const { root, sharedPaths } = workspace;
+  const isOutside = (path: string): boolean =>
+    path.split('/').some((name) => /^\.{0,2}$|\0/.test(name)) || within(new Set(sharedPaths), path);
+  const stray = Object.keys(files).find(isOutside);
+  if (stray !== undefined) {
+    return refuse(
+      'protected_path',
+      `${JSON.stringify(stray)} is not a plain relative path among the project's own files.`,
+    );
+  }
+  for (const [path, data] of Object.entries(files)) {
+    try {
+      for (const parent of parentsOf(path)) {
+        withinParents(root, parent, () => {
+          if (lookAt(`${root}/${parent}`)?.isDirectory()) return;
+          removeNow(`${root}/${parent}`);
+          fs.mkdirSync(`${root}/${parent}`);
+          stamps.accept(parent, { kind: 'folder', mode: 0o755 });
+        });
+      }
+      const before = workspace.tree.get(path);
+      const mode = before?.kind === 'file' ? before.mode : 0o644;
+      withinParents(root, path, () => {
+        removeNow(`${root}/${path}`);
+        fs.writeFileSync(`${root}/${path}`, data, { flag: 'wx', mode });
+      });
+      stamps.accept(path, { kind: 'file', mode, size: Buffer.byteLength(data), hash: sha256(data) });
+    } catch (error) {
+      if (errorCode(error) !== 'ENAMETOOLONG') throw error;
+      return refuse('tool_exception', `${JSON.stringify(path)} is too long a name.`);
+    }
+  }
+  return undefined;
+}

@@ -1,0 +1,141 @@
+/** Tells what commands did to a folder that was filled from a tree, without storing any of it. */
+import fs from 'node:fs';
+import { setImmediate, setTimeout } from 'node:timers/promises';
+import { sha256 } from '../core/hash.ts';
+import { errorCode } from '../core/problem.ts';
+import type { Entry, Tree } from '../core/tree.ts';
+import { fromNative, listNames, lookAt, stampSlack, withAccess, withinParents } from './disk.ts';
+import { parentsOf } from './tree.ts';
+
+export interface Stamps {
+  /** Takes a path as it is now for the way that it was filled. */
+  accept(path: string, entry: Entry): void;
+  /** Every command runs inside this. */
+  during<T>(command: () => Promise<T>): Promise<T>;
+  /** Those that were written to, replaced, removed or made, even if all was then put back. */
+  written(paths: Iterable<string>): string[];
+  /** Those whose content is no longer what it was. */
+  changed(paths: Iterable<string>): string[];
+  /** The files and links that are new. Shared folders are not entered. */
+  created(): string[];
+}
+
+interface Stamp {
+  readonly entry: Entry;
+  readonly stats: fs.Stats;
+}
+
+export function takeStamps(root: string, tree: Tree): Stamps {
+  const stamps = new Map<string, Stamp>();
+  /** Names that came or went. A folder's change time cannot tell a rename from a new file inside it. */
+  const moved = new Set<string>();
+  let watchedAll = process.platform === 'linux';
+  let settledAt = 0;
+
+  function stamp(path: string, entry: Entry, stats: fs.Stats | undefined): void {
+    if (!stats) return;
+    stamps.set(path, { entry, stats });
+    settledAt = Math.max(settledAt, stats.ctimeMs + stampSlack(stats));
+  }
+
+  /** No link on the way is followed. */
+  function inspect<T>(path: string, look: (stats: fs.Stats) => T): T | undefined {
+    let found: T | undefined;
+    withinParents(root, path, () => {
+      const stats = lookAt(`${root}/${path}`);
+      found = stats && look(stats);
+    });
+    return found;
+  }
+
+  const statsOf = (path: string): fs.Stats | undefined => inspect(path, (stats) => stats);
+
+  function watch(prefix: string): fs.FSWatcher[] {
+    try {
+      const watcher = fs.watch(`${root}/${prefix}`, (event, name) => event === 'rename' && moved.add(prefix + name));
+      return [watcher.on('error', () => (watchedAll = false))];
+    } catch {
+      watchedAll = false;
+      return [];
+    }
+  }
+
+  function wasSwapped(folder: string): boolean {
+    const [then, now] = [stamps.get(folder)?.stats, statsOf(folder)];
+    if (!then) return false;
+    if (moved.has(folder) || now?.ino !== then.ino) return true;
+    // A new file sets both times of its folder, and a rename only one.
+    return !watchedAll && now.ctimeMs !== then.ctimeMs && now.ctimeMs !== now.mtimeMs;
+  }
+
+  function wasWritten(path: string): boolean {
+    const [then, now] = [stamps.get(path), statsOf(path)];
+    if (!then) return now !== undefined || moved.has(path);
+    if (then.entry.kind === 'shared') return false;
+    if (parentsOf(path).some(wasSwapped)) return true;
+    if (then.entry.kind === 'folder') return wasSwapped(path);
+    return now?.ino !== then.stats.ino || now.ctimeMs !== then.stats.ctimeMs;
+  }
+
+  function holds(path: string, entry: Entry, stats: fs.Stats): boolean {
+    const file = `${root}/${path}`;
+    if (entry.kind === 'link')
+      return stats.isSymbolicLink() && fromNative(fs.readlinkSync(file, 'buffer')) === entry.target;
+    if (entry.kind !== 'file') return stats.isDirectory();
+    if (!stats.isFile() || stats.size !== entry.size) return false;
+    return withAccess(file, stats, 0o400, () => sha256(fs.readFileSync(file))) === entry.hash;
+  }
+
+  function wasChanged(path: string): boolean {
+    const entry = stamps.get(path)?.entry;
+    if (!entry) return statsOf(path) !== undefined;
+    return wasWritten(path) && !inspect(path, (stats) => holds(path, entry, stats));
+  }
+
+  function listNew(prefix: string, folder: fs.Stats): string[] {
+    const visit = (path: string): string[] => {
+      const [known, stats] = [stamps.get(path), lookAt(`${root}/${path}`)];
+      if (!stats || known?.entry.kind === 'shared') return [];
+      if (stats.isDirectory()) return listNew(`${path}/`, stats);
+      return known ? [] : [path];
+    };
+    try {
+      return withAccess(`${root}/${prefix}`, folder, 0o500, () =>
+        listNames(`${root}/${prefix}`).flatMap((name) => visit(prefix + name)),
+      );
+    } catch (error) {
+      if (errorCode(error) === 'ENAMETOOLONG') return [];
+      throw error;
+    }
+  }
+
+  for (const [path, entry] of tree.entries()) {
+    const isOpen = parentsOf(path).every((parent) => isSearchable(tree.get(parent)));
+    stamp(path, entry, isOpen ? lookAt(`${root}/${path}`) : statsOf(path));
+  }
+  return {
+    accept(path: string, entry: Entry): void {
+      stamp(path, entry, statsOf(path));
+      moved.delete(path);
+    },
+    async during<T>(command: () => Promise<T>): Promise<T> {
+      // A write within the tick of the last one would leave the change time as it is.
+      await setTimeout(Math.min(Math.max(0, settledAt - Date.now()), 2020));
+      const folders = [...stamps].filter(([, { entry }]) => entry.kind === 'folder').map(([path]) => `${path}/`);
+      const watchers = process.platform === 'linux' ? ['', ...folders].flatMap(watch) : [];
+      try {
+        return await command();
+      } finally {
+        await setImmediate();
+        for (const watcher of watchers) watcher.close();
+      }
+    },
+    written: (paths: Iterable<string>): string[] => [...paths].filter(wasWritten),
+    changed: (paths: Iterable<string>): string[] => [...paths].filter(wasChanged),
+    created: (): string[] => listNew('', fs.lstatSync(root)).sort(),
+  };
+}
+
+function isSearchable(entry: Entry | undefined): boolean {
+  return entry?.kind === 'folder' && (entry.mode & 0o100) !== 0;
+}
