@@ -168,7 +168,7 @@ export function notConfined(sandbox: Sandbox, { detail }: NotStarted): Halt {
   return pause('environment', {
     summary: `the ${sandbox.name} sandbox could not confine a command, so it was not run`,
     evidence: detail,
-    remedy: 'Mend the cause above',
+    advice: { kind: 'mend_cause' },
   });
 }
 
@@ -181,7 +181,7 @@ export function noSandbox(rejections: readonly Rejection[]): Halt {
   return pause('environment', {
     summary: 'no sandbox works on this machine, and commands never run without one',
     evidence: rejections.map(({ backend, problem, remedy }) => `${backend}: ${problem}\n  ${remedy}`).join('\n'),
-    remedy: 'Make one of them work',
+    advice: { kind: 'mend_sandbox' },
   });
 }
 
@@ -190,8 +190,7 @@ export function outcomeUnknown(what: string): Halt {
   return pause('outcome_unknown', {
     summary: 'a call was interrupted, and what it did cannot be known or undone',
     evidence: what,
-    remedy: 'Check what it did. To go on without it, resume with --interrupted skip. To run it again',
-    next: 'harnessie resume {run} --interrupted rerun',
+    advice: { kind: 'decide_interrupted' },
   });
 }
 

@@ -168,7 +168,7 @@ function describeBreach(
     refusals: [refuse('blast_radius_exceeded', `${summary}.`)],
     halt: halt('blast_radius', {
       summary,
-      remedy: `Raise the ${scope === 'run' ? 'workflow' : 'phase'}'s blast_radius, or narrow the task`,
+      advice: { kind: 'raise_blast_radius', of: scope === 'run' ? 'workflow' : 'phase' },
     }),
   };
 }

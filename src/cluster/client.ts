@@ -135,14 +135,14 @@ function listChanges({ run, tools }: Client, { launch, workflow, ceiling, policy
 function outdated(changed: readonly string[]): Halt {
   return pause('environment', {
     summary: `the workers finished with the settings that they were given, and since then you changed ${changed.join(', ')}`,
-    remedy: 'To apply the changes, repeat any flags that you gave',
+    advice: { kind: 'apply_settings' },
   });
 }
 
 function notInLog(phase: string): Halt {
   return pause('environment', {
     summary: `Temporal says that the run passed, and the log does not show that ${phase} did`,
-    remedy: 'To go on from the log',
+    advice: { kind: 'follow_log' },
   });
 }
 
@@ -150,6 +150,6 @@ function noWorker({ state }: ClusterRecord): Halt {
   return pause('environment', {
     summary: 'every worker that was offered a job refused it',
     evidence: [...(state.cluster?.refusals ?? [])].map(([worker, reason]) => `${worker}: ${reason}`).join('\n'),
-    remedy: "Restart the workers with this project's settings",
+    advice: { kind: 'restart_workers' },
   });
 }

@@ -100,19 +100,19 @@ function listPaths(conflicts: readonly Conflict[]): string[] {
 
 function describeRefusal(landing: Exclude<Landing<Contribution>, { kind: 'landed' }>): Halt {
   if (landing.kind === 'halt') return { ...landing, final: false };
-  const remedy = 'Compare them with `harnessie diff {run}`, and move your edits aside';
+  const advice = { kind: 'move_edits' } as const;
   if (landing.kind === 'conflict') {
     const summary = 'your edits to the workspace conflict with what the workers did, so their work has not come back';
     return pause('merge_conflict', {
       summary,
       evidence: listPaths(landing.conflicts).slice(0, 100).join('\n'),
-      remedy,
+      advice,
     });
   }
   return pause('merge_conflict', {
     summary: `the workers' work passed, but together with your edits to the workspace ${landing.summary}, so it has not come back`,
     evidence: clip(landing.evidence, LOGGED_EVIDENCE_CHARACTERS),
     proof: landing.proof,
-    remedy,
+    advice,
   });
 }

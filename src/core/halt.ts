@@ -1,3 +1,5 @@
+import type { Advice } from './advice.ts';
+
 /** Why a conversation ended. */
 export type LoopStop = 'complete' | 'declined' | 'max_steps' | 'stuck' | 'no_action' | 'refusal' | 'model_error';
 
@@ -45,15 +47,12 @@ export interface Halt {
   readonly evidence?: string;
   /** The file that holds all of the evidence, relative to the run's folder. */
   readonly proof?: string;
-  /** What the operator should do first. */
-  readonly remedy: string;
-  /** The command to run then, with `{run}` for the run's id until it is logged. Absent means `harnessie resume <run_id>`. */
-  readonly next?: string;
+  readonly advice: Advice;
   /** A final halt ends the visit, so resume starts the phase afresh. Otherwise resume continues where it was. */
   readonly final: boolean;
 }
 
-type Details = Pick<Halt, 'summary' | 'remedy'> & Partial<Pick<Halt, 'evidence' | 'proof' | 'next' | 'status'>>;
+type Details = Pick<Halt, 'summary' | 'advice'> & Partial<Pick<Halt, 'evidence' | 'proof' | 'status'>>;
 
 export function halt(stop: Stop, details: Details): Halt {
   return { kind: 'halt', stop, status: 'needs_human', ...details, final: true };

@@ -5,6 +5,7 @@ import { type ClusterState, foldCluster } from './cluster.ts';
 import { type Containment, foldContainment, noContainment } from './containment.ts';
 import type { Assurance } from './events/fields.ts';
 import type { LoggedEvent } from './events.ts';
+import { migrateHalt } from './format-1.ts';
 import type { Halt, PhaseStatus } from './halt.ts';
 import { emptyInbox, foldInbox, type Inbox } from './inbox.ts';
 import type { Part } from './plan.ts';
@@ -165,8 +166,10 @@ function foldRun(state: RunState, event: LoggedEvent): void {
       if (event.source === 'maiden-approval' && state.end?.kind === 'workflow_done' && state.start?.phases)
         state.end = { ...state.end, statuses: { ...state.end.statuses, [event.phase]: event.status } };
       break;
-    case 'workflow_done':
     case 'run_refused':
+      state.end = { ...event, halt: migrateHalt(event.halt) };
+      break;
+    case 'workflow_done':
     case 'run_interrupted':
       state.end = event;
       break;
@@ -216,12 +219,12 @@ function foldPhase({ phases, progress, configured }: RunState, event: LoggedEven
     });
     return;
   }
-  const { status, report, halt, assurance, parts } = event;
+  const { status, report, assurance, parts } = event;
   phases.set(event.phase, {
     status,
     visit,
     report,
-    halt,
+    halt: migrateHalt(event.halt),
     assurance,
     parts,
     replay: earlier?.replay,
@@ -247,7 +250,8 @@ function foldDelegation({ phases, plans, trees }: RunState, event: LoggedEvent):
       break;
     }
     case 'packet_done': {
-      const { status, report, assurance, halt, tree } = event;
+      const { status, report, assurance, tree } = event;
+      const halt = migrateHalt(event.halt);
       const packet = phases.get(`${event.phase}/${event.packet}`);
       if (packet?.work)
         Object.assign(packet, { status, report, assurance, halt, endedAt: event.seq, work: { ...packet.work, tree } });

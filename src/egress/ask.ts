@@ -5,6 +5,7 @@
  */
 
 import { setTimeout as sleep } from 'node:timers/promises';
+import type { Advice } from '../core/advice.ts';
 import { type Halt, pause } from '../core/halt.ts';
 import type { Failure } from '../core/model.ts';
 import type { Cascade } from '../core/project.ts';
@@ -55,7 +56,7 @@ export function refuseReserved({ reserved }: Cascade, taskClass = 'default'): Ha
   if (taskClass !== 'arbitration' && !reserved.includes(taskClass)) return undefined;
   return pause('reserved', {
     summary: `the class "${taskClass}" is reserved, so no model may do this work`,
-    remedy: 'Do it yourself and remove it from the workflow, or give it another task_class',
+    advice: { kind: 'do_reserved' },
   });
 }
 
@@ -71,7 +72,7 @@ function listTargets(
       ? noContainedTier(`tier ${tier} is exposed`)
       : pause('model_error', {
           summary: `tier ${tier} is not configured`,
-          remedy: 'Add it, or a routing row that avoids it',
+          advice: { kind: 'add_tier' },
         });
   }
   const first = Math.max(
@@ -87,7 +88,7 @@ function listTargets(
 export function noContainedTier(why: string): Halt {
   return pause('containment', {
     summary: `this work is contained, and ${why}, so nothing was sent`,
-    remedy: "Point the contained ladder's tiers at servers that you control",
+    advice: { kind: 'contain_ladder' },
   });
 }
 
@@ -137,23 +138,22 @@ async function sendWithRetries(egress: Egress, question: Question, target: TierE
 
 function giveUp({ route }: Question, { endpoint }: TierEndpoint, failure: Failure): Halt {
   const who = `${endpoint.modelId} (tier ${route.tier})`;
-  const key = endpoint.apiKeyEnv ? `Set a valid key in ${endpoint.apiKeyEnv}` : 'Give the tier an api_key_env';
-  const causes: Record<Failure['cause'], [summary: string, remedy: string]> = {
-    rate_limit: [`${who} is still rate limited`, 'Wait for the limit to pass, or raise retry_seconds'],
-    outage: [`${who} is still unavailable`, 'Wait for the outage to pass, or raise retry_seconds'],
-    timeout: [`${who} stopped answering`, 'Check the server, or raise timeout_seconds'],
-    unreachable: [`${who} cannot be reached`, 'Start the server, or mend its base_url'],
+  const causes: Record<Failure['cause'], [summary: string, advice: Advice]> = {
+    rate_limit: [`${who} is still rate limited`, { kind: 'wait', until: 'limit' }],
+    outage: [`${who} is still unavailable`, { kind: 'wait', until: 'outage' }],
+    timeout: [`${who} stopped answering`, { kind: 'check_server' }],
+    unreachable: [`${who} cannot be reached`, { kind: 'start_server' }],
     overflow: [
       `even without its history, the task does not fit the context window of ${who}`,
-      "Enlarge the server's window (for Ollama, set OLLAMA_CONTEXT_LENGTH), or shorten the task",
+      { kind: 'enlarge_server_window' },
     ],
-    auth: [`${who} did not accept the credentials`, key],
-    rejected: [`${who} rejected the request`, "Mend the tier's settings"],
+    auth: [`${who} did not accept the credentials`, { kind: 'set_key', variable: endpoint.apiKeyEnv }],
+    rejected: [`${who} rejected the request`, { kind: 'mend_tier' }],
   };
-  const [summary, remedy] = causes[failure.cause];
+  const [summary, advice] = causes[failure.cause];
   return pause(failure.cause === 'overflow' ? 'context_overflow' : 'model_error', {
     summary,
     evidence: failure.detail,
-    remedy,
+    advice,
   });
 }

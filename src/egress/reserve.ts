@@ -5,7 +5,6 @@ import { committed } from '../core/spend.ts';
 import type { StepKey } from '../core/steps.ts';
 import {
   OUT_OF_BUDGET,
-  RAISE_TOKENS,
   type Reservation,
   remaining,
   reserveWithin,
@@ -85,15 +84,12 @@ function track(inFlight: Set<Promise<unknown>>): () => void {
 function outOfBudget({ ceiling, record }: Egress, { endpoint, inputTokens }: Need): Halt {
   const left = remaining(ceiling, committed(record.state.spend));
   const least = worstCase(endpoint, inputTokens, smallestOutput(endpoint));
-  const [remedy, shortfall] =
-    least.tokens > left.tokens
-      ? [RAISE_TOKENS, `${least.tokens} tokens, and ${Math.max(0, left.tokens)} of ${ceiling.maxTokens} are left`]
-      : [
-          "Raise the budget's max_usd",
-          `$${least.usd.toFixed(4)}, and $${Math.max(0, left.usd).toFixed(4)} of $${ceiling.maxUsd} is left`,
-        ];
+  const lacksTokens = least.tokens > left.tokens;
+  const shortfall = lacksTokens
+    ? `${least.tokens} tokens, and ${Math.max(0, left.tokens)} of ${ceiling.maxTokens} are left`
+    : `$${least.usd.toFixed(4)}, and $${Math.max(0, left.usd).toFixed(4)} of $${ceiling.maxUsd} is left`;
   return pause('budget', {
     summary: `${OUT_OF_BUDGET}: the next request could take ${shortfall}`,
-    remedy,
+    advice: { kind: lacksTokens ? 'raise_tokens' : 'raise_usd' },
   });
 }

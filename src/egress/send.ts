@@ -6,8 +6,9 @@ import { type Endpoint, type Failure, hasUnknownCost, type Reply } from '../core
 import { promptBytes } from '../core/prompt-size.ts';
 import type { Answer } from '../core/results/conversation.ts';
 import { answerSchema, type Measure } from '../core/results/conversation.ts';
+import { committed } from '../core/spend.ts';
 import { actorOf } from '../policy/authority/grant.ts';
-import { costOf, OUT_OF_BUDGET, RAISE_TOKENS, savedByCache } from '../policy/models/budget.ts';
+import { costOf, OUT_OF_BUDGET, remaining, savedByCache } from '../policy/models/budget.ts';
 import { fewestTokens, wasTruncated } from '../policy/models/truncation.ts';
 import type { Egress } from './egress.ts';
 import type { Question, TierEndpoint } from './question.ts';
@@ -63,7 +64,7 @@ function chargeFailure(
 }
 
 async function recordTurn(
-  { record }: Egress,
+  { record, ceiling }: Egress,
   { key, caller, route, prompt, earlier }: Question,
   { endpoint, alt, last }: TierEndpoint,
   { reply, bytes, held }: { reply: Reply; bytes: number; held: Held },
@@ -114,15 +115,17 @@ async function recordTurn(
     return pause('model_error', {
       summary: `${model} ended two replies running for a reason that is not known, so neither was used`,
       evidence: unknownStop,
-      remedy: "Look that reason up in the server's documentation, or give the tier another model",
+      advice: { kind: 'look_up_reason' },
     });
   }
   if (turn.stop === 'max_tokens' && held.maxOutput < endpoint.maxTokens) {
     // The budget cut this reply, not the model, so it is asked for again once there is room.
     await record.emit(event);
+    const left = remaining(ceiling, committed(record.state.spend));
+    const lacksTokens = endpoint.price.output === 0 || left.tokens < held.tokens - held.maxOutput + endpoint.maxTokens;
     return pause('budget', {
       summary: `${OUT_OF_BUDGET}: what was left allowed a reply of ${held.maxOutput} tokens, which was too short`,
-      remedy: endpoint.price.output === 0 ? RAISE_TOKENS : "Raise the budget's max_usd or max_tokens",
+      advice: { kind: lacksTokens ? 'raise_tokens' : 'raise_usd' },
     });
   }
   const answer: Answer = { kind: 'answer', turn, alt, model, provider, measure };
@@ -134,7 +137,6 @@ function truncatedPrompt({ modelId }: Endpoint, { tokens, bytes }: Measure): Hal
   return pause('prompt_truncated', {
     summary: `${modelId} read only ${tokens} tokens of a prompt of about ${Math.round(bytes / 4)}, so its reply was discarded`,
     evidence: 'The server cut the prompt down to its context window, and did not say so.',
-    remedy:
-      "Enlarge the server's window (for Ollama, set OLLAMA_CONTEXT_LENGTH), and give the tier that context_window",
+    advice: { kind: 'match_server_window' },
   });
 }

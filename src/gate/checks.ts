@@ -140,7 +140,7 @@ async function findEnvironmentFault(
     summary: `check "${name}" needs ${missing}, which the sandbox cannot find: a fault of the environment, not of the work`,
     evidence: clip(output, 2000),
     proof,
-    remedy: `Install ${missing}, or put it on PATH or under read_only_paths in config/tools.yaml`,
+    advice: { kind: 'install', program: missing },
   });
 }
 

@@ -94,7 +94,7 @@ async function judgeInPlace(
   }
   return halt('gate_failed', {
     summary: `the workspace changed each of the ${MAX_ROUNDS} times that it was judged, so no verdict holds for it`,
-    remedy: 'Stop whatever else is writing to the workspace',
+    advice: { kind: 'stop_writers' },
   });
 }
 

@@ -8,7 +8,7 @@ import type { StepKey } from '../core/steps.ts';
 import { keys } from '../core/steps.ts';
 import type { Egress } from '../egress/egress.ts';
 import type { Grant } from '../policy/authority/grant.ts';
-import { RAISE_TOKENS, remaining, worstCase } from '../policy/models/budget.ts';
+import { remaining, worstCase } from '../policy/models/budget.ts';
 import { climb, decideCascade, type Rung } from '../policy/models/routing.ts';
 import type { Recorder } from '../store/recorder.ts';
 
@@ -64,15 +64,12 @@ function lacksHeadroom({ project, egress, record }: LadderServices, { route: { t
   const turn = worstCase({ ...endpoint, price }, endpoint.maxTokens, endpoint.maxTokens);
   const left = remaining(egress.ceiling, committed(record.state.spend));
   if (turn.usd <= left.usd && turn.tokens <= left.tokens) return undefined;
-  const [remedy, shortfall] =
-    turn.usd <= left.usd
-      ? [RAISE_TOKENS, `${turn.tokens} tokens, and ${left.tokens} are left`]
-      : [
-          'Raise the budget',
-          `$${turn.usd.toFixed(2)} and ${turn.tokens} tokens, and $${left.usd.toFixed(2)} and ${left.tokens} are left`,
-        ];
+  const lacksUsd = turn.usd > left.usd;
+  const shortfall = lacksUsd
+    ? `$${turn.usd.toFixed(2)} and ${turn.tokens} tokens, and $${left.usd.toFixed(2)} and ${left.tokens} are left`
+    : `${turn.tokens} tokens, and ${left.tokens} are left`;
   return pause('budget', {
     summary: `the climb to ${tier} was refused for lack of headroom: its first turn could take ${shortfall}`,
-    remedy,
+    advice: { kind: lacksUsd ? 'raise_usd' : 'raise_tokens' },
   });
 }

@@ -88,7 +88,7 @@ export async function mergeAndLand<C extends Contribution>(
   }
   return pause('merge_conflict', {
     summary: 'the workspace changed each time that the merged result was judged, so nothing has landed',
-    remedy: 'Stop whatever else is writing to the workspace',
+    advice: { kind: 'stop_writers' },
   });
 }
 

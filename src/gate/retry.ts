@@ -16,7 +16,7 @@ import type { Accepted, Judgment } from './judge.ts';
 import { LOGGED_EVIDENCE_CHARACTERS } from './judge.ts';
 import type { LadderServices } from './ladder.ts';
 import { nextRung } from './ladder.ts';
-import { remedyFor } from './roles.ts';
+import { adviceFor } from './roles.ts';
 
 export interface Retrying {
   readonly key: StepKey;
@@ -113,7 +113,7 @@ async function settleReduced(
     summary: `the ladder ran out, so the scope was reduced, and ${judgment.summary}`,
     evidence: clip(evidence, LOGGED_EVIDENCE_CHARACTERS),
     proof: judgment.kind === 'rejected' ? judgment.proof : undefined,
-    remedy: 'Cut the task and its gate down to the part that was done, or give the ladder another tier',
+    advice: { kind: 'cut_task' },
   });
 }
 
@@ -125,11 +125,10 @@ function withEarlier(judgment: Rejected, earlier: Rejected): Rejected {
 function exhausted(ending: Ending, { summary, evidence, proof }: Rejected, attempts: number): Halt {
   const details = { evidence: clip(evidence, LOGGED_EVIDENCE_CHARACTERS), proof };
   if (ending.stop === 'declined') {
-    const remedy = 'Answer it (see `harnessie inbox {run}`), or revise the task';
-    return halt('declined', { ...details, summary, remedy });
+    return halt('declined', { ...details, summary, advice: { kind: 'answer_decline' } });
   }
   const after = `${summary} after ${attempts} attempt${attempts === 1 ? '' : 's'}`;
   if (ending.stop === 'complete')
-    return halt('gate_failed', { ...details, summary: after, remedy: 'Fix the task or its criteria' });
-  return halt(ending.stop, { ...details, summary: after, remedy: remedyFor(ending) });
+    return halt('gate_failed', { ...details, summary: after, advice: { kind: 'fix_task' } });
+  return halt(ending.stop, { ...details, summary: after, advice: adviceFor(ending) });
 }

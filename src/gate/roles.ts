@@ -1,13 +1,14 @@
+import type { Advice } from '../core/advice.ts';
 import { type Halt, halt } from '../core/halt.ts';
 import type { Project, Role } from '../core/project.ts';
 import type { Stall } from '../core/results/conversation.ts';
 
-const REMEDIES: Record<Stall['stop'], string> = {
-  max_steps: "Raise the phase's max_steps, or give it a smaller task",
-  stuck: 'Mend the grant, the allowlist or the task that the refusal names',
-  no_action: 'Check that the tier is a real model that can call tools',
-  refusal: 'Reword the task, or give the tier a fallback',
-  model_error: "Check the tier's endpoint and key",
+const ADVICE: Record<Stall['stop'], Advice> = {
+  max_steps: { kind: 'raise_steps' },
+  stuck: { kind: 'mend_grant' },
+  no_action: { kind: 'use_tool_model' },
+  refusal: { kind: 'reword_task' },
+  model_error: { kind: 'check_endpoint' },
 };
 
 /** Validation has checked every name that a workflow uses. */
@@ -22,10 +23,10 @@ export function stoppedByModel(stall: Stall): Halt {
   return halt(stop, {
     summary: `the model stopped without finishing (${stop})`,
     evidence: detail,
-    remedy: remedyFor(stall),
+    advice: adviceFor(stall),
   });
 }
 
-export function remedyFor({ stop, remedy }: Stall): string {
-  return remedy ?? REMEDIES[stop];
+export function adviceFor({ stop, advice }: Stall): Advice {
+  return advice ?? ADVICE[stop];
 }

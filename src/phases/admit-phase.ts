@@ -23,7 +23,7 @@ export async function admitPhase(run: Run, phase: Phase): Promise<Halt | undefin
   if (reserved || !policy?.contained || confine(models, policy, routeFor(models, undefined, policy))) return reserved;
   const refusal = noContainedTier(`no tier of the ladder "${policy.name}" is an unexposed endpoint`);
   if (cascade.policies.get(policy.name)?.contained) return refusal;
-  return { ...refusal, remedy: `Put the contained policy "${policy.name}" back in config/cascade.yaml` };
+  return { ...refusal, advice: { kind: 'restore_policy', policy: policy.name } };
 }
 
 async function recordPolicy(run: Run, phase: Phase): Promise<void> {

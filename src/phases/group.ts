@@ -16,8 +16,6 @@ import type { Run } from './run.ts';
 import { checksOf } from './terms.ts';
 import { currentVisit, hasPassed, startVisit, visitEnded } from './visit.ts';
 
-const REDO = 'To do this phase again on top of the others';
-
 export async function runGroup(run: Run, members: readonly Phase[], round: number): Promise<JobOutcome<RunJob>> {
   const group = members[0]?.parallel ?? '';
   const phases = members.map(({ name }) => name);
@@ -53,7 +51,7 @@ async function refuseOverlap(
     evidence: conflicts
       .map((each) => `${each.left_phase}: ${each.left} overlaps ${each.right_phase}: ${each.right}`)
       .join('\n'),
-    remedy: `Give each path to one phase in ${run.workflow.path}`,
+    advice: { kind: 'separate_writes', workflow: run.workflow.path },
   });
   for (const phase of pending)
     await run.record.emit(visitEnded(run, phase, (await startVisit(run, phase)).number, refusal));
@@ -142,7 +140,7 @@ function failsTogether({ summary, evidence, proof }: Rejected): Halt {
     summary: `it passed alone, but on the merged result ${summary}, so nothing was merged`,
     evidence: clip(evidence, LOGGED_EVIDENCE_CHARACTERS),
     proof,
-    remedy: REDO,
+    advice: { kind: 'redo_phase' },
   });
 }
 
@@ -150,6 +148,6 @@ function conflictHalt(paths: readonly string[]): Halt {
   return halt('merge_conflict', {
     summary: 'its changes conflict with those of another phase, or with your own edits or lanes, so nothing was merged',
     evidence: paths.slice(0, 100).join('\n'),
-    remedy: REDO,
+    advice: { kind: 'redo_phase' },
   });
 }

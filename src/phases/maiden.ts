@@ -88,8 +88,7 @@ export async function stageMaidenVoyage(run: Run, phase: Phase, visit: Visit, fu
     status: 'needs_approval',
     summary: 'its work passed the gate and is staged, because this definition of the phase was never approved',
     evidence: `Staged in ${join(folder, 'workspace')}`,
-    remedy: `Read it with \`harnessie diff {run} ${name}\`. Either send it back with reject-maiden, or decide to land it`,
-    next: `harnessie approve-maiden {run} ${name}`,
+    advice: { kind: 'review_staged' },
   });
 }
 

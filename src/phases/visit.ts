@@ -104,7 +104,7 @@ export function visitEnded(run: Run, phase: Phase, visit: number, result: Passed
   const outcome =
     result.kind === 'passed'
       ? ({ status: 'passed', report: result.report, assurance: result.assurance, parts: result.parts } as const)
-      : { status: result.status, halt: addressed(run.id, result) };
+      : { status: result.status, halt: result };
   return {
     kind: 'phase_done',
     phase: phase.name,
@@ -118,10 +118,4 @@ export function visitEnded(run: Run, phase: Phase, visit: number, result: Passed
     phase_spent_usd: own?.usd ?? 0,
     phase_spent_tokens: own?.tokens ?? 0,
   };
-}
-
-/** Fills the run's id into a halt's next command. */
-export function addressed(id: string, halt: Halt): Halt {
-  const fill = (advice: string): string => advice.replaceAll('{run}', () => id);
-  return { ...halt, remedy: fill(halt.remedy), next: halt.next && fill(halt.next) };
 }

@@ -4,7 +4,7 @@ import type { CheckPurpose, LoggedEvent } from '../core/events.ts';
 import type { Halt } from '../core/halt.ts';
 import { asText } from './wording.ts';
 
-export type Cause = Pick<Halt, 'summary' | 'evidence' | 'proof' | 'remedy' | 'next'> & { phase: string; stop?: string };
+export type Cause = Pick<Halt, 'summary' | 'evidence' | 'proof' | 'advice'> & { phase: string; stop?: string };
 
 /** Harnessie 1.1 refuses to start with one of these, and then writes no end event. */
 const LEGACY_REFUSALS = new Map([
@@ -40,7 +40,7 @@ export function readLegacyRefusal(event: LoggedEvent): Cause | undefined {
   if (phase === undefined || 'agent' in event) return undefined;
   const { detail, problems, kinds } = event as { detail?: unknown; problems?: unknown; kinds?: unknown };
   const evidence = [detail ?? problems ?? kinds ?? []].flat().join('\n');
-  return { phase, summary: `the run was refused: ${event.kind}`, evidence, remedy: 'Mend the cause above' };
+  return { phase, summary: `the run was refused: ${event.kind}`, evidence, advice: { kind: 'mend_cause' } };
 }
 
 /** Harnessie 1.1 hashed only the whole workflow, so an edit to a phase that it passed looks like any other. */
@@ -65,4 +65,14 @@ export function followLegacyWork(): { follow(event: LoggedEvent): void; list(): 
 /** Harnessie 1.1 logs neither the name of a check's output nor its hash. */
 export function nameLegacyProof({ name, attempt }: LoggedEvent<'check'>): string {
   return `proofs/check-${asText(name)}-attempt${asText(attempt)}.txt`;
+}
+
+/** Harnessie 1.1 recorded no cause for a halt. `command` answers what the phase has in the inbox, if anything. */
+export function explainLegacyHalt(
+  { phase, status, report }: { phase: string; status: string; report: string | null },
+  command: string | undefined,
+): Cause {
+  const what = command ? 'what waits' : "the proofs and decisions in the run's folder and settle it";
+  const advice = { kind: 'recorded', words: `Harnessie 1.1 recorded this halt. Read ${what}`, command } as const;
+  return { phase, summary: `${phase} stopped: ${status}`, evidence: report ?? undefined, advice };
 }

@@ -9,7 +9,8 @@ import { isLeased } from '../store/lease.ts';
 import { findRun } from '../store/places.ts';
 import { readRun } from '../store/read-run.ts';
 import type { Head } from '../store/seal.ts';
-import { adviseFromInbox, adviseOnCeiling } from './advice.ts';
+import type { Worded } from './advice.ts';
+import { wordAdvice } from './advice.ts';
 import type { AttemptSummary } from './attempts.ts';
 import { listChainFaults } from './audit.ts';
 import type { Evidence } from './evidence.ts';
@@ -19,6 +20,7 @@ import { emptyHistory, foldHistory } from './history.ts';
 import type { InboxItem } from './inbox-items.ts';
 import { listItems } from './inbox-items.ts';
 import type { Cause } from './older-logs.ts';
+import { explainLegacyHalt } from './older-logs.ts';
 import type { HaltReport, PacketReport, PhaseReport, RunReport } from './report.ts';
 
 type Progress = 'passed' | 'halted' | 'running' | 'interrupted' | 'broken';
@@ -76,7 +78,8 @@ export function viewRun(run: Folded): RunView {
   const passed = progress === 'passed';
   const phases = reportPhases(state, history, progress);
   const items = progress === 'broken' ? [] : listItems(state, runId, holder !== 'none');
-  const cause = progress === 'halted' ? adviseOnHalt(run, phases, items) : undefined;
+  const cause = progress === 'halted' ? (history.refusal ?? findCause(state, phases, items)) : undefined;
+  const advised = cause && { ...cause, ...adviseOnHalt(run, cause) };
   const repository = progress === 'broken' ? null : history.repository;
   const claims = phases.flatMap((phase) => phase.claims);
   const { end, start, configured: launch = start } = state;
@@ -90,10 +93,10 @@ export function viewRun(run: Folded): RunView {
     started_at: state.createdAt ?? null,
     phases,
     answer: passed ? (phases.at(-1)?.report ?? null) : null,
-    halt: cause ? reportHalt(cause, run.folder) : null,
+    halt: advised ? reportHalt(advised, run.folder) : null,
     interruption: progress === 'interrupted' && end?.kind === 'run_interrupted' ? textOrNull(end.cause) : null,
     detached: progress === 'running' && holder === 'none',
-    next: chooseNext(run, progress, cause),
+    next: chooseNext(run, progress, advised),
     notes: history.warnings.list(),
     waiting: items.length,
     spend: reportSpend(state, progress),
@@ -110,23 +113,39 @@ export function viewRun(run: Folded): RunView {
   };
 }
 
-function adviseOnHalt(
-  { runId, state, history }: Folded,
-  phases: readonly PhaseReport[],
-  items: readonly InboxItem[],
-): Cause | undefined {
-  const recorded = history.refusal ?? findCause(state, phases);
-  if (!recorded) return undefined;
-  const cause = adviseFromInbox(state, items, recorded);
-  return history.repository ? adviseOnCeiling(cause, state, runId) : cause;
+function adviseOnHalt({ runId, state, history }: Folded, cause: Cause): Worded {
+  if (isAnswered(state, cause))
+    return {
+      remedy: 'You have answered it. Change anything else that you want to',
+      next: `harnessie resume ${quote(runId)}`,
+    };
+  const { start, spend } = state;
+  return wordAdvice(cause.advice, {
+    mode: history.repository ? 'do' : 'project',
+    runId,
+    phase: cause.phase,
+    tokens: Math.max(start?.max_tokens ?? 0, spend.total.tokens),
+    usd: Math.max(start?.max_usd ?? 0, spend.total.usd),
+  });
 }
 
-function chooseNext({ runId, history, holder }: Folded, progress: Progress, cause: Cause | undefined): string | null {
+function isAnswered({ inbox, plans }: RunState, { phase, stop }: Cause): boolean {
+  if (stop === 'declined') return !inbox.declines.has(phase);
+  if (stop === 'plan_review')
+    return [...plans.values()].findLast(({ held }) => held.phase === phase)?.answer !== undefined;
+  return inbox.disputes.get(phase)?.decided === true;
+}
+
+function chooseNext(
+  { runId, history, holder }: Folded,
+  progress: Progress,
+  advised: Worded | undefined,
+): string | null {
   const id = quote(runId);
   if (progress === 'passed') return null;
   if (progress === 'broken') return `harnessie audit ${id}`;
   if (progress === 'running' && holder !== 'none') return `harnessie report ${id}`;
-  const next = cause?.next ?? `harnessie resume ${id}`;
+  const next = advised?.next ?? `harnessie resume ${id}`;
   const plugins = history.plugins?.map((name) => ` --plugin ${quote(name)}`).join('') ?? '';
   return next.startsWith('harnessie resume ') ? next + plugins : next;
 }
@@ -195,18 +214,22 @@ function nameHalt({ end }: RunState, phases: readonly PhaseReport[]): HaltStatus
   return status === 'needs_approval' || status === 'needs_arbitration' ? status : 'needs_human';
 }
 
-function findCause({ end, phases }: RunState, reports: readonly PhaseReport[]): Cause | undefined {
+function findCause(
+  { end, phases }: RunState,
+  reports: readonly PhaseReport[],
+  items: readonly InboxItem[],
+): Cause | undefined {
   if (end?.kind === 'run_refused') return { phase: end.phase, ...end.halt };
   const halted = reports.find(({ status }) => status.startsWith('needs_'));
   if (!halted) return undefined;
   const { name: phase, status, report } = halted;
   const halt = phases.get(phase)?.halt;
   if (halt) return { phase, ...halt };
-  const remedy = "Harnessie 1.1 recorded this halt. Read the proofs and decisions in the run's folder and settle it";
-  return { phase, summary: `${phase} stopped: ${status}`, evidence: report ?? undefined, remedy };
+  const item = items.find((each) => 'phase' in each && each.phase === phase && !('ref' in each));
+  return explainLegacyHalt({ phase, status, report }, item?.answers[0]?.command);
 }
 
-function reportHalt({ phase, stop, summary, evidence, proof, remedy }: Cause, folder: string): HaltReport {
+function reportHalt({ phase, stop, summary, evidence, proof, remedy }: Cause & Worded, folder: string): HaltReport {
   return {
     phase,
     stop: stop ?? null,

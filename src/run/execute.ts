@@ -6,7 +6,6 @@ import { compileWorkflow, type RunJob } from '../graph/jobs.ts';
 import { type JobRunner, runGraph } from '../graph/scheduler.ts';
 import { runJob } from '../phases/job.ts';
 import type { Run } from '../phases/run.ts';
-import { addressed } from '../phases/visit.ts';
 import { listUnknownCosts } from '../policy/models/budget.ts';
 import { secretHalt } from '../policy/secrets/halt.ts';
 import type { Execution } from './cluster.ts';
@@ -41,7 +40,7 @@ export async function executeRun(run: Run, { stop, deliver, elsewhere, withdraw 
     if (execution.kind === 'detached') return { status: 'interrupted', statuses: [] };
     if (execution.kind === 'refused') {
       const { phase, halt } = execution;
-      await record.emit({ kind: 'run_refused', phase, halt: addressed(run.id, halt) });
+      await record.emit({ kind: 'run_refused', phase, halt });
       return { status: 'halted', statuses: [[phase, halt.status]] };
     }
     if (execution.passed) await deliver?.(run);
@@ -95,8 +94,7 @@ async function start(run: Run, runsCommands: boolean): Promise<Execution | undef
   const kinds = sieve.strict ? sieve.findSecrets(goal).map(({ kind }) => kind) : [];
   if (kinds.length > 0) {
     await record.emit({ kind: 'secret_egress_halt', kinds: [...new Set(kinds)], run_id: id, phase: '(goal)' });
-    const remedy = 'Give --goal without it, or go on with a mark in its place';
-    return refused('(goal)', { ...secretHalt('the goal', kinds), remedy });
+    return refused('(goal)', { ...secretHalt('the goal', kinds), advice: { kind: 'remove_secret_from_goal' } });
   }
   const unconfined = runsCommands && (await requireSandbox(run));
   if (unconfined) return refused('(sandbox)', unconfined);

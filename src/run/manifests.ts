@@ -62,8 +62,7 @@ export function checkInward(root: string): { events: RunEvent[]; halt?: Halt } {
     const halt = pause('integrity', {
       summary: `${INWARD_FILE} is malformed, so the prompts and configuration cannot be verified`,
       evidence: problems.join('\n'),
-      remedy: 'Mend the manifest, or delete it and pin the project afresh',
-      next: 'harnessie pin',
+      advice: { kind: 'mend_manifest' },
     });
     return { events: [{ kind: 'inward_manifest_refused', ...fields, policy, problems }], halt };
   }
@@ -75,8 +74,7 @@ export function checkInward(root: string): { events: RunEvent[]; halt?: Halt } {
   const halt = pause('integrity', {
     summary: `the project differs from ${INWARD_FILE} in ${named.join(', ')}${more}`,
     evidence: problems.join('\n'),
-    remedy: 'Undo any change that you did not mean, and accept the rest',
-    next: 'harnessie pin',
+    advice: { kind: 'repin' },
   });
   return { events: [{ kind: 'inward_manifest_refused', ...fields, policy, problems }], halt };
 }

@@ -82,7 +82,7 @@ export async function confirmSandbox(
   if (listing && !admission.enforcesHosts) {
     return pause('environment', {
       summary: `${listing.name} has a list of allowed hosts, which the ${admission.sandbox.name} sandbox cannot enforce`,
-      remedy: 'Use bubblewrap or firejail, on Linux',
+      advice: { kind: 'enforce_hosts' },
     });
   }
   await record.emit({ kind: 'sandbox_admitted', backend: admission.sandbox.name, notes: admission.notes });

@@ -4,7 +4,7 @@ import { join } from 'node:path';
 import { OperatorError } from '../../core/problem.ts';
 import { replaceFile } from '../../core/replace-file.ts';
 import { oneLine } from '../../core/text.ts';
-import { inspectContest, logArbitration, readContests } from '../../phases/panel/contests.ts';
+import { inspectContest, logArbitration, readContests, restoreRecord } from '../../phases/panel/contests.ts';
 import { sift } from '../../phases/panel/debate.ts';
 import { parseRecord } from '../../phases/panel/parse-record.ts';
 import { arbitrationOf, lintRecord } from '../../phases/panel/record.ts';
@@ -38,7 +38,7 @@ export function arbitrate(ruling: Ruling): Promise<'arbitrated' | 'already_arbit
     if (isUnfilled(ruling.decision))
       throw refuse('empty', `Put your decision in place of ${ruling.decision.trim()}.`, again);
     const found = inspectContest(root, runId, contest);
-    if (found.kind === 'spoilt') throw refuse('edited', `${found.fault}. ${found.remedy}.`, again);
+    if (found.kind === 'spoilt') throw refuse('edited', `${found.fault}. ${restoreRecord(found.original)}.`, again);
     const { file } = found;
     const decision = sift({ record }, ruling.decision);
     const written = oneLine(found.record.arbitration.decision.value);

@@ -101,7 +101,7 @@ export function rejectMaiden(address: MaidenAddress & { readonly feedback: strin
     const rejected = halt('rejected', {
       summary: 'you rejected its staged work',
       evidence: feedback,
-      remedy: 'To try again',
+      advice: { kind: 'try_again' },
     });
     await record.emit(
       { kind: 'maiden_rejected', phase, phase_type, fingerprint, feedback },

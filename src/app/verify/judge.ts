@@ -13,6 +13,7 @@ import { roleNamed } from '../../gate/roles.ts';
 import { isRefuted } from '../../gate/verifier.ts';
 import { changesBetween } from '../../gate/work-diff.ts';
 import { standaloneGrant } from '../../policy/authority/grant.ts';
+import { adviseVerify } from '../../reports/advice.ts';
 import type { Recorder } from '../../store/recorder.ts';
 import type { AgentServices } from '../../workers/services.ts';
 import type { Objects } from '../../workspace/workspace.ts';
@@ -126,10 +127,9 @@ async function noteRewrites(objects: Objects, tree: string, checked: Checked): P
   return paths.length > 0 ? [`The checks rewrote their copy of ${some(paths)}. The verifier gets the original.`] : [];
 }
 
-export function stoppedBy({ summary, evidence, remedy, proof }: Halt): Conclusion {
-  // A check's own advice names a project's settings, which `verify` does not read.
-  const advice = proof ? 'Install it, or put it on PATH' : remedy;
-  return { status: 'cannot_verify', summary, detail: [evidence?.trim(), `${advice}.`].filter(Boolean).join('\n') };
+export function stoppedBy({ summary, evidence, advice }: Halt): Conclusion {
+  const remedy = adviseVerify(advice);
+  return { status: 'cannot_verify', summary, detail: [evidence?.trim(), `${remedy}.`].filter(Boolean).join('\n') };
 }
 
 async function conclude(

@@ -1,23 +1,25 @@
 /** What many stored results hold. */
 
 import * as z from 'zod';
+import { adviceSchema } from '../advice.ts';
+import { migrateHalt } from '../format-1.ts';
 import type { Halt } from '../halt.ts';
 import { HALT_STATUSES, STOPS } from '../halt.ts';
 import type { Packet } from '../plan.ts';
 import type { Verdict } from '../verdict.ts';
 import { CLAIM_STATUSES } from '../verdict.ts';
 
-export const haltSchema: z.ZodType<Halt> = z.object({
+const currentHalt = z.object({
   kind: z.literal('halt'),
   stop: z.enum(STOPS),
   status: z.enum(HALT_STATUSES),
   summary: z.string(),
   evidence: z.string().optional(),
   proof: z.string().optional(),
-  remedy: z.string(),
-  next: z.string().optional(),
+  advice: adviceSchema,
   final: z.boolean(),
 });
+export const haltSchema: z.ZodType<Halt> = z.preprocess(migrateHalt, currentHalt);
 
 export function orHalt<T>(schema: z.ZodType<T>): z.ZodType<T | Halt> {
   return z.union([schema, haltSchema]);

@@ -1,6 +1,7 @@
 /** What the steps of an agent's conversation store. */
 
 import * as z from 'zod';
+import { adviceSchema } from '../advice.ts';
 import type { Turn } from '../model.ts';
 import { REFUSAL_CODES } from '../refusal.ts';
 import { orHalt, packetSchema, verdictSchema } from './common.ts';
@@ -99,8 +100,8 @@ const stallSchema = z.object({
   stop: z.enum(['max_steps', 'stuck', 'no_action', 'refusal', 'model_error']),
   /** Completes "The worker stopped: ". */
   detail: z.string(),
-  /** Where the usual remedy for the stop would mislead. */
-  remedy: z.string().optional(),
+  /** Where the usual advice for the stop would mislead. */
+  advice: adviceSchema.optional(),
   /** It was stuck on arguments that did not fit a tool's schema. */
   badArguments: z.boolean().optional(),
 });

@@ -42,7 +42,7 @@ export async function gateMerged(
     return pause('merge_conflict', {
       summary: 'your edits or lanes conflict with the finished work, so nothing has landed',
       evidence: describeConflicts(landing.conflicts),
-      remedy: `Compare them with \`harnessie diff {run} ${phase.name}\`, and move yours aside`,
+      advice: { kind: 'move_edits', phase: phase.name },
     });
   }
   if (landing.kind !== 'landed') return landing;

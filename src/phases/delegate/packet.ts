@@ -23,7 +23,6 @@ import type { Recorder } from '../../store/recorder.ts';
 import type { Objects } from '../../workspace/workspace.ts';
 import type { Run } from '../run.ts';
 import { listOutsideCalls, policyOf, termsOf } from '../terms.ts';
-import { addressed } from '../visit.ts';
 import { packetBrief } from './briefs.ts';
 
 interface Planned {
@@ -68,7 +67,7 @@ export async function runPacket(run: Run, phase: Phase, planKey: StepKey, index:
       step.emit({ kind: 'packet_done', ...names, status: 'passed', tree, report, assurance });
     } else {
       const tree = record.state.trees.get(namespace) ?? base;
-      step.emit({ kind: 'packet_done', ...names, status: ended.status, tree, halt: addressed(run.id, ended) });
+      step.emit({ kind: 'packet_done', ...names, status: ended.status, tree, halt: ended });
     }
     return ended;
   });
@@ -128,7 +127,7 @@ function packetTerms({ grant, verifier }: Terms, packet: Packet): Terms {
 
 function conflictHalt(conflicts: readonly Conflict[]): Halt {
   const summary = 'the packets that it needs do not merge';
-  return halt('merge_conflict', { summary, evidence: describeConflicts(conflicts), remedy: 'Order them' });
+  return halt('merge_conflict', { summary, evidence: describeConflicts(conflicts), advice: { kind: 'order_packets' } });
 }
 
 async function passedAncestors(record: Recorder, { plan, planKey, packet }: Planned): Promise<PassedPacket[]> {

@@ -110,7 +110,7 @@ async function askOrchestrator(
   return halt('no_plan', {
     summary: 'the orchestrator ended without a plan',
     evidence,
-    remedy: 'Read its reason, and reword the goal if need be',
+    advice: { kind: 'reword_goal' },
   });
 }
 
@@ -141,8 +141,7 @@ export async function reviewPlan(record: Recorder, job: Delegating, plan: Plan):
     summary: `plan ${plan.number} waits for your review, and no packet has started`,
     evidence: outline(plan.packets),
     proof: await savePlan(record, plan),
-    remedy: 'To send it back, use reject-plan. To let it run',
-    next: `harnessie approve-plan {run} ${phase}`,
+    advice: { kind: 'review_plan' },
   });
 }
 

@@ -4,7 +4,10 @@ import { type Allowance, decideReplan, failureSignature, type PlanEnd } from './
 
 const setback = (failure?: string): PlanEnd => ({ kind: 'setback', failure });
 const rejected: PlanEnd = { kind: 'rejected' };
-const breach: PlanEnd = { kind: 'stopped', halt: halt('blast_radius', { summary: 'too much', remedy: '' }) };
+const breach: PlanEnd = {
+  kind: 'stopped',
+  halt: halt('blast_radius', { summary: 'too much', advice: { kind: 'mend_cause' } }),
+};
 
 /** What follows each plan: another at once, or the halt after which a resume goes on. */
 function follow(maxReplans: number, ends: PlanEnd[], baselineFailure?: string) {

@@ -67,12 +67,12 @@ function sameFailure(situation: Situation, failure: string): Halt {
     return pause('same_failure', {
       summary,
       ...evidenceOf(situation),
-      remedy: 'To plan again, keeping the passed packets',
+      advice: { kind: 'plan_again' },
     });
   return pause('same_failure', {
     summary: `${summary}, and the baseline failed that way before any work`,
     ...evidenceOf(situation),
-    remedy: 'If that failure is not part of the goal, mend it or narrow the check, and start anew. To plan again',
+    advice: { kind: 'mend_baseline' },
   });
 }
 
@@ -82,6 +82,6 @@ function outOfPlans(situation: Situation): Halt {
   return pause('gate_failed', {
     summary,
     ...evidenceOf(situation),
-    remedy: 'To plan again, keeping the passed packets',
+    advice: { kind: 'plan_again' },
   });
 }

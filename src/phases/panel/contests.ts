@@ -76,7 +76,7 @@ export function readRecord(home: string, runId: string, name: string): DecisionR
 
 export type Inspected = { /** Relative to the folder that holds `runs/`. */ readonly file: string } & (
   | { readonly kind: 'intact'; readonly record: DecisionRecord }
-  | { readonly kind: 'spoilt'; readonly record?: DecisionRecord; readonly fault: string; readonly remedy: string }
+  | { readonly kind: 'spoilt'; readonly record?: DecisionRecord; readonly fault: string; readonly original?: string }
 );
 
 export function inspectContest(home: string, runId: string, contest: Contest): Inspected {
@@ -85,9 +85,13 @@ export function inspectContest(home: string, runId: string, contest: Contest): I
   const edit = record && findEdit(contest, record);
   if (record && !edit) return { kind: 'intact', file, record };
   const { proof } = contest.assembled;
-  const original = proof ? `runs/${runId}/${proof} is the record as it was assembled` : 'the log has what was said';
   const fault = `${file} ${edit ?? 'is missing, or is not a file of at most 32 MiB'}`;
-  return { kind: 'spoilt', file, record, fault, remedy: `Put back what was recorded (${original})` };
+  return { kind: 'spoilt', file, record, fault, original: proof && `runs/${runId}/${proof}` };
+}
+
+export function restoreRecord(original: string | undefined): string {
+  const source = original ? `${original} is the record as it was assembled` : 'the log has what was said';
+  return `Put back what was recorded (${source})`;
 }
 
 function findEdit(contest: Contest, record: DecisionRecord): string | undefined {

@@ -21,6 +21,7 @@ import {
   readContests,
   readRecord,
   recordName,
+  restoreRecord,
   wordsOf,
 } from './contests.ts';
 import { holdDebate, type Sitting, sift } from './debate.ts';
@@ -56,7 +57,7 @@ export async function requireUnedited(run: Run, phase: Phase): Promise<void> {
   const contest = await latestContest(run, phase);
   const found = contest && inspectContest(run.home, run.id, contest);
   if (found?.kind !== 'spoilt') return;
-  throw new OperatorError('decision.edited', `${found.fault}. ${found.remedy}.`, {
+  throw new OperatorError('decision.edited', `${found.fault}. ${restoreRecord(found.original)}.`, {
     next: `harnessie resume ${run.id}`,
   });
 }
@@ -137,7 +138,10 @@ async function settle(run: Run, panel: Panel, contest: Contest, visit: Visit): P
     return { ...halt, status: 'needs_arbitration' };
   };
   if (found.kind === 'spoilt')
-    return hold(pause('integrity', { summary: found.fault, remedy: found.remedy }), [found.fault]);
+    return hold(
+      pause('integrity', { summary: found.fault, advice: { kind: 'restore_record', original: found.original } }),
+      [found.fault],
+    );
   const { record } = found;
   const arbitration = arbitrationOf(record);
   if (arbitration) {
@@ -147,7 +151,7 @@ async function settle(run: Run, panel: Panel, contest: Contest, visit: Visit): P
   const errors = lintRecord(record).map(({ line, message }) => `${file}:${line}: ${message}`);
   if (errors.length > 0) {
     const summary = 'its decision record is not completely filled in';
-    return hold(pause('dissent', { summary, evidence: errors.join('\n'), remedy: 'Mend those lines' }), errors);
+    return hold(pause('dissent', { summary, evidence: errors.join('\n'), advice: { kind: 'mend_lines' } }), errors);
   }
   const forPerson = panel.arbitration === 'human' || contest.held || record.status !== 'open';
   const why = findDissent(record) ?? (forPerson ? 'the panel agrees, but this decision is for a person' : undefined);
@@ -158,8 +162,7 @@ async function settle(run: Run, panel: Panel, contest: Contest, visit: Visit): P
   const halt = pause('dissent', {
     summary: why,
     evidence: listStands(record).join('\n'),
-    remedy: `Read ${file} (you can also decide in it, and resume)`,
-    next: `harnessie arbitrate {run} ${phase} --decision "..."`,
+    advice: { kind: 'arbitrate', file },
   });
   return hold(halt, []);
 }

@@ -10,8 +10,6 @@ const USEFUL_OUTPUT_TOKENS = 256;
 export const UNKNOWN_COST_TOKENS = 5_000_000;
 /** How the summary of a halt at the ceiling begins. */
 export const OUT_OF_BUDGET = 'the budget is used up';
-/** The remedy of a halt that more dollars would not mend. */
-export const RAISE_TOKENS = "Raise the budget's max_tokens";
 
 export interface Reservation extends Amount {
   readonly maxOutput: number;

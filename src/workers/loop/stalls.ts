@@ -30,7 +30,7 @@ export function watchForStalls(): Watch {
       if (streaks.idle < MAX_IDLE_TURNS && streaks.paused < MAX_PAUSED_TURNS) return undefined;
       if (stop !== 'max_tokens')
         return { stop: 'no_action', detail: `it called no tool, even after a reminder${said}` };
-      return { stop: 'no_action', detail: `its replies were cut off${said}`, remedy: "Raise the tier's max_tokens" };
+      return { stop: 'no_action', detail: `its replies were cut off${said}`, advice: { kind: 'raise_output' } };
     },
     afterCall(tool: string, { ok, content, error }: Dispatched): Stall | undefined {
       const failure = ok ? '' : `${tool} ${content.slice(0, COMPARED_CHARACTERS)}`;

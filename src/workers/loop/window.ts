@@ -149,6 +149,6 @@ function withoutMeasure({ earlier }: TurnQuestion): Answer | undefined {
 function noRoom({ route }: TurnQuestion): Halt {
   return pause('context_overflow', {
     summary: `the task and its tools fill the context window of tier ${route.tier}, leaving no room for any result`,
-    remedy: "Raise the tier's context_window, or shorten the task",
+    advice: { kind: 'raise_window' },
   });
 }
