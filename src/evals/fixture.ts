@@ -16,7 +16,7 @@ import { needingConsent, standaloneGrant } from '../policy/authority/grant.ts';
 import { routeFor } from '../policy/models/routing.ts';
 import { boundaryOf } from '../run/launch.ts';
 import type { Supervision } from '../run/options.ts';
-import type { Place, Setup } from '../run/setup.ts';
+import type { Place } from '../run/setup.ts';
 import type { Session } from '../run/wire.ts';
 import { leaseWorkspace, localMachine, wireAgents, wireLocalRun } from '../run/wire.ts';
 import { openFolderStore } from '../store/folder-store.ts';
@@ -82,12 +82,10 @@ export function writeScript({ root, events }: Fixture, script: object): void {
   writeFiles(root, { [SCRIPT_FILE]: { ...rest, script: [...played, ...queue] } });
 }
 
+export type Adapt = <P extends Place>(place: P) => P;
+
 /** Wires a run on the fixture, for work that is less than a whole launch. `adapt` may swap its models. */
-export async function withRun<T>(
-  fixture: Fixture,
-  work: (run: Run) => Promise<T>,
-  adapt: (setup: Setup) => Setup,
-): Promise<T> {
+export async function withRun<T>(fixture: Fixture, work: (run: Run) => Promise<T>, adapt: Adapt): Promise<T> {
   const setup = adapt(await setUpProject(fixture.root, WORKFLOW_FILE));
   return withSession(fixture, setup.project, (session) => work(wireLocalRun(setup, session, ''))).finally(
     setup.release,
@@ -98,13 +96,14 @@ export async function withRun<T>(
 export async function withAgents<T>(
   fixture: Fixture,
   work: (agents: RunFiles & AgentServices) => Promise<T>,
+  adapt: Adapt = (place) => place,
 ): Promise<T> {
   const { project } = requireProject(fixture.root);
   const lease = await leaseWorkspace(project.root);
-  const place: Place = { home: project.root, project, workspaceRoot: lease.root, mode: { kind: 'project' } };
-  return withSession(fixture, project, (session) => work(wireAgents(localMachine(place, session), session))).finally(
-    lease.release,
-  );
+  const place = adapt<Place>({ home: project.root, project, workspaceRoot: lease.root, mode: { kind: 'project' } });
+  return withSession(fixture, place.project, (session) =>
+    work(wireAgents(localMachine(place, session), session)),
+  ).finally(lease.release);
 }
 
 async function withSession<T>(

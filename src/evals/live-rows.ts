@@ -7,12 +7,13 @@ import type { Answer, Ending } from '../core/results/conversation.ts';
 import { keys } from '../core/steps.ts';
 import { ask } from '../egress/ask.ts';
 import { roleNamed } from '../gate/roles.ts';
+import type { RunFiles } from '../phases/run.ts';
 import { routeFor } from '../policy/models/routing.ts';
 import { judgeVerdict, readReportVerdict } from '../policy/verdicts/verdict.ts';
-import { runLoop } from './fixture.ts';
-import { type Bench, withLiveRun } from './live-run.ts';
+import type { AgentServices } from '../workers/services.ts';
+import { runLoop, withAgents } from './fixture.ts';
+import { type Bench, withLive } from './live-run.ts';
 
-const STAGE = { phase: { task: 'One conversation.' } };
 const LOOP_STEPS = 4;
 
 export interface Row {
@@ -72,7 +73,7 @@ function describeLoop({ ending, acceptances }: Conversation): string {
 }
 
 function askOnce(bench: Bench, task: string): Promise<Answer | Halt> {
-  return withLiveRun(bench, STAGE, ({ egress, project }) =>
+  return withLive(bench, withAgents, {}, ({ egress, project }) =>
     ask(egress, {
       key: keys.turn(keys.verification(), 1),
       prompt: { system: 'Answer exactly as you are asked.', tools: [], task, history: [] },
@@ -95,7 +96,7 @@ async function askVerdict(bench: Bench, subject: string): Promise<string> {
 }
 
 function converse(bench: Bench, consent: boolean, task: string): Promise<Conversation> {
-  return withLiveRun(bench, STAGE, async (run, { events }) => ({
+  return withLive<RunFiles & AgentServices, Conversation>(bench, withAgents, {}, async (run, { events }) => ({
     ending: await runLoop(run, {
       key: keys.visit('loop', 1),
       role: roleNamed(run.project, 'implementer'),

@@ -2,9 +2,10 @@
 
 import type { Models } from '../core/project.ts';
 import { type Amount, committed } from '../core/spend.ts';
-import type { Run } from '../phases/run.ts';
 import type { Supervision } from '../run/options.ts';
-import { type Files, type Fixture, withFixture, withRun, writeProject } from './fixture.ts';
+import type { AgentServices } from '../workers/services.ts';
+import type { Adapt } from './fixture.ts';
+import { type Files, type Fixture, withFixture, writeProject } from './fixture.ts';
 import type { Target } from './live-targets.ts';
 
 export interface Bench extends Supervision {
@@ -14,16 +15,18 @@ export interface Bench extends Supervision {
 }
 
 interface Stage {
-  readonly phase: object;
+  readonly phase?: object;
   readonly files?: Files;
   /** The fixture's script plays the worker, so that only the verifier is the real model. */
   readonly scriptedWorker?: boolean;
 }
 
-export function withLiveRun<T>(
+/** `wire` is `withRun` for a stage with a phase, and `withAgents` for one without. */
+export function withLive<S extends AgentServices, T>(
   bench: Bench,
+  wire: (fixture: Fixture, work: (services: S) => Promise<T>, adapt: Adapt) => Promise<T>,
   { phase, files, scriptedWorker }: Stage,
-  work: (run: Run, fixture: Fixture) => Promise<T>,
+  work: (services: S, fixture: Fixture) => Promise<T>,
 ): Promise<T> {
   const { target, left } = bench;
   bench.signal?.throwIfAborted();
@@ -36,18 +39,18 @@ export function withLiveRun<T>(
     budget: { maxUsd: left.usd, maxTokens: left.tokens },
   });
   return withFixture(bench, 'live-eval', (fixture) => {
-    writeProject(fixture, [{ name: 'implement', agent: 'implementer', ...phase }], files);
-    const charge = ({ record }: Run): void => {
+    writeProject(fixture, phase ? [{ name: 'implement', agent: 'implementer', ...phase }] : [], files);
+    const charge = ({ record }: S): void => {
       const spent = committed(record.state.spend);
       left.usd -= spent.usd;
       left.tokens -= spent.tokens;
     };
-    return withRun(
+    return wire(
       fixture,
       (run) => work(run, fixture).finally(() => charge(run)),
-      ({ project, ...setup }) => ({
-        ...setup,
-        project: { ...project, roles: target.roles, models: swapModels(project.models) },
+      (place) => ({
+        ...place,
+        project: { ...place.project, roles: target.roles, models: swapModels(place.project.models) },
       }),
     );
   });

@@ -8,8 +8,8 @@ import type { Halt } from '../core/halt.ts';
 import { packagePath } from '../core/package-path.ts';
 import type { Run } from '../phases/run.ts';
 import { executeRun } from '../run/execute.ts';
-import { type Files, SCRIPT_FILE } from './fixture.ts';
-import { type Bench, withLiveRun } from './live-run.ts';
+import { type Files, SCRIPT_FILE, withRun } from './fixture.ts';
+import { type Bench, withLive } from './live-run.ts';
 
 const ANSWERS = packagePath('evals', 'live');
 const VISIBLE_TESTS = 'visible.test.mjs';
@@ -73,7 +73,7 @@ function runTrial(bench: Bench, task: Task, kind: Kind): Promise<Trial> {
     [SCRIPT_FILE]: scriptedWorker ? plant(task.file, task[kind]) : [],
   };
   const stage = { phase: { task: task.goal, max_steps: 20, verify }, files, scriptedWorker };
-  return withLiveRun(bench, stage, async (wired, { events }) => {
+  return withLive<Run, Trial>(bench, withRun, stage, async (wired, { events }) => {
     // A global install lies inside Node's own folder, which commands can read.
     const run = { ...wired, privateFolders: [...wired.privateFolders, ANSWERS] };
     // One phase has no sibling to stop.

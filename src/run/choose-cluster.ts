@@ -3,6 +3,7 @@ import type { ClusterChoice, Launch } from '../core/results/launch.ts';
 import type { Recorder } from '../store/recorder.ts';
 import { DEFAULT_CLUSTER } from './cluster.ts';
 import type { Supervision } from './options.ts';
+import { isClusterRecord } from './record.ts';
 
 /** A run stays where it started: on this machine, or on many. */
 export function chooseCluster(
@@ -11,7 +12,7 @@ export function chooseCluster(
   record: Recorder | undefined,
 ): ClusterChoice | undefined {
   const given = Object.fromEntries(Object.entries(cluster?.choice ?? {}).filter(([, value]) => value !== undefined));
-  const inPostgres = record ? 'database' in record : 'address' in given;
+  const inPostgres = record ? isClusterRecord(record) : given.address !== undefined;
   const refuse = (message: string): never => {
     throw new OperatorError('usage', message);
   };
@@ -21,7 +22,7 @@ export function chooseCluster(
       ? undefined
       : refuse('The flags for many machines need a run that was started with --temporal.');
   }
-  if (record && 'startedHere' in record && !record.startedHere)
+  if (record && isClusterRecord(record) && !record.startedHere)
     return refuse('This run was started in another folder, which has its workspace. Resume it there.');
   const { address, ...rest } = { ...DEFAULT_CLUSTER, ...earlier?.cluster, ...given };
   if (!cluster || address === undefined)

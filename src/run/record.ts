@@ -5,6 +5,7 @@ import { runPlaces } from '../store/places.ts';
 import { addLegacyReports } from '../store/read-run.ts';
 import { type Listener, openRecorder, type Recorder } from '../store/recorder.ts';
 import { findRunKeys } from './configured-keys.ts';
+import type { ClusterRecord } from './postgres/record.ts';
 import { openTraced } from './traces/traced.ts';
 
 export interface RunAddress {
@@ -31,6 +32,10 @@ export function openRecord({ inPostgres, durable = true, ...address }: Opening, 
       ? (await import('./postgres/record.ts')).openClusterRecord(address, listener)
       : openRecorder((onStored) => openFolderStore({ ...address, durable }, onStored), listener);
   return openTraced(open, address.id, onEvent);
+}
+
+export function isClusterRecord(record: Recorder): record is ClusterRecord {
+  return 'database' in record;
 }
 
 /** Takes an existing run for writing, for as long as `work` lasts. A broken chain or a busy run is refused. */

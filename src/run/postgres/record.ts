@@ -29,10 +29,6 @@ interface Address {
   readonly env: NodeJS.ProcessEnv;
 }
 
-export function isClusterRecord(record: Recorder): record is ClusterRecord {
-  return 'database' in record;
-}
-
 export async function openClusterRecord(
   { home, id, create, env }: Address,
   listener?: Listener,
