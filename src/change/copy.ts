@@ -15,10 +15,12 @@ import type { Grant } from '../policy/authority/grant.ts';
 import type { Command, Finished, Sandbox } from '../sandbox/sandbox.ts';
 import type { Step } from '../store/recorder.ts';
 import { lookAt, removeNow, withinParents } from '../workspace/disk.ts';
+import type { Clone } from '../workspace/git/clone.ts';
 import { forkWorkspace } from '../workspace/open.ts';
 import { type Stamps, takeStamps } from '../workspace/stamps.ts';
 import { parentsOf } from '../workspace/tree.ts';
 import type { Workspace } from '../workspace/workspace.ts';
+import { describeAbsent, findClone, logLent } from './clone.ts';
 import { sharedPathsOf } from './dependencies.ts';
 import { closeGitFolders } from './git-folders.ts';
 import { describeCommand, findDoubt, noSandbox, notConfined } from './operate.ts';
@@ -28,6 +30,8 @@ import { gatherRefusedHosts } from './refused-hosts.ts';
 import type { ChangeServices } from './services.ts';
 
 const MAX_STDOUT_BYTES = 32 << 20;
+/** What is lent is dated so, that no build tool takes it for fresh. */
+const LONG_AGO = new Date('2000-01-01');
 const SCRATCH_MOUNT = '/tmp/harnessie-scratch';
 
 interface CopyRequest {
@@ -65,6 +69,7 @@ export interface Copy extends Pick<Stamps, 'written' | 'changed' | 'created'> {
 
 interface Filled {
   readonly workspace: Workspace;
+  readonly clone: Clone;
   readonly stamps: Stamps;
 }
 
@@ -113,9 +118,14 @@ export async function openCopy(services: ChangeServices, request: CopyRequest): 
   return copy;
 }
 
-async function fill({ objects }: ChangeServices, { tree: hash, origin }: CopyRequest, root: string): Promise<Filled> {
-  const workspace = await forkWorkspace({ root, origin, objects, litter: [], tree: await objects.loadTree(hash) });
-  return { workspace, stamps: takeStamps(root, workspace.tree) };
+async function fill(services: ChangeServices, { tree: hash, origin }: CopyRequest, root: string): Promise<Filled> {
+  const { objects } = services;
+  const clone = await findClone(services, hash);
+  const tree = await objects.loadTree(clone.tree);
+  const workspace = await forkWorkspace({ root, origin, objects, litter: [], tree });
+  for (const path of [...clone.products, ...clone.included]) fs.lutimesSync(`${root}/${path}`, LONG_AGO, LONG_AGO);
+  await logLent(services, clone, workspace.sharedPaths);
+  return { workspace, clone, stamps: takeStamps(root, workspace.tree) };
 }
 
 interface Opened extends Filled, Pick<Copy, 'scratch'> {
@@ -144,7 +154,8 @@ async function runIn(opened: Opened, step: Step, command: CopyCommand): Promise<
   // Logged at once, so that the step's next command does not find this one in doubt.
   await services.record.emit({ kind: 'operation_end', ...logged });
   if (result.kind === 'not_started') return notConfined(sandbox, result);
-  return { ...result, output: result.output + (await refused.finish()), stdout: result.stdout ?? '' };
+  const absent = result.exitCode === 0 ? '' : describeAbsent(opened.clone);
+  return { ...result, output: result.output + (await refused.finish()) + absent, stdout: result.stdout ?? '' };
 }
 
 function putFiles({ workspace, stamps }: Filled, files: Parameters<Copy['put']>[0]): Refusal | undefined {

@@ -14,6 +14,7 @@ import type { Command, Finished, NotStarted, Rejection, Sandbox, SharedPath } fr
 import { findTouched } from '../workspace/touched.ts';
 import { parentsOf } from '../workspace/tree.ts';
 import type { Workspace } from '../workspace/workspace.ts';
+import { findUncommittable } from './clone.ts';
 import { judgeContent } from './content.ts';
 import { shareNewDependencies } from './dependencies.ts';
 import type { Operation } from './operation.ts';
@@ -70,6 +71,7 @@ export async function operateWrite(
   const change = { path, before: present, after: intended };
   const refusal =
     judgeChange(grant, rules, change) ??
+    (await findUncommittable(operation, before, [change])).get(change) ??
     (await judgeContent(operation, change, [change], new TextDecoder().decode(content)));
   if (refusal) {
     noteDenial(operation, path, refusal);

@@ -2,7 +2,17 @@ import type { LedgerFile } from '../config/ledger/file.ts';
 import type { Project } from '../core/project.ts';
 import type { Admission } from '../sandbox/sandbox.ts';
 import type { Recorder } from '../store/recorder.ts';
+import type { CloneSource } from '../workspace/git/clone.ts';
 import type { Objects } from '../workspace/workspace.ts';
+
+export interface Checkout {
+  readonly base: string;
+  readonly commit?: string;
+  /** The repository that `base` was taken from, if this machine has it. */
+  readonly git?: CloneSource;
+  /** The operator's command that made the dependency folders, and the paths that it read. */
+  readonly setup?: { readonly command: string; readonly inputs: readonly string[] };
+}
 
 /** What a guarded change to a workspace uses of its run. */
 export interface ChangeServices {
@@ -21,7 +31,7 @@ export interface ChangeServices {
   /** What `.harnessieignore` names. */
   readonly unreadable: { readonly patterns: readonly string[]; matches(path: string, isFolder: boolean): boolean };
   /** Where a run on a checkout starts. Its copies get git folders of their own, with this commit's history. */
-  readonly checkout?: { readonly base: string; readonly commit?: string };
+  readonly checkout?: Checkout;
   /** Probes on first use. */
   sandbox(): Promise<Admission>;
 }

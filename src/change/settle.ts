@@ -10,6 +10,7 @@ import { type ChangeRules, judgeChange, makesClaim } from '../policy/authority/c
 import { diffTrees, parentsOf, revertPaths } from '../workspace/tree.ts';
 import type { Workspace } from '../workspace/workspace.ts';
 import { recordClaims } from './claims.ts';
+import { findUncommittable } from './clone.ts';
 import { judgeContent } from './content.ts';
 import type { Operation } from './operation.ts';
 import { NAMED_PATHS, reachPast, saveAside } from './recover.ts';
@@ -41,7 +42,7 @@ export async function settle(operation: Operation, workspace: Workspace, observe
   const { rules, before, after } = observed;
   const couldWrite = reachPast(new Set(observed.fenced), workspace.root, before);
   const changes = diffTrees(before, after).filter((change) => couldWrite(change) && !isDependency(change));
-  const refused = await findRefused(operation, rules, changes);
+  const refused = await findRefused(operation, observed, changes);
   const undone = withMovesUndone(changes, refused);
   const kept = changes.filter((change) => !undone.has(change));
   const breach = await meter(operation, kept);
@@ -73,9 +74,10 @@ function isDependency({ before, after }: Change): boolean {
 
 async function findRefused(
   operation: Operation,
-  rules: ChangeRules,
+  { rules, after }: Observed,
   changes: readonly Change[],
 ): Promise<Map<Change, Refusal>> {
+  const uncommittable = await findUncommittable(operation, after, changes);
   const refused = new Map<Change, Refusal>();
   const occupied = new Set<string>();
   // Deepest first: a new folder is fine when it holds something that may stay.
@@ -83,7 +85,9 @@ async function findRefused(
     const holdsKept = !change.before && change.after?.kind === 'folder' && occupied.has(change.path);
     const refusal = holdsKept
       ? undefined
-      : (judgeChange(operation.grant, rules, change) ?? (await judgeContent(operation, change, changes)));
+      : (judgeChange(operation.grant, rules, change) ??
+        uncommittable.get(change) ??
+        (await judgeContent(operation, change, changes)));
     if (refusal) refused.set(change, refusal);
     else if (change.after) for (const parent of parentsOf(change.path)) occupied.add(parent);
   }

@@ -3,6 +3,7 @@
 import type { AuthorityEvents } from './events/authority.ts';
 import type { ClusterEvents } from './events/cluster.ts';
 import type { ContainmentEvents } from './events/containment.ts';
+import type { CopyEvents } from './events/copies.ts';
 import type { DelegationEvents } from './events/delegation.ts';
 import type { Actor, Assurance } from './events/fields.ts';
 import type { InboxEvents } from './events/inbox.ts';
@@ -251,6 +252,7 @@ type Fields = RunEvents &
   WorkspaceEvents &
   AuthorityEvents &
   DelegationEvents &
+  CopyEvents &
   ContainmentEvents &
   ClusterEvents &
   PanelEvents &

@@ -100,4 +100,17 @@ const cluster = {
   queuedMemory: (call: StepKey): StepKey => key(`${call}/queued`),
 };
 
-export const keys = { ...lasting, ...visits, ...delegation, ...gate, ...conversations, ...panels, ...cluster };
+const copies = {
+  lent: (): StepKey => key('(lent)'),
+};
+
+export const keys = {
+  ...copies,
+  ...lasting,
+  ...visits,
+  ...delegation,
+  ...gate,
+  ...conversations,
+  ...panels,
+  ...cluster,
+};

@@ -1,3 +1,4 @@
+import type { Checkout } from '../change/services.ts';
 import type { Brain } from '../core/model.ts';
 import type { Problem } from '../core/problem.ts';
 import type { Project } from '../core/project.ts';
@@ -13,11 +14,8 @@ interface ProjectMode {
 }
 
 /** `workspaceRoot` is never written: work starts from the stored tree `base`. There is no ledger and no memory. */
-interface CheckoutMode {
+interface CheckoutMode extends Checkout {
   readonly kind: 'checkout';
-  readonly base: string;
-  /** The commit that the work starts from, where there is one. */
-  readonly commit?: string;
   readonly unreadable: Toolbox['unreadable'];
 }
 

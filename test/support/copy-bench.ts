@@ -3,9 +3,11 @@ import { join } from 'node:path';
 import { onTestFinished } from 'vitest';
 import { openCopy } from '../../src/change/copy.ts';
 import { parseUnreadable } from '../../src/config/ignore-file.ts';
+import { replaceFile } from '../../src/core/replace-file.ts';
 import { admitSandbox } from '../../src/sandbox/admit.ts';
 import { openReportStore } from '../../src/store/folder-store.ts';
 import { openRecorder } from '../../src/store/recorder.ts';
+import { forkWorkspace } from '../../src/workspace/open.ts';
 
 const admissions = new Map();
 export function admitted(backend = 'bubblewrap') {
@@ -29,7 +31,7 @@ export async function copyBench(repository, { backend = 'bubblewrap', includeIgn
     ...{ record, objects, scratch, privateFolders: [scratch], createdAt: 0, signal: new AbortController().signal },
     project: { tools: { readOnlyPaths: [], litter: imported.litter, checkTimeoutSeconds: 60 } },
     unreadable: parseUnreadable('secret.txt'),
-    checkout: { base: imported.base, commit: imported.head, git: { root, imported } },
+    checkout: { base: imported.base, commit: imported.head, git: { folder: root, imported } },
     sandbox: () => admitted(backend),
   };
   let copies = 0;
@@ -42,5 +44,22 @@ export async function copyBench(repository, { backend = 'bubblewrap', includeIgn
       copy.run({ key, emit() {} }, { run: { shell }, timeoutSeconds: 60, maxOutputBytes: 4000, ...more });
     return { copy, sh };
   }
-  return { imported, services, events, open };
+  /** The tree after files are written as a file tool writes them, and then after `edit`. */
+  async function work(files: Record<string, string>, edit = (_fork: string) => {}) {
+    const tree = await objects.loadTree(imported.base);
+    const fork = await forkWorkspace({
+      root: join(home, 'fork'),
+      origin: root,
+      objects,
+      litter: imported.litter,
+      tree,
+    });
+    for (const [path, text] of Object.entries(files)) {
+      replaceFile(join(fork.root, path), text);
+      await fork.snapshotPath(path);
+    }
+    edit(fork.root);
+    return (await fork.snapshot('networked_command')).hash;
+  }
+  return { imported, services, events, open, work };
 }

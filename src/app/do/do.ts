@@ -168,7 +168,7 @@ async function setUp(home: string, id: string, launch: DoLaunch, { models, warni
     home,
     project: builtinProject(home, models, { guidance, litter: imported.litter }),
     workspaceRoot: root,
-    mode: { kind: 'checkout', base: imported.base, commit: imported.head, unreadable },
+    mode: { kind: 'checkout', base: imported.base, commit: imported.head, git: { folder: root, imported }, unreadable },
     workflow: buildWorkflow(launch),
     protection: await protectBase(objects, base, launch),
     warnings,

@@ -5,6 +5,7 @@ import type { Unreadable } from '../../config/ignore-file.ts';
 import { OperatorError } from '../../core/problem.ts';
 import type { Change, Tree } from '../../core/tree.ts';
 import { objectsOf } from '../../run/wire.ts';
+import type { CloneSource } from '../../workspace/git/clone.ts';
 import { findCommit } from '../../workspace/git/git.ts';
 import { importCommit } from '../../workspace/git/import.ts';
 import { openWorkspace } from '../../workspace/open.ts';
@@ -19,6 +20,7 @@ export interface Subject {
   /** The commit that is checked out. */
   readonly head?: string;
   readonly gitRev?: string;
+  readonly git?: CloneSource;
   /** `diffFrom` is `tree` with the workspace's file modes, which are no part of the change. */
   readonly base?: { readonly commit: string; readonly tree: string; readonly diffFrom: string };
   readonly unreadable: Unreadable;
@@ -45,7 +47,8 @@ export async function captureSubject(home: string, inputs: VerifyInputs): Promis
   const hidden = [...tree.entries()].flatMap(([path, { kind }]) =>
     kind === 'file' && taken.unreadable.matches(path, false) ? [path] : [],
   );
-  const subject = { ...taken, tree: tree.hash, hidden: hidden.sort() };
+  const git = taken.git && { ...taken.git, imported: { ...taken.git.imported, base: tree.hash }, earlier: base };
+  const subject = { ...taken, git, tree: tree.hash, hidden: hidden.sort() };
   if (!base) return subject;
   const known = await objects.loadTree(base.tree);
   const diffFrom = applyChanges(known, diffTrees(known, tree).filter(isUmask));
@@ -78,6 +81,7 @@ async function takeTracked(
   return {
     found: await objects.loadTree(imported.base),
     head,
+    git: { folder: root, imported },
     gitRev: imported.carried.length > 0 ? `${head} (dirty)` : head,
     unreadable: findUnreadable(root, trust),
     notes: describeLeftBehind({ ...behind, untracked }),

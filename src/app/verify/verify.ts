@@ -56,7 +56,13 @@ function toPlace(home: string, { verifier, workspace, subject }: Trial): Place {
     home,
     project: { ...builtin, roles },
     workspaceRoot: workspace,
-    mode: { kind: 'checkout', base: subject.tree, commit: subject.head, unreadable: subject.unreadable },
+    mode: {
+      kind: 'checkout',
+      base: subject.tree,
+      commit: subject.head,
+      git: subject.git,
+      unreadable: subject.unreadable,
+    },
   };
 }
 

@@ -53,6 +53,7 @@ const doLaunch = anyLaunch.extend({
     carried: z.array(z.object({ path: z.string(), mode: z.string(), commit: z.string().optional() })).readonly(),
     leftOut: texts,
     nested: texts,
+    included: texts.optional(),
     litter: texts,
   }),
   checks: texts,

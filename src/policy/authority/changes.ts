@@ -32,6 +32,36 @@ export function judgeChange(grant: Grant, rules: ChangeRules, change: Change): R
   return judgeProtected(grant, change) ?? judgeOwner(grant, rules, change) ?? judgeDeclared(grant, change);
 }
 
+/** Names that git will not store, because some file system would take them for its own folder. */
+const RESERVED_NAME = /(^|[/\\])(\.git|git~1)[. ]*([/\\:]|$)/i;
+const MODULES_FILE = /(^|[/\\])(\.gitmodules|gitmod~[1-4])[. ]*(:|$)/i;
+/** macOS overlooks these in a name. */
+const INVISIBLE = /[\u200c-\u200f\u202a-\u202e\u206a-\u206f\ufeff]/g;
+
+/** Where the work ends in a branch: a change that no commit can hold. `nested` are the repositories inside this one. */
+export function judgeCommittable(nested: readonly string[], { path, before, after }: Change): Refusal | undefined {
+  const inner = nested.find((folder) => `${path}/`.startsWith(`${folder}/`));
+  // An empty folder is in no commit anyway, and a build makes folders for its ignored output.
+  const isNewFolder = !before && after?.kind === 'folder';
+  if (inner !== undefined && !isNewFolder) {
+    return refuseUncommittable(
+      path,
+      `it belongs to the submodule or nested repository ${quote(inner)}. Do the task outside that folder, or say that it cannot be done`,
+    );
+  }
+  const visible = path.replace(INVISIBLE, '');
+  const isReserved = RESERVED_NAME.test(visible) || (after?.kind === 'link' && MODULES_FILE.test(visible));
+  if (!after || (path.isWellFormed() && !isReserved)) return undefined;
+  return refuseUncommittable(
+    path,
+    `its name ${isReserved ? 'is one that git refuses' : 'is not UTF-8'}. Choose another`,
+  );
+}
+
+export function refuseUncommittable(path: string, reason: string): Refusal {
+  return refuse('protected_path', `${quote(path)} can never be committed: ${reason}.`);
+}
+
 export function refuseUnreadable(path: string): Refusal {
   return refuse('unreadable_path', `${quote(path)} is listed in .harnessieignore. Do the task without it.`);
 }

@@ -1,14 +1,10 @@
 /** Makes a branch from stored trees. Only git's objects and one new ref are written. */
 import { OperatorError } from '../../core/problem.ts';
-import type { Entry, Tree } from '../../core/tree.ts';
-import { diffTrees, parentsOf } from '../tree.ts';
 import type { Objects } from '../workspace.ts';
-import type { Carried } from './gather.ts';
 import { findCommit, runGit, toLine, toRecords, tryGit } from './git.ts';
 import type { Imported } from './import.ts';
 import { type Git, openGit } from './session.ts';
-import { writeGitTree } from './stage.ts';
-import { GIT_MODE, listCommit, type Stored } from './status.ts';
+import { findNested, stageStart, stageWork } from './work.ts';
 
 const CARRIED_MESSAGE = `Carry over uncommitted work
 
@@ -44,27 +40,19 @@ export async function createBranch(root: string, objects: Objects, request: Bran
     throw new OperatorError('git.bad_branch', `${JSON.stringify(name)} is not a valid branch name.`);
   }
   const git = await openGit(root);
-  const base = await objects.loadTree(imported.base);
   const head = toLine(await git.run(['rev-parse', `${imported.head}^{tree}`]));
-  const start = await writeGitTree(git, head, imported.carried, { objects, tree: base });
-  const atStart = await listCommit(git, start);
-  const leftOut = new Set(imported.leftOut);
-  const withheld = new Set<string>();
-  const isPrivate = (path: string): boolean => !atStart.has(path) && (isContent(base.get(path)) || leftOut.has(path));
-
+  const beginning = await stageStart(git, objects, { imported, prefix: '' });
+  const start = beginning.id;
   const steps: Step[] = [];
-  let [previous, tip] = [base, start];
+  let tip = start;
+  let withheld: readonly string[] = [];
   for (const { message, tree: hash } of request.commits) {
-    const tree = await objects.loadTree(hash);
-    const edits = listEdits(previous, tree, await listCommit(git, tip), imported.nested).filter(({ path }) => {
-      if (isPrivate(path) || !path.isWellFormed() || /(^|\/)\.git(\/|$)/i.test(path)) withheld.add(path);
-      return !withheld.has(path);
-    });
-    const next = await writeGitTree(git, tip, edits, { objects, tree });
-    if (next !== tip) steps.push({ message, tree: next });
-    [previous, tip] = [tree, next];
+    const staged = await stageWork(git, beginning, await objects.loadTree(hash));
+    refuseNested(staged.nested, imported.nested);
+    if (staged.id !== tip) steps.push({ message, tree: staged.id });
+    [tip, withheld] = [staged.id, staged.withheld];
   }
-  const outcome = { stat: await measure(git, start, tip), withheld: [...withheld].sort() };
+  const outcome = { stat: await measure(git, start, tip), withheld };
   if (steps.length === 0) return { branch: undefined, commits: [], ...outcome };
   if (start !== head) steps.unshift({ message: CARRIED_MESSAGE, tree: start });
   const existing = await findCommit(root, `refs/heads/${name}`);
@@ -74,31 +62,14 @@ export async function createBranch(root: string, objects: Objects, request: Bran
   return { branch: name, commits, ...outcome };
 }
 
-function isContent(entry: Entry | undefined): boolean {
-  return entry?.kind === 'file' || entry?.kind === 'link';
-}
-
-function isProgram(entry: Entry | undefined): boolean {
-  return entry?.kind === 'file' && (entry.mode & 0o100) !== 0;
-}
-
-function listEdits(from: Tree, to: Tree, stored: ReadonlyMap<string, Stored>, nested: readonly string[]): Carried[] {
-  return diffTrees(from, to).flatMap(({ path, before, after }): Carried[] => {
-    if (!isContent(before) && !isContent(after) && path.isWellFormed()) return [];
-    const inner = [...parentsOf(path), path].find((folder) => nested.includes(folder));
-    if (inner !== undefined) {
-      throw new OperatorError(
-        'git.submodule',
-        `${JSON.stringify(path)} changed, but it belongs to the submodule or nested repository ` +
-          `${JSON.stringify(inner)}, and a branch of this repository cannot hold that change.`,
-        { next: 'Run harnessie do inside that folder for that part of the goal.' },
-      );
-    }
-    if (!isContent(after)) return [{ path, mode: GIT_MODE.absent }];
-    // Some file systems show every file as executable, so git's mode changes only when the bit did.
-    const kept = before?.kind === 'file' && isProgram(before) === isProgram(after) ? stored.get(path)?.mode : undefined;
-    return [{ path, mode: kept ?? (isProgram(after) ? GIT_MODE.program : GIT_MODE.file) }];
-  });
+function refuseNested([path]: readonly string[], nested: readonly string[]): void {
+  if (path === undefined) return;
+  throw new OperatorError(
+    'git.submodule',
+    `${JSON.stringify(path)} changed, but it belongs to the submodule or nested repository ` +
+      `${JSON.stringify(findNested(nested, path))}, and a branch of this repository cannot hold that change.`,
+    { next: 'Run harnessie do inside that folder for that part of the goal.' },
+  );
 }
 
 async function publish(root: string, name: string, head: string, steps: readonly Step[]): Promise<string[]> {

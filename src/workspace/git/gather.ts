@@ -220,7 +220,7 @@ async function takeNested(collected: Collected, outer: Source, path: string, com
 }
 
 /** Undefined for what is missing or cannot be stored. */
-function readEntry(objects: Objects, root: string, path: string): Entry | undefined {
+export function readEntry(objects: Objects, root: string, path: string): Entry | undefined {
   const stats = lookAt(`${root}/${path}`);
   const site = { root, origin: root, objects, isLitter: () => false, readings: new Map(), sharedHomes: new Map() };
   const entry = stats && describe(site, path, stats, undefined, 'operator', 0);

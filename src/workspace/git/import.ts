@@ -33,6 +33,8 @@ export interface Imported {
   readonly leftOut: readonly string[];
   /** Submodules and other repositories inside this one. */
   readonly nested: readonly string[];
+  /** The ignored paths that the operator named. */
+  readonly included?: readonly string[];
   /** The repository's ignore rules, as the lines of one `.gitignore` at the root. */
   readonly litter: readonly string[];
 }
@@ -70,7 +72,7 @@ export async function importCheckout(
   const collected = startCollecting(objects, within, isUnreadable);
   const carry = options.uncommitted === 'include';
   const found = await gather(collected, { git, status, commit: head, prefix: '', carry });
-  for (const written of options.includeIgnored) lendIgnored(collected, git.root, written);
+  const included = options.includeIgnored.map((written) => lendIgnored(collected, git.root, written));
   const base = await saveCollected(collected, git.root);
   const leftOut = [...new Set(collected.leftOut)].filter((path) => !collected.lent.has(path)).sort();
   const { work: uncommitted, carried } = found;
@@ -82,6 +84,7 @@ export async function importCheckout(
       uncommitted,
       carried,
       leftOut,
+      included,
       nested: collected.nested,
       litter: collected.rules.flat(),
     },
@@ -100,7 +103,7 @@ function nameOutermost(tree: Tree, paths: readonly string[]): string[] {
   return [...new Set(names)];
 }
 
-function prefixOf(git: Git, root: string): string {
+export function prefixOf(git: Pick<Git, 'root'>, root: string): string {
   const below = relative(git.root, fs.realpathSync(root));
   return below && `${below}/`;
 }
@@ -137,7 +140,8 @@ function startCollecting(objects: Objects, within: string, isUnreadable: Collect
   return { objects, within, isUnreadable, files: new Map(), lent: new Map(), nested: [], leftOut: [], rules: [] };
 }
 
-function lendIgnored(collected: Collected, root: string, written: string): void {
+/** Gives the path as it is from the top of the checkout. */
+function lendIgnored(collected: Collected, root: string, written: string): string {
   const path = relative(root, resolve(root, collected.within, written));
   const parents = parentsOf(path);
   const isInside = path !== '' && path.split('/')[0] !== '..' && path.startsWith(collected.within);
@@ -155,6 +159,7 @@ function lendIgnored(collected: Collected, root: string, written: string): void 
   const inner = collected.leftOut.filter((out) => out.startsWith(`${path}/`));
   const isLitter = inner.length === 0 && ![...collected.files.keys()].some((file) => `${file}/`.startsWith(`${path}/`));
   for (const top of isIgnored || isLitter ? [path] : inner) lend(collected, root, '', top);
+  return path;
 }
 
 async function saveCollected({ objects, within, files, lent }: Collected, root: string): Promise<Tree> {

@@ -10,13 +10,14 @@ import { fromRecords, toLine, toRecords } from './git.ts';
 import { type Git, withScratch } from './session.ts';
 import { GIT_MODE, listIndex } from './status.ts';
 
+/** A stored tree, by paths that start from the top of the checkout. */
+export interface Content {
+  readonly objects: Objects;
+  readonly tree: Pick<Tree, 'get'>;
+}
+
 /** The id of `start`, a git tree, after `edits`. Content comes from `tree` and is converted as `git add` would. */
-export function writeGitTree(
-  git: Git,
-  start: string,
-  edits: readonly Carried[],
-  content: { readonly objects: Objects; readonly tree: Tree },
-): Promise<string> {
+export function writeGitTree(git: Git, start: string, edits: readonly Carried[], content: Content): Promise<string> {
   return withScratch(git, start, async (scratch) => {
     const removed = edits.filter(({ mode }) => mode === GIT_MODE.absent).map(({ path }) => path);
     await scratch.run(['update-index', '--force-remove', '-z', '--stdin'], fromRecords(removed));
@@ -47,13 +48,29 @@ export function writeGitTree(
   });
 }
 
+/** The paths that need a filter which does not run, each with its name. */
+export async function listFiltered(git: Git, paths: readonly string[]): Promise<Map<string, string>> {
+  if (git.refusedFilters.size === 0) return new Map();
+  const found = await readAttributes(git, paths, ['filter']);
+  return new Map(found.filter(({ value }) => git.refusedFilters.has(value)).map(({ path, value }) => [path, value]));
+}
+
+/** Only those that are set or have a value. */
+export async function readAttributes(
+  git: Git,
+  paths: readonly string[],
+  names: readonly string[],
+): Promise<{ path: string; name: string; value: string }[]> {
+  const records = toRecords(await git.run(['check-attr', '-z', '--stdin', ...names], fromRecords(paths)));
+  return records.flatMap((path, at) => {
+    const [name = '', value = 'unset'] = at % 3 === 0 ? records.slice(at + 1, at + 3) : [];
+    return value === 'unset' || value === 'unspecified' ? [] : [{ path, name, value }];
+  });
+}
+
 /** Such a filter often encrypts, so committing without it would publish the plain text. */
 async function refuseFiltered(scratch: Git, paths: readonly string[]): Promise<void> {
-  if (scratch.refusedFilters.size === 0) return;
-  const records = toRecords(await scratch.run(['check-attr', '-z', '--stdin', 'filter'], fromRecords(paths)));
-  for (let i = 0; i < records.length; i += 3) {
-    const [path, , filter = ''] = records.slice(i, i + 3);
-    if (!scratch.refusedFilters.has(filter)) continue;
+  for (const [path, filter] of await listFiltered(scratch, paths)) {
     throw new OperatorError(
       'git.filter',
       `${JSON.stringify(path)} cannot be committed: it needs the filter ${JSON.stringify(filter)}, ` +

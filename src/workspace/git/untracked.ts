@@ -11,7 +11,7 @@ import type { Git } from './session.ts';
 import type { Status } from './status.ts';
 
 /** What an editable install leaves among the sources, and cannot be imported without. */
-const BUILD_PRODUCT = /\.(so|pyd|node|egg-info)$|(^|\/)_version\.py$/;
+export const BUILD_PRODUCT = /\.(so|pyd|node|egg-info)$|(^|\/)_version\.py$/;
 const MAX_PRODUCT_BYTES = 64 * 2 ** 20;
 
 /** Both `unknown` and `leftOut` stay behind. The second is what git ignores or no agent may read. */

@@ -1,0 +1,194 @@
+/** What a clone would hold once a tree is committed, together with what the checkout lends. */
+import { basename, dirname } from 'node:path';
+import type { Entry, Tree } from '../../core/tree.ts';
+import { lookAt } from '../disk.ts';
+import { applyChanges, diffTrees, parentsOf } from '../tree.ts';
+import type { Objects } from '../workspace.ts';
+import { readEntry } from './gather.ts';
+import { fromRecords, runGit, toLine, toRecords } from './git.ts';
+import { type Imported, prefixOf } from './import.ts';
+import { type Git, withDraftGit, withScratch } from './session.ts';
+import { readAttributes } from './stage.ts';
+import { GIT_MODE, listCommit } from './status.ts';
+import { BUILD_PRODUCT } from './untracked.ts';
+import { findNested, isContent, type Start, stageStart, stageWork } from './work.ts';
+
+export interface CloneSource {
+  /** The folder of the checkout that stored trees stand for. */
+  readonly folder: string;
+  readonly imported: Imported;
+  /** The commit that the checkout is compared with, if it is not where work starts. */
+  readonly earlier?: { readonly commit: string; readonly tree: string };
+}
+
+export interface Clone {
+  /** The hash of a saved tree. */
+  readonly tree: string;
+  /** Its files that no commit holds: ignored build products, and what the operator named. */
+  readonly products: readonly string[];
+  readonly included: readonly string[];
+  /** Files and repositories that are not in it as they were, because no commit would hold them. */
+  readonly uncommitted: readonly string[];
+  /** Build products that are not in it, because their sources have changed. */
+  readonly stale: readonly string[];
+}
+
+const FOLDER: Entry = { kind: 'folder', mode: 0o755 };
+const COMPILED = /\.(so|pyd|node)$/;
+/** Nothing records which of them went into which library, so a change to any outdates all. */
+const NATIVE_SOURCE =
+  /\.(c|cc|cpp|cxx|h|hh|hpp|hxx|inc|m|mm|s|asm|cu|pyx|pxd|pxi|i|rs|go|zig|f|f90|gypi?|cmake)$|(^|\/)(CMakeLists\.txt|meson\.build|Cargo\.(toml|lock))$/i;
+/** A clone takes none of its origin's settings. */
+const AS_CLONED = { 'core.autocrlf': 'false', 'core.eol': 'lf' };
+
+export async function cloneTree(objects: Objects, source: CloneSource, tree: Tree): Promise<Clone> {
+  const { folder, imported, earlier } = source;
+  const root = toLine(await runGit(folder, ['rev-parse', '--show-toplevel']));
+  const prefix = prefixOf({ root }, folder);
+  const below = (paths: readonly string[]): string[] =>
+    paths.filter((path) => path.startsWith(prefix)).map((path) => path.slice(prefix.length));
+  return withDraftGit(root, async (git) => {
+    const alsoTracked = earlier && (await listCommit(git, earlier.commit));
+    const start = await stageStart(git, objects, { imported, prefix, alsoTracked });
+    const { id, withheld } = await stageWork(git, start, tree);
+    const { entries, unregistered } = await withScratch(git, id, (scratch) =>
+      checkOut(scratch.with(AS_CLONED), start, id, tree),
+    );
+    const nested = below(imported.nested);
+    for (const [path, entry] of tree.entries()) {
+      const isInside = findNested(nested, path) !== undefined && findNested(unregistered, dirname(path)) === undefined;
+      if (isInside) place(entries, path, entry);
+    }
+    const named = below(imported.included ?? []);
+    const lent = lendTo(entries, start, { tree, nested, named, isStale: await findStale(source, start, tree) });
+    const paths = new Set([...entries.keys(), ...[...tree.entries()].map(([path]) => path)]);
+    const clone = applyChanges(
+      tree,
+      [...paths].map((path) => ({ path, after: entries.get(path) })),
+    );
+    await objects.saveTree(clone, tree);
+    const emptied = unregistered.filter((path) => tree.get(`${path}/.git`));
+    return { tree: clone.hash, ...lent, uncommitted: [...below(withheld), ...emptied] };
+  });
+}
+
+/** False if something else is there, or stands where one of its folders must. */
+function place(entries: Map<string, Entry>, path: string, entry: Entry): boolean {
+  const parents = parentsOf(path);
+  if (entries.has(path) || parents.some((parent) => (entries.get(parent) ?? FOLDER).kind !== 'folder')) return false;
+  for (const parent of parents) if (!entries.has(parent)) entries.set(parent, FOLDER);
+  entries.set(path, entry);
+  return true;
+}
+
+/** The files of the git tree `id`. Git writes only those that it may have converted, and the others come from `tree`. */
+async function checkOut(
+  scratch: Git,
+  { objects, prefix }: Start,
+  id: string,
+  tree: Tree,
+): Promise<{ entries: Map<string, Entry>; unregistered: string[] }> {
+  const listed = toRecords(await scratch.run(['ls-tree', '-r', '-z', '--long', '--full-tree', id])).flatMap(
+    (record) => {
+      const tab = record.indexOf('\t');
+      const [[mode = '', , , size], full] = [record.slice(0, tab).split(/ +/), record.slice(tab + 1)];
+      const path = full.slice(prefix.length);
+      const entry = full.startsWith(prefix) ? tree.get(path) : undefined;
+      return entry ? [{ full, path, mode, size: Number(size), entry }] : [];
+    },
+  );
+  const attributes = await readAttributes(
+    scratch,
+    listed.map(({ full }) => full),
+    ['filter', 'eol', 'ident', 'working-tree-encoding'],
+  );
+  // A filter gives back what it was given, and its stored form may be a pointer or encrypted.
+  const filtered = new Set(attributes.filter(({ name }) => name === 'filter').map(({ path }) => path));
+  const marked = new Set(attributes.filter(({ value }) => value !== 'lf').map(({ path }) => path));
+  const converted = new Set(
+    listed
+      .filter(
+        ({ full, size, entry }) =>
+          entry.kind === 'file' && !filtered.has(full) && (marked.has(full) || size !== entry.size),
+      )
+      .map(({ full }) => full),
+  );
+  if (converted.size > 0) await scratch.run(['checkout-index', '-z', '--stdin'], fromRecords([...converted]));
+  const entries = new Map<string, Entry>();
+  for (const { full, path, mode, entry } of listed) {
+    const found = (converted.has(full) && readEntry(objects, scratch.root, full)) || entry;
+    place(entries, path, found.kind === 'file' ? { ...found, mode: mode === GIT_MODE.program ? 0o755 : 0o644 } : found);
+  }
+  const links = listed.filter(({ mode }) => mode === GIT_MODE.submodule);
+  const registered = links.length > 0 ? await listSubmodules(scratch, id) : [];
+  return { entries, unregistered: links.filter(({ full }) => !registered.includes(full)).map(({ path }) => path) };
+}
+
+/** A repository that was added without an address is an empty folder in every clone. */
+async function listSubmodules(git: Git, id: string): Promise<string[]> {
+  const args = [
+    'config',
+    '-z',
+    '--no-includes',
+    '--blob',
+    `${id}:.gitmodules`,
+    '--get-regexp',
+    '^submodule\\..*\\.path$',
+  ];
+  // Git fails when there is no such file or no such line.
+  const records = await git.run(args).then(toRecords, () => []);
+  return records.map((record) => record.slice(record.indexOf('\n') + 1));
+}
+
+interface Loan {
+  readonly tree: Tree;
+  readonly nested: readonly string[];
+  readonly named: readonly string[];
+  isStale(path: string): boolean;
+}
+
+/** Adds what the checkout lent, as it was before any work. */
+function lendTo(
+  entries: Map<string, Entry>,
+  { base, files, prefix }: Start,
+  { tree, nested, named, isStale }: Loan,
+): Pick<Clone, 'products' | 'included' | 'stale'> {
+  const [products, included, stale]: [string[], string[], string[]] = [[], [], []];
+  const trackedFolders = new Set([...files.keys()].flatMap(parentsOf));
+  const isTracked = (path: string): boolean => files.has(prefix + path) || trackedFolders.has(prefix + path);
+  const isOrphan = (path: string): boolean =>
+    parentsOf(path).some((parent) => isTracked(parent) && !entries.has(parent));
+  const installed = [...tree.entries()].filter(([path, { kind }]) => kind === 'shared' && !base.get(path));
+  for (const [path, entry] of [...base.entries(), ...installed].sort(([a], [b]) => (a < b ? -1 : 1))) {
+    const isNamed = findNested(named, path) !== undefined;
+    const isProduct = !isNamed && [...parentsOf(path), path].some((each) => BUILD_PRODUCT.test(each));
+    if (isTracked(path) || (!isNamed && (entry.kind === 'folder' || isOrphan(path)))) continue;
+    if (findNested(nested, path) !== undefined) continue;
+    if (isProduct && isStale(path)) stale.push(path);
+    else if (place(entries, path, entry) && isContent(entry)) (isProduct ? products : included).push(path);
+  }
+  return { products, included, stale };
+}
+
+/** A library is stale when the work changed a source, or the operator did after it was built. */
+async function findStale(
+  { folder, imported, earlier }: CloneSource,
+  { objects, base, prefix }: Start,
+  tree: Tree,
+): Promise<(path: string) => boolean> {
+  const changedFrom = (other: Tree): string[] =>
+    diffTrees(other, base).flatMap(({ path, before, after }) =>
+      before?.kind === 'file' && after?.kind === 'file' && before.hash === after.hash ? [] : path,
+    );
+  const byWork = changedFrom(tree);
+  const carried = imported.carried.map(({ path }) => path.slice(prefix.length));
+  const byOperator = [...carried, ...(earlier ? changedFrom(await objects.loadTree(earlier.tree)) : [])];
+  const savedAt = (path: string): number => lookAt(`${folder}/${path}`)?.mtimeMs ?? 0;
+  return (product: string): boolean => {
+    // A Python module can be compiled too, and the library is then imported in its place.
+    const module = product.slice(0, -basename(product).length) + basename(product).replace(/\..*/, '.py');
+    const isSource = (path: string): boolean => path === module || NATIVE_SOURCE.test(path);
+    const isNewer = (path: string): boolean => isSource(path) && savedAt(path) > savedAt(product);
+    return COMPILED.test(product) && (byWork.some(isSource) || byOperator.some(isNewer));
+  };
+}
