@@ -19,6 +19,8 @@ const RUNNER = /^(?:jest|vitest|mocha|ava|karma|playwright|cypress|tap|tape|jasm
 const LOADS = /^(?:-r|--(?:require|import|loader|experimental-loader|test-reporter|env-file|test-global-setup))$/;
 const CONFIGURES = /^(?:-c|--(?:config|config-file|file|setupFiles|setupFilesAfterEnv|globalSetup|reporter))$/;
 const TAKES_VALUE = /^(?:-[WXCo]|--(?:conditions|source|rcfile|with|prefix|dir|cwd|filter|workspace|scope))$/;
+/** A check that starts one of these is running the source under test. */
+const PRODUCT_ENTRY = /^(?:\.\/)?(?:src|lib|bin|app|dist)\/(?!.*(?:test|spec|check|verify|lint))/i;
 const EVERYWHERE = /^(?:-w|-ws|-r|-F|--(?:workspaces?|recursive|filter)(?:=.*)?|workspaces?|turbo|lerna)$/;
 
 export function readCalls(text: string, start: string): Call[] {
@@ -71,7 +73,9 @@ function readCommand(words: string[], folder: string): Call[] {
   }
   if (INTERPRETER.test(program)) {
     for (const name of listValues(args, /^--run$/)) calls.push({ kind: 'script', folder, name, everywhere: false });
-    calls.push(...toFiles([...listValues(args, LOADS), ...findEntry(args)]));
+    calls.push(
+      ...toFiles([...listValues(args, LOADS), ...findEntry(args).filter((path) => !PRODUCT_ENTRY.test(path))]),
+    );
   }
   return calls;
 }

@@ -2,8 +2,8 @@
 import { posix } from 'node:path';
 import { compileLaneGlob } from '../authority/glob.ts';
 import { type Call, readCalls } from './check-calls.ts';
+import { readField } from './graft-manifests.ts';
 import { isJsRunnerConfig, listSetupFiles } from './runner-config.ts';
-import { readField } from './runner-settings.ts';
 
 type Files = ReadonlyMap<string, string | undefined>;
 
@@ -48,7 +48,7 @@ export function followChecks(files: Files, commands: readonly string[]): Reach {
   return walk;
 }
 
-/** A manifest that does not parse names no scripts, and every change to it is refused. */
+/** A manifest that does not parse names no scripts. */
 function parsePackage(text: string): unknown {
   try {
     return JSON.parse(text.replace(/^\uFEFF/, ''));

@@ -6,6 +6,7 @@ import { hasTestName, isTestFile } from './files.ts';
 import { holdsInlineTests, judgeInlineTests } from './inline.ts';
 import { isJsRunnerConfig, isRunnerConfig, isRunnerFolder, shadowsRunner } from './runner-config.ts';
 import { holdsRunnerSettings, judgeRunnerSettings } from './runner-settings.ts';
+import { listFolders } from './sides.ts';
 
 interface Base {
   /** Every file of the base. Text is needed only where `needsText` says so. */
@@ -82,12 +83,4 @@ function fold(path: string): string {
 /** The name that imports this file, if it is a module. */
 function nameModule(path: string): string[] {
   return MODULE_ENDING.test(path) ? [`${path.endsWith('.py') ? 'py' : 'js'}:${path.replace(MODULE_ENDING, '')}`] : [];
-}
-
-function listFolders(paths: readonly string[]): Set<string> {
-  const folders = new Set<string>();
-  for (const path of paths) {
-    for (let folder = posix.dirname(path); !folders.has(folder); folder = posix.dirname(folder)) folders.add(folder);
-  }
-  return folders;
 }

@@ -2,6 +2,7 @@
 import { posix } from 'node:path';
 import { isDeepStrictEqual } from 'node:util';
 import { parse as parseToml } from 'smol-toml';
+import { readField } from './graft-manifests.ts';
 import { maskSource } from './mask-source.ts';
 
 /** Values by the name that a refusal gives them. */
@@ -64,10 +65,6 @@ export function judgeRunnerSettings(
   const names = new Set([...old.keys(), ...next.keys()]);
   const changed = [...names].filter((name) => !isDeepStrictEqual(old.get(name), next.get(name)));
   return changed.length > 0 ? `the test settings (${changed.join(', ')})` : undefined;
-}
-
-export function readField(value: unknown, key: string): unknown {
-  return typeof value === 'object' && value !== null && Object.hasOwn(value, key) ? Reflect.get(value, key) : undefined;
 }
 
 function pick(root: unknown, keys: readonly string[]): Settings {

@@ -1,12 +1,7 @@
 import { isTestFile } from './files.ts';
+import type { TextChange } from './lost-lines.ts';
 import { DIALECTS } from './markers.ts';
 import { maskSource } from './mask-source.ts';
-
-interface TextChange {
-  readonly path: string;
-  readonly before?: string | undefined;
-  readonly after?: string | undefined;
-}
 
 interface Sighting {
   readonly line: number;

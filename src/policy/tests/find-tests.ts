@@ -1,0 +1,85 @@
+/** Tells tests, helpers and fixtures from the product: by name, and where the name is doubtful, by who imports it. */
+import { posix } from 'node:path';
+import { hasTestName, isTestFile } from './files.ts';
+import { isRunnerConfig } from './runner-config.ts';
+
+/** Every file and link of a tree, with its text where `isRead` says so. */
+export type Files = ReadonlyMap<string, string | undefined>;
+
+type Owner = 'product' | 'tests' | 'nobody';
+
+export const CODE =
+  /\.(?:[cm]?[jt]sx?|vue|svelte|py|rs|go|c|cc|cpp|cxx|h|hpp|java|kts?|scala|rb|php|cs|sh|bash|bats|t)$/i;
+const FIXTURES =
+  /^(?:fixtures?|goldens?|snapshots?|expected|test[-_]?(?:cases|vectors|files))\/|(?:^|\/)src\/(?:testFixtures|\w+Test|it)\/|\.(?:golden|ambr|feature)$|\.(?:approved|verified|expected)(?:\.\w+)?$/i;
+const MORE_TESTS =
+  /(?:Tests?|IT)\.(?:java|kt|scala|cs|php)$|_(?:spec|test)\.rb$|(?:^|\/)(?:test_\w+\.h|check_\w+\.c|run_?tests\.\w+)$/;
+/** A folder or module that serves the tests in one project and is the product in another. */
+const DOUBTFUL =
+  /^(.*?(?:^|\/))(test|testing|test[-_]?(?:utils?|helpers?|support|lib|kit|cases|data)|fixtures?|goldens?|snapshots|mocks?|cases|expected)(?:\/|\.\w+$)/i;
+const RUST_TEST_MODULE = /#\[cfg\(test\)\]\s*(?:pub\S*\s+)?mod\s+(\w+)\s*;/g;
+
+/** Only the base is asked, so the work cannot move a file to the other side. */
+export function findTests(base: Files): (path: string) => boolean {
+  const owners = new Map<string, Owner>();
+  const rustModules = new Set([...base].flatMap(([path, text = '']) => listRustTestModules(path, text)));
+  return (path) => {
+    if (rustModules.has(path)) return true;
+    if (/(?:^|\/)src\/main\/(?:java|kotlin|scala|resources)\//.test(path)) return false;
+    const [unit = '', parent = '', name] = DOUBTFUL.exec(path) ?? [];
+    const isUsualPlace = /^$|(?:^|\/)src\/$/.test(parent) && isNamed(path);
+    const isNamedElsewhere = isNamed(`${parent}x`) || isNamed(`x/${path.slice(unit.length)}`);
+    if (name === undefined || isUsualPlace || isNamedElsewhere || hasTestName(path)) return isNamed(path);
+    const owner = owners.get(parent + name) ?? findOwner(base, parent, name);
+    owners.set(parent + name, owner);
+    return owner === 'nobody' ? isNamed(path) : owner === 'tests';
+  };
+}
+
+function isNamed(path: string): boolean {
+  return isTestFile(path) || FIXTURES.test(path) || MORE_TESTS.test(path);
+}
+
+function findOwner(base: Files, parent: string, name: string): Owner {
+  const isInside = (path: string): boolean =>
+    [`${parent}${name}/`, `${parent}${name}.`].some((start) => path.startsWith(start));
+  const inside = [...base.keys()].filter(isInside);
+  if (inside.length === 0) return 'nobody';
+  if (inside.some((path) => isNamed(path) && hasTestName(path)) && isNamed(`${parent}${name}/x`)) return 'tests';
+
+  const folder = posix.basename(parent).replace(/\W/g, '.');
+  const importsBy = (lead: string): RegExp =>
+    new RegExp(`(?:import|from|require|include|pub mod|^\\s*").{0,200}?(?<=${lead})${name}(?![\\w-])`, 'm');
+  const absolute = importsBy(folder === '' ? '(?:from|import) ' : `\\b${folder}[./]`);
+  const relative = importsBy('\\./|from \\.+(?: import )?|pub mod ');
+  // Test tooling that is the product has tests of its own.
+  const ownTest = new RegExp(`(?:^|/)(?:test_${name}\\.|${name}[._](?:test|spec)\\.)`, 'i');
+  const isTooling = /^(?:testing|mocks?|test[-_]?(?:utils?|helpers?|support|lib|kit))$/i.test(name);
+  const mention = new RegExp(`[/.'"]${name}[/.'"]|(?:from|import|use) .*\\b${name}\\b`);
+  let owner: Owner = 'nobody';
+  for (const [path, text = ''] of base) {
+    if (isTooling && ownTest.test(path)) return 'product';
+    if (isInside(path) || !text.includes(name)) continue;
+    if (isNamed(path) || isRunnerConfig(path)) {
+      if (mention.test(text)) owner = 'tests';
+    } else if (!DOUBTFUL.test(path) && !/(?:^|\/)(?:scripts|tools|bench\w*|examples|docs)\//.test(path)) {
+      const code = CODE.test(path) ? text : listExports(text);
+      if (absolute.test(code) || (path.startsWith(parent.replace(/src\/$/, '')) && relative.test(code)))
+        return 'product';
+    }
+  }
+  return owner;
+}
+
+/** The lines of a package.json that can offer a module to its users. */
+function listExports(text: string): string {
+  return (text.match(/"(?:\.[^"]*|main|module|import|require|default)"\s*:\s*"[^"]*"/g) ?? []).join('\n');
+}
+
+function listRustTestModules(path: string, text: string): string[] {
+  if (!path.endsWith('.rs')) return [];
+  const folder = path.replace(/(?:^|\/)(?:lib|main|mod)\.rs$|\.rs$/, '');
+  return [...text.matchAll(RUST_TEST_MODULE)].flatMap(([, name]) =>
+    [`${name}.rs`, `${name}/mod.rs`].map((file) => posix.join(folder, file)),
+  );
+}
