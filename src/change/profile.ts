@@ -3,6 +3,7 @@
 import { basename, dirname } from 'node:path';
 import type { ChangeRules } from '../policy/authority/changes.ts';
 import type { Grant } from '../policy/authority/grant.ts';
+import { onlyJudges } from '../policy/authority/grant.ts';
 import { decideWrite, laneSealsFolder } from '../policy/authority/ownership.ts';
 import type { Profile, SharedPath } from '../sandbox/sandbox.ts';
 import { lookAt } from '../workspace/disk.ts';
@@ -26,7 +27,7 @@ export async function profileFor(operation: Operation, rules: ChangeRules, works
   const installs = (path: string): boolean => grant.network !== false && !isSealed(grant, rules, path);
   const shared = await sharedPathsOf(services, workspace, installs);
   const open = await unfencedProfile(services, workspace, { grant, shared, user: isCheck ? 'check' : 'agent' });
-  const guarded = grant.role === 'verifier' && !isCheck ? [] : readOnlyPaths(operation, rules, workspace);
+  const guarded = onlyJudges(grant) && !isCheck ? [] : readOnlyPaths(operation, rules, workspace);
   return { ...open, readOnly: [...guarded, ...open.readOnly] };
 }
 

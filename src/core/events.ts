@@ -5,6 +5,7 @@ import type { ClusterEvents } from './events/cluster.ts';
 import type { ContainmentEvents } from './events/containment.ts';
 import type { CopyEvents } from './events/copies.ts';
 import type { DelegationEvents } from './events/delegation.ts';
+import type { ExamEvents } from './events/exam.ts';
 import type { Actor, Assurance } from './events/fields.ts';
 import type { InboxEvents } from './events/inbox.ts';
 import type { MemoryEvents } from './events/memory.ts';
@@ -256,6 +257,7 @@ type Fields = RunEvents &
   ContainmentEvents &
   ClusterEvents &
   PanelEvents &
+  ExamEvents &
   MemoryEvents &
   InboxEvents &
   RepositoryEvents &

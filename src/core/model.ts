@@ -6,7 +6,8 @@ export type TierName = (typeof TIERS)[number];
 export const EFFORTS = ['low', 'medium', 'high', 'xhigh', 'max'] as const;
 export type Effort = (typeof EFFORTS)[number];
 
-export type RoleKind = 'orchestrator' | 'worker' | 'verifier';
+/** An examiner is a verifier at the time before any work, when it sets the exam. No project file has that kind. */
+export type RoleKind = 'orchestrator' | 'worker' | 'verifier' | 'examiner';
 
 export interface Route {
   readonly tier: TierName;

@@ -15,6 +15,7 @@ const REFUSALS = {
   outside_declared_writes: ['ownership', 'This task may change only the paths that it declares.'],
   blast_radius_exceeded: ['blast_radius', 'The operator limits how much one phase or run may change.'],
   plan_refused: ['phase', "A plan runs only when it is sound and within the phase's authority."],
+  exam_refused: ['phase', 'A probe that is broken proves nothing.'],
   approval_required: ['approval', 'Some calls run only when the operator has said yes.'],
   secret_write_refused: ['secrets', 'Credentials are never written into the workspace.'],
   sensitive_arguments: ['secrets', 'Credentials and personal data are never sent to a remote server.'],

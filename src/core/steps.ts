@@ -79,6 +79,13 @@ const conversations = {
   call: (turn: StepKey, number: number): StepKey => key(`${turn}/call-${number}`),
 };
 
+const exams = {
+  exam: (owner: StepKey): StepKey => key(`${owner}/exam`),
+  examiner: (exam: StepKey): StepKey => key(`${exam}/examiner`),
+  probe: (round: StepKey, number: number): StepKey => key(`${round}/probe-${number}`),
+  examMarked: (round: StepKey): StepKey => key(`${round}/exam-marked`),
+};
+
 const panels = {
   contest: (visit: StepKey, number: number, asked: string): StepKey =>
     key(`${visit}/contest-${number}-${asked.slice(0, 8)}`),
@@ -111,6 +118,7 @@ export const keys = {
   ...delegation,
   ...gate,
   ...conversations,
+  ...exams,
   ...panels,
   ...cluster,
 };

@@ -19,6 +19,10 @@ export interface Evidence {
   /** Skips added and tests removed. */
   readonly weakening: readonly string[];
   readonly checks: readonly CheckResult[];
+  /** What the tests showed, in the harness's words. */
+  readonly findings?: string;
+  /** The probes and their results, already fenced. */
+  readonly exam?: string;
   readonly report?: string;
 }
 
@@ -30,15 +34,18 @@ export function verifierBrief({
   outsideDiff,
   weakening,
   checks,
+  findings,
+  exam,
   report,
 }: Evidence): string {
-  const numbered = claims.map((claim, at) => `${at + 1}. ${claim}`).join('\n');
   const results = checks.map((check) => describeCheck(check, PASSED_CHECK_CHARACTERS));
   return sections([
     ['', 'Judge whether the work in the workspace does this task and meets its criteria.'],
     ['Task', task],
     ['Criteria', criteria.trim() || 'The task is done, as it is written.'],
     ['Checks', results.join('\n\n') || 'No checks were run.'],
+    ['What the tests show', findings && fence('tests', clip(findings, FAILURE_CHARACTERS))],
+    ['The exam', exam],
     ['Changes', diff === undefined ? undefined : diff ? fence('diff', diff) : 'No file changed.'],
     [
       'Changes to installed dependencies',
@@ -51,7 +58,7 @@ export function verifierBrief({
     [
       'Your verdict',
       claims.length > 0
-        ? `Call submit_verdict with exactly ${claims.length} claims, one for each of these, in this order:\n${numbered}`
+        ? `Call submit_verdict with exactly ${claims.length} claims, one for each of these, in this order:\n${numbered(claims)}`
         : 'Call submit_verdict with one claim for each thing that the criteria ask.',
     ],
   ]);
@@ -113,6 +120,10 @@ export function describeFailedChecks(failed: readonly CheckResult[]): string {
 
 function describeCheck({ name, command, passed, output }: CheckResult, limit: number): string {
   return `${name} (${command}): ${passed ? 'passed' : 'failed'}\n${fence(`check:${name}`, clip(output, limit))}`;
+}
+
+export function numbered(items: readonly string[]): string {
+  return items.map((item, at) => `${at + 1}. ${item}`).join('\n');
 }
 
 export function sections(parts: readonly (readonly [heading: string, body: string | undefined])[]): string {

@@ -7,7 +7,7 @@ import type { Assurance } from '../core/events/fields.ts';
 import type { Halt } from '../core/halt.ts';
 import { halt, isHalt } from '../core/halt.ts';
 import type { Route } from '../core/model.ts';
-import type { CheckResult, Finding, Rejected } from '../core/results/gate.ts';
+import type { CheckResult, Finding, Met, Rejected } from '../core/results/gate.ts';
 import type { StepKey } from '../core/steps.ts';
 import { keys } from '../core/steps.ts';
 import type { JudgedTree } from '../core/tree.ts';
@@ -20,7 +20,7 @@ import { describeFailedChecks } from './briefs.ts';
 import type { CheckRun } from './checks.ts';
 import { checkCopy, runChecks } from './checks.ts';
 import { lintMemory } from './memory-lint.ts';
-import type { Met, VerifierTerms } from './verifier.ts';
+import type { VerifierTerms } from './verifier.ts';
 import { askVerifier } from './verifier.ts';
 import { changesBetween, listWeakening } from './work-diff.ts';
 

@@ -3,17 +3,21 @@
 import { forkWorkdir } from '../change/workdir.ts';
 import type { Halt } from '../core/halt.ts';
 import type { Role } from '../core/project.ts';
-import type { CheckResult, Finding, Rejected } from '../core/results/gate.ts';
+import type { Ending } from '../core/results/conversation.ts';
+import type { Exam, ProbeResult } from '../core/results/exam.ts';
+import type { CheckResult, Finding, Met, Rejected } from '../core/results/gate.ts';
 import type { RunState } from '../core/state.ts';
 import type { StepKey } from '../core/steps.ts';
 import { keys } from '../core/steps.ts';
-import type { Verdict } from '../core/verdict.ts';
+import type { Verdict, Withdrawal } from '../core/verdict.ts';
 import type { Grant } from '../policy/authority/grant.ts';
 import { routeFor } from '../policy/models/routing.ts';
 import { judgeVerdict } from '../policy/verdicts/verdict.ts';
 import { runAgent } from '../workers/loop/loop.ts';
 import type { AgentServices } from '../workers/services.ts';
 import { verifierBrief } from './briefs.ts';
+import { describeSitting } from './exam-briefs.ts';
+import { markExam } from './mark.ts';
 import { stoppedByModel } from './roles.ts';
 import { describeChanges } from './work-diff.ts';
 
@@ -30,6 +34,8 @@ export interface VerifierTerms {
   readonly claims: readonly string[];
   /** Only the operator's criteria may show the verdict's format, which a true verdict then repeats. */
   readonly author: 'operator' | 'other';
+  /** Its claims take the place of `claims`. */
+  readonly exam?: Exam;
 }
 
 interface Case {
@@ -42,17 +48,36 @@ interface Case {
   readonly checks: readonly CheckResult[];
   readonly weakening: readonly string[];
   readonly report?: string;
+  /** The folder for the exam's proof, relative to the run's, and what ends its name. */
+  readonly proofs: string;
+  readonly label: string;
+  /** How the exam's probes did on `tree`. */
+  readonly probes?: readonly ProbeResult[];
+  /** What verifiers withdrew from the same exam at earlier attempts. */
+  readonly withdrawn?: readonly Withdrawal[];
+  /** The judge's account of what the tests showed. */
+  readonly findings?: string;
 }
-
-export type Met = Finding & { readonly kind: 'met' };
 
 export async function askVerifier(
   services: AgentServices,
   terms: VerifierTerms,
   given: Case,
 ): Promise<Met | Rejected | Halt> {
-  const { role, grant, taskClass, maxSteps, task, criteria, claims } = terms;
-  const { attempt, base, tree, origin, checks, weakening, report } = given;
+  const { role, grant, taskClass, maxSteps, task, criteria, exam } = terms;
+  const claims = exam?.claims ?? terms.claims;
+  const {
+    attempt,
+    base,
+    tree,
+    origin,
+    checks,
+    weakening,
+    report,
+    findings,
+    probes: results = [],
+    withdrawn = [],
+  } = given;
   const { models } = services.project;
   const key = keys.conversation(given.key, 'verifier');
   const claimsWanted = claims.length > 0 ? claims.length : undefined;
@@ -62,21 +87,51 @@ export async function askVerifier(
   const diff = base === undefined ? undefined : await describeChanges(services, base, tree, window);
   const outsideDiff = describeDependencyChanges(services.record.state, grant.phase);
   const foreign = terms.author === 'operator' ? [] : [task, criteria, ...claims];
+  const sitting = exam && { exam, results, withdrawn };
+  const probed = sitting && describeSitting(sitting);
+  const examined = [probed ?? '', ...(exam?.claims.filter((claim) => !exam.goal.includes(claim)) ?? [])];
   const copy = forkWorkdir(services, { namespace: key, base: tree, origin });
   const ending = await runAgent(services, {
     key,
     role,
     grant,
     workdir: copy,
-    task: verifierBrief({ task, criteria, claims, diff, checks, report, outsideDiff, weakening }),
+    task: verifierBrief({
+      task,
+      criteria,
+      claims,
+      diff,
+      checks,
+      report,
+      outsideDiff,
+      weakening,
+      findings,
+      exam: probed,
+    }),
     taskClass,
     route,
     attempt,
     maxSteps,
     claimsWanted,
-    quotable: [report ?? '', diff ?? '', ...foreign, ...checks.map((check) => check.output)],
+    exam,
+    quotable: [
+      report ?? '',
+      diff ?? '',
+      findings ?? '',
+      ...foreign,
+      ...examined,
+      ...checks.map((check) => check.output),
+    ],
   }).finally(copy.close);
   if (ending.kind === 'halt') return ending;
+  const finding = weighEnding(ending, tree, claimsWanted);
+  if (!sitting) return finding;
+  const proof = `${given.proofs}/exam-${given.label}.txt`;
+  const work = [task, diff].join('\n');
+  return markExam(services, { ...sitting, key: given.key, grant, attempt, tree, proof, work }, finding);
+}
+
+function weighEnding(ending: Ending, tree: string, claimsWanted?: number): Met | Rejected | Halt {
   if (ending.stop === 'model_error') return stoppedByModel(ending);
   if (ending.stop === 'complete' && ending.verdict) {
     const weighed = weighVerdict(ending.verdict, claimsWanted);
@@ -103,14 +158,17 @@ const SUMMARIES = {
 
 export function weighVerdict(verdict: Verdict, claimsWanted?: number): Met | Rejected {
   const { outcome, reasons: evidence } = judgeVerdict(verdict, claimsWanted);
-  const finding = { source: 'verifier', summary: SUMMARIES[outcome], evidence, verdict } as const;
+  const hasRegressed = verdict.form === 'claims' && (verdict.regressions ?? []).length > 0;
+  const summary = hasRegressed ? 'the verifier found a regression' : SUMMARIES[outcome];
+  const finding = { source: 'verifier', summary, evidence, verdict } as const;
   if (outcome === 'met') return { ...finding, kind: 'met' };
   const isMalformed = outcome === 'incomplete' || outcome === 'unreadable';
   return { ...finding, kind: 'rejected', reasons: isMalformed ? ['schema_fail', 'gate_fail'] : ['gate_fail'] };
 }
 
-/** Whether the verifier found a claim false, as against being unable to tell. */
-export function isRefuted({ verdict }: Finding, claims: readonly string[]): boolean {
+/** Whether a claim is false, a failing probe stands or something regressed, as against being unable to tell. */
+export function isRefuted({ verdict, blocking = [] }: Finding, claims: readonly string[]): boolean {
+  if (blocking.length > 0) return true;
   return verdict !== undefined && judgeVerdict(verdict, claims.length).outcome === 'unmet';
 }
 

@@ -16,7 +16,8 @@ export interface Script {
   /** The first whose `when` fits the caller answers it, one turn for each step. */
   readonly conversations?: readonly {
     readonly when?: {
-      readonly role?: 'orchestrator' | 'worker' | 'verifier';
+      /** An examiner plays only a conversation that names this role, and otherwise sets no exam. */
+      readonly role?: 'orchestrator' | 'worker' | 'verifier' | 'examiner';
       readonly agent?: string;
       readonly phase?: string;
       readonly packet?: string;

@@ -9,12 +9,14 @@ import { clip } from '../core/clip.ts';
 import type { RunEvent } from '../core/events.ts';
 import type { Halt } from '../core/halt.ts';
 import { type Refusal, refuse } from '../core/refusal.ts';
+import type { DraftExam, Exam } from '../core/results/exam.ts';
 import { refuseUnreadable } from '../policy/authority/changes.ts';
 import { actorOf, type Grant } from '../policy/authority/grant.ts';
 import { decideWrite } from '../policy/authority/ownership.ts';
 import type { Protection } from '../policy/authority/protection.ts';
 import { keepRealValues } from '../policy/secrets/real-values.ts';
 import type { Command } from '../sandbox/sandbox.ts';
+import type { Step } from '../store/recorder.ts';
 import type { Workspace } from '../workspace/workspace.ts';
 import type { ToolContext } from './tool.ts';
 
@@ -27,10 +29,14 @@ const EVERY_FOLDER: Protection = {
   leadsThrough: (): boolean => false,
 };
 
+export interface Lent extends Pick<ToolContext, 'sightings' | 'claimsWanted' | 'exam' | 'checkPlan'> {
+  tryExam?(draft: DraftExam, step: Step): Promise<Exam | Refusal | Halt>;
+}
+
 /** A halt is added to `halts`, and the tool sees only a refusal. */
 export function contextFor(
   operation: Operation,
-  { sightings, claimsWanted, checkPlan }: Pick<ToolContext, 'sightings' | 'claimsWanted' | 'checkPlan'>,
+  { sightings, claimsWanted, exam, checkPlan, tryExam }: Lent,
   halts: Halt[],
 ): ToolContext {
   const { services, grant, workdir, step, name } = operation;
@@ -60,7 +66,14 @@ export function contextFor(
     signal: services.signal,
     sightings,
     claimsWanted,
+    exam,
     checkPlan,
+    tryExam:
+      tryExam &&
+      (async (draft): Promise<Exam | Refusal> => {
+        const tried = await tryExam(draft, step);
+        return tried.kind === 'halt' ? stop(tried) : tried;
+      }),
     emit: step.emit,
     async workspace(): Promise<Workspace> {
       const workspace = await workdir.open();

@@ -19,7 +19,7 @@ import { quarantine } from '../policy/injection/quarantine.ts';
 import { secretMetElsewhere } from '../policy/secrets/halt.ts';
 import { admitCall } from './admit.ts';
 import { approve } from './approve.ts';
-import { contextFor, refusalEvent } from './context.ts';
+import { contextFor, type Lent, refusalEvent } from './context.ts';
 import type { ToolContext, ToolOutput } from './tool.ts';
 import type { CallOperation, Toolbox } from './toolbox.ts';
 import { showArguments, withhold, withRealValues } from './withhold.ts';
@@ -30,7 +30,7 @@ const LOGGED_RESULT_CHARACTERS = 300;
 const LOGGED_TEXT_CHARACTERS = 2000;
 
 /** One conversation, as dispatch sees it. The loop folds each result back into it. */
-export interface ConversationState extends Pick<ToolContext, 'sightings' | 'claimsWanted'> {
+export interface ConversationState extends Omit<Lent, 'checkPlan'> {
   /** What is wrong with a plan, in a phase that takes one. */
   checkPlan?(packets: readonly Packet[], flagged: boolean): Promise<string[]>;
   readonly grant: Grant;

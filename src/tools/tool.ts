@@ -4,6 +4,7 @@ import type { RoleKind, ToolSpec } from '../core/model.ts';
 import type { Packet } from '../core/plan.ts';
 import { type Refusal, refuse } from '../core/refusal.ts';
 import type { Control, Sighting } from '../core/results/conversation.ts';
+import type { DraftExam, Exam } from '../core/results/exam.ts';
 import type { StepKey } from '../core/steps.ts';
 import type { Grant } from '../policy/authority/grant.ts';
 import type { Command, Finished } from '../sandbox/sandbox.ts';
@@ -26,6 +27,10 @@ export interface ToolContext {
   readonly sightings: ReadonlyMap<string, Sighting>;
   /** How many claims a verdict must answer, where the criteria are a list. */
   readonly claimsWanted?: number;
+  /** The exam whose probes a verdict may withdraw. */
+  readonly exam?: Exam;
+  /** Runs a draft's probes on the old code, for an examiner. */
+  tryExam?(draft: DraftExam): Promise<Exam | Refusal>;
   /** What is wrong with a plan, in a phase that takes one. */
   checkPlan?(packets: readonly Packet[]): Promise<string[]>;
   /** Opened on first use: a conversation that needs no files makes no fork. */
@@ -73,7 +78,7 @@ interface Declaration<Schema extends z.ZodObject>
   run(args: z.output<Schema>, context: ToolContext): Promise<ToolOutput | Refusal> | ToolOutput | Refusal;
 }
 
-export const EVERY_ROLE: readonly RoleKind[] = ['orchestrator', 'worker', 'verifier'];
+export const EVERY_ROLE: readonly RoleKind[] = ['orchestrator', 'worker', 'verifier', 'examiner'];
 
 export function defineTool<Schema extends z.ZodObject>({ schema, run, ...facts }: Declaration<Schema>): Tool {
   // Some servers reject the dialect marker, and a safe-integer maximum on every number only costs tokens.

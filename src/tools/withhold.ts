@@ -10,7 +10,10 @@ import { rehydrate } from '../policy/secrets/sieve.ts';
 import type { Recorder } from '../store/recorder.ts';
 
 /** The text as a model or the record may hold it. With the boundary on, a secret also ends the run. */
-export function withhold({ services, grant, step, name }: Operation, raw: string): { text: string; halt?: Halt } {
+export function withhold(
+  { services, grant, step, name }: Omit<Operation, 'workdir'>,
+  raw: string,
+): { text: string; halt?: Halt } {
   const { sieve } = services.record.boundary;
   const { text, personal, secrets } = sieve.sift(raw);
   if (personal.length > 0)

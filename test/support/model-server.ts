@@ -7,7 +7,7 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import { onTestFinished } from 'vitest';
 import { findFault, flatten, type Json, streamAnthropic, streamOpenai } from './model-wire.ts';
 
-export type Role = 'orchestrator' | 'worker' | 'verifier';
+export type Role = 'orchestrator' | 'worker' | 'verifier' | 'examiner';
 
 export interface ScriptedReply {
   text?: string;
@@ -83,7 +83,12 @@ export function verdict(...statuses: ('met' | 'unmet' | 'unverifiable')[]): Scri
   return call('submit_verdict', { claims });
 }
 
-const UNSCRIPTED: Record<Role, Play> = { orchestrator: done('plan'), worker: [accept, done()], verifier: verdict() };
+const UNSCRIPTED: Record<Role, Play> = {
+  orchestrator: done('plan'),
+  worker: [accept, done()],
+  verifier: verdict(),
+  examiner: done('no exam'),
+};
 
 /** Call it inside a test: it closes when the test ends. `models` is what `GET /models` lists; without it, 404. */
 export async function serveModel(
@@ -163,10 +168,16 @@ async function pick(play: Play, request: SeenRequest): Promise<ScriptedReply> {
   return chosen;
 }
 
+const ROLE_BY_TOOL: [string, Role][] = [
+  ['accept_task', 'worker'],
+  ['write_file', 'worker'],
+  ['submit_verdict', 'verifier'],
+  ['submit_exam', 'examiner'],
+];
+
 function summarise(body: Json) {
   const tools: string[] = (body.tools ?? []).map((tool: Json) => (tool.function ?? tool).name);
-  const works = tools.includes('accept_task') || tools.includes('write_file');
-  const role: Role = works ? 'worker' : tools.includes('submit_verdict') ? 'verifier' : 'orchestrator';
+  const role = ROLE_BY_TOOL.find(([tool]) => tools.includes(tool))?.[1] ?? 'orchestrator';
   const parts = flatten(body);
   const texts = (kind: string) => parts.filter((part) => part.kind === kind).map((part) => part.text);
   const [task = '', ...notes] = texts('user');

@@ -18,7 +18,7 @@ const turn = z.strictObject({
 const turns = z.array(turn);
 
 const when = z.strictObject({
-  role: z.enum(['orchestrator', 'worker', 'verifier']).optional(),
+  role: z.enum(['orchestrator', 'worker', 'verifier', 'examiner']).optional(),
   agent: text.optional(),
   phase: text.optional(),
   packet: text.optional(),

@@ -13,6 +13,7 @@ export const TOOL_NAMES: readonly string[] = [
   'accept_task',
   'decline_task',
   'submit_verdict',
+  'submit_exam',
   'submit_packets',
   'save_fact',
   'expire_fact',

@@ -27,10 +27,14 @@ export function orHalt<T>(schema: z.ZodType<T>): z.ZodType<T | Halt> {
 
 export const texts = z.array(z.string()).readonly();
 
+export const withdrawalsSchema = z.array(z.object({ probe: z.int(), reason: z.string() })).readonly();
+
 export const verdictSchema: z.ZodType<Verdict> = z.discriminatedUnion('form', [
   z.object({
     form: z.literal('claims'),
     claims: z.array(z.object({ claim: z.string(), status: z.enum(CLAIM_STATUSES), evidence: z.string() })),
+    withdrawn: withdrawalsSchema.optional(),
+    regressions: z.array(z.object({ what: z.string(), evidence: z.string() })).optional(),
   }),
   z.object({ form: z.literal('whole'), passed: z.boolean(), reasons: z.string() }),
   z.object({ form: z.literal('unreadable'), reasons: z.string() }),

@@ -5,6 +5,7 @@ import { adviceSchema } from '../advice.ts';
 import type { Turn } from '../model.ts';
 import { REFUSAL_CODES } from '../refusal.ts';
 import { orHalt, packetSchema, verdictSchema } from './common.ts';
+import { examSchema } from './exam.ts';
 
 /** Checked and not copied, because a copy would lose a field named `__proto__` and so be another call. */
 const argumentsSchema = z.custom<Readonly<Record<string, unknown>>>(
@@ -81,6 +82,7 @@ const controlSchema = z.discriminatedUnion('kind', [
   z.object({ kind: z.literal('complete'), report: z.string() }),
   z.object({ kind: z.literal('plan'), packets }),
   z.object({ kind: z.literal('verdict'), verdict: verdictSchema }),
+  z.object({ kind: z.literal('exam'), exam: examSchema }),
 ]);
 export type Control = z.infer<typeof controlSchema>;
 
@@ -117,6 +119,7 @@ export const endingSchema = z.discriminatedUnion('stop', [
     stop: z.literal('complete'),
     report: z.string(),
     verdict: verdictSchema.optional(),
+    exam: examSchema.optional(),
     packets: packets.optional(),
   }),
   ended.extend({ stop: z.literal('declined'), reason: z.string(), counter: z.string() }),

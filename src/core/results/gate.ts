@@ -5,7 +5,7 @@ import type { Assurance } from '../events/fields.ts';
 import type { Part } from '../plan.ts';
 import { FAILURE_REASONS } from '../project.ts';
 import type { JudgedTree } from '../tree.ts';
-import { texts, verdictSchema } from './common.ts';
+import { texts, verdictSchema, withdrawalsSchema } from './common.ts';
 import { testReportSchema } from './tests.ts';
 
 /** Reads back from the record a tree that the judge passed. */
@@ -42,8 +42,13 @@ const finding = z.object({
   summary: z.string(),
   evidence: z.string(),
   verdict: verdictSchema.optional(),
+  /** With an exam: every withdrawal that stands, those of earlier attempts included. */
+  withdrawn: withdrawalsSchema.optional(),
+  /** With an exam: the failing probes that the verifier let stand, counted from 1. */
+  blocking: z.array(z.int()).readonly().optional(),
 });
 export type Finding = z.infer<typeof finding>;
+export type Met = Finding & { readonly kind: 'met' };
 
 export const rejectionSchema = finding.extend({
   kind: z.literal('rejected'),

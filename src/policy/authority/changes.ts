@@ -1,8 +1,10 @@
 /** Which changes to a workspace may stay. The same rules judge a file tool, a command, a check and a plugin. */
+
 import type { Ledger } from '../../core/project.ts';
 import { type Refusal, refuse } from '../../core/refusal.ts';
 import type { Change } from '../../core/tree.ts';
 import type { Grant } from './grant.ts';
+import { onlyJudges } from './grant.ts';
 import { canClaim, decideLink, decideWrite } from './ownership.ts';
 import { declares, leadsTo } from './writes.ts';
 
@@ -25,8 +27,8 @@ export function judgeChange(grant: Grant, rules: ChangeRules, change: Change): R
   }
   if (path === '.harnessieignore') return refuse('protected_path', `${quote(path)} is the operator's.`);
   if (rules.isUnreadable(path, (after ?? before)?.kind === 'folder')) return refuseUnreadable(path);
-  if (grant.role === 'verifier' && !before) return undefined;
-  if (grant.role === 'verifier') {
+  if (onlyJudges(grant) && !before) return undefined;
+  if (onlyJudges(grant)) {
     return refuse('protected_path', `${quote(path)} is part of the work under judgment. Add scratch files instead.`);
   }
   return judgeProtected(grant, change) ?? judgeOwner(grant, rules, change) ?? judgeDeclared(grant, change);

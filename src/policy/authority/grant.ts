@@ -37,12 +37,12 @@ interface Setting {
 /** A verifier is bound by the phase's `deny_tools` and never gets its network. It works on a copy, so it has no lanes. */
 export function grantFor({ project, workflow, protection, record }: Setting, role: Role, phase: Phase): Grant {
   const works = role.kind === 'worker';
-  const shell = role.kind === 'orchestrator' ? [] : project.tools.shell[role.kind];
+  const shell = shellOf(project.tools, role);
   return Object.freeze({
     role: role.kind,
     agent: role.name,
     phase: phase.name,
-    deniedTools: [...phase.denyTools, ...deniedBy(shell)],
+    deniedTools: [...phase.denyTools, ...deniedBy(role, shell)],
     approvedTools: works ? phase.approveTools : [],
     cascade: phase.cascade,
     contained: record.state.containment.policies.get(phase.name),
@@ -56,14 +56,19 @@ export function grantFor({ project, workflow, protection, record }: Setting, rol
   });
 }
 
+function shellOf({ shell }: ToolSettings, { kind }: Role): ShellPolicy {
+  if (kind === 'orchestrator') return [];
+  return kind === 'worker' ? shell.worker : shell.verifier;
+}
+
 /** For a role outside any workflow, as in `verify`. Only checks and workers get the network. */
 export function standaloneGrant(tools: ToolSettings, role: Role, name: string, network: Network = false): Grant {
-  const shell = role.kind === 'orchestrator' ? [] : tools.shell[role.kind];
+  const shell = shellOf(tools, role);
   return Object.freeze({
     role: role.kind,
     agent: role.name,
     phase: name,
-    deniedTools: deniedBy(shell),
+    deniedTools: deniedBy(role, shell),
     approvedTools: [],
     shell,
     network: role.kind === 'worker' && network,
@@ -102,12 +107,23 @@ export function proposerGrant(proposer: Actor, containment: Containment): Grant 
   });
 }
 
-function deniedBy(shell: ShellPolicy): string[] {
-  return shell !== 'any' && shell.length === 0 ? ['run_shell'] : [];
+/** An empty allowlist is the operator's way to remove the shell. An orchestrator's role has none to remove. */
+function deniedBy({ kind }: Role, shell: ShellPolicy): string[] {
+  return kind !== 'orchestrator' && shell !== 'any' && shell.length === 0 ? ['run_shell'] : [];
 }
 
 export function needingConsent(grant: Grant): Grant {
   return Object.freeze({ ...grant, needsConsent: grant.role === 'worker' });
+}
+
+/** A verifier's grant, for setting the exam. Plugins and MCP servers, which workers also reach, offer it no tool. */
+export function examinerGrant(grant: Grant): Grant {
+  return Object.freeze({ ...grant, role: 'examiner', network: false });
+}
+
+/** Whether it works on a throw-away copy, where it may add files and change none. */
+export function onlyJudges({ role }: Grant): boolean {
+  return role === 'verifier' || role === 'examiner';
 }
 
 export function withoutTools(grant: Grant, tools: readonly string[]): Grant {

@@ -41,13 +41,16 @@ export function readReportVerdict(report: string, quotable: readonly string[]): 
 export function judgeVerdict(verdict: Verdict, wanted?: number): VerdictOutcome {
   if (verdict.form === 'unreadable') return { outcome: 'unreadable', reasons: verdict.reasons };
   if (verdict.form === 'whole') return { outcome: verdict.passed ? 'met' : 'unmet', reasons: verdict.reasons };
-  const { claims } = verdict;
+  const { claims, regressions = [] } = verdict;
   const faults = claims.flatMap((claim, index) => (isShown(claim) ? [] : [describeClaim(claim, index)]));
+  faults.push(
+    ...regressions.map(({ what, evidence }) => `Regression: ${what}: ${evidence.trim() || 'no evidence given'}`),
+  );
   const miscounted = wanted ? claims.length !== wanted : claims.length === 0;
   if (miscounted) faults.push(`Answers given: ${claims.length}. Answers needed: ${wanted || 'at least 1'}.`);
   if (faults.length === 0) return { outcome: 'met', reasons: claims.map(describeClaim).join('\n') };
   const reasons = faults.join('\n');
-  if (claims.some(({ status }) => status === 'unmet')) return { outcome: 'unmet', reasons };
+  if (regressions.length > 0 || claims.some(({ status }) => status === 'unmet')) return { outcome: 'unmet', reasons };
   return { outcome: miscounted ? 'incomplete' : 'unverifiable', reasons };
 }
 

@@ -6,6 +6,7 @@ import { expireFactTool, recallFactsTool, saveFactTool } from './memory-tools.ts
 import { readFile } from './read-file.ts';
 import { runShell } from './run-shell.ts';
 import { searchFiles } from './search-files.ts';
+import { submitExam } from './submit-exam.ts';
 import { submitPackets } from './submit-packets.ts';
 import { submitVerdict } from './submit-verdict.ts';
 import { acceptTask, declineTask, requestChange, taskComplete } from './task-tools.ts';
@@ -21,6 +22,7 @@ export const BUILTIN_TOOLS: readonly Tool[] = [
   editFile,
   runShell,
   requestChange,
+  submitExam,
   submitPackets,
   submitVerdict,
   taskComplete,

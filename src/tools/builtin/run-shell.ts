@@ -14,7 +14,7 @@ export const runShell = defineTool({
     'Run a command in a sandbox, from the workspace root, with no input. Returns the exit code and output. ' +
     'Only workspace files carry over between calls: no directory, variable or background process.',
   effect: 'execute',
-  roles: ['worker', 'verifier'],
+  roles: ['worker', 'verifier', 'examiner'],
   schema: z.strictObject({ command: z.string() }),
   run({ command }, context) {
     if (command.trim() === '' || command.includes('\0')) {

@@ -1,12 +1,16 @@
 import type { Workdir } from '../../change/workdir.ts';
+import type { Halt } from '../../core/halt.ts';
 import type { Route } from '../../core/model.ts';
 import type { Role } from '../../core/project.ts';
+import type { Refusal } from '../../core/refusal.ts';
+import type { DraftExam, Exam } from '../../core/results/exam.ts';
 import type { StepKey } from '../../core/steps.ts';
 import type { Grant } from '../../policy/authority/grant.ts';
+import type { Step } from '../../store/recorder.ts';
 import type { ConversationState } from '../../tools/dispatch.ts';
 
 /** One conversation's task, authority and place. */
-export interface Assignment extends Pick<ConversationState, 'claimsWanted' | 'checkPlan'> {
+export interface Assignment extends Pick<ConversationState, 'claimsWanted' | 'exam' | 'checkPlan'> {
   readonly key: StepKey;
   readonly role: Role;
   readonly grant: Grant;
@@ -17,6 +21,8 @@ export interface Assignment extends Pick<ConversationState, 'claimsWanted' | 'ch
   readonly route: Route;
   readonly attempt: number;
   readonly maxSteps: number;
+  /** For an examiner. On its last try, broken probes are dropped and not refused. */
+  tryExam?(draft: DraftExam, step: Step, isLastTry: boolean): Promise<Exam | Refusal | Halt>;
   /** For a verifier: the text in its task that others wrote. */
   readonly quotable?: readonly string[];
 }

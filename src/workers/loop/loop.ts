@@ -10,7 +10,7 @@ import { actorOf } from '../../policy/authority/grant.ts';
 import { confine, containedPolicy } from '../../policy/models/containment.ts';
 import { readReportVerdict } from '../../policy/verdicts/verdict.ts';
 import { offeredTools } from '../../tools/admit.ts';
-import { dispatch } from '../../tools/dispatch.ts';
+import { type ConversationState, dispatch } from '../../tools/dispatch.ts';
 import type { AgentServices } from '../services.ts';
 import type { Assignment } from './assignment.ts';
 import { openConversation } from './opening.ts';
@@ -18,12 +18,16 @@ import { noteFor, watchForStalls } from './stalls.ts';
 import { finishingTool } from './system-prompt.ts';
 import { openWindow } from './window.ts';
 
+/** Not more than the same failures that make a conversation stuck. */
+const EXAM_TRIES = 3;
+
 interface Progress {
   readonly history: Exchange[];
   readonly sightings: Map<string, Sighting>;
   consented: boolean;
   flagged: boolean;
   steps: number;
+  refusedExams: number;
   answer?: Answer;
 }
 
@@ -38,7 +42,14 @@ export function runAgent(services: AgentServices, given: Assignment): Promise<En
       const moved = { ...actorOf(grant), policy: policy.name, from: given.route.tier, tier: route.tier };
       await services.record.emitOnce(keys.reroute(key), { kind: 'containment_reroute', ...moved });
     }
-    const progress: Progress = { history: [], sightings: new Map(), consented: false, flagged: false, steps: 0 };
+    const progress: Progress = {
+      history: [],
+      sightings: new Map(),
+      consented: false,
+      flagged: false,
+      steps: 0,
+      refusedExams: 0,
+    };
     const ending = await converse(services, { ...given, route }, progress);
     const [primary] = models.tiers[route.tier] ?? [];
     const { alt = 0, model = primary?.modelId ?? '', provider = primary?.provider ?? '' } = progress.answer ?? {};
@@ -96,17 +107,20 @@ async function answerCalls(
 ): Promise<ToolReply[] | Ending | Halt> {
   if (turn.stop !== 'tool_use')
     return turn.calls.map(() => ({ ok: false, content: 'Not run: the reply was cut short.' }));
-  const { key, grant, workdir, claimsWanted, checkPlan } = assignment;
+  const { key, grant, workdir, claimsWanted, exam, checkPlan, tryExam, maxSteps } = assignment;
   const { steps: step, sightings } = progress;
   const replies: ToolReply[] = [];
   for (const [at, call] of turn.calls.entries()) {
-    const conversation = {
+    const isLastTry = progress.refusedExams + 1 >= EXAM_TRIES || step === maxSteps;
+    const conversation: ConversationState = {
       grant,
       workdir,
       step,
       sightings,
       claimsWanted,
+      exam,
       checkPlan,
+      tryExam: tryExam && ((draft, callStep) => tryExam(draft, callStep, isLastTry)),
       consented: progress.consented,
       flagged: progress.flagged,
     };
@@ -114,6 +128,7 @@ async function answerCalls(
     if (result.kind === 'halt') return result;
     const { ok, content, control, sighting } = result;
     progress.flagged ||= result.flagged === true;
+    if (result.error === 'exam_refused') progress.refusedExams++;
     if (sighting) sightings.set(sighting.path, sighting);
     if (control?.kind === 'accept') progress.consented = true;
     else if (control)
@@ -133,6 +148,7 @@ function endWith(
   if (control.kind === 'decline')
     return { kind: 'ending', stop: 'declined', reason: control.reason, counter: control.counter };
   if (control.kind === 'verdict') return { kind: 'ending', stop: 'complete', report: '', verdict: control.verdict };
+  if (control.kind === 'exam') return { kind: 'ending', stop: 'complete', report: '', exam: control.exam };
   if (control.kind === 'plan') return { kind: 'ending', stop: 'complete', report: '', packets: control.packets };
   const { report } = control;
   const others = [...quotable, ...seen.map((reply) => reply.content)];

@@ -19,6 +19,8 @@ Finish by calling task_complete. Its report is all that later phases and the ope
 Finish by calling task_complete with what you changed and how you checked it.`,
   verifier: `You are the verifier. You work on a throw-away copy: run and read what you need, but do not repair the work. The worker's report is a claim, not evidence.
 Finish by calling submit_verdict. Mark a claim met only on evidence that you saw yourself, unmet when the evidence is against it, and unverifiable when you could not tell.`,
+  examiner: `You are the examiner. The workspace is a throw-away copy of the code as it is before any work: run and read what you need, but do not do the work. No worker will see this conversation or your probes.
+Finish by calling submit_exam. Call task_complete instead only if the goal states nothing that could be judged.`,
 };
 
 const PLANNER = `You are the orchestrator. You can read the workspace but not change it, and you do not choose models.
@@ -52,5 +54,6 @@ function describeShell({ role, shell, network, deniedTools }: Grant, git: string
 
 export function finishingTool({ role, plans }: Grant): string {
   if (plans) return 'submit_packets';
+  if (role === 'examiner') return 'submit_exam';
   return role === 'verifier' ? 'submit_verdict' : 'task_complete';
 }

@@ -1,0 +1,97 @@
+/** The words about an exam: for the examiner, for the verifier, and for the operator's proof. */
+
+import { clip } from '../core/clip.ts';
+import type { ShellPolicy } from '../core/project.ts';
+import type { Exam, Probe, ProbeResult } from '../core/results/exam.ts';
+import type { Withdrawal } from '../core/verdict.ts';
+import type { Check } from '../core/workflow.ts';
+import { fence } from '../policy/injection/fence.ts';
+import { numbered, sections } from './briefs.ts';
+
+const FAILED_PROBE_CHARACTERS = 3000;
+const PASSED_PROBE_CHARACTERS = 400;
+
+interface Setting {
+  readonly goal: string;
+  readonly claims: readonly string[];
+  readonly checks: readonly Check[];
+  readonly shell: ShellPolicy;
+}
+
+export function examinerBrief({ goal, claims, checks, shell }: Setting): string {
+  const commands = checks.map(({ command }) => `$ ${command}`).join('\n');
+  return sections([
+    ['', 'Set the exam for this goal. The workspace holds the code before any work.'],
+    ['Goal', goal],
+    ['Checks', commands && `These run on the work in any case. They show how it is built and run.\n\n${commands}`],
+    [
+      'Commands',
+      shell === 'any'
+        ? undefined
+        : `A probe starts one of ${shell.join(', ')}, with no shell: no pipes, && or redirection. Put any steps in a script under files.`,
+    ],
+    [
+      'Your exam',
+      claims.length > 0
+        ? `The operator has given the claims. Call submit_exam with probes for them, by these numbers:\n${numbered(claims)}`
+        : 'Call submit_exam with the claims and their probes.',
+    ],
+  ]);
+}
+
+/** An exam as one tree took it. */
+export interface Sitting {
+  readonly exam: Exam;
+  readonly results: readonly ProbeResult[];
+  readonly withdrawn: readonly Withdrawal[];
+}
+
+const RULING = `These probes were written from the goal and the old code, before any work, and the worker has never seen them. The harness ran them and compared their output. One that passes is good evidence for its claim.
+
+A probe that fails blocks the work unless you withdraw it, so rule on each. Work out from the goal what it should print. If the work is at fault, mark the claim unmet. If the probe is at fault, because its expectation is wrong or it demands what the goal leaves open, list it under withdrawn with your reason. That the tests pass is no reason. To withdraw a probe whose basis is old, quote the words of the goal that allow the change. A guess never blocks: take it as a hint of where to look.
+
+The worker will read your evidence and regressions. Describe the fault there in general terms, or with an example of your own. Never give a probe's command, inputs, expectation or output.`;
+
+export function describeSitting(sitting: Sitting): string | undefined {
+  if (sitting.exam.probes.length === 0) return undefined;
+  const probes = listProbes(sitting, (text, passed) =>
+    clip(text, passed ? PASSED_PROBE_CHARACTERS : FAILED_PROBE_CHARACTERS),
+  );
+  return [RULING, ...probes.map(({ heading, body }) => `${heading}\n${fence('probe', body)}`)].join('\n\n');
+}
+
+export function renderExamProof(sitting: Sitting): string {
+  const { claims, dropped } = sitting.exam;
+  return `${[
+    `Claims:\n${numbered(claims)}`,
+    ...listProbes(sitting, (text) => text).map(({ heading, body }) => `${heading}\n${body}`),
+    ...dropped.map(({ claim, command, reason }) => `Dropped (claim ${claim}): ${reason}\n$ ${command}`),
+  ].join('\n\n')}\n`;
+}
+
+function listProbes(
+  { exam, results, withdrawn }: Sitting,
+  fit: (text: string, passed: boolean) => string,
+): { heading: string; body: string }[] {
+  return exam.probes.map((probe, at) => {
+    const result = results.find((each) => each.probe === at + 1);
+    const withdrawal = withdrawn.find((each) => each.probe === at + 1);
+    const passed = result?.passed === true;
+    const history = `${probe.passedBefore ? 'passed' : 'failed'} on the old code, ${passed ? 'passes' : 'FAILS'} now`;
+    const parts = describeProbe(probe, result).map((part) => fit(part, passed));
+    if (withdrawal) parts.push(`Withdrawn: ${withdrawal.reason}`);
+    return {
+      heading: `Probe ${at + 1} (claim ${probe.claim}, basis ${probe.basis}): ${history}${withdrawal ? ', and is withdrawn' : ''}`,
+      body: parts.join('\n'),
+    };
+  });
+}
+
+function describeProbe({ command, expect, files = {} }: Probe, result: ProbeResult | undefined): string[] {
+  const parts = Object.entries(files).map(([path, text]) => `File ${path}:\n${text}`);
+  parts.push(`$ ${command}`, `Expected: ${expect}`);
+  if (!result || result.passed) return parts;
+  parts.push(`Printed: ${result.output}`, result.timedOut ? 'It ran out of time.' : `Exit code: ${result.exitCode}`);
+  if (result.errors.trim()) parts.push(`Standard error: ${result.errors.trim()}`);
+  return parts;
+}
