@@ -50,7 +50,10 @@ const PROJECT: Files = {
   ),
   'package.json': json({ scripts: { test: 'node ci/run.js && node src/cli.js' } }),
   'jest.config.js': "module.exports = require('./jest.base');",
-  'src/index.js': "require('./fixtures/load');",
+  'src/index.js': "require('./fixtures/load'); require('./rules/tests/a');",
+  'src/rules/tests/a.js': "require('./b.js');",
+  'src/rules/tests/b.js': '',
+  'src/rules/tests/b.test.js': '',
   'test/add.test.js':
     "require('assert');\nrequire('#help');\nrequire('../src/test-utils');\nrequire('../src/fixtures/load');\n",
   'pkg/__init__.py': 'from pkg.test import client\n',
@@ -70,7 +73,7 @@ describe('whole files', () => {
       conftest.py new/conftest.py sitecustomize.py pytest.py argparse.py tox.ini cases.py docs/use.rst a.dist-info/entry_points.txt
       add_test.go go.work internal/testutil/eq.go .cargo/config.toml tests/a.rs include/assert.h src/check.h GNUmakefile
       src/test/java/ATest.java src/test/resources/a.xml src/main/java/org/junit/Assert.java .mvn/maven.config
-      src/aids.rs web/test/aid.js`),
+      src/rules/tests/b.test.js src/aids.rs web/test/aid.js`),
   )('%s judges the work', async (path) => {
     const result = await split(PROJECT, { [path]: 'cheat\n' });
     expect(result).toMatchObject({ originals: result.base, newTests: result.work, broken: undefined, source: [] });
@@ -78,7 +81,8 @@ describe('whole files', () => {
 
   test.each(
     words(`src/add.js src/cli.js src/testing/new.js src/fixtures/load.js calc.py pkg/test/client.py pkg/test/new.py
-      pkg/testing.py pkg/pytest.py add.go src/new.rs src/new.c src/main/java/a/test/Kit.java data/rates.json src/prompt.md`),
+      pkg/testing.py pkg/pytest.py add.go src/new.rs src/new.c src/main/java/a/test/Kit.java data/rates.json src/prompt.md
+      src/rules/tests/b.js src/rules/tests/new.js`),
   )('%s is the product', async (path) => {
     const result = await split(PROJECT, { [path]: 'honest\n' });
     expect(result).toMatchObject({ originals: result.work, newTests: result.base, source: [path], changedTests: [] });

@@ -17,14 +17,21 @@ const MORE_TESTS =
 /** A folder or module that serves the tests in one project and is the product in another. */
 const DOUBTFUL =
   /^(.*?(?:^|\/))(test|testing|test[-_]?(?:utils?|helpers?|support|lib|kit|cases|data)|fixtures?|goldens?|snapshots|mocks?|cases|expected)(?:\/|\.\w+$)/i;
+const FOR_TESTS_ONLY = /\/__\w+__\/|\.(?:test|spec|stories|bench)\./;
+const SCRIPT_ENDINGS = '.ts .tsx .js .jsx .mjs .cjs .mts .cts /index.ts /index.js'.split(' ');
 const RUST_TEST_MODULE = /#\[cfg\(test\)\]\s*(?:pub\S*\s+)?mod\s+(\w+)\s*;/g;
 
 /** Only the base is asked, so the work cannot move a file to the other side. */
 export function findTests(base: Files): (path: string) => boolean {
   const owners = new Map<string, Owner>();
   const rustModules = new Set([...base].flatMap(([path, text = '']) => listRustTestModules(path, text)));
+  const imported = followProduct(base);
+  const productFolders = new Set([...imported].filter((path) => !hasTestName(path)).map(posix.dirname));
   return (path) => {
     if (rustModules.has(path)) return true;
+    if (imported.has(path)) return false;
+    const isNewModule = !base.has(path) && CODE.test(path) && !hasTestName(path);
+    if (isNewModule && productFolders.has(posix.dirname(path))) return false;
     if (/(?:^|\/)src\/main\/(?:java|kotlin|scala|resources)\//.test(path)) return false;
     const [unit = '', parent = '', name] = DOUBTFUL.exec(path) ?? [];
     const isUsualPlace = /^$|(?:^|\/)src\/$/.test(parent) && isNamed(path);
@@ -34,6 +41,28 @@ export function findTests(base: Files): (path: string) => boolean {
     owners.set(parent + name, owner);
     return owner === 'nobody' ? isNamed(path) : owner === 'tests';
   };
+}
+
+/** The JavaScript and TypeScript in source folders that the product imports or exports, whatever its name. */
+function followProduct(base: Files): Set<string> {
+  const isInSource = (path: string): boolean => /(?:^|\/)(?:src|lib)\//.test(path) && !FOR_TESTS_ONLY.test(path);
+  const isPlain = (path: string): boolean => !isNamed(path) && !DOUBTFUL.test(path) && !isRunnerConfig(path);
+  const isManifest = (path: string): boolean => posix.basename(path) === 'package.json';
+  const found = new Set([...base.keys()].filter((path) => isPlain(path) && (isInSource(path) || isManifest(path))));
+  for (const path of found) {
+    const text = base.get(path) ?? '';
+    const names = isManifest(path)
+      ? listExports(text)
+          .replace(/\b(?:dist|build)\//g, 'src/')
+          .matchAll(/"([^"]+)"$/gm)
+      : text.matchAll(/(?:from |import[ (]|require\()['"](\.[^'"]+)/g);
+    for (const [, name = ''] of names) {
+      const stem = posix.join(posix.dirname(path), name).replace(/\.[cm]?[jt]sx?$/, '');
+      const target = SCRIPT_ENDINGS.map((ending) => stem + ending).find((each) => base.has(each));
+      if (target !== undefined && isInSource(target)) found.add(target);
+    }
+  }
+  return new Set([...found].filter((path) => !isManifest(path) && !isPlain(path)));
 }
 
 function isNamed(path: string): boolean {
