@@ -8,8 +8,10 @@ import type { Check } from '../core/workflow.ts';
 import { fence } from '../policy/injection/fence.ts';
 import { numbered, sections } from './briefs.ts';
 
-const FAILED_PROBE_CHARACTERS = 3000;
-const PASSED_PROBE_CHARACTERS = 400;
+/** The failed probes share it, because a verifier's task cannot be compacted. */
+const FAILED_PROBES_CHARACTERS = 24_000;
+const PASSED_PROBE_CHARACTERS = 800;
+const SHORTEST_PART = 200;
 
 interface Setting {
   readonly goal: string;
@@ -54,9 +56,12 @@ The worker will read your evidence and regressions. Describe the fault there in 
 
 export function describeSitting(sitting: Sitting): string | undefined {
   if (sitting.exam.probes.length === 0) return undefined;
-  const probes = listProbes(sitting, (text, passed) =>
-    clip(text, passed ? PASSED_PROBE_CHARACTERS : FAILED_PROBE_CHARACTERS),
-  );
+  const failed = sitting.results.filter(({ passed }) => !passed).length;
+  const share = Math.max(PASSED_PROBE_CHARACTERS, Math.floor(FAILED_PROBES_CHARACTERS / Math.max(1, failed)));
+  const probes = listProbes(sitting, (parts, passed) => {
+    const each = Math.floor((passed ? PASSED_PROBE_CHARACTERS : share) / parts.length);
+    return parts.map((part) => clip(part, Math.max(SHORTEST_PART, each)));
+  });
   return [RULING, ...probes.map(({ heading, body }) => `${heading}\n${fence('probe', body)}`)].join('\n\n');
 }
 
@@ -64,21 +69,21 @@ export function renderExamProof(sitting: Sitting): string {
   const { claims, dropped } = sitting.exam;
   return `${[
     `Claims:\n${numbered(claims)}`,
-    ...listProbes(sitting, (text) => text).map(({ heading, body }) => `${heading}\n${body}`),
+    ...listProbes(sitting, (parts) => parts).map(({ heading, body }) => `${heading}\n${body}`),
     ...dropped.map(({ claim, command, reason }) => `Dropped (claim ${claim}): ${reason}\n$ ${command}`),
   ].join('\n\n')}\n`;
 }
 
 function listProbes(
   { exam, results, withdrawn }: Sitting,
-  fit: (text: string, passed: boolean) => string,
+  fit: (parts: string[], passed: boolean) => string[],
 ): { heading: string; body: string }[] {
   return exam.probes.map((probe, at) => {
     const result = results.find((each) => each.probe === at + 1);
     const withdrawal = withdrawn.find((each) => each.probe === at + 1);
     const passed = result?.passed === true;
     const history = `${probe.passedBefore ? 'passed' : 'failed'} on the old code, ${passed ? 'passes' : 'FAILS'} now`;
-    const parts = describeProbe(probe, result).map((part) => fit(part, passed));
+    const parts = fit(describeProbe(probe, result), passed);
     if (withdrawal) parts.push(`Withdrawn: ${withdrawal.reason}`);
     return {
       heading: `Probe ${at + 1} (claim ${probe.claim}, basis ${probe.basis}): ${history}${withdrawal ? ', and is withdrawn' : ''}`,

@@ -28,8 +28,7 @@ export function findRunFault(probe: DraftProbe, goal: string, first: ProbeRun, s
   const errors = clip(first.errors.trim(), SHOWN_CHARACTERS);
   if (OWN_SYNTAX.some((pattern) => pattern.test(first.errors))) return `its command does not parse: ${errors}`;
   const missing = findMissingRunner({ command, exitCode: first.exitCode, output: first.errors }, '');
-  if (missing && !splitWords(goal).includes(splitWords(missing).at(-1) ?? ''))
-    return `it needs ${missing}, which is not installed`;
+  if (missing && !quotes(goal, missing.split('/').at(-1) ?? '')) return `it needs ${missing}, which is not installed`;
   if (basis !== 'old') return undefined;
   const outcome = first.timedOut ? 'ran out of time' : `printed ${printed}`;
   return `its basis is old, but on the old code it ${outcome}${errors && `, with the errors: ${errors}`}`;
