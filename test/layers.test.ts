@@ -5,9 +5,10 @@ import { expect, test } from 'vitest';
 /** A folder imports from itself and from earlier groups. */
 const GROUPS = [
   ['core'],
-  ['compat'],
   ['policy', 'graph'],
-  ['config', 'store', 'workspace', 'sandbox', 'providers', 'memory', 'toolchains'],
+  ['workspace'],
+  ['compat'],
+  ['config', 'store', 'sandbox', 'providers', 'memory', 'toolchains'],
   ['egress'],
   ['change'],
   ['tools'],
@@ -72,7 +73,7 @@ test('the MCP server, whose caller is a model, cannot reach a human decision', (
 
 test.each([
   ['upwards', 'core/a.ts', "import type { B } from '../app/b.ts';"],
-  ['sideways', 'store/a.ts', "export { b } from '../workspace/b.ts';"],
+  ['sideways', 'store/a.ts', "export { b } from '../sandbox/b.ts';"],
   ['a provider from outside egress', 'app/a.ts', "await import('../providers/mock.ts');"],
   ['from outside src', 'app/a.ts', "import '../../test/support/b.ts';"],
   ['in an unknown folder', 'utils/a.ts', ''],

@@ -155,8 +155,8 @@ async function surveyRun(home: string, id: string, named: Set<string>, cleaning:
     if (!whole) throw new Error(`${file} has a line that is too long`);
   }
   const pending = new Set([...state.authority.proposals.values()].map(({ fingerprint }) => fingerprint));
-  // A copy that 1.1 made and never proposed is in no snapshot.
-  const isSpare = (name: string): boolean => proposed.has(name) || state.legacyGoal === undefined;
+  // A legacy run kept no snapshot of a copy that it never proposed.
+  const isSpare = (name: string): boolean => proposed.has(name) || state.legacy === undefined;
   const objects = readObjects(privateFolder(home, 'objects'));
   for (const name of listFolders(join(home, '.maiden', id)).filter((each) => !pending.has(each) && isSpare(each))) {
     const folder = join(home, '.maiden', id, name);

@@ -5,7 +5,6 @@ import { isCostUnknown } from '../core/spend.ts';
 import type { RunState } from '../core/state.ts';
 import type { Claim } from '../core/verdict.ts';
 import { wordAs } from '../reports/meanings.ts';
-import { purposeOf } from '../reports/older-logs.ts';
 import { describePolicy, readPolicy } from '../reports/routing.ts';
 import { brief, cost, counted, dollars, grouped } from '../reports/wording.ts';
 import type { Preview } from '../run/options.ts';
@@ -124,7 +123,7 @@ function describeWork(event: LoggedEvent): Line[] {
       return [toned('good', `  ✓ landed ${event.phases.join(', ')}: ${counted(event.changed, 'path')} changed`)];
     case 'check':
       // These ran on the old code, and the event that follows says what they showed.
-      if (['baseline', 'new_tests'].includes(purposeOf(event))) return [];
+      if (event.purpose === 'baseline' || event.purpose === 'new_tests') return [];
       if (event.passed) return [toned('good', `  ✓ check "${event.name}" passed`)];
       return [toned('bad', `  ✗ check "${event.name}" failed with exit code ${event.exit_code}`)];
     case 'gate_verdict':

@@ -45,12 +45,14 @@ function listUnsorted(folder: string): string[] {
 function feedEntry(hash: Hash, root: string, path: string): void {
   const absolute = join(root, path);
   const stats = fs.lstatSync(absolute);
-  const [kind, data] = stats.isSymbolicLink()
-    ? ['symlink', fs.readlinkSync(absolute, 'buffer')]
-    : stats.isFile()
-      ? ['file', fs.readFileSync(absolute)]
-      : [stats.isDirectory() ? 'directory' : 'special', Buffer.alloc(0)];
+  const [kind, data] = readEntry(absolute, stats);
   for (const value of [kind, path, String(stats.mode & 0o7777), String(data.length), data]) {
     hash.update(`${Buffer.byteLength(value)}:`).update(value);
   }
+}
+
+function readEntry(file: string, stats: fs.Stats): [kind: string, data: Buffer] {
+  if (stats.isSymbolicLink()) return ['symlink', fs.readlinkSync(file, 'buffer')];
+  if (stats.isFile()) return ['file', fs.readFileSync(file)];
+  return [stats.isDirectory() ? 'directory' : 'special', Buffer.alloc(0)];
 }

@@ -1,4 +1,4 @@
-/** The kinds of line in `events.jsonl`. Kinds and fields that Harnessie 1.1 also writes keep its names. */
+/** The kinds of line in `events.jsonl`. Other programs read them, so a kind or a field is never renamed. */
 
 import type { AuthorityEvents } from './events/authority.ts';
 import type { ClusterEvents } from './events/cluster.ts';
@@ -18,8 +18,8 @@ import type { Part } from './plan.ts';
 import type { StepKey } from './steps.ts';
 import type { Claim, Verdict } from './verdict.ts';
 
-/** The version of everything that a run stores. A run without one was written by Harnessie 1.1. */
-export const FORMAT_VERSION = 1;
+/** The version of everything that a run stores. A run without one is read through `compat/`. */
+export const FORMAT_VERSION = 2;
 
 /** Which tree a check ran on: the old code, an attempt's work, a merged result, or new tests on the old code. */
 export type CheckPurpose = 'baseline' | 'work' | 'merged' | 'new_tests';
@@ -119,7 +119,7 @@ interface PhaseEvents {
     phase_spent_usd?: number;
     phase_spent_tokens?: number;
     visit?: number;
-    /** Absent in 1.1's logs, which keep it in the journal. */
+    /** Absent in a legacy log, whose journal has it. */
     report?: string;
     halt?: Halt;
     /** Present when a worker's phase passed. */
@@ -165,7 +165,18 @@ interface PhaseEvents {
 }
 
 interface ModelEvents {
-  role_start: { agent: string; role_kind: RoleKind; phase: string; packet?: string; attempt: number; route: Route };
+  role_start: {
+    agent: string;
+    role_kind: RoleKind;
+    phase: string;
+    packet?: string;
+    attempt: number;
+    route: Route;
+    /** The label of a panel's seat. */
+    seat?: string;
+    /** With `seat`. Round 0 is the one in which positions are stated. */
+    round?: number;
+  };
   budget_reserved: {
     phase: string;
     tier: TierName;

@@ -1,7 +1,27 @@
 /** Migrations of what format 1 stored, applied as it is read. */
 
 import type { Advice } from './advice.ts';
+import type { CheckPurpose, LoggedEvent } from './events.ts';
 import type { Halt } from './halt.ts';
+
+export function migrateEvent(event: LoggedEvent): LoggedEvent {
+  if (event.kind === 'check') return { purpose: purposeOf(event), ...event };
+  if (event.kind === 'role_start') return { ...seatOf(event), ...event };
+  return 'halt' in event ? ({ ...event, halt: migrateHalt(event.halt) } as LoggedEvent) : event;
+}
+
+/** Only its step's key said what a check was for. */
+function purposeOf({ key, attempt }: LoggedEvent<'check'>): CheckPurpose {
+  if (key?.includes('/baseline/')) return 'baseline';
+  if (key?.includes('/new-tests')) return 'new_tests';
+  return attempt === 0 || /\/gate-\d+\//.test(key ?? '') ? 'merged' : 'work';
+}
+
+/** The same holds for a panel's seat. */
+function seatOf({ key }: LoggedEvent<'role_start'>): { seat: string; round: number } | undefined {
+  const [, round = 0, seat] = /\/contest-[^/]+\/(?:position|round-(\d+))\/([^/]+)/.exec(key ?? '') ?? [];
+  return seat === undefined ? undefined : { seat, round: Number(round) };
+}
 
 type WordedHalt = Omit<Halt, 'advice'> & { readonly remedy: string; readonly next?: string };
 

@@ -65,3 +65,6 @@ export function pause(stop: Stop, details: Details): Halt {
 export function isHalt(value: unknown): value is Halt {
   return typeof value === 'object' && value !== null && 'kind' in value && value.kind === 'halt';
 }
+
+/** What holds a run up, as a report has it. A legacy log names no stop. */
+export type Cause = Pick<Halt, 'summary' | 'evidence' | 'proof' | 'advice'> & { phase: string; stop?: Stop };

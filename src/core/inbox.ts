@@ -31,8 +31,6 @@ export interface Inbox {
   readonly declines: Map<string, Decline>;
   /** By phase: its latest decision record. */
   readonly disputes: Map<string, { readonly record: string; decided: boolean }>;
-  /** The phase that started last, or the group of several. Harnessie 1.1 names none in its declines and requests. */
-  phase: string;
 }
 
 export function emptyInbox(): Inbox {
@@ -44,27 +42,14 @@ export function emptyInbox(): Inbox {
     latestRequests: new Map(),
     declines: new Map(),
     disputes: new Map(),
-    phase: '',
   };
 }
 
 export function foldInbox(inbox: Inbox, event: LoggedEvent): void {
-  if (event.kind === 'phase_start') inbox.phase = event.phase;
-  if (event.kind === 'parallel_group_start')
-    inbox.phase = event.phases.length === 1 ? `${event.phases[0]}` : `(${event.group})`;
-  if (event.kind === 'parallel_group_done') placeGroupDecline(inbox, event);
   foldProposals(inbox, event);
   foldRequests(inbox, event);
   foldDeclines(inbox, event);
   foldDisputes(inbox, event);
-}
-
-/** A decline that 1.1 logged in a group can be told to be a member's only when no other member halted. */
-function placeGroupDecline({ declines }: Inbox, { group, statuses }: LoggedEvent<'parallel_group_done'>): void {
-  const decline = declines.get(`(${group})`);
-  declines.delete(`(${group})`);
-  const [phase, ...others] = Object.keys(statuses).filter((member) => statuses[member] === 'needs_human');
-  if (decline && phase !== undefined && others.length === 0) declines.set(phase, { ...decline, phase, ended: true });
 }
 
 /** A phase that halts again, as it does when its record is spoilt, has no decision that stands. */
@@ -95,12 +80,11 @@ function foldProposals({ approvedCalls, proposals, latestProposals }: Inbox, eve
   } else if (event.source === 'tty' && unused) unused.approved = false;
 }
 
-function foldRequests({ requests, latestRequests, phase }: Inbox, event: LoggedEvent): void {
+function foldRequests({ requests, latestRequests }: Inbox, event: LoggedEvent): void {
   if (event.kind === 'change_request') {
-    const asked = { ...event, phase: event.phase ?? phase };
-    const words = JSON.stringify([asked.phase, asked.agent, asked.path, asked.description]);
+    const words = JSON.stringify([event.phase, event.agent, event.path, event.description]);
     const latest = latestRequests.get(words);
-    const request = latest && latest.approved === undefined ? latest : { asked };
+    const request = latest && latest.approved === undefined ? latest : { asked: event };
     requests.set(event.ref, request);
     latestRequests.set(words, request);
   } else if (event.kind === 'change_answered') {
@@ -109,8 +93,9 @@ function foldRequests({ requests, latestRequests, phase }: Inbox, event: LoggedE
   }
 }
 
-function foldDeclines({ declines, phase: started }: Inbox, event: LoggedEvent): void {
-  const phase = ('phase' in event ? event.phase : undefined) ?? started;
+function foldDeclines({ declines }: Inbox, event: LoggedEvent): void {
+  const phase = 'phase' in event ? event.phase : undefined;
+  if (phase === undefined) return;
   const earlier = declines.get(phase);
   if (event.kind === 'consent_declined') {
     const standing = earlier?.packet === event.packet ? earlier?.counter : undefined;

@@ -58,14 +58,6 @@ export function foldSpend(spend: Spend, event: LoggedEvent): void {
       spend.costUnknown ||= event.cost_unknown === true && event.tokens > 0;
       charge(spend, event.phase, { usd: event.usd ?? 0, tokens: event.tokens ?? 0 });
       break;
-    case 'phase_done':
-      // Harnessie 1.1 records dollars per phase, not per turn.
-      if (event.visit === undefined) {
-        const share = { usd: event.phase_spent_usd ?? 0, tokens: event.phase_spent_tokens ?? 0 };
-        add(spend.total, { usd: share.usd, tokens: 0 });
-        add(phaseAmount(spend, event.phase), share);
-      }
-      break;
     case 'job_started':
       for (const key of [...spend.reserved.keys()]) if (key.startsWith(`${event.scope}/`)) forfeit(spend, key);
       break;
@@ -107,13 +99,13 @@ function charge(spend: Spend, phase: string | undefined, amount: Amount): void {
   if (phase !== undefined) add(phaseAmount(spend, phase), amount);
 }
 
-function phaseAmount(spend: Spend, phase: string): Amount {
+export function phaseAmount(spend: Spend, phase: string): Amount {
   const amount = spend.byPhase.get(phase) ?? { usd: 0, tokens: 0 };
   spend.byPhase.set(phase, amount);
   return amount;
 }
 
-function add(sum: Amount, amount: Amount): void {
+export function add(sum: Amount, amount: Amount): void {
   // No ceiling would stop a spend that is not a number.
   if (!Number.isFinite(amount.usd) || !Number.isFinite(amount.tokens)) throw new TypeError('a cost is not a number');
   // Rounding keeps binary fractions from piling up in the log.

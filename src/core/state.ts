@@ -5,13 +5,11 @@ import { type ClusterState, foldCluster } from './cluster.ts';
 import { type Containment, foldContainment, noContainment } from './containment.ts';
 import type { Assurance } from './events/fields.ts';
 import type { LoggedEvent } from './events.ts';
-import { migrateHalt } from './format-1.ts';
 import type { Halt, PhaseStatus } from './halt.ts';
 import { emptyInbox, foldInbox, type Inbox } from './inbox.ts';
 import type { Part } from './plan.ts';
 import type { Progress } from './plans.ts';
 import { foldProgress } from './plans.ts';
-import { OperatorError } from './problem.ts';
 import { foldSpend, noSpend, type Spend } from './spend.ts';
 import { REPLAY_VERSION } from './steps.ts';
 
@@ -31,7 +29,7 @@ interface Work {
 export interface PhaseState {
   /** `started` until the visit ends or pauses. */
   status: PhaseStatus | 'started';
-  /** 0 for work done by Harnessie 1.1. */
+  /** 0 for work that was logged without visits. */
   visit: number;
   /** Covers the phase's definition, the goal and the visits that it follows. */
   identity?: string;
@@ -52,13 +50,11 @@ export interface PhaseState {
 export interface RunState {
   /** Absent until this implementation has written to the run. */
   formatVersion?: number;
-  /** The latest launch settings. In a 1.1 run only `start` exists. */
+  /** The latest launch settings. A legacy run has only `start`. */
   configured?: LoggedEvent<'run_configured'>;
   start?: LoggedEvent<'workflow_start'>;
-  /** The goal that Harnessie 1.1 last worked on, if it ever did. */
-  legacyGoal?: string;
-  /** The workflow that it last worked on. */
-  legacyWorkflow?: { readonly name: string; readonly sha256: string };
+  /** What a run that was begun in the format of `compat/` last worked on there. */
+  legacy?: { readonly goal: string; readonly workflow: string };
   /** How the latest process ended. Absent while it runs, and after a kill. */
   end?: LoggedEvent<'workflow_done' | 'run_refused' | 'run_interrupted'>;
   /** Epoch seconds of the first event. */
@@ -116,18 +112,7 @@ export function emptyState(): RunState {
   };
 }
 
-/** A chain can be sound over events that no harness wrote, so one of the wrong shape refuses the run. */
 export function foldEvent(state: RunState, event: LoggedEvent): void {
-  try {
-    foldParts(state, event);
-  } catch (error) {
-    if (!(error instanceof TypeError)) throw error;
-    const message = `Event ${event.seq} of events.jsonl lacks a field or has one of the wrong type: ${error.message}`;
-    throw new OperatorError('run.broken_chain', message);
-  }
-}
-
-function foldParts(state: RunState, event: LoggedEvent): void {
   state.createdAt ??= event.ts;
   foldSpend(state.spend, event);
   foldAuthority(state.authority, event);
@@ -155,21 +140,14 @@ function foldRun(state: RunState, event: LoggedEvent): void {
     case 'workflow_start':
       state.start = event;
       state.end = undefined;
-      if (state.formatVersion !== undefined) break;
-      // The resume command that 1.1 suggests has no --goal, and then it logs an empty one.
-      state.legacyGoal = event.goal || (state.legacyGoal ?? '');
-      state.legacyWorkflow = { name: event.name, sha256: event.workflow_sha256 };
-      state.start = { ...event, goal: state.legacyGoal };
       break;
     case 'phase_done':
-      // An approval passes a phase after its process has ended. 1.1 did not list its phases, so more may be left.
+      // An approval passes a phase after its process has ended. Without a list of phases, more may be left.
       if (event.source === 'maiden-approval' && state.end?.kind === 'workflow_done' && state.start?.phases)
         state.end = { ...state.end, statuses: { ...state.end.statuses, [event.phase]: event.status } };
       break;
-    case 'run_refused':
-      state.end = { ...event, halt: migrateHalt(event.halt) };
-      break;
     case 'workflow_done':
+    case 'run_refused':
     case 'run_interrupted':
       state.end = event;
       break;
@@ -219,12 +197,12 @@ function foldPhase({ phases, progress, configured }: RunState, event: LoggedEven
     });
     return;
   }
-  const { status, report, assurance, parts } = event;
+  const { status, report, halt, assurance, parts } = event;
   phases.set(event.phase, {
     status,
     visit,
     report,
-    halt: migrateHalt(event.halt),
+    halt,
     assurance,
     parts,
     replay: earlier?.replay,
@@ -250,8 +228,7 @@ function foldDelegation({ phases, plans, trees }: RunState, event: LoggedEvent):
       break;
     }
     case 'packet_done': {
-      const { status, report, assurance, tree } = event;
-      const halt = migrateHalt(event.halt);
+      const { status, report, assurance, halt, tree } = event;
       const packet = phases.get(`${event.phase}/${event.packet}`);
       if (packet?.work)
         Object.assign(packet, { status, report, assurance, halt, endedAt: event.seq, work: { ...packet.work, tree } });

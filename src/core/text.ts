@@ -6,3 +6,8 @@ export function oneLine(text: string): string {
 export function escapeCharacter(character: string): string {
   return `\\u${character.charCodeAt(0).toString(16).padStart(4, '0')}`;
 }
+
+/** A text apart from its spacing and quote marks. */
+export function wordsOf(text: string): string {
+  return oneLine(text.replace(/^[> ]+/gm, ''));
+}

@@ -25,6 +25,6 @@ export type Verdict =
       readonly withdrawn?: readonly Withdrawal[];
       readonly regressions?: readonly Regression[];
     }
-  /** Harnessie 1.1's JSON verdict: one answer to all the criteria. */
+  /** A JSON verdict in the report: one answer to all the criteria. */
   | { readonly form: 'whole'; readonly passed: boolean; readonly reasons: string }
   | { readonly form: 'unreadable'; readonly reasons: string };

@@ -81,7 +81,7 @@ export async function findInRecord(
   ];
 }
 
-/** Also as JSON escapes it. Harnessie 1.1 logs a space after each colon and comma, and suites quote that. */
+/** Also as JSON escapes it. A suite may quote JSON with a space after each colon and comma. */
 export function isIn(content: string, text: string): boolean {
   const compact = text.replace(/(?<="): |, (?=")/g, (separator) => separator.trim());
   return [text, compact, JSON.stringify(text).slice(1, -1)].some((form) => content.includes(form));

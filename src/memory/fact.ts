@@ -22,7 +22,7 @@ export function fold(text: string): string {
   return oneLine(text).normalize('NFKC').toLowerCase();
 }
 
-/** Harnessie 1.1's slug, unless that would drop a letter, digit or symbol outside ASCII: a hash then stands for them. */
+/** The title in dashed ASCII, unless that would drop a letter, digit or symbol outside ASCII: a hash then stands for them. */
 export function slugOf(title: string): string {
   const dashed = (text: string): string => text.replace(/[^a-z0-9]+/g, '-').replace(/^-|-$/g, '');
   if (!/(?!\p{ASCII})[\p{L}\p{M}\p{N}\p{S}]/u.test(title))

@@ -6,7 +6,7 @@ import { fold } from './fact.ts';
 
 const TARGET = String.raw`\]\(<?(?:\.[/\\])?facts[/\\]([^\n\]]{1,800}?)\.md(?:#[^\s)]{0,200})?>?(?: "[^"\n]{0,200}")?\)`;
 const LINK = new RegExp(TARGET, 'gi');
-/** A title has no `]`, or ends its line in the shape that Harnessie 1.1 wrote. */
+/** A title has no `]`, or ends its line with a word in backticks. */
 const LABEL = String.raw`(?:[^\]]*|(?=.*\x60\s*$)(?![ x]\]).*?)`;
 const ENTRY = new RegExp(String.raw`^(\s*(?:(?:[-*+]|\d+\.)\s+)?)\[${LABEL}${TARGET}(?: \x60[\w-]*\x60)?`, 'i');
 

@@ -3,7 +3,7 @@
 import fs from 'node:fs';
 import { dirname, join, resolve, sep } from 'node:path';
 import type { Workdir } from '../change/workdir.ts';
-import { matchesLegacyHash } from '../compat/workspace-hash.ts';
+import { verifyLegacyProposal } from '../compat/staged.ts';
 import type { LoggedEvent } from '../core/events.ts';
 import { sha256 } from '../core/hash.ts';
 import type { Passed } from '../core/results/gate.ts';
@@ -75,24 +75,12 @@ async function inspectNative({ objects, workdir, project, record }: Setting, pro
 
 async function inspectLegacy({ objects, workdir, project, home }: Setting, proposal: Proposal, root: string): Found {
   await workdir.look();
-  if (!matchesLegacyHash(workdir.origin, proposal.baseline_sha256, project.tools.litter))
-    return spoilt('the workspace has changed since the work was verified');
-  if (!matchesLegacyHash(root, proposal.staged_sha256, project.tools.litter))
-    return spoilt('the staged copy has changed since it was verified');
-  const report = readLegacyReport(resolve(home, proposal.proposal));
-  if (report === undefined || sha256(report) !== proposal.report_sha256) return spoilt('proposal.json has changed');
-  const copy = await openWorkspace({ root, objects, litter: project.tools.litter });
-  // Its hash has just shown that this is the tree that 1.1's gate passed.
-  return { tree: judgedTree.parse((await copy.snapshot('operator')).hash), passed: { kind: 'passed', report } };
-}
-
-function readLegacyReport(file: string): string | undefined {
-  try {
-    const { report } = JSON.parse(fs.readFileSync(file, 'utf8'));
-    return typeof report === 'string' ? report : undefined;
-  } catch {
-    return undefined;
-  }
+  const { litter } = project.tools;
+  const found = verifyLegacyProposal(proposal, { home, workspace: workdir.origin, staged: root, litter });
+  if (found.kind === 'spoilt') return found;
+  const copy = await openWorkspace({ root, objects, litter });
+  // Its hash has just shown that this is the tree that its gate passed.
+  return { tree: judgedTree.parse((await copy.snapshot('operator')).hash), passed: found };
 }
 
 /** Installing dependencies in order to try the work is looking at it, not changing it. */

@@ -3,6 +3,7 @@
  * One that was made under another replay version cannot be replayed, so a new visit takes over its work.
  */
 
+import { isLegacyCurrent } from '../compat/phases.ts';
 import type { RunEvent } from '../core/events.ts';
 import type { Halt, Stop } from '../core/halt.ts';
 import { sha256 } from '../core/hash.ts';
@@ -44,22 +45,14 @@ export function hasPassed(run: Run, phase: Phase): boolean {
 
 /** Whether the phase's latest visit was made for this goal, this definition and this work before it. */
 export function isCurrent(run: Run, phase: Phase): boolean {
-  const state = run.record.state.phases.get(phase.name);
-  return state?.visit ? state.identity === identify(run, phase) : isLegacyCurrent(run, phase);
-}
-
-/**
- * Harnessie 1.1 recorded no definitions, so its work stands while the workflow's name and the goal do, and nothing
- * before it was redone. With the boundary on, it logged the goal with placeholders.
- */
-function isLegacyCurrent(run: Run, phase: Phase): boolean {
-  const { goal, record, workflow } = run;
-  const { phases, legacyGoal, legacyWorkflow } = record.state;
-  return (
-    legacyWorkflow?.name === workflow.name &&
-    (legacyGoal === goal || legacyGoal === record.boundary.sieve.sift(goal).text) &&
-    predecessors(run, phase).every(({ name }) => phases.get(name)?.visit === 0)
-  );
+  const { record, workflow, goal } = run;
+  const state = record.state.phases.get(phase.name);
+  if (state?.visit) return state.identity === identify(run, phase);
+  return isLegacyCurrent(record.state, {
+    workflow: workflow.name,
+    goals: [goal, record.boundary.sieve.sift(goal).text],
+    before: predecessors(run, phase).map(({ name }) => name),
+  });
 }
 
 export async function startVisit(run: Run, phase: Phase): Promise<Visit> {

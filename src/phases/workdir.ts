@@ -82,8 +82,8 @@ async function memberWorkdir(run: Run, { name }: Phase): Promise<Workdir> {
       );
     }
   }
-  const { trees, legacyGoal } = run.record.state;
-  if (!trees.has(namespace) && legacyGoal === undefined && fs.existsSync(root) && fs.readdirSync(root).length > 0) {
+  const { trees, legacy } = run.record.state;
+  if (!trees.has(namespace) && legacy === undefined && fs.existsSync(root) && fs.readdirSync(root).length > 0) {
     const saved = `${root}.before-${run.id}`;
     fs.renameSync(root, saved);
     await run.record.emit({ kind: 'workspace_set_aside', phase: name, saved });

@@ -1,8 +1,8 @@
 /** A run's units of work, folded from the order and the fields of its events. */
 import { posix } from 'node:path';
+import { isLegacyStep } from '../compat/reports.ts';
 import type { LoggedEvent } from '../core/events.ts';
 import { groupOf } from './meanings.ts';
-import { isLegacyStep, purposeOf, seatOf } from './older-logs.ts';
 
 /** `merged` is a delegated phase's gate, and `group` the checks on a parallel group's result. */
 type AttemptKind = 'work' | 'merged' | 'group' | 'baseline' | 'new_tests' | 'orchestrator' | 'seat';
@@ -137,9 +137,8 @@ function foldTracks(attempts: Attempts, event: LoggedEvent): void {
 function findAttempt(attempts: Attempts, event: LoggedEvent): Attempt | undefined {
   const track = trackOf(attempts, event);
   if (event.kind === 'role_start' && event.key !== undefined) {
-    const seat = seatOf(event);
-    if (seat)
-      return begin(attempts, track, 'seat', `${seat.label}: ${seat.round ? `rebuttal ${seat.round}` : 'position'}`);
+    const { seat, round } = event;
+    if (seat) return begin(attempts, track, 'seat', `${seat}: ${round ? `rebuttal ${round}` : 'position'}`);
     if (event.role_kind === 'orchestrator')
       return begin(attempts, track, 'orchestrator', 'Orchestrator', event.attempt);
     return findJudged(attempts, track, event.attempt);
@@ -173,7 +172,7 @@ function findChecked(attempts: Attempts, track: Track, event: LoggedEvent<'check
   const latest = track.attempts.at(-1);
   const join = (kind: AttemptKind, title: string): Attempt =>
     latest?.summary.kind === kind ? latest : begin(attempts, track, kind, title);
-  const purpose = purposeOf(event);
+  const { purpose } = event;
   if (purpose === 'baseline') return join('baseline', 'Checks before any work');
   if (purpose === 'new_tests') return join('new_tests', 'New tests on the old code');
   if (purpose === 'merged' && track.plan === undefined) return join('group', 'Checks on the merged work');

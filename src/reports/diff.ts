@@ -1,9 +1,14 @@
 /** What a run's phases changed. It takes no lease and writes nothing, so it works while the run goes on. */
 
+import fs from 'node:fs';
+import { join } from 'node:path';
 import { MEMBERS_FOLDER } from '../change/workdir.ts';
+import { readLegacyWork } from '../compat/staged.ts';
+import { loadProject } from '../config/project.ts';
 import type { LoggedEvent } from '../core/events.ts';
 import { OperatorError } from '../core/problem.ts';
 import type { PhaseState, RunState } from '../core/state.ts';
+import { findStagedCopy } from '../phases/proposal.ts';
 import { REDACTION } from '../policy/secrets/find.ts';
 import { findRunHome } from '../run/homes.ts';
 import { describeFault } from '../store/chain.ts';
@@ -126,10 +131,19 @@ async function readSoundState(
 
 async function findWork(home: string, state: RunState, phase: string): Promise<Work | undefined> {
   const proposal = state.authority.proposals.get(phase);
-  if (proposal && !proposal.native) return (await import('../compat/diff.ts')).readLegacyWork(home, proposal);
+  const objects = readObjects(privateFolder(home, 'objects'));
+  if (proposal && !proposal.native) {
+    const staged = findStagedCopy(home, proposal);
+    if (!staged) throw new OperatorError('maiden.spoilt', `The staged copy of ${phase} is gone.`);
+    const litter = loadProject(home).project?.tools.litter ?? [];
+    return readLegacyWork(
+      proposal,
+      { home, workspace: fs.realpathSync(join(home, 'workspace')), staged, litter },
+      objects,
+    );
+  }
   const work = state.phases.get(phase)?.work;
   if (!work) return undefined;
-  const objects = readObjects(privateFolder(home, 'objects'));
   const base = await objects.loadTree(work.base);
   // A staged phase shows the very tree that approval would land.
   const tree = proposal?.staged_sha256 ?? work.tree ?? state.trees.get(work.namespace) ?? work.base;

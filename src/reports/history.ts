@@ -1,14 +1,14 @@
 /** What a view of a run needs from its log, beyond the state that the run itself goes by. */
 
+import { readLegacyRefusal } from '../compat/reports.ts';
 import type { LoggedEvent } from '../core/events.ts';
+import type { Cause } from '../core/halt.ts';
 import type { Claim } from '../core/verdict.ts';
 import type { Attempts } from './attempts.ts';
 import { foldAttempts, noAttempts } from './attempts.ts';
 import type { RepositoryReport } from './evidence.ts';
 import { followRepository } from './evidence.ts';
 import { answersHalt } from './meanings.ts';
-import type { Cause } from './older-logs.ts';
-import { readLegacyRefusal } from './older-logs.ts';
 import type { Routings } from './routing.ts';
 import { gatherRoutings } from './routing.ts';
 import type { Warnings } from './warnings.ts';
@@ -25,7 +25,7 @@ export interface History {
   repository: RepositoryReport | null;
   /** A resume must name them again. */
   plugins?: readonly string[];
-  /** Set while the last event is a refusal in 1.1's form. */
+  /** Set while the last event is a refusal that no end event follows. */
   refusal?: Cause;
   /** The position in the log of the operator's latest answer to a halt. */
   answeredAt: number;

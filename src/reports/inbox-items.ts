@@ -51,7 +51,7 @@ function standing({ phases, end }: RunState, phase: string): PhaseState | undefi
   return bypassed ? undefined : phases.get(phase);
 }
 
-/** A decline waits only while it is what holds the phase up. Harnessie 1.1 recorded no cause for a halt. */
+/** A decline waits only while it is what holds the phase up. A halt with no recorded cause may be its. */
 export function findDecline(state: RunState, phase: string): Decline | undefined {
   const decline = state.inbox.declines.get(phase);
   const { status, halt } = standing(state, phase) ?? {};
@@ -79,7 +79,7 @@ function listHalts(state: RunState, runId: string, phase: string): Subject[] {
   }
   const dispute = state.inbox.disputes.get(phase);
   if (status === 'needs_arbitration' && dispute?.decided === false) {
-    // Harnessie 1.1 logged an absolute path, which is wrong once the project has moved.
+    // The logged path may be absolute, which is wrong once the project has moved.
     return [{ kind: 'arbitration', phase, record: join('runs', runId, 'decisions', basename(dispute.record)) }];
   }
   if (status !== 'needs_approval') return [];

@@ -32,7 +32,7 @@ export interface PhaseReport {
 
 export interface HaltReport {
   readonly phase: string;
-  /** Harnessie 1.1 records none. */
+  /** Null where the log names none. */
   readonly stop: string | null;
   readonly summary: string;
   readonly evidence: string | null;

@@ -24,7 +24,7 @@ const UNROUTED: RoutingReport = {
   left_out: [],
 };
 
-/** A log from Harnessie 1.1, or a broken one, may lack any field. */
+/** A legacy log, or a broken one, may lack any field. */
 function listed(value: unknown): string[] {
   return Array.isArray(value) ? value.map(String) : [];
 }

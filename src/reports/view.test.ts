@@ -1,8 +1,8 @@
 import { expect, test } from 'vitest';
 import type { LoggedEvent } from '../core/events.ts';
+import { migrateEvent } from '../core/format-1.ts';
 import { emptyState, foldEvent } from '../core/state.ts';
 import { emptyHistory, foldHistory } from './history.ts';
-import { purposeOf } from './older-logs.ts';
 import { type Folded, viewRun } from './view.ts';
 
 const phase = 'work';
@@ -91,7 +91,7 @@ test.each([
   ['work', 'work/visit-1/plan-1/packet-baseline/attempt-1/round-1/check-test', 1],
   ['work', 'baseline/visit-1/attempt-1/round-1/check-test', 1],
 ])('a check of format 1 was for %s at %s', (purpose, key, attempt) => {
-  expect(purposeOf({ kind: 'check', key, attempt } as LoggedEvent<'check'>)).toBe(purpose);
+  expect(migrateEvent({ kind: 'check', key, attempt } as LoggedEvent)).toMatchObject({ purpose });
 });
 
 test.each<[string, string | null, object[], Partial<Folded>]>([

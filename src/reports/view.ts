@@ -2,7 +2,8 @@
 
 import { join } from 'node:path';
 import { quote } from 'shlex';
-import type { HaltStatus } from '../core/halt.ts';
+import { explainLegacyHalt } from '../compat/reports.ts';
+import type { Cause, HaltStatus } from '../core/halt.ts';
 import { committed, isCostUnknown } from '../core/spend.ts';
 import type { RunState } from '../core/state.ts';
 import { isLeased } from '../store/lease.ts';
@@ -19,8 +20,6 @@ import type { History } from './history.ts';
 import { emptyHistory, foldHistory } from './history.ts';
 import type { InboxItem } from './inbox-items.ts';
 import { listItems } from './inbox-items.ts';
-import type { Cause } from './older-logs.ts';
-import { explainLegacyHalt } from './older-logs.ts';
 import type { HaltReport, PacketReport, PhaseReport, RunReport } from './report.ts';
 
 type Progress = 'passed' | 'halted' | 'running' | 'interrupted' | 'broken';

@@ -1,8 +1,8 @@
 /** The facts in a log that qualify a result, and that would otherwise scroll past in the progress lines. */
 
+import { followLegacyWork } from '../compat/reports.ts';
 import type { LoggedEvent } from '../core/events.ts';
 import { wordAs } from './meanings.ts';
-import { followLegacyWork } from './older-logs.ts';
 import { namePaths } from './wording.ts';
 
 const SHOWN_WARNINGS = 20;

@@ -1,8 +1,9 @@
 import fs from 'node:fs';
+import { addLegacyReports } from '../compat/phases.ts';
 import { OperatorError } from '../core/problem.ts';
 import { openFolderStore } from '../store/folder-store.ts';
+import { readJournal } from '../store/journal.ts';
 import { runPlaces } from '../store/places.ts';
-import { addLegacyReports } from '../store/read-run.ts';
 import { type Listener, openRecorder, type Recorder } from '../store/recorder.ts';
 import { findRunKeys } from './configured-keys.ts';
 import type { ClusterRecord } from './postgres/record.ts';
@@ -50,7 +51,7 @@ export async function withRecord<T>(
       const message = `Workers still have run ${runId}. Attach to it, and answer once it has halted.`;
       throw new OperatorError('run.busy', message, { next: `harnessie resume ${runId}` });
     }
-    await addLegacyReports(record.state, runPlaces(root, runId));
+    await addLegacyReports(record.state, () => readJournal(runPlaces(root, runId).journal));
     // Whether the boundary is on is known here only from the record. Resuming adds the project's settings.
     const keys = await findRunKeys(root, record, env);
     await record.raiseBoundary({ runId, enabled: false, contextual: false, allow: [], ...keys });

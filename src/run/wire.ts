@@ -29,7 +29,7 @@ import { openObjects } from '../workspace/objects.ts';
 import type { Objects } from '../workspace/workspace.ts';
 import type { Place, Setup } from './setup.ts';
 
-/** Harnessie 1.1's ceiling for a project that sets none. Only mock tiers may rely on it. */
+/** The ceiling for a project that sets none. Only mock tiers may rely on it. */
 const DEFAULT_CEILING: Ceiling = { maxUsd: 10, maxTokens: 2_000_000 };
 export const STATE_FOLDERS = ['runs', '.harnessie', '.boundary', '.maiden', 'memory'];
 /** Waiting on a model is free, but dozens of test suites at once would time each other out. */

@@ -20,7 +20,7 @@ export interface Chain {
   readonly head: Head;
   /** Empty when the chain is sound. At most the first 50. */
   readonly faults: readonly ChainFault[];
-  /** Absent in a run that only Harnessie 1.1 has written. */
+  /** Absent in a legacy run that was never resumed. */
   readonly seal?: Seal;
   /** An append that a crash cut short. Its events are not reported; resume sets it aside. */
   readonly torn?: { readonly offset: number; readonly line: number };
@@ -38,7 +38,7 @@ export function chainEvents(
   for (const [at, { kind, ...fields }] of events.entries()) {
     const more = at < events.length - 1 ? true : undefined;
     const event = { ts, seq: last.seq + 1, prev: last.sha256, kind, ...fields, more } as LoggedEvent;
-    // Readers that split on every Unicode line break, as 1.1 does, must still see one line.
+    // Readers that split on every Unicode line break must still see one line.
     const line = JSON.stringify(event).replace(/[\u0085\u2028\u2029]/g, escapeCharacter);
     last = { seq: event.seq, sha256: sha256(line) };
     text += `${line}\n`;

@@ -1,4 +1,4 @@
-/** `journal.jsonl`, an index of finished phases for 1.1's readers. It is unchained, so it never decides a status. */
+/** `journal.jsonl`, an index of finished phases for other programs. It is unchained, so it never decides a status. */
 import fs from 'node:fs';
 import type { LoggedEvent } from '../core/events.ts';
 import { readLines } from './lines.ts';
@@ -8,7 +8,7 @@ export function journalLine({ ts, phase, status, report, halt }: LoggedEvent<'ph
   return `${JSON.stringify({ ts, kind: 'step_done', step_key: `phase:${phase}`, result })}\n`;
 }
 
-/** The last record of each phase. Harnessie 1.1 keeps its reports nowhere else. */
+/** The last record of each phase. */
 export async function readJournal(file: string): Promise<Map<string, { status: string; report: string }>> {
   const records = new Map<string, { status: string; report: string }>();
   if (!fs.existsSync(file)) return records;

@@ -1,6 +1,8 @@
+import { addLegacyReports } from '../compat/phases.ts';
 import type { LoggedEvent } from '../core/events.ts';
-import { emptyState, foldEvent, type RunState } from '../core/state.ts';
+import { emptyState, type RunState } from '../core/state.ts';
 import { type Chain, readChain } from './chain.ts';
+import { foldInto } from './fold.ts';
 import { readJournal } from './journal.ts';
 import { findRun, type RunPlaces } from './places.ts';
 
@@ -14,21 +16,11 @@ export interface StoredRun {
 export async function readRun(home: string, id: string, onEvent?: (event: LoggedEvent) => void): Promise<StoredRun> {
   const places = findRun(home, id);
   const state = emptyState();
-  const chain = await readChain(places, (event) => {
-    foldEvent(state, event);
+  const fold = foldInto(state);
+  const chain = await readChain(places, (logged) => {
+    const event = fold(logged);
     onEvent?.(event);
   });
-  await addLegacyReports(state, places);
+  await addLegacyReports(state, () => readJournal(places.journal));
   return { places, state, chain };
-}
-
-/** Takes the reports of phases that 1.1 ran from its journal, where the journal agrees with the chain. */
-export async function addLegacyReports(state: RunState, places: RunPlaces): Promise<void> {
-  const legacy = [...state.phases].filter(([, phase]) => phase.visit === 0 && phase.report === undefined);
-  if (legacy.length === 0) return;
-  const journal = await readJournal(places.journal);
-  for (const [name, phase] of legacy) {
-    const record = journal.get(name);
-    if (record && record.status === phase.status) phase.report = record.report;
-  }
 }

@@ -6,9 +6,10 @@ import { isHalt } from '../core/halt.ts';
 import { sha256 } from '../core/hash.ts';
 import { mapStrings } from '../core/map-strings.ts';
 import { OperatorError } from '../core/problem.ts';
-import { emptyState, foldEvent, type RunState } from '../core/state.ts';
+import { emptyState, type RunState } from '../core/state.ts';
 import type { StepKey } from '../core/steps.ts';
 import { type Boundary, type BoundaryOptions, openBoundary, SECRETS_ONLY } from './boundary.ts';
+import { foldInto } from './fold.ts';
 import type { Append, RunStore } from './run-store.ts';
 import type { Head } from './seal.ts';
 
@@ -60,11 +61,12 @@ export async function openRecorder(
   listener?: Listener,
 ): Promise<Recorder> {
   const state = emptyState();
+  const fold = foldInto(state);
   let boundary = SECRETS_ONLY;
   let live = false;
   let closing: Promise<void> | undefined;
   const store = await openStore((event) => {
-    foldEvent(state, event);
+    fold(event);
     if (live) listener?.(event, state);
   });
   live = true;

@@ -1,4 +1,4 @@
-/** Whether a call may run at all. The order of the tests is 1.1's. */
+/** Whether a call may run at all. The first test that fails names the refusal, so their order shows. */
 import type { ToolCall } from '../core/model.ts';
 import { type Refusal, refuse } from '../core/refusal.ts';
 import type { Grant } from '../policy/authority/grant.ts';

@@ -41,7 +41,7 @@ export function approveMaiden(address: MaidenAddress): Promise<'approved' | 'alr
       const workspace = await files.workdir.open();
       await record.once(keys.stagedApproval(phase, proposal.seq), z.void(), async (step) => {
         const known = files.ledger?.current().claims;
-        // 1.1 recorded no base, and `diff` needs one.
+        // A legacy proposal has no base, and `diff` needs one.
         if (!proposal.native) step.emit({ kind: 'work_start', phase, namespace: step.key, base: workspace.tree.hash });
         await land(files, files.workdir, step, { phases: [phase], tree: found.tree, namespaces: [] });
         const file = join(files.project.root, LEDGER);

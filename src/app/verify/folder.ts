@@ -40,7 +40,7 @@ function isSigned(folder: string, name: string): boolean {
   return SIGNATURES[name]?.test(readStart(join(folder, name))) === true;
 }
 
-/** Harnessie 1.1's log is known only by the report beside it, and a killed run's only by its first line. */
+/** A log that names no workflow is known by the report beside it, and a killed run's by its first line. */
 export function holdsVerifyLog(folder: string): boolean {
   const log = join(folder, 'events.jsonl');
   if (!lookAt(log)?.isFile()) return false;

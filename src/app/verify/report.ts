@@ -87,7 +87,7 @@ function fenced(raw: string): string {
   return text && `${outlast(text, 3)}text\n${text}\n${outlast(text, 3)}`;
 }
 
-/** A plain value stands bare, as readers of 1.1's report expect. Any other is a code span. */
+/** A plain value stands bare, as scripts that read the report expect. Any other is a code span. */
 function inline(raw: string): string {
   const text = printable(raw).replace(/\s/g, ' ');
   const isPlain = /^(?:[\p{L}\p{N} /.,:()$=-]|(?<=[\p{L}\p{N}])_(?=[\p{L}\p{N}]))*$/u.test(text);

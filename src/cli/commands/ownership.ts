@@ -11,7 +11,7 @@ export function addOwnership(program: Command): void {
     .argument('<path>', 'relative to the workspace')
     .requiredOption('--agent <name>', 'the role that would write it')
     .option('--json', 'print one JSON object instead of text');
-  // Not through `answerWith`: this JSON has the keys of Harnessie 1.1 and no others.
+  // Not through `answerWith`: this JSON is a versioned format of its own, with these keys and no others.
   ownership.action(async (path: string) => {
     const { root, json, agent } = ownership.optsWithGlobals<{ root: string; json?: true; agent: string }>();
     const context = makeContext(root, json === true);

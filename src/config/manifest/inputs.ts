@@ -2,13 +2,13 @@
 import { createHash } from 'node:crypto';
 import fs from 'node:fs';
 import { join } from 'node:path';
-import { hashPolicy } from '../../compat/policy-hash.ts';
 import { byCodePoint, sha256 } from '../../core/hash.ts';
 import { errorCode, errorMessage } from '../../core/problem.ts';
 import { hasErrors, readDocument } from '../documents/document.ts';
 import { isMapping } from '../documents/yaml-tree.ts';
 import { LEDGER_FILE, OWNERSHIP } from '../ledger/ledger.ts';
 import { type InwardReading, leavesRoot, type Pin } from './manifest.ts';
+import { hashPolicy } from './policy-hash.ts';
 
 const SURFACES = [
   { folder: 'agents', pattern: /\.md$/, recursive: true },

@@ -16,7 +16,7 @@ export type DivergencePolicy = (typeof POLICIES)[number];
 
 /**
  * The first matching agent lane wins, yet the policy hash sorts them. Their order is pinned in a comment, which
- * Harnessie 1.1 passes over.
+ * other readers of the manifest pass over.
  */
 export const LANE_ORDER = /^# agent lane order: ([0-9a-f]{64})[ \t]*\r?$\n?/m;
 

@@ -84,7 +84,7 @@ export interface AuthorityEvents {
   workspace_set_aside: { phase: string; saved: string };
   /** Work done in forks reached the real workspace. */
   work_landed: { phases: readonly string[]; tree: string; changed: number };
-  /** With `native`, the two tree hashes are this implementation's. Otherwise they are Harnessie 1.1's. */
+  /** With `native`, the two hashes name stored trees. Otherwise `compat/` checks them. */
   maiden_proposed: Proposal & { native?: boolean };
   maiden_failed: Maiden & { status: string };
   maiden_approved: Maiden & { proposal: string; staged_sha256: string };

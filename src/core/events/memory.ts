@@ -1,4 +1,4 @@
-/** Harnessie 1.1 logged neither `phase` nor `archived`, the path of the fact that was displaced. */
+/** `archived` is the path of the fact that was displaced. A legacy log lacks it, and `phase`. */
 interface FactChange {
   agent: string;
   phase?: string;

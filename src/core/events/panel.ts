@@ -18,7 +18,7 @@ export interface PanelEvents {
     option?: string;
   };
   objection_recorded: { phase: string; by: string; text: string };
-  /** Harnessie 1.1 logged no hashes. `proof` is a copy of the record that nobody edits. */
+  /** A legacy log has no hashes. `proof` is a copy of the record that nobody edits. */
   decision_assembled: Partial<SectionHashes> & {
     phase: string;
     record: string;

@@ -2,6 +2,7 @@
 
 import fs from 'node:fs';
 import { join } from 'node:path';
+import { compareWithLegacyLog } from '../../compat/decision-record.ts';
 import type { LoggedEvent } from '../../core/events.ts';
 import { sha256 } from '../../core/hash.ts';
 import { keys } from '../../core/steps.ts';
@@ -13,8 +14,6 @@ import { hashSections, parseRecord } from './parse-record.ts';
 import { type Arbitration, arbitrationOf, claimsOf, type DecisionRecord } from './record.ts';
 
 const MAX_RECORD_BYTES = 32 * 1024 * 1024;
-/** An objection that Harnessie 1.1 logged at this length or more may have been cut there. */
-const LEGACY_CUT = 200;
 
 export interface Contest {
   readonly phase: string;
@@ -44,7 +43,7 @@ export function followContests(): { contests: Contest[]; hear: (event: LoggedEve
     if (!('phase' in event)) return;
     const latest = contests.findLast(({ phase }) => phase === event.phase);
     if (event.kind === 'decision_assembled') {
-      // Harnessie 1.1 contests again over a deleted record, and the earlier one is gone.
+      // A contest that was held again without being superseded had lost its record.
       if (latest && !latest.superseded) contests.splice(contests.indexOf(latest), 1);
       contests.push({ phase: event.phase, number: (latest?.number ?? 0) + 1, goal, assembled: event, stated });
     }
@@ -99,7 +98,7 @@ function findEdit(contest: Contest, record: DecisionRecord): string | undefined 
   const hashes = hashSections(record);
   const same =
     assembled.positions_sha256 === undefined
-      ? compareWithLegacyLog(contest, record)
+      ? compareWithLegacyLog(contest.stated, record)
       : {
           Question: hashes.question_sha256 === assembled.question_sha256,
           Positions: hashes.positions_sha256 === assembled.positions_sha256,
@@ -109,24 +108,6 @@ function findEdit(contest: Contest, record: DecisionRecord): string | undefined 
   const decided = settled && !superseded ? arbitrated?.arbitration_sha256 : undefined;
   if (decided && decided !== hashArbitration(arbitrationOf(record))) edited.push('Arbitration');
   return edited.length > 0 ? `was changed after it was recorded, under ${edited.join(' and ')}` : undefined;
-}
-
-/** Harnessie 1.1 logged each label, model, stance and objection, but no summary or prose. */
-function compareWithLegacyLog({ stated }: Contest, { positions, objections }: DecisionRecord): Record<string, boolean> {
-  const stands = stated.filter((event) => event.kind === 'position_recorded');
-  const raised = stated.filter((event) => event.kind === 'objection_recorded');
-  const list = (all: readonly { label: string; model: string; stance: string }[]): string =>
-    JSON.stringify(all.map(({ label, model, stance }) => [label, model, stance]));
-  const kept = raised.every(({ by, text }, at) => {
-    const [logged, written] = [wordsOf(text), wordsOf(objections[at]?.text ?? '')];
-    return objections[at]?.by === by && (text.length < LEGACY_CUT ? written === logged : written.startsWith(logged));
-  });
-  return { Positions: list(stands) === list(positions), Objections: kept && raised.length === objections.length };
-}
-
-/** A text apart from its spacing and quote marks. */
-export function wordsOf(text: string): string {
-  return oneLine(text.replace(/^[> ]+/gm, ''));
 }
 
 function hashArbitration(arbitration: Arbitration | undefined): string {

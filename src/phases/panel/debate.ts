@@ -54,13 +54,7 @@ export async function holdDebate(run: Run, sitting: Sitting): Promise<Debate | H
     ['', POSITION],
     ['Question', question],
   ]);
-  const stated = await askAll(
-    run,
-    phase,
-    seats,
-    (label) => keys.position(key, label),
-    () => opening,
-  );
+  const stated = await askAll(run, sitting, seats, 0, () => opening);
   if (isHalt(stated)) return stated;
   const positions = stated.map(([seat, ending]) => toPosition(run, seat, ending));
   await run.record.once(keys.positions(key), z.void(), (step) => {
@@ -70,7 +64,7 @@ export async function holdDebate(run: Run, sitting: Sitting): Promise<Debate | H
   const objections: Objection[] = [];
   for (let round = 1; round <= panel.rebuttalRounds; round++) {
     const brief = ({ label }: Seat): string => objectionBrief(question, label, { positions, objections });
-    const answered = await askAll(run, phase, seats, (label) => keys.objection(key, round, label), brief);
+    const answered = await askAll(run, sitting, seats, round, brief);
     if (isHalt(answered)) return answered;
     const raised = answered.flatMap(([seat, ending]) => toObjections(run, seat, ending));
     if (raised.length === 0) break;
@@ -95,15 +89,15 @@ function seatPanel(run: Run, { phase, panel }: Sitting): Seat[] {
 /** Every conversation has settled before a halt or an error leaves here, so none writes to a closed record. */
 async function askAll(
   run: Run,
-  phase: Phase,
+  sitting: Sitting,
   seats: readonly Seat[],
-  keyOf: (label: string) => StepKey,
+  round: number,
   brief: (seat: Seat) => string,
 ): Promise<[Seat, Ending][] | Halt> {
-  const inOrder = seats.some((seat) => isScripted(run, phase, seat));
+  const inOrder = seats.some((seat) => isScripted(run, sitting.phase, seat));
   const asked: Promise<[Seat, Ending | Halt]>[] = [];
   for (const seat of seats) {
-    const answer = askSeat(run, phase, seat, keyOf(seat.label), brief(seat));
+    const answer = askSeat(run, sitting, seat, round, brief(seat));
     asked.push(answer.then((ending) => [seat, ending]));
     if (inOrder && isHalt((await asked.at(-1))?.[1])) break;
   }
@@ -121,15 +115,16 @@ function isScripted(run: Run, phase: Phase, { route }: Seat): boolean {
   return (models.tiers[tier] ?? []).some(({ provider }) => provider === 'mock');
 }
 
-function askSeat(run: Run, phase: Phase, seat: Seat, key: StepKey, task: string): Promise<Ending | Halt> {
+function askSeat(run: Run, { key, phase }: Sitting, seat: Seat, round: number, task: string): Promise<Ending | Halt> {
   const named = roleNamed(run.project, seat.agent);
   // A verifier's rules ask for a verdict, and a panellist gives a report.
   const role = named.kind === 'verifier' ? { ...named, kind: 'worker' as const } : named;
   const acting = [...run.tools.values()].filter(({ effect }) => effect !== 'read').map(({ name }) => name);
   const grant = withoutTools(readerGrant(grantFor(run, role, phase)), [...acting, ...NOT_FOR_PANELLISTS]);
-  const { taskClass, route } = seat;
+  const { label, taskClass, route } = seat;
   return runAgent(run, {
-    key,
+    key: round === 0 ? keys.position(key, label) : keys.objection(key, round, label),
+    turn: { seat: label, round },
     role,
     grant,
     workdir: run.workdir,

@@ -9,6 +9,7 @@ import { OperatorError } from '../../core/problem.ts';
 import { newCode } from '../../core/reference.ts';
 import type { Passed } from '../../core/results/gate.ts';
 import { keys } from '../../core/steps.ts';
+import { wordsOf } from '../../core/text.ts';
 import type { Panel, Phase } from '../../core/workflow.ts';
 import { runPlaces } from '../../store/places.ts';
 import type { Run } from '../run.ts';
@@ -22,7 +23,6 @@ import {
   readRecord,
   recordName,
   restoreRecord,
-  wordsOf,
 } from './contests.ts';
 import { holdDebate, type Sitting, sift } from './debate.ts';
 import { hashSections } from './parse-record.ts';
@@ -74,7 +74,7 @@ function hashAsked(run: Run, question: string): string {
 function asksTheSame(run: Run, { task }: Phase, contest: Contest, question: string): boolean {
   const { asked_sha256 } = contest.assembled;
   if (asked_sha256) return asked_sha256 === hashAsked(run, question);
-  // Harnessie 1.1 logged the goal and left the question to the record.
+  // With no hash of what was asked, the log has the goal and the record has the question.
   if (task.includes('{goal}') && sift(run, contest.goal) !== sift(run, run.goal)) return false;
   const record = readRecord(run.home, run.id, recordName(contest));
   return !record?.sections.Question || wordsOf(sift(run, record.question)) === wordsOf(sift(run, question));

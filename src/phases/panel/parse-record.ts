@@ -50,7 +50,7 @@ function readFrontMatter(lines: readonly string[]): Map<string, Field> {
 }
 
 /**
- * Harnessie 1.1 did not quote the question, which may hold any heading, and the operator's decision may too. So the
+ * A question that is not quoted may hold any heading, and the operator's decision may too. So the
  * positions start at the last of their headings that has a position under it, and the rest follow in order.
  */
 function findSections(lines: readonly string[]): DecisionRecord['sections'] {

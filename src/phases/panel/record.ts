@@ -7,7 +7,7 @@ export interface RecordedPosition {
   readonly agent: string;
   readonly model: string;
   readonly provider: string;
-  /** The server's host and port. Empty for a provider's own, and in a record of Harnessie 1.1. */
+  /** The server's host and port. Empty for a provider's own, and in a record that names none. */
   readonly endpoint: string;
   readonly stance: string;
   /** Empty where none was named. */

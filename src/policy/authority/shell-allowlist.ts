@@ -13,7 +13,7 @@ const SHELL_SYNTAX = /[|&;<>$`*\n]|^\w+=|\s~/;
 const NO_SHELL =
   'There is no shell here: pipes, redirection, &&, variables and wildcards are plain text. Run one program per call.';
 
-/** Harnessie 1.1's rule for a role without a real shell. The sandbox confines the program; this only picks it. */
+/** The rule for a role without a real shell. The sandbox confines the program; this only picks it. */
 export function admitCommand(allowed: readonly string[], command: string): Admitted | Refusal {
   const argv = splitWords(command);
   if (!argv) return refuse('bad_arguments', 'command: a quote is not closed, or a backslash ends the line.');

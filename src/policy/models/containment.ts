@@ -86,7 +86,7 @@ export function findBinding(recorded: Spread, course: Course, phase: Phase): Bin
   return bind(spread, course, phase) ?? (earlier === undefined ? undefined : { policy: earlier });
 }
 
-/** Phases that ran under Harnessie 1.1, or before their policy was made contained, and those that read from them. */
+/** Phases that ran with no policy recorded, or before their policy was made contained, and those that read from them. */
 function findUnrecorded(recorded: Spread, course: Course): Spread {
   const missed: Spread = { policies: new Map(), touchedFiles: new Set() };
   for (const phase of course.phases) {

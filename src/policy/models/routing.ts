@@ -5,7 +5,7 @@ import type { CascadePolicy, FailureReason, Models } from '../../core/project.ts
 /** `sovereign` is left out: nothing climbs into or past a controlled endpoint unless a policy names it. */
 const DEFAULT_LADDER: readonly TierName[] = ['local', 'cheap', 'mid', 'frontier'];
 
-/** A class without a row gets mid at medium, not the row `default`, as in Harnessie 1.1. A ladder picks the tier. */
+/** A class without a row gets mid at medium, not the row `default`. A ladder picks the tier. */
 export function routeFor(models: Models, taskClass: string | undefined, policy?: CascadePolicy): Route {
   const route = models.routing.get(taskClass ?? 'default') ?? { tier: 'mid', effort: 'medium' };
   return policy ? { ...route, tier: policy.ladder[0] } : route;

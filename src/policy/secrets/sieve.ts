@@ -147,7 +147,7 @@ export function makeSieve({
   };
 }
 
-/** From right to left, which is the order in which Harnessie 1.1 numbers new values. */
+/** From right to left, which keeps the earlier offsets true, and is the order in which new values are numbered. */
 function replaceSpans(text: string, spans: readonly Span[], replace: (value: string, kind: string) => string): string {
   if (spans.length === 0) return text;
   const pieces: string[] = [];

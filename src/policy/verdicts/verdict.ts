@@ -14,7 +14,7 @@ const JSON_ANSWER = /"passed"\s*:\s*("[^"]{0,40}"|\w*)/gi;
 const LOOSE_ANSWER = /passed(?:\\?["'”’]\s*:\s*\\?["'“‘]?\s*(\w*)|\**\s*[:=][\s*"']*(false|no)\b)/gi;
 
 /**
- * Harnessie 1.1's verdict: a JSON object with `passed`, anywhere in the report. `quotable` is text that the verifier
+ * A verdict on the whole: a JSON object with `passed`, anywhere in the report. `quotable` is text that the verifier
  * saw and did not write. A passing verdict found there may be a quotation, so it proves nothing.
  */
 export function readReportVerdict(report: string, quotable: readonly string[]): Verdict {

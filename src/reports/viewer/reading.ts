@@ -6,10 +6,11 @@
 import { randomUUID } from 'node:crypto';
 import fs from 'node:fs';
 import { join } from 'node:path';
+import { addLegacyReports } from '../../compat/phases.ts';
 import { type Decision, listDecisions } from '../../phases/panel/decisions.ts';
+import { readJournal } from '../../store/journal.ts';
 import { isLeased } from '../../store/lease.ts';
 import { findRun, type RunPlaces } from '../../store/places.ts';
-import { addLegacyReports } from '../../store/read-run.ts';
 import { type Head, readSeal } from '../../store/seal.ts';
 import { type Audit, auditRun } from '../audit.ts';
 import { type RunView, viewRun } from '../view.ts';
@@ -76,7 +77,7 @@ export async function readAgain(address: Address, running: boolean, earlier?: Re
   const fresh = begin();
   const holder = isLeased(folder) ? 'leased' : 'none';
   const audit = await auditRun(home, id, (event) => indexEvent(fresh.index, event));
-  await addLegacyReports(fresh.index.state, places);
+  await addLegacyReports(fresh.index.state, () => readJournal(places.journal));
   const { log_head: head, faults, seal } = audit;
   const view = viewRun({ ...fresh.index, runId: id, folder, head, sealed: seal !== 'none', faults, holder });
   const wasContested = fresh.index.events.some(({ kind }) => kind === 'decision_assembled');

@@ -3,12 +3,15 @@
 import type { LoggedEvent } from '../../core/events.ts';
 import type { Packet } from '../../core/plan.ts';
 import type { Amount } from '../../core/spend.ts';
-import { emptyState, foldEvent, type RunState } from '../../core/state.ts';
+import { emptyState, type RunState } from '../../core/state.ts';
+import type { Fold } from '../../store/fold.ts';
+import { foldInto } from '../../store/fold.ts';
 import type { History } from '../history.ts';
 import { emptyHistory, foldHistory } from '../history.ts';
 
 export interface RunIndex {
   readonly state: RunState;
+  readonly fold: Fold;
   readonly history: History;
   readonly events: LoggedEvent[];
   readonly plans: Map<string, readonly Packet[]>;
@@ -19,8 +22,10 @@ export interface RunIndex {
 }
 
 export function emptyIndex(): RunIndex {
+  const state = emptyState();
   return {
-    state: emptyState(),
+    state,
+    fold: foldInto(state),
     history: emptyHistory(),
     events: [],
     series: [],
@@ -31,8 +36,7 @@ export function emptyIndex(): RunIndex {
 }
 
 export function indexEvent(index: RunIndex, event: LoggedEvent): void {
-  foldEvent(index.state, event);
-  foldHistory(index.history, event);
+  foldHistory(index.history, index.fold(event));
   index.events.push(event);
   if (event.kind === 'plan_submitted') {
     const kept = index.plans.get(event.phase)?.filter(({ id }) => event.kept.includes(id)) ?? [];

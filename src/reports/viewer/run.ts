@@ -35,7 +35,7 @@ export function describeRun(reading: Reading): ShownRun {
     usd: view.spend.usd,
     costUnknown: view.spend.cost_unknown,
     waiting: listWaiting(reading),
-    legacy: index.state.legacyGoal !== undefined,
+    legacy: index.state.legacy !== undefined,
     halt: describeHalt(view),
     resumable: view.detached || !['passed', 'running', 'broken'].includes(status),
     nodes: listNodes(index, view),

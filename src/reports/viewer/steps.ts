@@ -2,6 +2,7 @@
 
 import fs from 'node:fs';
 import { posix, resolve, sep } from 'node:path';
+import { nameLegacyProof } from '../../compat/reports.ts';
 import { clip } from '../../core/clip.ts';
 import type { LoggedEvent } from '../../core/events.ts';
 import { sha256 } from '../../core/hash.ts';
@@ -10,7 +11,6 @@ import type { Turn } from '../../core/model.ts';
 import { keys, type StepKey } from '../../core/steps.ts';
 import type { Attempt } from '../attempts.ts';
 import { listFields } from '../meanings.ts';
-import { nameLegacyProof } from '../older-logs.ts';
 import { asText } from '../wording.ts';
 import type { Reading } from './reading.ts';
 import { type Fields, STEPS_PER_PAGE, type StepBody, type StepPage } from './shapes.ts';

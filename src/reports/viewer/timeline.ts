@@ -8,7 +8,7 @@ import type { Fields, TimelineRow } from './shapes.ts';
 
 const ROW_CHARACTERS = 160;
 
-/** The log is sifted again: Harnessie 1.1 did not sift its own, and a shared report withholds more than a run may have. */
+/** The log is sifted again: a legacy one never was, and a shared report withholds more than a run may have. */
 export function listRows({ index, screen }: Reading, from: number, count: number): TimelineRow[] {
   return index.events.slice(from, from + count).map((event, at) => {
     const row = toRow(screen.siftAll({ ...event, key: undefined }), index.history.attempts.places.get(from + at));

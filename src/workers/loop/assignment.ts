@@ -23,6 +23,8 @@ export interface Assignment extends Pick<ConversationState, 'claimsWanted' | 'ex
   readonly maxSteps: number;
   /** For an examiner. On its last try, broken probes are dropped and not refused. */
   tryExam?(draft: DraftExam, step: Step, isLastTry: boolean): Promise<Exam | Refusal | Halt>;
+  /** For a panellist. */
+  readonly turn?: { readonly seat: string; readonly round: number };
   /** For a verifier: the text in its task that others wrote. */
   readonly quotable?: readonly string[];
 }

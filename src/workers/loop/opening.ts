@@ -11,11 +11,11 @@ import { systemPrompt } from './system-prompt.ts';
 /** Recorded, so that a resumed conversation goes on from the very words that its turns answered. */
 export function openConversation(
   services: AgentServices,
-  { key, role, grant, route, attempt, task }: Assignment,
+  { key, role, grant, route, attempt, task, turn }: Assignment,
 ): Promise<FirstPrompt> {
   return services.record.once(keys.opening(key), firstPromptSchema, async (step) => {
     const { agent, phase, packet } = grant;
-    step.emit({ kind: 'role_start', agent, role_kind: role.kind, phase, packet, attempt, route });
+    step.emit({ kind: 'role_start', agent, role_kind: role.kind, phase, packet, attempt, route, ...turn });
     const system = quarantineFenced(
       systemPrompt(role, grant, services.checkout ? 'own' : 'shared', briefIndex(services.memory, grant)),
     );

@@ -1,5 +1,5 @@
 /** Strings as PyYAML writes them, which is what the ledger's policy hash covers. Columns count code points. */
-import { resolvePlain } from '../config/documents/yaml-scalar.ts';
+import { resolvePlain } from '../documents/yaml-scalar.ts';
 
 const WIDTH = 80;
 const BREAK = /[\n\x85\u2028\u2029]/;

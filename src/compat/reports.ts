@@ -1,10 +1,7 @@
-/** What logs of older formats leave unsaid: those of Harnessie 1.1, and those of format 1. */
+/** What a report needs, and Harnessie 1.1's logs leave unsaid. */
 
-import type { CheckPurpose, LoggedEvent } from '../core/events.ts';
-import type { Halt } from '../core/halt.ts';
-import { asText } from './wording.ts';
-
-export type Cause = Pick<Halt, 'summary' | 'evidence' | 'proof' | 'advice'> & { phase: string; stop?: string };
+import type { LoggedEvent } from '../core/events.ts';
+import type { Cause } from '../core/halt.ts';
 
 /** Harnessie 1.1 refuses to start with one of these, and then writes no end event. */
 const LEGACY_REFUSALS = new Map([
@@ -14,20 +11,6 @@ const LEGACY_REFUSALS = new Map([
   ['inward_manifest_refused', '(integrity)'],
   ['secret_egress_halt', '(goal)'],
 ]);
-
-/** Format 1 says what a check was for only in its step's key. */
-export function purposeOf({ purpose, key, attempt }: LoggedEvent<'check'>): CheckPurpose {
-  if (purpose) return purpose;
-  if (key?.includes('/baseline/')) return 'baseline';
-  if (key?.includes('/new-tests')) return 'new_tests';
-  return attempt === 0 || /\/gate-\d+\//.test(key ?? '') ? 'merged' : 'work';
-}
-
-/** The same holds for a panel's seat. Round 0 is the one in which positions are stated. */
-export function seatOf({ key }: LoggedEvent<'role_start'>): { label: string; round: number } | undefined {
-  const [, round = 0, label] = /\/contest-[^/]+\/(?:position|round-(\d+))\/([^/]+)/.exec(key ?? '') ?? [];
-  return label === undefined ? undefined : { label, round: Number(round) };
-}
 
 /** Harnessie 1.1 keys no steps, so what belongs to an attempt is told by its kind and its place in the log. */
 export function isLegacyStep({ key, kind }: LoggedEvent): boolean {
@@ -64,7 +47,7 @@ export function followLegacyWork(): { follow(event: LoggedEvent): void; list(): 
 
 /** Harnessie 1.1 logs neither the name of a check's output nor its hash. */
 export function nameLegacyProof({ name, attempt }: LoggedEvent<'check'>): string {
-  return `proofs/check-${asText(name)}-attempt${asText(attempt)}.txt`;
+  return `proofs/check-${name}-attempt${attempt}.txt`;
 }
 
 /** Harnessie 1.1 recorded no cause for a halt. `command` answers what the phase has in the inbox, if anything. */

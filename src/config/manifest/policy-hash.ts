@@ -1,7 +1,7 @@
-/** The hash of a ledger without its claims. Harnessie 1.1 hashes PyYAML's block output, so the bytes here match it. */
+/** The hash of a ledger without its claims. The manifest defines it over PyYAML's block output, byte for byte. */
 
-import { isMapping } from '../config/documents/yaml-tree.ts';
-import { byCodePoint, sha256 } from '../core/hash.ts';
+import { byCodePoint, sha256 } from '../../core/hash.ts';
+import { isMapping } from '../documents/yaml-tree.ts';
 import { emitString, isSimpleKey } from './policy-scalar.ts';
 
 /** A list that the ledger names twice through an alias is written once, with an anchor. */
