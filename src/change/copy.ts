@@ -5,33 +5,35 @@
  * that may need each other's output belong in one recorded step, and are then all done again.
  */
 import fs from 'node:fs';
-import { join } from 'node:path';
+import { basename, join } from 'node:path';
 import type { Halt } from '../core/halt.ts';
 import { sha256 } from '../core/hash.ts';
 import { errorCode } from '../core/problem.ts';
 import { type Refusal, refuse } from '../core/refusal.ts';
 import type { StepKey } from '../core/steps.ts';
 import type { Grant } from '../policy/authority/grant.ts';
-import type { Command, Finished, Sandbox } from '../sandbox/sandbox.ts';
+import type { Command, Finished, SharedPath } from '../sandbox/sandbox.ts';
 import type { Step } from '../store/recorder.ts';
 import { lookAt, removeNow, withinParents } from '../workspace/disk.ts';
 import type { Clone } from '../workspace/git/clone.ts';
 import { forkWorkspace } from '../workspace/open.ts';
 import { type Stamps, takeStamps } from '../workspace/stamps.ts';
-import { parentsOf } from '../workspace/tree.ts';
+import { applyChanges, parentsOf } from '../workspace/tree.ts';
 import type { Workspace } from '../workspace/workspace.ts';
 import { describeAbsent, findClone, logLent } from './clone.ts';
-import { sharedPathsOf } from './dependencies.ts';
+import { copyOnce, sharedPathsOf } from './dependencies.ts';
 import { closeGitFolders } from './git-folders.ts';
-import { describeCommand, findDoubt, noSandbox, notConfined } from './operate.ts';
-import { unfencedProfile } from './profile.ts';
+import { type Dependencies, provideDependencies } from './installs.ts';
+import { describeCommand, findDoubt, noSandbox } from './operate.ts';
 import { within } from './recover.ts';
-import { gatherRefusedHosts } from './refused-hosts.ts';
 import type { ChangeServices } from './services.ts';
+import { type Runner, runUnfenced } from './unfenced.ts';
 
 const MAX_STDOUT_BYTES = 32 << 20;
 /** What is lent is dated so, that no build tool takes it for fresh. */
 const LONG_AGO = new Date('2000-01-01');
+/** Copying dependencies is slow, so where an overlay takes their writes, only such a command is worth it. */
+const INSTALLS = /\b(install|ci|i|add|sync|setup|bootstrap|generate|make)\b|\byarn\s*($|[;&-])|\.sh\b/;
 const SCRATCH_MOUNT = '/tmp/harnessie-scratch';
 
 interface CopyRequest {
@@ -84,6 +86,7 @@ export async function openCopy(services: ChangeServices, request: CopyRequest): 
   let hasScratch = false;
   let filling: Promise<Filled> | undefined;
   let stamps: Stamps | undefined;
+  let dependencies: Dependencies | undefined;
 
   async function filled(): Promise<Filled> {
     filling ??= fill(services, request, root);
@@ -101,9 +104,27 @@ export async function openCopy(services: ChangeServices, request: CopyRequest): 
       hasScratch = true;
       return scratch;
     },
-    run: async (step: Step, command: CopyCommand): Promise<Ran | Halt> =>
-      findDoubt({ services, step }) ??
-      runIn({ services, request, sandbox, scratch: copy.scratch, ...(await filled()) }, step, command),
+    async run(step: Step, command: CopyCommand): Promise<Ran | Halt> {
+      const doubt = findDoubt({ services, step });
+      if (doubt) return doubt;
+      const made = await filled();
+      const runner = { services, sandbox, grant: request.grant, step, namespace: request.key };
+      const provided = dependencies ?? (await provide(runner, made));
+      if (provided.kind === 'halt') return provided;
+      if (provided.kind === 'finished') return { ...provided, stdout: '' };
+      dependencies = provided;
+      const surroundings = {
+        workspace: made.workspace,
+        ...(await share(runner, root, provided, command)),
+        extraReadOnly: command.readOnly,
+        scratch: { source: copy.scratch.outside, target: scratch.inside },
+      };
+      const named = { ...command, name: command.name ?? 'check', maxStdoutBytes: MAX_STDOUT_BYTES };
+      const result = await made.stamps.during(() => runUnfenced(runner, surroundings, named));
+      if (result.kind === 'halt') return result;
+      const absent = result.exitCode === 0 ? '' : describeAbsent(made.clone);
+      return { ...result, output: result.output + absent, stdout: result.stdout ?? '' };
+    },
     put: async (files: Parameters<Copy['put']>[0]): Promise<Refusal | undefined> => putFiles(await filled(), files),
     written: (paths: Iterable<string>): string[] => stamps?.written(paths) ?? [],
     changed: (paths: Iterable<string>): string[] => stamps?.changed(paths) ?? [],
@@ -111,7 +132,7 @@ export async function openCopy(services: ChangeServices, request: CopyRequest): 
     async close(): Promise<void> {
       if (!filling && !hasScratch) return;
       await filling?.catch(() => undefined);
-      for (const folder of [root, outside]) removeNow(folder);
+      for (const folder of [root, outside, `${root}.dependencies`]) removeNow(folder);
       closeGitFolders(services, root);
     },
   };
@@ -128,34 +149,52 @@ async function fill(services: ChangeServices, { tree: hash, origin }: CopyReques
   return { workspace, clone, stamps: takeStamps(root, workspace.tree) };
 }
 
-interface Opened extends Filled, Pick<Copy, 'scratch'> {
-  readonly services: ChangeServices;
-  readonly request: CopyRequest;
-  readonly sandbox: Sandbox;
+/** A project's forks share their dependencies with its workers, as its workspace does. */
+async function provide(runner: Runner, { workspace, stamps }: Filled): Promise<Dependencies | Finished | Halt> {
+  const { services } = runner;
+  if (!services.checkout) {
+    const shared = await sharedPathsOf(services, workspace, () => false);
+    return { kind: 'dependencies', sources: new Map(shared.map(({ path, source }) => [path, source])), hidden: [] };
+  }
+  const { tree, origin } = workspace;
+  const provided = await provideDependencies(runner, services.checkout, { tree, origin });
+  if (provided.kind !== 'dependencies') return provided;
+  const fits = (path: string): boolean => parentsOf(path).every((parent) => tree.get(parent)?.kind === 'folder');
+  const sources = new Map([...provided.sources].filter(([path]) => fits(path)));
+  const placeholder = { kind: 'shared' } as const;
+  await workspace.restore(
+    applyChanges(
+      tree,
+      [...sources.keys()].map((path) => ({ path, after: placeholder })),
+    ),
+  );
+  for (const path of sources.keys()) stamps.accept(path, placeholder);
+  return { ...provided, sources };
 }
 
-async function runIn(opened: Opened, step: Step, command: CopyCommand): Promise<Ran | Halt> {
-  const { services, request, sandbox, workspace, stamps, scratch } = opened;
-  const { grant, key: namespace } = request;
-  const { name = 'check', readOnly = [] } = command;
-  const shared = await sharedPathsOf(services, workspace, () => grant.network !== false);
-  const open = await unfencedProfile(services, workspace, { grant, shared, user: 'check' });
-  const profile = {
-    ...open,
-    extraReadOnly: [...open.extraReadOnly, ...readOnly],
-    scratch: { source: scratch.outside, target: scratch.inside },
-  };
-  const logged = { key: step.key, namespace, tree: workspace.tree.hash };
-  const external = grant.network ? describeCommand(services, command) : undefined;
-  await services.record.emit({ kind: 'operation_start', ...logged, operation: name, external });
-  const refused = gatherRefusedHosts({ services, grant, name });
-  const watched = { ...command, maxStdoutBytes: MAX_STDOUT_BYTES, onRefused: refused.note };
-  const result = await stamps.during(() => sandbox.run(profile, watched, services.signal));
-  // Logged at once, so that the step's next command does not find this one in doubt.
-  await services.record.emit({ kind: 'operation_end', ...logged });
-  if (result.kind === 'not_started') return notConfined(sandbox, result);
-  const absent = result.exitCode === 0 ? '' : describeAbsent(opened.clone);
-  return { ...result, output: result.output + (await refused.finish()) + absent, stdout: result.stdout ?? '' };
+/** A command that may install gets dependency folders that belong to the copy, and later commands find them so. */
+async function share(
+  runner: Runner,
+  root: string,
+  { sources, hidden }: Dependencies,
+  command: CopyCommand,
+): Promise<{ shared: SharedPath[]; hidden: string[] }> {
+  const { services, grant, sandbox } = runner;
+  const mayInstall =
+    grant.network !== false && (!sandbox.overlays || INSTALLS.test(describeCommand(services, command)));
+  const home = `${root}.dependencies`;
+  const shared: SharedPath[] = [];
+  for (const [path, source] of sources) {
+    const own = join(home, path);
+    if (mayInstall && basename(path) !== '.git' && !fs.existsSync(own)) {
+      await copyOnce(source, own);
+      for (const surplus of hidden) withinParents(home, surplus, () => removeNow(join(home, surplus)));
+    }
+    const writable = fs.existsSync(own);
+    shared.push({ path, source: writable ? own : source, writable });
+  }
+  const owned = new Set(shared.filter(({ writable }) => writable).map(({ path }) => path));
+  return { shared, hidden: hidden.filter((path) => !within(owned, path)) };
 }
 
 function putFiles({ workspace, stamps }: Filled, files: Parameters<Copy['put']>[0]): Refusal | undefined {

@@ -37,7 +37,7 @@ export async function sharedPathsOf(
   return shared;
 }
 
-async function copyOnce(original: string, copy: string): Promise<void> {
+export async function copyOnce(original: string, copy: string): Promise<void> {
   const make = async (): Promise<void> => {
     const partial = `${copy}.partial`;
     await removeFolder(partial);

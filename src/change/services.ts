@@ -10,6 +10,8 @@ export interface Checkout {
   readonly commit?: string;
   /** The repository that `base` was taken from, if this machine has it. */
   readonly git?: CloneSource;
+  /** Hosts that an install may reach, besides those of the grant. */
+  readonly installHosts?: readonly string[];
   /** The operator's command that made the dependency folders, and the paths that it read. */
   readonly setup?: { readonly command: string; readonly inputs: readonly string[] };
 }

@@ -90,7 +90,11 @@ export async function wireJob(equipment: Equipment, place: JobPlace, own: Projec
     tools: [...remembering, ...equipment.tools],
     privateFolders: homesAround(home, origin.root),
     unreadable: unreadableIn(base, brief),
-    checkout: { base: base.hash },
+    checkout: {
+      base: base.hash,
+      installHosts: launch.kind === 'do' ? launch.installHosts : undefined,
+      setup: brief.setup && { command: brief.setup.command, inputs: origin.inputs },
+    },
     sharesBudget: true,
     wasApproved: async (fingerprint) => brief.approved.includes(fingerprint),
     openWorkdir: (toolbox) => forkWorkdir(toolbox, { namespace, base: base.hash, origin: origin.root, claims }),

@@ -1,7 +1,7 @@
-/** Workers share no disk, so each installs a project's dependencies itself, once for each set of manifests. */
+/** Workers share no disk, so each installs a project's dependencies itself, once for each state of its files. */
 
 import fs from 'node:fs';
-import { basename, dirname, join } from 'node:path';
+import { dirname, join } from 'node:path';
 import { clip } from '../core/clip.ts';
 import { sha256 } from '../core/hash.ts';
 import { OperatorError } from '../core/problem.ts';
@@ -9,17 +9,21 @@ import { replaceFile } from '../core/replace-file.ts';
 import type { Installation } from '../core/results/cluster.ts';
 import type { Tree } from '../core/tree.ts';
 import type { Toolbox } from '../tools/toolbox.ts';
+import { lookAt } from '../workspace/disk.ts';
 import { forkWorkspace, removeFolder } from '../workspace/open.ts';
+import { watchReads } from '../workspace/reads.ts';
 import { applyChanges } from '../workspace/tree.ts';
 
-const MANIFEST =
-  /^(package(-lock)?\.json|npm-shrinkwrap\.json|pnpm-(lock|workspace)\.yaml|.*\.lock|requirements.*\.txt|pyproject\.toml|setup\.(py|cfg)|Pipfile|Cargo\.toml|go\.(mod|sum)|Makefile|.*\.sh)$/;
+/** No job lasts this long, so an origin that none has asked for since is not in use. */
+const KEPT_MS = 48 * 3600 * 1000;
 
 export interface Origin {
   /** Where forks appear, and where their dependency folders really are. */
   readonly root: string;
   /** The dependency folders that the set-up command made. */
   readonly installed: readonly string[];
+  /** The files that it read, and the folders that it searched for them. */
+  readonly inputs: readonly string[];
 }
 
 type Means = Pick<Toolbox, 'objects' | 'project' | 'sandbox' | 'signal' | 'privateFolders'>;
@@ -27,11 +31,12 @@ type Means = Pick<Toolbox, 'objects' | 'project' | 'sandbox' | 'signal' | 'priva
 const preparing = new Map<string, Promise<Origin>>();
 
 export async function prepareOrigin(cache: string, means: Means, base: Tree, setup?: Installation): Promise<Origin> {
-  const files = setup ? [...(await means.objects.loadTree(setup.tree)).entries()] : [];
-  const manifests = files
-    .filter(([path, { kind }]) => kind === 'file' && MANIFEST.test(basename(path)))
-    .sort(([a], [b]) => (a < b ? -1 : 1));
-  const root = join(cache, 'origins', sha256(JSON.stringify([setup?.command, manifests])).slice(0, 16));
+  // The command may read any file, as a generator reads its schema.
+  const root = join(
+    cache,
+    'origins',
+    sha256(JSON.stringify({ command: setup?.command, tree: setup?.tree })).slice(0, 16),
+  );
   // Another job's try may end with that job's cancellation, so only its success is shared.
   while (preparing.has(root)) await preparing.get(root)?.catch(() => undefined);
   const work = install(root, means, setup).finally(() => preparing.delete(root));
@@ -48,12 +53,24 @@ function listShared(tree: Tree): string[] {
 
 async function install(root: string, means: Means, setup?: Installation): Promise<Origin> {
   const done = `${root}.json`;
-  if (fs.existsSync(done)) return { root, installed: JSON.parse(fs.readFileSync(done, 'utf8')) };
+  if (fs.existsSync(done)) {
+    fs.utimesSync(done, new Date(), new Date());
+    return { root, ...JSON.parse(fs.readFileSync(done, 'utf8')) };
+  }
   await removeFolder(root);
   fs.mkdirSync(root, { recursive: true, mode: 0o700 });
-  const installed = setup === undefined ? [] : await runSetup(root, means, setup);
-  replaceFile(done, JSON.stringify(installed));
-  return { root, installed };
+  await removeUnused(dirname(root));
+  const made = setup === undefined ? { installed: [], inputs: [] } : await runSetup(root, means, setup);
+  replaceFile(done, JSON.stringify(made));
+  return { root, ...made };
+}
+
+async function removeUnused(origins: string): Promise<void> {
+  for (const name of fs.readdirSync(origins).filter((each) => each.endsWith('.json'))) {
+    const done = join(origins, name);
+    if ((lookAt(done)?.mtimeMs ?? 0) > Date.now() - KEPT_MS) continue;
+    for (const path of [done, done.slice(0, -'.json'.length)]) await removeFolder(path);
+  }
 }
 
 /** It is the operator's command, so it has the network. It is confined like any other. */
@@ -61,7 +78,7 @@ async function runSetup(
   root: string,
   { objects, project, sandbox, signal, privateFolders }: Means,
   { command, tree: hash }: Installation,
-): Promise<readonly string[]> {
+): Promise<Omit<Origin, 'root'>> {
   const admission = await sandbox();
   if (admission.kind === 'unavailable')
     throw new OperatorError('cluster.setup_failed', 'No sandbox works on this worker.');
@@ -73,6 +90,7 @@ async function runSetup(
     listShared(whole).map((path) => ({ path })),
   );
   const workspace = await forkWorkspace({ root, origin: empty, objects, litter: [], tree });
+  const listReads = watchReads(root, tree);
   const profile = { workspace: root, mountAt: root, readOnly: [], hidden: [], shared: [], network: true };
   const result = await admission.sandbox.run(
     { ...profile, extraReadOnly: project.tools.readOnlyPaths, private: privateFolders },
@@ -83,6 +101,7 @@ async function runSetup(
     const why = result.kind === 'not_started' ? result.detail : clip(result.output, 4000);
     throw new OperatorError('cluster.setup_failed', `The set-up command (${command}) failed: ${why}`);
   }
+  const inputs = listReads();
   await workspace.snapshot('networked_command');
-  return workspace.sharedPaths;
+  return { installed: workspace.sharedPaths, inputs };
 }

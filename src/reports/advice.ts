@@ -35,6 +35,17 @@ const SERVER_WINDOW = "Enlarge the server's window (for Ollama, set OLLAMA_CONTE
 
 const TABLE: Table = {
   add_tier: { remedy: 'Add it, or a routing row that avoids it', do: 'Add --models FILE to name a model for it' },
+  allow_install: ({ hosts }, halted) => {
+    const flags = hosts.map((host) => ` --allow-host ${quote(host)}`).join('');
+    const remedy = 'Add the hosts that the install needs to allow_hosts';
+    if (halted.mode === 'project') return remedy;
+    if (flags === '') return 'Add --allow-host HOST for each host that the install needs';
+    return {
+      remedy: 'Install them in your checkout, or let the install reach its registry, which is usually this',
+      verify: `Let the install reach its registry, which usually takes${flags}`,
+      next: resume(halted) + flags,
+    };
+  },
   answer_decline: (_, { runId }) => ({
     remedy: `Answer it (see \`harnessie inbox ${quote(runId)}\`), or revise the task`,
     do: `Answer it (see \`harnessie inbox ${quote(runId)}\`)`,

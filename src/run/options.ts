@@ -65,6 +65,8 @@ export interface ResumeOptions extends Supervision {
   readonly maxUsd?: number;
   readonly maxTokens?: number;
   readonly maxParallel?: number;
+  /** For a run of `do`: hosts that installing dependencies for the checks may reach. Agents do not get them. */
+  readonly allowHost?: readonly string[];
   /** What to do with an interrupted call whose outcome is unknown. */
   readonly interrupted?: 'rerun' | 'skip';
 }

@@ -89,13 +89,13 @@ export function localMachine(
     wasApproved: (fingerprint: string) => isApprovedElsewhere(home, session.id, fingerprint),
   };
   if (mode.kind === 'checkout') {
-    const { base, commit, git, unreadable } = mode;
+    const { base, unreadable } = mode;
     return {
       ...common,
       tools,
       privateFolders: homesAround(home, root),
       unreadable,
-      checkout: { base, commit, git },
+      checkout: mode,
       openWorkdir: (toolbox) => forkWorkdir(toolbox, { namespace: 'workspace', origin: root, base }),
     };
   }

@@ -75,7 +75,7 @@ function offer(program: string, host: Host, features: Features): Candidate {
     ...(features.overlays ? [] : ['Overlays do not work here, so shared dependency folders are read-only.']),
     ...(features.proc ? [] : ['A private /proc cannot be mounted here, so commands run with no /proc.']),
   ];
-  return { sandbox: { name: 'bubblewrap', run }, notes, enforcesHosts: true };
+  return { sandbox: { name: 'bubblewrap', overlays: features.overlays, run }, notes, enforcesHosts: true };
 }
 
 function listArguments(

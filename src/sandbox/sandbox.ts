@@ -97,6 +97,8 @@ export interface Sandbox {
   readonly name: string;
   /** It cannot mount, so a command sees every folder at its real path. */
   readonly inPlace?: boolean;
+  /** A shared folder that is not writable still takes writes, and discards them. */
+  readonly overlays?: boolean;
   /** Settles only once no process of the command is left. When `signal` aborts it kills them all, then throws. */
   run(profile: Profile, command: Command, signal: AbortSignal): Promise<Finished | NotStarted>;
 }

@@ -147,8 +147,8 @@ export async function resumeGoal(options: ResumeOptions, record: Recorder, earli
     const message = `Run ${id} took its models from ${earlier.modelSource}, and would now take them from ${resolved.source}. Restore the first, or choose.`;
     throw refuse('models.changed', message, `harnessie resume ${id} --models FILE`);
   }
-  const { maxParallel = earlier.maxParallel } = options;
-  const launch = { ...earlier, goal, models, modelSource: resolved.source, maxParallel };
+  const { maxParallel = earlier.maxParallel, allowHost: installHosts = earlier.installHosts } = options;
+  const launch = { ...earlier, goal, models, modelSource: resolved.source, maxParallel, installHosts };
   const setup = await setUp(home, id, launch, resolved);
   return holdingStart(home, id, launch, () => launchRun(options, { id, launch, setup, record }));
 }
@@ -168,7 +168,14 @@ async function setUp(home: string, id: string, launch: DoLaunch, { models, warni
     home,
     project: builtinProject(home, models, { guidance, litter: imported.litter }),
     workspaceRoot: root,
-    mode: { kind: 'checkout', base: imported.base, commit: imported.head, git: { folder: root, imported }, unreadable },
+    mode: {
+      kind: 'checkout',
+      base: imported.base,
+      commit: imported.head,
+      git: { folder: root, imported },
+      installHosts: launch.installHosts,
+      unreadable,
+    },
     workflow: buildWorkflow(launch),
     protection: await protectBase(objects, base, launch),
     warnings,

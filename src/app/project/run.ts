@@ -48,6 +48,10 @@ export function resumeRun(options: ResumeOptions): Promise<RunOutcome> {
       const message = "--models, --max-usd and --max-tokens are for runs of do. Set a project's in config/models.yaml.";
       throw new OperatorError('usage', message, { next: `harnessie resume ${id}` });
     }
+    if (options.allowHost !== undefined) {
+      const message = "--allow-host is for runs of do. Set allow_hosts in the project's workflow.";
+      throw new OperatorError('usage', message, { next: `harnessie resume ${id}` });
+    }
     if (options.maxParallel !== undefined) {
       const message = "--max-parallel is for runs of do. Set max_parallel in the project's workflow.";
       throw new OperatorError('usage', message, { next: `harnessie resume ${id}` });

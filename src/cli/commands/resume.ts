@@ -3,6 +3,7 @@ import type { ResumeOptions } from '../../run/options.ts';
 import type { Answer, Context } from '../answer.ts';
 import { answerWith } from '../command.ts';
 import { addModelLimits } from './do.ts';
+import { allowHostOption } from './network-flags.ts';
 import { addRunFlags, type RunFlags } from './run-flags.ts';
 
 export function addResume(program: Command): void {
@@ -12,6 +13,7 @@ export function addResume(program: Command): void {
     .argument('<run_id>')
     .argument('[workflow]', 'replaces the workflow that the run recorded')
     .option('--goal <text>', 'replaces the goal that the run recorded')
+    .addOption(allowHostOption('the installs of a run of do'))
     .addOption(
       program
         .createOption('--interrupted <action>', 'what to do with an interrupted call whose outcome is unknown')
@@ -23,7 +25,8 @@ export function addResume(program: Command): void {
 async function resume(
   context: Context,
   [runId, workflow]: [string, string?],
-  options: RunFlags & Pick<ResumeOptions, 'goal' | 'interrupted' | 'models' | 'maxUsd' | 'maxTokens' | 'maxParallel'>,
+  options: RunFlags &
+    Pick<ResumeOptions, 'goal' | 'interrupted' | 'models' | 'maxUsd' | 'maxTokens' | 'maxParallel' | 'allowHost'>,
 ): Promise<Answer> {
   const { supervise } = await import('../supervise.ts');
   const { findRunHome } = await import('../../run/homes.ts');

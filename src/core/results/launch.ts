@@ -59,6 +59,7 @@ const doLaunch = anyLaunch.extend({
   checks: texts,
   reviewPlan: z.boolean(),
   allowNetwork: z.union([z.boolean(), texts]),
+  installHosts: texts.optional(),
   unprotect: texts,
   maxParallel: z.number().optional(),
   models: z.object({
