@@ -53,6 +53,7 @@ const { metafile } = await build({
 });
 
 await buildWeb();
+await buildHooks();
 await bundleWorkflow();
 buildTypes();
 
@@ -74,6 +75,21 @@ function readNotice(folder) {
   const licence = fs.readdirSync(folder).find((file) => /^licen[cs]e/i.test(file));
   if (licence === undefined) throw new Error(`${name} has no licence file, so it cannot be bundled.`);
   return `== ${name} ${version} ==\n\n${fs.readFileSync(join(folder, licence), 'utf8').trim()}\n`;
+}
+
+/** What is loaded into a project's test runners, inside the sandbox. */
+async function buildHooks() {
+  const from = 'src/toolchains/hooks';
+  const options = /** @type {const} */ ({ outdir: 'dist/hooks', bundle: true, platform: 'node', target: 'node16' });
+  await build({ ...options, entryPoints: [`${from}/preload.ts`, `${from}/wrap.ts`], outExtension: { '.js': '.cjs' } });
+  await build({
+    ...options,
+    entryPoints: [`${from}/vitest-loader.ts`],
+    format: 'esm',
+    outExtension: { '.js': '.mjs' },
+  });
+  for (const file of ['attach.sh', 'shim.sh']) fs.copyFileSync(`${from}/${file}`, `dist/hooks/${file}`);
+  fs.cpSync(`${from}/sitecustomize.py`, 'dist/hooks/python/sitecustomize.py');
 }
 
 /** Temporal's bundler takes seconds, so its output is kept until the workflow's sources or the SDK change. */

@@ -8,10 +8,9 @@ import { parse } from 'yaml';
 import { initProject } from '../src/app/project/init.ts';
 import { loadUnreadable } from '../src/config/ignore-file.ts';
 import { checkInward } from '../src/run/manifests.ts';
-import { detectTestCommand } from '../src/toolchains/detect.ts';
 
 const WORKFLOW = 'workflows/build-and-verify.yaml';
-const manifest = (script: string, more = {}) => JSON.stringify({ scripts: { test: script }, ...more });
+const manifest = (script: string) => JSON.stringify({ scripts: { test: script } });
 
 function put(root: string, files: Record<string, string>) {
   for (const [name, text] of Object.entries(files)) {
@@ -29,30 +28,6 @@ function folder(files: Record<string, string> = {}) {
 
 const read = (root: string, file: string) => fs.readFileSync(join(root, file), 'utf8');
 const gateOf = (root: string) => parse(read(root, WORKFLOW)).phases[1].verify;
-
-describe('detectTestCommand', () => {
-  test.each<[string | undefined, Record<string, string>]>([
-    ['npm test', { 'package.json': manifest('node --test'), Makefile: 'test:\n' }],
-    ['npm test', { 'package.json': `\uFEFF${manifest('echo start && jest')}\r\n` }],
-    ['pnpm test', { 'package.json': manifest('vitest run'), 'pnpm-lock.yaml': '' }],
-    ['yarn test', { 'package.json': manifest('jest'), 'yarn.lock': '' }],
-    ['pnpm test', { 'package.json': manifest('jest', { packageManager: 'pnpm@9.0.0' }), 'yarn.lock': '' }],
-    ['cargo test', { 'Cargo.toml': '', 'tests/test_cli.py': '' }],
-    ['go test ./...', { 'go.mod': '' }],
-    ['python3 -m pytest', { 'pyproject.toml': '[project]\r\n[tool.pytest.ini_options]\r\n' }],
-    ['python3 -m pytest', { 'tests/unit/test_a.py': '', 'package.json': manifest('exit 0') }],
-    ['.venv/bin/python -m pytest', { 'a_test.py': '', '.venv/bin/python': '' }],
-    ['make test', { Makefile: '.PHONY: test\r\ntest: all\r\n' }],
-    ['make check', { Makefile: 'test := 1\ncheck:\n' }],
-    [undefined, { 'package.json': manifest('echo "Error: no test specified" && exit 1') }],
-    [undefined, { 'package.json': manifest('echo no tests; true') }],
-    [undefined, { 'package.json': '{' }],
-    [undefined, { 'package.json': 'null' }],
-    [undefined, { 'pyproject.toml': '[project]\n', Makefile: 'all:\n', test: '' }],
-  ])('finds %s in %j', (command, files) => {
-    expect(detectTestCommand(folder(files))?.command).toBe(command);
-  });
-});
 
 describe('initProject', () => {
   test('gates the workflow on the detected tests', () => {

@@ -144,6 +144,8 @@ interface PhaseEvents {
     attempt: number;
     command: string;
     exit_code: number;
+    /** Where a runner named its tests. An expected failure counts as skipped, and a file that did not load as failed. */
+    tests?: { passed: number; failed: number; skipped: number };
     tree: string;
     /** Relative to the run's folder. */
     proof: string;

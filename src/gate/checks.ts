@@ -1,14 +1,14 @@
 /** A gate's deterministic checks: real commands, confined and judged like the worker's own. */
 
+import { type Copy, openCopy } from '../change/copy.ts';
 import { operateCommand } from '../change/operate.ts';
 import type { Operation } from '../change/operation.ts';
 import type { ChangeServices } from '../change/services.ts';
 import { describeUndone } from '../change/settle.ts';
 import type { Workdir } from '../change/workdir.ts';
-import { forkWorkdir } from '../change/workdir.ts';
 import { clip } from '../core/clip.ts';
 import type { CheckPurpose } from '../core/events.ts';
-import { type Halt, halt, pause } from '../core/halt.ts';
+import { type Halt, halt, isHalt, pause } from '../core/halt.ts';
 import { orHalt } from '../core/results/common.ts';
 import type { CheckResult } from '../core/results/gate.ts';
 import { checkResultSchema } from '../core/results/gate.ts';
@@ -21,11 +21,25 @@ import { admitCommand } from '../policy/authority/shell-allowlist.ts';
 import { findMissingRunner } from '../policy/tests/missing-runner.ts';
 import type { Command } from '../sandbox/sandbox.ts';
 import type { Recorder, Step } from '../store/recorder.ts';
+import { isFailure } from '../toolchains/hooks/protocol.ts';
 import { refusalEvent } from '../tools/context.ts';
 import { withhold } from '../tools/withhold.ts';
+import { countTests, describeVoided, runTests, type Tested } from './test-results.ts';
 import { describeChanges } from './work-diff.ts';
 
+export { describeFailures } from './test-results.ts';
+
 const MAX_OUTPUT_BYTES = 50_000;
+
+/** The files that judge the work. */
+export interface Judging {
+  /** Any write to these voids a check, even one that is put back. */
+  readonly code: readonly string[];
+  /** These void it only when their content changes. */
+  readonly data: readonly string[];
+  /** Whether a new file would configure a runner. */
+  isConfig(path: string): boolean;
+}
 
 export interface CheckRun {
   readonly key: StepKey;
@@ -38,31 +52,54 @@ export interface CheckRun {
   readonly label: string;
   /** The tree that the work started from. */
   readonly base?: string;
+  /** In a copy: whether each test's result is read from the runners, or by default only the exit code. */
+  readonly reads?: 'tests' | 'exit_code';
+  readonly judging?: Judging;
+  /** The test files to run, where the runner lets itself be narrowed. */
+  readonly only?: readonly string[];
   /** Hears each result, also when a later check halts. */
   onCheck?(result: CheckResult): void;
 }
 
-/** Runs the checks in a throw-away copy of a tree. */
-export function checkCopy(
+/** Runs the checks in one throw-away copy of a tree, where they may write. */
+export async function checkCopy(
   services: ChangeServices,
-  run: CheckRun,
+  given: CheckRun,
   { tree, origin }: { tree: string; origin: string },
 ): Promise<CheckResult[] | Halt> {
-  const copy = forkWorkdir(services, { namespace: keys.checks(run.key), base: tree, origin });
-  return runChecks(services, { ...run, grant: copyGrant(run.grant) }, copy).finally(copy.close);
+  if (given.checks.length === 0) return [];
+  const run = { ...given, grant: copyGrant(given.grant) };
+  const copy = await openCopy(services, { key: keys.checks(run.key), tree, origin, grant: run.grant });
+  if (isHalt(copy)) return copy;
+  let ranHere = 0;
+  return runEach(services, run, async (checker, check) => {
+    // A resume has a fresh copy, without what the checks that are on record built for this one.
+    for (const earlier of run.checks.slice(ranHere, run.checks.indexOf(check))) {
+      const rebuilt = await copy.run(checker.step, { ...commandOf(checker, earlier), name: `check:${earlier.name}` });
+      if (isHalt(rebuilt)) return rebuilt;
+    }
+    ranHere = run.checks.indexOf(check) + 1;
+    return runInCopy(checker, run, check, { copy, tree });
+  }).finally(copy.close);
 }
 
+/** Runs the checks in a workspace, where what they change is judged like the worker's own changes. */
+export function runChecks(services: ChangeServices, run: CheckRun, workdir: Workdir): Promise<CheckResult[] | Halt> {
+  return runEach(services, run, (checker, check) => runInPlace({ ...checker, workdir, isCheck: true }, run, check));
+}
+
+type Checker = Omit<Operation, 'workdir'>;
+
 /** All of them in order, even after one has failed. */
-export async function runChecks(
+async function runEach(
   services: ChangeServices,
   run: CheckRun,
-  workdir: Workdir,
+  runOne: (checker: Checker, check: Check) => Promise<CheckResult | Halt>,
 ): Promise<CheckResult[] | Halt> {
   const results: CheckResult[] = [];
   for (const check of run.checks) {
-    const key = keys.check(run.key, check.name);
-    const result = await services.record.once(key, orHalt(checkResultSchema), (step) =>
-      runCheck({ services, grant: run.grant, workdir, step, name: `check:${check.name}`, isCheck: true }, run, check),
+    const result = await services.record.once(keys.check(run.key, check.name), orHalt(checkResultSchema), (step) =>
+      runOne({ services, grant: run.grant, step, name: `check:${check.name}` }, check),
     );
     if (result.kind === 'halt') return result;
     run.onCheck?.(result);
@@ -71,28 +108,66 @@ export async function runChecks(
   return results;
 }
 
-async function runCheck(operation: Operation, run: CheckRun, check: Check): Promise<CheckResult | Halt> {
-  const { services, grant, step } = operation;
-  const timeoutSeconds = services.project.tools.checkTimeoutSeconds;
-  const command = { run: commandOf(grant, check.command), timeoutSeconds, maxOutputBytes: MAX_OUTPUT_BYTES };
-  const finished = await operateCommand(operation, command);
+async function runInPlace(operation: Operation, run: CheckRun, check: Check): Promise<CheckResult | Halt> {
+  const finished = await operateCommand(operation, commandOf(operation, check));
   if (finished.kind === 'halt') return finished;
-  const { exitCode, timedOut, settlement } = finished;
-  const {
-    before,
-    after,
-    refusals: [undone],
-  } = settlement;
-  if (undone) step.emit(refusalEvent(grant, operation.name, undone));
-  const notes = [timedOut && `The check was stopped after ${timeoutSeconds} seconds.`, describeUndone(settlement)];
-  const remarks = notes.filter(Boolean).map((note) => `\n[${note}]`);
-  const { text: output, halt: secret } = withhold(operation, finished.output + remarks.join(''));
-  const passed = exitCode === 0 && !timedOut && !undone;
+  const { before, after, refusals, halt: stop } = finished.settlement;
+  const [undone] = refusals;
+  if (undone) operation.step.emit(refusalEvent(operation.grant, operation.name, undone));
+  const objections = undone ? [describeUndone(finished.settlement) ?? ''] : [];
+  return conclude(operation, run, check, { ...finished, before, after, objections, stop });
+}
+
+async function runInCopy(
+  checker: Checker,
+  run: CheckRun,
+  check: Check,
+  { copy, tree }: { copy: Copy; tree: string },
+): Promise<CheckResult | Halt> {
+  const command = { ...commandOf(checker, check), name: checker.name };
+  const ran: Tested | Halt =
+    run.reads === 'tests'
+      ? await runTests(checker, { copy, tree, command, only: run.only })
+      : await copy.run(checker.step, command);
+  if (ran.kind === 'halt') return ran;
+  const voided = run.judging ? findVoided(copy, run.judging) : [];
+  const objections = (ran.report?.faults ?? []).map((fault) => `The test results cannot be believed: ${fault}.`);
+  if (voided.length > 0) objections.push(describeVoided(voided));
+  return conclude(checker, run, check, {
+    ...ran,
+    before: tree,
+    after: tree,
+    objections,
+    voided: voided.length > 0 ? voided.map((path) => withhold(checker, path).text) : undefined,
+  });
+}
+
+function findVoided(copy: Copy, { code, data, isConfig }: Judging): string[] {
+  return [...new Set([...copy.written(code), ...copy.changed(data), ...copy.created().filter(isConfig)])].sort();
+}
+
+interface Outcome extends Pick<CheckResult, 'exitCode' | 'output' | 'before' | 'after' | 'report' | 'voided'> {
+  readonly timedOut: boolean;
+  /** Sentences on why it fails, whatever its exit code. */
+  readonly objections: readonly string[];
+  readonly stop?: Halt;
+}
+
+async function conclude(checker: Checker, run: CheckRun, check: Check, outcome: Outcome): Promise<CheckResult | Halt> {
+  const { services, step } = checker;
+  const { exitCode, timedOut, objections, before, after, report, voided, stop } = outcome;
+  const stopped = `The check was stopped after ${services.project.tools.checkTimeoutSeconds} seconds.`;
+  const notes = timedOut ? [stopped, ...objections] : objections;
+  const { text: output, halt: secret } = withhold(
+    checker,
+    outcome.output + notes.map((note) => `\n[${note}]`).join(''),
+  );
+  const passed = exitCode === 0 && notes.length === 0 && !report?.tests.some(isFailure);
   const proof = `${run.proofs}/check-${check.name}-${run.label}.txt`;
-  const result = { kind: 'checked', ...check, passed, exitCode, output, proof, before, after } as const;
+  const result = { kind: 'checked', ...check, passed, exitCode, output, proof, before, after, report, voided } as const;
   await logCheck(services.record, step, run, result);
   if (secret) return secret;
-  if (settlement.halt) return { ...settlement.halt, proof };
+  if (stop) return { ...stop, proof };
   return (await findEnvironmentFault(services, run, result)) ?? result;
 }
 
@@ -118,6 +193,7 @@ export async function logCheck(
     attempt,
     command,
     exit_code,
+    tests: result.report && countTests(result.report),
     tree,
     proof,
     proof_sha256,
@@ -144,8 +220,13 @@ async function findEnvironmentFault(
   });
 }
 
+function commandOf({ services, grant }: Checker, { command }: Check): Command {
+  const timeoutSeconds = services.project.tools.checkTimeoutSeconds;
+  return { run: lineOf(grant, command), timeoutSeconds, maxOutputBytes: MAX_OUTPUT_BYTES };
+}
+
 /** The operator's checks get a real shell. A packet's were written by a model, so they get the worker's. */
-function commandOf({ packet, shell }: Grant, command: string): Command['run'] {
+function lineOf({ packet, shell }: Grant, command: string): Command['run'] {
   if (packet === undefined || shell === 'any') return { shell: command };
   const admitted = admitCommand(shell, command);
   return { argv: admitted.kind === 'refusal' ? ['false'] : admitted.argv };

@@ -7,7 +7,7 @@ import { runWorkflow } from '../app/project/run.ts';
 import { OperatorError } from '../core/problem.ts';
 import { verifyClaims } from '../library/claims.ts';
 import { readView } from '../reports/view.ts';
-import { detectTestCommand } from '../toolchains/detect.ts';
+import { findSuites } from '../toolchains/suites.ts';
 import type { Jobs } from './jobs.ts';
 import type { Outlet } from './outlet.ts';
 import { folderToVerify, modelsToVerifyWith, type Scope, workflowPath } from './scope.ts';
@@ -73,7 +73,7 @@ function addStartGoal(server: McpServer, workdir: Workdir): void {
   });
   server.registerTool('start_goal', { description, inputSchema }, ({ goal, extra_checks: extra }) =>
     outlet.answer(async () => {
-      const own = workdir.checks ?? [detectTestCommand(scope.root)?.command ?? []].flat();
+      const own = workdir.checks ?? findSuites(scope.root).map(({ command }) => command);
       const choices = { goal, models: { file: workdir.models }, checks: [...new Set([...own, ...extra])] };
       return showStart(await jobs.start((oversight) => doGoal(oversight, scope.root, choices)));
     }),

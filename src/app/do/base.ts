@@ -10,7 +10,7 @@ import type { Tree } from '../../core/tree.ts';
 import { compileProtectGlob } from '../../policy/authority/glob.ts';
 import type { Protection } from '../../policy/authority/protection.ts';
 import { needsText, protectTests } from '../../policy/tests/protection.ts';
-import { detectTestCommand } from '../../toolchains/detect.ts';
+import { findSuites } from '../../toolchains/suites.ts';
 import type { Objects } from '../../workspace/workspace.ts';
 
 const MAX_TEXT_BYTES = 16 * 2 ** 20;
@@ -55,7 +55,7 @@ export function listIdleLifts(base: Tree, { unprotect }: DoLaunch): string[] {
 }
 
 /** The base may differ from the checkout at `root`, whose dependency folders it still uses. */
-export function detectInBase(objects: Objects, base: Tree, root: string): string | undefined {
+export function detectInBase(objects: Objects, base: Tree, root: string): string[] {
   const folder = fs.mkdtempSync(join(tmpdir(), 'harnessie-base-'));
   try {
     for (const [path, entry] of base.entries()) {
@@ -64,7 +64,7 @@ export function detectInBase(objects: Objects, base: Tree, root: string): string
       if (entry.kind === 'file') objects.copyBlob(entry.hash, join(folder, path));
       if (entry.kind === 'shared' || entry.kind === 'link') fs.symlinkSync(join(root, path), join(folder, path));
     }
-    return detectTestCommand(folder)?.command;
+    return findSuites(folder).map(({ command }) => command);
   } finally {
     fs.rmSync(folder, { recursive: true, force: true });
   }

@@ -73,7 +73,7 @@ export async function doGoal(supervision: Supervision, folder: string, choices: 
   const resolved = resolveModels(models, supervision.env, { outside: root });
   const objects = objectsOf(home);
   const { imported, behind } = await takeCheckout(root, objects, { trusted: 'HEAD', uncommitted, includeIgnored });
-  const checks = choices.checks ?? [detectInBase(objects, await objects.loadTree(imported.base), root) ?? []].flat();
+  const checks = choices.checks ?? detectInBase(objects, await objects.loadTree(imported.base), root);
   const launch: DoLaunch = {
     kind: 'do',
     workflow: 'do',

@@ -6,7 +6,8 @@ import { INWARD_FILE } from '../../config/manifest/manifest.ts';
 import { packagePath } from '../../core/package-path.ts';
 import { errorCode, errorMessage, OperatorError } from '../../core/problem.ts';
 import { replaceFile } from '../../core/replace-file.ts';
-import { type DetectedTests, detectTestCommand } from '../../toolchains/detect.ts';
+import type { Suite } from '../../toolchains/suite.ts';
+import { findSuites } from '../../toolchains/suites.ts';
 import { applyPin, planPin } from './pin.ts';
 
 export interface InitResult {
@@ -45,7 +46,7 @@ function writeProject(root: string, force: boolean): InitResult {
   const kept: string[] = [];
   const workspace = join(root, 'workspace');
   (fs.mkdirSync(workspace, { recursive: true }) === undefined ? kept : written).push('workspace/');
-  const tests = detectTestCommand(workspace);
+  const [tests] = findSuites(workspace);
 
   for (const file of listTemplates()) {
     const template = readTemplate(file);
@@ -103,7 +104,7 @@ function isAsShipped(root: string, file: string): boolean {
   return readIfPresent(join(root, file)).replaceAll('\r\n', '\n') === readTemplate(file).replaceAll('\r\n', '\n');
 }
 
-function addCheck(workflow: string, tests: DetectedTests): string {
+function addCheck(workflow: string, tests: Suite): string {
   const example = tests.configFiles.length > 0 ? `[${tests.configFiles.join(', ')}]` : '$&';
   return workflow
     .replace(PROTECT_EXAMPLE, example)
@@ -130,7 +131,7 @@ function describeWorkspace(root: string): string[] {
   if (fs.readdirSync(workspace).length > 0) return [];
   const [here, there] = [showPath(root), showPath(workspace)];
   const then = `install its dependencies, then run \`harnessie init${here === '.' ? '' : ` ${here}`}\` again to pick up its tests.`;
-  if (detectTestCommand(root) === undefined) {
+  if (findSuites(root).length === 0) {
     return [`Agents see only workspace/, which is empty. Put your code there (git clone URL ${there}), ${then}`];
   }
   const how = fs.existsSync(join(root, '.git'))
@@ -139,7 +140,7 @@ function describeWorkspace(root: string): string[] {
   return [`Your code is in the project's root, but agents see only workspace/. ${how}, ${then}`];
 }
 
-function describeGate(root: string, tests: DetectedTests | undefined, workflowKept: boolean): string {
+function describeGate(root: string, tests: Suite | undefined, workflowKept: boolean): string {
   if (tests === undefined) {
     return workflowKept && !isAsShipped(root, WORKFLOW)
       ? `No test command was found in workspace/. ${WORKFLOW} was kept as it is.`

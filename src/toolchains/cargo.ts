@@ -1,0 +1,52 @@
+import { stripVTControlCharacters } from 'node:util';
+import type { TestResult } from '../core/results/tests.ts';
+import { isFile, type Parsed, type Suite } from './suite.ts';
+
+const PROGRAM = /^ +(?:Running (?:unittests )?(\S+) \(.*\/(\w+)-[0-9a-f]+\)|Doc-tests (\S+))$/;
+const TEST = /^test (.+?)(?: - (?:should panic|compile(?: fail)?))? \.\.\. (.*)$/;
+const TOTALS = /^test result: \w+\. (\d+) passed; (\d+) failed; (\d+) ignored/m;
+
+export function findCargoSuites(folder: string): Suite[] {
+  if (!isFile(folder, 'Cargo.toml')) return [];
+  return [{ command: 'cargo test', runner: 'cargo', configFiles: ['Cargo.toml'], call: /^cargo test$/ }];
+}
+
+/** Reads what `cargo test` prints, which has no stable form for machines. Each program's totals must bear out its lines. */
+export function parseCargo(output: string): Parsed {
+  const text = stripVTControlCharacters(output);
+  const [build = '', ...programs] = text.split(/^(?= +(?:Running \S.*\)|Doc-tests \S+)$)/m);
+  const parts = [build, ...programs].map(parseProgram);
+  const tests = parts.flatMap((part) => part.tests);
+  if (/^error: could not compile/m.test(build)) {
+    tests.push({ id: 'cargo build', status: 'unloaded', message: build.slice(build.search(/^error/m)) });
+  }
+  return { tests, faults: parts.flatMap(({ faults }) => faults) };
+}
+
+function parseProgram(text: string): Parsed {
+  const lines = text.split('\n');
+  const [, source, crate, documented] = PROGRAM.exec(lines[0] ?? '') ?? [];
+  const announced = /^running (\d+) tests?$/m.exec(text)?.[1];
+  if (announced === undefined || !(crate ?? documented)) return { tests: [], faults: [] };
+  const program = documented ? `${documented} doc-tests` : `${crate} ${source}`;
+  // What failing tests printed comes after this, and may look like anything.
+  const end = lines.indexOf('failures:');
+  const failed = new Set(end < 0 ? [] : lines.slice(lines.lastIndexOf('failures:')).map((line) => line.trim()));
+  const tests = (end < 0 ? lines : lines.slice(0, end)).flatMap((line): TestResult[] => {
+    const [, name, outcome = ''] = TEST.exec(line) ?? [];
+    if (name === undefined) return [];
+    const id = `${program} > ${name.replace(/ ?\(line \d+\)$/, '')}`;
+    if (outcome !== 'FAILED' && !failed.has(name))
+      return [{ id, status: /^ignored\b/.test(outcome) ? 'skipped' : 'passed' }];
+    const message = text.split(`---- ${name} stdout ----\n`)[1]?.split(/^(?:---- |failures:$)/m)[0];
+    return [{ id, status: 'failed', message }];
+  });
+  const totals = TOTALS.exec(text.slice(text.lastIndexOf('\ntest result: ') + 1))?.slice(1);
+  if (!totals) {
+    const message = `It ended before it had reported its tests.\n${text.slice(-2000)}`;
+    return { tests: [{ id: program, status: 'unloaded', message }], faults: [] };
+  }
+  const counted = ['passed', 'failed', 'skipped'].map((kind) => tests.filter(({ status }) => status === kind).length);
+  const agrees = counted.join() === totals.join() && tests.length === Number(announced);
+  return { tests, faults: agrees ? [] : [`the results that ${program} printed do not add up to its totals`] };
+}

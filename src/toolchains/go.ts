@@ -1,0 +1,65 @@
+import * as z from 'zod';
+import type { TestResult } from '../core/results/tests.ts';
+import { isFile, type Parsed, type Suite } from './suite.ts';
+
+const eventSchema = z.object({
+  Action: z.string(),
+  Package: z.string().optional(),
+  ImportPath: z.string().optional(),
+  Test: z.string().optional(),
+  Output: z.string().default(''),
+  FailedBuild: z.string().optional(),
+});
+const STATUSES = new Map<string, TestResult['status']>([
+  ['pass', 'passed'],
+  ['fail', 'failed'],
+  ['skip', 'skipped'],
+]);
+
+export function findGoSuites(folder: string): Suite[] {
+  if (!isFile(folder, 'go.mod')) return [];
+  return [{ command: 'go test ./...', runner: 'go', configFiles: ['go.mod'], call: /^go test \.\/\.\.\.$/ }];
+}
+
+/** Reads what `go test -json` prints. A test's `file` is its package's import path, since go names no file. */
+export function parseGo(output: string): Parsed {
+  const tests: TestResult[] = [];
+  const faults: string[] = [];
+  const printed = new Map<string, string>();
+  const running = new Map<string, string>();
+  for (const line of output.split('\n')) {
+    const { Action, Package = '', ImportPath, Test, Output, FailedBuild } = parseLine(line);
+    const id = Test === undefined ? Package : `${Package} > ${Test}`;
+    const source = ImportPath === undefined ? id : `build ${ImportPath}`;
+    if (!Output.startsWith('=== ')) printed.set(source, (printed.get(source) ?? '') + Output);
+    if (Action === 'run') running.set(id, Package);
+    const status = STATUSES.get(Action);
+    if (!status) continue;
+    const message = status === 'failed' ? printed.get(id) : undefined;
+    if (Test !== undefined) {
+      if (!running.delete(id) && !Test.startsWith('Benchmark')) faults.push(`go reported ${id} twice, or never ran it`);
+      tests.push({ id, file: Package, status, message });
+      continue;
+    }
+    for (const [cut, file] of running) {
+      if (file !== Package || cut.includes(' > Benchmark')) continue;
+      running.delete(cut);
+      tests.push({ id: cut, file, status: 'failed', message: `It never finished.\n${printed.get(cut) ?? ''}` });
+    }
+    const own = tests.filter(({ file }) => file === Package);
+    if (status !== 'failed' || own.some((test) => test.status === 'failed')) continue;
+    const built = printed.get(FailedBuild === undefined ? '' : `build ${FailedBuild}`) ?? '';
+    tests.push({ id, file: Package, status: own.length > 0 ? 'failed' : 'unloaded', message: built + (message ?? '') });
+  }
+  return { tests, faults };
+}
+
+/** Before go 1.24, the compiler's words and the failure of a build come as plain lines. */
+function parseLine(line: string): z.infer<typeof eventSchema> {
+  try {
+    return eventSchema.parse(JSON.parse(line));
+  } catch {
+    const Package = /^FAIL\s+(\S+) \[\w+ failed\]$/.exec(line)?.[1];
+    return { Action: Package ? 'fail' : 'output', Package, Output: line && `${line}\n` };
+  }
+}

@@ -1,0 +1,26 @@
+import { isFile, readText, type Suite } from './suite.ts';
+
+/** npm's placeholder, and scripts such as `echo ok` or `exit 0`, whose result does not depend on the code. */
+const IDLE_STEP = /^(?:echo\b.*|exit(?:\s+\d+)?|true|false|:)?$/;
+const LOCK_FILES = { pnpm: 'pnpm-lock.yaml', yarn: 'yarn.lock' };
+
+export function findNodeSuites(folder: string): Suite[] {
+  const manifest = parseManifest(readText(folder, 'package.json'));
+  const script = manifest?.scripts?.test;
+  if (typeof script !== 'string' || script.split(/&&|\|\||[;\n]/).every((step) => IDLE_STEP.test(step.trim())))
+    return [];
+  const declared = /^(npm|pnpm|yarn)@/.exec(String(manifest?.packageManager))?.[1];
+  const locked = Object.entries(LOCK_FILES).find(([, file]) => isFile(folder, file))?.[0];
+  const runner = declared ?? locked ?? 'npm';
+  return [
+    { command: `${runner} test`, runner, configFiles: ['package.json'], call: /^(npm|pnpm|yarn) (run )?t(est)?$/ },
+  ];
+}
+
+function parseManifest(text: string): { scripts?: { test?: unknown }; packageManager?: unknown } | undefined {
+  try {
+    return JSON.parse(text);
+  } catch {
+    return undefined;
+  }
+}

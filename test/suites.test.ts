@@ -1,0 +1,47 @@
+import fs from 'node:fs';
+import { tmpdir } from 'node:os';
+import { dirname, join } from 'node:path';
+import { expect, onTestFinished, test } from 'vitest';
+import { findSuites } from '../src/toolchains/suites.ts';
+
+const manifest = (script: string, more = {}) => JSON.stringify({ scripts: { test: script }, ...more });
+const NPM = { 'package.json': manifest('node --test') };
+const CASE = 'import unittest\n\nclass TestA(unittest.TestCase):\n    def test_a(self): pass\n';
+
+test.each<[string[], Record<string, string>]>([
+  [['npm test'], { ...NPM, Makefile: 'test:\n' }],
+  [['npm test'], { 'package.json': `\uFEFF${manifest('echo start && jest')}\r\n` }],
+  [['pnpm test'], { 'package.json': manifest('vitest run'), 'pnpm-lock.yaml': '' }],
+  [['yarn test'], { 'package.json': manifest('jest'), 'yarn.lock': '' }],
+  [['pnpm test'], { 'package.json': manifest('jest', { packageManager: 'pnpm@9.0.0' }), 'yarn.lock': '' }],
+  [['cargo test', 'python3 -m pytest'], { 'Cargo.toml': '', 'tests/test_cli.py': '' }],
+  [['npm test', 'go test ./...'], { ...NPM, 'go.mod': '' }],
+  [['python3 -m pytest'], { 'pyproject.toml': '[project]\r\n[tool.pytest.ini_options]\r\n' }],
+  [['python3 -m pytest'], { 'tests/unit/test_a.py': '', 'package.json': manifest('exit 0') }],
+  [['.venv/bin/python -m pytest'], { 'a_test.py': '', '.venv/bin/python': '' }],
+  [['python3 -m unittest discover -s tests'], { 'tests/test_a.py': CASE }],
+  [['python3 -m unittest discover'], { 'tests/test_a.py': CASE, 'tests/__init__.py': '', 'test_b.py': CASE }],
+  [['python3 -m pytest'], { 'tests/test_a.py': CASE, 'tests/test_b.py': 'def test_b(): pass\n' }],
+  [['venv/bin/python -m pytest'], { 'test_a.py': CASE, 'venv/bin/python': '', 'venv/bin/pytest': '' }],
+  [['make test'], { Makefile: '.PHONY: test\r\ntest: all\r\n' }],
+  [['make check'], { Makefile: 'test := 1\ncheck:\n' }],
+  [['npm test'], { ...NPM, Makefile: 'test: unit\r\nunit:\r\n\t@echo testing\r\n\t@npm run test --silent\r\n' }],
+  [['python3 -m pytest'], { 'test_a.py': '', Makefile: 'PY ?= python3\ntest:\n\t$(PY) -m pytest -q tests/\n' }],
+  [['npm test', 'make test'], { ...NPM, Makefile: 'test:\n\t./smoke.sh\n' }],
+  [['make test'], { ...NPM, Makefile: 'test:\n\tnpm test && ./smoke.sh\n' }],
+  [['make test'], { 'test_a.py': '', Makefile: 'test:\n\tPYTHONPATH=src pytest\n' }],
+  [['go test ./...', 'make test'], { 'go.mod': '', Makefile: 'test:\n\tgo test ./one\n' }],
+  [[], { 'package.json': manifest('echo "Error: no test specified" && exit 1') }],
+  [[], { 'package.json': manifest('echo no tests; true') }],
+  [[], { 'package.json': '{' }],
+  [[], { 'package.json': 'null' }],
+  [[], { 'pyproject.toml': '[project]\n', Makefile: 'all:\n', test: '' }],
+])('finds %j in %j', (commands, files) => {
+  const root = fs.mkdtempSync(join(tmpdir(), 'harnessie suites '));
+  onTestFinished(() => fs.rmSync(root, { recursive: true }));
+  for (const [name, text] of Object.entries(files)) {
+    fs.mkdirSync(dirname(join(root, name)), { recursive: true });
+    fs.writeFileSync(join(root, name), text);
+  }
+  expect(findSuites(root).map(({ command }) => command)).toEqual(commands);
+});
