@@ -1,15 +1,10 @@
 import type { Command } from 'commander';
 import type { ModelChoice } from '../../config/models/user-models.ts';
-import type { ClusterChoice } from '../../core/results/launch.ts';
 import { DEFAULT_CLUSTER } from '../../run/cluster.ts';
 import type { Answer, Context } from '../answer.ts';
 import { answerWith } from '../command.ts';
 import { printAside } from '../terminal.ts';
 import { collect, parseCount } from './flag-values.ts';
-
-export interface ClusterFlags extends Partial<Omit<ClusterChoice, 'address'>> {
-  readonly temporal?: string;
-}
 
 interface WorkerFlags extends Pick<ModelChoice, 'model' | 'baseUrl' | 'provider' | 'apiKeyEnv'> {
   readonly temporal: string;
@@ -22,31 +17,13 @@ interface WorkerFlags extends Pick<ModelChoice, 'model' | 'baseUrl' | 'provider'
   readonly plugin?: string[];
 }
 
-const DEFAULT_QUEUE = DEFAULT_CLUSTER.taskQueue;
-
-export function addClusterFlags(command: Command): Command {
-  return command
-    .optionsGroup('On many machines:')
-    .option('--temporal <address>', 'run the jobs on workers, and keep the run at HARNESSIE_POSTGRES_URL')
-    .option('--namespace <name>', "Temporal's namespace (default: TEMPORAL_NAMESPACE, or default)")
-    .option('--task-queue <name>', `the queue that workers serve (default: ${DEFAULT_QUEUE})`)
-    .option('--contained-queue <name>', 'the only queue that contained jobs go to')
-    .option('--setup <command>', "installs dependencies on each worker (default: the project's tools.yaml)")
-    .option(
-      '--lease-seconds <count>',
-      `how long a silent worker keeps its job (default: ${DEFAULT_CLUSTER.leaseSeconds})`,
-      parseCount(2),
-    )
-    .optionsGroup('Options:');
-}
-
 export function addCluster(program: Command): void {
   const worker = program
     .command('worker')
     .description('do the jobs of runs that were started with --temporal')
     .requiredOption('--temporal <address>', "Temporal's address")
     .option('--namespace <name>', 'its namespace (default: TEMPORAL_NAMESPACE, or default)')
-    .option('--task-queue <name>', 'the queue to serve', DEFAULT_QUEUE)
+    .option('--task-queue <name>', 'the queue to serve', DEFAULT_CLUSTER.taskQueue)
     .option('--contained', 'declare this queue fit for contained jobs')
     .option('--concurrency <count>', 'how many jobs to do at once', parseCount(1), 8)
     .option('--drain-seconds <count>', 'how long running jobs may finish after Ctrl-C or SIGTERM', parseCount(0), 300)
