@@ -68,7 +68,11 @@ describe('the check before dispatch', () => {
     const { events, halt } = checkInward(project.root);
     const problems = ['changed: agents/workers/bob.md', 'added: config/deep/.new.yml', 'removed: config/tools.yaml'];
     expect(events).toMatchObject([{ kind: 'inward_manifest_refused', policy: 'refuse', problems }]);
-    expect(halt).toMatchObject({ stop: 'integrity', next: 'harnessie pin', summary: expect.stringMatching(/bob\.md/) });
+    expect(halt).toMatchObject({
+      stop: 'integrity',
+      advice: { kind: 'repin' },
+      summary: expect.stringMatching(/bob\.md/),
+    });
   });
 
   test('goes on under record', () => {

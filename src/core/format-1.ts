@@ -1,24 +1,29 @@
 /** Migrations of what format 1 stored, applied as it is read. */
 
 import type { Advice } from './advice.ts';
-import type { CheckPurpose, LoggedEvent } from './events.ts';
 import type { Halt } from './halt.ts';
 
-export function migrateEvent(event: LoggedEvent): LoggedEvent {
+interface Line {
+  readonly kind: string;
+  readonly key?: string;
+  readonly attempt?: number;
+}
+
+export function migrateEvent<E extends Line>(event: E): E {
   if (event.kind === 'check') return { purpose: purposeOf(event), ...event };
   if (event.kind === 'role_start') return { ...seatOf(event), ...event };
-  return 'halt' in event ? ({ ...event, halt: migrateHalt(event.halt) } as LoggedEvent) : event;
+  return 'halt' in event ? { ...event, halt: migrateHalt(event.halt) } : event;
 }
 
 /** Only its step's key said what a check was for. */
-function purposeOf({ key, attempt }: LoggedEvent<'check'>): CheckPurpose {
+function purposeOf({ key, attempt }: Line): string {
   if (key?.includes('/baseline/')) return 'baseline';
   if (key?.includes('/new-tests')) return 'new_tests';
   return attempt === 0 || /\/gate-\d+\//.test(key ?? '') ? 'merged' : 'work';
 }
 
 /** The same holds for a panel's seat. */
-function seatOf({ key }: LoggedEvent<'role_start'>): { seat: string; round: number } | undefined {
+function seatOf({ key }: Line): { seat: string; round: number } | undefined {
   const [, round = 0, seat] = /\/contest-[^/]+\/(?:position|round-(\d+))\/([^/]+)/.exec(key ?? '') ?? [];
   return seat === undefined ? undefined : { seat, round: Number(round) };
 }

@@ -110,3 +110,10 @@ test('a visit that continues the work of another version says so', () => {
     expect.stringContaining('Another version of Harnessie began work'),
   ]);
 });
+
+test('a seat is named by its fields, which format 1 had only in its key', () => {
+  const start = { kind: 'role_start', phase, role_kind: 'worker', attempt: 1 };
+  const older = migrateEvent({ ...start, key: 'work/visit-1/contest-1/round-2/bob/opening' } as LoggedEvent);
+  const { attempts } = view([...opened, { ...start, key: 'any/opening', seat: 'alice', round: 0 }, older]);
+  expect(attempts.map(({ title }) => title)).toEqual(['alice: position', 'bob: rebuttal 2']);
+});
