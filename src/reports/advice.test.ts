@@ -4,12 +4,11 @@ import { haltSchema } from '../core/results/common.ts';
 import { wordAdvice } from './advice.ts';
 
 const halted = { runId: 'R1', phase: 'build it', tokens: 10, usd: 2 };
-const fields = { file: 'f', program: 'p', of: 'phase', words: 'w', policy: 'p', workflow: 'w', until: 'limit' };
-const everyAdvice = adviceSchema.options
-  .flatMap(({ shape }) => [...shape.kind._zod.values])
-  .map((kind) => adviceSchema.parse({ kind, ...fields }));
-/** A run of `do` has no panel, manifest, cascade or limits on its blast radius. */
-const PROJECT_ONLY = ['restore_policy', 'contain_ladder', 'cut_task', 'do_reserved', 'raise_blast_radius'];
+/** Stands for any field, be it a text or a list. */
+const anyFields = (kind) => new Proxy({ kind }, { get: (advice, field) => advice[field] ?? ['x'] });
+const everyAdvice = adviceSchema.options.flatMap(({ shape }) => [...shape.kind._zod.values]).map(anyFields);
+/** A run of `do` has no panel, manifest, cascade or limits on its blast radius. Recorded words are not ours to choose. */
+const PROJECT_ONLY = ['recorded', 'restore_policy', 'contain_ladder', 'cut_task', 'do_reserved', 'raise_blast_radius'];
 
 test('a run of do is never sent to the settings of a project', () => {
   const remedies = everyAdvice
