@@ -2,6 +2,7 @@ import { execSync } from 'node:child_process';
 import fs from 'node:fs';
 import { expect, test } from 'vitest';
 import { cloneOf, findUncommittable } from '../src/change/clone.ts';
+import { prepareRepository } from '../src/cluster/origin.ts';
 import { createBranch } from '../src/workspace/git/branch.ts';
 import { forkWorkspace } from '../src/workspace/open.ts';
 import { diffTrees, EMPTY_TREE } from '../src/workspace/tree.ts';
@@ -42,6 +43,18 @@ test('a copy holds just what a clone of the branch does, and leaves the reposito
   expect(diffTrees(await clone.snapshot('operator'), await objects.loadTree(copy))).toEqual([]);
   const afresh = { ...services, checkout: { git: { ...services.checkout.git } } };
   expect(await cloneOf(afresh, copy)).toBe(copy);
+});
+
+test('a machine without the checkout comes to the same copy', async () => {
+  const repository = makeRepository({ '.gitattributes': '*.sh text\n', '.gitignore': '*.log\n*.so\n', 'a.c': '' });
+  repository.put({ 'a.so': '', 'mine.log': '' });
+  const { home, objects } = repository;
+  const { services, imported, work } = await copyBench(repository, { includeIgnored: ['mine.log'] });
+  const tree = await work({ 'a.sh': '\r\n', 'a.log': '', 'mine.log': 'x', 'a.c': 'x' }, (fork) =>
+    fs.mkdirSync(`${fork}/empty`),
+  );
+  const git = await prepareRepository(home, objects, await objects.loadTree(imported.base), imported);
+  expect(await cloneOf({ objects, checkout: { git } }, tree)).toBe(await cloneOf(services, tree));
 });
 
 test.runIf(confined)(

@@ -8,7 +8,7 @@ import type { Objects } from '../workspace/workspace.ts';
 export interface Checkout {
   readonly base: string;
   readonly commit?: string;
-  /** The repository that `base` was taken from, if this machine has it. */
+  /** The repository that `base` was taken from, or one that stands for it. */
   readonly git?: CloneSource;
   /** Hosts that an install may reach, besides those of the grant. */
   readonly installHosts?: readonly string[];

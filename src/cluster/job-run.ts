@@ -21,7 +21,7 @@ import type { Tool } from '../tools/tool.ts';
 import type { Toolbox } from '../tools/toolbox.ts';
 import { applyChanges, parentsOf } from '../workspace/tree.ts';
 import { openJobMemory } from './memory.ts';
-import { type Origin, prepareOrigin } from './origin.ts';
+import { type Origin, prepareOrigin, prepareRepository } from './origin.ts';
 
 /** What a worker was started with. */
 export interface Equipment extends Pick<Toolbox, 'objects' | 'sandbox'> {
@@ -92,6 +92,7 @@ export async function wireJob(equipment: Equipment, place: JobPlace, own: Projec
     unreadable: unreadableIn(base, brief),
     checkout: {
       base: base.hash,
+      git: launch.kind === 'do' ? await prepareRepository(home, objects, base, launch.imported) : undefined,
       installHosts: launch.kind === 'do' ? launch.installHosts : undefined,
       setup: brief.setup && { command: brief.setup.command, inputs: origin.inputs },
     },

@@ -10,6 +10,9 @@ import type { Installation } from '../core/results/cluster.ts';
 import type { Tree } from '../core/tree.ts';
 import type { Toolbox } from '../tools/toolbox.ts';
 import { lookAt } from '../workspace/disk.ts';
+import type { CloneSource } from '../workspace/git/clone.ts';
+import type { Imported } from '../workspace/git/import.ts';
+import { rebuildRepository } from '../workspace/git/rebuild.ts';
 import { forkWorkspace, removeFolder } from '../workspace/open.ts';
 import { watchReads } from '../workspace/reads.ts';
 import { applyChanges } from '../workspace/tree.ts';
@@ -28,41 +31,55 @@ export interface Origin {
 
 type Means = Pick<Toolbox, 'objects' | 'project' | 'sandbox' | 'signal' | 'privateFolders'>;
 
-const preparing = new Map<string, Promise<Origin>>();
+const preparing = new Map<string, Promise<unknown>>();
 
 export async function prepareOrigin(cache: string, means: Means, base: Tree, setup?: Installation): Promise<Origin> {
   // The command may read any file, as a generator reads its schema.
-  const root = join(
-    cache,
-    'origins',
-    sha256(JSON.stringify({ command: setup?.command, tree: setup?.tree })).slice(0, 16),
-  );
-  // Another job's try may end with that job's cancellation, so only its success is shared.
-  while (preparing.has(root)) await preparing.get(root)?.catch(() => undefined);
-  const work = install(root, means, setup).finally(() => preparing.delete(root));
-  preparing.set(root, work);
-  const origin = await work;
+  const root = folderFor(cache, { command: setup?.command, tree: setup?.tree });
+  const made = await fillOnce(root, async () => (setup ? runSetup(root, means, setup) : { installed: [], inputs: [] }));
   // What only the client has, such as its .git, is an empty folder here.
   for (const path of listShared(base)) fs.mkdirSync(join(root, path), { recursive: true });
-  return origin;
+  return { root, ...made };
+}
+
+/** For a run of `do`, whose copies must hold what the client's branch will. */
+export async function prepareRepository(
+  cache: string,
+  objects: Means['objects'],
+  base: Tree,
+  imported: Imported,
+): Promise<CloneSource> {
+  const folder = folderFor(cache, { base: base.hash, included: imported.included, litter: imported.litter });
+  const head = await fillOnce(folder, () => rebuildRepository(folder, objects, base, imported));
+  return { folder, imported: { ...imported, head, base: base.hash, carried: [] } };
+}
+
+function folderFor(cache: string, inputs: unknown): string {
+  return join(cache, 'origins', sha256(JSON.stringify(inputs)).slice(0, 16));
 }
 
 function listShared(tree: Tree): string[] {
   return [...tree.entries()].filter(([, { kind }]) => kind === 'shared').map(([path]) => path);
 }
 
-async function install(root: string, means: Means, setup?: Installation): Promise<Origin> {
+/** Gives what `fill` said when it last filled the folder. */
+async function fillOnce<T>(root: string, fill: () => Promise<T>): Promise<T> {
   const done = `${root}.json`;
-  if (fs.existsSync(done)) {
-    fs.utimesSync(done, new Date(), new Date());
-    return { root, ...JSON.parse(fs.readFileSync(done, 'utf8')) };
+  const make = async (): Promise<void> => {
+    await removeFolder(root);
+    fs.mkdirSync(root, { recursive: true, mode: 0o700 });
+    await removeUnused(dirname(root));
+    replaceFile(done, JSON.stringify(await fill()));
+  };
+  // Another job's try may end with that job's cancellation, so only its success is shared.
+  while (preparing.has(root)) await preparing.get(root)?.catch(() => undefined);
+  if (!fs.existsSync(done)) {
+    const work = make().finally(() => preparing.delete(root));
+    preparing.set(root, work);
+    await work;
   }
-  await removeFolder(root);
-  fs.mkdirSync(root, { recursive: true, mode: 0o700 });
-  await removeUnused(dirname(root));
-  const made = setup === undefined ? { installed: [], inputs: [] } : await runSetup(root, means, setup);
-  replaceFile(done, JSON.stringify(made));
-  return { root, ...made };
+  fs.utimesSync(done, new Date(), new Date());
+  return JSON.parse(fs.readFileSync(done, 'utf8'));
 }
 
 async function removeUnused(origins: string): Promise<void> {

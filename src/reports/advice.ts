@@ -41,7 +41,7 @@ const TABLE: Table = {
     if (halted.mode === 'project') return remedy;
     if (flags === '') return 'Add --allow-host HOST for each host that the install needs';
     return {
-      remedy: 'Install them in your checkout, or let the install reach its registry, which is usually this',
+      remedy: 'Install them in your checkout and resume. To let the install reach the usual registry instead',
       verify: `Let the install reach its registry, which usually takes${flags}`,
       next: resume(halted) + flags,
     };

@@ -77,14 +77,14 @@ export const cargo = cached(
   /^Cargo\.(toml|lock)$/,
   [],
   /^(?!\s*(#|(name|description|authors|license|readme|repository|keywords|categories)\b)).*=.*$/gm,
-  'test ! -f Cargo.toml || ! command -v cargo || cargo tree --workspace >/dev/null',
+  'test ! -f Cargo.toml || ! command -v cargo >/dev/null || cargo tree --workspace >/dev/null',
 );
 
 export const go = cached(
   /^go\.(mod|sum)$/,
   [],
   /^.*\sv\d\S*/gm,
-  'test ! -f go.mod || ! command -v go || go list -deps -test ./... >/dev/null',
+  'test ! -f go.mod || ! command -v go >/dev/null || go list -deps -test ./... >/dev/null',
 );
 
 /** What package managers say when they cannot reach their registry. */

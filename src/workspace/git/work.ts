@@ -75,7 +75,7 @@ export function isContent(entry: Entry | undefined): boolean {
   return entry?.kind === 'file' || entry?.kind === 'link';
 }
 
-function isProgram(entry: Entry | undefined): boolean {
+export function isProgram(entry: Entry | undefined): boolean {
   return entry?.kind === 'file' && (entry.mode & 0o100) !== 0;
 }
 
