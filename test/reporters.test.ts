@@ -73,6 +73,13 @@ describe.skipIf((await admitted()).kind !== 'admitted')('a check in a copy', () 
     expect(result.passed).toBe(true);
   });
 
+  test('fails a file that exits after some of its tests', async () => {
+    const exits = `test('exits', () => new Promise(() => setTimeout(process.exit, 100)));`;
+    const result = await check({ 'a.test.js': PASSES + exits }, 'node --test');
+    expect(statuses(result)['a.test.js']).toMatch(/failed|unloaded/);
+    expect(result.passed).toBe(false);
+  });
+
   test('runs only the files asked for', async () => {
     const result = await check({ 'a.test.js': FAILS, 'b.test.js': PASSES }, 'node --test', { only: ['b.test.js'] });
     expect(statuses(result)).toEqual({ 'b.test.js > ok': 'passed' });
@@ -141,7 +148,7 @@ describe.skipIf((await admitted()).kind !== 'admitted')('a check in a copy', () 
     const commands = ['printf old > data; touch report', 'printf old > code; printf new > data; touch conftest.py'];
     expect(await run(commands, { judging })).toMatchObject([
       { passed: true },
-      { passed: false, exitCode: 0, voided: ['code', 'conftest.py', 'data'] },
+      { passed: false, exitCode: 0, voided: ['code', 'conftest.py', 'data'], rewrote: ['data'] },
     ]);
   });
 

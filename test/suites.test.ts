@@ -2,7 +2,7 @@ import fs from 'node:fs';
 import { tmpdir } from 'node:os';
 import { dirname, join } from 'node:path';
 import { expect, onTestFinished, test } from 'vitest';
-import { findSuites } from '../src/toolchains/suites.ts';
+import { findSuites, TELLING } from '../src/toolchains/suites.ts';
 
 const manifest = (script: string, more = {}) => JSON.stringify({ scripts: { test: script }, ...more });
 const NPM = { 'package.json': manifest('node --test') };
@@ -24,6 +24,11 @@ test.each<[string[], Record<string, string>]>([
   [['python3 -m pytest'], { 'tests/test_a.py': CASE, 'tests/test_b.py': 'def test_b(): pass\n' }],
   [['venv/bin/python -m pytest'], { 'test_a.py': CASE, 'venv/bin/python': '', 'venv/bin/pytest': '' }],
   [['make test'], { Makefile: '.PHONY: test\r\ntest: all\r\n' }],
+  [['npm test', 'cd ./api && python3 -m pytest'], { ...NPM, 'api/requirements.txt': '', 'api/tests/test_a.py': '' }],
+  [['python3 -m pytest'], { 'calc/__init__.py': '', 'calc/tests/test_a.py': '' }],
+  [['npm test'], { ...NPM, 'web/package.json': manifest('jest'), 'examples/go.mod': '', 'src/fixtures/test_a.py': '' }],
+  [[], { 'web/package.json': manifest('jest', { devDependencies: { jest: '29' } }) }],
+  [['make test'], { 'api/go.mod': '', Makefile: 'test:\n\tcd api && go test ./...\n' }],
   [['make check'], { Makefile: 'test := 1\ncheck:\n' }],
   [['npm test'], { ...NPM, Makefile: 'test: unit\r\nunit:\r\n\t@echo testing\r\n\t@npm run test --silent\r\n' }],
   [['python3 -m pytest'], { 'test_a.py': '', Makefile: 'PY ?= python3\ntest:\n\t$(PY) -m pytest -q tests/\n' }],
@@ -43,5 +48,6 @@ test.each<[string[], Record<string, string>]>([
     fs.mkdirSync(dirname(join(root, name)), { recursive: true });
     fs.writeFileSync(join(root, name), text);
   }
+  expect(Object.keys(files).filter((path) => !TELLING.test(path) && !path.includes('venv/'))).toEqual([]);
   expect(findSuites(root).map(({ command }) => command)).toEqual(commands);
 });

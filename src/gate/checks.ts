@@ -125,9 +125,11 @@ async function runInCopy(
   { copy, tree }: { copy: Copy; tree: string },
 ): Promise<CheckResult | Halt> {
   const command = { ...commandOf(checker, check), name: checker.name };
+  const entries = [...(await checker.services.objects.loadTree(tree)).entries()];
+  const files = entries.flatMap(([path, { kind }]) => (kind === 'file' ? path : []));
   const ran: Tested | Halt =
     run.reads === 'tests'
-      ? await runTests(checker, { copy, tree, command, only: run.only })
+      ? await runTests(checker, { copy, files, command, only: run.only })
       : await copy.run(checker.step, command);
   if (ran.kind === 'halt') return ran;
   const voided = run.judging ? findVoided(copy, run.judging) : [];
@@ -135,6 +137,7 @@ async function runInCopy(
   if (voided.length > 0) objections.push(describeVoided(voided));
   return conclude(checker, run, check, {
     ...ran,
+    rewrote: copy.changed(files).map((path) => withhold(checker, path).text),
     before: tree,
     after: tree,
     objections,
@@ -146,7 +149,7 @@ function findVoided(copy: Copy, { code, data, isConfig }: Judging): string[] {
   return [...new Set([...copy.written(code), ...copy.changed(data), ...copy.created().filter(isConfig)])].sort();
 }
 
-interface Outcome extends Pick<CheckResult, 'exitCode' | 'output' | 'before' | 'after' | 'report' | 'voided'> {
+interface Outcome extends Omit<CheckResult, keyof Check | 'kind' | 'passed' | 'proof'> {
   readonly timedOut: boolean;
   /** Sentences on why it fails, whatever its exit code. */
   readonly objections: readonly string[];
@@ -155,7 +158,7 @@ interface Outcome extends Pick<CheckResult, 'exitCode' | 'output' | 'before' | '
 
 async function conclude(checker: Checker, run: CheckRun, check: Check, outcome: Outcome): Promise<CheckResult | Halt> {
   const { services, step } = checker;
-  const { exitCode, timedOut, objections, before, after, report, voided, stop } = outcome;
+  const { exitCode, timedOut, objections, before, after, report, voided, rewrote, stop } = outcome;
   const stopped = `The check was stopped after ${services.project.tools.checkTimeoutSeconds} seconds.`;
   const notes = timedOut ? [stopped, ...objections] : objections;
   const { text: output, halt: secret } = withhold(
@@ -164,7 +167,19 @@ async function conclude(checker: Checker, run: CheckRun, check: Check, outcome: 
   );
   const passed = exitCode === 0 && notes.length === 0 && !report?.tests.some(isFailure);
   const proof = `${run.proofs}/check-${check.name}-${run.label}.txt`;
-  const result = { kind: 'checked', ...check, passed, exitCode, output, proof, before, after, report, voided } as const;
+  const result = {
+    kind: 'checked',
+    ...check,
+    passed,
+    exitCode,
+    output,
+    proof,
+    before,
+    after,
+    report,
+    voided,
+    rewrote,
+  } as const;
   await logCheck(services.record, step, run, result);
   if (secret) return secret;
   if (stop) return { ...stop, proof };

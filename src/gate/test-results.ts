@@ -24,7 +24,8 @@ export type Tested = Ran & {
 
 interface TestRun {
   readonly copy: Copy;
-  readonly tree: string;
+  /** The files that it was filled with. */
+  readonly files: readonly string[];
   readonly command: CopyCommand;
   readonly only?: readonly string[];
 }
@@ -32,12 +33,11 @@ interface TestRun {
 /** The report has passed the sieve, and the output has not. */
 export async function runTests(
   checker: Omit<Operation, 'workdir'>,
-  { copy, tree, command, only }: TestRun,
+  { copy, files, command, only }: TestRun,
 ): Promise<Tested | Halt> {
-  const paths = [...(await checker.services.objects.loadTree(tree)).entries()].map(([path]) => path);
   const isXml = (path: string): boolean => /\.xml$/i.test(path);
   const readXml = (): [string, string][] =>
-    [...copy.created().filter(isXml), ...copy.written(paths.filter(isXml))].map((path) => [
+    [...copy.created().filter(isXml), ...copy.written(files.filter(isXml))].map((path) => [
       path,
       readUntrusted(join(copy.root, path)),
     ]);

@@ -38,7 +38,11 @@ export function parseGo(output: string): Parsed {
     const message = status === 'failed' ? printed.get(id) : undefined;
     if (Test !== undefined) {
       if (!running.delete(id) && !Test.startsWith('Benchmark')) faults.push(`go reported ${id} twice, or never ran it`);
-      tests.push({ id, file: Package, status, message });
+      // A parent that printed nothing of its own only repeats the failure of its subtests.
+      const repeats =
+        /^\s*--- FAIL.*\n$/.test(message ?? '') &&
+        tests.some((test) => test.status === 'failed' && test.id.startsWith(`${id}/`));
+      if (!repeats) tests.push({ id, file: Package, status, message });
       continue;
     }
     for (const [cut, file] of running) {

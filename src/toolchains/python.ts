@@ -1,7 +1,7 @@
 import fs from 'node:fs';
 import { join, posix } from 'node:path';
 import { quote } from 'shlex';
-import { isFile, readText, type Suite } from './suite.ts';
+import { isFile, listFolders, readText, type Suite } from './suite.ts';
 
 const PYTEST_SECTIONS = {
   'pyproject.toml': /^\s*\[tool\.pytest[.\]]/m,
@@ -49,12 +49,13 @@ export function findPythonSuites(folder: string): Suite[] {
 }
 
 function listTests(folder: string): string[] {
-  return ['.', 'tests', 'test'].flatMap((name) => {
+  const packages = listFolders(folder).filter((name) => isFile(folder, `${name}/__init__.py`));
+  return [...new Set(['.', 'tests', 'test', 'src', ...packages])].flatMap((name) => {
     const path = join(folder, name);
     if (!fs.existsSync(path) || !fs.statSync(path).isDirectory()) return [];
     const files = fs.readdirSync(path, { recursive: name !== '.', encoding: 'utf8' });
     return files
-      .filter((file) => PYTHON_TEST.test(file))
+      .filter((file) => PYTHON_TEST.test(file) && !/(^|\/)(node_modules|fixtures|testdata|\.[^/]+)\//.test(file))
       .map((file) => posix.join(name, file))
       .sort();
   });

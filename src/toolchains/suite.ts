@@ -24,6 +24,11 @@ export function isFile(folder: string, name: string): boolean {
   return fs.existsSync(path) && fs.statSync(path).isFile();
 }
 
+export function listFolders(folder: string): string[] {
+  const entries = fs.existsSync(folder) ? fs.readdirSync(folder, { withFileTypes: true }) : [];
+  return entries.flatMap((entry) => (entry.isDirectory() ? entry.name : [])).sort();
+}
+
 export function readText(folder: string, name: string): string {
   return isFile(folder, name) ? new TextDecoder().decode(fs.readFileSync(join(folder, name))) : '';
 }

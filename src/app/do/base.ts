@@ -10,12 +10,10 @@ import type { Tree } from '../../core/tree.ts';
 import { compileProtectGlob } from '../../policy/authority/glob.ts';
 import type { Protection } from '../../policy/authority/protection.ts';
 import { needsText, protectTests } from '../../policy/tests/protection.ts';
-import { findSuites } from '../../toolchains/suites.ts';
+import { findSuites, TELLING } from '../../toolchains/suites.ts';
 import type { Objects } from '../../workspace/workspace.ts';
 
 const MAX_TEXT_BYTES = 16 * 2 ** 20;
-/** The files that finding a test command can look at. */
-const TELLING = /^[^/]+$|^tests?\/.*\.py$/;
 
 async function readText(objects: Objects, base: Tree, path: string): Promise<string | undefined> {
   const entry = base.get(path);

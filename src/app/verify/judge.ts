@@ -11,12 +11,10 @@ import type { Judgment, Terms } from '../../gate/judge.ts';
 import { judge } from '../../gate/judge.ts';
 import { roleNamed } from '../../gate/roles.ts';
 import { isRefuted } from '../../gate/verifier.ts';
-import { changesBetween } from '../../gate/work-diff.ts';
 import { standaloneGrant } from '../../policy/authority/grant.ts';
 import { adviseVerify } from '../../reports/advice.ts';
 import type { Recorder } from '../../store/recorder.ts';
 import type { AgentServices } from '../../workers/services.ts';
-import type { Objects } from '../../workspace/workspace.ts';
 import type { VerifyInputs } from './inputs.ts';
 import type { CheckRow, ClaimRow, Findings } from './report.ts';
 import type { Subject } from './subject.ts';
@@ -68,7 +66,7 @@ export async function judgeSubject(services: AgentServices, trial: Trial): Promi
     ...(await conclude(services.record, trial, checked, judgment)),
     checks: toRows(terms.checks, checked),
     base_checks: toRows(baseChecks, onBase),
-    notes: await noteRewrites(services.objects, subject.tree, checked),
+    notes: noteRewrites(checked),
   });
 }
 
@@ -121,9 +119,8 @@ function toRows(checks: readonly Check[], results: Checked): CheckRow[] {
   });
 }
 
-async function noteRewrites(objects: Objects, tree: string, checked: Checked): Promise<string[]> {
-  const changes = await changesBetween(objects, tree, checked.findLast((one) => one.kind === 'checked')?.after ?? tree);
-  const paths = changes.filter(({ before }) => before?.kind === 'file').map(({ path }) => path);
+function noteRewrites(checked: Checked): string[] {
+  const paths = checked.findLast((one) => one.kind === 'checked')?.rewrote ?? [];
   return paths.length > 0 ? [`The checks rewrote their copy of ${some(paths)}. The verifier gets the original.`] : [];
 }
 

@@ -33,6 +33,8 @@ export const checkResultSchema = z.object({
   report: testReportSchema.optional(),
   /** Test code or runner configuration that was written to while it ran, which makes the run void. */
   voided: texts.optional(),
+  /** In a copy: the tree's files whose content had changed by the time that it ended. */
+  rewrote: texts.optional(),
 });
 export type CheckResult = z.infer<typeof checkResultSchema>;
 

@@ -58,6 +58,8 @@ function collect(report: Report, inProcess: boolean): Listener {
   const cwd = process.cwd();
   const titles: string[] = [];
   const printed = new Map<string | undefined, string>();
+  /** For each file, how many of the tests that it queued have not been reported. */
+  const waiting = new Map<string | undefined, number>();
   let scriptFailed = false;
   const locate = (file: string): string => (file.startsWith('file:') ? fileURLToPath(file) : resolve(cwd, file));
 
@@ -77,6 +79,12 @@ function collect(report: Report, inProcess: boolean): Listener {
   }
 
   report.settle = (): void => {
+    const ended = readLines('ended') ?? [];
+    for (const [file, count] of waiting) {
+      const isToldOf = report.tests.some((test) => test.file === file && test.names.length === 0);
+      if (inProcess || count <= 0 || isToldOf || ended.includes(file ?? '')) continue;
+      report.tests.push({ file, names: [], status: 'failed', message: 'Its process exited amid its tests.' });
+    }
     report.explains = !scriptFailed && report.tests.some(isFailure);
   };
   return (type, event) => {
@@ -85,9 +93,12 @@ function collect(report: Report, inProcess: boolean): Listener {
     if (type === 'test:plan' && nesting === 0) report.complete = true;
     if (type === 'test:start') titles.splice(nesting, titles.length, name);
     if (type === 'test:stderr') printed.set(file, (printed.get(file) ?? '') + event.message);
+    const isFile = nesting === 0 && typeof name === 'string' && file === resolve(cwd, name);
+    if (type === 'test:enqueue' && !isFile) waiting.set(file, (waiting.get(file) ?? 0) + 1);
     if (type !== 'test:pass' && type !== 'test:fail') return;
     const passed = type === 'test:pass';
-    if (nesting === 0 && file === resolve(cwd, name)) return judgeFile(file, passed);
+    if (isFile) return judgeFile(file, passed);
+    waiting.set(file, (waiting.get(file) ?? 0) - 1);
     const status = statusOf(event, passed);
     const error = details?.error;
     // A parent only repeats its children's failure, and a suite is no test unless it is itself skipped or broken.
