@@ -2,9 +2,8 @@
 
 import fs from 'node:fs';
 import { basename, dirname, join } from 'node:path';
-import { NAMED_PATHS } from '../change/recover.ts';
+import { somePaths } from '../change/recover.ts';
 import { loadUnreadable, parseUnreadable, type Unreadable } from '../config/ignore-file.ts';
-import type { SomePaths } from '../core/events/repository.ts';
 import { packagePath } from '../core/package-path.ts';
 import { CREDENTIAL_FILES } from '../policy/secrets/carry.ts';
 import { namePaths } from '../reports/wording.ts';
@@ -81,8 +80,4 @@ export function describeLeftBehind({ untracked, privateEdits }: LeftBehind): str
     );
   }
   return lines;
-}
-
-export function somePaths(paths: readonly string[]): SomePaths {
-  return { changed: paths.length, paths: paths.slice(0, NAMED_PATHS) };
 }

@@ -26,14 +26,6 @@ export async function judgeContent(
       ? (await services.objects.readBlob(entry.hash)).toString()
       : undefined;
   const [before, after] = [await read(change.before), content ?? (await read(change.after))];
-  for (const { parts } of grant.protect) {
-    if (!parts?.applies(change.path)) continue;
-    // A link would let an unprotected file supply the protected part.
-    const opaque = change.after?.kind === 'link' || (change.after?.kind === 'file' && after === undefined);
-    const touched = opaque ? 'it into something that cannot be checked' : parts.judge(change.path, before, after);
-    if (touched)
-      return refuse('protected_path', `${name} decides how your work is tested, and you changed ${touched}.`);
-  }
   if (after === undefined) return undefined;
   const { sieve } = services.record.boundary;
   if (before !== undefined && swapsValueForMark(sieve, before, after)) {

@@ -1,6 +1,8 @@
 /** Undoes an operation that never reached the log, so that running it again repeats no side effect. */
+
 import fs from 'node:fs';
 import { dirname, join } from 'node:path';
+import type { SomePaths } from '../core/events/repository.ts';
 import type { LoggedEvent } from '../core/events.ts';
 import type { Change, Tree } from '../core/tree.ts';
 import { diffTrees, parentsOf, revertPaths } from '../workspace/tree.ts';
@@ -91,4 +93,8 @@ export function saveAside(
     }
   }
   return folder;
+}
+
+export function somePaths(paths: readonly string[]): SomePaths {
+  return { changed: paths.length, paths: paths.slice(0, NAMED_PATHS) };
 }

@@ -2,7 +2,7 @@
 
 import ignore from 'ignore';
 import * as z from 'zod';
-import { protectBase, readGuidance } from '../app/do/base.ts';
+import { readGuidance } from '../app/do/base.ts';
 import { forkWorkdir } from '../change/workdir.ts';
 import type { Unreadable } from '../config/ignore-file.ts';
 import type { LedgerFile } from '../config/ledger/file.ts';
@@ -100,8 +100,7 @@ export async function wireJob(equipment: Equipment, place: JobPlace, own: Projec
     wasApproved: async (fingerprint) => brief.approved.includes(fingerprint),
     openWorkdir: (toolbox) => forkWorkdir(toolbox, { namespace, base: base.hash, origin: origin.root, claims }),
   };
-  const protection = launch.kind === 'do' ? await protectBase(objects, base, launch) : undefined;
-  return wireRun(machine, session, { workflow, goal: launch.goal, protection });
+  return wireRun(machine, session, { workflow, goal: launch.goal });
 }
 
 /** The client need not have the dependencies that workers install, so the session's first job adds their folders. */

@@ -3,17 +3,19 @@
 import { clip } from '../core/clip.ts';
 import type { LoggedEvent } from '../core/events.ts';
 import type { Halt } from '../core/halt.ts';
-import { pause } from '../core/halt.ts';
+import { isHalt, pause } from '../core/halt.ts';
 import { haltSchema } from '../core/results/common.ts';
 import { keys } from '../core/steps.ts';
 import type { Tree } from '../core/tree.ts';
 import type { Phase } from '../core/workflow.ts';
+import { LOGGED_EVIDENCE_CHARACTERS } from '../gate/briefs.ts';
 import type { Judgment } from '../gate/judge.ts';
-import { judge, LOGGED_EVIDENCE_CHARACTERS } from '../gate/judge.ts';
+import { judge } from '../gate/judge.ts';
 import type { Candidate, Contribution, Landing } from '../gate/landing.ts';
 import { mergeAndLand } from '../gate/landing.ts';
 import type { Conflict } from '../gate/merge.ts';
 import type { SessionResult } from '../graph/session.ts';
+import { partTerms } from '../phases/evidence.ts';
 import type { Run } from '../phases/run.ts';
 import { renderTask } from '../phases/task-text.ts';
 import { checksOf, termsOf } from '../phases/terms.ts';
@@ -75,14 +77,15 @@ async function landWork(run: Run, objects: Objects, started: Started, passed: bo
  * The workers' verdicts stand for a workspace that is as it was. A run that has halted claims nothing, and its next gate
  * will judge the edits. Otherwise the last gate judges the merged result again.
  */
-function judgeMerged(run: Run, { key, current, tree }: Candidate, isUnjudged: boolean): Promise<Judgment | Halt> {
+async function judgeMerged(run: Run, { key, current, tree }: Candidate, isUnjudged: boolean): Promise<Judgment | Halt> {
   const isGated = ({ gate, parallel, merge }: Phase): boolean =>
     (parallel === undefined || merge) && (gate.checks.length > 0 || gate.verifier !== undefined);
   const phase = isUnjudged ? run.workflow.phases.findLast(isGated) : undefined;
   const nobody = { name: '', kind: 'worker', prompt: '' } as const;
   const terms = phase
-    ? termsOf(run, phase, checksOf(run, phase).grant, renderTask(run, phase))
+    ? await partTerms(run, phase, termsOf(run, phase, checksOf(run, phase).grant, renderTask(run, phase)))
     : { checks: [], grant: standaloneGrant(run.project.tools, nobody, '(landing)'), lintsMemory: false };
+  if (isHalt(terms)) return terms;
   return judge(run, terms, {
     key,
     attempt: 0,

@@ -5,6 +5,7 @@ import type { ClusterEvents } from './events/cluster.ts';
 import type { ContainmentEvents } from './events/containment.ts';
 import type { CopyEvents } from './events/copies.ts';
 import type { DelegationEvents } from './events/delegation.ts';
+import type { EvidenceEvents } from './events/evidence.ts';
 import type { ExamEvents } from './events/exam.ts';
 import type { Actor, Assurance } from './events/fields.ts';
 import type { InboxEvents } from './events/inbox.ts';
@@ -21,8 +22,8 @@ import type { Claim, Verdict } from './verdict.ts';
 /** The version of everything that a run stores. A run without one is read through `compat/`. */
 export const FORMAT_VERSION = 2;
 
-/** Which tree a check ran on: the old code, an attempt's work, a merged result, or new tests on the old code. */
-export type CheckPurpose = 'baseline' | 'work' | 'merged' | 'new_tests';
+/** Which of the gate's rows a check belongs to. */
+export type CheckPurpose = 'baseline' | 'work' | 'merged' | 'originals' | 'new_tests' | 'blind_spot' | 'repeat';
 
 export interface Charge {
   usd: number;
@@ -274,6 +275,7 @@ type Fields = RunEvents &
   MemoryEvents &
   InboxEvents &
   RepositoryEvents &
+  EvidenceEvents &
   VerifyEvents;
 
 export type EventKind = keyof Fields;

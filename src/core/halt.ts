@@ -26,6 +26,7 @@ export const STOPS = [
   'merge_conflict',
   'maiden_voyage',
   'plan_review',
+  'work_held',
   'no_plan',
   'same_failure',
   'rejected',

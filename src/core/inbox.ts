@@ -13,6 +13,11 @@ export interface RequestedChange {
   approved?: boolean;
 }
 
+export interface HeldWork {
+  readonly held: LoggedEvent<'work_held'>;
+  answer?: LoggedEvent<'work_answered'>;
+}
+
 export type Decline = LoggedEvent<'consent_declined'> & {
   /** Its visit is over, so the next one starts without it. */
   ended?: boolean;
@@ -24,6 +29,7 @@ export interface Inbox {
   /** By ref. Asking again for the same thing gives another ref to the same entry. */
   readonly proposals: Map<string, ProposedCall>;
   readonly requests: Map<string, RequestedChange>;
+  readonly heldWork: Map<string, HeldWork>;
   /** The latest entry for each thing asked: a call by its hash, a request by its words. */
   readonly latestProposals: Map<string, ProposedCall>;
   readonly latestRequests: Map<string, RequestedChange>;
@@ -38,6 +44,7 @@ export function emptyInbox(): Inbox {
     approvedCalls: new Set(),
     proposals: new Map(),
     requests: new Map(),
+    heldWork: new Map(),
     latestProposals: new Map(),
     latestRequests: new Map(),
     declines: new Map(),
@@ -50,6 +57,11 @@ export function foldInbox(inbox: Inbox, event: LoggedEvent): void {
   foldRequests(inbox, event);
   foldDeclines(inbox, event);
   foldDisputes(inbox, event);
+  if (event.kind === 'work_held') inbox.heldWork.set(event.ref, { held: event });
+  if (event.kind === 'work_answered') {
+    const work = inbox.heldWork.get(event.ref);
+    if (work) work.answer ??= event;
+  }
 }
 
 /** A phase that halts again, as it does when its record is spoilt, has no decision that stands. */

@@ -17,3 +17,9 @@ export interface Part {
   readonly report: string;
   readonly tree: string;
 }
+
+/** What an orchestrator submits. `unrelated` holds parts of the names of tests that failed before the work. */
+export interface SubmittedPlan {
+  readonly packets: readonly Packet[];
+  readonly unrelated: readonly string[];
+}

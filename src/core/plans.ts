@@ -11,6 +11,7 @@ interface PacketProgress {
 export interface PlanProgress {
   readonly number: number;
   readonly packets: readonly Packet[];
+  readonly unrelated: readonly string[];
   readonly begun: Map<string, PacketProgress>;
   approved: boolean;
   /** The packets that passed and merged, in order. */
@@ -24,7 +25,13 @@ export type Progress = Map<string, PlanProgress[]>;
 
 export function foldProgress(progress: Progress, event: LoggedEvent): void {
   if (event.kind === 'plan_submitted') {
-    const plan = { number: event.plan, packets: event.packets, begun: new Map(), approved: false };
+    const plan = {
+      number: event.plan,
+      packets: event.packets,
+      unrelated: event.unrelated ?? [],
+      begun: new Map(),
+      approved: false,
+    };
     progress.set(event.phase, [...(progress.get(event.phase) ?? []), plan]);
     return;
   }

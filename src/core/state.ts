@@ -12,6 +12,7 @@ import type { Progress } from './plans.ts';
 import { foldProgress } from './plans.ts';
 import { foldSpend, noSpend, type Spend } from './spend.ts';
 import { REPLAY_VERSION } from './steps.ts';
+import type { Withdrawal } from './verdict.ts';
 
 /** Where a phase or a packet works, and what it has changed. */
 interface Work {
@@ -75,6 +76,8 @@ export interface RunState {
     { readonly held: LoggedEvent<'plan_held'>; answer?: LoggedEvent<'plan_approved' | 'plan_rejected'> }
   >;
   readonly progress: Progress;
+  /** By phase: the probes of its exam that verifiers have withdrawn. */
+  readonly withdrawals: Map<string, readonly Withdrawal[]>;
   /** Every operation that could reach beyond its workspace. */
   readonly outsideCalls: LoggedEvent<'operation_start'>[];
   /** The proofs written, relative to `proofs/`. */
@@ -102,6 +105,7 @@ export function emptyState(): RunState {
     phases: new Map(),
     plans: new Map(),
     progress: new Map(),
+    withdrawals: new Map(),
     outsideCalls: [],
     proofs: new Set(),
     steps: new Map(),
@@ -150,6 +154,12 @@ function foldRun(state: RunState, event: LoggedEvent): void {
     case 'run_refused':
     case 'run_interrupted':
       state.end = event;
+      break;
+    case 'exam_set':
+      state.withdrawals.delete(event.phase);
+      break;
+    case 'exam_marked':
+      state.withdrawals.set(event.phase, event.withdrawn);
       break;
     case 'model_turn':
       state.scripted ||= event.provider === 'mock';

@@ -47,7 +47,6 @@ const delegation = {
   setback: (plan: StepKey): StepKey => key(`${plan}/setback`),
   rest: (plan: StepKey): StepKey => key(`${plan}/rest`),
   unmet: (visit: StepKey, tree: string): StepKey => key(`${visit}/unmet-${tree}`),
-  newTests: (gate: StepKey): StepKey => key(`${gate}/new-tests`),
 };
 
 const gate = {
@@ -60,6 +59,11 @@ const gate = {
   memoryLint: (round: StepKey): StepKey => key(`${round}/memory-lint`),
   weakening: (round: StepKey): StepKey => key(`${round}/weakening`),
   unchanged: (round: StepKey): StepKey => key(`${round}/current`),
+  row: (scope: StepKey, hash: string): StepKey => key(`${scope}/row-${hash.slice(0, 24)}`),
+  blindSpot: (round: StepKey): StepKey => key(`${round}/blind-spot`),
+  withdrawn: (round: StepKey): StepKey => key(`${round}/withdrawn`),
+  shown: (round: StepKey): StepKey => key(`${round}/shown`),
+  hold: (scope: StepKey, hash: string): StepKey => key(`${scope}/hold-${hash.slice(0, 24)}`),
   verdict: (attempt: StepKey): StepKey => key(`${attempt}/verdict`),
   cascade: (attempt: StepKey, action: string): StepKey => key(`${attempt}/cascade-${action}`),
   reducedScope: (task: StepKey): StepKey => key(`${task}/reduced`),

@@ -18,6 +18,16 @@ export interface Gate {
   readonly memoryLint: boolean;
   /** Globs for the files that judge the work. The worker can neither change nor add them. */
   readonly protect: readonly string[];
+  /** Present when the work is judged by what its tests show against the old code, and not by exit codes alone. */
+  readonly evidence?: EvidenceSettings;
+}
+
+export interface EvidenceSettings {
+  readonly exam: boolean;
+  /** Parts of the names of tests that fail before the work, and may go on failing. */
+  readonly allowFailing: readonly string[];
+  /** Globs for the tests whose change needs no approval. */
+  readonly unprotect: readonly string[];
 }
 
 export interface BlastLimits {
@@ -47,8 +57,6 @@ export interface Delegation {
   readonly maxReplans: number;
   /** Each plan waits for `approve-plan`. */
   readonly reviewPlan: boolean;
-  /** Run the checks before any work, and afterwards try the new tests on the old code. */
-  readonly baseline: boolean;
 }
 
 export interface Phase {

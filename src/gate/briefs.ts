@@ -4,6 +4,7 @@ import { clip } from '../core/clip.ts';
 import type { CheckResult } from '../core/results/gate.ts';
 import { fence } from '../policy/injection/fence.ts';
 
+export const LOGGED_EVIDENCE_CHARACTERS = 4000;
 const FAILURE_CHARACTERS = 12_000;
 const PASSED_CHECK_CHARACTERS = 3000;
 const REPORT_CHARACTERS = 20_000;
@@ -69,7 +70,7 @@ export function retryBrief(task: string, failure: { summary: string; evidence: s
     ['', task],
     [
       'The last attempt did not pass',
-      `Its changes are still in the workspace. Find the cause and mend it: ${failure.summary}.\n\n` +
+      `Its changes are still in the workspace. Find the cause and mend it: ${failure.summary}. Your report must describe the whole change, and not only this repair.\n\n` +
         fence('failure', clip(failure.evidence, FAILURE_CHARACTERS)),
     ],
   ]);

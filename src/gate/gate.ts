@@ -1,10 +1,12 @@
 /** The gate: offer a task to a worker, judge what comes back, and retry with the failure in hand. */
 
 import * as z from 'zod';
+import type { Assurance } from '../core/events/fields.ts';
 import type { Halt } from '../core/halt.ts';
 import type { FailureReason } from '../core/project.ts';
 import type { Ending, Stall } from '../core/results/conversation.ts';
-import type { Passed, Rejected } from '../core/results/gate.ts';
+import type { Accepted, Passed, Rejected } from '../core/results/gate.ts';
+import type { StepKey } from '../core/steps.ts';
 import { keys } from '../core/steps.ts';
 import type { Grant } from '../policy/authority/grant.ts';
 import type { Recorder } from '../store/recorder.ts';
@@ -27,16 +29,17 @@ export interface GatedTask extends Retrying, Pick<Assignment, 'role' | 'workdir'
   readonly base: string;
   /** The folder for its proofs, relative to the run's. */
   readonly proofs: string;
+  readonly scope?: StepKey;
 }
 
-export async function runGate(
-  services: AgentServices,
-  gated: GatedTask,
-): Promise<Required<Pick<Passed, 'kind' | 'report' | 'assurance'>> | Halt> {
+type GatePass = Passed & { readonly assurance: Assurance; readonly judgment: Accepted };
+
+export async function runGate(services: AgentServices, gated: GatedTask): Promise<GatePass | Halt> {
   const worker = workerFor(services, gated.role);
   const ended = await retry(services, gated, (attempt) => makeAttempt(services, gated, worker, attempt));
   if (ended.kind === 'halt') return ended;
-  return { kind: 'passed', report: ended.report, assurance: assuranceOf(gated.terms, ended.judgment, ended.attempts) };
+  const { report, judgment, attempts } = ended;
+  return { kind: 'passed', report, assurance: assuranceOf(gated.terms, judgment, attempts), judgment };
 }
 
 async function makeAttempt(
@@ -59,11 +62,20 @@ async function makeAttempt(
 
 async function judgeAttempt(
   services: AgentServices,
-  { terms, checksIn, workdir, base, proofs }: GatedTask,
+  { terms, checksIn, workdir, base, proofs, scope }: GatedTask,
   { key, attempt }: Attempt,
   report: string,
 ): Promise<Judgment | Halt> {
-  const submission = { key, attempt, purpose: 'work', proofs, label: `attempt${attempt}`, base, report } as const;
+  const submission = {
+    key,
+    attempt,
+    purpose: 'work',
+    proofs,
+    label: `attempt${attempt}`,
+    base,
+    report,
+    scope,
+  } as const;
   if (checksIn === 'workdir') return judge(services, terms, { ...submission, subject: { kind: 'workdir', workdir } });
   const tree = await services.record.once(keys.tree(key), z.string(), async () => (await workdir.look()).hash);
   return judge(services, terms, { ...submission, subject: { kind: 'tree', tree, origin: workdir.origin } });

@@ -7,7 +7,9 @@ import type { Assurance } from '../core/events/fields.ts';
 import type { Halt } from '../core/halt.ts';
 import { halt, isHalt } from '../core/halt.ts';
 import type { Route } from '../core/model.ts';
-import type { CheckResult, Finding, Met, Rejected } from '../core/results/gate.ts';
+import { withdrawalsSchema } from '../core/results/common.ts';
+import type { Accepted, CheckResult, Met, Rejected } from '../core/results/gate.ts';
+import { rejectionSchema } from '../core/results/gate.ts';
 import type { StepKey } from '../core/steps.ts';
 import { keys } from '../core/steps.ts';
 import type { JudgedTree } from '../core/tree.ts';
@@ -16,16 +18,22 @@ import type { Grant } from '../policy/authority/grant.ts';
 import type { Recorder } from '../store/recorder.ts';
 import type { AgentServices } from '../workers/services.ts';
 import type { Objects } from '../workspace/workspace.ts';
-import { describeFailedChecks } from './briefs.ts';
+import { describeFailedChecks, LOGGED_EVIDENCE_CHARACTERS } from './briefs.ts';
 import type { CheckRun } from './checks.ts';
 import { checkCopy, runChecks } from './checks.ts';
+import { weighPart } from './evidence.ts';
+import { abridge, describeFindings } from './evidence-briefs.ts';
+import { askOperator } from './hold.ts';
 import { lintMemory } from './memory-lint.ts';
-import type { VerifierTerms } from './verifier.ts';
-import { askVerifier } from './verifier.ts';
+import type { Examined } from './proof.ts';
+import { describeShown, gatherProof } from './proof.ts';
+import type { EvidenceTerms } from './rows.ts';
+import { runBaseline } from './rows.ts';
+import type { Case, VerifierTerms } from './verifier.ts';
+import { askVerifier, isRefuted } from './verifier.ts';
 import { changesBetween, listWeakening } from './work-diff.ts';
 
 const MAX_ROUNDS = 3;
-export const LOGGED_EVIDENCE_CHARACTERS = 4000;
 
 /** What work is judged against. */
 export interface Terms {
@@ -34,6 +42,21 @@ export interface Terms {
   readonly grant: Grant;
   readonly lintsMemory: boolean;
   readonly verifier?: VerifierTerms;
+  /** Without it, exit codes decide. With it, `checks` holds only those that the operator's do not cover. */
+  readonly evidence?: PartEvidence | WholeEvidence;
+}
+
+interface PartEvidence {
+  readonly extent: 'part';
+  readonly terms: EvidenceTerms;
+}
+
+interface WholeEvidence {
+  readonly extent: 'whole';
+  readonly terms: EvidenceTerms;
+  readonly exam: Examined;
+  /** Where there is no inbox, the verifier alone weighs a change to the tests. */
+  readonly asksOperator: boolean;
 }
 
 export type Subject =
@@ -45,16 +68,69 @@ export type Subject =
 export interface Submission extends Omit<CheckRun, 'grant' | 'checks'> {
   readonly subject: Subject;
   readonly report?: string;
+  /** Within it, a tree that the verifier refuted is not put to it again: that could only win a pass by chance. */
+  readonly scope?: StepKey;
 }
 
-export type Accepted = Finding & { readonly kind: 'accepted'; readonly tree: JudgedTree };
 export type Judgment = Accepted | Rejected;
 
 export async function judge(services: AgentServices, terms: Terms, submission: Submission): Promise<Judgment | Halt> {
   const { subject } = submission;
   if (subject.kind === 'workdir') return judgeInPlace(services, terms, submission, subject.workdir);
-  const checks = await checkCopy(services, { ...submission, ...terms }, subject);
-  return isHalt(checks) ? checks : conclude(services, terms, submission, { ...subject, checks });
+  return judgeTree(services, terms, submission, subject);
+}
+
+async function judgeTree(
+  services: AgentServices,
+  terms: Terms,
+  submission: Submission,
+  site: Site,
+): Promise<Judgment | Halt> {
+  const { evidence } = terms;
+  if (!evidence) {
+    const checks = await checkCopy(services, { ...submission, ...terms }, site);
+    return isHalt(checks) ? checks : conclude(services, terms, submission, { ...site, checks });
+  }
+  const baseline = await runBaseline(services, evidence.terms);
+  if (isHalt(baseline)) return baseline;
+  const { key, purpose, attempt, proofs, label } = submission;
+  const weighing = {
+    services,
+    terms: evidence.terms,
+    baseline,
+    work: { tree: site.tree, purpose, attempt, proofs, label },
+  };
+  const own = await weighPart(weighing, terms);
+  if (own.kind !== 'compared') return own;
+  if (evidence.extent === 'part')
+    return conclude(services, terms, submission, { ...site, checks: own.checks.map(abridge) });
+
+  const exam = typeof evidence.exam === 'string' ? undefined : evidence.exam;
+  const proof = await gatherProof(weighing, key, exam);
+  if (proof.kind !== 'proof') return proof;
+  const checks = [...proof.tests.branch.checks, ...own.checks].map(abridge);
+  const { phase } = terms.grant;
+  const withdrawn =
+    exam &&
+    (await services.record.once(
+      keys.withdrawn(key),
+      withdrawalsSchema,
+      () => services.record.state.withdrawals.get(phase) ?? [],
+    ));
+  const verifier = terms.verifier && { ...terms.verifier, exam };
+  const findings = describeFindings(evidence.terms, proof.tests, proof.isCovered);
+  const judgment = await conclude(services, { ...terms, verifier }, submission, {
+    ...site,
+    checks,
+    probes: proof.probes,
+    withdrawn,
+    findings,
+  });
+  if (judgment.kind !== 'accepted') return judgment;
+  const claims = exam?.claims ?? verifier?.claims ?? [];
+  await services.record.emitOnce(keys.shown(key), describeShown(proof, judgment, claims, evidence.exam));
+  const objection = evidence.asksOperator ? await askOperator(services, proof) : undefined;
+  return objection ?? { ...judgment, unverified: !proof.isCovered };
 }
 
 /**
@@ -67,7 +143,7 @@ async function judgeInPlace(
   whole: Submission,
   workdir: Workdir,
 ): Promise<Judgment | Halt> {
-  const { record, objects } = services;
+  const { record } = services;
   // A file that the checks rewrite every time, such as a dated report, earns only one more round.
   const rewritten = new Set<string>();
   for (let round = 1; round <= MAX_ROUNDS; round++) {
@@ -78,24 +154,36 @@ async function judgeInPlace(
       if (terms.checks.length > 0) await (await workdir.open()).discardLitter(services.createdAt);
       return hash;
     });
-    const checks = await runChecks(services, { ...submission, ...terms }, workdir);
-    if (isHalt(checks)) return checks;
-    if (checks.every(({ passed }) => passed)) {
-      const fresh = (await findRewritten(objects, start, checks)).filter((path) => !rewritten.has(path));
-      for (const path of fresh) rewritten.add(path);
-      const unbroken = checks.every((check, at) => at === 0 || check.before === checks[at - 1]?.after);
-      if (fresh.length > 0 || !unbroken) continue;
-    }
-    const tree = checks.at(-1)?.after ?? start;
-    const judgment = await conclude(services, terms, submission, { tree, origin: workdir.origin, checks });
+    const judgment = terms.evidence
+      ? await judgeTree(services, terms, submission, { tree: start, origin: workdir.origin })
+      : await judgeRound(services, terms, submission, { workdir, start, rewritten });
+    if (!judgment) continue;
     if (judgment.kind !== 'accepted') return judgment;
-    if (await record.once(keys.unchanged(key), z.boolean(), async () => (await workdir.look()).hash === tree))
-      return judgment;
+    const isUnchanged = async (): Promise<boolean> => (await workdir.look()).hash === judgment.tree;
+    if (await record.once(keys.unchanged(key), z.boolean(), isUnchanged)) return judgment;
   }
   return halt('gate_failed', {
     summary: `the workspace changed each of the ${MAX_ROUNDS} times that it was judged, so no verdict holds for it`,
     advice: { kind: 'stop_writers' },
   });
+}
+
+/** Nothing if the checks rewrote what one of them had tested. */
+async function judgeRound(
+  services: AgentServices,
+  terms: Terms,
+  submission: Submission,
+  { workdir, start, rewritten }: { workdir: Workdir; start: string; rewritten: Set<string> },
+): Promise<Judgment | Halt | undefined> {
+  const checks = await runChecks(services, { ...submission, ...terms }, workdir);
+  if (isHalt(checks)) return checks;
+  if (checks.every(({ passed }) => passed)) {
+    const fresh = (await findRewritten(services.objects, start, checks)).filter((path) => !rewritten.has(path));
+    for (const path of fresh) rewritten.add(path);
+    const unbroken = checks.every((check, at) => at === 0 || check.before === checks[at - 1]?.after);
+    if (fresh.length > 0 || !unbroken) return undefined;
+  }
+  return conclude(services, terms, submission, { tree: checks.at(-1)?.after ?? start, origin: workdir.origin, checks });
 }
 
 /** The files of the work that a check changed after the first had passed. */
@@ -106,11 +194,12 @@ async function findRewritten(objects: Objects, start: string, checks: readonly C
   return changes.map(({ path }) => path).filter((path) => work.get(path));
 }
 
-interface Checked {
+interface Site {
   readonly tree: string;
   readonly origin: string;
-  readonly checks: readonly CheckResult[];
 }
+
+type Checked = Site & Pick<Case, 'checks' | 'probes' | 'withdrawn' | 'findings'>;
 
 async function conclude(
   services: AgentServices,
@@ -118,24 +207,24 @@ async function conclude(
   submission: Submission,
   checked: Checked,
 ): Promise<Judgment | Halt> {
+  const { record } = services;
   const { grant, verifier } = terms;
-  const { key, base } = submission;
-  const { tree, origin } = checked;
+  const { key, base, scope } = submission;
+  const { tree } = checked;
   const checks = [...checked.checks];
   if (terms.lintsMemory) checks.push(await lintMemory(services, { ...submission, ...terms }, tree));
-  const rejection = rejectFailed(checks, tree);
+  const unmet = scope && keys.unmet(scope, tree);
+  const rejection = rejectFailed(checks, tree) ?? (unmet && (await record.recall(unmet, rejectionSchema)));
   if (rejection) return rejection;
   const weakening = base === undefined ? [] : await listWeakening(services, base, tree);
   const finding = verifier
-    ? await askVerifier(services, verifier, { ...submission, tree, origin, checks, weakening })
+    ? await askVerifier(services, verifier, { ...submission, ...checked, checks, weakening })
     : describeUnverified(checks);
+  if (unmet && finding.kind === 'rejected' && isRefuted(finding, (verifier?.exam ?? verifier)?.claims ?? []))
+    await record.put(unmet, rejectionSchema, finding, []);
   if (finding.kind !== 'met') return finding;
-  if (weakening.length > 0 && grant.packet === undefined)
-    await services.record.emitOnce(keys.weakening(key), {
-      kind: 'tests_weakened',
-      phase: grant.phase,
-      findings: weakening,
-    });
+  if (weakening.length > 0 && (verifier ?? terms).grant.packet === undefined)
+    await record.emitOnce(keys.weakening(key), { kind: 'tests_weakened', phase: grant.phase, findings: weakening });
   return { ...finding, kind: 'accepted', tree: tree as JudgedTree };
 }
 
@@ -144,7 +233,7 @@ function describeUnverified(checks: readonly CheckResult[]): Met {
   return { kind: 'met', source: 'gate', summary: 'there is no check and no verifier', evidence: '' };
 }
 
-export function rejectFailed(checks: readonly CheckResult[], tree: string): Rejected | undefined {
+function rejectFailed(checks: readonly CheckResult[], tree: string): Rejected | undefined {
   const failed = checks.filter((check) => !check.passed);
   if (failed.length === 0) return undefined;
   const names = failed.map(({ name }) => `"${name}"`).join(', ');
@@ -159,8 +248,19 @@ export function rejectFailed(checks: readonly CheckResult[], tree: string): Reje
   };
 }
 
-export function assuranceOf({ checks, lintsMemory }: Terms, { verdict, tree }: Accepted, attempts: number): Assurance {
-  return { checks: checks.length + Number(lintsMemory), verdict: verdict?.form, attempts, tree };
+export function assuranceOf(
+  { checks, lintsMemory, evidence }: Terms,
+  { verdict, tree, unverified }: Accepted,
+  attempts: number,
+): Assurance {
+  const operators = evidence?.extent === 'whole' ? evidence.terms.checks.length : 0;
+  return {
+    checks: checks.length + operators + Number(lintsMemory),
+    verdict: verdict?.form,
+    unverified,
+    attempts,
+    tree,
+  };
 }
 
 export function recordVerdict(

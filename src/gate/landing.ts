@@ -10,13 +10,13 @@ import type { Workdir } from '../change/workdir.ts';
 import { ledgerAt } from '../change/workdir.ts';
 import type { Halt } from '../core/halt.ts';
 import { pause } from '../core/halt.ts';
-import type { Rejected } from '../core/results/gate.ts';
+import type { Accepted, Rejected } from '../core/results/gate.ts';
 import { candidateSchema } from '../core/results/gate.ts';
 import type { StepKey } from '../core/steps.ts';
 import { keys } from '../core/steps.ts';
 import type { Change } from '../core/tree.ts';
 import { decideWrite } from '../policy/authority/ownership.ts';
-import type { Accepted, Judgment } from './judge.ts';
+import type { Judgment } from './judge.ts';
 import type { Conflict, Merged, Piece } from './merge.ts';
 import { mergePieces } from './merge.ts';
 

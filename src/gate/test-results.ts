@@ -1,4 +1,5 @@
 /** Each test's result in a check: how it is read, and how a model is told of it. */
+
 import { join } from 'node:path';
 import type { Copy, CopyCommand, Ran } from '../change/copy.ts';
 import type { Operation } from '../change/operation.ts';
@@ -6,8 +7,8 @@ import { clip } from '../core/clip.ts';
 import type { Halt } from '../core/halt.ts';
 import type { CheckResult } from '../core/results/gate.ts';
 import type { TestReport, TestResult } from '../core/results/tests.ts';
+import { isFailure } from '../core/test-status.ts';
 import { attachHooks, readUntrusted } from '../toolchains/attach.ts';
-import { isFailure } from '../toolchains/hooks/protocol.ts';
 import { buildReport, numberRepeats } from '../toolchains/report.ts';
 import { withhold } from '../tools/withhold.ts';
 
@@ -76,7 +77,7 @@ export async function runTests(
   return { ...ran, exitCode, report: { ...found, tests: numberRepeats(tests), faults: found.faults.map(sift) }, stop };
 }
 
-export function countTests({ tests }: TestReport): { passed: number; failed: number; skipped: number } {
+export function countTests({ tests }: Pick<TestReport, 'tests'>): { passed: number; failed: number; skipped: number } {
   const passed = tests.filter(({ status }) => status === 'passed').length;
   const failed = tests.filter(isFailure).length;
   return { passed, failed, skipped: tests.length - passed - failed };

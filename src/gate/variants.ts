@@ -108,6 +108,14 @@ export async function listJudging(objects: Objects, tree: string, commands: read
   return findJudging((await loadVersion(objects, tree)).files, commands);
 }
 
+/** A tree in which one file can no longer be loaded. */
+export async function breakFile(objects: Objects, hash: string, path: string): Promise<string> {
+  const tree = await objects.loadTree(hash);
+  const broken = applyChanges(tree, [{ path, after: await storeText(objects, BROKEN, tree.get(path)) }]);
+  await objects.saveTree(broken, tree);
+  return broken.hash;
+}
+
 function isFile(entry: Entry | undefined): boolean {
   return entry?.kind === 'file' || entry?.kind === 'link';
 }

@@ -1,5 +1,6 @@
 /** The independent verifier: fresh context, a throw-away copy, and never the worker's reasoning. */
 
+import { cloneOf } from '../change/clone.ts';
 import { forkWorkdir } from '../change/workdir.ts';
 import type { Halt } from '../core/halt.ts';
 import type { Role } from '../core/project.ts';
@@ -38,7 +39,7 @@ export interface VerifierTerms {
   readonly exam?: Exam;
 }
 
-interface Case {
+export interface Case {
   readonly key: StepKey;
   readonly attempt: number;
   /** Without it the verifier gets no diff. */
@@ -90,7 +91,7 @@ export async function askVerifier(
   const sitting = exam && { exam, results, withdrawn };
   const probed = sitting && describeSitting(sitting);
   const examined = [probed ?? '', ...(exam?.claims.filter((claim) => !exam.goal.includes(claim)) ?? [])];
-  const copy = forkWorkdir(services, { namespace: key, base: tree, origin });
+  const copy = forkWorkdir(services, { namespace: key, base: await cloneOf(services, tree), origin });
   const ending = await runAgent(services, {
     key,
     role,

@@ -1,16 +1,18 @@
 import { clip } from '../core/clip.ts';
 import type { RunEvent } from '../core/events.ts';
-import { type Halt, halt } from '../core/halt.ts';
+import { type Halt, halt, isHalt } from '../core/halt.ts';
 import type { Rejected } from '../core/results/gate.ts';
 import { keys } from '../core/steps.ts';
 import type { Phase } from '../core/workflow.ts';
+import { LOGGED_EVIDENCE_CHARACTERS } from '../gate/briefs.ts';
 import type { Judgment } from '../gate/judge.ts';
-import { judge, LOGGED_EVIDENCE_CHARACTERS } from '../gate/judge.ts';
+import { judge } from '../gate/judge.ts';
 import type { Contribution } from '../gate/landing.ts';
 import { mergeAndLand } from '../gate/landing.ts';
 import { phaseJob, type RunJob } from '../graph/jobs.ts';
 import type { JobOutcome } from '../graph/scheduler.ts';
 import { findOverlaps } from '../policy/authority/writes.ts';
+import { partTerms } from './evidence.ts';
 import { graftMembers } from './member-folders.ts';
 import type { Run } from './run.ts';
 import { checksOf } from './terms.ts';
@@ -122,9 +124,10 @@ async function landMembers(run: Run, group: string, members: readonly Phase[]): 
 }
 
 /** A member's checks need not run again on the very tree that it passed with. */
-function judgeMerged(run: Run, { phase, tree: own }: Member, tree: string): Promise<Judgment | Halt> {
+async function judgeMerged(run: Run, { phase, tree: own }: Member, tree: string): Promise<Judgment | Halt> {
   const { key, proofs } = currentVisit(run, phase);
-  const terms = checksOf(run, phase);
+  const terms = await partTerms(run, phase, checksOf(run, phase));
+  if (isHalt(terms)) return terms;
   return judge(run, tree === own ? { ...terms, checks: [] } : terms, {
     key: keys.memberMerged(key, tree),
     attempt: 0,

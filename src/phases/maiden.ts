@@ -14,15 +14,14 @@ import { passedSchema } from '../core/results/gate.ts';
 import { keys } from '../core/steps.ts';
 import type { Tree } from '../core/tree.ts';
 import type { Phase } from '../core/workflow.ts';
-import { runGate } from '../gate/gate.ts';
 import type { Grant } from '../policy/authority/grant.ts';
 import { withoutTools } from '../policy/authority/grant.ts';
 import { makeOwnerOnly } from '../store/places.ts';
 import { forkWorkspace, openWorkspace } from '../workspace/open.ts';
 import { applyChanges, diffTrees } from '../workspace/tree.ts';
+import { gatePhase } from './plain-gate.ts';
 import { inspectProposal, LEDGER, ledgerHash } from './proposal.ts';
 import type { Run } from './run.ts';
-import { gatedTaskOf } from './terms.ts';
 import { isCurrent, type Visit } from './visit.ts';
 import { startWork } from './workdir.ts';
 
@@ -71,7 +70,7 @@ export async function stageMaidenVoyage(run: Run, phase: Phase, visit: Visit, fu
     root,
   });
   const grant = withoutTools(full, [...UNSTAGEABLE_TOOLS, ...reachingOutside(run)]);
-  const result = await runGate(run, gatedTaskOf(run, phase, visit, { workdir, base, grant }));
+  const result = await gatePhase(run, phase, visit, { workdir, base, grant });
   if (result.kind === 'halt') {
     if (result.final)
       await record.emitOnce(keys.stagingFailed(visit.key), {

@@ -4,7 +4,6 @@ import type { Halt } from '../core/halt.ts';
 import type { Passed } from '../core/results/gate.ts';
 import { keys } from '../core/steps.ts';
 import type { Phase } from '../core/workflow.ts';
-import { runGate } from '../gate/gate.ts';
 import { roleNamed, stoppedByModel } from '../gate/roles.ts';
 import { grantFor } from '../policy/authority/grant.ts';
 import { routeFor } from '../policy/models/routing.ts';
@@ -12,9 +11,10 @@ import { runAgent } from '../workers/loop/loop.ts';
 import { admitPhase } from './admit-phase.ts';
 import { awaitsApproval, needsMaidenVoyage, stageMaidenVoyage } from './maiden.ts';
 import { requireUnedited, runPanel } from './panel/panel.ts';
+import { gatePhase } from './plain-gate.ts';
 import type { Run } from './run.ts';
 import { renderTask } from './task-text.ts';
-import { gatedTaskOf, policyOf } from './terms.ts';
+import { policyOf } from './terms.ts';
 import { hasPassed, startVisit, type Visit, visitEnded } from './visit.ts';
 import { workdirFor } from './workdir.ts';
 
@@ -55,5 +55,5 @@ async function work(run: Run, phase: Phase, visit: Visit): Promise<Passed | Halt
   }
   if (await needsMaidenVoyage(run, phase, visit)) return stageMaidenVoyage(run, phase, visit, grant);
   const { workdir, base } = await workdirFor(run, phase, visit);
-  return runGate(run, gatedTaskOf(run, phase, visit, { workdir, base, grant })).finally(workdir.close);
+  return gatePhase(run, phase, visit, { workdir, base, grant }).finally(workdir.close);
 }

@@ -1,6 +1,5 @@
 import type { Workdir } from '../change/workdir.ts';
 import type { Workflow } from '../core/workflow.ts';
-import type { Protection } from '../policy/authority/protection.ts';
 import type { Toolbox } from '../tools/toolbox.ts';
 import type { AgentServices } from '../workers/services.ts';
 /** A run's record and files, without its models. */
@@ -16,7 +15,6 @@ export interface RunFiles extends Toolbox {
 export interface Run extends RunFiles, AgentServices {
   readonly workflow: Workflow;
   readonly goal: string;
-  readonly protection?: Protection;
   /** Whether another run has approved a maiden voyage with this fingerprint. */
   wasApproved(fingerprint: string): Promise<boolean>;
 }

@@ -1,11 +1,8 @@
 /** A phase's settings, as the gate takes them. */
 
-import type { Workdir } from '../change/workdir.ts';
 import type { CascadePolicy } from '../core/project.ts';
 import type { RunState } from '../core/state.ts';
 import type { Phase } from '../core/workflow.ts';
-import { continuedBrief } from '../gate/briefs.ts';
-import type { GatedTask } from '../gate/gate.ts';
 import type { Terms } from '../gate/judge.ts';
 import { roleNamed } from '../gate/roles.ts';
 import { VERIFIER_STEPS } from '../gate/verifier.ts';
@@ -14,8 +11,6 @@ import { grantFor } from '../policy/authority/grant.ts';
 import { containedPolicy } from '../policy/models/containment.ts';
 import { listCriteria } from '../policy/verdicts/criteria.ts';
 import type { Run } from './run.ts';
-import { renderTask } from './task-text.ts';
-import type { Visit } from './visit.ts';
 
 /** A phase that can read contained work follows that work's ladder, whatever it names itself. */
 export function policyOf(
@@ -53,32 +48,6 @@ export function termsOf(run: Run, phase: Phase, grant: Grant, task: string): Ter
 export function checksOf(run: Run, phase: Phase): Terms {
   const role = roleNamed(run.project, phase.delegation?.workers[0] ?? phase.agent);
   return { checks: phase.gate.checks, grant: grantFor(run, role, phase), lintsMemory: false };
-}
-
-/** A plain phase's task for its own agent. Its checks run where it works, measured and bound by lanes. */
-export function gatedTaskOf(
-  run: Run,
-  phase: Phase,
-  visit: Visit,
-  { workdir, base, grant }: { workdir: Workdir; base: string; grant: Grant },
-): GatedTask {
-  const task = renderTask(run, phase);
-  const { work } = run.record.state.phases.get(phase.name) ?? {};
-  return {
-    key: visit.key,
-    task: work?.continued ? continuedBrief(task, listOutsideCalls(run.record.state, work.namespace, work.since)) : task,
-    role: roleNamed(run.project, phase.agent),
-    grant,
-    workdir,
-    taskClass: phase.taskClass,
-    policy: policyOf(run, phase),
-    maxSteps: phase.maxSteps,
-    maxAttempts: phase.gate.maxAttempts,
-    terms: termsOf(run, phase, grant, task),
-    checksIn: 'workdir',
-    base,
-    proofs: visit.proofs,
-  };
 }
 
 /** The calls from a workdir whose effects no tree shows, without those that the operator wants made again. */

@@ -94,6 +94,11 @@ const TABLE: Table = {
     const diff = phase === undefined ? `harnessie diff ${quote(halted.runId)}` : onPhase('diff', { ...halted, phase });
     return `Compare them with \`${diff}\`, and move your edits aside`;
   },
+  name_failure: {
+    remedy: 'Mend verify.allow_failing',
+    do: 'Start anew, and give --allow-failing a part of the name of one test that fails now',
+    verify: 'Give --allow-failing a part of the name of one test that fails on the base',
+  },
   order_packets: 'Order them',
   plan_again: 'To plan again, keeping the passed packets',
   raise_blast_radius: ({ of }) => `Raise the ${of}'s blast_radius, or narrow the task`,
@@ -126,6 +131,10 @@ const TABLE: Table = {
   },
   restore_policy: ({ policy }) => `Put the contained policy "${policy}" back in config/cascade.yaml`,
   restore_record: ({ original }) => restoreRecord(original),
+  review_held: ({ ref }, { runId }) => ({
+    remedy: `To send it back, use \`harnessie deny ${quote(runId)} ${ref}\`. To let it through`,
+    next: `harnessie approve ${quote(runId)} ${ref}`,
+  }),
   review_plan: (_, halted) => ({
     remedy: 'To send it back, use reject-plan. To let it run',
     next: onPhase('approve-plan', halted),

@@ -4,7 +4,6 @@ import type { Problem } from '../core/problem.ts';
 import type { Project } from '../core/project.ts';
 import type { Workflow } from '../core/workflow.ts';
 import type { Run } from '../phases/run.ts';
-import type { Protection } from '../policy/authority/protection.ts';
 import type { Tool } from '../tools/tool.ts';
 import type { Toolbox } from '../tools/toolbox.ts';
 
@@ -38,8 +37,6 @@ export interface Setup extends Place {
   readonly warnings: readonly Problem[];
   /** What the operator should know before anything is spent. */
   readonly cautions?: readonly string[];
-  /** Binds every worker, besides each phase's `verify.protect`. */
-  readonly protection?: Protection;
   /** Runs once every phase has passed, before the run is recorded as done. It must be safe to repeat. */
   deliver?(run: Run): Promise<void>;
   release?(): void;

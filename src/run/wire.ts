@@ -141,17 +141,13 @@ export function wireAgents(machine: Machine, session: Session): RunFiles & Agent
   return { ...wireRunFiles(machine, session), egress, memory };
 }
 
-export function wireRun(
-  machine: Machine,
-  session: Session,
-  { workflow, goal, protection }: Pick<Run, 'workflow' | 'goal' | 'protection'>,
-): Run {
-  return { ...wireAgents(machine, session), workflow, goal, protection, wasApproved: machine.wasApproved };
+export function wireRun(machine: Machine, session: Session, { workflow, goal }: Pick<Run, 'workflow' | 'goal'>): Run {
+  return { ...wireAgents(machine, session), workflow, goal, wasApproved: machine.wasApproved };
 }
 
 export function wireLocalRun(setup: Setup, session: Session, goal: string): Run {
-  const { workflow, protection } = setup;
-  return wireRun(localMachine(setup, session, memoryUseOf(workflow)), session, { workflow, goal, protection });
+  const { workflow } = setup;
+  return wireRun(localMachine(setup, session, memoryUseOf(workflow)), session, { workflow, goal });
 }
 
 /** `verify` has a home of its own. The repository's git folder is the user's, and may lie outside the checkout. */

@@ -1,10 +1,12 @@
 /** Makes one report of all that a check's runners said. */
+
 import { posix } from 'node:path';
 import * as z from 'zod';
 import { type TestReport, type TestResult, testResultSchema } from '../core/results/tests.ts';
+import { isFailure } from '../core/test-status.ts';
 import { parseCargo } from './cargo.ts';
 import { parseGo } from './go.ts';
-import { type HookedRun, type HookedTest, isFailure } from './hooks/protocol.ts';
+import type { HookedRun, HookedTest } from './hooks/protocol.ts';
 import { parseJunit } from './junit.ts';
 import type { Parsed } from './suite.ts';
 import { parseTap } from './tap.ts';

@@ -11,9 +11,9 @@ import type { Halt } from '../core/halt.ts';
 import { type Refusal, refuse } from '../core/refusal.ts';
 import type { DraftExam, Exam } from '../core/results/exam.ts';
 import { refuseUnreadable } from '../policy/authority/changes.ts';
+import type { Glob } from '../policy/authority/glob.ts';
 import { actorOf, type Grant } from '../policy/authority/grant.ts';
 import { decideWrite } from '../policy/authority/ownership.ts';
-import type { Protection } from '../policy/authority/protection.ts';
 import { keepRealValues } from '../policy/secrets/real-values.ts';
 import type { Command } from '../sandbox/sandbox.ts';
 import type { Step } from '../store/recorder.ts';
@@ -22,11 +22,12 @@ import type { ToolContext } from './tool.ts';
 
 const MAX_COMMAND_OUTPUT_BYTES = 20_000;
 /** Has folders mounted read-only. Dependency folders need that, because no diff covers them. */
-const EVERY_FOLDER: Protection = {
+const EVERY_FOLDER: Glob = {
   pattern: '(every folder)',
   coversFolder: (): boolean => true,
   matches: (): boolean => false,
   leadsThrough: (): boolean => false,
+  reachesBelow: (): boolean => true,
 };
 
 export interface Lent extends Pick<ToolContext, 'sightings' | 'claimsWanted' | 'exam' | 'checkPlan'> {

@@ -9,7 +9,7 @@ import { clip } from '../core/clip.ts';
 import type { RunEvent } from '../core/events.ts';
 import type { Halt } from '../core/halt.ts';
 import type { ToolCall, ToolReply } from '../core/model.ts';
-import type { Packet } from '../core/plan.ts';
+import type { SubmittedPlan } from '../core/plan.ts';
 import { type Refusal, refuse, renderRefusal } from '../core/refusal.ts';
 import type { Control, Dispatched } from '../core/results/conversation.ts';
 import { dispatchedSchema } from '../core/results/conversation.ts';
@@ -32,7 +32,7 @@ const LOGGED_TEXT_CHARACTERS = 2000;
 /** One conversation, as dispatch sees it. The loop folds each result back into it. */
 export interface ConversationState extends Omit<Lent, 'checkPlan'> {
   /** What is wrong with a plan, in a phase that takes one. */
-  checkPlan?(packets: readonly Packet[], flagged: boolean): Promise<string[]>;
+  checkPlan?(plan: SubmittedPlan, flagged: boolean): Promise<string[]>;
   readonly grant: Grant;
   readonly workdir: Workdir;
   readonly step: number;
@@ -89,7 +89,7 @@ async function run(
   const bound = (await approve(operation, tool, real, conversation.flagged)) ?? tool.bind(real.args);
   if (bound.kind === 'refusal') return bound;
   const { checkPlan, flagged } = conversation;
-  const checkOwnPlan: ToolContext['checkPlan'] = checkPlan && ((packets) => checkPlan(packets, flagged));
+  const checkOwnPlan: ToolContext['checkPlan'] = checkPlan && ((plan) => checkPlan(plan, flagged));
   return bound.run(contextFor(operation, { ...conversation, checkPlan: checkOwnPlan }, halts));
 }
 

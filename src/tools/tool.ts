@@ -1,7 +1,7 @@
 import * as z from 'zod';
 import type { RunEvent } from '../core/events.ts';
 import type { RoleKind, ToolSpec } from '../core/model.ts';
-import type { Packet } from '../core/plan.ts';
+import type { SubmittedPlan } from '../core/plan.ts';
 import { type Refusal, refuse } from '../core/refusal.ts';
 import type { Control, Sighting } from '../core/results/conversation.ts';
 import type { DraftExam, Exam } from '../core/results/exam.ts';
@@ -32,7 +32,7 @@ export interface ToolContext {
   /** Runs a draft's probes on the old code, for an examiner. */
   tryExam?(draft: DraftExam): Promise<Exam | Refusal>;
   /** What is wrong with a plan, in a phase that takes one. */
-  checkPlan?(packets: readonly Packet[]): Promise<string[]>;
+  checkPlan?(plan: SubmittedPlan): Promise<string[]>;
   /** Opened on first use: a conversation that needs no files makes no fork. */
   workspace(): Promise<Workspace>;
   /** The refusal for a workspace path that this agent may not read. Listings and searches leave such paths out. */

@@ -8,8 +8,6 @@ import type { Unreadable } from '../../config/ignore-file.ts';
 import type { DoLaunch } from '../../core/results/launch.ts';
 import type { Tree } from '../../core/tree.ts';
 import { compileProtectGlob } from '../../policy/authority/glob.ts';
-import type { Protection } from '../../policy/authority/protection.ts';
-import { needsText, protectTests } from '../../policy/tests/protection.ts';
 import { findSuites, TELLING } from '../../toolchains/suites.ts';
 import type { Objects } from '../../workspace/workspace.ts';
 
@@ -27,15 +25,6 @@ export async function readGuidance(objects: Objects, base: Tree, unreadable: Unr
   const entry = base.get(name);
   const path = entry?.kind === 'link' ? posix.normalize(entry.target) : name;
   return [name, path].some((each) => unreadable.matches(each, false)) ? undefined : readText(objects, base, path);
-}
-
-export async function protectBase(objects: Objects, base: Tree, { checks, unprotect }: DoLaunch): Promise<Protection> {
-  const files = new Map<string, string | undefined>();
-  for (const [path, { kind }] of base.entries()) {
-    if (kind === 'file' || kind === 'link')
-      files.set(path, needsText(path) ? await readText(objects, base, path) : undefined);
-  }
-  return protectTests({ files, commands: checks, lifted: unprotect });
 }
 
 /** Only a warning, because the path may be that of a new file, such as a first conftest.py. */

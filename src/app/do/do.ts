@@ -2,6 +2,7 @@
 
 import fs from 'node:fs';
 import { join, resolve } from 'node:path';
+import { somePaths } from '../../change/recover.ts';
 import type { ModelChoice } from '../../config/models/user-models.ts';
 import { type ResolvedModels, resolveModels } from '../../config/models/user-models.ts';
 import type { RunEvent } from '../../core/events.ts';
@@ -23,15 +24,8 @@ import { holdCommit, letCommitGo } from '../../workspace/git/branch.ts';
 import { findCommit } from '../../workspace/git/git.ts';
 import type { Imported, LeftBehind } from '../../workspace/git/import.ts';
 import { findRepository } from '../../workspace/git/repository.ts';
-import {
-  describeLeftBehind,
-  findUnreadable,
-  listTracked,
-  readCommittedRules,
-  somePaths,
-  takeCheckout,
-} from '../checkout.ts';
-import { detectInBase, listIdleLifts, protectBase, readGuidance } from './base.ts';
+import { describeLeftBehind, findUnreadable, listTracked, readCommittedRules, takeCheckout } from '../checkout.ts';
+import { detectInBase, listIdleLifts, readGuidance } from './base.ts';
 import { deliverBranch } from './branch.ts';
 import { withToolSettings } from './tools.ts';
 import { buildWorkflow, DO_PHASE } from './workflow.ts';
@@ -44,6 +38,9 @@ export interface DoChoices {
   readonly reviewPlan?: boolean;
   readonly allowNetwork?: Network;
   readonly unprotect?: readonly string[];
+  readonly allowFailing?: readonly string[];
+  /** Whether a verifier sets a hidden exam before the work. Default true. */
+  readonly exam?: boolean;
   readonly includeIgnored?: readonly string[];
   readonly uncommitted?: 'include' | 'ignore';
   /** How many packets run at once. */
@@ -54,7 +51,7 @@ export interface DoChoices {
 
 export async function doGoal(supervision: Supervision, folder: string, choices: DoChoices): Promise<RunOutcome> {
   const { goal, reviewPlan = false, allowNetwork = false, unprotect = [] } = choices;
-  const { uncommitted = 'include', includeIgnored = [] } = choices;
+  const { uncommitted = 'include', includeIgnored = [], allowFailing = [], exam = true } = choices;
   requireGoal(goal);
   if (choices.checks?.some((command) => command.trim() === '')) {
     throw new OperatorError('usage', 'A --check is empty, so it cannot fail.');
@@ -84,6 +81,8 @@ export async function doGoal(supervision: Supervision, folder: string, choices: 
     reviewPlan,
     allowNetwork,
     unprotect,
+    allowFailing,
+    exam,
     models,
     modelSource: resolved.source,
     tools,
@@ -177,7 +176,6 @@ async function setUp(home: string, id: string, launch: DoLaunch, { models, warni
       unreadable,
     },
     workflow: buildWorkflow(launch),
-    protection: await protectBase(objects, base, launch),
     warnings,
     cautions: [...listCautions(launch), ...listIdleLifts(base, launch)],
     // The log can rebuild every fork, and a test runner that searches .git would run the tests in one left behind.

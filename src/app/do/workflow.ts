@@ -10,6 +10,7 @@ const PACKETS_AT_ONCE = 4;
 
 export function buildWorkflow(launch: DoLaunch): Workflow {
   const { workflow: name, checks, reviewPlan, allowNetwork, maxParallel = PACKETS_AT_ONCE } = launch;
+  const { exam, allowFailing, unprotect } = launch;
   // Only what the operator chose, so that neither new ceilings nor a newer version restart the work.
   const fingerprint = sha256(JSON.stringify({ checks, reviewPlan, allowNetwork }));
   const phase: Phase = {
@@ -32,6 +33,7 @@ export function buildWorkflow(launch: DoLaunch): Workflow {
       criteria: '',
       memoryLint: false,
       protect: [],
+      evidence: { exam, allowFailing, unprotect },
     },
     delegation: {
       workers: ['implementer'],
@@ -39,7 +41,6 @@ export function buildWorkflow(launch: DoLaunch): Workflow {
       maxPackets: DEFAULT_MAX_PACKETS,
       maxReplans: DEFAULT_MAX_REPLANS,
       reviewPlan,
-      baseline: true,
     },
     fingerprint,
   };

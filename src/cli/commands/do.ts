@@ -9,7 +9,17 @@ import { addRunFlags, type RunFlags } from './run-flags.ts';
 
 type Flags = RunFlags &
   Omit<ModelChoice, 'file'> &
-  Pick<DoChoices, 'reviewPlan' | 'allowNetwork' | 'unprotect' | 'includeIgnored' | 'uncommitted' | 'maxParallel'> & {
+  Pick<
+    DoChoices,
+    | 'reviewPlan'
+    | 'allowNetwork'
+    | 'unprotect'
+    | 'allowFailing'
+    | 'exam'
+    | 'includeIgnored'
+    | 'uncommitted'
+    | 'maxParallel'
+  > & {
     readonly models?: string;
     readonly tools?: string;
     readonly check?: string[];
@@ -25,7 +35,9 @@ export function addDo(program: Command): void {
     .option('--review-plan', 'halt at each plan until approve-plan')
     .option('--allow-network', "give workers' commands the network, so that they can add dependencies")
     .addOption(allowHostOption("workers' commands and the checks"))
-    .option('--unprotect <path>', 'let workers change this test or runner setting; repeatable', collect)
+    .option('--unprotect <path>', 'approve beforehand a change to this test or runner setting; repeatable', collect)
+    .option('--allow-failing <name>', 'a test that fails now and may go on failing; repeatable', collect)
+    .option('--no-exam', 'set no hidden exam before the work')
     .option('--include-ignored <path>', 'give agents this path although git ignores it; repeatable', collect)
     .addOption(
       program
@@ -59,7 +71,13 @@ async function carry(context: Context, [goal]: [string], flags: Flags): Promise<
   const models = { file, model, baseUrl, provider, apiKeyEnv, maxUsd, maxTokens };
   const choices = { goal, models, checks, reviewPlan, allowNetwork, unprotect, includeIgnored, uncommitted };
   const answer = await supervise(context, flags, (supervision) =>
-    doGoal(supervision, context.root, { ...choices, tools: flags.tools, maxParallel: flags.maxParallel }),
+    doGoal(supervision, context.root, {
+      ...choices,
+      allowFailing: flags.allowFailing,
+      exam: flags.exam,
+      tools: flags.tools,
+      maxParallel: flags.maxParallel,
+    }),
   );
   const data = { branch: null, ...answer.data };
   return { ...answer, data };

@@ -31,7 +31,6 @@ export function withDelegation(project: ProjectOutline, written: WrittenPhase, p
       maxPackets: written.max_packets ?? DEFAULT_MAX_PACKETS,
       maxReplans: written.max_replans ?? DEFAULT_MAX_REPLANS,
       reviewPlan: written.review_plan ?? false,
-      baseline: written.baseline ?? false,
     },
   };
 }

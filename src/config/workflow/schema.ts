@@ -31,6 +31,12 @@ const verify = z.strictObject({
     .optional()
     .describe('What the verifier judges. It must answer every item of a list.'),
   protect: uniqueList(text).optional().describe('Globs for files that the worker can neither change nor add.'),
+  evidence: z.boolean().optional().describe('Judge each test against the old code, as `do` does.'),
+  exam: z.boolean().optional().describe('With evidence: whether the verifier sets a hidden exam first. Default true.'),
+  allow_failing: uniqueList(text)
+    .optional()
+    .describe('With evidence: parts of the names of old failures that may stay.'),
+  unprotect: uniqueList(text).optional().describe('With evidence: globs for tests whose change needs no approval.'),
   memory_lint: z.boolean().optional(),
 });
 

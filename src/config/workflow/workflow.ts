@@ -45,7 +45,9 @@ function renderCriteria(criteria: string | readonly string[]): string {
   return criteria.map((item) => `- ${flatten(item)}`).join('\n');
 }
 
-function toGate(verify: WrittenPhase['verify'] = {}): Gate {
+/** A delegated phase's `baseline` asks for evidence without an exam. */
+function toGate({ verify = {}, baseline, mode }: WrittenPhase): Gate {
+  const { evidence = baseline === true && mode === 'delegate', exam = verify.evidence === true } = verify;
   return {
     maxAttempts: verify.max_attempts ?? 3,
     checks: verify.checks ?? [],
@@ -54,6 +56,9 @@ function toGate(verify: WrittenPhase['verify'] = {}): Gate {
     criteria: renderCriteria(verify.criteria ?? ''),
     memoryLint: verify.memory_lint ?? false,
     protect: verify.protect ?? [],
+    evidence: evidence
+      ? { exam, allowFailing: verify.allow_failing ?? [], unprotect: verify.unprotect ?? [] }
+      : undefined,
   };
 }
 
@@ -83,7 +88,7 @@ function toPhase(written: WrittenPhase): Phase {
     approveTools: written.approve_tools ?? [],
     allowNetwork: written.allow_hosts ?? written.allow_network ?? false,
     injectMemoryStatus: written.inject_memory_status ?? false,
-    gate: toGate(written.verify),
+    gate: toGate(written),
     parallel: written.parallel,
     merge: written.merge ?? false,
     writes: written.writes,

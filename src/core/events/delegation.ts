@@ -3,12 +3,20 @@
 import type { Halt, PhaseStatus } from '../halt.ts';
 import type { Packet, Part } from '../plan.ts';
 import type { Assurance } from './fields.ts';
+import type { SomePaths } from './repository.ts';
 
 export interface DelegationEvents {
   /** The checks as they stood before any work. */
-  baseline: { phase: string; passed: boolean; failed: readonly string[] };
+  baseline: { phase: string; passed: boolean; failed: readonly string[]; failing_tests?: SomePaths };
   /** `plan` counts from 1. `kept` names the packets that had already passed. */
-  plan_submitted: { phase: string; plan: number; packets: readonly Packet[]; kept: readonly string[] };
+  plan_submitted: {
+    phase: string;
+    plan: number;
+    packets: readonly Packet[];
+    kept: readonly string[];
+    /** The ids of the old code's failing tests that the orchestrator named as unrelated. */
+    unrelated?: readonly string[];
+  };
   plan_held: { phase: string; plan: number; step: string };
   plan_approved: { phase: string; plan: number; step: string };
   plan_rejected: { phase: string; plan: number; step: string; feedback: string };

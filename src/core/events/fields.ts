@@ -17,6 +17,8 @@ export interface Assurance {
   checks: number;
   /** How the verifier answered, where there was one. */
   verdict?: Verdict['form'];
+  /** No check or probe runs the changed code. Known only of work that was judged by evidence. */
+  unverified?: boolean;
   attempts: number;
   tree: JudgedTree;
 }

@@ -4,7 +4,7 @@ import * as z from 'zod';
 import { adviceSchema } from '../advice.ts';
 import type { Turn } from '../model.ts';
 import { REFUSAL_CODES } from '../refusal.ts';
-import { orHalt, packetSchema, verdictSchema } from './common.ts';
+import { orHalt, packetSchema, texts, verdictSchema } from './common.ts';
 import { examSchema } from './exam.ts';
 
 /** Checked and not copied, because a copy would lose a field named `__proto__` and so be another call. */
@@ -80,7 +80,7 @@ const controlSchema = z.discriminatedUnion('kind', [
   z.object({ kind: z.literal('accept'), note: z.string() }),
   z.object({ kind: z.literal('decline'), reason: z.string(), counter: z.string() }),
   z.object({ kind: z.literal('complete'), report: z.string() }),
-  z.object({ kind: z.literal('plan'), packets }),
+  z.object({ kind: z.literal('plan'), packets, unrelated: texts }),
   z.object({ kind: z.literal('verdict'), verdict: verdictSchema }),
   z.object({ kind: z.literal('exam'), exam: examSchema }),
 ]);
@@ -121,6 +121,7 @@ export const endingSchema = z.discriminatedUnion('stop', [
     verdict: verdictSchema.optional(),
     exam: examSchema.optional(),
     packets: packets.optional(),
+    unrelated: texts.optional(),
   }),
   ended.extend({ stop: z.literal('declined'), reason: z.string(), counter: z.string() }),
   ended.extend(stallSchema.shape),

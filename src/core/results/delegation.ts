@@ -1,8 +1,8 @@
 /** What a delegated phase stores. */
 
 import * as z from 'zod';
-import { packetSchema } from './common.ts';
-import { assuranceSchema } from './gate.ts';
+import { packetSchema, texts } from './common.ts';
+import { acceptanceSchema, assuranceSchema } from './gate.ts';
 
 export const placeSchema = z.object({
   /** The name of its workdir in the log. */
@@ -18,12 +18,16 @@ export const passedPacketSchema = placeSchema.extend({
   tree: z.string(),
   report: z.string(),
   assurance: assuranceSchema.optional(),
+  /** Of a packet that passed the phase's own gate, so that its tree need not be judged again. */
+  whole: acceptanceSchema.optional(),
 });
 export type PassedPacket = z.infer<typeof passedPacketSchema>;
 
 const proposal = z.object({
   /** Only those still to be done. */
   packets: z.array(packetSchema).readonly(),
+  /** The ids of the failing tests that it names as unrelated. */
+  unrelated: texts,
   /** The operator approved it in an earlier visit. */
   approved: z.boolean(),
   /** The packets that an earlier visit had begun. */

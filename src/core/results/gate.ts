@@ -14,6 +14,7 @@ export const judgedTree = z.custom<JudgedTree>((hash) => typeof hash === 'string
 export const assuranceSchema: z.ZodType<Assurance> = z.object({
   checks: z.int(),
   verdict: z.enum(['claims', 'whole', 'unreadable']).optional(),
+  unverified: z.boolean().optional(),
   attempts: z.int(),
   tree: judgedTree,
 });
@@ -51,6 +52,13 @@ const finding = z.object({
 });
 export type Finding = z.infer<typeof finding>;
 export type Met = Finding & { readonly kind: 'met' };
+
+export const acceptanceSchema = finding.extend({
+  kind: z.literal('accepted'),
+  tree: judgedTree,
+  unverified: z.boolean().optional(),
+});
+export type Accepted = z.infer<typeof acceptanceSchema>;
 
 export const rejectionSchema = finding.extend({
   kind: z.literal('rejected'),

@@ -61,6 +61,8 @@ const doLaunch = anyLaunch.extend({
   allowNetwork: z.union([z.boolean(), texts]),
   installHosts: texts.optional(),
   unprotect: texts,
+  allowFailing: texts.default([]),
+  exam: z.boolean().default(true),
   maxParallel: z.number().optional(),
   models: z.object({
     file: z.string().optional(),

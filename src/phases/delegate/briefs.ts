@@ -5,7 +5,10 @@ import type { Packet } from '../../core/plan.ts';
 import type { Setback } from '../../core/results/delegation.ts';
 import type { Delegation, Phase } from '../../core/workflow.ts';
 import { sections } from '../../gate/briefs.ts';
+import { describeBaseline, describeRules } from '../../gate/evidence-briefs.ts';
+import { listFailureIds } from '../../gate/rows.ts';
 import { fence } from '../../policy/injection/fence.ts';
+import type { Prepared } from '../evidence.ts';
 
 const REPORT_CHARACTERS = 6000;
 const ALL_REPORTS_CHARACTERS = 30_000;
@@ -21,8 +24,9 @@ interface Situation {
   readonly phase: Phase;
   readonly delegation: Delegation;
   readonly protects: readonly string[];
-  /** What the checks said before any work, if they failed. */
-  readonly failingBaseline?: string;
+  readonly evidence?: Prepared;
+  /** Only the first plan can name unrelated failures. */
+  readonly isFirst: boolean;
   readonly kept: readonly Reported[];
   readonly setback?: Setback;
   readonly unfinished?: readonly Packet[];
@@ -33,7 +37,8 @@ export function planningBrief({
   phase,
   delegation,
   protects,
-  failingBaseline,
+  evidence,
+  isFirst,
   kept,
   setback,
   unfinished = [],
@@ -56,7 +61,8 @@ export function planningBrief({
       'How to plan',
       `Inspect the workspace, then call submit_packets. If it cannot be done, call task_complete and say why.\n${bullets(terms)}`,
     ],
-    ['The checks fail before any work', failingBaseline && fence('baseline', failingBaseline)],
+    ['How the work is judged', evidence && describeRules(evidence.terms)],
+    ['The checks fail before any work', evidence && describeFailingBaseline(evidence, isFirst)],
     ['Passed packets, already in the workspace. Plan only what remains', describeReports(kept)],
     [
       'The last plan did not succeed',
@@ -71,8 +77,19 @@ export function planningBrief({
   ]);
 }
 
+function describeFailingBaseline({ baseline }: Prepared, isFirst: boolean): string | undefined {
+  const failure = describeBaseline(baseline);
+  if (failure === undefined) return undefined;
+  const advice =
+    'The work must make each failing test pass, unless you name it in unrelated_failures now: no later plan can. Name ' +
+    'only tests that have nothing to do with the goal. The verifier and the operator see the list.';
+  return isFirst && listFailureIds(baseline).length > 0
+    ? `${fence('baseline', failure)}\n${advice}`
+    : fence('baseline', failure);
+}
+
 /** It holds nothing of the packet's siblings. */
-export function packetBrief(goal: string, packet: Packet, needed: readonly Reported[]): string {
+export function packetBrief(goal: string, packet: Packet, needed: readonly Reported[], judging?: string): string {
   const { id, task, acceptance, out_of_scope, writes, checks } = packet;
   return sections([
     [`Your packet: ${id}`, task],
@@ -80,6 +97,7 @@ export function packetBrief(goal: string, packet: Packet, needed: readonly Repor
     ['Out of scope', bullets(out_of_scope)],
     ['You may change only', bullets(writes) || 'Nothing: this packet only reads and reports.'],
     ['Checks that must pass', bullets(checks)],
+    ['How the work is judged', judging],
     ['Reports of the packets that yours builds on', describeReports(needed)],
     ['The whole goal, of which your packet may be only a part', goal],
   ]);

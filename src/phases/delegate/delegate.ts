@@ -13,6 +13,7 @@ import type { RunState } from '../../core/state.ts';
 import type { StepKey } from '../../core/steps.ts';
 import { keys } from '../../core/steps.ts';
 import type { Delegation, Phase } from '../../core/workflow.ts';
+import { describeBaseline } from '../../gate/evidence-briefs.ts';
 import { describeConflicts } from '../../gate/merge.ts';
 import type { RunJob } from '../../graph/jobs.ts';
 import { packetJobs } from '../../graph/jobs.ts';
@@ -20,12 +21,13 @@ import { inOrder } from '../../graph/packets.ts';
 import type { JobOutcome } from '../../graph/scheduler.ts';
 import type { Recorder } from '../../store/recorder.ts';
 import { admitPhase } from '../admit-phase.ts';
+import { prepareEvidence, wholeTerms } from '../evidence.ts';
 import type { Run } from '../run.ts';
 import { renderTask } from '../task-text.ts';
+import { checksOf } from '../terms.ts';
 import type { Visit } from '../visit.ts';
 import { currentVisit, hasPassed, startVisit, visitEnded } from '../visit.ts';
 import { startWork } from '../workdir.ts';
-import { runBaseline } from './baseline.ts';
 import { inherit } from './inherit.ts';
 import { gateMerged } from './merged-gate.ts';
 import { mergePackets } from './packet.ts';
@@ -69,19 +71,12 @@ async function delegate(run: Run, phase: Phase, delegation: Delegation, visit: V
     namespace: keys.packetsMerged(visit.key),
     base: (await run.workdir.look()).hash,
   }));
-  const baseline = await runBaseline(run, phase, visit, base);
-  if (isHalt(baseline)) return baseline;
-  const job = {
-    phase,
-    delegation,
-    visit,
-    task: renderTask(run, phase),
-    namespace,
-    base,
-    failingBaseline: baseline.failure,
-  };
+  const prepared = await prepareEvidence(run, phase);
+  if (isHalt(prepared)) return prepared;
+  const job = { phase, delegation, visit, task: renderTask(run, phase), namespace, base };
   const { maxReplans } = delegation;
-  const baselineFailure = baseline.failure && failureSignature(baseline.failure);
+  const failure = prepared && describeBaseline(prepared.baseline);
+  const baselineFailure = failure && failureSignature(failure);
   let standing = await inherit(run, job);
   let allowance: Allowance = { replans: maxReplans };
   for (;;) {
@@ -116,6 +111,9 @@ async function followPlan(run: Run, job: Delegating, before: Standing): Promise<
   const review = await reviewPlan(run.record, job, plan);
   if (isHalt(review)) return review;
   if (review) return { kind: 'ended', end: { kind: 'rejected' }, standing: { ...before, setback: review } };
+  // The exam is set before any packet starts.
+  const terms = await wholeTerms(run, job.phase, checksOf(run, job.phase).grant);
+  if (isHalt(terms)) return stopAt(terms, before);
   const results = await gatherPackets(run.record, job, plan);
   if (results.kind !== 'gathered') return results;
 
@@ -150,7 +148,7 @@ async function followPlan(run: Run, job: Delegating, before: Standing): Promise<
       { kind: 'setback' },
     );
 
-  const gated = await gateMerged(run, job, plan.number, kept);
+  const gated = await gateMerged(run, job, terms, plan.number, kept);
   if (gated.kind === 'passed') return gated;
   const { summary, evidence = '', proof } = gated;
   if (gated.kind === 'halt') return stopAt(gated, { ...standing, setback: { summary, evidence, proof } });

@@ -27,7 +27,13 @@ export function inherit(
       return place && place.done?.status !== 'passed' ? [{ id, namespace: place.namespace, base: place.base }] : [];
     });
     const approved = last.approved || last.begun.size > 0;
-    return { next: last.number, kept, tree, unfinished, inherited: { packets: unfinished, approved, begun } };
+    return {
+      next: last.number,
+      kept,
+      tree,
+      unfinished,
+      inherited: { packets: unfinished, unrelated: [], approved, begun },
+    };
   });
 }
 

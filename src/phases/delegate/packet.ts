@@ -2,7 +2,7 @@
 
 import { forkWorkdir } from '../../change/workdir.ts';
 import type { Halt } from '../../core/halt.ts';
-import { halt } from '../../core/halt.ts';
+import { halt, isHalt } from '../../core/halt.ts';
 import type { Packet } from '../../core/plan.ts';
 import type { Role } from '../../core/project.ts';
 import { orHalt } from '../../core/results/common.ts';
@@ -12,15 +12,19 @@ import type { StepKey } from '../../core/steps.ts';
 import { keys } from '../../core/steps.ts';
 import type { Phase } from '../../core/workflow.ts';
 import { continuedBrief } from '../../gate/briefs.ts';
+import { describeRules, nameSome } from '../../gate/evidence-briefs.ts';
 import { runGate } from '../../gate/gate.ts';
 import type { Terms } from '../../gate/judge.ts';
 import type { Conflict, Merged, Piece } from '../../gate/merge.ts';
 import { describeConflicts, mergePieces } from '../../gate/merge.ts';
 import { roleNamed } from '../../gate/roles.ts';
+import type { EvidenceTerms } from '../../gate/rows.ts';
+import { commandsOf } from '../../gate/rows.ts';
 import { ancestorsOf, inOrder } from '../../graph/packets.ts';
 import { grantFor, narrowTo } from '../../policy/authority/grant.ts';
 import type { Recorder } from '../../store/recorder.ts';
 import type { Objects } from '../../workspace/workspace.ts';
+import { partTerms, wholeTerms } from '../evidence.ts';
 import type { Run } from '../run.ts';
 import { listOutsideCalls, policyOf, termsOf } from '../terms.ts';
 import { packetBrief } from './briefs.ts';
@@ -82,12 +86,14 @@ async function gatePacket(
 ): Promise<PassedPacket | Halt> {
   const key = keys.packet(planKey, packet.id);
   const reports = [...plan.earlier, ...ancestors.map(toPiece)];
-  const task = packetBrief(
-    plan.goal,
-    packet,
-    reports.filter(({ id }) => packet.needs.includes(id)),
-  );
   const grant = narrowTo(grantFor(run, role, phase), packet);
+  const needed = reports.filter(({ id }) => packet.needs.includes(id));
+  // A plan's only packet is all the work that is left, so the phase's own gate is its gate.
+  const isWhole = plan.packets.length === 1 && phase.gate.evidence !== undefined;
+  const ownTerms = packetTerms(termsOf(run, phase, grant, packetBrief(plan.goal, packet, needed)), packet);
+  const terms = isWhole ? await soleTerms(run, phase, ownTerms) : await partTerms(run, phase, ownTerms);
+  if (isHalt(terms)) return terms;
+  const task = packetBrief(plan.goal, packet, needed, describeJudging(phase, terms.evidence?.terms, isWhole));
   const { origin, meter } = run.workdir;
   const claims = run.workdir.claims === 'none' ? 'none' : 'proposed';
   const workdir = forkWorkdir(run, { namespace, base, origin, claims, meter });
@@ -101,12 +107,43 @@ async function gatePacket(
     policy: policyOf(run, phase),
     maxSteps: phase.maxSteps,
     maxAttempts: phase.gate.maxAttempts,
-    terms: packetTerms(termsOf(run, phase, grant, task), packet),
+    terms,
     checksIn: 'copy',
-    base,
+    base: (isWhole && terms.evidence?.terms.old) || base,
     proofs: `${plan.proofs}/${packet.id}`,
+    scope: isWhole ? terms.evidence?.terms.scope : undefined,
   }).finally(workdir.close);
-  return result.kind === 'halt' ? result : { ...result, packet, namespace, base, tree: result.assurance.tree };
+  if (result.kind === 'halt') return result;
+  const { report, assurance, judgment } = result;
+  return {
+    kind: 'passed',
+    packet,
+    namespace,
+    base,
+    tree: judgment.tree,
+    report,
+    assurance,
+    whole: isWhole ? judgment : undefined,
+  };
+}
+
+/** The phase's terms, with those of the packet's checks that the operator's do not repeat. */
+async function soleTerms(run: Run, phase: Phase, { checks, grant }: Terms): Promise<Terms | Halt> {
+  const whole = await wholeTerms(run, phase, grant);
+  const operators = phase.gate.checks.map(({ command }) => command.trim());
+  return isHalt(whole)
+    ? whole
+    : { ...whole, checks: checks.filter(({ command }) => !operators.includes(command.trim())) };
+}
+
+function describeJudging({ gate }: Phase, evidence: EvidenceTerms | undefined, isWhole: boolean): string | undefined {
+  if (gate.checks.length === 0) return undefined;
+  const rules = evidence
+    ? describeRules(evidence)
+    : `The finished work must pass:\n${nameSome(commandsOf(gate.checks))}`;
+  return isWhole
+    ? rules
+    : `This holds for all packets together, so some of it may be another packet's job.\n\n${rules}`;
 }
 
 /** The phase's verifier, with the checks and the criteria that the orchestrator wrote. */

@@ -11,11 +11,15 @@ import type { StepKey } from '../../core/steps.ts';
 import { keys } from '../../core/steps.ts';
 import type { Delegation, Phase } from '../../core/workflow.ts';
 import { roleNamed, stoppedByModel } from '../../gate/roles.ts';
+import { listFailureIds } from '../../gate/rows.ts';
 import { inOrder } from '../../graph/packets.ts';
 import { grantFor } from '../../policy/authority/grant.ts';
 import { routeFor } from '../../policy/models/routing.ts';
+import type { Naming } from '../../policy/tests/compare.ts';
+import { nameFailures } from '../../policy/tests/compare.ts';
 import type { Recorder } from '../../store/recorder.ts';
 import { runAgent } from '../../workers/loop/loop.ts';
+import { prepareEvidence } from '../evidence.ts';
 import type { Run } from '../run.ts';
 import type { Visit } from '../visit.ts';
 import { planningBrief } from './briefs.ts';
@@ -32,7 +36,6 @@ export interface Delegating {
   readonly namespace: string;
   /** The workspace as the visit found it. */
   readonly base: string;
-  readonly failingBaseline?: string;
 }
 
 export function makePlan(run: Run, job: Delegating, standing: Standing): Promise<Plan | Halt> {
@@ -41,7 +44,7 @@ export function makePlan(run: Run, job: Delegating, standing: Standing): Promise
   return run.record.once(keys.plan(visit.key, number), orHalt(planSchema), async (step) => {
     const proposed = standing.inherited ?? (await askOrchestrator(run, job, standing, step.key));
     if (isHalt(proposed)) return proposed;
-    const { packets } = proposed;
+    const { packets, unrelated } = proposed;
     const isNeeded = (id: string): boolean =>
       packets.some(({ needs }) => needs.includes(id)) && !packets.some((packet) => packet.id === id);
     const reports = kept.map(({ packet: { id }, report }) => ({ id, report }));
@@ -50,6 +53,7 @@ export function makePlan(run: Run, job: Delegating, standing: Standing): Promise
       phase: phase.name,
       plan: number,
       packets,
+      unrelated,
       kept: [...new Set(reports.map(({ id }) => id))],
     });
     const goal = task.includes(run.goal) ? task : `${run.goal}\n\n${task}`;
@@ -74,6 +78,17 @@ async function askOrchestrator(
 ): Promise<ProposedPlan | Halt> {
   const { phase, delegation } = job;
   const { kept, setback, unfinished } = standing;
+  const evidence = await prepareEvidence(run, phase);
+  if (isHalt(evidence)) return evidence;
+  const isFirst = !run.record.state.progress.has(phase.name);
+  const nameUnrelated = (names: readonly string[]): Naming => {
+    const naming = nameFailures(names, evidence ? listFailureIds(evidence.baseline) : []);
+    const isKnown = (id: string): boolean => evidence?.terms.excuses.some((excuse) => excuse.id === id) === true;
+    if (naming.kind === 'unclear' || isFirst) return naming;
+    return naming.ids.every(isKnown)
+      ? { kind: 'named', ids: [] }
+      : { kind: 'unclear', fault: 'only the first plan can name any' };
+  };
   const key = keys.conversation(plan, 'orchestrator');
   const role = roleNamed(run.project, phase.agent);
   const grant = grantFor(run, role, phase);
@@ -85,12 +100,14 @@ async function askOrchestrator(
     role,
     grant,
     workdir,
-    task: planningBrief({ ...job, protects, kept: kept.map(toPiece), setback, unfinished }),
+    task: planningBrief({ ...job, evidence, isFirst, protects, kept: kept.map(toPiece), setback, unfinished }),
     taskClass: phase.taskClass,
     route: routeFor(run.project.models, phase.taskClass),
     attempt: standing.next,
     maxSteps: phase.maxSteps,
-    async checkPlan(packets, flagged): Promise<string[]> {
+    async checkPlan({ packets, unrelated }, flagged): Promise<string[]> {
+      const naming = nameUnrelated(unrelated);
+      if (naming.kind === 'unclear') return [`unrelated_failures: ${naming.fault}.`];
       const workspace = await workdir.open();
       return checkPlan(packets, {
         maxPackets: delegation.maxPackets,
@@ -104,12 +121,15 @@ async function askOrchestrator(
   }).finally(workdir.close);
   if (ending.kind === 'halt') return ending;
   if (ending.stop !== 'complete' && ending.stop !== 'declined') return stoppedByModel(ending);
-  if (ending.stop === 'complete' && ending.packets)
-    return { packets: stillToDo(ending.packets, kept), approved: false, begun: [] };
-  const evidence = [setback?.evidence, ending.stop === 'complete' && ending.report].filter(Boolean).join('\n\n');
+  if (ending.stop === 'complete' && ending.packets) {
+    const naming = nameUnrelated(ending.unrelated ?? []);
+    const unrelated = naming.kind === 'named' ? naming.ids : [];
+    return { packets: stillToDo(ending.packets, kept), unrelated, approved: false, begun: [] };
+  }
+  const reasons = [setback?.evidence, ending.stop === 'complete' && ending.report].filter(Boolean).join('\n\n');
   return halt('no_plan', {
     summary: 'the orchestrator ended without a plan',
-    evidence,
+    evidence: reasons,
     advice: { kind: 'reword_goal' },
   });
 }

@@ -4,7 +4,7 @@ import { clip } from '../../core/clip.ts';
 import type { Halt } from '../../core/halt.ts';
 import { pause } from '../../core/halt.ts';
 import type { Setback } from '../../core/results/delegation.ts';
-import { LOGGED_EVIDENCE_CHARACTERS } from '../../gate/judge.ts';
+import { LOGGED_EVIDENCE_CHARACTERS } from '../../gate/briefs.ts';
 
 export type PlanEnd =
   /** By the operator, which uses up no replan. */

@@ -6,8 +6,8 @@ import type { Packet } from '../../core/plan.ts';
 import type { Role, ShellPolicy, ToolSettings } from '../../core/project.ts';
 import type { Network, Phase, Workflow } from '../../core/workflow.ts';
 import type { Limits } from './blast-radius.ts';
+import type { Glob } from './glob.ts';
 import { compileProtectGlob } from './glob.ts';
-import type { Protection } from './protection.ts';
 
 export interface Grant extends Readonly<Actor> {
   readonly deniedTools: readonly string[];
@@ -18,7 +18,7 @@ export interface Grant extends Readonly<Actor> {
   readonly needsConsent: boolean;
   /** Each list must allow a path for it to be written: a child adds its own and can only narrow. */
   readonly writes: readonly (readonly string[])[];
-  readonly protect: readonly Protection[];
+  readonly protect: readonly Glob[];
   /** It may submit packets. */
   readonly plans: boolean;
   readonly limits: Limits;
@@ -29,13 +29,12 @@ export interface Grant extends Readonly<Actor> {
 
 interface Setting {
   readonly project: { readonly tools: ToolSettings };
-  readonly protection?: Protection;
   readonly record: { readonly state: { readonly containment: Containment } };
   readonly workflow: Pick<Workflow, 'blastRadius'>;
 }
 
 /** A verifier is bound by the phase's `deny_tools` and never gets its network. It works on a copy, so it has no lanes. */
-export function grantFor({ project, workflow, protection, record }: Setting, role: Role, phase: Phase): Grant {
+export function grantFor({ project, workflow, record }: Setting, role: Role, phase: Phase): Grant {
   const works = role.kind === 'worker';
   const shell = shellOf(project.tools, role);
   return Object.freeze({
@@ -50,7 +49,7 @@ export function grantFor({ project, workflow, protection, record }: Setting, rol
     network: works && phase.allowNetwork,
     needsConsent: works && phase.consent,
     writes: works && phase.writes ? [phase.writes] : [],
-    protect: [...phase.gate.protect.map(compileProtectGlob), ...(protection ? [protection] : [])],
+    protect: phase.gate.protect.map(compileProtectGlob),
     plans: role.kind === 'orchestrator' && phase.delegation !== undefined,
     limits: works ? { phase: phase.blastRadius, run: workflow.blastRadius } : {},
   });

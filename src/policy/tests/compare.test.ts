@@ -23,10 +23,20 @@ test.each<[string, Record<string, string>, Record<string, string>, string[]]>([
   ['one that still fails', { a: 'failed' }, { a: 'failed' }, ['failing a']],
   ['a regression', { a: 'passed' }, { a: 'failed' }, ['broke a']],
   ['one that vanishes', { a: 'passed', b: 'skipped' }, {}, ['lost a', 'lost b']],
-  ['a failure that now skips', { a: 'failed', b: 'failed' }, { a: 'skipped', b: 'expected_failure' }, ['lost a', 'lost b']],
+  [
+    'a failure that now skips',
+    { a: 'failed', b: 'failed' },
+    { a: 'skipped', b: 'expected_failure' },
+    ['lost a', 'lost b'],
+  ],
   ['an old skip', { a: 'skipped' }, { a: 'skipped' }, []],
   ['new tests', {}, { a: 'passed', b: 'failed', c: 'skipped' }, ['failing b', 'added a', 'skipped c']],
-  ['a file that now loads', { f: 'unloaded' }, { 'f > a': 'passed', 'g > b': 'passed' }, ['mended f > a', 'added g > b']],
+  [
+    'a file that now loads',
+    { f: 'unloaded' },
+    { 'f > a': 'passed', 'g > b': 'passed' },
+    ['mended f > a', 'added g > b'],
+  ],
   ['a file that loads and names no test', { f: 'unloaded' }, { f: 'passed' }, ['lost f']],
   ['a file that loads and only skips', { f: 'unloaded' }, { 'f > a': 'skipped' }, ['lost f', 'skipped f > a']],
 ])('%s', (_, old, now, found) => {
@@ -42,7 +52,10 @@ test('an excused test may fail, but may neither vanish nor hide later steps', ()
 });
 
 test('without a report the exit code decides, and a report that goes missing loses every test', () => {
-  expect([sorted({ passed: false }, { passed: true }), sorted({ passed: true }, { passed: false })]).toEqual([[], ['failed']]);
+  expect([sorted({ passed: false }, { passed: true }), sorted({ passed: true }, { passed: false })]).toEqual([
+    [],
+    ['failed'],
+  ]);
   expect(sorted(run({ a: 'failed' }), { passed: true })).toEqual(['lost a']);
   expect(sorted(run({}), { ...run({}), voided: ['test/a.js'] })).toEqual(['void']);
   expect(sorted(run({}), run({}, { faults: ['forged'] }))).toEqual(['unbelievable']);
@@ -53,7 +66,9 @@ test('a run is clean only if every test that ran before passes now', () => {
   fc.assert(
     fc.property(tests, tests, (old, now) => {
       const comparison = compareCheck(run(old), run(now), new Set());
-      const holds = Object.entries(old).every(([id, was]) => now[id] === 'passed' || (now[id] === was && was !== 'failed'));
+      const holds = Object.entries(old).every(
+        ([id, was]) => now[id] === 'passed' || (now[id] === was && was !== 'failed'),
+      );
       const isClean = !hasFailures(comparison) && comparison.lost.length === 0;
       return isClean === (holds && !Object.values(now).includes('failed'));
     }),

@@ -1,6 +1,8 @@
 /** Holds one run of a check against the same check on the old code, test by test. */
+
 import type { CheckResult } from '../../core/results/gate.ts';
 import type { TestResult } from '../../core/results/tests.ts';
+import { isFailure } from '../../core/test-status.ts';
 
 export type CheckFacts = Pick<CheckResult, 'passed' | 'report' | 'voided'>;
 
@@ -31,10 +33,6 @@ export interface Comparison {
   readonly excused: TestResult[];
 }
 
-export function isFailure({ status }: TestResult): boolean {
-  return status === 'failed' || status === 'unloaded';
-}
-
 export function listTests(checks: readonly CheckFacts[]): TestResult[] {
   return checks.flatMap(({ report }) => report?.tests ?? []);
 }
@@ -52,7 +50,8 @@ export function compareCheck(old: CheckFacts | undefined, now: CheckFacts, excus
   const reported = new Set(tests.map(({ id }) => id));
   for (const test of before.values()) {
     // A file that failed to load is mended only by named tests that pass.
-    const isAnswered = test.status === 'unloaded' && [...found.mended, ...found.failing].some((each) => liesIn(each, test));
+    const isAnswered =
+      test.status === 'unloaded' && [...found.mended, ...found.failing].some((each) => liesIn(each, test));
     if (!reported.has(test.id) && !isAnswered) found.lost.push(test);
   }
   return { ...found, fault: findFault(now, found) };
@@ -78,7 +77,7 @@ function sort(
 }
 
 /** A compiler's failure may name a whole package, or nothing. */
-function liesIn({ id, file }: TestResult, unloaded: TestResult): boolean {
+export function liesIn({ id, file }: TestResult, unloaded: TestResult): boolean {
   if (unloaded.file === undefined || file === undefined) return true;
   return file === unloaded.file || file.startsWith(`${unloaded.file}/`) || id.startsWith(`${unloaded.id} `);
 }
@@ -96,7 +95,8 @@ export function hasFailures({ fault, broke, failing }: Comparison): boolean {
   return fault !== undefined || broke.length + failing.length > 0;
 }
 
-export type Naming = { readonly kind: 'named'; readonly ids: string[] } | { readonly kind: 'unclear'; readonly fault: string };
+export type Naming =
+  { readonly kind: 'named'; readonly ids: string[] } | { readonly kind: 'unclear'; readonly fault: string };
 
 /** Finds the failure that each name stands for. Any part of an id will do, if it fits only one. */
 export function nameFailures(names: readonly string[], failures: readonly string[]): Naming {
@@ -110,8 +110,13 @@ export function nameFailures(names: readonly string[], failures: readonly string
       ids.add(id);
       continue;
     }
-    const some = (list: readonly string[]): string => list.slice(0, 10).map((each) => JSON.stringify(each)).join(', ');
-    if (id !== undefined) return { kind: 'unclear', fault: `${JSON.stringify(given)} fits several tests: ${some([id, ...others])}` };
+    const some = (list: readonly string[]): string =>
+      list
+        .slice(0, 10)
+        .map((each) => JSON.stringify(each))
+        .join(', ');
+    if (id !== undefined)
+      return { kind: 'unclear', fault: `${JSON.stringify(given)} fits several tests: ${some([id, ...others])}` };
     const known = failures.length > 0 ? `These failed: ${some(failures)}` : 'None failed';
     return { kind: 'unclear', fault: `${JSON.stringify(given)} names no test that failed before the work. ${known}` };
   }

@@ -23,10 +23,8 @@ const TOOL_CONFIGS = [
 const RUNNER_IMPORT =
   /^(?:src\/)?(?:argparse|difflib|inspect|traceback|pdb|runpy|fnmatch|pprint|dataclasses|tempfile|shlex|pygments|py)\.py$|(?:^|\/)(?:cassert|(?:assert|unity|cmocka|gtest)\.h)$|\/org\/(?:junit|testng|assertj|hamcrest|opentest4j)\/|\.(?:dist|egg)-info\/entry_points\.txt$/;
 const CONFIG_PATH = /(?:^|\/)(?:\.cargo\/config[^/]*$|__mocks__\/|(?:site|user)customize\/)/i;
-const CONFIG_FOLDER = /(?:^|\/)(?:\.cargo|\.config|__mocks__|(?:site|user)customize)$/i;
 const RUNNER_MODULE =
   /(?:^|\/)(?:_?pytest|pluggy|iniconfig|unittest|doctest|nose2|coverage|tox|nox)(?:\/__(?:init|main)__)?\.(?:py[cd]?|(?:[\w-]+\.)?so)$/i;
-const RUNNER_PACKAGE = /(?:^|\/)(?:_?pytest|pluggy|iniconfig|unittest|doctest|nose2)$/i;
 const SETUP_SETTING =
   /\b(?:setupFiles|setupFilesAfterEnv|globalSetup|globalTeardown|testEnvironment|testRunner|testSequencer|testResultsProcessor|snapshotSerializers|resolver|preset|transform|reporters?|require|file)["']?\s{0,80}:\s{0,80}(\[[^\]]{0,4000}|[^\n]{0,400})/g;
 
@@ -43,10 +41,6 @@ export function isRunnerConfig(path: string): boolean {
 export function isToolConfig(path: string): boolean {
   const name = posix.basename(path);
   return TOOL_CONFIGS.some((pattern) => pattern.test(name));
-}
-
-export function isRunnerFolder(path: string): boolean {
-  return CONFIG_FOLDER.test(path) || RUNNER_PACKAGE.test(path);
 }
 
 /** Whether a new file would be picked up in place of the runner, or of the Go module that it tests. */

@@ -1,9 +1,11 @@
 /** Listens to the stream from which node:test feeds its reporters, whichever those are. */
+
 import fs from 'node:fs';
 import { resolve } from 'node:path';
 import { Readable } from 'node:stream';
 import { fileURLToPath } from 'node:url';
-import { type HookedTest, isFailure } from './protocol.ts';
+import { isFailure } from '../../core/test-status.ts';
+import type { HookedTest } from './protocol.ts';
 import { begin, channel, describeError, detach, type Report, readLines } from './report.ts';
 
 interface TestEvent {

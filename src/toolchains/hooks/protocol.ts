@@ -39,7 +39,3 @@ export function sign(key: string, text: string): string {
 export function nextKey(key: string): string {
   return sign(key, 'next');
 }
-
-export function isFailure({ status }: Pick<TestResult, 'status'>): boolean {
-  return status === 'failed' || status === 'unloaded';
-}

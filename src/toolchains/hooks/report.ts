@@ -1,6 +1,8 @@
 /** A Node process's side of the protocol. */
+
 import fs from 'node:fs';
-import { CHANNEL, type HookedRun, type HookedTest, isFailure, nextKey, sign } from './protocol.ts';
+import { isFailure } from '../../core/test-status.ts';
+import { CHANNEL, type HookedRun, type HookedTest, nextKey, sign } from './protocol.ts';
 
 /** The hooked processes above this one. A runner that one of them started while it held the key is a test's own. */
 const PARENTS = 'HARNESSIE_PARENTS';

@@ -38,16 +38,19 @@ export const submitPackets = defineTool({
     'Hand the plan to the workers. Packets that do not need each other run at once, and their writes must not overlap.',
   effect: 'read',
   roles: ['orchestrator'],
-  schema: z.strictObject({ packets: z.array(packet).min(1) }),
-  async run({ packets }, context) {
+  schema: z.strictObject({
+    packets: z.array(packet).min(1),
+    unrelated_failures: texts('Names of tests that already fail, and have nothing to do with the goal.'),
+  }),
+  async run({ packets, unrelated_failures: unrelated }, context) {
     for (const [at, { id }] of packets.entries()) {
       if (!(await isSensitive(id))) continue;
       const advice = 'Name it in plain words and submit all of the plan again.';
       return refuse('plan_refused', `The id of packet ${at + 1} looks like personal data or a credential. ${advice}`);
     }
-    const faults = (await context.checkPlan?.(packets)) ?? ['This phase takes no plan.'];
+    const faults = (await context.checkPlan?.({ packets, unrelated })) ?? ['This phase takes no plan.'];
     if (faults.length > 0)
       return refuse('plan_refused', `${faults.join(' ')} Correct the plan and submit all of it again.`);
-    return output(`${packets.length} packets accepted.`, { control: { kind: 'plan', packets } });
+    return output(`${packets.length} packets accepted.`, { control: { kind: 'plan', packets, unrelated } });
   },
 });

@@ -149,7 +149,8 @@ function endWith(
     return { kind: 'ending', stop: 'declined', reason: control.reason, counter: control.counter };
   if (control.kind === 'verdict') return { kind: 'ending', stop: 'complete', report: '', verdict: control.verdict };
   if (control.kind === 'exam') return { kind: 'ending', stop: 'complete', report: '', exam: control.exam };
-  if (control.kind === 'plan') return { kind: 'ending', stop: 'complete', report: '', packets: control.packets };
+  if (control.kind === 'plan')
+    return { kind: 'ending', stop: 'complete', report: '', packets: control.packets, unrelated: control.unrelated };
   const { report } = control;
   const others = [...quotable, ...seen.map((reply) => reply.content)];
   const verdict = role.kind === 'verifier' ? readReportVerdict(report, others) : undefined;

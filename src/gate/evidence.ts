@@ -1,0 +1,221 @@
+/** Weighs work by what its tests show: on the branch, with the original tests, and with the new tests on the old code. */
+
+import type { ChangeServices } from '../change/services.ts';
+import type { CheckPurpose } from '../core/events.ts';
+import type { Halt } from '../core/halt.ts';
+import { isHalt } from '../core/halt.ts';
+import type { CheckResult, Rejected } from '../core/results/gate.ts';
+import type { TestResult } from '../core/results/tests.ts';
+import { isFailure } from '../core/test-status.ts';
+import { compareCheck, hasFailures, liesIn, listTests } from '../policy/tests/compare.ts';
+import { ruleOnOriginals } from '../policy/tests/originals.ts';
+import { rejectRow } from './evidence-briefs.ts';
+import type { Compared, TestEvidence } from './findings.ts';
+import type { Baseline, EvidenceTerms, Row } from './rows.ts';
+import { commandsOf, listFailureIds, runRow } from './rows.ts';
+import type { Split } from './variants.ts';
+import { breakFile, listJudging, splitChange } from './variants.ts';
+
+/** How often the old code is tried again to show that a test is flaky, and the new code for that test to pass once. */
+const REPEATS = 2;
+/** Each costs a run of the checks. Files past these are taken as not run. */
+const MOST_BROKEN_FILES = 4;
+
+export interface Weighing {
+  readonly services: ChangeServices;
+  readonly terms: EvidenceTerms;
+  readonly baseline: Baseline;
+  readonly work: Pick<Row, 'tree' | 'purpose' | 'attempt' | 'proofs' | 'label'>;
+}
+
+export async function weighTests(weighing: Weighing): Promise<TestEvidence | Rejected | Halt> {
+  const { services, terms, baseline, work } = weighing;
+  const branch = await compareRow(weighing, work);
+  if (isHalt(branch)) return branch;
+  if (branch.checks.some(hasFailures)) return rejectRow(branch, work.tree, 'branch');
+  const commands = commandsOf(terms.checks);
+  const split = await splitChange(services.objects, {
+    base: terms.old,
+    work: work.tree,
+    commands,
+    unprotected: terms.unprotected,
+  });
+  const originals = (await hasOriginals(weighing, split))
+    ? await compareRow(weighing, variant(weighing, split.originals, 'originals'))
+    : branch;
+  if (isHalt(originals)) return originals;
+  const ruling = ruleOnOriginals({
+    baseline: baseline.results,
+    branch: branch.checks,
+    originals: originals.checks,
+    changed: split.changedTests,
+  });
+  if (ruling.kind === 'failed') return rejectRow(ruling.row === 'branch' ? branch : originals, work.tree, ruling.row);
+  const needs = await tryNewTests(weighing, split, branch);
+  if (isHalt(needs)) return needs;
+  const unrun = await findUnrun(weighing, split);
+  if (isHalt(unrun)) return unrun;
+  const flaky = [...new Set([...branch.flaky, ...originals.flaky])];
+  const mended = originals.checks.flatMap((check) => check.mended.map(({ id }) => id));
+  const mendedChecks = originals.checks
+    .filter((check, at) => !hasFailures(check) && failedAsAWhole(baseline.results[at]))
+    .map(({ result }) => result.command);
+  return {
+    kind: 'tested',
+    split,
+    branch,
+    flaky,
+    mended: [...new Set(mended)],
+    mendedChecks: [...new Set([...mendedChecks, ...needs.checks])],
+    needed: needs.tests,
+    overruled: ruling.overruled,
+    unrun,
+  };
+}
+
+/** A packet is only a part, so what failed before may still fail. The merged result must answer for that. */
+export async function weighPart(weighing: Weighing, own: NonNullable<Row['own']>): Promise<Compared | Rejected | Halt> {
+  const { services, terms, baseline, work } = weighing;
+  const isOperators = commandsOf(own.checks).join('\0') === commandsOf(terms.checks).join('\0');
+  const results = await runRow(services, terms, baseline, isOperators ? work : { ...work, own });
+  if (isHalt(results)) return results;
+  const failedBefore = new Set(listFailureIds(baseline));
+  const checks = results.map((result) => {
+    const comparison = compareCheck(undefined, result, failedBefore);
+    return { ...comparison, fault: comparison.fault === 'hidden' ? undefined : comparison.fault, result };
+  });
+  const compared = { kind: 'compared', checks, flaky: [] } as const;
+  return checks.some(hasFailures) ? rejectRow(compared, work.tree, 'branch') : compared;
+}
+
+/** Whether a check notices when the changed source is broken. */
+export async function noticesBreakage(
+  weighing: Weighing,
+  broken: string,
+  { branch }: TestEvidence,
+): Promise<boolean | Halt> {
+  return notices(
+    weighing,
+    variant(weighing, broken, 'blind_spot'),
+    branch.checks.map(({ result }) => result),
+  );
+}
+
+function variant({ work }: Weighing, tree: string, purpose: CheckPurpose, suffix = ''): Row {
+  return { ...work, tree, purpose, label: `${work.label}-${purpose.replace('_', '-')}${suffix}` };
+}
+
+function failedAsAWhole(result: CheckResult | undefined): boolean {
+  return result !== undefined && !result.passed && (result.report?.rest ?? 'failed') === 'failed';
+}
+
+/** A project's first tests have no originals. */
+async function hasOriginals({ services, terms, baseline }: Weighing, { changedTests }: Split): Promise<boolean> {
+  if (changedTests.length > 0 || listTests(baseline.results).length > 0) return true;
+  return (await listJudging(services.objects, terms.old, commandsOf(terms.checks))).code.length > 0;
+}
+
+async function compareRow(weighing: Weighing, row: Row): Promise<Compared | Halt> {
+  const { services, terms, baseline } = weighing;
+  const results = await runRow(services, terms, baseline, row);
+  if (isHalt(results)) return results;
+  const compare = (flaky: readonly string[]): Compared => {
+    const excused = new Set([...terms.excuses.map(({ id }) => id), ...flaky]);
+    const checks = results.map((result, at) => ({ ...compareCheck(baseline.results[at], result, excused), result }));
+    return { kind: 'compared', checks, flaky };
+  };
+  const plain = compare([]);
+  const broke = plain.checks.flatMap((check) => check.broke.map(({ id }) => id));
+  if (broke.length === 0 || compare(broke).checks.some(hasFailures)) return plain;
+  const old = { ...row, tree: terms.old, attempt: 0, proofs: terms.proofs, label: 'baseline' };
+  const failsAtTimes = await showsOnRepeat(weighing, old, broke, 'failed');
+  const passesOnce = failsAtTimes === true ? await showsOnRepeat(weighing, row, broke, 'passed') : failsAtTimes;
+  if (isHalt(passesOnce)) return passesOnce;
+  return passesOnce ? compare(broke) : plain;
+}
+
+/** Whether each of these tests has `status` in at least one repeat of a row. */
+async function showsOnRepeat(
+  { services, terms, baseline }: Weighing,
+  row: Row,
+  ids: readonly string[],
+  status: TestResult['status'],
+): Promise<boolean | Halt> {
+  const open = new Set(ids);
+  for (let repeat = 1; repeat <= REPEATS && open.size > 0; repeat++) {
+    const results = await runRow(services, terms, baseline, {
+      ...row,
+      repeat,
+      purpose: 'repeat',
+      label: `${row.label}-repeat${repeat}`,
+    });
+    if (isHalt(results)) return results;
+    const believed = results.filter(({ voided = [], report }) => voided.length === 0 && report?.faults.length === 0);
+    for (const test of listTests(believed)) if (test.status === status) open.delete(test.id);
+  }
+  return open.size === 0;
+}
+
+/** Which of the tests that pass on the branch need the change. This informs, and never decides. */
+async function tryNewTests(
+  weighing: Weighing,
+  split: Split,
+  branch: Compared,
+): Promise<{ tests: string[]; checks: string[] } | Halt> {
+  const { services, terms, baseline } = weighing;
+  const files = [...split.addedTests, ...split.changedTests.map(({ path }) => path)];
+  if (split.source.length === 0 || files.length === 0) return { tests: [], checks: [] };
+  const passing = listTests(branch.checks.map(({ result }) => result)).filter(({ status }) => status === 'passed');
+  const reported = new Set(passing.map(({ file }) => file));
+  const only = files.every((file) => reported.has(file)) ? files : undefined;
+  const results = await runRow(services, terms, baseline, { ...variant(weighing, split.newTests, 'new_tests'), only });
+  if (isHalt(results)) return results;
+  const failures = listTests(results).filter(isFailure);
+  const failedIds = new Set(failures.map(({ id }) => id));
+  const unloaded = failures.filter(({ status }) => status === 'unloaded');
+  const known = new Set(listTests(baseline.results).map(({ id }) => id));
+  const failedBefore = new Set(listFailureIds(baseline));
+  // An old test in a file that no longer loads says nothing about the change.
+  const needs = (test: TestResult): boolean =>
+    failedIds.has(test.id)
+      ? !failedBefore.has(test.id)
+      : !known.has(test.id) && unloaded.some((file) => liesIn(test, file));
+  const checks = results.filter((result, at) => !result.report && !result.passed && baseline.results[at]?.passed);
+  return { tests: [...new Set(passing.filter(needs).map(({ id }) => id))], checks: commandsOf(checks) };
+}
+
+/** A file that no runner names may still be a helper or a fixture, which a check would miss if it were broken. */
+async function findUnrun(weighing: Weighing, { changedTests }: Split): Promise<string[] | Halt> {
+  const { services, terms, baseline } = weighing;
+  const reported = new Set(listTests(baseline.results).map(({ file }) => file));
+  const runsInline = baseline.results.some(({ report }) => report?.runners.includes('cargo'));
+  const doubtful = changedTests.filter(
+    ({ path, lostLines, unprotected }) => lostLines && !unprotected && !reported.has(path),
+  );
+  const unrun = doubtful
+    .filter(({ path, kind }) => kind === 'inline' && !(runsInline && path.endsWith('.rs')))
+    .map(({ path }) => path);
+  for (const [at, { path }] of doubtful.filter(({ kind }) => kind === 'test').entries()) {
+    const broken = variant(weighing, await breakFile(services.objects, terms.old, path), 'blind_spot', `-${at + 1}`);
+    const isRun = at < MOST_BROKEN_FILES && (await notices(weighing, broken, baseline.results));
+    if (isHalt(isRun)) return isRun;
+    if (!isRun) unrun.push(path);
+  }
+  return unrun;
+}
+
+/** Whether any check fares worse on a row than it did in `reference`. */
+async function notices(
+  { services, terms, baseline }: Weighing,
+  row: Row,
+  reference: readonly CheckResult[],
+): Promise<boolean | Halt> {
+  const results = await runRow(services, terms, baseline, row);
+  if (isHalt(results)) return results;
+  return results.some((result, at) => {
+    const before = reference[at];
+    if (!before?.report) return before?.passed === true && !result.passed;
+    const { broke, lost } = compareCheck(before, result, new Set());
+    return broke.length + lost.length > 0;
+  });
+}
