@@ -41,7 +41,6 @@ interface Subject {
 
 interface Job extends Install {
   readonly home: string;
-  readonly hosts: readonly string[];
   /** Why it is needed, in words. */
   readonly cause: string;
   /** Besides the command, all that its result depends on. */
@@ -103,7 +102,6 @@ function jobFor(project: ChangedProject, tree: Tree): Job {
   return {
     ...how,
     home,
-    hosts: manager.hosts,
     cause: `what is installed does not match ${files.slice(0, 3).join(', ')}`,
     inputs: how.readsSources ? tree.hash : needs,
     replaces: (path: string): boolean => folders.has(dirname(path)) && manager.folder?.test(basename(path)) === true,
@@ -123,7 +121,6 @@ function setupJob({ setup }: Checkout, [start]: readonly Tree[], tree: Tree, job
   return {
     shell: setup.command,
     home: '.',
-    hosts: jobs.flatMap(({ hosts }) => hosts),
     cause: `the set-up command reads ${changed[0].path}, which has changed`,
     inputs: tree.hash,
     replaces: (): boolean => true,
@@ -212,14 +209,14 @@ function widen(network: Runner['grant']['network'], hosts: readonly string[] = [
   return [...(network || []), ...hosts];
 }
 
-function explainFailure({ cause, hosts }: Job, result: Finished, hadNetwork: boolean): Finished | Halt {
+function explainFailure({ cause }: Job, result: Finished, hadNetwork: boolean): Finished | Halt {
   if (!UNREACHABLE.test(result.output) && !result.timedOut && result.exitCode !== 127) {
     return { ...result, output: `${result.output}\n[The command was not run: ${cause}, and installing failed.]` };
   }
   return pause('environment', {
     summary: `${cause}, and matching dependencies cannot be installed${hadNetwork ? '' : ' without a network'}`,
     evidence: clip(result.output, 2000),
-    advice: { kind: 'allow_install', hosts: [...hosts] },
+    advice: { kind: 'allow_install' },
   });
 }
 

@@ -4,6 +4,7 @@ import * as z from 'zod';
 
 const PLAIN = [
   'add_tier',
+  'allow_install',
   'answer_decline',
   'apply_settings',
   'check_endpoint',
@@ -50,7 +51,6 @@ const PLAIN = [
 
 export const adviceSchema = z.discriminatedUnion('kind', [
   z.object({ kind: z.enum(PLAIN) }),
-  z.object({ kind: z.literal('allow_install'), hosts: z.array(z.string()) }),
   z.object({ kind: z.literal('arbitrate'), file: z.string() }),
   z.object({ kind: z.literal('install'), program: z.string() }),
   z.object({ kind: z.literal('move_edits'), phase: z.string().optional() }),

@@ -35,17 +35,12 @@ const SERVER_WINDOW = "Enlarge the server's window (for Ollama, set OLLAMA_CONTE
 
 const TABLE: Table = {
   add_tier: { remedy: 'Add it, or a routing row that avoids it', do: 'Add --models FILE to name a model for it' },
-  allow_install: ({ hosts }, halted) => {
-    const flags = hosts.map((host) => ` --allow-host ${quote(host)}`).join('');
-    const remedy = 'Add the hosts that the install needs to allow_hosts';
-    if (halted.mode === 'project') return remedy;
-    if (flags === '') return 'Add --allow-host HOST for each host that the install needs';
-    return {
-      remedy: 'Install them in your checkout and resume. To let the install reach the usual registry instead',
-      verify: `Let the install reach its registry, which usually takes${flags}`,
-      next: resume(halted) + flags,
-    };
-  },
+  allow_install: (_, { mode, runId }) => ({
+    remedy: 'Add the hosts that the install needs to allow_hosts',
+    do: "Install them in your checkout and resume. Or let the install reach your package registry's host",
+    verify: "Add --allow-host HOST for your package registry's host",
+    next: `harnessie resume ${quote(runId)}${mode === 'do' ? ' --allow-host HOST' : ''}`,
+  }),
   answer_decline: (_, { runId }) => ({
     remedy: `Answer it (see \`harnessie inbox ${quote(runId)}\`), or revise the task`,
     do: `Answer it (see \`harnessie inbox ${quote(runId)}\`)`,

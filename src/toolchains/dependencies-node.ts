@@ -136,7 +136,6 @@ function install({ files, needs }: DependencyProject): Install {
 }
 
 export const node: PackageManager = {
-  hosts: [],
   manifest: /^(package(-lock)?\.json|npm-shrinkwrap\.json|pnpm-(lock|workspace)\.yaml|yarn\.lock)$/,
   folder: /^node_modules$/,
   belongs(file: string, files: Files): boolean {

@@ -145,7 +145,6 @@ function install(project: DependencyProject): Install {
 }
 
 export const python: PackageManager = {
-  hosts: [],
   manifest:
     /^(pyproject\.toml|setup\.(py|cfg)|Pipfile(\.lock)?|(uv|poetry|pdm)\.lock|.*requirements.*\.txt)$|^requirements\/.*\.txt$/,
   folder: /^(?!node_modules$|\.git$)/,

@@ -31,8 +31,6 @@ export interface DependencyProject {
 }
 
 export interface PackageManager {
-  /** Where it usually downloads from. */
-  readonly hosts: readonly string[];
   /** Matches the names of its manifests and lock files. */
   readonly manifest: RegExp;
   /** Matches the names of its dependency folders. Without one, it keeps packages in a cache. */
@@ -61,9 +59,8 @@ export function shellLine(words: readonly string[]): string {
 }
 
 /** Such a tool builds with just what its files ask for, so all that can go wrong is a package missing from its cache. */
-function cached(manifest: RegExp, hosts: readonly string[], asks: RegExp, resolve: string): PackageManager {
+function cached(manifest: RegExp, asks: RegExp, resolve: string): PackageManager {
   return {
-    hosts,
     manifest,
     belongs: (file: string): boolean => !/(^|\/)(testdata|fixtures?|tests?|examples?)\//.test(file),
     read: (file: string, text: string): Need[] =>
@@ -75,14 +72,12 @@ function cached(manifest: RegExp, hosts: readonly string[], asks: RegExp, resolv
 
 export const cargo = cached(
   /^Cargo\.(toml|lock)$/,
-  [],
   /^(?!\s*(#|(name|description|authors|license|readme|repository|keywords|categories)\b)).*=.*$/gm,
   'test ! -f Cargo.toml || ! command -v cargo >/dev/null || cargo tree --workspace >/dev/null',
 );
 
 export const go = cached(
   /^go\.(mod|sum)$/,
-  [],
   /^.*\sv\d\S*/gm,
   'test ! -f go.mod || ! command -v go >/dev/null || go list -deps -test ./... >/dev/null',
 );
