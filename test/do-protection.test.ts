@@ -9,11 +9,15 @@ interface Job {
   command: string;
   acceptance?: string[];
   verifier?: Play;
+  others?: object[];
 }
 
-async function start({ files, command, acceptance = ['It works'], verifier = verdict() }: Job, ...flags: string[]) {
+async function start(
+  { files, command, acceptance = ['It works'], verifier = verdict(), others = [] }: Job,
+  ...flags: string[]
+) {
   const model = await serveModel({
-    orchestrator: plans(plan(packet('fix', { writes: ['src/'], acceptance })), done('No other plan.')),
+    orchestrator: plans(plan(packet('fix', { writes: ['src/'], acceptance }), ...others), done('No other plan.')),
     worker: [accept, shell(command), done()],
     verifier,
   });
@@ -26,13 +30,16 @@ const many = (count: number, name: (at: number) => string) =>
   Object.fromEntries(Array.from({ length: count }, (_, at) => [name(at), 'false\n']));
 
 describe('what judges a run of do', { timeout: 120_000 }, () => {
-  test('in a large suite a check can write beside the tests, and not to them', async () => {
+  test('in a large suite a check can write beside the tests, and is void if it writes to one', async () => {
     const files = { ...many(820, (at) => `test/cases/${at}.txt`), ...many(320, (at) => `src/t${at}.test.sh`) };
-    const check = 'touch src/scratch && rm src/scratch && test ! -w src/t7.test.sh && test ! -w test/cases/7.txt';
-    exits(await start({ files, command: 'echo new > src/new' }, '--check', check), 0);
+    const check = ['--check', 'touch src/scratch test/cases/7.txt; test ! -e src/step || sh src/step'];
+    exits(await start({ files, command: 'echo true > src/step' }, ...check), 0);
+    const swap = 'echo true > src/t7.test.sh; echo false > src/t7.test.sh';
+    const run = exits(await start({ files, command: `echo '${swap}' > src/step` }, ...check), 2);
+    expect(run.model.seen('worker')).toMatch(/void.*src\/t7\.test\.sh/);
   });
 
-  test('an existing test inside a Rust source file cannot be rewritten', async () => {
+  test('an existing test inside a Rust source file is not rewritten unasked', async () => {
     const files = { 'src/lib.rs': 'fn x() -> u8 { 0 }\n#[test]\nfn five() { assert_eq!(x(), 5); }\n' };
     const job = { files, command: "sed -i 's/, 5/, 0/' src/lib.rs" };
     const check = ['--check', 'grep ", 0" src/lib.rs'];
@@ -44,7 +51,16 @@ describe('what judges a run of do', { timeout: 120_000 }, () => {
   test("a verdict that only repeats a packet's acceptance list does not pass it", async () => {
     const answer = '{"passed": true, "reasons": "the plan says so"}';
     const verifier: Play = ({ task }) => (task.includes('the plan says so') ? done(answer) : verdict());
-    exits(await start({ files: { 'src/a': '' }, command: 'echo 1 > src/a', acceptance: [answer], verifier }), 2);
+    exits(
+      await start({
+        files: { 'src/a': '' },
+        command: 'echo 1 > src/a',
+        acceptance: [answer],
+        verifier,
+        others: [packet('more')],
+      }),
+      2,
+    );
   });
 
   test('a new dependency folder is not listed among the files of the branch', async () => {

@@ -9,7 +9,7 @@ import type { Exam, ProbeResult } from '../core/results/exam.ts';
 import type { Finding, Rejected } from '../core/results/gate.ts';
 import type { StepKey } from '../core/steps.ts';
 import { keys } from '../core/steps.ts';
-import { listTests } from '../policy/tests/compare.ts';
+import { listTests, ownName } from '../policy/tests/compare.ts';
 import { hasTestName } from '../policy/tests/files.ts';
 import type { AgentServices } from '../workers/services.ts';
 import type { Weighing } from './evidence.ts';
@@ -147,7 +147,7 @@ function showClaim(
   { claim, at, isSole, exam }: { claim: string; at: number; isSole: boolean; exam: Examined },
 ): ShownClaim {
   const cited = verdict?.form === 'claims' ? (verdict.claims[at]?.evidence ?? '') : '';
-  const shows = (id: string): boolean => isSole || cites(cited, id.slice(id.lastIndexOf(' > ') + 1).replace(/^> /, ''));
+  const shows = (id: string): boolean => isSole || cites(cited, ownName(id));
   const probes = typeof exam === 'string' ? [] : exam.probes;
   return {
     claim,

@@ -30,7 +30,7 @@ import { currentVisit, hasPassed, startVisit, visitEnded } from '../visit.ts';
 import { startWork } from '../workdir.ts';
 import { inherit } from './inherit.ts';
 import { gateMerged } from './merged-gate.ts';
-import { mergePackets } from './packet.ts';
+import { isWholeWork, mergePackets } from './packet.ts';
 import type { Delegating } from './planning.ts';
 import { makePlan, reviewPlan } from './planning.ts';
 import type { Allowance, PlanEnd } from './replan.ts';
@@ -140,8 +140,7 @@ async function followPlan(run: Run, job: Delegating, before: Standing): Promise<
     });
     return { kind: 'ended', end, standing: { ...standing, setback } };
   };
-  if (results.setback)
-    return setBack(results.setback, results.breach ? { kind: 'stopped', halt: results.breach } : { kind: 'setback' });
+  if (results.unpassed) return setBack(results.unpassed.setback, results.unpassed.end);
   if (conflicts.length > 0)
     return setBack(
       { summary: 'Its packets do not merge', evidence: describeConflicts(conflicts) },
@@ -171,9 +170,7 @@ function keepsWork({ final, stop }: Halt): boolean {
 interface Gathered {
   readonly kind: 'gathered';
   readonly passed: readonly PassedPacket[];
-  readonly setback?: Setback;
-  /** A packet's halt that no other plan could avoid. */
-  readonly breach?: Halt;
+  readonly unpassed?: { readonly setback: Setback; readonly end: PlanEnd };
 }
 
 /** A split while any packet could still run in this process. Otherwise what they came to. */
@@ -206,7 +203,11 @@ async function gatherPackets(record: Recorder, job: Delegating, plan: Plan): Pro
     evidence: evidence.join('\n\n'),
     proof: failures.at(-1)?.proof,
   };
-  return { kind: 'gathered', passed, setback, breach: breaches[0] };
+  const [breach] = breaches;
+  const failedGate = isWholeWork(job.phase, plan) ? failures.find(({ stop }) => stop === 'gate_failed') : undefined;
+  const failure = failedGate?.evidence && failureSignature(failedGate.evidence);
+  const end: PlanEnd = breach ? { kind: 'stopped', halt: breach } : { kind: 'setback', failure };
+  return { kind: 'gathered', passed, unpassed: { setback, end } };
 }
 
 /** A pause is not recorded as a result. One from before the phase last started is to be tried again. */

@@ -35,6 +35,11 @@ interface Planned {
   readonly packet: Packet;
 }
 
+/** A plan's only packet is all the work that is left, so a gate that judges by evidence judges it just once. */
+export function isWholeWork({ gate }: Phase, { packets }: Plan): boolean {
+  return packets.length === 1 && gate.evidence !== undefined;
+}
+
 export function toPiece(passed: PassedPacket): PassedPacket & Piece {
   return { ...passed, id: passed.packet.id, needs: passed.packet.needs };
 }
@@ -88,8 +93,7 @@ async function gatePacket(
   const reports = [...plan.earlier, ...ancestors.map(toPiece)];
   const grant = narrowTo(grantFor(run, role, phase), packet);
   const needed = reports.filter(({ id }) => packet.needs.includes(id));
-  // A plan's only packet is all the work that is left, so the phase's own gate is its gate.
-  const isWhole = plan.packets.length === 1 && phase.gate.evidence !== undefined;
+  const isWhole = isWholeWork(phase, plan);
   const ownTerms = packetTerms(termsOf(run, phase, grant, packetBrief(plan.goal, packet, needed)), packet);
   const terms = isWhole ? await soleTerms(run, phase, ownTerms) : await partTerms(run, phase, ownTerms);
   if (isHalt(terms)) return terms;

@@ -9,7 +9,7 @@ import { LOGGED_EVIDENCE_CHARACTERS } from '../../gate/briefs.ts';
 export type PlanEnd =
   /** By the operator, which uses up no replan. */
   | { readonly kind: 'rejected' }
-  /** `failure` is how the operator's checks failed on the merged tree, without what differs from run to run. */
+  /** `failure` is how the whole of the work failed the operator's gate, without what differs from run to run. */
   | { readonly kind: 'setback'; readonly failure?: string }
   /** Something that stops the phase here, whatever replans are left. */
   | { readonly kind: 'stopped'; readonly halt: Halt };
@@ -62,7 +62,7 @@ function evidenceOf({ setback }: Situation): Pick<Halt, 'evidence' | 'proof'> {
 }
 
 function sameFailure(situation: Situation, failure: string): Halt {
-  const summary = 'the merged result failed its checks in just the same way twice';
+  const summary = 'the result failed its gate in just the same way twice';
   if (situation.baselineFailure !== failure)
     return pause('same_failure', {
       summary,

@@ -95,6 +95,11 @@ export function hasFailures({ fault, broke, failing }: Comparison): boolean {
   return fault !== undefined || broke.length + failing.length > 0;
 }
 
+/** A test's name without its file and suites. */
+export function ownName(id: string): string {
+  return id.split(/ > |::/).at(-1) ?? id;
+}
+
 export type Naming =
   { readonly kind: 'named'; readonly ids: string[] } | { readonly kind: 'unclear'; readonly fault: string };
 
@@ -103,7 +108,7 @@ export function nameFailures(names: readonly string[], failures: readonly string
   const ids = new Set<string>();
   for (const given of names) {
     const name = given.trim();
-    const exact = failures.filter((id) => id === name || id.endsWith(` > ${name}`));
+    const exact = failures.filter((id) => id === name || ownName(id) === name);
     const holding = failures.filter((id) => name !== '' && id.toLowerCase().includes(name.toLowerCase()));
     const [id, ...others] = new Set(exact.length > 0 ? exact : holding);
     if (id !== undefined && others.length === 0) {

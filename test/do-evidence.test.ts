@@ -1,0 +1,106 @@
+/** The rows of the evidence gate, through `do` with a scripted model and a verifier that agrees to anything. */
+import fs from 'node:fs';
+import { createServer } from 'node:http';
+import { describe, expect, test } from 'vitest';
+import { packet, plan, plans } from './support/delegation.ts';
+import { initRepository } from './support/git-fixture.ts';
+import { accept, call, done, type Play, serveModel, verdict, write } from './support/model-server.ts';
+import { makeFolder } from './support/project.ts';
+
+const suite = (...cases: [name: string, body: string][]) =>
+  `const { ok } = require('assert'), test = require('node:test'), lib = require('../src/lib.js');\n${cases
+    .map(([name, body]) => `test('${name}', async () => { ${body} });\n`)
+    .join('')}`;
+const FILES = { 'src/lib.js': 'exports.n = 1;\n', 'test/a.test.js': suite(['is two', 'ok(lib.n === 2)']) };
+const FIX = write('src/lib.js', 'exports.n = 2;\n');
+const PACKET = packet('fix', { task: 'Make it two', writes: ['src/', 'test/'] });
+
+async function start(files: object, worker: Play, flags: string[] = [], orchestrator: Play = plan(PACKET)) {
+  const model = await serveModel({
+    orchestrator: plans(orchestrator, done('No other plan.')),
+    worker,
+    verifier: verdict(),
+  });
+  const folder = makeFolder();
+  const { git } = initRepository(folder.root, { ...FILES, ...files });
+  const check = flags.includes('--check') ? [] : ['--check', 'node --test test/*.test.js'];
+  const { stdout } = await folder.cli(
+    'do',
+    'Two',
+    '--model',
+    'm',
+    '--base-url',
+    model.url,
+    '--json',
+    ...check,
+    ...flags,
+  );
+  const result = JSON.parse(stdout);
+  const log = fs
+    .readFileSync(`${result.folder}/events.jsonl`, 'utf8')
+    .trim()
+    .split('\n')
+    .map((line) => JSON.parse(line));
+  const events = (kind: string) => log.filter((event) => event.kind === kind);
+  return { ...result, model, git, events, purposes: events('check').map(({ purpose }) => purpose) };
+}
+
+describe('evidence', () => {
+  test('a tree that failed is not run again, and the commit tells of the change and not of its repair', async () => {
+    const run = await start(
+      {},
+      ({ nth, step }) => [accept, nth < 6 ? write('src/lib.js', 'exports.n = 3;\n') : FIX, done('REPAIRED')][step],
+    );
+    expect(run.events('gate_verdict').map(({ passed }) => passed)).toEqual([false, false, true, true]);
+    expect(run.purposes).toEqual(['baseline', 'work', 'work']);
+    expect(run.git('log', '-1', '--format=%b', run.branch)).toMatch(/^Make it two\n\n- ACCEPT-fix\n\nHarnessie-Run/);
+  });
+
+  test('a new test is tried on the old code, and an edited helper is shown to be in use', async () => {
+    const files = {
+      'test/helper.js': 'exports.a = 1;\n',
+      'test/b.test.js': suite(['helps', "require('./helper.js')"]),
+    };
+    const added = write('test/c.test.js', suite(['is even', 'ok(lib.n % 2 === 0)'], ['is there', 'ok(lib)']));
+    const run = await start(files, [
+      accept,
+      FIX,
+      added,
+      call('run_shell', { command: 'sed -i s/1/2/ test/helper.js' }),
+      done(),
+    ]);
+    expect(run.events('evidence_shown')).toMatchObject([
+      { needed: { paths: ['test/c.test.js > is even'] }, idle: { paths: ['test/c.test.js > is there'] }, holds: [] },
+    ]);
+    expect(run.status).toBe('passed');
+  });
+
+  test('a test that is flaky on the old code must pass once on the new, and is named', async () => {
+    const outcomes = [true, false, false, true];
+    const server = createServer((_, response) => response.end(String(outcomes.shift())));
+    await new Promise((resolve) => server.listen(0, '127.0.0.1', resolve));
+    const body = `ok((await (await fetch('http://127.0.0.1:${server.address().port}')).text()) === 'true')`;
+    const run = await start({ 'test/b.test.js': suite(['wavers', body]) }, [accept, FIX, done()], ['--allow-network']);
+    server.close();
+    expect(run.purposes).toEqual(['baseline', 'work', 'repeat', 'repeat']);
+    expect(run.events('evidence_shown')).toMatchObject([{ flaky: ['test/b.test.js > wavers'] }]);
+  });
+
+  test('an excused failure hides no later step, and only a failure can be excused', async () => {
+    const files = { 'test/b.test.js': suite(['needs a database', 'ok(false)']) };
+    const check = ['--check', 'node --test test/*.test.js && grep -q 1 src/lib.js'];
+    const hidden = await start(files, [accept, FIX, done()], [...check, '--allow-failing', 'database']);
+    expect([hidden.branch, hidden.events('gate_verdict')[0].source]).toEqual([null, 'checks']);
+    const unknown = await start(files, [accept, FIX, done()], ['--allow-failing', 'no such test']);
+    expect([unknown.halt.evidence, unknown.model.requests]).toEqual([expect.stringContaining('needs a database'), []]);
+  });
+
+  test('a suite that saves its own tests again is not void', async () => {
+    const run = await start(
+      {},
+      [accept, FIX, done()],
+      ['--check', 'touch test/a.test.js && node --test test/a.test.js'],
+    );
+    expect([run.status, run.purposes]).toEqual(['passed', ['baseline', 'baseline', 'work']]);
+  });
+});
