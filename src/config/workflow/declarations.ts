@@ -1,6 +1,6 @@
-/** Checks what phases declare about their writes: `writes`, `verify.protect` and `merge`. */
+/** Checks what phases declare about their writes: `writes`, `verify.protect`, `verify.unprotect` and `merge`. */
 import { errorMessage } from '../../core/problem.ts';
-import type { Phase } from '../../core/workflow.ts';
+import type { Gate, Phase } from '../../core/workflow.ts';
 import { compileProtectGlob } from '../../policy/authority/glob.ts';
 import { checkDeclaration, findOverlaps } from '../../policy/authority/writes.ts';
 import type { Reporter } from '../documents/document.ts';
@@ -17,22 +17,30 @@ export function checkDeclarations(report: Reporter, phases: readonly Phase[]): v
       const fault = checkDeclaration(entry);
       if (fault) report.error([...at, 'writes', item], 'workflow.invalid_writes', `${quote(entry)}: ${fault}`);
     }
-    for (const [item, glob] of phase.gate.protect.entries()) {
-      const here = [...at, 'verify', 'protect', item];
-      try {
-        compileProtectGlob(glob);
-      } catch (error) {
-        report.error(here, 'workflow.invalid_protect', errorMessage(error));
-      }
-      if (!NEVER_MATCHES.test(glob)) continue;
-      const message = `${quote(glob)} would protect nothing. Write it from the workspace's root, such as tests/*.`;
-      report.error(here, 'workflow.ignored_guard', message);
-    }
+    checkGlobs(report, [...at, 'verify'], phase.gate);
     if (phase.parallel !== undefined)
       groups.set(phase.parallel, (groups.get(phase.parallel) ?? new Map()).set(phase, index));
     else if (phase.merge) report.warn([...at, 'merge'], 'workflow.no_effect', 'merge has no effect without parallel.');
   }
   for (const [group, members] of groups) checkGroup(report, group, members);
+}
+
+function checkGlobs(report: Reporter, at: readonly (string | number)[], { protect, evidence }: Gate): void {
+  for (const [key, globs] of Object.entries({ protect, unprotect: evidence?.unprotect ?? [] })) {
+    for (const [item, glob] of globs.entries()) {
+      const here = [...at, key, item];
+      try {
+        compileProtectGlob(glob);
+      } catch (error) {
+        report.error(here, 'workflow.invalid_protect', errorMessage(error));
+      }
+      if (key === 'unprotect' && protect.includes(glob))
+        report.warn(here, 'workflow.no_effect', `${quote(glob)} is also protected, so no worker can change it.`);
+      if (!NEVER_MATCHES.test(glob)) continue;
+      const message = `${quote(glob)} would ${key} nothing. Write it from the workspace's root, such as tests/*.`;
+      report.error(here, key === 'protect' ? 'workflow.ignored_guard' : 'workflow.invalid_protect', message);
+    }
+  }
 }
 
 function checkGroup(report: Reporter, group: string, members: ReadonlyMap<Phase, number>): void {

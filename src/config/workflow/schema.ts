@@ -74,7 +74,7 @@ export const phaseFields = z.strictObject({
   max_packets: integer(1).max(1000).optional().describe('The most packets in one plan. Default 64.'),
   max_replans: integer(0).optional().describe('How often a setback goes back to the orchestrator. Default 2.'),
   review_plan: z.boolean().optional().describe('Hold each plan for approve-plan.'),
-  baseline: z.boolean().optional().describe('Run the checks first, and try new tests on the old code.'),
+  baseline: z.boolean().optional().describe('In a delegated phase: the same as verify.evidence, without an exam.'),
   positions: z
     .array(z.strictObject({ agent: name.optional(), task_class: name.optional() }))
     .min(2)

@@ -71,6 +71,32 @@ function checkGate(check: PhaseCheck): void {
   }
 }
 
+function checkEvidence({ phase, written, warn, error }: PhaseCheck): void {
+  const { evidence, verifier, checks } = phase.gate;
+  const { verify = {} } = written;
+  const unused = (key: string, reason: string): void =>
+    warn(['verify', key], 'workflow.no_effect', `${key} has no effect ${reason}.`);
+  if (!evidence) {
+    if (verify.exam) error(['verify', 'exam'], 'workflow.ignored_guard', 'No exam would be set. Add evidence: true.');
+    for (const key of ['allow_failing', 'unprotect'] as const) {
+      if (verify[key]?.length) unused(key, 'without evidence: true');
+    }
+    if (written.baseline && phase.delegation) warn(['baseline'], 'workflow.no_effect', 'evidence: false overrides it.');
+    return;
+  }
+  if (verify.exam && !verifier)
+    error(['verify', 'exam'], 'workflow.ignored_guard', 'Only a verifier can set an exam. Add verify.verifier.');
+  if (checks.length > 0) return;
+  if (evidence.allowFailing.length > 0) {
+    const message = 'Without checks no test fails, so the phase would halt. Add verify.checks, or remove this.';
+    error(['verify', 'allow_failing'], 'workflow.invalid_evidence', message);
+  }
+  if (verify.evidence && !(evidence.exam && verifier)) {
+    const message = 'With no checks and no exam, nothing can show that the work is right. Add verify.checks.';
+    warn(['verify', 'evidence'], 'workflow.no_evidence', message);
+  }
+}
+
 function checkTools(check: PhaseCheck): void {
   for (const [index, name] of check.written.deny_tools?.entries() ?? []) {
     checkToolName(check, ['deny_tools', index], 'workflow.unknown_tool', name, 'deny');
@@ -121,6 +147,7 @@ function checkPhaseType(check: PhaseCheck): void {
 export function checkSettings(check: PhaseCheck): void {
   checkKind(check);
   checkGate(check);
+  checkEvidence(check);
   checkTools(check);
   checkHosts(check);
   checkPhaseType(check);
