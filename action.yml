@@ -12,8 +12,17 @@ inputs:
     description: Commands that must exit 0, one a line.
     default: ''
   base:
-    description: The commit to compare with. It must have been fetched.
+    description: The commit that each test is held against. It must have been fetched.
     default: ''
+  allow-failing:
+    description: With base, tests that fail there and may go on failing. Give a part of each name, one a line.
+    default: ''
+  unprotect:
+    description: With base, globs for the tests and runner settings whose change you approve, one a line.
+    default: ''
+  exam:
+    description: With "false" the verifier sets no exam on the base.
+    default: 'true'
   include-ignored:
     description: Paths that the checks need although git ignores them, such as a build, one a line.
     default: ''
@@ -82,6 +91,9 @@ runs:
         CLAIMS: ${{ inputs.claims }}
         CHECKS: ${{ inputs.checks }}
         BASE: ${{ inputs.base }}
+        ALLOW_FAILING: ${{ inputs.allow-failing }}
+        UNPROTECT: ${{ inputs.unprotect }}
+        EXAM: ${{ inputs.exam }}
         INCLUDE_IGNORED: ${{ inputs.include-ignored }}
         MODELS: ${{ inputs.models }}
         PROMPT: ${{ inputs.verifier-prompt }}
@@ -95,17 +107,20 @@ runs:
         [ -z "$MODELS" ] || flags+=(--models="$(realpath -m -- "$MODELS")")
         [ -z "$PROMPT" ] || flags+=(--verifier-prompt="$(realpath -m -- "$PROMPT")")
         [ "$ALLOW_NETWORK" != true ] || flags+=(--allow-network)
+        [ "$EXAM" != false ] || flags+=(--no-exam)
         while IFS= read -r check; do
           [[ $check != *[![:space:]]* ]] || flags+=(--check="${check%$'\r'}")
         done <<<"$CHECKS"
-        while read -r path; do
-          path=${path%$'\r'}
-          [ -z "$path" ] || flags+=(--include-ignored="$path")
-        done <<<"$INCLUDE_IGNORED"
-        while read -r host; do
-          host=${host%$'\r'}
-          [ -z "$host" ] || flags+=(--allow-host="$host")
-        done <<<"$ALLOW_HOSTS"
+        repeat() {
+          while read -r value; do
+            value=${value%$'\r'}
+            [ -z "$value" ] || flags+=("$1=$value")
+          done <<<"$2"
+        }
+        repeat --allow-failing "$ALLOW_FAILING"
+        repeat --unprotect "$UNPROTECT"
+        repeat --include-ignored "$INCLUDE_IGNORED"
+        repeat --allow-host "$ALLOW_HOSTS"
         echo "report-dir=$scratch/report" >>"$GITHUB_OUTPUT"
         # This folder has no config/models.yaml to be picked up.
         cd "$scratch"

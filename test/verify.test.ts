@@ -39,7 +39,7 @@ test.each<[string, number, Play, string]>([
   expect(stderr).toContain(`${code === 1 ? 'FAILED' : 'CANNOT VERIFY'}: ${p.path('../report/report.md')}`);
 });
 
-test('the base gives a diff and decides nothing; secrets stay hidden and the workspace clean', async () => {
+test('the base gives a diff; secrets stay hidden and the workspace clean', async () => {
   const p = await repository([shell('cat .env app/.boundary/*; rm a.txt'), verdict('met', 'met')]);
   p.write({ '.env': 'HIDDEN-VALUE', 'local.txt': 'IGNORED-TEXT' });
   p.write({ 'app/.boundary/run.json': 'HIDDEN-VALUE', 'app/.boundary/.gitignore': '*' });

@@ -66,8 +66,14 @@ export interface VerifyOptions extends Watching {
   readonly claims: readonly string[];
   /** Commands that must exit with 0. */
   readonly checks?: readonly string[];
-  /** A commit. The verifier is shown the diff from it. */
+  /** A commit. Each test is held against it, and the verifier is shown the diff from it. */
   readonly base?: string;
+  /** With `base`: whether the verifier first sets an exam on the old code. Default true. */
+  readonly exam?: boolean;
+  /** With `base`: parts of the names of tests that fail there and may go on failing. */
+  readonly allowFailing?: readonly string[];
+  /** With `base`: globs for the tests and runner settings whose change you approve. */
+  readonly unprotect?: readonly string[];
   /** Paths in the workspace that the checks need although git ignores them, such as a build. */
   readonly includeIgnored?: readonly string[];
   /** Default: `verify-reports/YYYYMMDD-HHMMSS`. */

@@ -74,7 +74,17 @@ export interface VerifyResult {
     /** `not_judged`: the verifier was not asked. `in_whole`: it gave one answer to all the claims. */
     readonly status: 'met' | 'unmet' | 'unverifiable' | 'unanswered' | 'not_judged' | 'in_whole';
     readonly evidence: string;
+    /** With a base: what went from failing to passing. If nothing did, a met claim rests on the verifier's word. */
+    readonly shownBy?: {
+      readonly tests: readonly string[];
+      readonly checks: readonly string[];
+      readonly probes: readonly number[];
+    };
   }[];
+  /** It passed against a base, but no check or probe is known to run the changed code. */
+  readonly unverified: boolean;
+  /** In words: regressions, withdrawn probes, and changed, excused, flaky and vanished tests. */
+  readonly findings: readonly string[];
   readonly notes: readonly string[];
   readonly spent: Spent;
   readonly scripted: boolean;

@@ -1,4 +1,5 @@
 import { dirname } from 'node:path';
+import { listEvidence } from '../app/verify/evidence.ts';
 import { verifyClaims } from './claims.ts';
 import { checkOptions, networkOf } from './options.ts';
 import type { VerifyOptions } from './public-options.ts';
@@ -8,13 +9,16 @@ import { supervise } from './supervise.ts';
 
 export async function verifyFolder(options: VerifyOptions): Promise<VerifyResult> {
   checkOptions('verify', options);
-  const { workspace, claims, checks = [], base, includeIgnored, reportDir } = options;
+  const { workspace, claims, checks = [], base, exam, allowFailing, unprotect, includeIgnored, reportDir } = options;
   const allowNetwork = networkOf(options);
   const request = {
     workspace,
     claims,
     checks,
     base,
+    exam,
+    allowFailing,
+    unprotect,
     includeIgnored,
     reportDir,
     allowNetwork,
@@ -35,7 +39,9 @@ export async function verifyFolder(options: VerifyOptions): Promise<VerifyResult
     summary: report.summary,
     detail: report.detail,
     checks: report.checks.map(({ command, status, output }) => ({ command, status, output })),
-    claims: report.claims.map(({ claim, status, evidence }) => ({ claim, status, evidence })),
+    claims: report.claims.map(({ shown_by: shownBy, ...row }) => (shownBy ? { ...row, shownBy } : row)),
+    unverified: report.unverified,
+    findings: listEvidence(report),
     notes: report.notes,
     spent: { usd: report.spent_usd, tokens: report.spent_tokens, costUnknown: report.cost_unknown },
     scripted,

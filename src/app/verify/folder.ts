@@ -15,7 +15,8 @@ const SIGNATURES: Readonly<Record<string, RegExp>> = {
   'junit.xml': /^<\?xml[^>]*>\s*<testsuites name="harnessie verify"/,
 };
 const RECORD_FILES = ['events.jsonl', 'seal.json'];
-const PROOF = /^(?:check-(?:base-)?check-\d+(?:-attempt\d+)?|verifier-report)\.txt$/;
+const ROW = '(?:attempt\\d+|baseline)(?:-(?:again|originals|new-tests|blind-spot(?:-\\d+)?|repeat\\d+))*';
+const PROOF = new RegExp(`^(?:check-(?:base-)?check-\\d+(?:-${ROW})?|exam-attempt\\d+|verifier-report)\\.txt$`);
 
 export interface ReportFolder extends Lease {
   readonly path: string;

@@ -9,6 +9,7 @@ import { sha256 } from '../../core/hash.ts';
 import { TIERS } from '../../core/model.ts';
 import { OperatorError } from '../../core/problem.ts';
 import type { Check, Network } from '../../core/workflow.ts';
+import { compileProtectGlob } from '../../policy/authority/glob.ts';
 import { listCriteria } from '../../policy/verdicts/criteria.ts';
 import { planReportFolder } from './folder.ts';
 
@@ -23,6 +24,10 @@ export interface VerifyRequest {
   readonly criteria: string;
   readonly checks: readonly string[];
   readonly base?: string;
+  /** These three need a base. The exam is on unless this is false. */
+  readonly exam?: boolean;
+  readonly allowFailing?: readonly string[];
+  readonly unprotect?: readonly string[];
   /** Relative to the workspace. */
   readonly includeIgnored?: readonly string[];
   readonly reportDir?: string;
@@ -56,6 +61,7 @@ export function readVerifyInputs(request: VerifyRequest, env: NodeJS.ProcessEnv)
     throw refuse(`The workspace holds the temporary folder ${tmpdir()}, where its copies go. Set TMPDIR to another.`);
   }
   if (request.checks.some((command) => command.trim() === '')) throw refuse('A --check is empty, so it cannot fail.');
+  checkComparison(request);
   const text = readText('--criteria', request.criteria);
   const claims = text.length > MAX_CRITERIA_CHARACTERS ? undefined : listCriteria(text);
   if (!claims || claims.length > MAX_CLAIMS) {
@@ -73,6 +79,15 @@ export function readVerifyInputs(request: VerifyRequest, env: NodeJS.ProcessEnv)
     checks: request.checks.map((command, at) => ({ name: `check-${at + 1}`, command })),
     verifier: request.verifier ? readVerifier(request, workspace, env) : undefined,
   };
+}
+
+function checkComparison({ base, allowFailing = [], unprotect = [] }: VerifyRequest): void {
+  for (const [flag, values] of Object.entries({ '--allow-failing': allowFailing, '--unprotect': unprotect })) {
+    if (values.length > 0 && base === undefined)
+      throw refuse(`${flag} needs a commit to compare with. Add --base REF.`);
+    if (values.some((value) => value.trim() === '')) throw refuse(`A value of ${flag} is empty.`);
+  }
+  for (const pattern of unprotect) compileProtectGlob(pattern);
 }
 
 /** An untouched pull request template holds only comments, headings and empty items. */

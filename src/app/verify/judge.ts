@@ -6,8 +6,7 @@ import type { CheckResult } from '../../core/results/gate.ts';
 import { keys } from '../../core/steps.ts';
 import type { Verdict } from '../../core/verdict.ts';
 import type { Check } from '../../core/workflow.ts';
-import { checkCopy } from '../../gate/checks.ts';
-import type { Judgment, Terms } from '../../gate/judge.ts';
+import type { Submission, Terms } from '../../gate/judge.ts';
 import { judge } from '../../gate/judge.ts';
 import { roleNamed } from '../../gate/roles.ts';
 import { isRefuted } from '../../gate/verifier.ts';
@@ -15,6 +14,8 @@ import { standaloneGrant } from '../../policy/authority/grant.ts';
 import { adviseVerify } from '../../reports/advice.ts';
 import type { Recorder } from '../../store/recorder.ts';
 import type { AgentServices } from '../../workers/services.ts';
+import { judgeAgainstBase, type Tried } from './compare.ts';
+import { type BaseEvidence, describeGap } from './evidence.ts';
 import type { VerifyInputs } from './inputs.ts';
 import type { CheckRow, ClaimRow, Findings } from './report.ts';
 import type { Subject } from './subject.ts';
@@ -32,42 +33,41 @@ export interface Trial extends VerifyInputs {
 }
 
 export async function judgeSubject(services: AgentServices, trial: Trial): Promise<Findings> {
-  const { subject, workspace: origin } = trial;
+  const { subject, request, workspace: origin } = trial;
+  const { tree, base } = subject;
   const terms = verifyTerms(services.project, trial);
-  const naming = { attempt: 1, proofs: 'proofs', label: 'attempt1' };
-  const checked: (CheckResult | Halt)[] = [];
-  const judgment = await judge(services, terms, {
-    ...naming,
+  const submission: Submission = {
     key: keys.verification(),
     purpose: 'work',
-    subject: { kind: 'tree', tree: subject.tree, origin },
-    base: subject.base?.diffFrom,
-    onCheck: (result) => checked.push(result),
-  });
-  if (isHalt(judgment) && checked.length < terms.checks.length) checked.push(judgment);
-  const baseChecks = subject.base ? terms.checks.map((check) => ({ ...check, name: `base-${check.name}` })) : [];
-  const onBase: (CheckResult | Halt)[] = [];
-  if (subject.base) {
-    const run = {
-      ...naming,
-      key: keys.baseline(keys.verification()),
-      purpose: 'baseline',
-      grant: terms.grant,
-    } as const;
-    const onCheck = (result: CheckResult): number => onBase.push(result);
-    const ended = await checkCopy(
-      services,
-      { ...run, checks: baseChecks, onCheck },
-      { tree: subject.base.tree, origin },
-    );
-    if (isHalt(ended)) onBase.push(ended);
-  }
+    attempt: 1,
+    proofs: 'proofs',
+    label: 'attempt1',
+    subject: { kind: 'tree', tree, origin },
+    base: base?.diffFrom,
+  };
+  const tried = base
+    ? await judgeAgainstBase({ services, terms, submission, request, old: base.diffFrom, tree, origin })
+    : await judgeByExitCodes(services, terms, submission);
+  const { checked, onBase = [], evidence = null } = tried;
+  const baseChecks = base ? terms.checks.map((check) => ({ ...check, name: `base-${check.name}` })) : [];
+  const conclusion = await conclude(services.record, trial, tried);
+  const gap = conclusion.status === 'verified' ? describeGap(evidence) : undefined;
   return toFindings(trial, {
-    ...(await conclude(services.record, trial, checked, judgment)),
+    ...conclusion,
+    summary: gap ? `${conclusion.summary} (${gap})` : conclusion.summary,
+    unverified: gap !== undefined,
+    evidence,
     checks: toRows(terms.checks, checked),
     base_checks: toRows(baseChecks, onBase),
     notes: noteRewrites(checked),
   });
+}
+
+async function judgeByExitCodes(services: AgentServices, terms: Terms, submission: Submission): Promise<Tried> {
+  const checked: (CheckResult | Halt)[] = [];
+  const judgment = await judge(services, terms, { ...submission, onCheck: (result) => checked.push(result) });
+  if (isHalt(judgment) && checked.length < terms.checks.length) checked.push(judgment);
+  return { judgment, checked };
 }
 
 /** No worker runs, but checks run under a worker's grant. */
@@ -99,6 +99,9 @@ export function toFindings({ checks, claims, subject }: Trial, conclusion: Concl
     checks: toRows(checks, []),
     base_checks: [],
     verdict: null,
+    unverified: false,
+    regressions: [],
+    evidence: null,
     claims: claims.map((claim) => ({ claim, status: 'not_judged', evidence: '' })),
     ...conclusion,
     notes: [...(conclusion.notes ?? []), ...subject.notes, ...(hidden.length > 0 ? [note] : [])],
@@ -129,21 +132,17 @@ export function stoppedBy({ summary, evidence, advice }: Halt): Conclusion {
   return { status: 'cannot_verify', summary, detail: [evidence?.trim(), `${remedy}.`].filter(Boolean).join('\n') };
 }
 
-async function conclude(
-  record: Recorder,
-  { claims, verifier }: Trial,
-  checked: Checked,
-  judgment: Judgment | Halt,
-): Promise<Conclusion> {
+async function conclude(record: Recorder, { verifier, ...trial }: Trial, tried: Tried): Promise<Conclusion> {
+  const { checked, judgment, claims = trial.claims, shown } = tried;
   const failed = checked.flatMap((result) => (result.kind === 'checked' && !result.passed ? [result.name] : []));
   const halted = checked.find(isHalt);
   // A halt with a proof did run, and what it missed may be what an earlier check failed to install.
   if (halted && !(halted.proof && failed.length > 0)) return stoppedBy(halted);
   if (failed.length > 0) return { status: 'failed', summary: `${failed.join(', ')} failed` };
-  if (!verifier && checked.length > 0)
-    return { status: 'verified', summary: 'every check passed; no verifier read the claims' };
-  if (!verifier)
-    return { status: 'cannot_verify', summary: 'nothing was judged: --no-verifier needs at least one --check' };
+  if (judgment.kind === 'rejected' && judgment.source === 'checks')
+    return { status: 'failed', summary: judgment.summary, detail: judgment.evidence };
+  if (isHalt(judgment) && (!verifier || checked.length < trial.checks.length)) return stoppedBy(judgment);
+  if (!verifier) return concludeWithoutVerifier(tried);
   const proof = 'proofs/verifier-report.txt';
   const hash = await record.saveArtifact(proof, `${judgment.summary}\n\n${judgment.evidence ?? ''}\n`);
   await record.emit({ kind: 'verify_artifact', proof, proof_sha256: hash });
@@ -153,10 +152,31 @@ async function conclude(
   return {
     status: judgment.kind === 'accepted' ? 'verified' : otherwise,
     summary: verdict?.form === 'whole' ? `${summary}, in one answer to the whole` : summary,
-    detail: verdict?.form === 'claims' ? '' : evidence,
+    detail: verdict?.form === 'claims' && !judgment.blocking ? '' : evidence,
     verdict: verdict?.form ?? null,
-    claims: answerClaims(claims, verdict),
+    regressions: (verdict?.form === 'claims' && verdict.regressions) || [],
+    claims: answerClaims(claims, verdict).map((row, at) =>
+      shown?.[at] && ['met', 'in_whole'].includes(row.status) ? { ...row, shown_by: shown[at] } : row,
+    ),
   };
+}
+
+function concludeWithoutVerifier({ checked, evidence }: Tried): Conclusion {
+  if (checked.length === 0)
+    return { status: 'cannot_verify', summary: 'nothing was judged: --no-verifier needs at least one --check' };
+  const doubt = evidence && findUnweighed(evidence);
+  if (!doubt) return { status: 'verified', summary: 'every check passed; no verifier read the claims' };
+  const approve = evidence.changed.length > 0 ? ', or approve each changed file with --unprotect PATH' : '';
+  return {
+    status: 'cannot_verify',
+    summary: `${doubt}, and no verifier weighed that`,
+    detail: `Leave out --no-verifier${approve}.`,
+  };
+}
+
+function findUnweighed({ overruled, uncompared, changed }: BaseEvidence): string | undefined {
+  if (overruled.length > 0) return 'the work changed tests, the originals no longer pass';
+  return uncompared && changed.length > 0 ? 'the work changed tests, the originals could not be run' : undefined;
 }
 
 /** Answers go by position, under the words of the criteria file rather than the model's. */

@@ -1,5 +1,6 @@
 /** The report of `verify`, as data and in its three formats. Whatever a model, a file or a command wrote stays text. */
-import type { Claim, Verdict } from '../../core/verdict.ts';
+import type { Claim, Regression, Verdict } from '../../core/verdict.ts';
+import { type BaseEvidence, describeGap, describeShownBy, listEvidence, type ShownBy } from './evidence.ts';
 
 export const OUTCOMES = {
   verified: { word: 'VERIFIED', exit: 0 },
@@ -22,6 +23,8 @@ export interface ClaimRow {
   /** `not_judged`: the verifier was not asked. `in_whole`: it gave one answer to all the claims. */
   readonly status: Claim['status'] | 'unanswered' | 'not_judged' | 'in_whole';
   readonly evidence: string;
+  /** With a base, for a claim that the verifier found met. */
+  readonly shown_by?: ShownBy;
 }
 
 /** What was found out. */
@@ -33,6 +36,11 @@ export interface Findings {
   readonly base_checks: readonly CheckRow[];
   readonly verdict: Verdict['form'] | null;
   readonly claims: readonly ClaimRow[];
+  readonly regressions: readonly Regression[];
+  /** It passed, but no check or probe is known to run the changed code. */
+  readonly unverified: boolean;
+  /** Null without a base, or if the checks did not finish. */
+  readonly evidence: BaseEvidence | null;
   readonly notes: readonly string[];
 }
 
@@ -109,20 +117,28 @@ function renderMarkdown(report: VerifyReport): string {
     'exit code': String(report.exit_code),
   };
   const bullets = Object.entries(facts).flatMap(([name, value]) => (value ? [`- ${name}: ${inline(value)}`] : []));
-  const onBase = ['## Checks on the base', 'These decide nothing.', ...report.base_checks.flatMap(describeCheck)];
+  const onBase = [
+    '## Checks on the base',
+    'The work is compared with these.',
+    ...report.base_checks.flatMap(describeCheck),
+  ];
+  const evidence = fenced(listEvidence(report).join('\n\n'));
+  const gap = report.unverified ? ` (${describeGap(report.evidence)})` : '';
   const blocks = [
-    `# Verification report: ${OUTCOMES[report.status].word}`,
+    `# Verification report: ${OUTCOMES[report.status].word}${gap}`,
     bullets.join('\n'),
     fenced([report.summary, report.detail, ...report.notes.map((note) => `Note: ${note}`)].filter(Boolean).join('\n')),
+    evidence && `## Evidence\n\n${evidence}`,
     '## Deterministic checks',
     ...(report.checks.length > 0 ? report.checks.flatMap(describeCheck) : ['None were given.']),
     ...(report.base_checks.length > 0 ? onBase : []),
     '## Verifier judgment',
     report.verdict === null ? 'There is none.' : report.verdict === 'whole' ? WHOLE : '',
-    ...report.claims.flatMap(({ claim, status, evidence }, at) => [
+    ...report.claims.flatMap(({ claim, status, evidence, shown_by: shownBy }, at) => [
       `### [${status.replace('_', ' ').toUpperCase()}] claim ${at + 1}`,
       fenced(claim),
       evidence && `Evidence:\n\n${fenced(evidence)}`,
+      shownBy && fenced(describeShownBy(shownBy)),
     ]),
   ];
   return `${blocks.filter(Boolean).join('\n\n')}\n`;
@@ -160,15 +176,22 @@ const MARKS: Readonly<Record<string, Mark>> = {
   not_run: 'skipped',
   not_judged: 'skipped',
   in_whole: 'skipped',
+  unverified: 'skipped',
 };
 
 /** The case `outcome` keeps a reader of this file alone from taking skipped cases for a pass. */
-function renderJunit({ status, summary, detail, checks, claims }: VerifyReport): string {
+function renderJunit(report: VerifyReport): string {
+  const { status, summary, detail, checks, claims, unverified } = report;
   const toCase = (name: string, message: string, text: string): Case => ({ name, mark: MARKS[message], message, text });
   const suites = {
     checks: checks.map((check) => toCase(check.name, check.status, `$ ${check.command}\n${check.output}`)),
-    claims: claims.map((row, at) => toCase(`claim ${at + 1}: ${row.claim}`, row.status, row.evidence)),
-    verify: [toCase('outcome', status, `${summary}\n${detail}`)],
+    claims: claims.map(({ claim, status, evidence, shown_by: shownBy }, at) =>
+      toCase(`claim ${at + 1}: ${claim}`, status, shownBy ? `${evidence}\n${describeShownBy(shownBy)}` : evidence),
+    ),
+    verify: [
+      toCase('outcome', status, [summary, detail, ...listEvidence(report)].join('\n')),
+      ...(unverified ? [toCase('evidence', 'unverified', summary)] : []),
+    ],
   };
   const lines = Object.entries(suites).flatMap(([suite, cases]) => [
     `  <testsuite name="${suite}" ${tally(cases)}>`,

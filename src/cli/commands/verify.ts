@@ -1,4 +1,5 @@
 import type { Command } from 'commander';
+import { describeShownBy, listEvidence } from '../../app/verify/evidence.ts';
 import type { VerifyRequest } from '../../app/verify/inputs.ts';
 import type { VerifyReport } from '../../app/verify/report.ts';
 import { clip } from '../../core/clip.ts';
@@ -19,7 +20,10 @@ export function addVerify(program: Command): void {
     .requiredOption('--workspace <dir>', 'the folder to judge')
     .requiredOption('--criteria <file>', 'what must be true; each Markdown list item is one claim')
     .option('--check <command>', 'a command that must exit 0; repeatable', collect)
-    .option('--base <ref>', 'show the verifier the diff from this commit, and run the checks there too')
+    .option('--base <ref>', 'hold each test against this commit, and show the verifier the diff from it')
+    .option('--allow-failing <name>', 'a test that fails on the base and may go on failing; repeatable', collect)
+    .option('--unprotect <path>', 'approve a change to this test or runner setting of the base; repeatable', collect)
+    .option('--no-exam', 'set no exam on the base')
     .option('--include-ignored <path>', 'judge with this path although git ignores it; repeatable', collect)
     .option('--report-dir <dir>', 'default: verify-reports/YYYYMMDD-HHMMSS')
     .option('--models <file>', 'default: config/models.yaml, your own config, or a provider key')
@@ -61,13 +65,16 @@ async function verify(context: Context, _: [], { check = [], allowHost, ...optio
   }
 }
 
-function describeFindings({ status, summary, detail, checks, verdict, claims, notes }: VerifyReport): Line[] {
+function describeFindings(report: VerifyReport): Line[] {
+  const { status, summary, detail, checks, verdict, claims, notes } = report;
   const failures = checks.filter((check) => check.status === 'failed');
   return [
     ...(verdict === 'claims' ? claims : []).flatMap((row) => [
       `    [${row.status}] ${brief(row.claim)}`,
       toned('quiet', `          ${brief(row.evidence)}`),
+      ...(row.shown_by ? [toned('quiet', `          ${brief(describeShownBy(row.shown_by))}`)] : []),
     ]),
+    ...listEvidence(report).flatMap((paragraph) => block(clip(paragraph, 1500), '    ')),
     ...failures.flatMap(({ command, output }) => block(`$ ${command}\n${clip(output, 1500)}`, '    ')),
     ...notes.map((note) => toned('warn', `  ! ${note}`)),
     `${status === 'verified' ? '✓' : '✗'} ${summary}`,
