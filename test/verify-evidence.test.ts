@@ -82,7 +82,7 @@ test('a base whose checks cannot run does not refuse the work, and the report sa
   exits(await p.verify('--check', 'npm test', '--no-verifier'), 2);
 });
 
-test('a change that upgrades a dependency is judged offline', async () => {
+test('offline, a base that needs other dependencies runs with those installed', async () => {
   const needs = (version: string) => ({ 'package.json': JSON.stringify({ dependencies: { plus: version } }) });
   const p = await change(
     { ...OLD, ...needs('1.0.0'), '.gitignore': 'node_modules\n' },
@@ -94,6 +94,9 @@ test('a change that upgrades a dependency is judged offline', async () => {
     },
   );
   exits(await p.verify(...CHECK, '--no-verifier'), 0);
+  expect(p.report()).toMatchObject({ unverified: false, evidence: { lent_dependencies: true } });
+  p.write({ 'add.js': 'process.exit(0);\n' });
+  exits(await p.verify(...CHECK, '--no-verifier'), 1);
 });
 
 test('a regression is reported without a base too', async () => {

@@ -55,11 +55,20 @@ export async function judgeAgainstBase(comparing: Comparing): Promise<Tried> {
     unprotected: request.unprotect ?? [],
   };
   const baseline = await runBaseline(services, plain);
+  const { checkout } = services;
+  if (!isHalt(baseline) || baseline.advice.kind !== 'allow_install' || !checkout)
+    return judgeFrom(comparing, plain, baseline);
+  // The installed dependencies are taken for the base's own, so the old code and its tests run with the work's.
+  const lending = { ...services, checkout: { ...checkout, base: old } };
+  const tried = await judgeFrom({ ...comparing, services: lending }, plain, await runBaseline(lending, plain));
+  return { ...tried, evidence: tried.evidence && { ...tried.evidence, lent_dependencies: true } };
+}
+
+async function judgeFrom(comparing: Comparing, plain: EvidenceTerms, baseline: Baseline | Halt): Promise<Tried> {
+  const { services, terms, request } = comparing;
   if (isHalt(baseline)) {
-    const lacksDependencies = ['allow_install', 'install'].includes(baseline.advice.kind);
-    const tried = lacksDependencies
-      ? await judgeAlone(comparing, plain, baseline)
-      : { judgment: baseline, checked: [] };
+    const lacksProgram = baseline.advice.kind === 'install';
+    const tried = lacksProgram ? await judgeAlone(comparing, plain, baseline) : { judgment: baseline, checked: [] };
     return { ...tried, onBase: terms.checks.map(() => baseline) };
   }
   const excuses = excuseFailures(baseline, request.allowFailing ?? []);
@@ -174,7 +183,7 @@ function describeProbes({ probes: results }: Proof, exam: Examined): BaseEvidenc
   }));
 }
 
-/** The base lacks something that its checks need. The work's own tests are still read one by one, and none is excused. */
+/** The base's checks need a program that is missing. The work's own tests are still read one by one, and none is excused. */
 async function judgeAlone(comparing: Comparing, plain: EvidenceTerms, cause: Halt): Promise<Tried> {
   const { services, terms, submission } = comparing;
   const alone = { ...plain, checks: [] };

@@ -38,6 +38,8 @@ type List = keyof typeof LISTS;
 export interface BaseEvidence extends Readonly<Record<List, readonly string[]>> {
   /** Why the checks could not run on the base, if they could not. */
   readonly uncompared: string | null;
+  /** The base's own dependencies could not be installed, so it ran with the work's. */
+  readonly lent_dependencies: boolean;
   /** Whether a check or a probe runs the changed code. Null where that was not found out. */
   readonly covered: boolean | null;
   readonly exam: 'set' | 'missing' | 'off' | 'not_reached';
@@ -47,6 +49,7 @@ export interface BaseEvidence extends Readonly<Record<List, readonly string[]>> 
 
 export const NO_EVIDENCE: BaseEvidence = {
   uncompared: null,
+  lent_dependencies: false,
   covered: null,
   exam: 'not_reached',
   probes: [],
@@ -92,6 +95,13 @@ export function listEvidence(found: { evidence: BaseEvidence | null; regressions
     paragraphs.push(
       `The checks could not run on the base: ${evidence.uncompared}. So they ran only on the work, with no exam and ` +
         'no failure excused. Nothing shows that every test of the base still runs, or that any test needs the change.',
+    );
+  }
+  if (evidence.lent_dependencies) {
+    paragraphs.push(
+      "The base's own dependencies could not be installed, so it ran with those of the work. What fails there may fail " +
+        'only for that reason, and a test file that no longer loads there hides which tests it had. To compare with ' +
+        'its own dependencies, add --allow-host HOST for their registry.',
     );
   }
   for (const [list, heading] of Object.entries(LISTS)) paragraphs.push(...listUnder(heading, evidence[list as List]));
