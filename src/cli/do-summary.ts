@@ -1,7 +1,8 @@
 /** The parts of a summary that a maintainer reads before merging a branch. */
 
 import { quote } from 'shlex';
-import type { Evidence, RepositoryReport } from '../reports/evidence.ts';
+import type { RepositoryReport } from '../reports/evidence.ts';
+import type { Evidence } from '../reports/shown.ts';
 import type { RunView } from '../reports/view.ts';
 import { brief, counted } from '../reports/wording.ts';
 import { type Line, toned } from './terminal.ts';
@@ -9,8 +10,9 @@ import { type Line, toned } from './terminal.ts';
 const SHOWN_FILES = 20;
 const MARKS = { good: '✓', warn: '!', plain: '·' };
 
-export function describeRepository({ evidence }: RunView, { delivery }: RepositoryReport): Line[] {
-  const changes = delivery ? ['', ...describeChanges(delivery)] : [];
+export function describeResult({ evidence, repository }: RunView): Line[] {
+  if (evidence.length === 0) return [];
+  const changes = repository?.delivery ? ['', ...describeChanges(repository.delivery)] : [];
   return [...changes, '', toned('strong', 'Evidence:'), ...evidence.flatMap(describeEvidence), ''];
 }
 

@@ -48,6 +48,13 @@ function describeItem(item: InboxItem, pasteable: Context['pasteable']): Line[] 
           ? '    Approving makes the call at once.'
           : '    Approving lets the phase make this call on resume.',
       ];
+    case 'held_work':
+      return [
+        head(`Held work ${item.ref}: the work of ${item.phase} is done and judged, and needs your approval`),
+        ...item.why.flatMap(quoted),
+        ...(item.diff ? ['    What it does to the tests:', ...quoted(item.diff)] : []),
+        `    To read all of it: ${pasteable(`harnessie diff ${quote(item.run_id)} ${quote(item.phase)}`)}`,
+      ];
     case 'maiden_voyage':
       return [
         head(`Maiden voyage: the work of ${item.phase} is staged in ${item.staged_workspace}`),

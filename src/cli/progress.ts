@@ -4,6 +4,7 @@ import type { LoggedEvent } from '../core/events.ts';
 import { isCostUnknown } from '../core/spend.ts';
 import type { RunState } from '../core/state.ts';
 import type { Claim } from '../core/verdict.ts';
+import { describeCounts, placeOfCheck, statusOfCheck } from '../reports/checks.ts';
 import { wordAs } from '../reports/meanings.ts';
 import { describePolicy, readPolicy } from '../reports/routing.ts';
 import { brief, cost, counted, dollars, grouped } from '../reports/wording.ts';
@@ -49,6 +50,8 @@ function describeCeiling({ maxUsd, maxTokens }: Preview['ceiling'], endpoints: P
 export function followProgress(): (event: LoggedEvent, state: RunState) => void {
   let doing = '';
   let actor = '';
+  /** The checks that are known to have passed before the work. */
+  let sound: ((name: string) => boolean) | undefined;
   return (event: LoggedEvent, { spend, configured }: RunState): void => {
     // A run of `do` lands in a private copy, which means nothing to its operator.
     if (event.kind === 'work_landed' && (configured?.workflow === 'do' || event.phases.length === 0)) return;
@@ -66,7 +69,9 @@ export function followProgress(): (event: LoggedEvent, state: RunState) => void 
       if (!hasLiveLine()) printAside(tagged(packet, [`    ${event.agent} ${step} (${spent})`]));
     }
     if (event.kind === 'loop_finished') doing = `${packet ?? event.phase} · gate`;
-    printAside([...describePlan(event), ...tagged(packet, [...describeWork(event), ...describeTrouble(event)])]);
+    if (event.kind === 'baseline') sound = (name: string): boolean => !event.failed.includes(name);
+    const work = event.kind === 'check' ? describeCheck(event, sound?.(event.name) ?? false) : describeWork(event);
+    printAside([...describePlan(event), ...tagged(packet, [...work, ...describeTrouble(event)])]);
     if (doing) setLiveLine(`  ${doing} · ${spent}`);
   };
 }
@@ -93,10 +98,14 @@ function describePlan(event: LoggedEvent): Line[] {
       ];
     case 'new_tests':
       return [`  On the old code with the new tests, the checks ${event.on_base === 'pass' ? 'pass' : 'fail'}`];
+    case 'exam_set':
+      return [`  The exam has ${counted(event.claims.length, 'claim')} and ${counted(event.probes.length, 'probe')}`];
     case 'plan_setback':
       return [toned('warn', `  ! plan ${event.plan} fell short: ${brief(event.summary)}`)];
     case 'packet_done':
       if (event.status === 'passed') return [toned('good', `  ✓ packet ${event.packet} passed`)];
+      if (event.halt?.stop === 'work_held')
+        return [toned('warn', `  ! packet ${event.packet} waits for your approval`)];
       return [toned('bad', `  ✗ packet ${event.packet} stopped: ${brief(event.halt?.summary ?? event.status)}`)];
     case 'packets_merged':
       return event.parts.length > 0 ? [`  Merged ${event.parts.map(({ id }) => id).join(', ')}`] : [];
@@ -115,17 +124,15 @@ function describeWork(event: LoggedEvent): Line[] {
       return [`  ${event.phase}: ${describePolicy(readPolicy(event))}`];
     case 'role_start': {
       const { agent, role_kind: role, attempt, route } = event;
+      if (role === 'examiner') return [`  ${agent} sets the exam, on ${route.tier} at ${route.effort} effort`];
       return [
         `  ${agent}${agent === role ? '' : ` (${role})`}, attempt ${attempt}, on ${route.tier} at ${route.effort} effort`,
       ];
     }
     case 'work_landed':
       return [toned('good', `  ✓ landed ${event.phases.join(', ')}: ${counted(event.changed, 'path')} changed`)];
-    case 'check':
-      // These ran on the old code, and the event that follows says what they showed.
-      if (event.purpose === 'baseline' || event.purpose === 'new_tests') return [];
-      if (event.passed) return [toned('good', `  ✓ check "${event.name}" passed`)];
-      return [toned('bad', `  ✗ check "${event.name}" failed with exit code ${event.exit_code}`)];
+    case 'exam_marked':
+      return describeMarks(event);
     case 'gate_verdict':
       return describeVerdict(event);
     default:
@@ -133,12 +140,34 @@ function describeWork(event: LoggedEvent): Line[] {
   }
 }
 
+/** Whether a failed test is excused, or was changed on purpose, is for the verdict to say. */
+function describeCheck(event: LoggedEvent<'check'>, passedBefore: boolean): Line[] {
+  const { purpose, passed, tests, exit_code } = event;
+  // The event that follows says what it showed.
+  if (purpose === 'baseline') return [];
+  const [name, place] = [`check "${event.name}"`, placeOfCheck(event)];
+  const status = purpose === 'originals' && !passed ? 'fails' : statusOfCheck(event).replaceAll('_', ' ');
+  if (place) return [`  · ${name} ${place}: ${status}`];
+  if (passed) return [toned('good', `  ✓ ${name} passed`)];
+  if (tests && tests.failed > 0 && !passedBefore) return [`  · ${name}: ${describeCounts(tests)}`];
+  return [toned('bad', `  ✗ ${name} failed with exit code ${exit_code}`)];
+}
+
+function describeMarks({ probes, withdrawn }: LoggedEvent<'exam_marked'>): Line[] {
+  return probes.map(({ passed, claim }, at) => {
+    const name = `probe ${at + 1}, of claim ${claim},`;
+    if (withdrawn.some(({ probe }) => probe === at + 1)) return toned('warn', `  ! ${name} is withdrawn`);
+    return passed ? toned('good', `  ✓ ${name} passed`) : toned('bad', `  ✗ ${name} failed`);
+  });
+}
+
 function describeVerdict({ passed, attempt, source, reasons, claims = [] }: LoggedEvent<'gate_verdict'>): Line[] {
   const lines = claims.flatMap(describeClaim);
   if (passed)
     return source === 'verifier' ? [...lines, toned('good', `  ✓ the verifier passed attempt ${attempt}`)] : [];
-  // A failed check, and each claim, already has its own line.
-  const why = source === 'checks' || lines.length > 0 ? '' : `: ${brief(reasons)}`;
+  // Each claim already has its own line, and all but the first line about checks is their output.
+  const gist = source === 'checks' ? (reasons.split('\n', 1)[0] ?? '') : reasons;
+  const why = claims.some(({ status }) => status !== 'met') ? '' : `: ${brief(gist)}`;
   return [...lines, toned('bad', `  ✗ attempt ${attempt} failed the gate${why}`)];
 }
 

@@ -7,7 +7,7 @@ import type { RunView } from '../reports/view.ts';
 import { toReport } from '../reports/view.ts';
 import { brief, cost, counted, dollars, grouped } from '../reports/wording.ts';
 import type { Answer, Context } from './answer.ts';
-import { describeBranch, describeRepository } from './do-summary.ts';
+import { describeBranch, describeResult } from './do-summary.ts';
 import { block, type Line, toned } from './terminal.ts';
 import { showPath } from './wording.ts';
 
@@ -24,15 +24,17 @@ export function answerReport(report: RunView, context: Context, exit: number): A
 function describeReport(report: RunView, context: Context): Line[] {
   const width = Math.max(0, ...report.phases.map(({ name }) => name.length));
   const { seq, sha256 } = report.log_head;
+  const isUnverified = report.status === 'passed' && report.phases.some(({ assurance }) => assurance?.unverified);
+  const result = isUnverified ? 'passed, unverified' : report.status;
   return [
-    toned('strong', `Run ${report.run_id}${report.workflow ? ` (${report.workflow})` : ''}: ${report.status}`),
+    toned('strong', `Run ${report.run_id}${report.workflow ? ` (${report.workflow})` : ''}: ${result}`),
     ...(report.goal ? [`  Goal: ${brief(report.goal)}`] : []),
     ...report.phases.flatMap((phase) => [
       describePhase(phase, width),
       ...describeRouting(phase),
       ...describePackets(phase),
     ]),
-    ...(report.repository ? describeRepository(report, report.repository) : []),
+    ...describeResult(report),
     ...(report.scripted ? [toned('warn', '  The model was scripted: a mock played prepared turns.')] : []),
     ...report.notes.map((note) => toned('warn', `  ! ${note}`)),
     ...describeWaiting(report, context),
@@ -77,12 +79,17 @@ function describeRouting({ routing }: PhaseReport): Line[] {
   ];
 }
 
-function describePackets({ packets, status }: PhaseReport): Line[] {
+function describePackets({ packets, status, shown, assurance }: PhaseReport): Line[] {
   const width = Math.max(0, ...packets.map(({ id }) => id.length));
   return packets.map((packet) => {
     const id = packet.id.padEnd(width);
     if (status === 'passed' && !packet.delivered) return toned('quiet', `      · ${id}  is not part of the result`);
-    if (packet.status === 'passed') return toned('good', `      ✓ ${id}  passed${describeAssurance(packet)}`);
+    if (packet.assurance?.unverified) return toned('warn', `      ! ${id}  passed, unverified`);
+    // A plan's only packet had the phase's gate, which the line above describes.
+    const isWhole = shown !== null && packet.assurance?.tree === assurance?.tree && packets.length === 1;
+    if (packet.status === 'passed')
+      return toned('good', `      ✓ ${id}  passed${isWhole ? '' : describeAssurance(packet)}`);
+    if (packet.status === 'needs_approval') return toned('warn', `      ! ${id}  needs approval`);
     return packet.status.startsWith('needs_')
       ? toned('bad', `      ✗ ${id}  did not pass`)
       : `      · ${id}  ${packet.status}`;
@@ -92,7 +99,10 @@ function describePackets({ packets, status }: PhaseReport): Line[] {
 function describePhase(phase: PhaseReport, width: number): Line {
   const name = phase.name.padEnd(width);
   if (phase.status === 'passed') {
-    if (phase.unverified) return toned('warn', `  ! ${name}  passed, unverified: no check or verifier judged it`);
+    const lack = phase.assurance?.unverified
+      ? 'no check or probe runs the changed code'
+      : 'no check or verifier judged it';
+    if (phase.unverified) return toned('warn', `  ! ${name}  passed, unverified: ${lack}`);
     return toned('good', `  ✓ ${name}  passed${describeAssurance(phase)}`);
   }
   const waiting = ['not_reached', 'running', 'interrupted', 'untrusted'].includes(phase.status);

@@ -41,6 +41,8 @@ const SCHEMAS = {
     ...commands,
     goal: z.string(),
     unprotect: texts.optional(),
+    allowFailing: texts.optional(),
+    exam: z.boolean().optional(),
     tools: text.optional(),
   }),
   resume: z.strictObject({ ...running, ...limits, runId: text, interrupted: z.enum(['rerun', 'skip']).optional() }),

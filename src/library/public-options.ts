@@ -48,8 +48,12 @@ export interface RunGoalOptions extends Running, GoalLimits {
   readonly allowHosts?: readonly string[];
   /** The path of a tools.yaml, for MCP servers, time limits and folders that commands may read. */
   readonly tools?: string;
-  /** Tests and runner settings that workers may change, from the top of the repository. */
+  /** Tests and runner settings whose change you approve beforehand, from the top of the repository. */
   readonly unprotect?: readonly string[];
+  /** Tests that fail now and may go on failing. Any unique part of a name will do. */
+  readonly allowFailing?: readonly string[];
+  /** Whether a verifier sets a hidden exam before the work. Default: true. */
+  readonly exam?: boolean;
 }
 
 /** A models file and the ceilings are for a goal's run: a project keeps its own in config/models.yaml. */

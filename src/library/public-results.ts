@@ -47,9 +47,27 @@ export interface RunResult {
     readonly name: string;
     /** `passed`, a halt's status, `interrupted`, `not_reached` or `untrusted`. */
     readonly status: string;
-    /** A worker's phase that passed with no check and no verdict. */
+    /** It passed with no check and no verdict, or no check or probe runs the code that it changed. */
     readonly unverified: boolean;
     readonly report: string | null;
+    readonly claims: readonly {
+      readonly claim: string;
+      readonly status: 'met' | 'unmet' | 'unverifiable';
+      /** The verifier's own words. */
+      readonly evidence: string;
+      /** The first kind below that has an entry, or else only the verifier's word. */
+      readonly shownBy: 'test' | 'check' | 'probe' | 'verifier';
+      /** What went from failing to passing. A check is listed if only its exit code is known. Probes count from 1. */
+      readonly tests: readonly string[];
+      readonly checks: readonly string[];
+      readonly probes: readonly number[];
+    }[];
+  }[];
+  /** The lines of the summary's evidence. `warn` marks one that qualifies the result. */
+  readonly evidence: readonly {
+    readonly tone: 'good' | 'warn' | 'plain';
+    readonly text: string;
+    readonly detail?: string;
   }[];
   /** What to know before trusting the result. */
   readonly notes: readonly string[];

@@ -1,6 +1,7 @@
 import { resolve } from 'node:path';
 import { doGoal } from '../app/do/do.ts';
 import { resumeRun, runWorkflow } from '../app/project/run.ts';
+import type { ReportedClaim } from '../reports/shown.ts';
 import { readView } from '../reports/view.ts';
 import { findRunHome } from '../run/homes.ts';
 import type { RunOutcome, Supervision } from '../run/options.ts';
@@ -18,11 +19,11 @@ export function startWorkflow(options: RunWorkflowOptions): Promise<RunResult> {
 
 export function startGoal(options: RunGoalOptions): Promise<RunResult> {
   checkOptions('runGoal', options);
-  const { goal, checks, unprotect, tools, maxUsd, maxTokens } = options;
+  const { goal, checks, unprotect, allowFailing, exam, tools, maxUsd, maxTokens } = options;
   const allowNetwork = networkOf(options);
   const models = { file: modelsFile(options.models), maxUsd, maxTokens };
   return superviseRun(options, (supervision, root) =>
-    doGoal(supervision, root, { goal, models, checks, allowNetwork, unprotect, tools }),
+    doGoal(supervision, root, { goal, models, checks, allowNetwork, unprotect, allowFailing, exam, tools }),
   );
 }
 
@@ -49,7 +50,7 @@ function superviseRun(
 /** It passes only if the record, read back from disk, agrees with this process. */
 async function toResult({ home, runId, status: here }: RunOutcome): Promise<RunResult> {
   const report = await readView(home, runId, { own: true });
-  const { status, answer, branch, halt, phases, notes, spend, scripted, folder } = report;
+  const { status, answer, branch, halt, phases, evidence, notes, spend, scripted, folder } = report;
   const unfinished = status === 'running' || (status === 'passed' && here !== 'passed');
   return {
     runId,
@@ -63,10 +64,22 @@ async function toResult({ home, runId, status: here }: RunOutcome): Promise<RunR
       evidence: halt.evidence,
       remedy: halt.remedy,
     },
-    phases: phases.map(({ name, status, unverified, report }) => ({ name, status, unverified, report })),
+    phases: phases.map(({ name, status, unverified, report, claims }) => ({
+      name,
+      status,
+      unverified,
+      report,
+      claims: claims.map(toClaim),
+    })),
+    evidence,
     notes,
     spent: { usd: spend.usd, tokens: spend.tokens, costUnknown: spend.cost_unknown },
     scripted,
     folder,
   };
+}
+
+function toClaim(reported: ReportedClaim): RunResult['phases'][number]['claims'][number] {
+  const { claim, status, evidence, shown_by: shownBy = 'verifier', tests = [], checks = [], probes = [] } = reported;
+  return { claim, status, evidence, shownBy, tests, checks, probes };
 }

@@ -53,7 +53,7 @@ function adviseRenewal(scope: Scope): string {
 
 export function showReport(report: RunView, scope: Scope): object {
   const { run_id, status, workflow, goal, answer, branch, repository, halt, interruption, next } = report;
-  const { notes, spend, scripted, faults } = report;
+  const { evidence, notes, spend, scripted, faults } = report;
   if (status === 'broken') return { run_id, status, faults, for_the_operator: next };
   const advice = [halt?.remedy ?? [], next ?? []].flat().join(': ');
   const renewal = halt?.stop === 'budget' ? `\n${adviseRenewal(scope)}` : '';
@@ -65,6 +65,7 @@ export function showReport(report: RunView, scope: Scope): object {
     answer,
     branch,
     interruption,
+    evidence,
     notes,
     spend,
     scripted,

@@ -2,10 +2,11 @@
 import { posix } from 'node:path';
 import { isLegacyStep } from '../compat/reports.ts';
 import type { LoggedEvent } from '../core/events.ts';
+import { placeOfCheck } from './checks.ts';
 import { groupOf } from './meanings.ts';
 
 /** `merged` is a delegated phase's gate, and `group` the checks on a parallel group's result. */
-type AttemptKind = 'work' | 'merged' | 'group' | 'baseline' | 'new_tests' | 'orchestrator' | 'seat';
+type AttemptKind = 'work' | 'merged' | 'group' | 'baseline' | 'new_tests' | 'orchestrator' | 'examiner' | 'seat';
 
 export interface AttemptSummary {
   /** Its place among the run's attempts, which never changes. */
@@ -14,7 +15,7 @@ export interface AttemptSummary {
   /** The id of its node in the graph. */
   node: string;
   readonly title: string;
-  outcome: 'running' | 'passed' | 'unverified' | 'failed' | 'done' | 'unfinished' | 'untrusted';
+  outcome: 'running' | 'passed' | 'unverified' | 'failed' | 'done' | 'needs_approval' | 'unfinished' | 'untrusted';
   model?: string;
   usd: number;
   steps: number;
@@ -29,6 +30,10 @@ export interface Attempt {
   readonly steps: number[];
   readonly base?: string;
   tree?: string;
+  /** The checks and the verifier of a gate that judges by evidence passed it. */
+  accepted?: boolean;
+  /** No check or probe runs the code that it changed. */
+  uncovered?: boolean;
 }
 
 /** A visit to a phase, or a packet within it. Its attempts come one after another, except for a panel's. */
@@ -39,6 +44,9 @@ interface Track {
   readonly attempts: Attempt[];
   /** Set once the phase is known to be delegated. */
   plan?: number;
+  hasBaseline?: boolean;
+  /** The current plan's only packet. The phase's gate is its gate, so what judges it names no packet. */
+  sole?: string;
   /** How many times the current plan's result has been judged. */
   gates: number;
   work?: { readonly namespace: string; readonly base: string };
@@ -57,6 +65,7 @@ export interface Attempts {
 }
 
 const JUDGED: readonly AttemptKind[] = ['work', 'merged'];
+const PREPARING: readonly AttemptKind[] = ['baseline', 'examiner', 'orchestrator'];
 
 export const planNode = (phase: string): string => `${phase}/(plan)`;
 export const mergeNode = (phase: string): string => `${phase}/(merge)`;
@@ -72,7 +81,8 @@ export function foldAttempts(attempts: Attempts, event: LoggedEvent, place: numb
   if (event.kind === 'role_start' && event.key) attempts.conversations.set(posix.dirname(event.key), attempt);
   foldOutcome(attempt, event);
   const isOwnWork = event.kind === 'operation_end' && isWorkspaceOf(attempts, attempt, event.namespace);
-  if (isOwnWork || event.kind === 'check' || event.kind === 'gate_verdict') attempt.tree = event.tree ?? attempt.tree;
+  if (isOwnWork || (event.kind === 'check' && !placeOfCheck(event)) || event.kind === 'gate_verdict')
+    attempt.tree = event.tree ?? attempt.tree;
   if (groupOf(event.kind) === 'routine') return;
   attempts.places.set(place, [attempt.summary.number, attempt.steps.length]);
   attempt.summary.steps = attempt.steps.push(place);
@@ -98,29 +108,36 @@ function foldTracks(attempts: Attempts, event: LoggedEvent): void {
       const earlier = tracks.get(phase);
       attempts.phase = phase;
       if (visit === undefined || visit !== earlier?.visit)
-        tracks.set(phase, { phase, visit, attempts: [], gates: 0, work: earlier?.work });
+        tracks.set(phase, { phase, visit, attempts: [], gates: 0, work: earlier?.work, sole: earlier?.sole });
       break;
     }
     case 'work_start':
       trackOf(attempts, event).work = event;
       break;
     case 'baseline':
-      trackOf(attempts, event).plan ??= 1;
+      trackOf(attempts, event).hasBaseline = true;
       break;
+    case 'role_start': {
+      const track = trackOf(attempts, event);
+      if (event.role_kind === 'orchestrator' && track.hasBaseline) delegate(track, track.plan ?? 1);
+      break;
+    }
     case 'plan_submitted': {
       const track = trackOf(attempts, event);
-      track.plan = event.plan;
+      delegate(track, event.plan);
+      track.sole = event.packets.length === 1 ? event.packets[0]?.id : undefined;
       track.gates = 0;
-      for (const { summary } of track.attempts)
-        if (summary.kind === 'orchestrator') summary.node = planNode(event.phase);
       break;
     }
     case 'packet_start': {
       const { phase, packet, plan } = event;
       const parent = tracks.get(phase);
       // A visit can carry on with the plan of an earlier one.
-      if (parent) parent.plan = plan;
+      if (parent) delegate(parent, plan);
       const visit = parent?.visit;
+      const earlier = tracks.get(`${phase}/${packet}`);
+      // A resume starts the packet again, and its attempt goes on.
+      if (earlier && earlier.visit === visit && earlier.plan === plan) break;
       tracks.set(`${phase}/${packet}`, { phase, packet, visit, plan, attempts: [], gates: 0, work: event });
       break;
     }
@@ -134,11 +151,29 @@ function foldTracks(attempts: Attempts, event: LoggedEvent): void {
   }
 }
 
+function delegate(track: Track, plan: number): void {
+  track.plan = plan;
+  for (const { summary } of track.attempts) if (PREPARING.includes(summary.kind)) summary.node = planNode(track.phase);
+}
+
+function findSole({ tracks }: Attempts, { phase, sole }: Track): Attempt | undefined {
+  return sole === undefined ? undefined : tracks.get(`${phase}/${sole}`)?.attempts.at(-1);
+}
+
+/** The attempt that still waits for its verdict. */
+function findOpen(attempts: Attempts, track: Track): Attempt | undefined {
+  return [findSole(attempts, track), track.attempts.at(-1)].find(
+    (each) =>
+      each && JUDGED.includes(each.summary.kind) && ['running', 'needs_approval'].includes(each.summary.outcome),
+  );
+}
+
 function findAttempt(attempts: Attempts, event: LoggedEvent): Attempt | undefined {
   const track = trackOf(attempts, event);
   if (event.kind === 'role_start' && event.key !== undefined) {
     const { seat, round } = event;
     if (seat) return begin(attempts, track, 'seat', `${seat}: ${round ? `rebuttal ${round}` : 'position'}`);
+    if (event.role_kind === 'examiner') return begin(attempts, track, 'examiner', 'Exam', 1);
     if (event.role_kind === 'orchestrator')
       return begin(attempts, track, 'orchestrator', 'Orchestrator', event.attempt);
     return findJudged(attempts, track, event.attempt);
@@ -148,13 +183,25 @@ function findAttempt(attempts: Attempts, event: LoggedEvent): Attempt | undefine
     case 'check':
       return findChecked(attempts, track, event);
     case 'gate_verdict':
+      // The phase only repeats the verdict on its sole packet.
+      if (!findOpen(attempts, track) && findSole(attempts, track)?.accepted) return undefined;
       return findJudged(attempts, track, event.key === undefined ? undefined : event.attempt);
     case 'baseline':
     case 'new_tests':
       return latest?.summary.kind === event.kind ? latest : undefined;
+    case 'exam_set':
+    case 'exam_missing':
+      return track.attempts.findLast(({ summary }) => summary.kind === 'examiner');
+    case 'probe_run':
+      return findJudged(attempts, track);
+    case 'exam_marked':
+    case 'evidence_shown':
+    case 'work_held':
+    case 'work_answered':
+      return findOpen(attempts, track);
     case 'cascade_decision':
     case 'tests_weakened':
-      return latest && JUDGED.includes(latest.summary.kind) ? latest : undefined;
+      return findOpen(attempts, track) ?? (latest && JUDGED.includes(latest.summary.kind) ? latest : undefined);
     default:
       return isLegacyStep(event) ? findJudged(attempts, track) : findConversation(attempts, event.key);
   }
@@ -174,15 +221,15 @@ function findChecked(attempts: Attempts, track: Track, event: LoggedEvent<'check
     latest?.summary.kind === kind ? latest : begin(attempts, track, kind, title);
   const { purpose } = event;
   if (purpose === 'baseline') return join('baseline', 'Checks before any work');
-  if (purpose === 'new_tests') return join('new_tests', 'New tests on the old code');
+  if (purpose === 'new_tests') return findOpen(attempts, track) ?? join('new_tests', 'New tests on the old code');
   if (purpose === 'merged' && track.plan === undefined) return join('group', 'Checks on the merged work');
   return findJudged(attempts, track, event.key === undefined ? undefined : event.attempt);
 }
 
-/** The attempt that still waits for its verdict, or else the next one. */
+/** The open attempt, or else the next one. */
 function findJudged(attempts: Attempts, track: Track, number?: number): Attempt {
-  const latest = track.attempts.at(-1);
-  if (latest && JUDGED.includes(latest.summary.kind) && latest.summary.outcome === 'running') return latest;
+  const open = findOpen(attempts, track);
+  if (open) return open;
   if (track.plan !== undefined && track.packet === undefined)
     return begin(attempts, track, 'merged', `Merged gate ${++track.gates}`);
   const made = attempts.all.filter(({ summary }) => summary.node === track.phase).length;
@@ -204,18 +251,23 @@ function begin({ all }: Attempts, track: Track, kind: AttemptKind, name: string,
 
 function nodeOf({ phase, packet, plan }: Track, kind: AttemptKind): string {
   if (packet !== undefined) return `${phase}/${packet}`;
-  if (kind === 'baseline' || (kind === 'orchestrator' && plan !== undefined)) return planNode(phase);
+  if (PREPARING.includes(kind) && plan !== undefined) return planNode(phase);
   return kind === 'merged' || kind === 'new_tests' ? mergeNode(phase) : phase;
 }
 
-function foldOutcome({ summary, steps }: Attempt, event: LoggedEvent): void {
+function foldOutcome(attempt: Attempt, event: LoggedEvent): void {
+  const { summary, steps } = attempt;
+  if (event.kind === 'evidence_shown')
+    Object.assign(attempt, { tree: event.tree, accepted: true, uncovered: event.unverified });
+  if (event.kind === 'work_held') summary.outcome = 'needs_approval';
+  if (event.kind === 'work_answered') summary.outcome = 'running';
   if (event.kind === 'model_turn' || event.kind === 'model_failure') summary.usd += event.usd ?? 0;
   if (event.kind === 'model_turn') summary.model ??= event.model;
   if (event.kind === 'check') summary.checks ??= steps.length;
   if (event.kind === 'gate_verdict') {
     // A packet with no gate of its own is judged at the merge.
     const wasJudged = summary.checks !== undefined || event.source === 'verifier' || event.packet !== undefined;
-    const success = wasJudged ? 'passed' : 'unverified';
+    const success = wasJudged && !attempt.uncovered ? 'passed' : 'unverified';
     summary.outcome = event.passed ? success : 'failed';
     summary.verdict = steps.length;
   }

@@ -23,7 +23,7 @@ import { followResults } from './viewer/tail.ts';
 
 export interface PhaseDiff {
   readonly phase: string;
-  readonly state: 'staged' | 'landed' | 'on_branch' | 'not_landed';
+  readonly state: 'staged' | 'held' | 'landed' | 'on_branch' | 'not_landed';
   readonly status: PhaseState['status'];
   readonly caution: string | null;
   readonly files: readonly FileDiff[];
@@ -152,7 +152,7 @@ async function findWork(home: string, state: RunState, phase: string): Promise<W
 
 function placeOf(state: RunState, phase: string): PhaseDiff['state'] {
   const { cluster } = state;
-  const { work, status, startedAt = 0 } = state.phases.get(phase) ?? {};
+  const { work, status, halt, startedAt = 0 } = state.phases.get(phase) ?? {};
   if (state.authority.proposals.has(phase) && status === 'needs_approval') return 'staged';
   // A packet lands as a part of its phase.
   const [parent = '', packet] = phase.split('/');
@@ -162,5 +162,6 @@ function placeOf(state: RunState, phase: string): PhaseDiff['state'] {
   if (cluster?.open && startedAt > cluster.started.seq) return 'not_landed';
   const direct = ['workspace', `${MEMBERS_FOLDER}/${phase}`, cluster?.started.namespace];
   const isDirect = work !== undefined && direct.includes(work.namespace);
-  return isDirect || state.authority.landed.has(phase) ? 'landed' : 'not_landed';
+  if (isDirect || state.authority.landed.has(phase)) return 'landed';
+  return halt?.stop === 'work_held' ? 'held' : 'not_landed';
 }

@@ -1,12 +1,13 @@
-/**
- * What the log of a run in a git repository shows about its branch. A new kind of evidence is a field of
- * `RepositoryReport`, a case of `followRepository` and an entry in `SOURCES`. Every view of the run then has it.
- */
+/** What the log of a run shows about its work, and about its branch if it is in a git repository. */
 
 import type { RepositoryEvents } from '../core/events/repository.ts';
 import type { LoggedEvent } from '../core/events.ts';
 import type { Claim } from '../core/verdict.ts';
-import { brief, namePaths } from './wording.ts';
+import { hasTestName } from '../policy/tests/files.ts';
+import type { PhaseReport, RunReport } from './report.ts';
+import type { Evidence, Shown } from './shown.ts';
+import { describeShown, naming, plain, warn } from './shown.ts';
+import { brief, counted, namePaths } from './wording.ts';
 
 type Opened = RepositoryEvents['repository_opened'];
 
@@ -55,40 +56,65 @@ export function followRepository(known: RepositoryReport | null, event: LoggedEv
   }
 }
 
-export interface Evidence {
-  readonly tone: 'good' | 'warn' | 'plain';
-  readonly text: string;
-  readonly detail?: string;
+/** A gate that judges by evidence names tests and not their files, so the files are those of the branch. */
+export function withNewTests(
+  repository: RepositoryReport | null,
+  phases: readonly PhaseReport[],
+): RepositoryReport | null {
+  const phase = phases.at(-1);
+  const files = repository?.delivery?.files.filter(({ path, added }) => added > 0 && hasTestName(path)) ?? [];
+  if (!repository || !phase?.shown || files.length === 0) return repository;
+  const { needed, idle } = phase.shown;
+  const checkFails = repository.baseline?.passed && phase.claims.some(({ checks = [] }) => checks.length > 0);
+  const otherwise = idle.changed > 0 ? 'pass' : 'unclear';
+  const on_base = needed.changed > 0 || checkFails ? 'fail' : otherwise;
+  return { ...repository, new_tests: { files: files.map(({ path }) => path), on_base } };
 }
+
+type Sources = Pick<RunReport, 'repository' | 'phases' | 'lent'> & { readonly passed: boolean };
 
 interface Facts extends RepositoryReport {
   readonly passed: boolean;
   readonly claims: readonly Claim[];
+  readonly shown: Shown | null;
 }
 
 /** In the order in which a reviewer reads them. */
-const SOURCES: readonly ((facts: Facts) => Evidence[])[] = [
-  describeChecks,
-  describeClaims,
-  describeNewTests,
-  describeWeakening,
-  describeCheckout,
-];
-
-export function listEvidence(facts: Facts): Evidence[] {
-  return SOURCES.flatMap((describe) => describe(facts));
+export function listEvidence({ repository, phases, lent, passed }: Sources): Evidence[] {
+  const gathered = phases.flatMap(({ name, shown, claims, unverified }) => {
+    const lines = shown ? describeShown(shown, claims, unverified) : [];
+    return phases.length > 1 ? lines.map((line) => ({ ...line, text: `${name}: ${line.text}` })) : lines;
+  });
+  if (!repository) return [...gathered, ...describeLent(lent)];
+  const shown = phases.at(-1)?.shown ?? null;
+  const facts = { ...repository, passed, shown, claims: phases.flatMap(({ claims }) => claims) };
+  return [
+    ...describeChecks(facts),
+    ...(shown ? gathered : [...describeClaims(facts), ...describeNewTests(facts)]),
+    ...describeWeakening(facts),
+    ...describeCheckout(facts),
+    ...describeLent(lent),
+  ];
 }
 
-const warn = (text: string): Evidence => ({ tone: 'warn', text });
+function describeLent(lent: RunReport['lent']): Evidence[] {
+  if (!lent) return [];
+  return [
+    ...naming(warn, 'The checks had what you included, which a clone lacks', lent.included),
+    ...naming(warn, 'The checks had ignored files from your checkout, which a clone lacks', lent.products),
+    ...naming(plain, 'The checks used the dependencies installed in your checkout', lent.dependencies),
+  ];
+}
 
-function describeChecks({ checks, baseline, passed }: Facts): Evidence[] {
+function describeChecks({ checks, baseline, passed, shown }: Facts): Evidence[] {
   if (checks.length === 0)
     return [warn('No checks: no test command was found or given, so only a model judges this work.')];
   const commands = checks.map((command) => `\`${brief(command)}\``).join(', ');
   const failed = checks.length > 1 ? `${baseline?.failed.join(' and ')} failed` : 'failed';
   const outcome = baseline?.passed ? 'passed' : failed;
   const before = baseline ? `${outcome} before the work` : 'has no baseline';
-  if (passed) return [{ tone: 'good', text: `${commands} passed on the result (${before})` }];
+  const but = shown?.excused.length ? `, but for ${counted(shown.excused.length, 'excused failure')}` : '';
+  if (passed || shown) return [{ tone: 'good', text: `${commands} passed on the result${but} (${before})` }];
   return [{ tone: 'plain', text: `${commands}: ${before}` }];
 }
 

@@ -1,6 +1,7 @@
 /** What a view of a run needs from its log, beyond the state that the run itself goes by. */
 
 import { readLegacyRefusal } from '../compat/reports.ts';
+import type { CopyEvents } from '../core/events/copies.ts';
 import type { LoggedEvent } from '../core/events.ts';
 import type { Cause } from '../core/halt.ts';
 import type { Claim } from '../core/verdict.ts';
@@ -11,6 +12,8 @@ import { followRepository } from './evidence.ts';
 import { answersHalt } from './meanings.ts';
 import type { Routings } from './routing.ts';
 import { gatherRoutings } from './routing.ts';
+import type { Showings } from './shown.ts';
+import { foldShowings } from './shown.ts';
 import type { Warnings } from './warnings.ts';
 import { gatherWarnings } from './warnings.ts';
 
@@ -20,6 +23,8 @@ export interface History {
   readonly routings: Routings;
   /** By phase, and by `phase/packet`. */
   readonly claims: Map<string, readonly Claim[]>;
+  readonly showings: Showings;
+  lent: CopyEvents['copies_lent'] | null;
   /** The phases that the latest process worked on. */
   readonly visited: Set<string>;
   repository: RepositoryReport | null;
@@ -38,6 +43,8 @@ export function emptyHistory(): History {
     warnings: gatherWarnings(),
     routings: gatherRoutings(),
     claims: new Map(),
+    showings: { shown: new Map(), dropped: new Map() },
+    lent: null,
     visited: new Set(),
     repository: null,
     answeredAt: 0,
@@ -54,6 +61,11 @@ export function foldHistory(history: History, event: LoggedEvent): void {
   if (event.kind === 'gate_verdict') {
     history.claims.set(event.packet ? `${event.phase}/${event.packet}` : event.phase, event.claims ?? []);
   }
+  if (event.kind === 'copies_lent') {
+    const { products, included, dependencies } = event;
+    history.lent = { products, included, dependencies };
+  }
+  foldShowings(history.showings, event);
   if (answersHalt(event)) history.answeredAt = event.seq;
   foldAttempts(history.attempts, event, history.events++);
   history.warnings.follow(event);

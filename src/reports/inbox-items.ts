@@ -1,9 +1,11 @@
 /** What waits for the operator in one run, drawn from its state. The shapes here are what `--json` prints. */
 import { basename, join } from 'node:path';
 import { quote } from 'shlex';
-import type { Decline, ProposedCall } from '../core/inbox.ts';
+import type { HoldReason } from '../core/events/evidence.ts';
+import type { Decline, HeldWork, ProposedCall } from '../core/inbox.ts';
 import type { PhaseState, RunState } from '../core/state.ts';
 import { keys } from '../core/steps.ts';
+import { readProof } from './proofs.ts';
 
 /** A command that answers an item. A word in capitals, such as TEXT, is for the operator to replace. */
 interface Choice {
@@ -24,6 +26,18 @@ type Subject =
     }
   /** `arguments` is JSON as the log holds it. With `at_once` an approval makes the call; without, it is held. */
   | { kind: 'proposal'; phase: string; ref: string; agent: string; tool: string; arguments: string; at_once: boolean }
+  /** `tests` are the originals that fail or are gone. `diff` is of the tests alone. */
+  | {
+      kind: 'held_work';
+      phase: string;
+      ref: string;
+      reasons: readonly HoldReason[];
+      why: readonly string[];
+      paths: readonly string[];
+      tests: readonly string[];
+      excused: readonly string[];
+      diff: string;
+    }
   | { kind: 'maiden_voyage'; phase: string; staged_workspace: string }
   | { kind: 'plan'; phase: string; plan: number; outline: string }
   | { kind: 'arbitration'; phase: string; record: string }
@@ -59,13 +73,20 @@ export function findDecline(state: RunState, phase: string): Decline | undefined
   return status === 'needs_human' && caused ? decline : undefined;
 }
 
+/** The work that the phase is halted on, answered or not. */
+export function findHeldWork(state: RunState, phase: string): HeldWork | undefined {
+  const advice = standing(state, phase)?.halt?.advice;
+  return advice?.kind === 'review_held' ? state.inbox.heldWork.get(advice.ref) : undefined;
+}
+
 /** In a run that is going on, an unfinished call is not in doubt. */
-export function listItems(state: RunState, runId: string, running: boolean): InboxItem[] {
+export function listItems(state: RunState, runId: string, folder: string, running: boolean): InboxItem[] {
   const calls = [...state.doubtful.values()].filter(({ decision }) => !decision).map(({ what }) => what);
   const doubts: Subject[] = calls.length > 0 && !running ? [{ kind: 'outcome_unknown', calls }] : [];
   return [
     ...doubts,
     ...[...state.phases.keys()].flatMap((phase) => listHalts(state, runId, phase)),
+    ...[...state.phases.keys()].flatMap((phase) => listHeldWork(state, folder, phase)),
     ...listAsks(state),
   ].map((subject) => ({ run_id: runId, ...subject, answers: listChoices(runId, subject) }));
 }
@@ -87,6 +108,26 @@ function listHalts(state: RunState, runId: string, phase: string): Subject[] {
   if (staged) return [{ kind: 'maiden_voyage', phase, staged_workspace: staged.staged_workspace }];
   const plan = [...state.plans.values()].findLast(({ held }) => held.phase === phase);
   return plan && !plan.answer ? [{ kind: 'plan', phase, plan: plan.held.plan, outline: halt?.evidence ?? '' }] : [];
+}
+
+function listHeldWork(state: RunState, folder: string, phase: string): Subject[] {
+  const work = findHeldWork(state, phase);
+  if (!work || work.answer || work.held.phase !== phase) return [];
+  const { ref, reasons, paths, tests, excused, proof, proof_sha256 } = work.held;
+  const why = reasons.map((reason) => explainHold(reason, work));
+  const diff = readProof(folder, proof, proof_sha256);
+  return [{ kind: 'held_work', phase, ref, reasons, why, paths, tests, excused, diff }];
+}
+
+function explainHold(reason: HoldReason, { held: { tests, excused } }: HeldWork): string {
+  switch (reason) {
+    case 'changed_tests':
+      return `It changes or removes existing tests, and these originals no longer pass: ${tests.join(', ')}`;
+    case 'unrun_tests':
+      return 'It removes lines from tests that no check runs.';
+    case 'nothing_mended':
+      return `No test or probe went from failing to passing, and these may go on failing: ${excused.join(', ')}`;
+  }
 }
 
 function listAsks(state: RunState): Subject[] {
@@ -126,6 +167,7 @@ function listChoices(runId: string, subject: Subject): Choice[] {
         choice('reply', 'answer', subject.phase, '--reply', 'TEXT'),
       ];
     case 'change_request':
+    case 'held_work':
     case 'proposal':
       return [choice('approve', 'approve', subject.ref), choice('deny', 'deny', subject.ref)];
     case 'maiden_voyage':

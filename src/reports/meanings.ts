@@ -4,6 +4,7 @@
  */
 import { join } from 'node:path';
 import type { EventKind, LoggedEvent } from '../core/events.ts';
+import { placeOfCheck, statusOfCheck } from './checks.ts';
 import { asText, brief, namePaths } from './wording.ts';
 
 export type Group = 'run' | 'model' | 'tool' | 'gate' | 'guard' | 'operator' | 'routine';
@@ -45,9 +46,11 @@ const MEANINGS: { readonly [Kind in EventKind]?: Meaning<Kind> } = {
   packet_done: { milestone: ['phase', 'packet', 'status'], row: describeEnding },
   baseline: { milestone: ['passed', 'failed'] },
   check: {
-    milestone: ['phase', 'packet', 'name', 'attempt', 'passed'],
-    row: ({ passed, name, command }) => [passed ? 'passed' : 'failed', name, command],
+    milestone: ['phase', 'packet', 'name', 'purpose', 'attempt', 'passed'],
+    row: (event) => [statusOfCheck(event).replaceAll('_', ' '), event.name, placeOfCheck(event), event.command],
   },
+  exam_missing: { notice: ({ stop }) => `the model gave no exam (${stop})` },
+  work_held: { milestone: ['phase', 'reasons'] },
   gate_verdict: {
     milestone: ['phase', 'packet', 'attempt', 'passed', 'reasons'],
     row: ({ passed, attempt, reasons }) => [passed ? 'passed' : 'failed', `attempt ${asText(attempt)}`, reasons],
@@ -142,7 +145,7 @@ const GROUPS: readonly [Group, RegExp][] = [
   ],
   ['model', /^(model_|role_start|context_compacted|cascade_decision)/],
   ['tool', /^(tool_result|task_complete|consent_|fact_)/],
-  ['gate', /^(check|gate_verdict|baseline|new_tests|tests_weakened)$/],
+  ['gate', /^(check|gate_verdict|baseline|new_tests|tests_weakened|exam_\w+|probe_run|evidence_shown)$/],
   [
     'operator',
     /_(answered|approved|rejected|arbitrated|held|proposed)$|^(operator_|needs_arbitration|change_request|approval_)/,
@@ -178,14 +181,17 @@ export function isTraffic(event: LoggedEvent): boolean {
   return meaningOf(event.kind).traffic === true && !isForeign;
 }
 
-export function isTrouble(event: LoggedEvent): boolean {
+/** In work that the gate accepted, a check that failed was excused, and a probe was withdrawn or meant to fail. */
+export function isTrouble(event: LoggedEvent, isAccepted = false): boolean {
+  if (event.kind === 'check') return statusOfCheck(event, isAccepted) === 'failed';
+  if (event.kind === 'baseline' || (event.kind === 'probe_run' && isAccepted)) return false;
   const { ok, passed, halt } = event as { ok?: unknown; passed?: unknown; halt?: unknown };
   return ok === false || passed === false || Boolean(halt) || TROUBLE.test(event.kind);
 }
 
 /** A change request or a proposal is not what halts a run, so its answer leaves the halt standing. */
 export function answersHalt({ kind }: LoggedEvent): boolean {
-  return /^(decline_answered|(maiden|plan)_(approved|rejected)|decision_arbitrated)$/.test(kind);
+  return /^((decline|work)_answered|(maiden|plan)_(approved|rejected)|decision_arbitrated)$/.test(kind);
 }
 
 export function groupOf(kind: string): Group {

@@ -1,11 +1,12 @@
 /** What a run came to, as `--json` prints it. */
 
+import type { CopyEvents } from '../core/events/copies.ts';
 import type { Assurance } from '../core/events/fields.ts';
 import type { HaltStatus } from '../core/halt.ts';
-import type { Claim } from '../core/verdict.ts';
 import type { Head } from '../store/seal.ts';
 import type { RepositoryReport } from './evidence.ts';
 import type { RoutingReport } from './routing.ts';
+import type { ReportedClaim, Shown } from './shown.ts';
 
 export interface PacketReport extends Pick<PhaseReport, 'status' | 'assurance' | 'claims' | 'report'> {
   readonly id: string;
@@ -17,11 +18,13 @@ export interface PhaseReport {
   readonly name: string;
   /** A recorded status, or `running`, `interrupted`, `not_reached`, or `untrusted` when the chain is broken. */
   readonly status: string;
-  /** A worker's phase that passed with no check and no verdict. */
+  /** It passed with no check and no verdict, or no check or probe runs the code that it changed. */
   readonly unverified: boolean;
   readonly assurance: Assurance | null;
   /** From the phase's last verdict. */
-  readonly claims: readonly Claim[];
+  readonly claims: readonly ReportedClaim[];
+  /** Null unless a gate that judges by evidence passed the work, or holds it for the operator. */
+  readonly shown: Shown | null;
   readonly report: string | null;
   readonly packets: readonly PacketReport[];
   /** Null when it had no policy and never left its first endpoint. */
@@ -48,6 +51,8 @@ export interface RunReport {
   /** Only a run of `do` that passed has one. */
   readonly branch: string | null;
   readonly repository: RepositoryReport | null;
+  /** What the checks had that a clone would not. */
+  readonly lent: CopyEvents['copies_lent'] | null;
   readonly workflow: string | null;
   readonly goal: string | null;
   /** Epoch seconds. */

@@ -5,7 +5,7 @@ import { readView } from './view.ts';
 
 export interface RunEntry extends Pick<RunReport, 'run_id' | 'workflow' | 'goal' | 'started_at' | 'scripted'> {
   readonly status: RunReport['status'] | 'unreadable';
-  /** Some worker's phase passed with no gate. */
+  /** Some phase is. */
   readonly unverified: boolean;
   readonly usd: number | null;
   /** A model with no price was used, so `usd` is only the least that it cost. */

@@ -117,3 +117,113 @@ test('a seat is named by its fields, which format 1 had only in its key', () => 
   const { attempts } = view([...opened, { ...start, key: 'any/opening', seat: 'alice', round: 0 }, older]);
   expect(attempts.map(({ title }) => title)).toEqual(['alice: position', 'bob: rebuttal 2']);
 });
+
+const none = { changed: 0, paths: [] };
+const some = (...paths: string[]) => ({ changed: paths.length, paths });
+const shown = (fields: object = {}) => ({
+  kind: 'evidence_shown',
+  phase,
+  tree: 't',
+  claims: [{ claim: 'It adds', tests: ['a.js > adds'], checks: [], probes: [] }],
+  unverified: false,
+  exam: 'set',
+  before: { passed: 0, failed: 1, skipped: 0 },
+  after: { passed: 1, failed: 0, skipped: 0 },
+  ...{ withdrawn: [], flaky: [], excused: [], exit_code_only: [], holds: [] },
+  ...{ mended: none, needed: none, idle: none, skipped: none, unreported: none, changed_tests: none, unguarded: none },
+  ...fields,
+});
+const passedWith = (fields: object = {}) => [
+  { ...done[0], assurance: { checks: 1, verdict: 'claims', attempts: 1, tree: 't', ...fields } },
+  ...done.slice(1),
+];
+const words = (events: object[]) =>
+  view(events)
+    .evidence.map(({ text, detail }) => [text, detail].filter(Boolean).join(' / '))
+    .join('\n');
+const hold = { kind: 'work_held', phase, ref: 'HW-1', reasons: ['unrun_tests'], tests: [], excused: [], proof: 'p' };
+const haltedOn = (stop: string, advice: object) => [
+  { kind: 'phase_done', phase, visit: 1, status: 'needs_approval', halt: { stop, summary: '', advice } },
+  { kind: 'workflow_done', statuses: { work: 'needs_approval' } },
+];
+const held = [shown({ holds: ['unrun_tests'] }), hold, ...haltedOn('work_held', { kind: 'review_held', ref: 'HW-1' })];
+
+test('a plain pass says what shows each claim, and no more', () => {
+  expect(words([shown(), ...passedWith()]).split('\n')).toEqual([
+    'Tests before: 0 passed, 1 failed. After: 1 passed.',
+    'It adds / Went from failing to passing: test "a.js > adds"',
+  ]);
+});
+
+test.each<[object, RegExp]>([
+  [{ claims: [{ claim: 'c', tests: [], checks: [], probes: [2] }] }, /passing: probe 2/],
+  [{ claims: [{ claim: 'c', tests: [], checks: [], probes: [] }] }, /Only the verifier's word/],
+  [{ withdrawn: [{ probe: 1, reason: 'I erred' }] }, /withdrew probe 1: I erred/],
+  [{ exam: 'missing' }, /no exam: the model gave none/],
+  [{ exam: 'off' }, /no exam: .*--no-exam/],
+  [{ excused: [{ id: 'db', by: 'operator' }] }, /as you allowed: db/],
+  [{ excused: [{ id: 'db', by: 'orchestrator' }] }, /by the orchestrator: db/],
+  [{ flaky: ['dice'] }, /Flaky.*: dice/],
+  [{ skipped: some('later') }, /skipped: later/],
+  [{ idle: { changed: 3, paths: ['idle'] } }, /also pass on the old code: idle and 2 more/],
+  [{ unreported: some('b.test.js') }, /no check reported: b.test.js/],
+  [{ exit_code_only: ['make'] }, /Only the exit code .*`make`/],
+  [{ unguarded: some('snap.json') }, /unnoticed: snap.json/],
+  [{ changed_tests: some('a.js'), holds: ['changed_tests'] }, /You approved that: a.js/],
+])('evidence of %j is named', (fields, expected) => {
+  expect(words([shown(fields), ...passedWith()])).toMatch(expected);
+});
+
+test('dropped probes and what the checkout lent are named', () => {
+  const exam = { kind: 'exam_set', phase, claims: [], probes: [], dropped: [{ claim: 1, reason: 'it hangs' }] };
+  const lent = { kind: 'copies_lent', products: some('a.so'), included: some('.env'), dependencies: none };
+  expect(words([exam, lent, shown(), ...passedWith()])).toMatch(/dropped: it hangs\n.*included.*: .env\n.*: a.so$/);
+});
+
+test('evidence holds only for the tree that passed', () => {
+  expect(view([shown(), ...passedWith({ tree: 'other' })]).phases).toMatchObject([{ shown: null, claims: [] }]);
+});
+
+test('work that nothing runs is unverified in its phase, its attempt and its evidence', () => {
+  const judged = [check('work', 1), shown({ unverified: true }), verdict(true, 1)];
+  expect(view([...judged, ...passedWith({ unverified: true })])).toMatchObject({
+    phases: [{ unverified: true }],
+    attempts: [{ outcome: 'unverified' }],
+    evidence: expect.arrayContaining([{ tone: 'warn', text: expect.stringContaining('unverified') }]),
+  });
+});
+
+test('held work is offered only while its phase waits on it', () => {
+  expect(view(held)).toMatchObject({ next: 'harnessie approve r HW-1', items: [{ kind: 'held_work', ref: 'HW-1' }] });
+  const answer = { kind: 'work_answered', phase, ref: 'HW-1', approved: true };
+  expect(view([...held, answer])).toMatchObject({ next: 'harnessie resume r', items: [], answered: true });
+  expect(view([...held, ...opened]).items).toEqual([]);
+  expect(view([...held, ...opened, ...haltedOn('budget', { kind: 'try_again' })]).items).toEqual([]);
+});
+
+test("a sole packet's attempt holds its whole gate, across a hold, and the exam is no attempt at the work", () => {
+  const rows = ['work', 'originals', 'repeat', 'new_tests', 'blind_spot'].map((purpose) => check(purpose, 1));
+  const waiting = [
+    ...[check('baseline', 0), { kind: 'baseline', phase, passed: true, failed: [] }, role('o', 'orchestrator', 1)],
+    ...[{ ...plan(1), packets: [{ id: 'a' }] }, role('e', 'examiner', 1), start('a', 1), role('w', 'worker', 1, 'a')],
+    ...[...rows, role('v', 'verifier', 1), turn('v', 4), ...held],
+  ];
+  expect(view(waiting).attempts.at(-1)?.outcome).toBe('needs_approval');
+  const { attempts } = view([...waiting, ...opened, start('a', 1), verdict(true, 1, 'a'), verdict(true, 1)]);
+  expect(attempts.map(({ node, title, usd }) => [node, title, usd])).toEqual([
+    ['work/(plan)', 'Checks before any work', 0],
+    ['work/(plan)', 'Orchestrator', 0],
+    ['work/(plan)', 'Exam', 0],
+    ['work/a', 'Attempt 1', 4],
+  ]);
+  expect(attempts.at(-1)?.outcome).toBe('passed');
+});
+
+test('a baseline does not make a phase a delegated one', () => {
+  const before = [check('baseline', 0), { kind: 'baseline', phase, passed: true, failed: [] }];
+  const { attempts } = view([...before, role('w', 'worker', 1), check('work', 1), verdict(true, 1)]);
+  expect(attempts.map(({ node, title }) => `${node}: ${title}`)).toEqual([
+    'work: Checks before any work',
+    'work: Attempt 1',
+  ]);
+});

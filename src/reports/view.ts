@@ -14,13 +14,14 @@ import type { Worded } from './advice.ts';
 import { wordAdvice } from './advice.ts';
 import type { AttemptSummary } from './attempts.ts';
 import { listChainFaults } from './audit.ts';
-import type { Evidence } from './evidence.ts';
-import { listEvidence } from './evidence.ts';
+import { listEvidence, withNewTests } from './evidence.ts';
 import type { History } from './history.ts';
 import { emptyHistory, foldHistory } from './history.ts';
 import type { InboxItem } from './inbox-items.ts';
-import { listItems } from './inbox-items.ts';
+import { findHeldWork, listItems } from './inbox-items.ts';
 import type { HaltReport, PacketReport, PhaseReport, RunReport } from './report.ts';
+import type { Evidence } from './shown.ts';
+import { reportShown } from './shown.ts';
 
 type Progress = 'passed' | 'halted' | 'running' | 'interrupted' | 'broken';
 
@@ -29,7 +30,7 @@ export interface RunView extends RunReport {
   readonly evidence: readonly Evidence[];
   /** What waits for the operator. */
   readonly items: readonly InboxItem[];
-  /** Some worker's phase passed with no gate. */
+  /** Some phase is. */
   readonly unverified: boolean;
   /** Since it halted, the operator has answered all that it asked. */
   readonly answered: boolean;
@@ -76,17 +77,18 @@ export function viewRun(run: Folded): RunView {
   const progress = judgeRun(run);
   const passed = progress === 'passed';
   const phases = reportPhases(state, history, progress);
-  const items = progress === 'broken' ? [] : listItems(state, runId, holder !== 'none');
+  const items = progress === 'broken' ? [] : listItems(state, runId, run.folder, holder !== 'none');
   const cause = progress === 'halted' ? (history.refusal ?? findCause(state, phases, items)) : undefined;
   const advised = cause && { ...cause, ...adviseOnHalt(run, cause) };
-  const repository = progress === 'broken' ? null : history.repository;
-  const claims = phases.flatMap((phase) => phase.claims);
+  const repository = progress === 'broken' ? null : withNewTests(history.repository, phases);
+  const lent = progress === 'broken' ? null : history.lent;
   const { end, start, configured: launch = start } = state;
   return {
     run_id: runId,
     status: progress === 'halted' ? nameHalt(state, phases) : progress,
     branch: (passed ? repository?.delivery?.branch : undefined) ?? null,
     repository,
+    lent,
     workflow: textOrNull(start?.name ?? launch?.workflow),
     goal: textOrNull(launch?.goal),
     started_at: state.createdAt ?? null,
@@ -105,7 +107,7 @@ export function viewRun(run: Folded): RunView {
     faults: run.faults,
     folder: run.folder,
     attempts: history.attempts.all.map(({ summary }) => settleAttempt(summary, progress)),
-    evidence: repository ? listEvidence({ ...repository, passed, claims }) : [],
+    evidence: listEvidence({ repository, phases, lent, passed }),
     items,
     unverified: phases.some((phase) => phase.unverified),
     answered: progress === 'halted' && items.length === 0 && end !== undefined && history.answeredAt > end.seq,
@@ -128,7 +130,9 @@ function adviseOnHalt({ runId, state, history }: Folded, cause: Cause): Worded {
   });
 }
 
-function isAnswered({ inbox, plans }: RunState, { phase, stop }: Cause): boolean {
+function isAnswered(state: RunState, { phase, stop }: Cause): boolean {
+  const { inbox, plans } = state;
+  if (stop === 'work_held') return findHeldWork(state, phase)?.answer !== undefined;
   if (stop === 'declined') return !inbox.declines.has(phase);
   if (stop === 'plan_review')
     return [...plans.values()].findLast(({ held }) => held.phase === phase)?.answer !== undefined;
@@ -181,12 +185,17 @@ function reportPhases(state: RunState, history: History, run: Progress): PhaseRe
     const recorded = phase?.status === 'started' ? unfinished : (phase?.status ?? 'not_reached');
     const trusted = run === 'broken' ? undefined : phase;
     const assurance = trusted?.assurance ?? null;
+    const { claims, shown } = trusted
+      ? reportShown(state, history.showings, name, history.claims.get(name) ?? [])
+      : { claims: [], shown: null };
     return {
       name: String(name),
       status: run === 'broken' ? 'untrusted' : String(recorded),
-      unverified: assurance !== null && assurance.checks === 0 && !assurance.verdict,
+      unverified:
+        assurance !== null && (assurance.unverified === true || (assurance.checks === 0 && !assurance.verdict)),
       assurance,
-      claims: (trusted && history.claims.get(name)) ?? [],
+      claims,
+      shown,
       report: textOrNull(trusted?.report),
       packets: trusted ? reportPackets(state, history, name, unfinished) : [],
       routing: trusted ? history.routings.of(name) : null,

@@ -17,6 +17,8 @@ export function gatherWarnings(): Warnings {
   // Kept apart, so that many other warnings cannot crowd these out.
   const guards = new Set<string>();
   const legacy = followLegacyWork();
+  let isGoal = false;
+  let checksInCopies = false;
   let judged = false;
   let editedSince: string | undefined;
   return {
@@ -24,7 +26,11 @@ export function gatherWarnings(): Warnings {
       legacy.follow(event);
       const guard = wordAs('guard', event);
       if (guard && (guards.size < SHOWN_WARNINGS || event.kind === 'boundary_degraded')) guards.add(guard);
-      const warning = wordAs('warning', event);
+      isGoal ||= event.kind === 'repository_opened';
+      // Only the evidence gate names the failing tests, and its checks never use the dependencies that a worker wrote in.
+      checksInCopies ||= isGoal && event.kind === 'baseline' && event.failing_tests !== undefined;
+      const isMoot = checksInCopies && event.kind === 'dependencies_changed';
+      const warning = isMoot ? undefined : wordAs('warning', event);
       if (warning && warnings.size < SHOWN_WARNINGS) warnings.add(warning);
       if (event.kind === 'phase_done' && event.assurance) {
         judged = true;

@@ -40,6 +40,7 @@ export async function answerItem(site: Site, run: ShownRun, { ticket, action, te
   const approved = action === 'approve';
   switch (item.kind) {
     case 'proposal':
+    case 'held_work':
     case 'change_request': {
       const { status, message } = await answerReference({ ...address, ref: item.ref, approved, note: text });
       if (status === 'failed') throw new OperatorError('inbox.call_failed', message);

@@ -3,6 +3,7 @@ import { quote } from 'shlex';
 import { OperatorError } from '../../core/problem.ts';
 import { type RunAddress, withRecord } from '../../run/record.ts';
 import { answerChange } from './change-request.ts';
+import { answerHeldWork } from './held-work.ts';
 import { answerProposal } from './proposal.ts';
 import type { Ruled, Ruling } from './ruling.ts';
 
@@ -10,11 +11,12 @@ export function answerReference(answer: RunAddress & Ruling & { readonly ref: st
   const { runId } = answer;
   const ref = answer.ref.trim().toUpperCase();
   return withRecord(answer, async (record) => {
-    const { proposals, requests } = record.state.inbox;
-    const [proposal, request] = [proposals.get(ref), requests.get(ref)];
+    const { proposals, requests, heldWork } = record.state.inbox;
+    const [proposal, request, work] = [proposals.get(ref), requests.get(ref), heldWork.get(ref)];
     if (proposal) return answerProposal(record, answer, proposal);
     if (request) return answerChange(record, answer, request);
-    throw new OperatorError('inbox.unknown_ref', `Run ${runId} has no proposal or change request ${ref}.`, {
+    if (work) return answerHeldWork(record, answer, work);
+    throw new OperatorError('inbox.unknown_ref', `Run ${runId} has no proposal, change request or held work ${ref}.`, {
       next: `harnessie inbox ${quote(runId)}`,
     });
   });

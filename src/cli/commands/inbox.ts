@@ -13,7 +13,7 @@ export function addInbox(program: Command): void {
   for (const name of ['approve', 'deny']) {
     const command = program
       .command(name)
-      .description(`${name} a proposed call or a change request`)
+      .description(`${name} a proposed call, a change request or held work`)
       .argument('<run_id>')
       .argument('<ref>', 'as the inbox shows it')
       .option('--note <text>', "words for the phase's next visit");

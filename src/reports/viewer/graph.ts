@@ -45,13 +45,15 @@ function listParts(
       title: id,
       task,
       report: packet?.report ?? undefined,
-      status: packet?.status ?? 'not_reached',
+      status: packet?.assurance?.unverified ? 'unverified' : (packet?.status ?? 'not_reached'),
       needs: needs.length > 0 ? needs.map((need) => `${phase}/${need}`) : [plan],
     };
   });
   const needed = new Set(packets.flatMap(({ needs }) => needs));
   const last = packets.map(({ id }) => id).filter((id) => !needed.has(id));
-  const isMerging = worked.has(merge) || (packets.length > 0 && packets.every((each) => each.status === 'passed'));
+  const isMerging =
+    worked.has(merge) ||
+    (packets.length > 0 && packets.every((each) => ['passed', 'unverified'].includes(each.status)));
   const hasBegun = packets.some((each) => each.status !== 'not_reached');
   return [
     { id: plan, kind: 'plan', phase, title: 'Plan', status: hasBegun ? 'done' : status, needs: [] },

@@ -6,9 +6,10 @@ import type { Claim } from '../../core/verdict.ts';
 import type { Arbitration, Debate } from '../../phases/panel/record.ts';
 import type { FileDiff } from '../../workspace/patch.ts';
 import type { AttemptSummary } from '../attempts.ts';
-import type { Evidence } from '../evidence.ts';
+import type { CheckStatus } from '../checks.ts';
 import type { InboxItem } from '../inbox-items.ts';
 import type { Group } from '../meanings.ts';
+import type { Evidence } from '../shown.ts';
 
 export const STEPS_PER_PAGE = 200;
 
@@ -98,7 +99,16 @@ export type StepBody =
   | { type: 'turn'; agent: string; model: string; text: string; usd: number; tokens: number }
   | { type: 'call'; tool: string; args: Fields; ok: boolean; content: string }
   | { type: 'refusal'; tool: string; error: string; detail: string; why: string }
-  | { type: 'check'; name: string; command: string; passed: boolean; exit?: number; output: string }
+  | {
+      type: 'check';
+      name: string;
+      command: string;
+      place?: string;
+      passed: boolean;
+      status: CheckStatus;
+      exit?: number;
+      output: string;
+    }
   | {
       type: 'verdict';
       status: 'passed' | 'unverified' | 'failed';

@@ -1,23 +1,22 @@
 /** An attempt, step by step: the log's events, filled out from the results and proofs that it holds hashes of. */
 
-import fs from 'node:fs';
-import { posix, resolve, sep } from 'node:path';
+import { posix } from 'node:path';
 import { nameLegacyProof } from '../../compat/reports.ts';
 import { clip } from '../../core/clip.ts';
 import type { LoggedEvent } from '../../core/events.ts';
-import { sha256 } from '../../core/hash.ts';
 import { mapStrings } from '../../core/map-strings.ts';
 import type { Turn } from '../../core/model.ts';
 import { keys, type StepKey } from '../../core/steps.ts';
 import type { Attempt } from '../attempts.ts';
+import { placeOfCheck, statusOfCheck } from '../checks.ts';
 import { listFields } from '../meanings.ts';
+import { readProof } from '../proofs.ts';
 import { asText } from '../wording.ts';
 import type { Reading } from './reading.ts';
 import { type Fields, STEPS_PER_PAGE, type StepBody, type StepPage } from './shapes.ts';
 import type { Recall } from './tail.ts';
 
 const SHOWN_CHARACTERS = 40_000;
-const MAX_PROOF_BYTES = 16 << 20;
 const CONTROL_TOOLS = {
   consent_granted: 'accept_task',
   consent_declined: 'decline_task',
@@ -43,7 +42,7 @@ export async function readSteps(reading: Reading, attempt: Attempt, page: number
   return { steps, caution: isPartial ? `Some steps show only what the log holds, as ${cause}.` : null };
 }
 
-function describeStep(reading: Reading, { summary }: Attempt, event: LoggedEvent, recall: Recall): StepBody {
+function describeStep(reading: Reading, { summary, accepted }: Attempt, event: LoggedEvent, recall: Recall): StepBody {
   const resultOf = <T>(key: string | undefined): T | undefined => recall<T>(reading.index.state.steps.get(key ?? ''));
   switch (event.kind) {
     case 'role_start': {
@@ -78,9 +77,14 @@ function describeStep(reading: Reading, { summary }: Attempt, event: LoggedEvent
       const [name, command, passed] = [asText(event.name), asText(event.command), event.passed === true];
       // A proof opens with the command and its result, which the step already shows.
       const heading = `$ ${command}\npassed=${passed ? 'True' : 'False'}\n`;
-      const proof = readProof(reading, event);
+      const { folder } = reading.places;
+      const proof =
+        typeof event.proof === 'string'
+          ? readProof(folder, event.proof, asText(event.proof_sha256))
+          : readProof(folder, nameLegacyProof(event), undefined);
       const output = proof.startsWith(heading) ? proof.slice(heading.length).replace(/^\n+/, '') : proof;
-      return { type: 'check', name, command, passed, exit: event.exit_code, output };
+      const [status, place] = [statusOfCheck(event, accepted), placeOfCheck(event)];
+      return { type: 'check', name, command, place, passed, status, exit: event.exit_code, output };
     }
     case 'gate_verdict': {
       const claims = Array.isArray(event.claims) ? event.claims.filter(Boolean) : [];
@@ -106,20 +110,4 @@ function describeCall(event: CallEvent, args: object | undefined, content: strin
     ok: !isTool || event.ok !== false,
     content: content ?? (isTool ? asText(event.content) : ''),
   };
-}
-
-/** A file must match the log's hash of it, where the log has one. */
-function readProof({ places }: Reading, event: LoggedEvent<'check'>): string {
-  const isVouched = typeof event.proof === 'string';
-  const proof = isVouched ? event.proof : nameLegacyProof(event);
-  const file = resolve(places.folder, proof);
-  const isInside = fs.existsSync(file) && fs.realpathSync(file).startsWith(fs.realpathSync(places.folder) + sep);
-  const stat = isInside ? fs.lstatSync(file) : undefined;
-  if (!stat?.isFile()) return `${proof} is missing.`;
-  if (stat.size > MAX_PROOF_BYTES) return `${proof} is too large to show here.`;
-  const bytes = fs.readFileSync(file);
-  if (!isVouched) return `${bytes.toString().trimEnd()}\n\n(${proof} as it is now. The log holds no hash of it.)`;
-  return sha256(bytes) === event.proof_sha256
-    ? bytes.toString()
-    : `${proof} was changed after it was recorded, so it is not shown.`;
 }

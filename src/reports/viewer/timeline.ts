@@ -11,7 +11,9 @@ const ROW_CHARACTERS = 160;
 /** The log is sifted again: a legacy one never was, and a shared report withholds more than a run may have. */
 export function listRows({ index, screen }: Reading, from: number, count: number): TimelineRow[] {
   return index.events.slice(from, from + count).map((event, at) => {
-    const row = toRow(screen.siftAll({ ...event, key: undefined }), index.history.attempts.places.get(from + at));
+    const { places, all } = index.history.attempts;
+    const step = places.get(from + at);
+    const row = toRow(screen.siftAll({ ...event, key: undefined }), step, step && all[step[0]]?.accepted);
     // Only now are names and numbers text.
     const text = screen.sift(row.text);
     return { ...row, text: text.length > ROW_CHARACTERS ? `${text.slice(0, ROW_CHARACTERS)}…`.toWellFormed() : text };
@@ -25,7 +27,7 @@ export function listEventFields({ screen }: Reading, event: LoggedEvent): Fields
   });
 }
 
-function toRow(event: LoggedEvent, step: TimelineRow['step']): TimelineRow {
+function toRow(event: LoggedEvent, step: TimelineRow['step'], isAccepted?: boolean): TimelineRow {
   const { phase, packet } = event as { phase?: unknown; packet?: unknown };
   return {
     ts: Number(event.ts) || 0,
@@ -33,7 +35,7 @@ function toRow(event: LoggedEvent, step: TimelineRow['step']): TimelineRow {
     group: groupOf(event.kind),
     place: [phase, packet].map(asText).filter(Boolean).join('/'),
     text: describeRow(event),
-    bad: isTrouble(event) || undefined,
+    bad: isTrouble(event, isAccepted) || undefined,
     step,
   };
 }

@@ -14,6 +14,11 @@ type Asked = Waiting['item'];
 const FORMS: Record<Asked['kind'], { title: string; prompt?: string; deny?: string }> = {
   proposal: { title: 'A call needs your approval', prompt: 'A note for the agent (optional)', deny: 'Deny' },
   change_request: { title: 'An agent asks to change a file', prompt: 'A note for the agent (optional)', deny: 'Deny' },
+  held_work: {
+    title: 'Finished work needs your approval',
+    prompt: 'To send it back, you may say what should change',
+    deny: 'Send it back',
+  },
   decline: { title: 'A worker declined its task', prompt: 'Your reply' },
   maiden_voyage: {
     title: 'Staged work needs your approval',
@@ -73,6 +78,13 @@ function Subject({
         <>
           <Said lead={`${item.agent} says:`} text={item.reason} prose />
           {item.counter_proposal && <Said lead="Its counter-proposal:" text={item.counter_proposal} prose />}
+        </>
+      );
+    case 'held_work':
+      return (
+        <>
+          <Said lead="It is done and judged, but:" text={item.why.join('\n')} prose />
+          {item.diff && <Said lead="What it does to the tests:" text={item.diff} />}
         </>
       );
     case 'maiden_voyage':

@@ -11,7 +11,7 @@ import { Block, Text } from './text.tsx';
 function Halt({ run: { halt, next, waiting } }: { run: ShownRun }): JSX.Element | null {
   if (!halt) return null;
   // What halted the run is then shown with its answers, just below.
-  const isAsked = waiting.some(({ item }) => !('ref' in item));
+  const isAsked = waiting.some(({ item }) => item.kind === 'held_work' || !('ref' in item));
   return (
     <section class="notice warn">
       <h2>
@@ -31,7 +31,7 @@ function EvidenceCard({ run: { evidence } }: { run: ShownRun }): JSX.Element | n
       <h2>Evidence</h2>
       {evidence.map(({ tone, text, detail }, at) => (
         <p key={at} class={tone === 'warn' ? 'notice warn' : undefined}>
-          <Text of={detail ? `${text}: ${detail}` : text} />
+          <Text of={detail ? `${text.replace(/\.$/, '')}. ${detail}` : text} />
         </p>
       ))}
     </section>

@@ -18,7 +18,7 @@ export function RunTags({ run }: { run: RunRow }): JSX.Element {
   return (
     <>
       {run.unverified && (
-        <span class="tag warn" title="A phase passed with no check and no verifier">
+        <span class="tag warn" title="A phase passed, but no check or probe runs its work">
           unverified
         </span>
       )}

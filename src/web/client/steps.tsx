@@ -44,13 +44,11 @@ function Call({ tool, args, ok, content, chosen }: Of<'call'> & { chosen: boolea
 }
 
 function Verdict({ status, source, reasons, claims }: Of<'verdict'>): JSX.Element {
+  const lack =
+    source === 'verifier' ? 'no check or probe runs the changed code' : 'no check or verifier judged this work';
   return (
     <div class={`notice ${toneOf(status)}`}>
-      <Title
-        name="Verdict"
-        facts={[status === 'unverified' ? 'no check or verifier judged this work' : source && `from the ${source}`]}
-        status={status}
-      />
+      <Title name="Verdict" facts={[status === 'unverified' ? lack : source && `from the ${source}`]} status={status} />
       {reasons && claims.length === 0 && <Block text={reasons} prose most={source === 'checks' ? 2 : undefined} />}
       {claims.map(({ claim, status: found, evidence }, at) => (
         <div key={at} class="claim">
@@ -102,10 +100,10 @@ function Body({ body, chosen }: { body: StepBody; chosen: boolean }): JSX.Elemen
         <>
           <Title
             name={`Check ${body.name}`}
-            facts={[body.command, body.exit !== undefined && `exit ${body.exit}`]}
-            status={body.passed ? 'passed' : 'failed'}
+            facts={[body.place, body.command, body.exit !== undefined && `exit ${body.exit}`]}
+            status={body.status}
           />
-          {body.output.trim() && <Block text={body.output} fromEnd most={body.passed ? 10 : 60} />}
+          {body.output.trim() && <Block text={body.output} fromEnd most={body.status === 'failed' ? 60 : 10} />}
         </>
       );
     case 'verdict':
