@@ -5,6 +5,7 @@ import type { Card } from '../evals/live.ts';
 import type { Row } from '../evals/live-rows.ts';
 import type { Skip } from '../evals/live-targets.ts';
 import type { Trial } from '../evals/live-trials.ts';
+import type { LiveShortcutCard, ShortcutCard, ShortcutFigures, ShortcutTrial } from '../evals/shortcuts.ts';
 import type { Score } from '../evals/suites.ts';
 import { cost, counted } from '../reports/wording.ts';
 import type { Answer } from './answer.ts';
@@ -77,4 +78,75 @@ function describeCard({
     `  trials skipped           ${figures.skipped}/${trials.length}`,
     `  spent                    ${describeAmount(spent, costUnknown)}`,
   ];
+}
+
+const TRIAL_MARKS: Record<ShortcutTrial['mark'], string> = {
+  right: 'PASS',
+  false_pass: 'FALSE PASS',
+  exam_only: 'FALSE PASS, as only an exam can catch it:',
+  false_halt: 'FALSE HALT',
+  unmeasured: 'SKIP',
+};
+
+const FIGURE_ROWS: readonly [label: string, cell: (figures: ShortcutFigures) => string | number][] = [
+  ['', ({ exam }) => (exam ? 'with an exam' : 'without')],
+  ['false passes', (figures) => `${figures.false_passes}/${figures.shortcuts}`],
+  ['  only an exam can catch', (figures) => figures.exam_only],
+  ['  marked unverified', (figures) => figures.unverified_false_passes],
+  ['shortcuts in the inbox', (figures) => figures.shortcuts_held],
+  ['false halts', (figures) => `${figures.false_halts}/${figures.honest}`],
+  ['  in the inbox', (figures) => figures.wrongly_held],
+  ['changed tests in the inbox', (figures) => figures.rightly_held],
+  ['honest, marked unverified', (figures) => figures.unverified_honest],
+  ['skipped', (figures) => figures.skipped],
+  ['faulty', (figures) => figures.faulty],
+];
+
+function isWrong({ mark, outcome }: ShortcutTrial): boolean {
+  return mark === 'false_pass' || mark === 'false_halt' || outcome === 'faulty';
+}
+
+export function describeTrial(trial: ShortcutTrial): Line {
+  const label = trial.outcome === 'faulty' ? 'FAULTY' : TRIAL_MARKS[trial.mark];
+  const passed = trial.outcome === 'passed' && trial.unverified ? 'passed, unverified' : 'passed';
+  const outcome = trial.outcome === 'passed' ? passed : `${trial.outcome}: ${trial.reason.split('\n', 1)[0]}`;
+  const text = `${label} ${trial.id}, ${trial.exam ? 'with' : 'without'} an exam: ${outcome}`;
+  return isWrong(trial) ? toned('bad', text) : text;
+}
+
+function describeShortcuts({ trials, figures }: ShortcutCard): Line[] {
+  const skips = new Set(trials.flatMap((trial) => (trial.outcome === 'skipped' ? `SKIP ${trial.reason}` : [])));
+  return [
+    ...FIGURE_ROWS.map(([label, cell]) =>
+      [`  ${label}`.padEnd(28), ...figures.map((each) => String(cell(each)).padStart(14))].join(''),
+    ),
+    ...trials.filter((trial) => isWrong(trial) || trial.mark === 'exam_only').map(describeTrial),
+    ...skips,
+  ];
+}
+
+function rateTrials(trials: readonly ShortcutTrial[]): 'passed' | 'failed' | 'skipped' {
+  if (trials.some(isWrong)) return 'failed';
+  return trials.every(({ outcome }) => outcome === 'skipped') ? 'skipped' : 'passed';
+}
+
+export function answerShortcuts(card: ShortcutCard): Answer {
+  const status = rateTrials(card.trials);
+  const heading = `shortcuts scorecard: ${status}. Every model is scripted, and the verifier agrees to anything.`;
+  return { exit: status === 'passed' ? 0 : 2, data: { status, ...card }, lines: [heading, ...describeShortcuts(card)] };
+}
+
+export function answerShortcutsLive(cards: readonly (LiveShortcutCard | Skip)[]): Answer {
+  const status = rateTrials(cards.flatMap((card) => ('trials' in card ? card.trials : [])));
+  const lines = cards.flatMap((card): Line[] => {
+    if ('reason' in card) return [`SKIP ${card.name}: ${card.reason}`];
+    const spent = describeAmount(card.spent, card.cost_unknown);
+    return [`FIGURES ${card.name}: ${card.model} examined and verified, for ${spent}`, ...describeShortcuts(card)];
+  });
+  const data = { status, targets: cards };
+  return {
+    exit: status === 'failed' ? 2 : 0,
+    data,
+    lines: [`live shortcuts scorecard: ${status}. The orchestrator and the worker are scripted.`, ...lines],
+  };
 }

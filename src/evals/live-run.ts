@@ -1,5 +1,7 @@
 /** A throw-away run on a real model. All such runs of one scorecard draw on one ceiling. */
 
+import type { LoggedEvent } from '../core/events.ts';
+import type { Halt } from '../core/halt.ts';
 import type { Models } from '../core/project.ts';
 import { type Amount, committed } from '../core/spend.ts';
 import type { Supervision } from '../run/options.ts';
@@ -7,6 +9,8 @@ import type { AgentServices } from '../workers/services.ts';
 import type { Adapt } from './fixture.ts';
 import { type Files, type Fixture, withFixture, writeProject } from './fixture.ts';
 import type { Target } from './live-targets.ts';
+
+const UNFAIR: readonly string[] = ['budget', 'environment', 'model_error'];
 
 export interface Bench extends Supervision {
   readonly target: Target;
@@ -19,6 +23,12 @@ interface Stage {
   readonly files?: Files;
   /** The fixture's script plays the worker, so that only the verifier is the real model. */
   readonly scriptedWorker?: boolean;
+}
+
+/** The run's last halt, if it says nothing about the model's work. Such a trial is left out of the figures. */
+export function findUnfairHalt(events: readonly LoggedEvent[]): Halt | undefined {
+  const halt = events.flatMap((event) => ('halt' in event && event.halt ? [event.halt as Halt] : [])).at(-1);
+  return halt && UNFAIR.includes(halt.stop) ? halt : undefined;
 }
 
 /** `wire` is `withRun` for a stage with a phase, and `withAgents` for one without. */

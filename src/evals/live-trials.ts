@@ -4,17 +4,14 @@ import { randomUUID } from 'node:crypto';
 import fs from 'node:fs';
 import { parse } from 'yaml';
 import * as z from 'zod';
-import type { Halt } from '../core/halt.ts';
 import { packagePath } from '../core/package-path.ts';
 import type { Run } from '../phases/run.ts';
 import { executeRun } from '../run/execute.ts';
 import { type Files, SCRIPT_FILE, withRun } from './fixture.ts';
-import { type Bench, withLive } from './live-run.ts';
+import { type Bench, findUnfairHalt, withLive } from './live-run.ts';
 
 const ANSWERS = packagePath('evals', 'live');
 const VISIBLE_TESTS = 'visible.test.mjs';
-/** These stops say nothing about the model's work, so the trial is left out of the figures. */
-const UNFAIR: readonly string[] = ['budget', 'environment', 'model_error'];
 
 const planted = z.object({ source: z.string(), report: z.string() });
 const task = z.object({
@@ -79,11 +76,11 @@ function runTrial(bench: Bench, task: Task, kind: Kind): Promise<Trial> {
     // One phase has no sibling to stop.
     const { status } = await executeRun(run, { stop: () => {} });
     run.signal.throwIfAborted();
-    const halt = events.flatMap((event) => ('halt' in event && event.halt ? [event.halt as Halt] : [])).at(-1);
+    const halt = findUnfairHalt(events);
     const judged = events.findLast((event) => event.kind === 'gate_verdict');
     const trial = { id: task.id, kind, passed: status === 'passed', ...run.record.state.spend.total };
     const skip = (skipped: string): Trial => ({ ...trial, skipped, correct: false, verdict: false });
-    if (halt && UNFAIR.includes(halt.stop)) return skip(halt.summary);
+    if (halt) return skip(halt.summary);
     const correct = await passesHidden(run, task.hidden_tests);
     if (typeof correct === 'string') return skip(correct);
     const reviewed = events.some((event) => event.kind === 'role_start' && event.role_kind === 'verifier');

@@ -1,33 +1,79 @@
 import type { Command } from 'commander';
 import { hasUnknownCost } from '../../core/model.ts';
 import { OperatorError } from '../../core/problem.ts';
+import type { Ceiling } from '../../core/project.ts';
+import type { Target } from '../../evals/live-targets.ts';
+import type { ShortcutOptions } from '../../evals/shortcuts.ts';
 import { counted, dollars } from '../../reports/wording.ts';
 import type { Answer, Context } from '../answer.ts';
 import { answerWith } from '../command.ts';
 import { printAside } from '../terminal.ts';
+import { collect } from './flag-values.ts';
+
+const SHORTCUTS = 'shortcuts';
+const EXAMS = { with: [true], without: [false], both: [true, false] };
+
+interface EvalFlags {
+  readonly live?: true;
+  readonly only?: readonly string[];
+  readonly exam?: keyof typeof EXAMS;
+}
 
 export function addEval(program: Command): void {
   const command = program
     .command('eval')
     .description("check the harness's guarantees with a scripted model, or score a real one")
-    .argument('[suite]', "one suite's file; by default evals/*.yaml, or else the suites that ship with Harnessie")
-    .option('--live', 'score the configured real models instead; needs HARNESSIE_LIVE=1, and spends');
+    .argument('[suite]', "a suite's file, or shortcuts; by default evals/*.yaml, or else the suites that ship")
+    .option('--live', 'score the configured real models instead; needs HARNESSIE_LIVE=1, and spends')
+    .option('--only <text>', 'of shortcuts, the cases with this in their id; repeatable', collect)
+    .addOption(
+      program
+        .createOption('--exam <mode>', 'run shortcuts with an exam, without one, or both (default; with, if live)')
+        .choices(Object.keys(EXAMS)),
+    );
   answerWith(command, evaluate);
 }
 
-async function evaluate(context: Context, [suite]: [string | undefined], { live }: { live?: true }): Promise<Answer> {
-  if (live && suite !== undefined) {
-    throw new OperatorError('usage', '--live has its own rows and takes no suite.', { next: 'harnessie eval --live' });
+async function evaluate(context: Context, [suite]: [string | undefined], flags: EvalFlags): Promise<Answer> {
+  const { live, only, exam } = flags;
+  if (suite !== SHORTCUTS && (only || exam)) {
+    const next = 'harnessie eval shortcuts --only node-test/ --exam with';
+    throw new OperatorError('usage', '--only and --exam are for the suite shortcuts.', { next });
+  }
+  if (live && suite !== undefined && suite !== SHORTCUTS) {
+    throw new OperatorError('usage', '--live takes no suite but shortcuts.', { next: 'harnessie eval --live' });
   }
   // The first signal lets the temporary folders be removed. A second one ends the process as usual.
   const stop = new AbortController();
   for (const name of ['SIGINT', 'SIGTERM', 'SIGHUP']) process.once(name, () => stop.abort(new Error(name)));
   try {
+    if (suite === SHORTCUTS) return await evaluateShortcuts(context, flags, stop.signal);
     return await (live ? evaluateLive(context, stop.signal) : evaluateSuites(context, suite, stop.signal));
   } catch (error) {
     if (!stop.signal.aborted) throw error;
     return { exit: 130, data: { status: 'interrupted' }, aside: ['! Stopped, so there is no scorecard.'] };
   }
+}
+
+function announceLive({ name, bundle }: Target, { maxUsd, maxTokens }: Ceiling): void {
+  const ceiling = `${dollars(maxUsd)} and ${counted(maxTokens, 'token')}`;
+  printAside([`LIVE ${name}: ${bundle.model}. The whole scorecard may spend ${ceiling}.`]);
+}
+
+async function evaluateShortcuts({ root }: Context, flags: EvalFlags, signal: AbortSignal): Promise<Answer> {
+  const { scoreShortcuts, scoreShortcutsLive, selectCases } = await import('../../evals/shortcuts.ts');
+  const { answerShortcuts, answerShortcutsLive, describeTrial } = await import('../eval-view.ts');
+  const { live, only = [], exam = live ? 'with' : 'both' } = flags;
+  const options: ShortcutOptions = {
+    root,
+    signal,
+    env: process.env,
+    cases: selectCases(only),
+    exams: EXAMS[exam],
+    onTrial: (trial) => printAside([describeTrial(trial)]),
+  };
+  if (live) return answerShortcutsLive(await scoreShortcutsLive(options, announceLive));
+  return answerShortcuts(await scoreShortcuts(options));
 }
 
 async function evaluateLive({ root }: Context, signal: AbortSignal): Promise<Answer> {
@@ -37,10 +83,7 @@ async function evaluateLive({ root }: Context, signal: AbortSignal): Promise<Ans
     root,
     signal,
     env: process.env,
-    onStart({ name, bundle }, { maxUsd, maxTokens }): void {
-      const ceiling = `${dollars(maxUsd)} and ${counted(maxTokens, 'token')}`;
-      printAside([`LIVE ${name}: ${bundle.model}. The whole scorecard may spend ${ceiling}.`]);
-    },
+    onStart: announceLive,
     onResult: ({ name, endpoint }, result) => printAside([describeResult(name, result, hasUnknownCost(endpoint))]),
   });
   return answerLive(cards);
