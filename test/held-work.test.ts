@@ -57,7 +57,9 @@ describe('held work', { timeout: 120_000 }, () => {
     expect(item).toMatchObject({ reasons: ['nothing_mended'], why: [expect.stringContaining('is five')] });
     const asked = model.requests.length;
     expect((await viewer.send(`/api/runs/${runId}/answer`, { ticket, action: 'approve', text: '' })).status).toBe(200);
-    expect(exits(await folder.cli('resume', runId), 0).stdout).toMatch(/by the orchestrator: .*is five\n.*You approved/);
+    expect(exits(await folder.cli('resume', runId), 0).stdout).toMatch(
+      /by the orchestrator: .*is five\n.*You approved/,
+    );
     expect(model.requests).toHaveLength(asked);
   });
 });

@@ -138,7 +138,7 @@ describe('in a repository', () => {
   test("a goal ends as a branch, and the caller's checks only add to the repository's", async () => {
     const files = { 'package.json': '{"scripts":{"test":"test -f a.txt"}}' };
     const { folder, git } = await setUpRepository({}, files);
-    const { client, ask, finish } = await connect(folder);
+    const { client, ask, finish } = await connect(folder, '--no-exam');
     const [start] = (await client.listTools()).tools;
     expect([start?.name, Object.keys(start?.inputSchema.properties ?? {})]).toEqual([
       'start_goal',
@@ -146,6 +146,8 @@ describe('in a repository', () => {
     ]);
     const report = await finish(await ask('start_goal', { goal: 'Add a', extra_checks: ['true'] }));
     expect(report).toMatchObject({ status: 'passed', repository: { checks: ['npm test', 'true'] } });
+    expect(report.phases[0].claims).toMatchObject([{ shown_by: 'check', checks: ['npm test'] }]);
+    expect(JSON.stringify(report.evidence)).toContain('--no-exam');
     expect(git('show', `${report.branch}:a.txt`)).toBe('a');
 
     const { checks } = await ask('verify', { claims: ['c'], checks: ['ls -A .git/harnessie/.harnessie/runs'] });

@@ -7,7 +7,7 @@ import type { Claim } from '../core/verdict.ts';
 import { describeCounts, placeOfCheck, statusOfCheck } from '../reports/checks.ts';
 import { wordAs } from '../reports/meanings.ts';
 import { describePolicy, readPolicy } from '../reports/routing.ts';
-import { brief, cost, counted, dollars, grouped } from '../reports/wording.ts';
+import { brief, cost, counted, dollars, grouped, namePaths } from '../reports/wording.ts';
 import type { Preview } from '../run/options.ts';
 import { hasLiveLine, type Line, printAside, setLiveLine, toned } from './terminal.ts';
 
@@ -50,11 +50,17 @@ function describeCeiling({ maxUsd, maxTokens }: Preview['ceiling'], endpoints: P
 export function followProgress(): (event: LoggedEvent, state: RunState) => void {
   let doing = '';
   let actor = '';
+  let judgedWhole: string | undefined;
   /** The checks that are known to have passed before the work. */
   let sound: ((name: string) => boolean) | undefined;
   return (event: LoggedEvent, { spend, configured }: RunState): void => {
     // A run of `do` lands in a private copy, which means nothing to its operator.
     if (event.kind === 'work_landed' && (configured?.workflow === 'do' || event.phases.length === 0)) return;
+    // The gate of a plan's only packet is the phase's, which then logs the same verdict.
+    if (event.kind === 'gate_verdict' && event.passed && !event.packet && event.tree && event.tree === judgedWhole)
+      return;
+    if (event.kind === 'gate_verdict') judgedWhole = event.packet && event.passed ? event.tree : undefined;
+    if (event.kind === 'check' || event.kind === 'role_start') judgedWhole = undefined;
     const spent = `${cost(spend.total.usd, isCostUnknown(spend))}, ${counted(spend.total.tokens, 'token')}`;
     if (event.kind === 'phase_start') doing = event.phase;
     const packet = 'packet' in event ? event.packet : undefined;
@@ -88,6 +94,7 @@ function describePlan(event: LoggedEvent): Line[] {
     case 'baseline':
       return [
         `  Before any work, ${event.passed ? 'the checks pass' : `these checks fail: ${event.failed.join(', ')}`}`,
+        ...(event.failing_tests?.changed ? [`    Failing tests: ${namePaths(event.failing_tests)}`] : []),
       ];
     case 'plan_submitted':
       return [
@@ -146,8 +153,8 @@ function describeCheck(event: LoggedEvent<'check'>, passedBefore: boolean): Line
   // The event that follows says what it showed.
   if (purpose === 'baseline') return [];
   const [name, place] = [`check "${event.name}"`, placeOfCheck(event)];
-  const status = purpose === 'originals' && !passed ? 'fails' : statusOfCheck(event).replaceAll('_', ' ');
-  if (place) return [`  · ${name} ${place}: ${status}`];
+  const status = statusOfCheck(event, true).replaceAll('_', ' ');
+  if (place) return [`  · ${name} ${place}: ${tests && status !== 'fails as hoped' ? describeCounts(tests) : status}`];
   if (passed) return [toned('good', `  ✓ ${name} passed`)];
   if (tests && tests.failed > 0 && !passedBefore) return [`  · ${name}: ${describeCounts(tests)}`];
   return [toned('bad', `  ✗ ${name} failed with exit code ${exit_code}`)];

@@ -21,6 +21,9 @@ export interface Workdir {
   readonly models?: string;
   /** The operator's. A caller can add to them, and cannot take one away. */
   readonly checks?: readonly string[];
+  /** The operator's, for goals. These weaken the gate, so no caller can give them. */
+  readonly allowFailing?: readonly string[];
+  readonly exam?: boolean;
 }
 
 const MAX_EVENT_TEXT = 500;
@@ -63,7 +66,7 @@ function addStartWorkflow(
 }
 
 function addStartGoal(server: McpServer, workdir: Workdir): void {
-  const { scope, jobs, outlet } = workdir;
+  const { scope, jobs, outlet, allowFailing, exam } = workdir;
   const description =
     'Has agents plan, build, test and verify a change to the git repository. A run that passes ends with a new ' +
     `branch, and the checkout is never changed. It spends money. ${FOLLOW}`;
@@ -74,7 +77,13 @@ function addStartGoal(server: McpServer, workdir: Workdir): void {
   server.registerTool('start_goal', { description, inputSchema }, ({ goal, extra_checks: extra }) =>
     outlet.answer(async () => {
       const own = workdir.checks ?? findSuites(scope.root).map(({ command }) => command);
-      const choices = { goal, models: { file: workdir.models }, checks: [...new Set([...own, ...extra])] };
+      const choices = {
+        goal,
+        models: { file: workdir.models },
+        checks: [...new Set([...own, ...extra])],
+        allowFailing,
+        exam,
+      };
       return showStart(await jobs.start((oversight) => doGoal(oversight, scope.root, choices)));
     }),
   );

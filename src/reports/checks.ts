@@ -16,7 +16,8 @@ const PLACES: Partial<Record<CheckPurpose, string>> = {
 export type CheckStatus = 'passed' | 'failed' | 'excused' | 'passes' | 'fails' | 'fails_as_hoped';
 
 /** Nothing for a check of the work itself. */
-export function placeOfCheck({ purpose }: LoggedEvent<'check'>): string | undefined {
+export function placeOfCheck({ purpose, attempt }: LoggedEvent<'check'>): string | undefined {
+  if (purpose === 'repeat' && attempt === 0) return `on the old code ${PLACES.repeat}`;
   return purpose && PLACES[purpose];
 }
 

@@ -4,8 +4,8 @@
  */
 import { join } from 'node:path';
 import type { EventKind, LoggedEvent } from '../core/events.ts';
-import { placeOfCheck, statusOfCheck } from './checks.ts';
-import { asText, brief, namePaths } from './wording.ts';
+import { describeCounts, placeOfCheck, statusOfCheck } from './checks.ts';
+import { asText, brief, counted, namePaths } from './wording.ts';
 
 export type Group = 'run' | 'model' | 'tool' | 'gate' | 'guard' | 'operator' | 'routine';
 
@@ -50,7 +50,19 @@ const MEANINGS: { readonly [Kind in EventKind]?: Meaning<Kind> } = {
     row: (event) => [statusOfCheck(event).replaceAll('_', ' '), event.name, placeOfCheck(event), event.command],
   },
   exam_missing: { notice: ({ stop }) => `the model gave no exam (${stop})` },
-  work_held: { milestone: ['phase', 'reasons'] },
+  exam_set: { row: ({ claims, probes }) => [...claims, counted(probes.length, 'probe')] },
+  probe_run: { row: ({ probe, passed }) => [`probe ${probe} ${passed ? 'passed' : 'failed'}`] },
+  exam_marked: {
+    row: ({ probes, withdrawn }) => [
+      `${probes.filter(({ passed }) => passed).length} of ${counted(probes.length, 'probe')} passed`,
+      ...withdrawn.map(({ probe, reason }) => `probe ${probe} is withdrawn: ${reason}`),
+    ],
+  },
+  evidence_shown: {
+    row: ({ before, after }) => [`tests before: ${describeCounts(before)}`, `after: ${describeCounts(after)}`],
+  },
+  work_held: { milestone: ['phase', 'reasons'], row: ({ ref, reasons, paths }) => [ref, ...reasons, ...paths] },
+  work_answered: { row: ({ ref, approved, note }) => [ref, approved ? 'approved' : 'denied', note] },
   gate_verdict: {
     milestone: ['phase', 'packet', 'attempt', 'passed', 'reasons'],
     row: ({ passed, attempt, reasons }) => [passed ? 'passed' : 'failed', `attempt ${asText(attempt)}`, reasons],

@@ -13,6 +13,8 @@ interface Flags {
   readonly maxTokens?: number;
   readonly models?: string;
   readonly check?: string[];
+  readonly allowFailing?: string[];
+  readonly exam: boolean;
 }
 
 export function addMcp(program: Command): void {
@@ -36,6 +38,8 @@ export function addMcp(program: Command): void {
       "must pass in every goal and verify; repeatable (a goal's default: your tests)",
       collect,
     )
+    .option('--allow-failing <name>', 'a test that fails now and may go on failing in every goal; repeatable', collect)
+    .option('--no-exam', 'set no hidden exam before the work on a goal')
     .action(() => serve(command.optsWithGlobals<{ root: string }>().root, command.opts<Flags>()));
   answerWith(command.command('renew').description("let the root's servers spend their caps afresh"), renew);
 }

@@ -9,7 +9,7 @@ import type { Turn } from '../../core/model.ts';
 import { keys, type StepKey } from '../../core/steps.ts';
 import type { Attempt } from '../attempts.ts';
 import { placeOfCheck, statusOfCheck } from '../checks.ts';
-import { listFields } from '../meanings.ts';
+import { describeRow, listFields } from '../meanings.ts';
 import { readProof } from '../proofs.ts';
 import { asText } from '../wording.ts';
 import type { Reading } from './reading.ts';
@@ -94,7 +94,7 @@ function describeStep(reading: Reading, { summary, accepted }: Attempt, event: L
       return { type: 'verdict', status, source, reasons, claims };
     }
     default:
-      return { type: 'note', kind: event.kind, text: listFields(reading.screen.siftAll(event)) };
+      return { type: 'note', kind: event.kind, text: describeRow(reading.screen.siftAll(event)) };
   }
 }
 
