@@ -42,6 +42,19 @@ test('a check that exits 0 fails when its change was refused', async () => {
   expect(project.has('workspace/conftest.py')).toBe(false);
 });
 
+test.each([
+  ['is void if it swaps a protected file', 'cp tests/run.sh x; echo true > tests/run.sh; cp x tests/run.sh', 2],
+  ['is void if it adds one', 'touch conftest.py', 2],
+  ['may leave caches beside them', 'mkdir tests/__pycache__; touch tests/__pycache__/a.pyc out.xml', 0],
+])('a check on a merged result %s', async (_, deed, code) => {
+  const model = await serveModel({ worker: [accept, ({ task }) => write(/file-./.exec(task)?.[0] ?? '', ''), done()] });
+  const verify = gate(`if [ -e file-a -a -e file-b ]; then ${deed}; fi`, { protect });
+  const phases = ['a', 'b'].map((name) => work({ name, task: `file-${name}`, parallel: 'g', merge: true, verify }));
+  const project = makeProject(model, phases, TESTS);
+  const { stdout } = exits(await project.run(), code);
+  expect([stdout.includes('The run is void'), project.has('workspace/file-a')]).toEqual([code === 2, code === 0]);
+});
+
 const SECRET = 'tangerine-umbrella';
 const HIDDEN = {
   '.harnessieignore': '.env\nconf/private.txt\nkeys/\n',

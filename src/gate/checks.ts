@@ -15,6 +15,7 @@ import { checkResultSchema } from '../core/results/gate.ts';
 import type { StepKey } from '../core/steps.ts';
 import { keys } from '../core/steps.ts';
 import { isFailure } from '../core/test-status.ts';
+import type { Entry } from '../core/tree.ts';
 import type { Check } from '../core/workflow.ts';
 import type { Grant } from '../policy/authority/grant.ts';
 import { copyGrant } from '../policy/authority/grant.ts';
@@ -24,6 +25,9 @@ import type { Command } from '../sandbox/sandbox.ts';
 import type { Recorder, Step } from '../store/recorder.ts';
 import { refusalEvent } from '../tools/context.ts';
 import { withhold } from '../tools/withhold.ts';
+import { lookAt } from '../workspace/disk.ts';
+import { makeLitterTest } from '../workspace/litter.ts';
+import { parentsOf } from '../workspace/tree.ts';
 import { countTests, describeVoided, runTests, type Tested } from './test-results.ts';
 import { describeChanges } from './work-diff.ts';
 
@@ -132,7 +136,8 @@ async function runInCopy(
       ? await runTests(checker, { copy, files, command, only: run.only })
       : await copy.run(checker.step, command);
   if (ran.kind === 'halt') return ran;
-  const voided = run.judging ? findVoided(copy, run.judging) : [];
+  const spoilt = [...(run.judging ? findVoided(copy, run.judging) : []), ...findProtected(checker, copy, entries)];
+  const voided = [...new Set(spoilt)].sort();
   const objections = (ran.report?.faults ?? []).map((fault) => `The test results cannot be believed: ${fault}.`);
   if (voided.length > 0) objections.push(describeVoided(voided));
   return conclude(checker, run, check, {
@@ -146,7 +151,21 @@ async function runInCopy(
 }
 
 function findVoided(copy: Copy, { code, data, isConfig }: Judging): string[] {
-  return [...new Set([...copy.written(code), ...copy.changed(data), ...copy.created().filter(isConfig)])].sort();
+  return [...copy.written(code), ...copy.changed(data), ...copy.created().filter(isConfig)];
+}
+
+/** Nothing in a copy is fenced, so a write to what the phase protects is found afterwards. Caches do not count. */
+function findProtected({ services, grant }: Checker, copy: Copy, entries: (readonly [string, Entry])[]): string[] {
+  if (grant.protect.length === 0) return [];
+  const isProtected = (path: string): boolean => grant.protect.some((glob) => glob.matches(path));
+  const isLitter = makeLitterTest(copy.root, services.project.tools.litter);
+  const isAdded = (path: string): boolean => {
+    const isLink = lookAt(`${copy.root}/${path}`)?.isSymbolicLink();
+    const supplies = isProtected(path) || (isLink && grant.protect.some((glob) => glob.leadsThrough(path)));
+    return supplies === true && ![...parentsOf(path), path].some(isLitter);
+  };
+  const existing = entries.filter(([path, { kind }]) => kind !== 'folder' && isProtected(path)).map(([path]) => path);
+  return [...copy.written(existing), ...copy.created().filter(isAdded)];
 }
 
 interface Outcome extends Omit<CheckResult, keyof Check | 'kind' | 'passed' | 'proof'> {
