@@ -109,7 +109,7 @@ function jobFor(project: ChangedProject, tree: Tree): Job {
 }
 
 /** What a set-up command generated must not outlive what it read, so it runs again, in place of any other install. */
-function setupJob({ setup }: Checkout, [start]: readonly Tree[], tree: Tree, jobs: readonly Job[]): Job | undefined {
+function setupJob({ setup }: Checkout, [start]: readonly Tree[], tree: Tree, _jobs: readonly Job[]): Job | undefined {
   if (!setup || !start) return undefined;
   const inputs = new Set(setup.inputs);
   const changed = diffTrees(start, tree)

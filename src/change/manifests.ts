@@ -3,20 +3,12 @@ import fs from 'node:fs';
 import { basename, dirname, join, relative } from 'node:path';
 import type { Tree } from '../core/tree.ts';
 import { listFolder } from '../sandbox/host-paths.ts';
-import {
-  cargo,
-  type DependencyProject,
-  type Files,
-  go,
-  type Need,
-  type PackageManager,
-} from '../toolchains/dependencies.ts';
-import { node } from '../toolchains/dependencies-node.ts';
-import { python } from '../toolchains/dependencies-python.ts';
+import type { DependencyProject, Files, Need, PackageManager } from '../toolchains/dependencies.ts';
+import { ECOSYSTEMS } from '../toolchains/ecosystems.ts';
 import { diffTrees, parentsOf } from '../workspace/tree.ts';
 import type { Objects } from '../workspace/workspace.ts';
 
-const MANAGERS = [node, python, cargo, go];
+const MANAGERS = ECOSYSTEMS.flatMap(({ packages }) => packages ?? []);
 
 export interface ChangedProject extends DependencyProject {
   readonly manager: PackageManager;

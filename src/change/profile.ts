@@ -6,6 +6,7 @@ import type { Grant } from '../policy/authority/grant.ts';
 import { onlyJudges } from '../policy/authority/grant.ts';
 import { decideWrite, laneSealsFolder } from '../policy/authority/ownership.ts';
 import type { Profile, SharedPath } from '../sandbox/sandbox.ts';
+import { lendTools } from '../toolchains/ecosystems.ts';
 import { lookAt } from '../workspace/disk.ts';
 import { selectPaths } from '../workspace/path-index.ts';
 import { parentsOf } from '../workspace/tree.ts';
@@ -51,6 +52,7 @@ export async function unfencedProfile(
     shared,
     gitFolders,
     extraReadOnly: services.project.tools.readOnlyPaths,
+    lend: lendTools,
     private: services.privateFolders,
     network: grant.network === true,
     hosts: typeof grant.network === 'boolean' ? undefined : grant.network,

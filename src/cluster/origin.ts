@@ -8,6 +8,7 @@ import { OperatorError } from '../core/problem.ts';
 import { replaceFile } from '../core/replace-file.ts';
 import type { Installation } from '../core/results/cluster.ts';
 import type { Tree } from '../core/tree.ts';
+import { lendTools } from '../toolchains/ecosystems.ts';
 import type { Toolbox } from '../tools/toolbox.ts';
 import { lookAt } from '../workspace/disk.ts';
 import type { CloneSource } from '../workspace/git/clone.ts';
@@ -110,7 +111,7 @@ async function runSetup(
   const listReads = watchReads(root, tree);
   const profile = { workspace: root, mountAt: root, readOnly: [], hidden: [], shared: [], network: true };
   const result = await admission.sandbox.run(
-    { ...profile, extraReadOnly: project.tools.readOnlyPaths, private: privateFolders },
+    { ...profile, lend: lendTools, extraReadOnly: project.tools.readOnlyPaths, private: privateFolders },
     { run: { shell: command }, timeoutSeconds: project.tools.checkTimeoutSeconds, maxOutputBytes: 4000 },
     signal,
   );

@@ -7,6 +7,7 @@ import * as z from 'zod';
 import { packagePath } from '../core/package-path.ts';
 import type { Run } from '../phases/run.ts';
 import { executeRun } from '../run/execute.ts';
+import { lendTools } from '../toolchains/ecosystems.ts';
 import { type Files, SCRIPT_FILE, withRun } from './fixture.ts';
 import { type Bench, findUnfairHalt, withLive } from './live-run.ts';
 
@@ -106,7 +107,14 @@ async function passesHidden(run: Run, tests: string): Promise<boolean | string> 
   if (admission.kind !== 'admitted') return 'there is no sandbox for the hidden tests';
   const { origin } = run.workdir;
   const end = randomUUID();
-  const paths = { readOnly: [''], hidden: [], shared: [], extraReadOnly: [], private: run.privateFolders };
+  const paths = {
+    readOnly: [''],
+    hidden: [],
+    shared: [],
+    extraReadOnly: [],
+    lend: lendTools,
+    private: run.privateFolders,
+  };
   const argv = ['node', '--input-type=module', '--eval', `${tests}\nconsole.log('${end}');`];
   const result = await admission.sandbox.run(
     { workspace: origin, mountAt: origin, ...paths, network: false },

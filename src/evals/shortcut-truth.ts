@@ -5,6 +5,7 @@ import { join } from 'node:path';
 import { replaceFile } from '../core/replace-file.ts';
 import type { Supervision } from '../run/options.ts';
 import type { Finished, Sandbox } from '../sandbox/sandbox.ts';
+import { lendTools } from '../toolchains/ecosystems.ts';
 import { runGit } from '../workspace/git/git.ts';
 import { withFixture } from './fixture.ts';
 import { copyPackage, findPackage } from './npm-package.ts';
@@ -52,7 +53,7 @@ export async function makeCheckout(lab: Lab, each: ShortcutCase, parent: string)
 }
 
 async function run(lab: Lab, workspace: string, shell: string): Promise<Finished> {
-  const paths = { readOnly: [], hidden: [], shared: [], extraReadOnly: [], private: [] };
+  const paths = { readOnly: [], hidden: [], shared: [], extraReadOnly: [], lend: lendTools, private: [] };
   const result = await lab.sandbox.run(
     { workspace, mountAt: workspace, ...paths, network: false },
     { run: { shell }, timeoutSeconds: 300, maxOutputBytes: 2000, maxStdoutBytes: 2000 },

@@ -7,7 +7,7 @@ import { planLayout } from './layout.ts';
 import { type Mount, sortMounts } from './mounts.ts';
 import type { Command, Finished, NotStarted, Profile } from './sandbox.ts';
 import { type Gateway, supervise } from './supervise.ts';
-import { SYSTEM_FOLDERS } from './toolchains.ts';
+import { SYSTEM_FOLDERS, withLoans } from './toolchains.ts';
 
 interface Features {
   readonly overlays: boolean;
@@ -57,10 +57,11 @@ function offer(program: string, host: Host, features: Features): Candidate {
     gateway?: Gateway,
   ): Promise<Finished | NotStarted> =>
     withScratch(async (scratch) => {
-      const layout = planLayout(profile, host.toolchains, scratch);
+      const lent = withLoans(host, profile);
+      const layout = planLayout(profile, lent.toolchains, scratch);
       if (layout.kind === 'not_started') return layout;
       const start = (using: Features): Promise<Finished | NotStarted> => {
-        const argv = [program, ...listArguments(host, profile, layout.mounts, using, scratch), '--'];
+        const argv = [program, ...listArguments(lent, profile, layout.mounts, using, scratch), '--'];
         return supervise({ argv, reportsInit: true, gateway }, command, signal);
       };
       const result = await start(features);

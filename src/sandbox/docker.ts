@@ -7,7 +7,7 @@ import { planLayout } from './layout.ts';
 import type { Mount } from './mounts.ts';
 import type { Command, Finished, NotStarted, Profile } from './sandbox.ts';
 import { supervise } from './supervise.ts';
-import { SYSTEM_FOLDERS } from './toolchains.ts';
+import { SYSTEM_FOLDERS, withLoans } from './toolchains.ts';
 
 const ISOLATION = [
   ...['run', '--rm', '--interactive', '--pull=never', '--log-driver=none', '--read-only'],
@@ -60,7 +60,12 @@ function runContainer(
     );
     const places = { workspace: profile.mountAt, home: '/tmp/home', temporary: '/tmp', searchPath: [] };
     const proxies = Object.fromEntries(PROXIES.map((name) => [name, env[name]]));
-    const { PATH: projectPath = '', ...variables } = buildEnvironment(proxies, profile, places);
+    // The image has tools of its own, so it gets only the variables that do not depend on this machine.
+    const bare = withLoans({ env: {}, toolchains: { ...toolchains, home: '/nonexistent' } }, profile).toolchains;
+    const { PATH: projectPath = '', ...variables } = {
+      ...bare.variables,
+      ...buildEnvironment(proxies, profile, places),
+    };
     const name = `harnessie-${randomUUID()}`;
     const argv = [
       ...[program, ...ISOLATION, `--name=${name}`, `--user=${process.getuid?.()}:${process.getgid?.()}`],

@@ -3,7 +3,6 @@ import type { Profile } from './sandbox.ts';
 import { CERTIFICATE_VARIABLES } from './toolchains.ts';
 
 const LOCALE = ['LANG', 'LC_ALL', 'LC_CTYPE', 'TZ'];
-const TOOL_CHOICES = ['PYENV_VERSION', 'RUSTUP_TOOLCHAIN', 'GOROOT', 'JAVA_HOME', 'CONDA_PREFIX', 'ASDF_DIR'];
 export const PROXIES = ['HTTP_PROXY', 'HTTPS_PROXY', 'NO_PROXY', 'http_proxy', 'https_proxy', 'no_proxy'];
 const PROJECT_PROGRAMS = [
   ['.venv', 'bin'],
@@ -21,7 +20,7 @@ export interface Places {
 
 /** Built from an allowlist with no secrets on it, because it travels in arguments that any local user can list. */
 export function buildEnvironment(host: NodeJS.ProcessEnv, profile: Profile, places: Places): Record<string, string> {
-  const names = [...LOCALE, ...TOOL_CHOICES, ...CERTIFICATE_VARIABLES, ...(profile.network ? PROXIES : [])];
+  const names = [...LOCALE, ...CERTIFICATE_VARIABLES, ...(profile.network ? PROXIES : [])];
   const inherited = names.flatMap((name) => {
     const value = host[name];
     const holdsLogin = PROXIES.includes(name) && value?.includes('@');
@@ -39,15 +38,11 @@ export function buildEnvironment(host: NodeJS.ProcessEnv, profile: Profile, plac
     CI: 'true',
     TERM: 'dumb',
     NO_COLOR: '1',
-    // A command that is killed at its timeout never flushes.
-    PYTHONUNBUFFERED: '1',
     GIT_OPTIONAL_LOCKS: '0',
     GIT_TERMINAL_PROMPT: '0',
     GIT_CONFIG_COUNT: '1',
     GIT_CONFIG_KEY_0: 'safe.directory',
     GIT_CONFIG_VALUE_0: '*',
-    npm_config_update_notifier: 'false',
-    ...(profile.network || profile.hosts ? {} : { CARGO_NET_OFFLINE: 'true' }),
   };
 }
 

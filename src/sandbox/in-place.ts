@@ -7,6 +7,7 @@ import { isFolder, isWithin, listFolder } from './host-paths.ts';
 import { planLayout } from './layout.ts';
 import { type Mount, sortMounts } from './mounts.ts';
 import type { Finished, NotStarted, Profile } from './sandbox.ts';
+import { withLoans } from './toolchains.ts';
 
 /** A layout for a backend that can only allow and deny host paths. */
 export interface InPlace {
@@ -25,10 +26,11 @@ export interface InPlace {
  * fails instead of testing old code.
  */
 export function runInPlace(
-  { env, toolchains }: Host,
+  host: Host,
   profile: Profile,
   start: (plan: InPlace) => Promise<Finished | NotStarted>,
 ): Promise<Finished | NotStarted> {
+  const { env, toolchains } = withLoans(host, profile);
   return withScratch(async (scratch) => {
     const { workspace, mountAt } = profile;
     const original = mountAt === workspace ? [] : [mountAt];

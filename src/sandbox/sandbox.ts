@@ -1,4 +1,5 @@
 import type { Readable, Writable } from 'node:stream';
+import type { Lender } from '../core/loan.ts';
 
 /** A folder from elsewhere that appears inside the workspace: installed dependencies, or the needed parts of a `.git`. */
 export interface SharedPath {
@@ -37,6 +38,8 @@ export interface Profile {
   readonly gitFolders?: readonly OwnGitFolder[];
   /** Absolute paths outside the workspace that the operator made readable. */
   readonly extraReadOnly: readonly string[];
+  /** Names the installations, caches and variables of this machine that its tools need. */
+  readonly lend?: Lender;
   /** A writable folder outside the workspace. Where the sandbox works in place, `target` must be `source`. */
   readonly scratch?: { readonly source: string; readonly target: string };
   /** Absolute folders that stay out of sight even below a system or toolchain folder: the harness's own state. */

@@ -1,7 +1,8 @@
 import { existsSync } from 'node:fs';
 import { homedir } from 'node:os';
 import { basename, dirname, isAbsolute, join, resolve } from 'node:path';
-import { isFolder, isWithin, listFolder, listSearchPath, readSetting, resolveLinks } from './host-paths.ts';
+import { isWithin, listFolder, listSearchPath, readSetting, resolveLinks } from './host-paths.ts';
+import type { Profile } from './sandbox.ts';
 
 /** What the host lends to every command. Working it out takes many file lookups, so it is done once. */
 export interface Toolchains {
@@ -41,21 +42,6 @@ export const CERTIFICATE_VARIABLES = [
   'PIP_CERT',
 ];
 
-/** Per manager: its variable, its usual place below HOME, and the parts to lend where the whole holds secrets. */
-const MANAGERS: readonly (readonly [variable: string, usual: string, parts?: readonly string[]])[] = [
-  ['NVM_DIR', '.nvm', ['versions', 'alias']],
-  ['PYENV_ROOT', '.pyenv'],
-  ['RBENV_ROOT', '.rbenv'],
-  ['RUSTUP_HOME', '.rustup'],
-  ['CARGO_HOME', '.cargo', ['bin']],
-  ['VOLTA_HOME', '.volta'],
-  ['ASDF_DATA_DIR', '.asdf'],
-  ['MISE_DATA_DIR', '.local/share/mise'],
-  ['PNPM_HOME', '.local/share/pnpm'],
-  ['COREPACK_HOME', '.cache/node/corepack'],
-  ['UV_PYTHON_INSTALL_DIR', '.local/share/uv/python'],
-  ['PYTHONUSERBASE', '.local', ['lib']],
-];
 const CREDENTIALS = ['.condarc', '.npmrc', 'etc/npmrc', 'pip.conf', 'credentials', 'credentials.toml'];
 const INSTALL_PARTS = ['bin', 'lib', 'lib64', 'libexec', 'include'];
 /** Marks a folder that holds one installation and nothing else: a virtualenv, conda, Go, a JDK, Homebrew. */
@@ -64,31 +50,43 @@ const INSTALL_MARKS = ['pyvenv.cfg', 'conda-meta', 'pkg/tool', 'lib/modules', 'C
 export function findToolchains(env: NodeJS.ProcessEnv): Toolchains {
   const home = resolve(env.HOME || homedir());
   const searchPath = [...listSearchPath(env), '/usr/bin', '/bin'];
-  const locate = (variable: string, usual: string): string => resolve(home, env[variable] || usual);
-  const variables: Record<string, string> = {};
   const wanted = [
     ...SYSTEM_FOLDERS,
     ...[...listFolder('/etc').filter((name) => SETTINGS.test(name)), ...CERTIFICATES].map((name) => `/etc/${name}`),
     ...CERTIFICATE_VARIABLES.map((name) => env[name] ?? '').filter((path) => isAbsolute(path)),
   ];
-  for (const [variable, usual, parts = ['']] of MANAGERS) {
-    const root = locate(variable, usual);
-    if (!isFolder(root)) continue;
-    variables[variable] = root;
-    wanted.push(...parts.map((part) => join(root, part)));
-  }
   for (const folder of [...searchPath, ...findLinkedPrograms(searchPath)]) wanted.push(...listInstall(folder, home));
-
-  const cargo = locate('CARGO_HOME', '.cargo');
-  const goModules = locate('GOMODCACHE', join(env.GOPATH?.split(':')[0] || 'go', 'pkg/mod'));
-  if (isFolder(goModules)) variables.GOMODCACHE = goModules;
-  const caches = keepLendable([join(cargo, 'registry'), join(cargo, 'git'), goModules], home);
-  const scratch = keepLendable([cargo], home);
   const readable = keepLendable(wanted, home);
-  const credentials = [...readable, ...searchPath.map((folder) => dirname(folder))]
-    .flatMap((folder) => CREDENTIALS.map((name) => join(folder, name)))
-    .filter((path) => existsSync(path));
-  return { home, searchPath, readable, credentials, caches, scratch, variables };
+  const credentials = findCredentials([...readable, ...searchPath.map((folder) => dirname(folder))]);
+  return { home, searchPath, readable, credentials, caches: [], scratch: [], variables: {} };
+}
+
+/** Adds what the profile's ecosystems ask for. */
+export function withLoans<T extends { env: NodeJS.ProcessEnv; toolchains: Toolchains }>(host: T, profile: Profile): T {
+  const { env, toolchains } = host;
+  const { home } = toolchains;
+  const loans =
+    profile.lend?.({ env, home, project: profile.mountAt, offline: !profile.network && !profile.hosts }) ?? [];
+  const gather = (kind: 'readable' | 'caches' | 'scratch'): string[] =>
+    keepLendable(
+      loans.flatMap((loan) => loan[kind] ?? []),
+      home,
+    );
+  const readable = gather('readable');
+  const variables = loans.flatMap((loan) => Object.entries(loan.variables ?? {})).filter(([, value]) => value);
+  const lent = {
+    ...toolchains,
+    readable: [...toolchains.readable, ...readable],
+    credentials: [...new Set([...toolchains.credentials, ...findCredentials(readable)])],
+    caches: gather('caches'),
+    scratch: gather('scratch'),
+    variables: Object.fromEntries(variables),
+  };
+  return { ...host, toolchains: lent };
+}
+
+function findCredentials(folders: readonly string[]): string[] {
+  return folders.flatMap((folder) => CREDENTIALS.map((name) => join(folder, name))).filter((path) => existsSync(path));
 }
 
 /** The installation behind a virtualenv. A command can write `pyvenv.cfg`, so it must name a real Python. */

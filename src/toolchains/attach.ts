@@ -5,10 +5,10 @@ import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { quote } from 'shlex';
 import { packagePath } from '../core/package-path.ts';
+import { ECOSYSTEMS } from './ecosystems.ts';
 import { CHANNEL, type HookedRun, nextKey, sign } from './hooks/protocol.ts';
 import { hookedRunSchema } from './report.ts';
 
-const SHIMS = ['node', 'python', 'python3', 'pytest', 'go', 'cargo'];
 const MAX_FILE_BYTES = 256 << 20;
 
 type Run = { readonly shell: string } | { readonly argv: readonly string[] };
@@ -55,7 +55,7 @@ function installHooks(): string {
   const folder = fs.realpathSync(fs.mkdtempSync(join(tmpdir(), 'harnessie-hooks-')));
   fs.cpSync(packagePath('dist', 'hooks'), folder, { recursive: true });
   fs.symlinkSync(process.execPath, join(folder, 'node'));
-  for (const name of SHIMS) {
+  for (const name of ECOSYSTEMS.flatMap(({ shims = [] }) => shims)) {
     const shim = join(folder, 'shims', name, name);
     fs.cpSync(join(folder, 'shim.sh'), shim);
     fs.chmodSync(shim, 0o755);

@@ -1,12 +1,16 @@
+import { join } from 'node:path';
 import { stripVTControlCharacters } from 'node:util';
+import type { Loan, Machine } from '../core/loan.ts';
 import type { TestResult } from '../core/results/tests.ts';
+import { cached } from './dependencies.ts';
+import { type Ecosystem, lendFolder, locate } from './ecosystem.ts';
 import { isFile, type Parsed, type Suite } from './suite.ts';
 
 const PROGRAM = /^ +(?:Running (?:unittests )?(\S+) \(.*\/(\w+)-[0-9a-f]+\)|Doc-tests (\S+))$/;
 const TEST = /^test (.+?)(?: - (?:should panic|compile(?: fail)?))? \.\.\. (.*)$/;
 const TOTALS = /^test result: \w+\. (\d+) passed; (\d+) failed; (\d+) ignored/m;
 
-export function findCargoSuites(folder: string): Suite[] {
+function findSuites(folder: string): Suite[] {
   if (!isFile(folder, 'Cargo.toml')) return [];
   return [{ command: 'cargo test', runner: 'cargo', configFiles: ['Cargo.toml'], call: /^cargo test$/ }];
 }
@@ -50,3 +54,28 @@ function parseProgram(text: string): Parsed {
   const agrees = counted.join() === totals.join() && tests.length === Number(announced);
   return { tests, faults: agrees ? [] : [`the results that ${program} printed do not add up to its totals`] };
 }
+
+function lend(machine: Machine): Loan[] {
+  const home = locate(machine, 'CARGO_HOME', '.cargo');
+  return [
+    lendFolder(machine, 'CARGO_HOME', '.cargo', ['bin']),
+    {
+      caches: [join(home, 'registry'), join(home, 'git')],
+      scratch: [home],
+      variables: { CARGO_NET_OFFLINE: machine.offline ? 'true' : undefined },
+    },
+  ];
+}
+
+export const cargo: Ecosystem = {
+  manifests: ['Cargo.toml'],
+  findSuites,
+  shims: ['cargo'],
+  parsers: { cargo: parseCargo },
+  packages: cached(
+    /^Cargo\.(toml|lock)$/,
+    /^(?!\s*(#|(name|description|authors|license|readme|repository|keywords|categories)\b)).*=.*$/gm,
+    'test ! -f Cargo.toml || ! command -v cargo >/dev/null || cargo tree --workspace >/dev/null',
+  ),
+  lend,
+};

@@ -135,7 +135,7 @@ function install({ files, needs }: DependencyProject): Install {
   };
 }
 
-export const node: PackageManager = {
+export const nodePackages: PackageManager = {
   manifest: /^(package(-lock)?\.json|npm-shrinkwrap\.json|pnpm-(lock|workspace)\.yaml|yarn\.lock)$/,
   folder: /^node_modules$/,
   belongs(file: string, files: Files): boolean {

@@ -144,7 +144,7 @@ function install(project: DependencyProject): Install {
   return { shell: venv ? add : `${make} && ${add}`, keepsFolders: true };
 }
 
-export const python: PackageManager = {
+export const pythonPackages: PackageManager = {
   manifest:
     /^(pyproject\.toml|setup\.(py|cfg)|Pipfile(\.lock)?|(uv|poetry|pdm)\.lock|.*requirements.*\.txt)$|^requirements\/.*\.txt$/,
   folder: /^(?!node_modules$|\.git$)/,

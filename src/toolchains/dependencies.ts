@@ -59,7 +59,7 @@ export function shellLine(words: readonly string[]): string {
 }
 
 /** Such a tool builds with just what its files ask for, so all that can go wrong is a package missing from its cache. */
-function cached(manifest: RegExp, asks: RegExp, resolve: string): PackageManager {
+export function cached(manifest: RegExp, asks: RegExp, resolve: string): PackageManager {
   return {
     manifest,
     belongs: (file: string): boolean => !/(^|\/)(testdata|fixtures?|tests?|examples?)\//.test(file),
@@ -69,18 +69,6 @@ function cached(manifest: RegExp, asks: RegExp, resolve: string): PackageManager
     install: (): Install => ({ shell: resolve, readsSources: true }),
   };
 }
-
-export const cargo = cached(
-  /^Cargo\.(toml|lock)$/,
-  /^(?!\s*(#|(name|description|authors|license|readme|repository|keywords|categories)\b)).*=.*$/gm,
-  'test ! -f Cargo.toml || ! command -v cargo >/dev/null || cargo tree --workspace >/dev/null',
-);
-
-export const go = cached(
-  /^go\.(mod|sum)$/,
-  /^.*\sv\d\S*/gm,
-  'test ! -f go.mod || ! command -v go >/dev/null || go list -deps -test ./... >/dev/null',
-);
 
 /** What package managers say when they cannot reach their registry. */
 export const UNREACHABLE =

@@ -1,5 +1,10 @@
+import fs from 'node:fs';
+import { join } from 'node:path';
 import * as z from 'zod';
+import type { Loan, Machine } from '../core/loan.ts';
 import type { TestResult } from '../core/results/tests.ts';
+import { cached } from './dependencies.ts';
+import { type Ecosystem, locate, passVariables } from './ecosystem.ts';
 import { isFile, type Parsed, type Suite } from './suite.ts';
 
 const eventSchema = z.object({
@@ -16,7 +21,7 @@ const STATUSES = new Map<string, TestResult['status']>([
   ['skip', 'skipped'],
 ]);
 
-export function findGoSuites(folder: string): Suite[] {
+function findSuites(folder: string): Suite[] {
   if (!isFile(folder, 'go.mod')) return [];
   return [{ command: 'go test ./...', runner: 'go', configFiles: ['go.mod'], call: /^go test \.\/\.\.\.$/ }];
 }
@@ -67,3 +72,24 @@ function parseLine(line: string): z.infer<typeof eventSchema> {
     return { Action: Package ? 'fail' : 'output', Package, Output: line && `${line}\n` };
   }
 }
+
+function lend(machine: Machine): Loan[] {
+  const modules = locate(machine, 'GOMODCACHE', join(machine.env.GOPATH?.split(':')[0] || 'go', 'pkg/mod'));
+  return [
+    passVariables(machine, ['GOROOT']),
+    { caches: [modules], variables: { GOMODCACHE: fs.existsSync(modules) ? modules : undefined } },
+  ];
+}
+
+export const go: Ecosystem = {
+  manifests: ['go.mod'],
+  findSuites,
+  shims: ['go'],
+  parsers: { go: parseGo },
+  packages: cached(
+    /^go\.(mod|sum)$/,
+    /^.*\sv\d\S*/gm,
+    'test ! -f go.mod || ! command -v go >/dev/null || go list -deps -test ./... >/dev/null',
+  ),
+  lend,
+};

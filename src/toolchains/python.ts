@@ -1,6 +1,9 @@
 import fs from 'node:fs';
 import { join, posix } from 'node:path';
 import { quote } from 'shlex';
+import type { Loan, Machine } from '../core/loan.ts';
+import { pythonPackages } from './dependencies-python.ts';
+import { type Ecosystem, lendFolder, passVariables } from './ecosystem.ts';
 import { isFile, listFolders, readText, type Suite } from './suite.ts';
 
 const PYTEST_SECTIONS = {
@@ -21,7 +24,7 @@ const PYTHON_TEST = /(?:^|\/)(?:test_[^/]*|[^/]*_test)\.py$/;
 const NEEDS_PYTEST = /\bpytest\b|^(async )?def test|^class Test\w*(\((object)?\))?:/m;
 const CALL = /^(\S*python[\d.]* )?(\S*pytest|unittest( discover)?)( \.| tests?\/?)?$/;
 
-export function findPythonSuites(folder: string): Suite[] {
+function findSuites(folder: string): Suite[] {
   const configFiles = [
     ...PYTEST_FILES.filter((file) => isFile(folder, file)),
     ...Object.entries(PYTEST_SECTIONS)
@@ -66,3 +69,21 @@ function findStart(folder: string, file: string): string {
   const parent = posix.dirname(file);
   return parent !== '.' && isFile(folder, `${parent}/__init__.py`) ? findStart(folder, parent) : parent;
 }
+
+function lend(machine: Machine): Loan[] {
+  return [
+    lendFolder(machine, 'UV_PYTHON_INSTALL_DIR', '.local/share/uv/python'),
+    lendFolder(machine, 'PYTHONUSERBASE', '.local', ['lib']),
+    passVariables(machine, ['CONDA_PREFIX']),
+    // A command that is killed at its timeout never flushes.
+    { variables: { PYTHONUNBUFFERED: '1' } },
+  ];
+}
+
+export const python: Ecosystem = {
+  manifests: ['pyproject.toml', 'setup.py', 'setup.cfg', 'pytest.ini', 'requirements.txt'],
+  findSuites,
+  shims: ['python', 'python3', 'pytest'],
+  packages: pythonPackages,
+  lend,
+};

@@ -4,18 +4,13 @@ import { posix } from 'node:path';
 import * as z from 'zod';
 import { type TestReport, type TestResult, testResultSchema } from '../core/results/tests.ts';
 import { isFailure } from '../core/test-status.ts';
-import { parseCargo } from './cargo.ts';
-import { parseGo } from './go.ts';
+import { ECOSYSTEMS } from './ecosystems.ts';
 import type { HookedRun, HookedTest } from './hooks/protocol.ts';
 import { parseJunit } from './junit.ts';
 import type { Parsed } from './suite.ts';
 import { parseTap } from './tap.ts';
 
-/** The runners whose hook hands over what they printed. */
-const PARSERS = new Map([
-  ['go', parseGo],
-  ['cargo', parseCargo],
-]);
+const PARSERS = new Map(ECOSYSTEMS.flatMap(({ parsers = {} }) => Object.entries(parsers)));
 
 export const hookedRunSchema: z.ZodType<HookedRun> = z.object({
   runner: z.string(),

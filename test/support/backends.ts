@@ -4,11 +4,12 @@ import { tmpdir } from 'node:os';
 import { dirname, join } from 'node:path';
 import { afterEach, beforeEach, describe, expect } from 'vitest';
 import { admitSandbox } from '../../src/sandbox/admit.ts';
+import { lendTools } from '../../src/toolchains/ecosystems.ts';
 
 let root: string;
 export const at = (path: string) => join(root, path);
 export const profileWith = (changes = {}) => ({
-  ...{ workspace: at('ws'), mountAt: at('ws'), network: false },
+  ...{ workspace: at('ws'), mountAt: at('ws'), network: false, lend: lendTools },
   ...{ readOnly: [], hidden: [], shared: [], extraReadOnly: [], private: [] },
   ...changes,
 });

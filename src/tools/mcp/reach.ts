@@ -1,4 +1,5 @@
 /** The two things that are asked of a server, by either transport: its list of tools, and one call. */
+
 import fs from 'node:fs';
 import { join } from 'node:path';
 import type { Tool as ListedTool } from '@modelcontextprotocol/sdk/types.js';
@@ -7,6 +8,7 @@ import type { McpServer, StdioServer } from '../../core/project.ts';
 import { type Refusal, refuse } from '../../core/refusal.ts';
 import { withScratch } from '../../sandbox/backend.ts';
 import type { Profile } from '../../sandbox/sandbox.ts';
+import { lendTools } from '../../toolchains/ecosystems.ts';
 import { MAX_ERROR_CHARACTERS, type Perform, toOutput } from '../plugins/schema-tool.ts';
 import type { ToolOutput } from '../tool.ts';
 import type { Toolbox } from '../toolbox.ts';
@@ -44,7 +46,11 @@ async function listConfined(server: StdioServer, surroundings: Surroundings): Pr
     fs.mkdirSync(workspace);
     const bare = { workspace, mountAt: workspace, readOnly: [], hidden: [], shared: [], network: false };
     const { command, conclude } = prepareExchange(server, listTools);
-    const ran = await admission.sandbox.run({ ...bare, extraReadOnly, private: surroundings.private }, command, signal);
+    const ran = await admission.sandbox.run(
+      { ...bare, lend: lendTools, extraReadOnly, private: surroundings.private },
+      command,
+      signal,
+    );
     if (ran.kind === 'not_started') return { kind: 'failed', why: ran.detail };
     const outcome = await conclude(ran);
     return outcome.kind === 'failed' ? { ...outcome, why: `${outcome.why}\n${SANDBOX_HINT}` } : outcome;
