@@ -30,6 +30,7 @@ test('a plain phase with evidence refuses silenced tests, and passes the mended 
 
 test.each([
   ['lands when its tests pass together', FIXED, 0],
+  ['lands nothing when a mended test fails again', "module.exports = 1 + require('./a.js');\n", 2],
   ['lands nothing when the members together silence a test', `if (require('./a.js')) process.exit(0);\n${FIXED}`, 2],
 ])('a merging group with evidence %s', async (_, second, code) => {
   const edit = ({ task }: { task: string }) => (task.includes('Mend a') ? write('a.js', FIXED) : write('b.js', second));

@@ -15,10 +15,9 @@ import type { Candidate, Contribution, Landing } from '../gate/landing.ts';
 import { mergeAndLand } from '../gate/landing.ts';
 import type { Conflict } from '../gate/merge.ts';
 import type { SessionResult } from '../graph/session.ts';
-import { partTerms } from '../phases/evidence.ts';
+import { wholeTerms } from '../phases/evidence.ts';
 import type { Run } from '../phases/run.ts';
-import { renderTask } from '../phases/task-text.ts';
-import { checksOf, termsOf } from '../phases/terms.ts';
+import { checksOf } from '../phases/terms.ts';
 import { currentVisit } from '../phases/visit.ts';
 import { standaloneGrant } from '../policy/authority/grant.ts';
 import type { Objects } from '../workspace/workspace.ts';
@@ -83,7 +82,7 @@ async function judgeMerged(run: Run, { key, current, tree }: Candidate, isUnjudg
   const phase = isUnjudged ? run.workflow.phases.findLast(isGated) : undefined;
   const nobody = { name: '', kind: 'worker', prompt: '' } as const;
   const terms = phase
-    ? await partTerms(run, phase, termsOf(run, phase, checksOf(run, phase).grant, renderTask(run, phase)))
+    ? await wholeTerms(run, phase, checksOf(run, phase).grant)
     : { checks: [], grant: standaloneGrant(run.project.tools, nobody, '(landing)'), lintsMemory: false };
   if (isHalt(terms)) return terms;
   return judge(run, terms, {

@@ -128,7 +128,9 @@ async function judgeMerged(run: Run, { phase, tree: own }: Member, tree: string)
   const { key, proofs } = currentVisit(run, phase);
   const terms = await partTerms(run, phase, checksOf(run, phase));
   if (isHalt(terms)) return terms;
-  return judge(run, tree === own ? { ...terms, checks: [] } : terms, {
+  // Only what still failed when the member passed may fail on the merged result.
+  const evidence = terms.evidence && { ...terms.evidence, terms: { ...terms.evidence.terms, old: own } };
+  return judge(run, tree === own ? { ...terms, checks: [] } : { ...terms, evidence }, {
     key: keys.memberMerged(key, tree),
     attempt: 0,
     purpose: 'merged',
