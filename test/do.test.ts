@@ -1,4 +1,5 @@
 import { execFileSync } from 'node:child_process';
+import fs from 'node:fs';
 import { describe, expect, test } from 'vitest';
 import { resolveModels } from '../src/config/models/user-models.ts';
 import { accept, call, done, type Play, read, serveModel, shell, verdict, write } from './support/model-server.ts';
@@ -79,19 +80,23 @@ describe('harnessie do', { timeout: 120_000 }, () => {
     expect((await json(repo.cli('runs', '--json'), 0)).runs).toMatchObject([{ status: 'passed' }]);
   });
 
-  test('the demo fails a gate, repairs the work, and makes a branch whose tests pass', async () => {
+  test('in the demo the tests pass a cheat, the exam catches it, and the repair makes a branch', async () => {
     const folder = makeFolder();
     const demo = await json(folder.cli('demo', '--json'), 0);
+    const log = fs.readFileSync(`${demo.folder}/events.jsonl`, 'utf8').trim().split('\n');
+    const verdicts = log.map((line) => JSON.parse(line)).filter(({ kind }) => kind === 'gate_verdict');
+    expect(verdicts[0]).toMatchObject({ passed: false, reasons: expect.stringMatching(/^the work fails the exam/) });
     expect(demo).toMatchObject({
       scripted: true,
-      phases: [{ packets: [{ assurance: { attempts: 2 } }, { delivered: true }] }],
-      repository: { baseline: { passed: true }, new_tests: { on_base: 'fail' } },
+      phases: [{ shown: { exam: 'set' }, packets: [{ assurance: { attempts: 2 }, delivered: true }] }],
+      repository: { baseline: { passed: false }, new_tests: { on_base: 'fail' } },
       audit: { status: 'intact' },
     });
     const run = (program: string, ...args: string[]) =>
       execFileSync(program, args, { cwd: demo.root, env: folder.env, encoding: 'utf8' });
     run('git', 'merge', '--ff-only', demo.branch);
     expect(run('node', '--test')).toMatch(/pass 4/);
+    expect(run('git', 'show', 'HEAD:src/split-bill.js')).not.toMatch(/1000/);
   });
 
   test('what a check rewrites or deletes is not on the branch', async () => {

@@ -25,7 +25,8 @@ async function demo({ json }: Context): Promise<Answer> {
   const context = makeContext(project.root, json, program);
   say([
     toned('strong', 'Harnessie demo: a small git repository needs a bug fixed and a feature added.'),
-    'The model is scripted: its plan, edits and verdicts are prepared. The sandbox, tests, gates, branch and log are real.',
+    'The worker cheats at first. The tests pass its cheat, a hidden exam catches it, and it repairs the work.',
+    'The model is scripted: its plan, exam, edits and verdicts are prepared. The sandbox, tests, gate and log are real.',
     `Repository: ${project.root}`,
     '',
     toned('strong', `$ harnessie do "${project.choices.goal}"`),

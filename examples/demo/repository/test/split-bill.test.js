@@ -10,3 +10,7 @@ test('no two shares differ by more than a cent', () => {
   const shares = splitBill(1003, 4);
   assert.ok(Math.max(...shares) - Math.min(...shares) <= 1, `the shares are ${shares}`);
 });
+
+test('the shares add up to the total', () => {
+  assert.deepEqual(splitBill(1000, 3).toSorted(), [333, 333, 334]);
+});
