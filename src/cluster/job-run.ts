@@ -2,7 +2,6 @@
 
 import ignore from 'ignore';
 import * as z from 'zod';
-import { readGuidance } from '../app/do/base.ts';
 import { forkWorkdir } from '../change/workdir.ts';
 import type { Unreadable } from '../config/ignore-file.ts';
 import type { LedgerFile } from '../config/ledger/file.ts';
@@ -14,6 +13,7 @@ import type { Tree } from '../core/tree.ts';
 import type { Run } from '../phases/run.ts';
 import { rehydrate } from '../policy/secrets/sieve.ts';
 import { builtinProject } from '../run/builtin-project.ts';
+import { readGuidance } from '../run/guidance.ts';
 import type { Machine } from '../run/wire.ts';
 import { homesAround, memoryAt, memoryUseOf, wireRun } from '../run/wire.ts';
 import type { Recorder } from '../store/recorder.ts';

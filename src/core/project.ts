@@ -113,7 +113,17 @@ export interface ToolSettings {
   readonly mcpServers: readonly McpServer[];
 }
 
+/** A repository's AGENTS.md or CLAUDE.md. */
+export interface Guidance {
+  /** Empty for the top, or ending in a slash. */
+  readonly folder: string;
+  readonly path: string;
+  readonly text: string;
+}
+
 export interface Project {
+  /** Outer folders come first. Only a run on a checkout has any. */
+  readonly guidance?: readonly Guidance[];
   /** Absolute, with links resolved. */
   readonly root: string;
   readonly roles: ReadonlyMap<string, Role>;

@@ -2,30 +2,13 @@
 
 import fs from 'node:fs';
 import { tmpdir } from 'node:os';
-import { dirname, join, posix } from 'node:path';
+import { dirname, join } from 'node:path';
 import { findClosest, quote } from '../../config/documents/suggest.ts';
-import type { Unreadable } from '../../config/ignore-file.ts';
 import type { DoLaunch } from '../../core/results/launch.ts';
 import type { Tree } from '../../core/tree.ts';
 import { compileProtectGlob } from '../../policy/authority/glob.ts';
 import { findSuites, TELLING } from '../../toolchains/suites.ts';
 import type { Objects } from '../../workspace/workspace.ts';
-
-const MAX_TEXT_BYTES = 16 * 2 ** 20;
-
-async function readText(objects: Objects, base: Tree, path: string): Promise<string | undefined> {
-  const entry = base.get(path);
-  if (entry?.kind !== 'file' || entry.size > MAX_TEXT_BYTES) return undefined;
-  return new TextDecoder().decode(await objects.readBlob(entry.hash));
-}
-
-/** A link is followed only within the tree, so it cannot bring a file of the user's into a prompt. */
-export async function readGuidance(objects: Objects, base: Tree, unreadable: Unreadable): Promise<string | undefined> {
-  const name = ['AGENTS.md', 'agents.md', 'Agents.md', 'AGENTS.MD'].find((path) => base.get(path)) ?? 'AGENTS.md';
-  const entry = base.get(name);
-  const path = entry?.kind === 'link' ? posix.normalize(entry.target) : name;
-  return [name, path].some((each) => unreadable.matches(each, false)) ? undefined : readText(objects, base, path);
-}
 
 /** Only a warning, because the path may be that of a new file, such as a first conftest.py. */
 export function listIdleLifts(base: Tree, { unprotect }: DoLaunch): string[] {

@@ -13,6 +13,7 @@ import { offeredTools } from '../../tools/admit.ts';
 import { type ConversationState, dispatch } from '../../tools/dispatch.ts';
 import type { AgentServices } from '../services.ts';
 import type { Assignment } from './assignment.ts';
+import { openGuide, pathsNamedIn } from './guidance.ts';
 import { openConversation } from './opening.ts';
 import { noteFor, watchForStalls } from './stalls.ts';
 import { finishingTool } from './system-prompt.ts';
@@ -63,7 +64,8 @@ export function runAgent(services: AgentServices, given: Assignment): Promise<En
 
 async function converse(services: AgentServices, assignment: Assignment, progress: Progress): Promise<Ending | Halt> {
   const { key, grant, route, taskClass, attempt, maxSteps } = assignment;
-  const { flagged, ...opening } = await openConversation(services, assignment);
+  const guide = openGuide(services.project.guidance);
+  const { flagged, ...opening } = await openConversation(services, assignment, guide.enter(grant.writes.flat()));
   progress.flagged = flagged;
   const tools = offeredTools(services.tools, grant).map(({ name, description, parameters }) => ({
     name,
@@ -93,7 +95,8 @@ async function converse(services: AgentServices, assignment: Assignment, progres
     if (idle) return { kind: 'ending', ...idle };
     const replies = await answerCalls(services, assignment, progress, turn, stalls.afterCall);
     if (!Array.isArray(replies)) return replies;
-    progress.history.push({ turn, replies, note: noteFor(turn, finishingTool(grant), maxSteps - step) });
+    const notes = [guide.enter(pathsNamedIn(turn.calls)), noteFor(turn, finishingTool(grant), maxSteps - step)];
+    progress.history.push({ turn, replies, note: notes.filter(Boolean).join('\n\n') || undefined });
   }
   return { kind: 'ending', stop: 'max_steps', detail: `it used all ${maxSteps} steps without finishing` };
 }

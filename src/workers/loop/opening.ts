@@ -12,12 +12,14 @@ import { systemPrompt } from './system-prompt.ts';
 export function openConversation(
   services: AgentServices,
   { key, role, grant, route, attempt, task, turn }: Assignment,
+  guidance: string | undefined,
 ): Promise<FirstPrompt> {
   return services.record.once(keys.opening(key), firstPromptSchema, async (step) => {
     const { agent, phase, packet } = grant;
     step.emit({ kind: 'role_start', agent, role_kind: role.kind, phase, packet, attempt, route, ...turn });
+    const guided = { ...role, prompt: [role.prompt.trim(), guidance].filter(Boolean).join('\n\n') };
     const system = quarantineFenced(
-      systemPrompt(role, grant, services.checkout ? 'own' : 'shared', briefIndex(services.memory, grant)),
+      systemPrompt(guided, grant, services.checkout ? 'own' : 'shared', briefIndex(services.memory, grant)),
     );
     const status = await briefStatus(services.memory, grant);
     const scanned = quarantineFenced(status === undefined ? task : `${status}\n\n# Your task\n\n${task}`);
