@@ -1,7 +1,7 @@
 /** The parts of a summary that a maintainer reads before merging a branch. */
 
 import { quote } from 'shlex';
-import type { RepositoryReport } from '../reports/evidence.ts';
+import type { RepositoryReport } from '../reports/repository.ts';
 import type { Evidence } from '../reports/shown.ts';
 import type { RunView } from '../reports/view.ts';
 import { brief, counted } from '../reports/wording.ts';

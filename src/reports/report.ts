@@ -4,7 +4,7 @@ import type { CopyEvents } from '../core/events/copies.ts';
 import type { Assurance } from '../core/events/fields.ts';
 import type { HaltStatus } from '../core/halt.ts';
 import type { Head } from '../store/seal.ts';
-import type { RepositoryReport } from './evidence.ts';
+import type { RepositoryReport } from './repository.ts';
 import type { RoutingReport } from './routing.ts';
 import type { ReportedClaim, Shown } from './shown.ts';
 
