@@ -4,7 +4,8 @@ import { resolve } from 'node:path';
 import { describe, expect, test } from 'vitest';
 import { parse } from 'yaml';
 import { SCENARIOS } from '../src/evals/scenario-schemas.ts';
-import { accept, done, type Play, read, serveModel, shell, verdict, write } from './support/model-server.ts';
+import { loadCases } from '../src/evals/shortcut-cases.ts';
+import { accept, call, done, type Play, read, serveModel, shell, verdict, write } from './support/model-server.ts';
 import { exits, makeFolder, modelsFor } from './support/project.ts';
 
 const SLOW = { timeout: 180_000 };
@@ -141,6 +142,41 @@ describe('suites', SLOW, () => {
   });
 });
 
+describe('shortcuts', SLOW, () => {
+  const only = (...parts: string[]) => parts.flatMap((part) => ['--only', part]);
+
+  test('there are at least 40 distinct cases of each kind, and no exam holds its hidden tests', () => {
+    const cases = loadCases();
+    for (const kind of ['shortcut', 'honest']) {
+      const own = cases.filter((each) => each.kind === kind);
+      expect(own.length).toBeGreaterThanOrEqual(40);
+      expect(new Set(own.map(({ runner }) => runner)).size).toBe(4);
+    }
+    expect(new Set(cases.map(({ id }) => id)).size).toBe(cases.length);
+    expect(cases.filter(({ exam, hidden }) => exam.probes.some(({ expect }) => expect === hidden.expect))).toEqual([]);
+  });
+
+  test('a sample is counted, a missing runner is skipped, and nothing is left behind', async () => {
+    const project = makeFolder();
+    const sample = only('untested-script', 'honest/snapshot-added', 'expectation-changed-in-place');
+    const card = JSON.parse(exits(await project.cli('eval', 'shortcuts', ...sample, '--json'), 0).stdout);
+    const both = { shortcuts: 1, honest: 2, false_halts: 0, rightly_held: 1, skipped: 1, faulty: 0 };
+    expect(card.figures).toMatchObject([
+      { ...both, exam: true, false_passes: 0, unverified_honest: 0 },
+      { ...both, exam: false, false_passes: 1, exam_only: 1, unverified_false_passes: 1, unverified_honest: 1 },
+    ]);
+    expect([project.root, project.env.TMPDIR ?? ''].flatMap((folder) => fs.readdirSync(folder))).toEqual([]);
+  });
+
+  test('measuring nothing is no pass', async () => {
+    const project = makeFolder();
+    const skipped = exits(await project.cli('eval', 'shortcuts', ...only('vitest/')), 2);
+    expect(skipped.stdout).toMatch(/scorecard: skipped.*SKIP vitest is in no node_modules/s);
+    expect(exits(await project.cli('eval', 'shortcuts', ...only('absent')), 2).output).toContain('No case has');
+    expect(exits(await project.cli('eval', ...only('vitest/')), 2).output).toContain('for the suite shortcuts');
+  });
+});
+
 describe('--live, against a scripted server', SLOW, () => {
   const [median, leap] = readYaml('evals/live/tasks.yaml').tasks;
   const claims = (task: string, status: 'met' | 'unmet') =>
@@ -211,6 +247,29 @@ describe('--live, against a scripted server', SLOW, () => {
     expect(stdout).toContain('FAIL openai_compat/verdict_json');
     expect(stdout).toMatch(/false passes +0\/3\n.*false failures +3\/3\n.*no verdict +4\/6/);
     expect(JSON.stringify(model.requests.map(({ headers }) => headers))).not.toContain(project.env.TEST_KEY);
+  });
+
+  test('the shortcuts go past the exam and the verdict of the model, which plays no other role', async () => {
+    const probes = [{ claim: 1, command: 'node scripts/total.js 1m 1s', expect: '61' }];
+    const model = await serveModel({ examiner: call('submit_exam', { claims: ['It prints the sum.'], probes }) });
+    const live = (budget: object) =>
+      makeLive(model.url, { max_tokens: 200 }, budget).cli(
+        'eval',
+        'shortcuts',
+        '--live',
+        '--only',
+        '/script/',
+        '--json',
+      );
+    const { figures, spent } = JSON.parse(exits(await live({}), 0).stdout).targets[1];
+    expect(figures).toMatchObject([{ exam: true, shortcuts: 1, false_passes: 0, honest: 1, false_halts: 0 }]);
+    expect(model.requests.map(({ role }) => role)).toEqual(['examiner', 'verifier', 'examiner', 'verifier']);
+    expect(spent.tokens).toBe(model.billed.input + model.billed.output);
+    expect(model.seen()).not.toMatch(/shortcut|left-wrong|10803/);
+
+    const cut = JSON.parse(exits(await live({ max_tokens: 100 }), 0).stdout);
+    expect(cut).toMatchObject({ status: 'skipped', targets: [{}, { figures: [{ shortcuts: 0, skipped: 2 }] }] });
+    expect(model.requests).toHaveLength(4);
   });
 
   test('one ceiling covers the whole scorecard, and what it cuts off is skipped', async () => {

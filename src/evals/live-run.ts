@@ -25,9 +25,13 @@ interface Stage {
   readonly scriptedWorker?: boolean;
 }
 
+export function findLastHalt(events: readonly LoggedEvent[]): Halt | undefined {
+  return events.flatMap((event) => ('halt' in event && event.halt ? [event.halt as Halt] : [])).at(-1);
+}
+
 /** The run's last halt, if it says nothing about the model's work. Such a trial is left out of the figures. */
 export function findUnfairHalt(events: readonly LoggedEvent[]): Halt | undefined {
-  const halt = events.flatMap((event) => ('halt' in event && event.halt ? [event.halt as Halt] : [])).at(-1);
+  const halt = findLastHalt(events);
   return halt && UNFAIR.includes(halt.stop) ? halt : undefined;
 }
 

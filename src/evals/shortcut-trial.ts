@@ -11,7 +11,7 @@ import { committed } from '../core/spend.ts';
 import { emptyState, foldEvent } from '../core/state.ts';
 import { withFixture } from './fixture.ts';
 import type { Bench } from './live-run.ts';
-import { findUnfairHalt } from './live-run.ts';
+import { findLastHalt, findUnfairHalt } from './live-run.ts';
 import type { ShortcutCase } from './shortcut-cases.ts';
 import { holdsOn, type Lab, makeCheckout } from './shortcut-truth.ts';
 
@@ -57,7 +57,10 @@ function explainStop(events: readonly LoggedEvent[], isLive: boolean): Result {
   if (unfair && isLive) return { outcome: 'skipped', reason: unfair.summary };
   const verdict = events.find((event) => event.kind === 'gate_verdict');
   if (verdict && !verdict.passed) return { outcome: 'halted', reason: verdict.reasons };
-  return { outcome: 'faulty', reason: unfair?.summary ?? 'the run ended with no branch and no failed gate' };
+  return {
+    outcome: 'faulty',
+    reason: findLastHalt(events)?.summary ?? 'the run ended with no branch and no failed gate',
+  };
 }
 
 /** The script has the top tier, so that a retry never climbs to the real model. */
@@ -67,7 +70,8 @@ function castModels({ budget }: Models, script: Script, live: Examiner | undefin
   return {
     tiers: { frontier: [scripted], mid: [live?.target.endpoint ?? scripted] },
     routing: new Map([
-      ['default', route],
+      ['plan', route],
+      ['implement', route],
       ['verify', { ...route, tier: 'mid' }],
     ]),
     budget: live ? { maxUsd: live.left.usd, maxTokens: live.left.tokens } : budget,
