@@ -71,7 +71,8 @@ describe.skipIf(process.platform !== 'linux').each(ARCHIVES)('%s', (archive) => 
     ];
     expect(askedOf('orchestrator')).toEqual([]);
     expect(askedOf('worker')).toEqual(workers);
-    expect(askedOf('verifier').filter(Boolean)).toEqual(workers);
+    // The last packet of a plan is judged with the whole.
+    expect(askedOf('verifier').filter(Boolean)).toEqual(workers.length > 1 ? workers : []);
     if (name === 'passed') expect(asked).toEqual([]);
     expect(spend.tokens).toBeGreaterThanOrEqual(turns().reduce((sum, { tokens }) => sum + tokens, 0));
     expect(await json('audit', id)).toMatchObject({ status: 'intact', seal: 'closed' });
