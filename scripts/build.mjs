@@ -81,7 +81,11 @@ function readNotice(folder) {
 async function buildHooks() {
   const from = 'src/toolchains/hooks';
   const options = /** @type {const} */ ({ outdir: 'dist/hooks', bundle: true, platform: 'node', target: 'node16' });
-  await build({ ...options, entryPoints: [`${from}/preload.ts`, `${from}/wrap.ts`], outExtension: { '.js': '.cjs' } });
+  await build({
+    ...options,
+    entryPoints: ['preload', 'wrap', 'bun'].map((name) => `${from}/${name}.ts`),
+    outExtension: { '.js': '.cjs' },
+  });
   await build({
     ...options,
     entryPoints: [`${from}/vitest-loader.ts`],

@@ -2,12 +2,15 @@
  * Where a workspace's dependency folders really are. Forks share the original's, read-only. The first networked
  * command in a fork gets a copy that belongs to the run, which every fork then shares, so the original never changes.
  */
+
 import { execFile } from 'node:child_process';
 import fs from 'node:fs';
 import { basename, dirname, join } from 'node:path';
 import { promisify } from 'node:util';
 import { sha256 } from '../core/hash.ts';
+import { isWithin } from '../sandbox/host-paths.ts';
 import type { SharedPath } from '../sandbox/sandbox.ts';
+import { isEnvironment, locateDependency } from '../workspace/environments.ts';
 import { removeFolder } from '../workspace/open.ts';
 import type { Workspace } from '../workspace/workspace.ts';
 import type { ChangeServices } from './services.ts';
@@ -16,6 +19,18 @@ const copying = new Map<string, Promise<void>>();
 
 function runCopyOf({ scratch }: ChangeServices, { origin }: Workspace, path: string): string {
   return join(scratch, 'dependencies', sha256(origin).slice(0, 16), path);
+}
+
+/** Only in a checkout is a link the operator's own. In a project's workspace, a command may have made it. */
+function originalOf({ checkout }: ChangeServices, { origin }: Workspace, path: string): string {
+  return checkout ? locateDependency(origin, path) : join(origin, path);
+}
+
+/** The programs in an environment name their interpreter by its real path, so it is shown there too. */
+export function listOutlying(services: ChangeServices, workspace: Workspace): string[] {
+  return workspace.sharedPaths
+    .map((path) => originalOf(services, workspace, path))
+    .filter((folder) => !isWithin(folder, workspace.origin) && isEnvironment(folder));
 }
 
 /** Dependencies are not in the diff, so only a command that may install them may change them. */
@@ -28,7 +43,7 @@ export async function sharedPathsOf(
   for (const path of workspace.sharedPaths) {
     const isGit = basename(path) === '.git';
     if (isGit && services.checkout) continue;
-    const original = join(workspace.origin, path);
+    const original = originalOf(services, workspace, path);
     const writable = !isGit && installs(path);
     const copy = workspace.root === workspace.origin ? undefined : runCopyOf(services, workspace, path);
     if (copy && writable) await copyOnce(original, copy);

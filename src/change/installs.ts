@@ -1,4 +1,5 @@
 /** Gives a copy dependencies that match its files: the operator's where they do, and otherwise a fresh install. */
+
 import fs from 'node:fs';
 import { basename, dirname, join } from 'node:path';
 import { clip } from '../core/clip.ts';
@@ -9,13 +10,14 @@ import { resolveLinks } from '../sandbox/host-paths.ts';
 import type { Finished, SharedPath } from '../sandbox/sandbox.ts';
 import { type Install, shellLine, UNREACHABLE } from '../toolchains/dependencies.ts';
 import { removeNow } from '../workspace/disk.ts';
+import { locateDependency } from '../workspace/environments.ts';
 import { forkWorkspace } from '../workspace/open.ts';
 import { applyChanges, diffTrees } from '../workspace/tree.ts';
 import type { Workspace } from '../workspace/workspace.ts';
 import { cloneOf } from './clone.ts';
 import { copyOnce } from './dependencies.ts';
 import { closeGitFolders } from './git-folders.ts';
-import { type ChangedProject, findChangedProjects, isManifest } from './manifests.ts';
+import { type ChangedProject, findChangedProjects, isManifest, locateInstalled } from './manifests.ts';
 import type { ChangeServices, Checkout } from './services.ts';
 import { type Runner, runUnfenced } from './unfenced.ts';
 
@@ -59,7 +61,7 @@ export async function provideDependencies(runner: Runner, checkout: Checkout, su
     starts.push(await services.objects.loadTree(await cloneOf(services, hash)));
   }
   const lent = [...tree.entries()].filter(([path, { kind }]) => kind === 'shared' && basename(path) !== '.git');
-  const sources = new Map(lent.map(([path]) => [path, join(origin, path)]));
+  const sources = new Map(lent.map(([path]) => [path, locateDependency(origin, path)]));
   const hidden: string[] = [];
   const jobs: Job[] = [];
   for (const project of await findChangedProjects(services.objects, { tree, starts, origin })) {
@@ -90,7 +92,7 @@ function listSurplus(project: ChangedProject, origin: string): string[] {
   const { manager, home, removed } = project;
   const paths = removed.length === 0 ? [] : (manager.listSurplus?.(project, removed) ?? []);
   const isInstalled = (path: string): boolean =>
-    /\/(node_modules|site-packages)\//.test(resolveLinks(join(origin, path)) ?? '');
+    /\/(node_modules|site-packages)\//.test(resolveLinks(locateInstalled(origin, path)) ?? '');
   return paths.map((path) => join(home, path)).filter(isInstalled);
 }
 

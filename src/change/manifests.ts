@@ -1,10 +1,12 @@
 /** Finds the projects in a tree whose manifests ask for something else than they did when the run began. */
+
 import fs from 'node:fs';
 import { basename, dirname, join, relative } from 'node:path';
 import type { Tree } from '../core/tree.ts';
 import { listFolder } from '../sandbox/host-paths.ts';
 import type { DependencyProject, Files, Need, PackageManager } from '../toolchains/dependencies.ts';
 import { ECOSYSTEMS } from '../toolchains/ecosystems.ts';
+import { locateDependency } from '../workspace/environments.ts';
 import { diffTrees, parentsOf } from '../workspace/tree.ts';
 import type { Objects } from '../workspace/workspace.ts';
 
@@ -37,7 +39,7 @@ export async function findChangedProjects(
     const own = shared.filter(
       (path) => manager.folder?.test(basename(path)) && !dirname(path).includes('node_modules'),
     );
-    const unlent = own.filter((path) => !fs.existsSync(join(origin, path)));
+    const unlent = own.filter((path) => !fs.existsSync(locateDependency(origin, path)));
     const touched = changed.filter((path) => isManifest(path, [manager]));
     if (touched.length === 0 && unlent.length === 0) continue;
     const texts = await readManifests(objects, tree, manager);
@@ -117,17 +119,25 @@ function viewOf(texts: ReadonlyMap<string, string>, home: string): Files {
   return { read: (path: string): string => texts.get(join(home, path)) ?? '', list: (): string[] => [] };
 }
 
+/** Where a path is on this machine, if it may lie in a `.venv` that is kept elsewhere. */
+export function locateInstalled(root: string, path: string): string {
+  const [, folder, rest = ''] = /^((?:[^/]+\/)?\.venv)\/(.*)/.exec(path) ?? [];
+  return folder ? join(locateDependency(root, folder), rest) : join(root, path);
+}
+
 /** Names come from manifests, so none may lead out of the folder. */
 function viewOfFolder(root: string): Files {
   return {
     read(path: string): string {
-      const file = join(root, path);
+      const file = locateInstalled(root, path);
       try {
-        return file.startsWith(`${root}/`) && fs.statSync(file).isFile() ? fs.readFileSync(file, 'utf8') : '';
+        return join(root, path).startsWith(`${root}/`) && fs.statSync(file).isFile()
+          ? fs.readFileSync(file, 'utf8')
+          : '';
       } catch {
         return '';
       }
     },
-    list: (folder: string): string[] => listFolder(join(root, folder)),
+    list: (folder: string): string[] => listFolder(locateInstalled(root, folder)),
   };
 }

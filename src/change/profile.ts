@@ -1,6 +1,7 @@
 /** What a command may see and change. These mounts are the first line; the diff is the second. */
 
 import { basename, dirname } from 'node:path';
+import type { Loan, Machine } from '../core/loan.ts';
 import type { ChangeRules } from '../policy/authority/changes.ts';
 import type { Grant } from '../policy/authority/grant.ts';
 import { onlyJudges } from '../policy/authority/grant.ts';
@@ -11,9 +12,10 @@ import { lookAt } from '../workspace/disk.ts';
 import { selectPaths } from '../workspace/path-index.ts';
 import { parentsOf } from '../workspace/tree.ts';
 import type { Workspace } from '../workspace/workspace.ts';
-import { sharedPathsOf } from './dependencies.ts';
+import { listOutlying, sharedPathsOf } from './dependencies.ts';
 import { ownGitFolders } from './git-folders.ts';
 import type { Operation } from './operation.ts';
+import { redirectCopies } from './own-code.ts';
 import { within } from './recover.ts';
 import type { ChangeServices } from './services.ts';
 import { hiddenPaths, revealingRepositories } from './unreadable.ts';
@@ -44,6 +46,7 @@ export async function unfencedProfile(
   const vacant = workspace.sharedPaths.filter(
     (path) => basename(path) === '.git' && ![...shared, ...gitFolders].some((entry) => entry.path === path),
   );
+  const { copies, PYTHONPATH } = await redirectCopies(services, workspace, shared);
   return {
     workspace: workspace.root,
     mountAt: workspace.origin,
@@ -52,8 +55,11 @@ export async function unfencedProfile(
     shared,
     gitFolders,
     extraReadOnly: services.project.tools.readOnlyPaths,
-    lend: lendTools,
-    private: services.privateFolders,
+    lend: (machine: Machine): Loan[] => [
+      ...lendTools(machine),
+      { readable: listOutlying(services, workspace), variables: { PYTHONPATH } },
+    ],
+    private: [...services.privateFolders, ...copies],
     network: grant.network === true,
     hosts: typeof grant.network === 'boolean' ? undefined : grant.network,
   };

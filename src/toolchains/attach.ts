@@ -36,7 +36,6 @@ export function attachHooks(
     [CHANNEL]: join(scratch.inside, name),
     HARNESSIE_HOOKS: hooks,
     NODE_OPTIONS: `--require "${hooks}/preload.cjs"`,
-    PYTHONPATH: `${hooks}/python`,
   };
   const attach = `. ${quote(`${hooks}/attach.sh`)};`;
   const attached =

@@ -1,4 +1,4 @@
-/** npm, pnpm and Yarn. */
+/** npm, pnpm, Yarn and Bun. */
 import { basename, dirname, join } from 'node:path';
 import ignore from 'ignore';
 import { parse } from 'yaml';
@@ -65,6 +65,7 @@ function read(file: string, text: string): Need[] {
         : [],
     );
   }
+  if (basename(file).startsWith('bun.')) return whole(text);
   if (basename(file) !== 'yarn.lock') return whole(JSON.stringify(parse(text)));
   return [...text.matchAll(/^"?(@?[^@\s]+)@.*\r?\n\s+version:? "?([^"\s]+)/gm)].map(([, name = '', wanted = '']) => ({
     file,
@@ -120,6 +121,8 @@ function install({ files, needs }: DependencyProject): Install {
   const commands = [
     ['pnpm-lock.yaml', 'pnpm install --frozen-lockfile'],
     ['yarn.lock', 'yarn install --frozen-lockfile'],
+    ['bun.lock', 'bun install --frozen-lockfile'],
+    ['bun.lockb', 'bun install --frozen-lockfile'],
     ['package-lock.json', 'npm ci --no-audit --no-fund'],
     ['npm-shrinkwrap.json', 'npm ci --no-audit --no-fund'],
   ] as const;
@@ -136,7 +139,7 @@ function install({ files, needs }: DependencyProject): Install {
 }
 
 export const nodePackages: PackageManager = {
-  manifest: /^(package(-lock)?\.json|npm-shrinkwrap\.json|pnpm-(lock|workspace)\.yaml|yarn\.lock)$/,
+  manifest: /^(package(-lock)?\.json|npm-shrinkwrap\.json|pnpm-(lock|workspace)\.yaml|yarn\.lock|bun\.lockb?)$/,
   folder: /^node_modules$/,
   belongs(file: string, files: Files): boolean {
     if (dirname(file) === '.') return true;

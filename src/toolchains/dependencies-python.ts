@@ -48,7 +48,7 @@ for line in sys.argv[1:]:
         raise
     if need.url or not need.specifier.contains(found, prereleases=True): sys.exit(1)`;
 
-function normalise(requirement: string): string {
+export function normalise(requirement: string): string {
   return (/^[a-z\d][\w.-]*/i.exec(requirement)?.[0] ?? '').toLowerCase().replace(/[-_.]+/g, '-');
 }
 

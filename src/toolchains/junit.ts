@@ -4,23 +4,27 @@ import type { TestResult } from '../core/results/tests.ts';
 /** A file that is not a JUnit report holds no tests. */
 export function parseJunit(xml: string): TestResult[] {
   try {
-    // Runners copy a test's output into the report with characters that XML forbids.
-    const { root } = parseXml(xml.replace(/[^\P{Cc}\t\n\r]|&#(x1b|27);/giu, ''));
+    const { root } = parseXml(withoutControls(xml));
     return root && /^testsuites?$/.test(root.name) ? listCases(root) : [];
   } catch {
     return [];
   }
 }
 
+/** Runners copy a test's output into the report with characters that XML forbids. */
+export function withoutControls(xml: string): string {
+  return xml.replace(/[^\P{Cc}\t\n\r]|&#(x1b|27);/giu, '');
+}
+
 function listCases(suite: XmlElement): TestResult[] {
   return childrenOf(suite).flatMap((child) => (child.name === 'testcase' ? readCase(child, suite) : listCases(child)));
 }
 
-function childrenOf({ children }: XmlElement): XmlElement[] {
+export function childrenOf({ children }: XmlElement): XmlElement[] {
   return children.filter((child) => child instanceof XmlElement);
 }
 
-function readCase(test: XmlElement, suite: XmlElement): TestResult {
+export function readCase(test: XmlElement, suite: XmlElement): TestResult {
   const { classname, name } = test.attributes;
   const id = ['JUnit', classname || suite.attributes.name, name].filter(Boolean).join(' > ');
   const find = (...names: string[]): XmlElement | undefined =>

@@ -3,6 +3,7 @@ import { basename, dirname } from 'node:path';
 import ignore from 'ignore';
 import { errorCode } from '../core/problem.ts';
 import { listNames, lookAt, removeNow, stampSlack, toNative, withAccess } from './disk.ts';
+import { isEnvironment } from './environments.ts';
 
 const CACHE =
   /^(__pycache__|\.(pytest_cache|mypy_cache|ruff_cache|hypothesis|tox|nox|nyc_output|eslintcache|DS_Store)|\.coverage(\..+\.\d+\.\w+)?)$|\.(tsbuildinfo|py[co])$/;
@@ -54,9 +55,9 @@ export function makeLitterTest(root: string, lines: readonly string[]): LitterTe
   };
 }
 
-/** A `node_modules` or a virtual environment, or a link to one. */
+/** A `node_modules` or a Python environment, or a link to one. */
 export function isDependencyFolder(absolute: string): boolean {
-  return fs.existsSync(basename(absolute) === 'node_modules' ? `${absolute}/` : `${absolute}/pyvenv.cfg`);
+  return basename(absolute) === 'node_modules' ? fs.existsSync(`${absolute}/`) : isEnvironment(absolute);
 }
 
 /** Test runners make a `node_modules` for their caches in a package that has none. */

@@ -8,6 +8,7 @@ import type { DoLaunch } from '../../core/results/launch.ts';
 import type { Tree } from '../../core/tree.ts';
 import { compileProtectGlob } from '../../policy/authority/glob.ts';
 import { findSuites, TELLING } from '../../toolchains/suites.ts';
+import { locateDependency } from '../../workspace/environments.ts';
 import type { Objects } from '../../workspace/workspace.ts';
 
 /** Only a warning, because the path may be that of a new file, such as a first conftest.py. */
@@ -32,7 +33,8 @@ export function detectInBase(objects: Objects, base: Tree, root: string): string
       if (!TELLING.test(path)) continue;
       fs.mkdirSync(dirname(join(folder, path)), { recursive: true });
       if (entry.kind === 'file') objects.copyBlob(entry.hash, join(folder, path));
-      if (entry.kind === 'shared' || entry.kind === 'link') fs.symlinkSync(join(root, path), join(folder, path));
+      if (entry.kind === 'shared' || entry.kind === 'link')
+        fs.symlinkSync(locateDependency(root, path), join(folder, path));
     }
     return findSuites(folder).map(({ command }) => command);
   } finally {

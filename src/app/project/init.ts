@@ -1,6 +1,7 @@
 import fs from 'node:fs';
 import { join, relative, resolve } from 'node:path';
 import { quote } from 'shlex';
+import { stringify } from 'yaml';
 import { isAbsent } from '../../config/documents/source-file.ts';
 import { INWARD_FILE } from '../../config/manifest/manifest.ts';
 import { packagePath } from '../../core/package-path.ts';
@@ -14,7 +15,7 @@ export interface InitResult {
   /** Relative to the root, as is `kept`. */
   readonly written: string[];
   readonly kept: string[];
-  /** What was detected in workspace/. A note says so when a kept workflow does not run it. */
+  /** One line that runs every suite in workspace/. A note says so when a kept workflow does not run them. */
   readonly testCommand?: string;
   readonly notes: string[];
   /** A command that works from the current folder with no key. */
@@ -26,6 +27,7 @@ const WORKFLOW = 'workflows/build-and-verify.yaml';
 const HELLO_FILES = ['config/models.yaml', 'config/mock-script.yaml', 'workflows/hello.yaml'];
 const IGNORE_FILE = '.harnessieignore';
 const PROTECT_EXAMPLE = /(?<=# protect: ).*/;
+const FLOW = { collectionStyle: 'flow', flowCollectionPadding: false, lineWidth: 0 } as const;
 const CHECK_PLACEHOLDER = /^ {6}# No test command was found.*\r?\n(?: {6}#.*\r?\n)+/m;
 
 /** Writes a project's starting files. Without `force` it replaces nothing that the operator wrote. */
@@ -46,11 +48,11 @@ function writeProject(root: string, force: boolean): InitResult {
   const kept: string[] = [];
   const workspace = join(root, 'workspace');
   (fs.mkdirSync(workspace, { recursive: true }) === undefined ? kept : written).push('workspace/');
-  const [tests] = findSuites(workspace);
+  const suites = findSuites(workspace);
 
   for (const file of listTemplates()) {
     const template = readTemplate(file);
-    const wanted = file === WORKFLOW && tests ? addCheck(template, tests) : template;
+    const wanted = file === WORKFLOW && suites.length > 0 ? addChecks(template, suites) : template;
     const exists = fs.lstatSync(join(root, file), { throwIfNoEntry: false }) !== undefined;
     // An untouched workflow gains its check once the code has arrived.
     const outdated = wanted !== template && isAsShipped(root, file);
@@ -67,12 +69,12 @@ function writeProject(root: string, force: boolean): InitResult {
   if ('renewed' in pinning) (pinning.renewed ? written : kept).push(INWARD_FILE);
 
   const onMock = HELLO_FILES.every((file) => isAsShipped(root, file));
-  const notes = [...describeWorkspace(root), describeGate(root, tests, kept.includes(WORKFLOW))];
+  const notes = [...describeWorkspace(root), describeGate(root, suites, kept.includes(WORKFLOW))];
   if ('note' in pinning) notes.push(pinning.note);
   if (onMock) notes.push('The model is a scripted mock, which does no real work. Choose one in config/models.yaml.');
   const harnessie = root === process.cwd() ? 'harnessie' : `harnessie --root ${showPath(root)}`;
   const next = `${harnessie} ${onMock ? 'run workflows/hello.yaml' : 'validate'}`;
-  return { written, kept, testCommand: tests?.command, notes, next };
+  return { written, kept, testCommand: joinCommands(suites), notes, next };
 }
 
 /** An existing manifest keeps its policy, and accepts only the files that were written here. */
@@ -104,11 +106,27 @@ function isAsShipped(root: string, file: string): boolean {
   return readIfPresent(join(root, file)).replaceAll('\r\n', '\n') === readTemplate(file).replaceAll('\r\n', '\n');
 }
 
-function addCheck(workflow: string, tests: Suite): string {
-  const example = tests.configFiles.length > 0 ? `[${tests.configFiles.join(', ')}]` : '$&';
+function addChecks(workflow: string, suites: readonly Suite[]): string {
+  const files = listConfigFiles(suites);
+  const checks = suites.map(
+    ({ command }, at) =>
+      `        - name: ${at === 0 ? 'tests' : `tests-${at + 1}`}\n          ${commandLine(command)}\n`,
+  );
   return workflow
-    .replace(PROTECT_EXAMPLE, example)
-    .replace(CHECK_PLACEHOLDER, `      checks:\n        - name: tests\n          command: ${tests.command}\n`);
+    .replace(PROTECT_EXAMPLE, (example) => (files.length > 0 ? stringify(files, FLOW).trim() : example))
+    .replace(CHECK_PLACEHOLDER, () => `      checks:\n${checks.join('')}`);
+}
+
+function commandLine(command: string): string {
+  return `command: ${stringify(command, { lineWidth: 0, blockQuote: false }).trim()}`;
+}
+
+function listConfigFiles(suites: readonly Suite[]): string[] {
+  return [...new Set(suites.flatMap(({ configFiles }) => configFiles))];
+}
+
+function joinCommands(suites: readonly Suite[]): string | undefined {
+  return suites.length > 1 ? suites.map(({ command }) => `(${command})`).join(' && ') : suites[0]?.command;
 }
 
 /** Appends the missing entries, even under `force`. The template has no dot, because npm leaves out a `.gitignore`. */
@@ -140,19 +158,23 @@ function describeWorkspace(root: string): string[] {
   return [`Your code is in the project's root, but agents see only workspace/. ${how}, ${then}`];
 }
 
-function describeGate(root: string, tests: Suite | undefined, workflowKept: boolean): string {
-  if (tests === undefined) {
+function describeGate(root: string, suites: readonly Suite[], workflowKept: boolean): string {
+  if (suites.length === 0) {
     return workflowKept && !isAsShipped(root, WORKFLOW)
       ? `No test command was found in workspace/. ${WORKFLOW} was kept as it is.`
       : `No test command was found in workspace/, so ${WORKFLOW} has no check and only the verifier judges the work.`;
   }
   const lines = readIfPresent(join(root, WORKFLOW)).split('\n');
-  if (!lines.some((line) => line.trim() === `command: ${tests.command}`)) {
-    return `${WORKFLOW} was kept as it is. To gate it on your ${tests.runner} tests, add \`${tests.command}\` to its checks.`;
+  const show = (some: readonly Suite[]): string => some.map(({ command }) => `\`${command}\``).join(' and ');
+  const missing = suites.filter(({ command }) => !lines.some((line) => line.trim() === commandLine(command)));
+  if (missing.length > 0) {
+    const runners = [...new Set(missing.map(({ runner }) => runner))].join(' and ');
+    return `${WORKFLOW} was kept as it is. To gate it on your ${runners} tests, add ${show(missing)} to its checks.`;
   }
-  const gate = `${WORKFLOW} passes only when \`${tests.command}\` does.`;
-  if (tests.configFiles.length === 0) return gate;
-  return `${gate} To keep agents from changing what that runs, add ${tests.configFiles.join(', ')} to the operator lane in OWNERSHIP.yaml.`;
+  const gate = `${WORKFLOW} passes only when ${show(suites)} ${suites.length > 1 ? 'do' : 'does'}.`;
+  const files = listConfigFiles(suites);
+  if (files.length === 0) return gate;
+  return `${gate} To keep agents from changing what that runs, add ${files.join(', ')} to the operator lane in OWNERSHIP.yaml.`;
 }
 
 /** As it would be typed in the current folder. */

@@ -12,6 +12,10 @@ PATH=${PATH%:}
 case $name in
   node)
     case $NODE_OPTIONS in *"$hooks"*) ;; *) export NODE_OPTIONS="--require \"$hooks/preload.cjs\" $NODE_OPTIONS" ;; esac ;;
+  bun)
+    [ "$1" = test ] && [ -x "$hooks/node" ] && exec "$hooks/node" "$hooks/bun.cjs" "$@"
+    # A script that it runs may start `bun test`.
+    real=$(command -v bun) && PATH=$own:$PATH && exec "$real" "$@" ;;
   py*)
     case $PYTHONPATH in "$hooks"*) ;; *) export PYTHONPATH="$hooks/python${PYTHONPATH:+:$PYTHONPATH}" ;; esac ;;
   *)

@@ -1,4 +1,4 @@
-"""Loaded ahead of every Python program of a check: reports pytest and unittest as protocol.ts describes."""
+"""Loaded ahead of every Python program of a check: reports pytest, unittest and Django as protocol.ts describes."""
 import os
 import sys
 
@@ -6,6 +6,8 @@ HOOKS = os.path.dirname(os.path.dirname(__file__))
 CHANNEL = os.environ.get("HARNESSIE_REPORTS")
 PARENTS = os.environ.get("HARNESSIE_PARENTS", "").split()
 running = []
+# Holds None while a program waits for the results of the unittest runner that it starts, and then those results.
+found = []
 
 
 def read(suffix):
@@ -149,7 +151,6 @@ def make_plugin(config, finish, hookimpl):
 
 def hook_unittest(module):
     start, run = module.TestProgram.__init__, module.TextTestRunner.run
-    found = []
 
     def start_program(self, *args, **options):
         finish = begin("unittest")
@@ -192,6 +193,25 @@ def hook_unittest(module):
     module.TestProgram.__init__, module.TextTestRunner.run = start_program, run_tests
 
 
+def hook_django(module):
+    run = module.DiscoverRunner.run_tests
+
+    def run_tests(self, *args, **options):
+        finish = begin("unittest")
+        if not finish:
+            return run(self, *args, **options)
+        found[:] = [None]
+        try:
+            failures = run(self, *args, **options)
+        except BaseException as error:
+            finish(found.pop() or [], 1, isinstance(error, Exception), False)
+            raise
+        tests = found.pop() or []
+        return finish(tests, int(bool(failures)), True, any("message" in test for test in tests))
+
+    module.DiscoverRunner.run_tests = run_tests
+
+
 def list_results(started, result):
     files = {test.id(): getattr(sys.modules.get(type(test).__module__), "__file__", None) for test in started}
     tests = {name: dict(status="passed") for name in files}
@@ -213,7 +233,7 @@ def list_results(started, result):
 class Finder:
     """Changes a runner's module just after it has loaded."""
 
-    hooks = {"_pytest.config": hook_pytest, "unittest": hook_unittest}
+    hooks = {"_pytest.config": hook_pytest, "unittest": hook_unittest, "django.test.runner": hook_django}
 
     def find_spec(self, name, path=None, target=None):
         hook = self.hooks.get(name)

@@ -62,11 +62,9 @@ export async function gather(collected: Collected, source: Source): Promise<Unco
   const isWithin = (path: string): boolean => (prefix + path).startsWith(collected.within);
   const sorted = sortUntracked(git.root, status, (path, isFolder) => collected.isUnreadable(prefix + path, isFolder));
   for (const path of sorted.leftOut) collected.leftOut.push(prefix + path);
-  for (const path of ['.git', ...sorted.dependency]) {
-    const isLink = lookAt(`${git.root}/${path}`)?.isSymbolicLink();
-    if (isLink) lend(collected, git.root, prefix, path);
-    else collected.lent.set(prefix + path, { kind: 'shared' });
-  }
+  if (lookAt(`${git.root}/.git`)?.isSymbolicLink()) lend(collected, git.root, prefix, '.git');
+  else collected.lent.set(`${prefix}.git`, { kind: 'shared' });
+  for (const path of sorted.dependency) collected.lent.set(prefix + path, { kind: 'shared' });
   for (const path of sorted.product) lend(collected, git.root, prefix, path);
 
   const committed = await listCommit(git, source.commit);

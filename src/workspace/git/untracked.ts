@@ -1,17 +1,22 @@
 /** Sorts what git does not track into new source, dependencies, build products and what stays behind. */
 
 import fs from 'node:fs';
-import { dirname, resolve } from 'node:path';
+import { dirname, join, resolve } from 'node:path';
 import { holdsSecret, isPlainSource } from '../../policy/secrets/carry.ts';
 import { lookAt } from '../disk.ts';
+import { findEnvironment, leadsOut } from '../environments.ts';
 import { isDependencyFolder, makeLitterTest } from '../litter.ts';
 import { parentsOf } from '../tree.ts';
 import { toLine } from './git.ts';
 import type { Git } from './session.ts';
 import type { Status } from './status.ts';
 
-/** What an editable install leaves among the sources, and cannot be imported without. */
-export const BUILD_PRODUCT = /\.(so|pyd|node|egg-info)$|(^|\/)_version\.py$/;
+/** What an editable install or Plug'n'Play leaves among the sources, and nothing can be imported without. */
+export const BUILD_PRODUCT =
+  /\.(so|pyd|node|egg-info)$|(^|\/)(_version\.py|\.pnp\.(c?js|loader\.mjs|data\.json)|\.yarn\/install-state\.gz)$/;
+/** Where Yarn keeps packages when there is no `node_modules`. */
+const YARN_FOLDER = /(^|\/)\.yarn\/(cache|unplugged)$/;
+const PYTHON_PROJECT = /^([^/]+\/)?(pyproject\.toml|tox\.ini|Pipfile)$/;
 const MAX_PRODUCT_BYTES = 64 * 2 ** 20;
 
 /** Both `unknown` and `leftOut` stay behind. The second is what git ignores or no agent may read. */
@@ -34,7 +39,10 @@ export function sortUntracked(
     if (isFolder && path.endsWith('.egg-info') && isLitter(path) && !isUnreadable(path, true)) return 'product';
     if (isLitter(path)) return 'litter';
     if (!path.isWellFormed() || isUnreadable(path, isFolder)) return 'leftOut';
-    return isDependencyFolder(`${root}/${path}`) ? 'dependency' : undefined;
+    if (isFolder && YARN_FOLDER.test(path)) return 'dependency';
+    if (!isDependencyFolder(`${root}/${path}`)) return undefined;
+    // A link within the checkout leads to the same place in a fork.
+    return lookAt(`${root}/${path}`)?.isSymbolicLink() && !leadsOut(root, path) ? 'product' : 'dependency';
   }
 
   function sortIgnored(path: string, isFolder: boolean): Kind {
@@ -62,8 +70,19 @@ export function sortUntracked(
   }
 
   for (const path of status.untracked) place(path, (file) => (isNewSource(root, file) ? 'source' : 'unknown'));
-  for (const path of status.ignored) place(path, sortIgnored);
+  for (const path of status.ignored.flatMap((listed) => openYarnFolder(root, listed))) place(path, sortIgnored);
+  const projects = [...status.index.keys()].filter((path) => PYTHON_PROJECT.test(path)).map(dirname);
+  for (const folder of new Set(projects)) {
+    if (findEnvironment(join(root, folder))) sorted.dependency.push(join(folder, '.venv'));
+  }
   return sorted;
+}
+
+/** Git lists a `.yarn` in which nothing is committed as a whole. */
+function openYarnFolder(root: string, listed: string): string[] {
+  if (!/(^|\/)\.yarn\/$/.test(listed)) return [listed];
+  const entries = fs.readdirSync(join(root, listed), { withFileTypes: true });
+  return entries.map((entry) => listed + entry.name + (entry.isDirectory() ? '/' : ''));
 }
 
 function isNewSource(root: string, path: string): boolean {
