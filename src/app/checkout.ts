@@ -68,7 +68,7 @@ export async function takeCheckout(
   return importCheckout(root, objects, { ...options, isUnreadable: findUnreadable(root, trust).matches });
 }
 
-export function describeLeftBehind({ untracked, privateEdits }: LeftBehind): string[] {
+export function describeLeftBehind({ untracked, privateEdits, unconverted, keptEncrypted }: LeftBehind): string[] {
   const lines: string[] = [];
   if (untracked.length > 0) {
     lines.push(`Untracked files are left out: ${namePaths(somePaths(untracked))}. To bring one in: git add FILE`);
@@ -77,6 +77,16 @@ export function describeLeftBehind({ untracked, privateEdits }: LeftBehind): str
     const paths = namePaths(somePaths(privateEdits));
     lines.push(
       `Your local edits to ${paths} are left out, because they may hold a password. Commit any that the work needs.`,
+    );
+  }
+  if (keptEncrypted.length > 0) {
+    lines.push(
+      `Agents and checks get ${namePaths(somePaths(keptEncrypted))} encrypted, as a clone would. To give them one decrypted: --include-ignored FILE`,
+    );
+  }
+  if (unconverted.length > 0) {
+    lines.push(
+      `The git filter of ${namePaths(somePaths(unconverted))} is not run, so any uncommitted edit there stays out of the result, though the checks may see it.`,
     );
   }
   return lines;

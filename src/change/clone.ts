@@ -1,4 +1,5 @@
 /** In a run on a checkout, what counts of a tree is what a clone of its commit would hold. */
+
 import { basename } from 'node:path';
 import type { SomePaths } from '../core/events/repository.ts';
 import type { Refusal } from '../core/refusal.ts';
@@ -6,9 +7,8 @@ import { keys } from '../core/steps.ts';
 import type { Change, Tree } from '../core/tree.ts';
 import { judgeCommittable, refuseUncommittable } from '../policy/authority/changes.ts';
 import { type Clone, type CloneSource, cloneTree } from '../workspace/git/clone.ts';
-import { type Git, openGit, withScratch } from '../workspace/git/session.ts';
-import { listFiltered } from '../workspace/git/stage.ts';
-import { isContent, placeRules } from '../workspace/git/work.ts';
+import { type Git, openGit } from '../workspace/git/session.ts';
+import { findUnstorable } from '../workspace/git/storable.ts';
 import type { Operation } from './operation.ts';
 import { NAMED_PATHS } from './recover.ts';
 import type { ChangeServices } from './services.ts';
@@ -64,7 +64,7 @@ export function describeAbsent({ uncommitted, stale }: Clone): string {
   );
 }
 
-/** A worker's changes that no branch could hold. `tree` gives the attributes. */
+/** A worker's changes that no branch could hold. `tree` gives the attributes, with or without them. */
 export async function findUncommittable(
   { services: { checkout, objects }, grant }: Operation,
   tree: Tree,
@@ -79,18 +79,8 @@ export async function findUncommittable(
   }
   const opening = sessions.get(source) ?? openGit(source.folder);
   sessions.set(source, opening);
-  const git = await opening;
-  const written = changes.filter((change) => isContent(change.after) && !refused.has(change));
-  if (git.refusedFilters.size === 0 || written.length === 0) return refused;
-  const paths = written.map(({ path }) => path);
-  const filtered = await withScratch(git, source.imported.head, (scratch) => {
-    placeRules(scratch, { objects, tree }, '.gitattributes', paths);
-    return listFiltered(scratch, paths);
-  });
-  for (const change of written.filter(({ path }) => filtered.has(path))) {
-    const filter = JSON.stringify(filtered.get(change.path));
-    const reason = `it needs the filter ${filter}, and no program from the repository's own git configuration is run. Do the task without changing it`;
-    refused.set(change, refuseUncommittable(change.path, reason));
-  }
+  const proposal = { objects, imported: source.imported, tree, changes: changes.filter((each) => !refused.has(each)) };
+  for (const [change, reason] of await findUnstorable(await opening, proposal))
+    refused.set(change, refuseUncommittable(change.path, `${reason}. Do the task without changing it`));
   return refused;
 }

@@ -1,6 +1,6 @@
 /** The kinds of operation: a write, a sandboxed command, and code that runs outside the sandbox. */
 
-import { join } from 'node:path';
+import { basename, join } from 'node:path';
 import { clip } from '../core/clip.ts';
 import type { RunEvent } from '../core/events.ts';
 import { type Halt, pause } from '../core/halt.ts';
@@ -69,6 +69,8 @@ export async function operateWrite(
   // Judged before the write as well as after it, so that a denied file does not change even for an instant.
   const intended = { kind: 'file', mode: 0o644, size: content.length, hash: sha256(content) } as const;
   const change = { path, before: present, after: intended };
+  // Git is asked what the new attributes would do, and reads them from the store.
+  if (basename(path) === '.gitattributes') await operation.services.objects.writeBlob(content);
   const refusal =
     judgeChange(grant, rules, change) ??
     (await findUncommittable(operation, before, [change])).get(change) ??

@@ -42,8 +42,8 @@ export function followRepository(known: RepositoryReport | null, event: LoggedEv
     case 'tests_weakened':
       return { ...known, weakened: event.findings };
     case 'branch_created': {
-      const { branch, tip, changed, added, removed, files } = event;
-      return { ...known, delivery: { branch, tip, changed, added, removed, files } };
+      const { branch, tip, changed, added, removed, files, hooks } = event;
+      return { ...known, delivery: { branch, tip, changed, added, removed, files, hooks } };
     }
     default:
       return known;

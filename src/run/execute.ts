@@ -38,12 +38,9 @@ export async function executeRun(run: Run, { stop, deliver, elsewhere, withdraw 
     if (!record.state.cluster?.open) refusal ??= await start(run, elsewhere === undefined);
     const execution = refusal ?? (await (elsewhere?.() ?? executeHere(run, fail)));
     if (execution.kind === 'detached') return { status: 'interrupted', statuses: [] };
-    if (execution.kind === 'refused') {
-      const { phase, halt } = execution;
-      await record.emit({ kind: 'run_refused', phase, halt });
-      return { status: 'halted', statuses: [[phase, halt.status]] };
-    }
-    if (execution.passed) await deliver?.(run);
+    if (execution.kind === 'refused') return await conclude(run, execution.phase, execution.halt);
+    const undelivered = execution.passed ? await deliver?.(run) : undefined;
+    if (undelivered) return await conclude(run, '(branch)', undelivered);
     const statuses = listStatuses(run, new Set(execution.reached));
     const { spend, proofs } = record.state;
     const done = { run_id: run.id, statuses: Object.fromEntries(statuses), spent_usd: spend.total.usd };
@@ -57,6 +54,11 @@ export async function executeRun(run: Run, { stop, deliver, elsewhere, withdraw 
     if (asked) return { status: 'interrupted', statuses: [] };
     throw failures[0] ?? error;
   }
+}
+
+async function conclude({ record }: Run, phase: string, halt: Halt): Promise<Conclusion> {
+  await record.emit({ kind: 'run_refused', phase, halt });
+  return { status: 'halted', statuses: [[phase, halt.status]] };
 }
 
 async function executeHere(run: Run, fail: (error: unknown) => void): Promise<Execution> {

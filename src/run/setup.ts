@@ -1,4 +1,5 @@
 import type { Checkout } from '../change/services.ts';
+import type { Halt } from '../core/halt.ts';
 import type { Brain } from '../core/model.ts';
 import type { Problem } from '../core/problem.ts';
 import type { Project } from '../core/project.ts';
@@ -38,6 +39,6 @@ export interface Setup extends Place {
   /** What the operator should know before anything is spent. */
   readonly cautions?: readonly string[];
   /** Runs once every phase has passed, before the run is recorded as done. It must be safe to repeat. */
-  deliver?(run: Run): Promise<void>;
+  deliver?(run: Run): Promise<Halt | undefined>;
   release?(): void;
 }

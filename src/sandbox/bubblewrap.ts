@@ -1,6 +1,6 @@
 import { join } from 'node:path';
 import { type Backend, type Candidate, type Host, makeEmptyFile, withScratch } from './backend.ts';
-import { buildEnvironment } from './environment.ts';
+import { buildEnvironment, GIT_DEFAULTS } from './environment.ts';
 import { withGateway } from './gateway.ts';
 import { isFolder, isWithin } from './host-paths.ts';
 import { planLayout } from './layout.ts';
@@ -102,6 +102,7 @@ function listArguments(
     ...['--dev', '/dev'],
     ...steps.flatMap(({ flags }) => flags),
     ...['--dir', HOME],
+    ...['--ro-bind', GIT_DEFAULTS.source, join(HOME, GIT_DEFAULTS.name)],
     // asdf has no variable for the place of its default versions.
     ...['--ro-bind-try', join(toolchains.home, '.tool-versions'), join(HOME, '.tool-versions')],
     ...[...hiddenFolders.map(({ target }) => target), '/'].flatMap((target) => ['--remount-ro', target]),

@@ -1,4 +1,5 @@
 import { join } from 'node:path';
+import { packagePath } from '../core/package-path.ts';
 import type { Profile } from './sandbox.ts';
 import { CERTIFICATE_VARIABLES } from './toolchains.ts';
 
@@ -38,6 +39,7 @@ export function buildEnvironment(host: NodeJS.ProcessEnv, profile: Profile, plac
     CI: 'true',
     TERM: 'dumb',
     NO_COLOR: '1',
+    GIT_CONFIG_SYSTEM: join(places.home, GIT_DEFAULTS.name),
     GIT_OPTIONAL_LOCKS: '0',
     GIT_TERMINAL_PROMPT: '0',
     GIT_CONFIG_COUNT: '1',
@@ -45,6 +47,9 @@ export function buildEnvironment(host: NodeJS.ProcessEnv, profile: Profile, plac
     GIT_CONFIG_VALUE_0: '*',
   };
 }
+
+/** A backend puts this file in the home folder. Variables would override the identity that a test sets for itself. */
+export const GIT_DEFAULTS = { name: '.gitconfig-system', source: packagePath('templates/sandbox-gitconfig') };
 
 export function listAssignments(variables: Readonly<Record<string, string>>): string[] {
   return Object.entries(variables).map(([name, value]) => `${name}=${value}`);

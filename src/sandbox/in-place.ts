@@ -1,7 +1,7 @@
-import { lstatSync, mkdirSync, rmSync, symlinkSync, writeFileSync } from 'node:fs';
+import { copyFileSync, lstatSync, mkdirSync, rmSync, symlinkSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { type Host, withScratch } from './backend.ts';
-import { buildEnvironment, listAssignments } from './environment.ts';
+import { buildEnvironment, GIT_DEFAULTS, listAssignments } from './environment.ts';
 import { placeParts, pointTo, type StandIn, writeGitLauncher } from './git-stand-in.ts';
 import { isFolder, isWithin, listFolder } from './host-paths.ts';
 import { planLayout } from './layout.ts';
@@ -57,6 +57,7 @@ export function runInPlace(
     );
     const [home, temporary, programs] = [join(scratch(), 'home'), join(scratch(), 'tmp'), join(scratch(), 'bin')];
     for (const folder of [home, temporary]) mkdirSync(folder);
+    copyFileSync(GIT_DEFAULTS.source, join(home, GIT_DEFAULTS.name));
     const launchers = covered.length > 0 ? [programs] : [];
     for (const folder of launchers) writeGitLauncher(folder, workspace, covered);
     const mounts = sortMounts([

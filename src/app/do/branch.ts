@@ -2,12 +2,17 @@
 
 import * as z from 'zod';
 import { NAMED_PATHS } from '../../change/recover.ts';
+import type { Halt } from '../../core/halt.ts';
+import { pause } from '../../core/halt.ts';
 import type { Part } from '../../core/plan.ts';
+import { OperatorError } from '../../core/problem.ts';
 import type { DoLaunch } from '../../core/results/launch.ts';
 import { keys } from '../../core/steps.ts';
 import type { JudgedTree } from '../../core/tree.ts';
 import type { Run } from '../../phases/run.ts';
 import { createBranch } from '../../workspace/git/branch.ts';
+import { TRY_SIGNER } from '../../workspace/git/commit.ts';
+import { listCommitHooks } from '../../workspace/git/hooks.ts';
 import { describeChanges } from '../../workspace/patch.ts';
 import { applyChanges, diffTrees } from '../../workspace/tree.ts';
 import type { Objects } from '../../workspace/workspace.ts';
@@ -19,7 +24,20 @@ const BODY_LENGTH = 20_000;
 /** Lines that git or a forge would read as a trailer, a comment or the start of a patch. */
 const MEANINGFUL_LINE = /^(?=[ \t]*(?:[\w-]+[ \t]*:|#|---|diff -|From ))/gm;
 
-export async function deliverBranch(
+/** A signer that fails halts the run. The work is in its record, so a resume makes the branch. */
+export function deliverBranch(run: Run, launch: DoLaunch, judged: JudgedTree): Promise<Halt | undefined> {
+  return makeBranch(run, launch, judged).then(
+    () => undefined,
+    (error: unknown) => {
+      if (!(error instanceof OperatorError) || error.code !== 'git.signing') throw error;
+      const summary = 'the work passed and is kept, but its commits could not be signed';
+      const evidence = `${error.message}\n${TRY_SIGNER}`;
+      return pause('environment', { summary, evidence, advice: { kind: 'mend_cause' } });
+    },
+  );
+}
+
+async function makeBranch(
   { id, record, objects }: Pick<Run, 'id' | 'record' | 'objects'>,
   { root, goal, imported }: DoLaunch,
   judged: JudgedTree,
@@ -52,8 +70,9 @@ export async function deliverBranch(
       added,
       removed,
     }));
+    const hooks = await listCommitHooks(root);
     const { files: changed, insertions: added, deletions: removed } = stat;
-    step.emit({ kind: 'branch_created', branch, tip: made.at(-1) ?? '', changed, added, removed, files });
+    step.emit({ kind: 'branch_created', branch, tip: made.at(-1) ?? '', changed, added, removed, files, hooks });
     return branch;
   });
 }

@@ -6,6 +6,7 @@ import { somePaths } from '../../change/recover.ts';
 import type { ModelChoice } from '../../config/models/user-models.ts';
 import { type ResolvedModels, resolveModels } from '../../config/models/user-models.ts';
 import type { RunEvent } from '../../core/events.ts';
+import type { Halt } from '../../core/halt.ts';
 import { OperatorError } from '../../core/problem.ts';
 import { newRunId } from '../../core/reference.ts';
 import type { DoLaunch } from '../../core/results/launch.ts';
@@ -181,10 +182,10 @@ async function setUp(home: string, id: string, launch: DoLaunch, { models, warni
     cautions: [...listCautions(launch), ...listIdleLifts(base, launch)],
     // The log can rebuild every fork, and a test runner that searches .git would run the tests in one left behind.
     release: () => removeNow(join(runPlaces(home, id).private, 'forks')),
-    async deliver(run: Run): Promise<void> {
+    async deliver(run: Run): Promise<Halt | undefined> {
       const judged = run.record.state.phases.get(DO_PHASE)?.assurance?.tree;
       if (!judged) throw new Error('the work passed without a judged tree');
-      await deliverBranch(run, launch, judged);
+      return deliverBranch(run, launch, judged);
     },
   };
   return withToolSettings(setup, launch.tools);

@@ -25,5 +25,7 @@ export interface RepositoryEvents {
     added: number;
     removed: number;
     files: readonly { path: string; added: number; removed: number }[];
+    /** The hooks that `git commit` would have run. */
+    hooks?: readonly string[];
   };
 }

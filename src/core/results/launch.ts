@@ -54,6 +54,8 @@ const doLaunch = anyLaunch.extend({
     leftOut: texts,
     nested: texts,
     included: texts.optional(),
+    filters: z.object({ all: texts, working: texts, refused: texts }).optional(),
+    encrypted: texts.optional(),
     litter: texts,
   }),
   checks: texts,

@@ -100,7 +100,6 @@ test("none of the repository's programs run, and a file that needs its filter is
     git('config', key, program);
   }
   lib.git('config', 'filter.inner.clean', program);
-  git('config', 'commit.gpgSign', 'true');
   git('config', "filter.a=b'c.required", 'true');
   fs.mkdirSync(at('.git/hooks'), { recursive: true });
   for (const hook of ['reference-transaction', 'post-index-change']) fs.copyFileSync(program, at(`.git/hooks/${hook}`));

@@ -1,6 +1,8 @@
 /** Makes a branch from stored trees. Only git's objects and one new ref are written. */
+
 import { OperatorError } from '../../core/problem.ts';
 import type { Objects } from '../workspace.ts';
+import { openCommitter } from './commit.ts';
 import { findCommit, runGit, toLine, toRecords, tryGit } from './git.ts';
 import type { Imported } from './import.ts';
 import { type Git, openGit } from './session.ts';
@@ -74,11 +76,11 @@ function refuseNested([path]: readonly string[], nested: readonly string[]): voi
 
 async function publish(root: string, name: string, head: string, steps: readonly Step[]): Promise<string[]> {
   const env = await fillIdentity(root);
+  const commit = await openCommitter(root);
   const commits: string[] = [];
-  for (const { message, tree } of steps) {
-    const args = ['commit-tree', '--no-gpg-sign', '-p', commits.at(-1) ?? head, tree];
-    const input = `${message.replaceAll('\0', '').trim()}\n`;
-    commits.push(toLine(await runGit(root, args, { input, env })));
+  for (const { message: text, tree } of steps) {
+    const message = `${text.replaceAll('\0', '').trim()}\n`;
+    commits.push(await commit({ tree, parents: [commits.at(-1) ?? head], message, identity: env }));
   }
   // The empty old value makes git refuse a ref that appeared meanwhile.
   await runGit(root, ['update-ref', '--no-deref', `refs/heads/${name}`, commits.at(-1) ?? head, ''], { env });

@@ -1,4 +1,5 @@
 /** Reads chosen files of a checkout as git would store them, and replaces them as git would write them. */
+
 import fs from 'node:fs';
 import { dirname } from 'node:path';
 import { OperatorError } from '../../core/problem.ts';
@@ -6,10 +7,13 @@ import { listNames, lookAt, temporaryIn } from '../disk.ts';
 import { parentsOf } from '../tree.ts';
 import { fromRecords, runGit, toLine, toRecords, tryGit } from './git.ts';
 import { type Git, withScratch } from './session.ts';
+import { listFiltered } from './stage.ts';
 import { GIT_MODE, listIndex, type Stored } from './status.ts';
 import type { Listing, Version } from './three-way.ts';
 
 const LINK = '120000';
+/** Git LFS then leaves the pointer of an object that this machine lacks. */
+const NO_DOWNLOAD = ['-c', 'lfs.url=file:///dev/null', '-c', 'lfs.skipDownloadErrors=true'];
 
 export type OnDisk =
   | { readonly kind: 'absent' }
@@ -37,13 +41,28 @@ export function sameContent(a: OnDisk, b: OnDisk): boolean {
   return a.kind === 'absent' || b.kind === 'absent' ? a.kind === b.kind : a.kind === b.kind && a.bytes.equals(b.bytes);
 }
 
-/** Without its filter, such a file would be compared and written in its stored form, which may be encrypted. */
-export async function requireFilters(git: Git, paths: readonly string[], branch: string): Promise<void> {
-  const records = toRecords(await git.run(['check-attr', '-z', '--stdin', 'filter'], fromRecords(paths)));
-  const at = records.findIndex((value, i) => i % 3 === 2 && git.refusedFilters.has(value));
-  if (at === -1) return;
+/**
+ * Without its filter, such a file would be compared and written in its stored form, which may be encrypted.
+ * It can only be removed, when git's index shows it untouched. Gives those files.
+ */
+export async function requireFilters(
+  git: Git,
+  paths: readonly string[],
+  after: Listing,
+  branch: string,
+): Promise<Set<string>> {
+  const { refused } = git.filters;
+  const found = [...(await listFiltered(git, refused.length > 0 ? paths : []))].filter(([, name]) =>
+    refused.includes(name),
+  );
+  const changed =
+    found.length > 0
+      ? toRecords(await git.run(['diff-files', '-z', '--name-only', '--diff-filter=d', '--ignore-submodules']))
+      : [];
+  const [path, filter] = found.find(([each]) => after.has(each) || changed.includes(each)) ?? [];
+  if (path === undefined) return new Set(found.map(([each]) => each));
   const message =
-    `${JSON.stringify(records[at - 2])} needs the filter ${JSON.stringify(records[at])}, and Harnessie runs no ` +
+    `${JSON.stringify(path)} needs the filter ${JSON.stringify(filter)}, and Harnessie runs no ` +
     "program from a repository's own git configuration. Nothing was changed. Commit your edits, then merge with git.";
   throw new OperatorError('git.filter', message, { next: `git merge ${branch}` });
 }
@@ -83,7 +102,7 @@ export async function render(root: string, path: string, version: Version, befor
     const bytes = await runGit(root, ['cat-file', 'blob', version.id]);
     return (await isOn(root, 'core.symlinks')) ? { kind: 'link', bytes } : { kind: 'file', bytes, mode: 0o644 };
   }
-  const bytes = await runGit(root, ['cat-file', '--filters', `--path=${path}`, version.id]);
+  const bytes = await runGit(root, [...NO_DOWNLOAD, 'cat-file', '--filters', `--path=${path}`, version.id]);
   const plain = (before.kind === 'file' ? before.mode : ~process.umask()) & 0o666;
   return { kind: 'file', bytes, mode: version.mode === GIT_MODE.program ? plain | ((plain & 0o444) >> 2) : plain };
 }

@@ -1,4 +1,5 @@
 /** Collects the files of one checkout, and of the repositories inside it, as tree entries. */
+
 import fs from 'node:fs';
 import { basename } from 'node:path';
 import { OperatorError } from '../../core/problem.ts';
@@ -8,9 +9,11 @@ import { listNames, lookAt } from '../disk.ts';
 import { parentsOf, sameEntry } from '../tree.ts';
 import { describe } from '../walk.ts';
 import type { Objects } from '../workspace.ts';
+import { encrypts, explainUnstorable } from './filters.ts';
 import { findCommit, fromRecords, toLine } from './git.ts';
-import { type Git, openGit, withScratch } from './session.ts';
-import { GIT_MODE, listCommit, readStatus, type Status, type Stored } from './status.ts';
+import { type Git, openGit, withoutFilters, withScratch } from './session.ts';
+import { listFiltered } from './stage.ts';
+import { GIT_MODE, listCommit, listSizes, readStatus, type Status, type Stored } from './status.ts';
 import { readIgnoreRules, sortUntracked } from './untracked.ts';
 
 /** An uncommitted change. A file's content is in the base tree. */
@@ -35,6 +38,10 @@ export interface Collected {
   readonly nested: string[];
   readonly leftOut: string[];
   readonly rules: string[][];
+  /** The operator named it, so it is taken decrypted. */
+  readonly isNamed: (path: string) => boolean;
+  /** Files that are taken in their stored form, because their filter encrypts. */
+  readonly encrypted: string[];
 }
 
 interface Source {
@@ -55,6 +62,10 @@ interface Uncommitted {
   readonly untracked: readonly string[];
   /** Files that may hold a password, and whose local edits stay behind. */
   readonly privateEdits: readonly string[];
+  /** Files that may have edits, which only a filter that does not run could compare or commit. */
+  readonly unconverted: readonly string[];
+  /** Encrypted files that the checkout has in plain text, and the run does not. */
+  readonly keptEncrypted: readonly string[];
 }
 
 export async function gather(collected: Collected, source: Source): Promise<Uncommitted> {
@@ -68,16 +79,34 @@ export async function gather(collected: Collected, source: Source): Promise<Unco
   for (const path of sorted.product) lend(collected, git.root, prefix, path);
 
   const committed = await listCommit(git, source.commit);
+  const filtered = await sortFiltered(collected, source, [
+    ...new Set([...committed.keys(), ...status.changed.keys(), ...sorted.source]),
+  ]);
   const work = new Map<string, string | undefined>();
-  const privateEdits: string[] = [];
-  for (const [path, mode] of status.changed) {
+  const [privateEdits, unconverted]: [string[], string[]] = [[], []];
+  for (const [path, mode] of [...status.changed, ...sorted.source.map((each) => [each, undefined] as const)]) {
     if (!isWithin(path)) continue;
-    if (await isPrivateEdit(git, status, committed, path, collected.isUnreadable(prefix + path, false)))
+    const isWritten = mode !== GIT_MODE.absent;
+    if (isWritten && filtered.encrypted.has(path)) {
+      if (!filtered.touched.has(path)) privateEdits.push(path);
+    } else if (
+      mode !== undefined &&
+      (await isPrivateEdit(git, status, committed, path, collected.isUnreadable(prefix + path, false)))
+    )
       privateEdits.push(path);
+    else if (isWritten && filtered.unstorable.has(path)) unconverted.push(path);
     else work.set(path, mode);
   }
-  for (const path of sorted.source.filter(isWithin)) work.set(path, undefined);
-  await takeCommitted(collected, source, committed, new Set(carry ? work.keys() : []));
+  // The stored form may be of no use to the tests, so a file that cannot be compared is taken as it is on disk.
+  const trusted = new Set(unconverted.filter((path) => carry || filtered.touched.has(path)));
+  await takeCommitted(collected, source, committed, {
+    replaced: new Set(carry ? work.keys() : []),
+    trusted,
+    encrypted: filtered.encrypted,
+  });
+  const encrypted = [...filtered.encrypted].filter((path) => collected.files.has(prefix + path));
+  for (const path of encrypted) collected.encrypted.push(prefix + path);
+  const keptEncrypted = encrypted.filter((path) => filtered.unlocked.has(path));
   const carried: Carried[] = [];
   for (const [path, mode] of carry ? work : []) carried.push(...(await takeUncommitted(collected, source, path, mode)));
 
@@ -85,7 +114,41 @@ export async function gather(collected: Collected, source: Source): Promise<Unco
   collected.rules.push(await readIgnoreRules(git, prefix, await readIgnoreFiles(collected, source, seen)));
   const unreadable = status.untracked.filter((path) => collected.isUnreadable(prefix + path, false));
   const untracked = [...sorted.unknown, ...unreadable].filter(isWithin);
-  return { work: [...work.keys()].sort(), carried, untracked: untracked.sort(), privateEdits };
+  return {
+    work: [...work.keys()].sort(),
+    carried,
+    untracked: untracked.sort(),
+    privateEdits,
+    unconverted,
+    keptEncrypted,
+  };
+}
+
+type Filtered = Readonly<Record<'encrypted' | 'unlocked' | 'unstorable' | 'touched', ReadonlySet<string>>>;
+
+/** Without its filter, git calls a file with a new time stamp changed. It is `touched` if nothing else shows a change. */
+async function sortFiltered(
+  { isNamed }: Collected,
+  { git, status, prefix }: Source,
+  paths: readonly string[],
+): Promise<Filtered> {
+  const filters = [
+    ...(await listFiltered(
+      git,
+      paths.filter((path) => path.isWellFormed()),
+    )),
+  ];
+  const select = (test: (filter: string, path: string) => boolean): Set<string> =>
+    new Set(filters.filter(([path, filter]) => test(filter, path)).map(([path]) => path));
+  const { working, refused } = git.filters;
+  const doubtful = select((filter, path) => refused.includes(filter) && status.unstaged.has(path));
+  const sizes = doubtful.size > 0 ? await listSizes(git) : undefined;
+  return {
+    encrypted: select((filter, path) => encrypts(filter) && !isNamed(prefix + path)),
+    unlocked: select((filter) => working.includes(filter) || refused.includes(filter)),
+    unstorable: select((filter) => explainUnstorable(git.filters, filter) !== undefined),
+    touched: select((_, path) => doubtful.has(path) && sizes?.get(path) === lookAt(`${git.root}/${path}`)?.size),
+  };
 }
 
 /** Whether the file on disk may hold a password that git does not, so that only its committed version may leave. */
@@ -140,7 +203,7 @@ async function takeCommitted(
   collected: Collected,
   source: Source,
   committed: ReadonlyMap<string, Stored>,
-  replaced: ReadonlySet<string>,
+  { replaced, trusted, encrypted }: Readonly<Record<'replaced' | 'trusted' | 'encrypted', ReadonlySet<string>>>,
 ): Promise<void> {
   const { git, status, prefix, commit } = source;
   const fromGit: string[] = [];
@@ -148,11 +211,11 @@ async function takeCommitted(
     if (replaced.has(path) || !(prefix + path).startsWith(collected.within)) continue;
     const indexed = status.index.get(path);
     const isWatched = indexed?.id === id && indexed.mode === mode && !indexed.unwatched;
-    const isClean = isWatched && !status.changed.has(path) && !status.conflicts.has(path);
+    const isClean = isWatched && (trusted.has(path) || !status.changed.has(path)) && !status.conflicts.has(path);
     if (!path.isWellFormed()) collected.leftOut.push(prefix + path);
     else if (mode === GIT_MODE.submodule) await takeNested(collected, source, path, id);
     else {
-      const entry = isClean ? readEntry(collected.objects, git.root, path) : undefined;
+      const entry = isClean && !encrypted.has(path) ? readEntry(collected.objects, git.root, path) : undefined;
       if (entry) collected.files.set(prefix + path, entry);
       else fromGit.push(path);
     }
@@ -160,12 +223,21 @@ async function takeCommitted(
   if (fromGit.length === 0) return;
   await requireFetched(git, commit);
   await withScratch(git, commit, async (scratch) => {
-    await scratch.run(['checkout-index', '-z', '--stdin'], fromRecords(fromGit));
+    const [stored, converted] = [
+      fromGit.filter((path) => encrypted.has(path)),
+      fromGit.filter((path) => !encrypted.has(path)),
+    ];
+    const checkOut = ['checkout-index', '-z', '--stdin'];
+    if (stored.length > 0) await withoutFilters(scratch).run(checkOut, fromRecords(stored));
+    if (converted.length > 0) await scratch.run(checkOut, fromRecords(converted));
     for (const path of fromGit) {
       const entry = readEntry(collected.objects, scratch.root, path);
       if (entry) collected.files.set(prefix + path, entry);
       // Edits that the user told git to overlook are private, so they neither reach an agent nor a commit.
-      const local = status.index.get(path)?.unwatched ? readEntry(collected.objects, git.root, path) : undefined;
+      const local =
+        status.index.get(path)?.unwatched && !encrypted.has(path)
+          ? readEntry(collected.objects, git.root, path)
+          : undefined;
       if (local && !sameContent(local, entry)) collected.leftOut.push(prefix + path);
     }
   });
@@ -213,8 +285,9 @@ async function takeNested(collected: Collected, outer: Source, path: string, com
   }
   const git = await openGit(root);
   const inner = { git, status: await readStatus(git), commit, prefix: `${name}/`, carry: false };
-  const { work, untracked, privateEdits } = await gather(collected, inner);
-  for (const dirty of [...work, ...untracked, ...privateEdits]) collected.leftOut.push(inner.prefix + dirty);
+  const { work, untracked, privateEdits, unconverted } = await gather(collected, inner);
+  for (const dirty of [...work, ...untracked, ...privateEdits, ...unconverted])
+    collected.leftOut.push(inner.prefix + dirty);
 }
 
 /** Undefined for what is missing or cannot be stored. */

@@ -1,5 +1,5 @@
 /** The harness's own git calls. They run nothing that a repository or its configuration supplies. */
-import { spawn } from 'node:child_process';
+import { type ChildProcessWithoutNullStreams, spawn } from 'node:child_process';
 import { buffer } from 'node:stream/consumers';
 import { errorCode, OperatorError } from '../../core/problem.ts';
 import { fromNative } from '../disk.ts';
@@ -7,7 +7,6 @@ import { fromNative } from '../disk.ts';
 const INERT = [
   'core.hooksPath=/dev/null',
   'core.fsmonitor=false',
-  'commit.gpgSign=false',
   'log.showSignature=false',
   'gc.auto=0',
   'maintenance.auto=false',
@@ -19,6 +18,8 @@ const QUIET = { GIT_OPTIONAL_LOCKS: '0', GIT_LITERAL_PATHSPECS: '1', GIT_ALLOW_P
 export interface GitOptions {
   readonly input?: string | Uint8Array;
   readonly env?: NodeJS.ProcessEnv;
+  /** Git gets no terminal, and is killed with all that it started after this long. */
+  readonly unattendedSeconds?: number;
 }
 
 export interface GitResult {
@@ -32,7 +33,10 @@ export async function tryGit(folder: string, args: readonly string[], options: G
   // A caller's GIT_DIR or GIT_INDEX_FILE, as inside a hook, would aim every call elsewhere.
   const inherited = Object.entries(process.env).filter(([name]) => !/^GIT_(?!AUTHOR_|COMMITTER_|CONFIG_)/.test(name));
   const env = { ...Object.fromEntries(inherited), ...QUIET, ...options.env };
-  const child = spawn('git', [...INERT.flatMap((setting) => ['-c', setting]), '-C', folder, ...args], { env });
+  const { unattendedSeconds: seconds } = options;
+  const words = [...INERT.flatMap((setting) => ['-c', setting]), '-C', folder, ...args];
+  const child = spawn('git', words, { env, detached: seconds !== undefined });
+  const timer = seconds === undefined ? undefined : setTimeout(() => abandon(child), seconds * 1000);
   const ended = new Promise<number | null>((resolve, reject) => child.on('close', resolve).on('error', reject));
   // Git may exit without reading its input, and its exit code then says why.
   child.stdin.on('error', () => {}).end(options.input);
@@ -40,7 +44,20 @@ export async function tryGit(folder: string, args: readonly string[], options: G
     const [code, stdout, stderr] = await Promise.all([ended, buffer(child.stdout), buffer(child.stderr)]);
     return { ok: code === 0, stdout, stderr: stderr.toString().trim() };
   } catch (error) {
+    if (errorCode(error) === 'ERR_STREAM_PREMATURE_CLOSE') return { ok: false, stdout: Buffer.alloc(0), stderr: '' };
     throw errorCode(error) === 'ENOENT' ? new OperatorError('git.missing', 'git is not installed.') : error;
+  } finally {
+    clearTimeout(timer);
+  }
+}
+
+/** A program that left git's process group may hold the pipes open. */
+function abandon({ pid, stdout, stderr }: ChildProcessWithoutNullStreams): void {
+  for (const stream of [stdout, stderr]) stream.destroy();
+  try {
+    if (pid !== undefined) process.kill(-pid, 'SIGKILL');
+  } catch (error) {
+    if (errorCode(error) !== 'ESRCH') throw error;
   }
 }
 
@@ -74,4 +91,22 @@ export async function findCommit(folder: string, ref: string): Promise<string | 
   if (ref.startsWith('-') || ref.includes('\0')) return undefined;
   const { ok, stdout } = await tryGit(folder, ['rev-parse', '--quiet', '--verify', `${ref}^{commit}`]);
   return ok && /^[0-9a-f]+$/.test(toLine(stdout)) ? toLine(stdout) : undefined;
+}
+
+export interface Setting {
+  readonly key: string;
+  readonly value: string;
+  /** It is in the repository's configuration, and not in the user's or the machine's. */
+  readonly isOwn: boolean;
+}
+
+/** In git's order, where a later one overrides an earlier one. */
+export async function readSettings(folder: string): Promise<Setting[]> {
+  const records = toRecords(await runGit(folder, ['config', '--list', '--show-scope', '-z']));
+  return records.flatMap((scope, at) => {
+    const [key = '', ...lines] = (records[at + 1] ?? '').split('\n');
+    const isInert = scope === 'command' && INERT.some((each) => each.toLowerCase() === `${key}=${lines[0]}`);
+    if (at % 2 === 1 || isInert) return [];
+    return { key, value: lines.join('\n'), isOwn: scope === 'local' || scope === 'worktree' };
+  });
 }

@@ -1,4 +1,5 @@
 /** A checkout or a commit as a stored tree. The user's index, HEAD and files are only read. */
+
 import fs from 'node:fs';
 import { relative, resolve } from 'node:path';
 import { OperatorError } from '../../core/problem.ts';
@@ -6,6 +7,7 @@ import type { Entry, Tree } from '../../core/tree.ts';
 import { lookAt } from '../disk.ts';
 import { applyChanges, EMPTY_TREE, parentsOf } from '../tree.ts';
 import type { Objects } from '../workspace.ts';
+import type { Filters } from './filters.ts';
 import { type Carried, type Collected, gather, lend } from './gather.ts';
 import { findCommit } from './git.ts';
 import { findRepository } from './repository.ts';
@@ -35,6 +37,9 @@ export interface Imported {
   readonly nested: readonly string[];
   /** The ignored paths that the operator named. */
   readonly included?: readonly string[];
+  readonly filters?: Filters;
+  /** Files that `base` holds in their encrypted form. */
+  readonly encrypted?: readonly string[];
   /** The repository's ignore rules, as the lines of one `.gitignore` at the root. */
   readonly litter: readonly string[];
 }
@@ -43,6 +48,8 @@ export interface Imported {
 export interface LeftBehind {
   readonly untracked: readonly string[];
   readonly privateEdits: readonly string[];
+  readonly unconverted: readonly string[];
+  readonly keptEncrypted: readonly string[];
 }
 
 /** `base` and `behind` are of the part that lies below `root`. The other paths start from the top of the checkout. */
@@ -69,7 +76,7 @@ export async function importCheckout(
   const within = prefixOf(git, root);
   const isUnreadable: Collected['isUnreadable'] = (path, isFolder) =>
     path.startsWith(within) && options.isUnreadable(path.slice(within.length), isFolder);
-  const collected = startCollecting(objects, within, isUnreadable);
+  const collected = startCollecting(objects, git, within, options.includeIgnored, isUnreadable);
   const carry = options.uncommitted === 'include';
   const found = await gather(collected, { git, status, commit: head, prefix: '', carry });
   const included = options.includeIgnored.map((written) => lendIgnored(collected, git.root, written));
@@ -85,10 +92,17 @@ export async function importCheckout(
       carried,
       leftOut,
       included,
+      filters: git.filters,
+      encrypted: collected.encrypted,
       nested: collected.nested,
       litter: collected.rules.flat(),
     },
-    behind: { untracked: nameOutermost(base, found.untracked.map(below)), privateEdits: found.privateEdits.map(below) },
+    behind: {
+      untracked: nameOutermost(base, found.untracked.map(below)),
+      privateEdits: found.privateEdits.map(below),
+      unconverted: found.unconverted.map(below),
+      keptEncrypted: found.keptEncrypted.map(below),
+    },
   };
 }
 
@@ -122,7 +136,7 @@ export async function importCommit(
       next: 'Check the name, or fetch it: a shallow clone needs git fetch --unshallow.',
     });
   }
-  const collected = startCollecting(objects, prefixOf(git, root), () => false);
+  const collected = startCollecting(objects, git, prefixOf(git, root), includeIgnored, () => false);
   await gather(collected, { git, status: await readStatus(git), commit, prefix: '', carry: false });
   for (const written of includeIgnored) lendIgnored(collected, git.root, written);
   return { commit, tree: (await saveCollected(collected, git.root)).hash };
@@ -136,8 +150,27 @@ async function openCheckout(folder: string): Promise<Git> {
   });
 }
 
-function startCollecting(objects: Objects, within: string, isUnreadable: Collected['isUnreadable']): Collected {
-  return { objects, within, isUnreadable, files: new Map(), lent: new Map(), nested: [], leftOut: [], rules: [] };
+function startCollecting(
+  objects: Objects,
+  { root }: Git,
+  within: string,
+  included: readonly string[],
+  isUnreadable: Collected['isUnreadable'],
+): Collected {
+  const named = included.map((written) => relative(root, resolve(root, within, written)));
+  const isNamed = (path: string): boolean => named.some((top) => `${path}/`.startsWith(`${top}/`));
+  return {
+    objects,
+    within,
+    isUnreadable,
+    isNamed,
+    encrypted: [],
+    files: new Map(),
+    lent: new Map(),
+    nested: [],
+    leftOut: [],
+    rules: [],
+  };
 }
 
 /** Gives the path as it is from the top of the checkout. */

@@ -1,4 +1,5 @@
 /** Makes the commit that HEAD moves to when a run's branch is merged. Only git's objects are written. */
+import { openCommitter } from './commit.ts';
 import { findCommit, fromRecords, runGit, toLine, toRecords, tryGit } from './git.ts';
 import { type Git, withScratch } from './session.ts';
 import { listCommit } from './status.ts';
@@ -139,9 +140,8 @@ async function writeCommit(
     await scratch.run(['update-index', '-z', '--index-info'], fromRecords(edits));
     return toLine(await scratch.run(['write-tree']));
   });
-  const args = ['commit-tree', '--no-gpg-sign', ...parents.flatMap((parent) => ['-p', parent]), tree];
-  const env = { ...(await borrowIdentity(root, branch.tip)), ...author };
-  return toLine(await runGit(root, args, { input: message, env }));
+  const identity = { ...(await borrowIdentity(root, branch.tip)), ...author };
+  return (await openCommitter(root))({ tree, parents, message, identity });
 }
 
 /** A user whom git does not know commits as whoever made the branch. */

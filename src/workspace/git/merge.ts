@@ -68,6 +68,8 @@ interface Move extends Merger, MergeCommit {
   readonly index: Listing;
   /** The paths that the user's commit, or the files made from it, must change in. */
   readonly paths: readonly string[];
+  /** Those whose filter does not run. Each is on disk as the index has it, or absent. */
+  readonly unconverted: ReadonlySet<string>;
 }
 
 export async function mergeBranch(root: string, branch: RunBranch): Promise<Merged | Refused> {
@@ -84,8 +86,8 @@ export async function mergeBranch(root: string, branch: RunBranch): Promise<Merg
     if (commit === head) return unchanged;
     const [before, after, index] = await Promise.all([listCommit(git, head), listCommit(git, commit), listIndex(git)]);
     const paths = [...new Set([...listDifferences(before, after), ...listDifferences(made.start, after)])].sort();
-    await requireFilters(git, paths, branch.name);
-    const move = { ...made, git, root, folder, head, before, after, index, paths };
+    const unconverted = await requireFilters(git, paths, after, branch.name);
+    const move = { ...made, git, root, folder, head, before, after, index, paths, unconverted };
     const flags = await readFlags(git);
     const files = await planFiles(move, flags['--skip-worktree']);
     if (files.kind === 'refused') return files;
@@ -115,7 +117,7 @@ function refuse(cause: Refused['cause'], paths: readonly string[]): Refused {
 
 /** Gives HEAD, unless git is in the middle of something. */
 async function requireSettled(git: Git): Promise<string> {
-  const folder = toLine(await git.run(['rev-parse', '--absolute-git-dir']));
+  const folder = await git.findFolder();
   const busy = (why: string): OperatorError =>
     new OperatorError('merge.busy', `Nothing was merged, because ${why}`, { next: 'git status' });
   for (const [mark, command] of Object.entries(UNFINISHED))
@@ -148,7 +150,10 @@ async function planFiles(move: Move, skipped: ReadonlySet<string>): Promise<File
     if (file.kind === 'absent' || start.has(path) || before.has(path) || index.has(path)) tracked.set(path, file);
     else if (!sameContent(file, await render(root, path, after.get(path), file))) untracked.push(path);
   }
-  const now = await storeFiles(git, move.commit, tracked, new Map([...index, ...start]));
+  const convertible = new Map([...tracked].filter(([path]) => !move.unconverted.has(path)));
+  const now = new Map(await storeFiles(git, move.commit, convertible, new Map([...index, ...start])));
+  for (const [path, { kind }] of tracked)
+    if (kind !== 'absent' && !convertible.has(path)) setVersion(now, path, index.get(path));
   const next = new Map(now);
   const replacements: Replacement[] = [];
   const conflicts: string[] = [];

@@ -5,7 +5,7 @@ import { parentsOf } from '../tree.ts';
 import type { Objects } from '../workspace.ts';
 import { runGit, toLine } from './git.ts';
 import type { Imported } from './import.ts';
-import { openGit } from './session.ts';
+import { openPlainGit } from './session.ts';
 import { writeGitTree } from './stage.ts';
 import { GIT_MODE } from './status.ts';
 import { BUILD_PRODUCT } from './untracked.ts';
@@ -19,7 +19,7 @@ export async function rebuildRepository(
   imported: Imported,
 ): Promise<string> {
   await runGit(folder, ['init', '--quiet', '--template=']);
-  const git = await openGit(folder);
+  const git = await openPlainGit(folder);
   const rules = ignore({ ignorecase: false, allowRelativePaths: true }).add([...imported.litter]);
   const isOffered = (path: string): boolean =>
     findNested(imported.included ?? [], path) !== undefined ||

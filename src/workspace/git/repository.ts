@@ -15,13 +15,17 @@ export interface Repository {
 
 /** Undefined outside a repository. Throws for one that git finds no checkout in, or refuses to open. */
 export async function findRepository(folder: string): Promise<Repository | undefined> {
-  const bare = await tryGit(folder, ['rev-parse', '--is-bare-repository']);
-  if (!bare.ok && findRepositoryHome(folder) === undefined) return undefined;
-  if (toLine(bare.stdout) === 'true') {
+  const answer = await tryGit(folder, ['rev-parse', '--is-bare-repository', '--show-toplevel', '--git-common-dir']);
+  const [bare, top, shared, ...rest] = toLine(answer.stdout).split('\n');
+  if (answer.ok && top && shared && rest.length === 0)
+    return { root: fs.realpathSync(top), home: join(fs.realpathSync(resolve(fs.realpathSync(folder), shared)), HOME) };
+  if (!bare && findRepositoryHome(folder) === undefined) return undefined;
+  if (bare === 'true') {
     throw new OperatorError('git.bare', `${resolve(folder)} is a bare repository, so it has no files to work on.`, {
       next: 'Clone it with git clone, then run the command in the clone.',
     });
   }
+  // Asked singly, git names what is wrong, and a path may hold a line break.
   const root = fs.realpathSync(toLine(await runGit(folder, ['rev-parse', '--show-toplevel'])));
   const common = toLine(await runGit(root, ['rev-parse', '--git-common-dir']));
   return { root, home: join(fs.realpathSync(resolve(root, common)), HOME) };

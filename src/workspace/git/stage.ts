@@ -1,10 +1,13 @@
 /** Turns changed paths of a stored tree into a git tree, by way of a scratch index. */
+
 import fs from 'node:fs';
 import { dirname } from 'node:path';
 import { OperatorError } from '../../core/problem.ts';
 import type { Tree } from '../../core/tree.ts';
 import { toNative } from '../disk.ts';
+import { parentsOf } from '../tree.ts';
 import type { Objects } from '../workspace.ts';
+import { explainUnstorable } from './filters.ts';
 import type { Carried } from './gather.ts';
 import { fromRecords, toLine, toRecords } from './git.ts';
 import { type Git, withScratch } from './session.ts';
@@ -20,7 +23,8 @@ export interface Content {
 export function writeGitTree(git: Git, start: string, edits: readonly Carried[], content: Content): Promise<string> {
   return withScratch(git, start, async (scratch) => {
     const removed = edits.filter(({ mode }) => mode === GIT_MODE.absent).map(({ path }) => path);
-    await scratch.run(['update-index', '--force-remove', '-z', '--stdin'], fromRecords(removed));
+    if (removed.length > 0)
+      await scratch.run(['update-index', '--force-remove', '-z', '--stdin'], fromRecords(removed));
     const pointers = edits.flatMap(({ path, mode, commit }) => (commit ? [`${mode} ${commit}\t${path}`] : []));
     if (pointers.length > 0) await scratch.run(['update-index', '-z', '--index-info'], fromRecords(pointers));
 
@@ -36,8 +40,12 @@ export function writeGitTree(git: Git, start: string, edits: readonly Carried[],
       }
     }
     const paths = written.map(({ path }) => path);
-    await refuseFiltered(scratch, paths);
-    await scratch.run(['update-index', '--add', '--replace', '-z', '--stdin'], fromRecords(paths));
+    const files = written.filter(({ path }) => content.tree.get(path)?.kind === 'file');
+    const filtered = await storeFiltered(scratch, files, content);
+    const plain = paths.filter((path) => !filtered.has(path));
+    await scratch.run(['update-index', '--add', '--replace', '-z', '--stdin'], fromRecords(plain));
+    if (filtered.size > 0)
+      await scratch.run(['update-index', '-z', '--index-info'], fromRecords([...filtered.values()]));
     // Git passes over a name that it reserves, such as `git~1`, and still exits with 0.
     const index = await listIndex(scratch);
     const dropped = paths.find((path) => !index.has(path));
@@ -48,11 +56,10 @@ export function writeGitTree(git: Git, start: string, edits: readonly Carried[],
   });
 }
 
-/** The paths that need a filter which does not run, each with its name. */
+/** The paths that have a filter, each with its name. */
 export async function listFiltered(git: Git, paths: readonly string[]): Promise<Map<string, string>> {
-  if (git.refusedFilters.size === 0) return new Map();
-  const found = await readAttributes(git, paths, ['filter']);
-  return new Map(found.filter(({ value }) => git.refusedFilters.has(value)).map(({ path, value }) => [path, value]));
+  const found = paths.length > 0 ? await readAttributes(git, paths, ['filter']) : [];
+  return new Map(found.map(({ path, value }) => [path, value]));
 }
 
 /** Only those that are set or have a value. */
@@ -68,14 +75,46 @@ export async function readAttributes(
   });
 }
 
-/** Such a filter often encrypts, so committing without it would publish the plain text. */
-async function refuseFiltered(scratch: Git, paths: readonly string[]): Promise<void> {
-  for (const [path, filter] of await listFiltered(scratch, paths)) {
-    throw new OperatorError(
-      'git.filter',
-      `${JSON.stringify(path)} cannot be committed: it needs the filter ${JSON.stringify(filter)}, ` +
-        "and Harnessie runs no program from a repository's own git configuration.",
-      { next: 'If you trust the filter, move it to your global git configuration, then resume the run.' },
-    );
+/**
+ * Gives a record for the index of each file that a filter converts. A filter runs outside the sandbox, and may load
+ * code from its working folder, so that folder holds the attributes and nothing else that an agent wrote.
+ */
+async function storeFiltered(git: Git, files: readonly Carried[], content: Content): Promise<Map<string, string>> {
+  const records = new Map<string, string>();
+  const filters = await listFiltered(git, git.isDraft ? [] : files.map(({ path }) => path));
+  if (filters.size === 0) return records;
+  await withScratch(git, undefined, async (scratch) => {
+    placeRules(scratch, content, '.gitattributes', [...filters.keys()]);
+    for (const { path, mode } of files) {
+      const [filter, entry] = [filters.get(path), content.tree.get(path)];
+      if (filter === undefined || entry?.kind !== 'file') continue;
+      const reason = explainUnstorable(git.filters, filter);
+      if (reason !== undefined) {
+        throw new OperatorError('git.filter', `${JSON.stringify(path)} cannot be committed: ${reason}.`, {
+          next: 'Unlock the filter, or if you trust it, set it up in your global git configuration. Then resume the run.',
+        });
+      }
+      // Git stores the plain text when a filter fails, unless it is required.
+      const strict = scratch.with(
+        git.filters.working.includes(filter) ? { [`filter.${filter}.required`]: 'true' } : {},
+      );
+      const id = await strict.run(
+        ['hash-object', '-w', '--stdin', `--path=${path}`],
+        await content.objects.readBlob(entry.hash),
+      );
+      records.set(path, `${mode} ${toLine(id)}\t${path}`);
+    }
+  });
+  return records;
+}
+
+/** Puts into a scratch folder the rule files of one name that govern some paths. */
+export function placeRules({ root }: Git, { objects, tree }: Content, name: string, paths: readonly string[]): void {
+  for (const file of new Set([name, ...paths.flatMap(parentsOf).map((folder) => `${folder}/${name}`)])) {
+    const entry = tree.get(file);
+    if (entry?.kind !== 'file') continue;
+    fs.mkdirSync(dirname(`${root}/${file}`), { recursive: true });
+    fs.rmSync(`${root}/${file}`, { force: true });
+    objects.copyBlob(entry.hash, `${root}/${file}`);
   }
 }

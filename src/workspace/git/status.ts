@@ -69,3 +69,10 @@ function splitRecord(record: string): [fields: string[], path: string] {
   const tab = record.indexOf('\t');
   return [record.slice(0, tab).split(' '), record.slice(tab + 1)];
 }
+
+/** The size that each file had when git last looked at it. Zero where git does not know. */
+export async function listSizes(git: Git): Promise<Map<string, number>> {
+  const listing = String(await git.run(['ls-files', '--debug', '-z']));
+  const entries = listing.matchAll(/([^\0]*)\0(?: {2}.*\n)*? {2}size: (\d+).*\n/g);
+  return new Map([...entries].map(([, path = '', size]) => [path, Number(size)]));
+}

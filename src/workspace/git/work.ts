@@ -1,14 +1,15 @@
 /** What git stores of a piece of work. The branch and the copies that judge it both come from here. */
+
 import fs from 'node:fs';
 import { dirname } from 'node:path';
 import type { Change, Entry, Tree } from '../../core/tree.ts';
-import { diffTrees, parentsOf } from '../tree.ts';
+import { diffTrees } from '../tree.ts';
 import type { Objects } from '../workspace.ts';
 import type { Carried } from './gather.ts';
-import { toRecords } from './git.ts';
+import { toLine, toRecords } from './git.ts';
 import type { Imported } from './import.ts';
 import { type Git, withScratch } from './session.ts';
-import { type Content, writeGitTree } from './stage.ts';
+import { type Content, placeRules, writeGitTree } from './stage.ts';
 import { GIT_MODE, listCommit, type Stored } from './status.ts';
 
 interface Origin {
@@ -42,7 +43,10 @@ export async function stageStart(git: Git, objects: Objects, origin: Origin): Pr
   const carried = imported.carried.filter(
     ({ path, mode, commit }) => commit || mode === GIT_MODE.absent || base.get(path.slice(prefix.length)),
   );
-  const id = await writeGitTree(git, imported.head, carried, contentOf(objects, base, prefix));
+  const id =
+    carried.length === 0
+      ? toLine(await git.run(['rev-parse', `${imported.head}^{tree}`]))
+      : await writeGitTree(git, imported.head, carried, contentOf(objects, base, prefix));
   return { ...origin, objects, base, id, files: await listCommit(git, id) };
 }
 
@@ -112,15 +116,4 @@ async function listIgnored(git: Git, { id }: Start, content: Content, paths: rea
     );
     return paths.filter((path) => ignored.has(path));
   });
-}
-
-/** Puts into a scratch folder the rule files of one name that govern some paths. */
-export function placeRules({ root }: Git, { objects, tree }: Content, name: string, paths: readonly string[]): void {
-  for (const file of new Set([name, ...paths.flatMap(parentsOf).map((folder) => `${folder}/${name}`)])) {
-    const entry = tree.get(file);
-    if (entry?.kind !== 'file') continue;
-    fs.mkdirSync(dirname(`${root}/${file}`), { recursive: true });
-    fs.rmSync(`${root}/${file}`, { force: true });
-    objects.copyBlob(entry.hash, `${root}/${file}`);
-  }
 }
