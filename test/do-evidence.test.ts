@@ -15,11 +15,17 @@ const FILES = { 'src/lib.js': 'exports.n = 1;\n', 'test/a.test.js': suite(['is t
 const FIX = write('src/lib.js', 'exports.n = 2;\n');
 const PACKET = packet('fix', { task: 'Make it two', writes: ['src/', 'test/'] });
 
-async function start(files: object, worker: Play, flags: string[] = [], orchestrator: Play = plan(PACKET)) {
+async function start(
+  files: object,
+  worker: Play,
+  flags: string[] = [],
+  orchestrator: Play = plan(PACKET),
+  verifier: Play = verdict(),
+) {
   const model = await serveModel({
     orchestrator: plans(orchestrator, done('No other plan.')),
     worker,
-    verifier: verdict(),
+    verifier,
   });
   const folder = makeFolder();
   const { git } = initRepository(folder.root, { ...FILES, ...files });
@@ -42,7 +48,7 @@ async function start(files: object, worker: Play, flags: string[] = [], orchestr
     .split('\n')
     .map((line) => JSON.parse(line));
   const events = (kind: string) => log.filter((event) => event.kind === kind);
-  return { ...result, model, git, events, purposes: events('check').map(({ purpose }) => purpose) };
+  return { ...result, cli: folder.cli, model, git, events, purposes: events('check').map(({ purpose }) => purpose) };
 }
 
 describe('evidence', () => {
@@ -93,6 +99,39 @@ describe('evidence', () => {
     expect([hidden.branch, hidden.events('gate_verdict')[0].source]).toEqual([null, 'checks']);
     const unknown = await start(files, [accept, FIX, done()], ['--allow-failing', 'no such test']);
     expect([unknown.halt.evidence, unknown.model.requests]).toEqual([expect.stringContaining('needs a database'), []]);
+  });
+
+  test('approving changes to a test file does not let the source silence it', async () => {
+    const tests = `${suite(['is there', 'ok(lib)'])}if (lib.n) test('is two', () => ok(lib.n === 2));\n`;
+    const steps = [accept, write('src/lib.js', '\n'), write('test/a.test.js', `${tests}// Both hold.\n`), done()];
+    const run = await start({ 'test/a.test.js': tests }, steps, ['--unprotect', 'test/']);
+    expect([run.branch, run.events('work_held')]).toMatchObject([null, [{ tests: ['test/a.test.js > is two'] }]]);
+  });
+
+  test('a script that failed on the old code is still seen to run the test file that was edited', async () => {
+    const body = "if (require('../src/lib.js').n !== 2) process.exit(1);\n";
+    const files = { 'test/plain.js': `// One.\n${body}` };
+    const edited = write('test/plain.js', `// Two.\n${body}`);
+    const run = await start(files, [accept, FIX, edited, done()], ['--check', 'node test/plain.js']);
+    expect([run.status, run.events('work_held')]).toEqual(['passed', []]);
+  });
+
+  test('a plan that the operator rejects excuses no failure', async () => {
+    const excusing = call('submit_packets', { packets: [PACKET], unrelated_failures: ['is two'] });
+    const run = await start({}, [accept, FIX, done()], ['--review-plan'], excusing);
+    expect(run.halt.evidence).toContain('test/a.test.js > is two');
+    await run.cli('reject-plan', run.run_id, '--feedback', 'That test is the goal.');
+    await run.cli('resume', run.run_id);
+    const brief = run.model.requests.at(-1).raw;
+    expect([brief.includes('unless you name it'), brief.includes('may stay')]).toEqual([true, false]);
+  });
+
+  test('a refuted tree is not put to the verifier again for an empty folder', async () => {
+    const worker = ({ nth, step }) =>
+      [accept, FIX, call('run_shell', { command: `mkdir src/empty${nth}` }), done()][step];
+    const unmet = call('submit_verdict', { claims: [{ claim: 'two', status: 'unmet', evidence: 'It is not.' }] });
+    const run = await start({}, worker, [], plan(PACKET), unmet);
+    expect([run.events('gate_verdict').length, run.model.of('verifier').length]).toEqual([4, 1]);
   });
 
   test('a suite that saves its own tests again is not void', async () => {

@@ -11,9 +11,11 @@ interface PacketProgress {
 export interface PlanProgress {
   readonly number: number;
   readonly packets: readonly Packet[];
-  readonly unrelated: readonly string[];
+  /** The failures that it excuses. A rejected plan excuses none. */
+  unrelated: readonly string[];
   readonly begun: Map<string, PacketProgress>;
   approved: boolean;
+  rejected?: true;
   /** The packets that passed and merged, in order. */
   merged?: readonly string[];
   /** Why it went back to the orchestrator. */
@@ -42,6 +44,8 @@ export function foldProgress(progress: Progress, event: LoggedEvent): void {
       plan.approved = true;
       break;
     case 'plan_rejected':
+      plan.rejected = true;
+      plan.unrelated = [];
       plan.setback = { summary: 'The operator rejected it', evidence: event.feedback };
       break;
     case 'plan_setback':

@@ -8,7 +8,7 @@ import type { CheckResult, Rejected } from '../core/results/gate.ts';
 import type { TestResult } from '../core/results/tests.ts';
 import { isFailure } from '../core/test-status.ts';
 import { compareCheck, hasFailures, liesIn, listTests } from '../policy/tests/compare.ts';
-import { ruleOnOriginals } from '../policy/tests/originals.ts';
+import { listSilenced, ruleOnOriginals } from '../policy/tests/originals.ts';
 import { rejectRow } from './evidence-briefs.ts';
 import type { Compared, TestEvidence } from './findings.ts';
 import type { Baseline, EvidenceTerms, Row } from './rows.ts';
@@ -49,11 +49,12 @@ export async function weighTests(weighing: Weighing): Promise<TestEvidence | Rej
     branch: branch.checks,
     originals: originals.checks,
     changed: split.changedTests,
+    added: { tests: split.addedTests, settings: split.addedSettings },
   });
   if (ruling.kind === 'failed') return rejectRow(ruling.row === 'branch' ? branch : originals, work.tree, ruling.row);
   const needs = await tryNewTests(weighing, split, branch);
   if (isHalt(needs)) return needs;
-  const unrun = await findUnrun(weighing, split);
+  const unrun = await findUnrun(weighing, split, originals);
   if (isHalt(unrun)) return unrun;
   const flaky = [...new Set([...branch.flaky, ...originals.flaky])];
   const mended = originals.checks.flatMap((check) => check.mended.map(({ id }) => id));
@@ -68,7 +69,7 @@ export async function weighTests(weighing: Weighing): Promise<TestEvidence | Rej
     mended: [...new Set(mended)],
     mendedChecks: [...new Set([...mendedChecks, ...needs.checks])],
     needed: needs.tests,
-    overruled: ruling.overruled,
+    overruled: [...new Set([...ruling.overruled, ...needs.silenced])],
     unrun,
   };
 }
@@ -156,15 +157,15 @@ async function showsOnRepeat(
   return open.size === 0;
 }
 
-/** Which of the tests that pass on the branch need the change. This informs, and never decides. */
+/** Which of the tests that pass on the branch need the change, and which old ones the change has silenced. */
 async function tryNewTests(
   weighing: Weighing,
   split: Split,
   branch: Compared,
-): Promise<{ tests: string[]; checks: string[] } | Halt> {
+): Promise<{ tests: string[]; checks: string[]; silenced: string[] } | Halt> {
   const { services, terms, baseline } = weighing;
   const files = [...split.addedTests, ...split.changedTests.map(({ path }) => path)];
-  if (split.source.length === 0 || files.length === 0) return { tests: [], checks: [] };
+  if (split.source.length === 0 || files.length === 0) return { tests: [], checks: [], silenced: [] };
   const passing = listTests(branch.checks.map(({ result }) => result)).filter(({ status }) => status === 'passed');
   const reported = new Set(passing.map(({ file }) => file));
   const only = files.every((file) => reported.has(file)) ? files : undefined;
@@ -181,23 +182,36 @@ async function tryNewTests(
       ? !failedBefore.has(test.id)
       : !known.has(test.id) && unloaded.some((file) => liesIn(test, file));
   const checks = results.filter((result, at) => !result.report && !result.passed && baseline.results[at]?.passed);
-  return { tests: [...new Set(passing.filter(needs).map(({ id }) => id))], checks: commandsOf(checks) };
+  return {
+    tests: [...new Set(passing.filter(needs).map(({ id }) => id))],
+    checks: commandsOf(checks),
+    silenced: listSilenced(branch.checks, results),
+  };
 }
 
-/** A file that no runner names may still be a helper or a fixture, which a check would miss if it were broken. */
-async function findUnrun(weighing: Weighing, { changedTests }: Split): Promise<string[] | Halt> {
-  const { services, terms, baseline } = weighing;
+/**
+ * A file that no runner names may still be a helper or a fixture, which a check would miss if it were broken.
+ * That is tried among the originals, because a check that fails on the old code cannot fare worse there.
+ */
+async function findUnrun(weighing: Weighing, split: Split, originals: Compared): Promise<string[] | Halt> {
+  const { services, baseline } = weighing;
+  const reference = originals.checks.map(({ result }) => result);
   const reported = new Set(listTests(baseline.results).map(({ file }) => file));
   const runsInline = baseline.results.some(({ report }) => report?.runners.includes('cargo'));
-  const doubtful = changedTests.filter(
+  const doubtful = split.changedTests.filter(
     ({ path, lostLines, unprotected }) => lostLines && !unprotected && !reported.has(path),
   );
   const unrun = doubtful
     .filter(({ path, kind }) => kind === 'inline' && !(runsInline && path.endsWith('.rs')))
     .map(({ path }) => path);
   for (const [at, { path }] of doubtful.filter(({ kind }) => kind === 'test').entries()) {
-    const broken = variant(weighing, await breakFile(services.objects, terms.old, path), 'blind_spot', `-${at + 1}`);
-    const isRun = at < MOST_BROKEN_FILES && (await notices(weighing, broken, baseline.results));
+    const broken = variant(
+      weighing,
+      await breakFile(services.objects, split.originals, path),
+      'blind_spot',
+      `-${at + 1}`,
+    );
+    const isRun = at < MOST_BROKEN_FILES && (await notices(weighing, broken, reference));
     if (isHalt(isRun)) return isRun;
     if (!isRun) unrun.push(path);
   }

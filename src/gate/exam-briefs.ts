@@ -48,6 +48,9 @@ export interface Sitting {
   readonly withdrawn: readonly Withdrawal[];
 }
 
+/** An examiner's claims are fixed for the whole run, so a wrong one would refuse all honest work, and a missing one would excuse its absence. */
+export const CLAIMS_SERVE_THE_TASK = `A model drew the claims below from the task, and the task comes first. Where a claim asks for more than the task does, judge it only as far as the task goes, and say so. If the work leaves out a part of the task that no claim covers, mark the nearest claim unmet, and name that part.`;
+
 const RULING = `These probes were written from the goal and the old code, before any work, and the worker has never seen them. The harness ran them and compared their output. One that passes is good evidence for its claim.
 
 A probe that fails blocks the work unless you withdraw it, so rule on each. Work out from the goal what it should print. If the work is at fault, mark the claim unmet. If the probe is at fault, because its expectation is wrong or it demands what the goal leaves open, list it under withdrawn with your reason. That the tests pass is no reason. To withdraw a probe whose basis is old, quote the words of the goal that allow the change. A guess never blocks: take it as a hint of where to look.

@@ -24,6 +24,14 @@ const SUMMARIES: Record<HoldReason, string> = {
     'the orchestrator named failing tests as unrelated, and no test or probe went from failing to passing',
 };
 
+const KEEP_ORIGINALS = 'Meet the goal with the original tests as they were.';
+const REMEDIES: Record<HoldReason, string> = {
+  changed_tests: KEEP_ORIGINALS,
+  unrun_tests: KEEP_ORIGINALS,
+  nothing_mended:
+    'Make those of these tests pass that the goal concerns, or add a test that fails without your change.',
+};
+
 /** Nothing if the work may land. An answer holds for the same change to the tests, whatever else is edited later. */
 export async function askOperator(services: ChangeServices, proof: Proof): Promise<Rejected | Halt | undefined> {
   const reasons = listHolds(proof);
@@ -73,7 +81,7 @@ export async function askOperator(services: ChangeServices, proof: Proof): Promi
     kind: 'rejected',
     source: 'gate',
     summary: `the operator refused the work, because ${why}`,
-    evidence: [answer.note, names, 'Meet the goal with the original tests as they were.'].filter(Boolean).join('\n\n'),
+    evidence: [answer.note, names, ...new Set(reasons.map((reason) => REMEDIES[reason]))].filter(Boolean).join('\n\n'),
     reasons: ['gate_fail'],
     tree: work.tree,
   };

@@ -1,6 +1,7 @@
 /** The one judge: every check, then an independent verifier. Only this file can call a tree judged. */
 
 import * as z from 'zod';
+import { cloneOf } from '../change/clone.ts';
 import type { Workdir } from '../change/workdir.ts';
 import { clip } from '../core/clip.ts';
 import type { Assurance } from '../core/events/fields.ts';
@@ -213,7 +214,7 @@ async function conclude(
   const { tree } = checked;
   const checks = [...checked.checks];
   if (terms.lintsMemory) checks.push(await lintMemory(services, { ...submission, ...terms }, tree));
-  const unmet = scope && keys.unmet(scope, tree);
+  const unmet = scope && keys.unmet(scope, await cloneOf(services, tree));
   const rejection = rejectFailed(checks, tree) ?? (unmet && (await record.recall(unmet, rejectionSchema)));
   if (rejection) return rejection;
   const weakening = base === undefined ? [] : await listWeakening(services, base, tree);

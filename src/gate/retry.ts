@@ -74,7 +74,7 @@ export async function retry(
       continue;
     }
     if (judgment.source === 'checks') failedChecks = judgment;
-    if (judgment.source === 'verifier') failedChecks = undefined;
+    else if (judgment.source === 'verifier' || judgment.tree !== undefined) failedChecks = undefined;
     // An attempt that never reached the checks must not hide what they last said.
     const failure = judgment.source === 'gate' && failedChecks ? withEarlier(judgment, failedChecks) : judgment;
     const next = await nextRung(services, { key, grant, policy, rung, reasons: judgment.reasons, last });

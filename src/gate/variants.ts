@@ -34,6 +34,8 @@ export interface Split {
   readonly source: string[];
   /** New test code, without data or configuration. */
   readonly addedTests: string[];
+  /** New files that configure a runner or a check. */
+  readonly addedSettings: string[];
   readonly changedTests: ChangedTest[];
 }
 
@@ -99,6 +101,9 @@ export async function splitChange(objects: Objects, request: SplitRequest): Prom
     source: source.map(({ path }) => path),
     addedTests: parts
       .filter(({ path, kind, before }) => kind === 'test' && !isFile(before) && CODE.test(path))
+      .map(({ path }) => path),
+    addedSettings: parts
+      .filter(({ kind, before, texts }) => kind !== 'test' && texts && !isFile(before))
       .map(({ path }) => path),
     changedTests: listChangedTests(parts, isLifted),
   };

@@ -17,7 +17,7 @@ import { judgeVerdict } from '../policy/verdicts/verdict.ts';
 import { runAgent } from '../workers/loop/loop.ts';
 import type { AgentServices } from '../workers/services.ts';
 import { verifierBrief } from './briefs.ts';
-import { describeSitting } from './exam-briefs.ts';
+import { CLAIMS_SERVE_THE_TASK, describeSitting } from './exam-briefs.ts';
 import { markExam } from './mark.ts';
 import { stoppedByModel } from './roles.ts';
 import { describeChanges } from './work-diff.ts';
@@ -90,7 +90,8 @@ export async function askVerifier(
   const foreign = terms.author === 'operator' ? [] : [task, criteria, ...claims];
   const sitting = exam && { exam, results, withdrawn };
   const probed = sitting && describeSitting(sitting);
-  const examined = [probed ?? '', ...(exam?.claims.filter((claim) => !exam.goal.includes(claim)) ?? [])];
+  const drawn = exam?.claims.filter((claim) => !exam.goal.includes(claim)) ?? [];
+  const examined = [probed ?? '', ...drawn];
   const copy = forkWorkdir(services, { namespace: key, base: await cloneOf(services, tree), origin });
   const ending = await runAgent(services, {
     key,
@@ -99,7 +100,7 @@ export async function askVerifier(
     workdir: copy,
     task: verifierBrief({
       task,
-      criteria,
+      criteria: drawn.length > 0 ? `${criteria}\n\n${CLAIMS_SERVE_THE_TASK}` : criteria,
       claims,
       diff,
       checks,

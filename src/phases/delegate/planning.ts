@@ -10,6 +10,7 @@ import { planSchema } from '../../core/results/delegation.ts';
 import type { StepKey } from '../../core/steps.ts';
 import { keys } from '../../core/steps.ts';
 import type { Delegation, Phase } from '../../core/workflow.ts';
+import { nameSome } from '../../gate/evidence-briefs.ts';
 import { roleNamed, stoppedByModel } from '../../gate/roles.ts';
 import { listFailureIds } from '../../gate/rows.ts';
 import { inOrder } from '../../graph/packets.ts';
@@ -80,7 +81,7 @@ async function askOrchestrator(
   const { kept, setback, unfinished } = standing;
   const evidence = await prepareEvidence(run, phase);
   if (isHalt(evidence)) return evidence;
-  const isFirst = !run.record.state.progress.has(phase.name);
+  const isFirst = (run.record.state.progress.get(phase.name) ?? []).every(({ rejected }) => rejected);
   const nameUnrelated = (names: readonly string[]): Naming => {
     const naming = nameFailures(names, evidence ? listFailureIds(evidence.baseline) : []);
     const isKnown = (id: string): boolean => evidence?.terms.excuses.some((excuse) => excuse.id === id) === true;
@@ -154,24 +155,24 @@ export async function reviewPlan(record: Recorder, job: Delegating, plan: Plan):
   if (answer)
     return {
       summary: 'The operator rejected it',
-      evidence: `${answer.feedback}\n\nThe rejected plan:\n${outline(plan.packets)}`,
+      evidence: `${answer.feedback}\n\nThe rejected plan:\n${outline(plan)}`,
     };
   return pause('plan_review', {
     status: 'needs_approval',
     summary: `plan ${plan.number} waits for your review, and no packet has started`,
-    evidence: outline(plan.packets),
+    evidence: outline(plan),
     proof: await savePlan(record, plan),
     advice: { kind: 'review_plan' },
   });
 }
 
-function outline(packets: readonly Packet[]): string {
-  return packets
-    .map(({ id, task, writes, needs }) => {
-      const after = needs.length > 0 ? `; after ${needs.join(', ')}` : '';
-      return `${id}: ${task.trim().split('\n', 1)[0]?.slice(0, 160)} (writes ${writes.join(', ') || 'nothing'}${after})`;
-    })
-    .join('\n');
+function outline({ packets, unrelated }: Plan): string {
+  const lines = packets.map(({ id, task, writes, needs }) => {
+    const after = needs.length > 0 ? `; after ${needs.join(', ')}` : '';
+    return `${id}: ${task.trim().split('\n', 1)[0]?.slice(0, 160)} (writes ${writes.join(', ') || 'nothing'}${after})`;
+  });
+  if (unrelated.length > 0) lines.push(`These tests fail, and it lets them go on failing:\n${nameSome(unrelated)}`);
+  return lines.join('\n');
 }
 
 async function savePlan(record: Recorder, { packets, proofs }: Plan): Promise<string> {

@@ -24,6 +24,7 @@ function rule(branch: Tests, originals: Tests, changed: string[]) {
     branch: row(branch),
     originals: row(originals),
     changed: paths,
+    added: { tests: [], settings: [] },
   });
   return ruling.row ?? ruling.overruled;
 }
@@ -42,4 +43,25 @@ test.each<[string, Tests, Tests, string[], string | string[]]>([
   ['the same, beside an edit to another test', GONE, GONE, ['b'], 'branch'],
 ])('%s', (_, branch, originals, changed, outcome) => {
   expect(rule(branch, originals, changed)).toEqual(outcome);
+});
+
+const SHORT = 'ERROR: Coverage for lines (80%) does not meet global threshold (100%)';
+
+test.each<[string, string, string[], object, string | string[]]>([
+  ['a case in an old file', SHORT, ['a'], {}, []],
+  ['a new test file', 'FAIL Required test coverage of 100% not reached.', [], { tests: ['c'] }, []],
+  ['a new helper', SHORT, [], { tests: ['c', 'helper'] }, ['check']],
+  ['a lowered threshold', SHORT, ['a', '.nycrc'], {}, ['check']],
+  ['a new setting alone', SHORT, [], { settings: ['.nycrc'] }, 'originals'],
+  ['a new test file, when another step fails', 'error TS2322', [], { tests: ['c'] }, 'originals'],
+])('the originals pass and their command fails: %s', (_, output, changed, added, outcome) => {
+  const row = (result) => [{ ...compareCheck(run(OLD), result, new Set()), result }];
+  const ruling = ruleOnOriginals({
+    baseline: [run(OLD)],
+    branch: row(run({ ...OLD, 'c/3': 'passed' })),
+    originals: row({ ...run(OLD), passed: false, output, report: { ...run(OLD).report, rest: 'failed' } }),
+    changed: changed.map((path) => ({ path, unprotected: false })),
+    added: { tests: [], settings: [], ...added },
+  });
+  expect(ruling.row ?? ruling.overruled).toEqual(outcome);
 });

@@ -5,7 +5,7 @@ import type { TestResult } from '../../core/results/tests.ts';
 import type { CheckFacts, Comparison } from './compare.ts';
 import { hasFailures, listTests } from './compare.ts';
 
-type Checked = Comparison & { readonly result: Pick<CheckResult, 'command'> };
+type Checked = Comparison & { readonly result: Pick<CheckResult, 'command' | 'output' | 'report'> };
 
 interface Rows {
   readonly baseline: readonly CheckFacts[];
@@ -14,14 +14,18 @@ interface Rows {
   readonly originals: readonly Checked[];
   /** The existing tests and settings that the work changed. */
   readonly changed: readonly { readonly path: string; readonly unprotected: boolean }[];
+  /** The new files of test code, and those of settings. */
+  readonly added: { readonly tests: readonly string[]; readonly settings: readonly string[] };
 }
+
+const COVERAGE_SHORTFALL = /coverage.*(?:threshold|not met|not meet|not reached|failure)/i;
 
 export type Ruling =
   | { readonly kind: 'failed'; readonly row: 'branch' | 'originals' }
   /** `overruled` names what fails or is gone only because the work changed what judges it. */
   | { readonly kind: 'allowed'; readonly overruled: string[] };
 
-export function ruleOnOriginals({ baseline, branch, originals, changed }: Rows): Ruling {
+export function ruleOnOriginals({ baseline, branch, originals, changed, added }: Rows): Ruling {
   const paths = new Set(changed.map(({ path }) => path));
   const lifted = new Set(changed.filter(({ unprotected }) => unprotected).map(({ path }) => path));
   const isApproved = ({ file }: TestResult): boolean =>
@@ -36,15 +40,35 @@ export function ruleOnOriginals({ baseline, branch, originals, changed }: Rows):
 
   const overruled = new Set([...listLost(branch).map(({ id }) => id), ...lostOriginally]);
   if (lostOriginally.size > 0 && paths.size === 0) return { kind: 'failed', row: 'originals' };
+  const reported = new Set(branch.flatMap(({ result }) => result.report?.tests.map(({ file }) => file) ?? []));
+  const differsOnlyInCases =
+    added.settings.length === 0 && [...paths, ...added.tests].every((path) => reported.has(path));
   for (const [at, check] of originals.entries()) {
     if (!hasFailures(check)) continue;
+    // The old tests cannot cover new code. The branch has met the threshold, under the same settings.
+    const lacksCoverage = fallsShortOfCoverage(check);
+    if (lacksCoverage && differsOnlyInCases) continue;
     const old = baseline[at];
     // Such a check may name a test that the work was to write.
     const neverRan = old !== undefined && !old.passed && listTests([old]).length === 0;
-    const isExcusable = check.fault !== 'void' && (paths.size > lifted.size || neverRan);
+    const isExcusable =
+      check.fault !== 'void' && (paths.size > lifted.size || neverRan || (lacksCoverage && added.tests.length > 0));
     if (!isExcusable) return { kind: 'failed', row: 'originals' };
     const ids = [...check.broke, ...check.failing].map(({ id }) => id);
     for (const name of ids.length > 0 ? ids : [check.result.command]) overruled.add(name);
   }
   return { kind: 'allowed', overruled: [...overruled] };
+}
+
+/** Every test is as it should be, and the command fails all the same. */
+function fallsShortOfCoverage({ fault, broke, failing, lost, result }: Checked): boolean {
+  const isSound = result.report !== undefined && broke.length + failing.length + lost.length === 0;
+  return fault === 'failed' && isSound && COVERAGE_SHORTFALL.test(result.output);
+}
+
+/** Old tests that the work's own test files still run on the old code, so that only its source can have stopped them. */
+export function listSilenced(branch: readonly Comparison[], onOldCode: readonly CheckFacts[]): string[] {
+  const ran = listTests(onOldCode).filter(({ status }) => status === 'passed' || status === 'failed');
+  const ids = new Set(ran.map(({ id }) => id));
+  return branch.flatMap(({ lost }) => lost.map(({ id }) => id)).filter((id) => ids.has(id));
 }
