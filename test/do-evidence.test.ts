@@ -20,12 +20,13 @@ async function start(
   worker: Play,
   flags: string[] = [],
   orchestrator: Play = plan(PACKET),
-  verifier: Play = verdict(),
+  judges: Record<string, Play> = {},
 ) {
   const model = await serveModel({
     orchestrator: plans(orchestrator, done('No other plan.')),
     worker,
-    verifier,
+    verifier: verdict(),
+    ...judges,
   });
   const folder = makeFolder();
   const { git } = initRepository(folder.root, { ...FILES, ...files });
@@ -130,7 +131,9 @@ describe('evidence', () => {
     const worker = ({ nth, step }) =>
       [accept, FIX, call('run_shell', { command: `mkdir src/empty${nth}` }), done()][step];
     const unmet = call('submit_verdict', { claims: [{ claim: 'two', status: 'unmet', evidence: 'It is not.' }] });
-    const run = await start({}, worker, [], plan(PACKET), unmet);
+    const examiner = call('submit_exam', { claims: ['n is even'] });
+    const run = await start({}, worker, [], plan(PACKET), { examiner, verifier: unmet });
+    expect(run.model.seen('verifier')).toContain('the task comes first');
     expect([run.events('gate_verdict').length, run.model.of('verifier').length]).toEqual([4, 1]);
   });
 
