@@ -36,6 +36,13 @@ describe('initProject', () => {
     expect(gateOf(root)).toMatchObject({ max_attempts: 4, checks: [{ name: 'tests', command: 'go test ./...' }] });
   });
 
+  test('gates it on every suite', () => {
+    const root = folder({ 'workspace/go.mod': '', 'workspace/my #api/pytest.ini': '' });
+    const python = "cd './my #api' && python3 -m pytest";
+    expect(initProject({ root }).testCommand).toBe(`(go test ./...) && (${python})`);
+    expect(gateOf(root).checks).toEqual([{ name: 'tests', command: 'go test ./...' }, { name: 'tests-2', command: python }]);
+  });
+
   test('says that there is no check, and adds it once the code has arrived', () => {
     const root = folder();
     expect(initProject({ root }).notes.join('\n')).toMatch(/which is empty.*has no check/s);

@@ -38,7 +38,6 @@ export function buildEnvironment(host: NodeJS.ProcessEnv, profile: Profile, plac
     TMPDIR: places.temporary,
     CI: 'true',
     TERM: 'dumb',
-    NO_COLOR: '1',
     GIT_CONFIG_SYSTEM: join(places.home, GIT_DEFAULTS.name),
     GIT_OPTIONAL_LOCKS: '0',
     GIT_TERMINAL_PROMPT: '0',

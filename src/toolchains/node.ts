@@ -1,5 +1,5 @@
 import fs from 'node:fs';
-import { dirname, join } from 'node:path';
+import { dirname, isAbsolute, join, resolve } from 'node:path';
 import { quote } from 'shlex';
 import type { Loan, Machine } from '../core/loan.ts';
 import { parseBun } from './bun.ts';
@@ -86,6 +86,16 @@ function readManifest(folder: string): { scripts?: { test?: unknown }; packageMa
   }
 }
 
+/** A manager that npm installed is a link into a `node_modules`, often by way of a second link in its `.bin`. */
+function lendManagers({ env }: Machine): Loan {
+  const folders = (env.PATH ?? '').split(':').filter((folder) => isAbsolute(folder) && !folder.includes('/node_modules/'));
+  const readable = folders
+    .flatMap((folder) => ['pnpm', 'yarn', 'bun'].map((name) => join(folder, name)))
+    .filter((program) => fs.existsSync(program) && fs.lstatSync(program).isSymbolicLink())
+    .flatMap((link) => /^.*?\/node_modules(?=\/)/.exec(resolve(dirname(link), fs.readlinkSync(link)))?.[0] ?? []);
+  return { readable };
+}
+
 /** pnpm refuses to add to a `node_modules` that was filled from another store, so it gets that one, under an overlay. */
 function lendStore({ project }: Machine): Loan {
   const store = /^\W*storeDir\W+?(\/.*store\/v\d+)\W*$/m.exec(readText(project, 'node_modules/.modules.yaml'))?.[1];
@@ -108,6 +118,9 @@ function lend(machine: Machine): Loan[] {
   return [
     lendFolder(machine, 'PNPM_HOME', '.local/share/pnpm'),
     lendFolder(machine, 'COREPACK_HOME', join(machine.env.XDG_CACHE_HOME || '.cache', 'node/corepack')),
+    // Only these tools take CI as a wish for colour. Elsewhere the variable would just upset tests of coloured output.
+    { variables: isFile(machine.project, 'package.json') ? { NO_COLOR: '1' } : {} },
+    lendManagers(machine),
     lendStore(machine),
     lendYarnCache(machine),
     // Corepack would otherwise write the manager's version into package.json.
