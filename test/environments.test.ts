@@ -26,7 +26,9 @@ test('finds the environment that Poetry chose, unless another is active', () => 
     [`${name}-py3.12/pyvenv.cfg`]: '',
     'a-AAAAAAAA-py3.11/pyvenv.cfg': '',
   });
-  expect(locateDependency(root, '.venv', { POETRY_VIRTUALENVS_PATH })).toBe(`${POETRY_VIRTUALENVS_PATH}/${name}-py3.11`);
+  expect(locateDependency(root, '.venv', { POETRY_VIRTUALENVS_PATH })).toBe(
+    `${POETRY_VIRTUALENVS_PATH}/${name}-py3.11`,
+  );
   expect(locateDependency(root, '.venv', { POETRY_VIRTUALENVS_PATH, VIRTUAL_ENV: '/other' })).toBe(`${root}/.venv`);
 });
 
@@ -50,7 +52,13 @@ test('follows a link out of the checkout, but not one to a folder above it', () 
 const SITE = '.venv/lib/python3.11/site-packages';
 
 test.each<[string, string[], string[], string[], string[]]>([
-  ['a package', ['src/a/__init__.py'], ['a/__init__.py', 'a/b/__init__.py', 'a/b/c.py', '../../../bin/a'], ['a'], ['src']],
+  [
+    'a package',
+    ['src/a/__init__.py'],
+    ['a/__init__.py', 'a/b/__init__.py', 'a/b/c.py', '../../../bin/a'],
+    ['a'],
+    ['src'],
+  ],
   ['a module', ['a.py'], ['a.py'], ['a.py'], ['.']],
   ['a part of a namespace', ['lib/ns/a/__init__.py'], ['ns/a/__init__.py'], ['ns/a'], ['lib']],
   ['a package that its build renames', ['code/__init__.py'], ['a/__init__.py'], ['a'], []],

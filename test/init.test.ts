@@ -40,7 +40,10 @@ describe('initProject', () => {
     const root = folder({ 'workspace/go.mod': '', 'workspace/my #api/pytest.ini': '' });
     const python = "cd './my #api' && python3 -m pytest";
     expect(initProject({ root }).testCommand).toBe(`(go test ./...) && (${python})`);
-    expect(gateOf(root).checks).toEqual([{ name: 'tests', command: 'go test ./...' }, { name: 'tests-2', command: python }]);
+    expect(gateOf(root).checks).toEqual([
+      { name: 'tests', command: 'go test ./...' },
+      { name: 'tests-2', command: python },
+    ]);
   });
 
   test('says that there is no check, and adds it once the code has arrived', () => {

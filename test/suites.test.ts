@@ -32,11 +32,31 @@ test.each<[string[], Record<string, string>]>([
   [['bun run test'], { 'package.json': manifest('bun test'), 'bun.lock': '' }],
   [['bun test'], { 'package.json': '{}', 'bun.lockb': '', 'src/a.test.ts': '' }],
   [[], { 'package.json': '{}', 'bun.lock': '' }],
-  [['cd ./libs/a && npm test'], { 'package.json': '{"workspaces": ["libs/*"]}', 'libs/a/package.json': manifest('jest'), 'libs/b/package.json': '{}', 'x/y/package.json': manifest('jest') }],
-  [['cd ./libs/a && pnpm test'], { 'package.json': '{}', 'pnpm-workspace.yaml': 'packages: [libs/*]', 'libs/a/package.json': manifest('jest') }],
-  [['python3 manage.py test'], { 'manage.py': 'import django', 'shop/__init__.py': '', 'shop/tests.py': 'import django.test' }],
-  [['python3 -m django test --settings=tests.settings'], { 'tests/test_a.py': CASE, 'tests/settings.py': 'INSTALLED_APPS = []' }],
-  [['python3 -m django test --settings=conf.ci'], { 'tests/test_a.py': CASE, 'tox.ini': 'setenv =\r\n  DJANGO_SETTINGS_MODULE = conf.ci\r\n' }],
+  [
+    ['cd ./libs/a && npm test'],
+    {
+      'package.json': '{"workspaces": ["libs/*"]}',
+      'libs/a/package.json': manifest('jest'),
+      'libs/b/package.json': '{}',
+      'x/y/package.json': manifest('jest'),
+    },
+  ],
+  [
+    ['cd ./libs/a && pnpm test'],
+    { 'package.json': '{}', 'pnpm-workspace.yaml': 'packages: [libs/*]', 'libs/a/package.json': manifest('jest') },
+  ],
+  [
+    ['python3 manage.py test'],
+    { 'manage.py': 'import django', 'shop/__init__.py': '', 'shop/tests.py': 'import django.test' },
+  ],
+  [
+    ['python3 -m django test --settings=tests.settings'],
+    { 'tests/test_a.py': CASE, 'tests/settings.py': 'INSTALLED_APPS = []' },
+  ],
+  [
+    ['python3 -m django test --settings=conf.ci'],
+    { 'tests/test_a.py': CASE, 'tox.ini': 'setenv =\r\n  DJANGO_SETTINGS_MODULE = conf.ci\r\n' },
+  ],
   [['python3 -m pytest'], { 'manage.py': 'import django', 'pytest.ini': '' }],
   [['python3 -m unittest discover'], { 'tests.py': CASE }],
   [[], { 'test.py': 'print(1)' }],

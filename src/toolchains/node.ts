@@ -88,7 +88,9 @@ function readManifest(folder: string): { scripts?: { test?: unknown }; packageMa
 
 /** A manager that npm installed is a link into a `node_modules`, often by way of a second link in its `.bin`. */
 function lendManagers({ env }: Machine): Loan {
-  const folders = (env.PATH ?? '').split(':').filter((folder) => isAbsolute(folder) && !folder.includes('/node_modules/'));
+  const folders = (env.PATH ?? '')
+    .split(':')
+    .filter((folder) => isAbsolute(folder) && !folder.includes('/node_modules/'));
   const readable = folders
     .flatMap((folder) => ['pnpm', 'yarn', 'bun'].map((name) => join(folder, name)))
     .filter((program) => fs.existsSync(program) && fs.lstatSync(program).isSymbolicLink())
