@@ -9,6 +9,7 @@ import { CREDENTIAL_FILES } from '../policy/secrets/carry.ts';
 import { namePaths } from '../reports/wording.ts';
 import { toRecords, tryGit } from '../workspace/git/git.ts';
 import { importCheckout, type LeftBehind } from '../workspace/git/import.ts';
+import type { Repository } from '../workspace/git/repository.ts';
 import { parentsOf } from '../workspace/tree.ts';
 import type { Objects } from '../workspace/workspace.ts';
 
@@ -59,6 +60,7 @@ export async function takeCheckout(
   root: string,
   objects: Objects,
   options: {
+    readonly repository?: Repository;
     readonly trusted: string;
     readonly uncommitted: 'include' | 'ignore';
     readonly includeIgnored: readonly string[];

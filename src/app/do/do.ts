@@ -71,7 +71,12 @@ export async function doGoal(supervision: Supervision, folder: string, choices: 
   const models = { ...choices.models, file: choices.models.file && resolve(choices.models.file) };
   const resolved = resolveModels(models, supervision.env, { outside: root });
   const objects = objectsOf(home);
-  const { imported, behind } = await takeCheckout(root, objects, { trusted: 'HEAD', uncommitted, includeIgnored });
+  const { imported, behind } = await takeCheckout(root, objects, {
+    repository,
+    trusted: 'HEAD',
+    uncommitted,
+    includeIgnored,
+  });
   const checks = choices.checks ?? detectInBase(objects, await objects.loadTree(imported.base), root);
   const launch: DoLaunch = {
     kind: 'do',

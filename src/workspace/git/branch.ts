@@ -42,7 +42,6 @@ export async function createBranch(root: string, objects: Objects, request: Bran
     throw new OperatorError('git.bad_branch', `${JSON.stringify(name)} is not a valid branch name.`);
   }
   const git = await openGit(root);
-  const head = toLine(await git.run(['rev-parse', `${imported.head}^{tree}`]));
   const beginning = await stageStart(git, objects, { imported, prefix: '' });
   const start = beginning.id;
   const steps: Step[] = [];
@@ -56,6 +55,7 @@ export async function createBranch(root: string, objects: Objects, request: Bran
   }
   const outcome = { stat: await measure(git, start, tip), withheld };
   if (steps.length === 0) return { branch: undefined, commits: [], ...outcome };
+  const head = imported.carried.length > 0 ? toLine(await git.run(['rev-parse', `${imported.head}^{tree}`])) : start;
   if (start !== head) steps.unshift({ message: CARRIED_MESSAGE, tree: start });
   const existing = await findCommit(root, `refs/heads/${name}`);
   const commits = existing

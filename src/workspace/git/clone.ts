@@ -1,5 +1,6 @@
 /** What a clone would hold once a tree is committed, together with what the checkout lends. */
-import { basename, dirname } from 'node:path';
+
+import { basename, dirname, resolve } from 'node:path';
 import type { Entry, Tree } from '../../core/tree.ts';
 import { lookAt } from '../disk.ts';
 import { applyChanges, diffTrees, parentsOf } from '../tree.ts';
@@ -7,7 +8,7 @@ import type { Objects } from '../workspace.ts';
 import { readEntry } from './gather.ts';
 import { fromRecords, runGit, toLine, toRecords } from './git.ts';
 import { type Imported, prefixOf } from './import.ts';
-import { type Git, withDraftGit, withScratch } from './session.ts';
+import { type Git, openPlainGit, withDraftGit, withScratch } from './session.ts';
 import { readAttributes } from './stage.ts';
 import { GIT_MODE, listCommit } from './status.ts';
 import { BUILD_PRODUCT } from './untracked.ts';
@@ -41,13 +42,23 @@ const NATIVE_SOURCE =
 /** A clone takes none of its origin's settings. */
 const AS_CLONED = { 'core.autocrlf': 'false', 'core.eol': 'lf' };
 
+const opened = new WeakMap<CloneSource, Promise<{ plain: Git; store: string }>>();
+
+async function openSource({ folder }: CloneSource): Promise<{ plain: Git; store: string }> {
+  const root = toLine(await runGit(folder, ['rev-parse', '--show-toplevel']));
+  const [plain, store] = await Promise.all([openPlainGit(root), runGit(root, ['rev-parse', '--git-path', 'objects'])]);
+  return { plain, store: resolve(root, toLine(store)) };
+}
+
 export async function cloneTree(objects: Objects, source: CloneSource, tree: Tree): Promise<Clone> {
   const { folder, imported, earlier } = source;
-  const root = toLine(await runGit(folder, ['rev-parse', '--show-toplevel']));
-  const prefix = prefixOf({ root }, folder);
+  const opening = opened.get(source) ?? openSource(source);
+  opened.set(source, opening);
+  const { plain, store } = await opening;
+  const prefix = prefixOf(plain, folder);
   const below = (paths: readonly string[]): string[] =>
     paths.filter((path) => path.startsWith(prefix)).map((path) => path.slice(prefix.length));
-  return withDraftGit(root, async (git) => {
+  return withDraftGit(plain, store, async (git) => {
     const alsoTracked = earlier && (await listCommit(git, earlier.commit));
     const start = await stageStart(git, objects, { imported, prefix, alsoTracked });
     const { id, withheld } = await stageWork(git, start, tree);

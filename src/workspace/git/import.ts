@@ -10,11 +10,13 @@ import type { Objects } from '../workspace.ts';
 import type { Filters } from './filters.ts';
 import { type Carried, type Collected, gather, lend } from './gather.ts';
 import { findCommit } from './git.ts';
-import { findRepository } from './repository.ts';
+import { findRepository, type Repository } from './repository.ts';
 import { type Git, openGit } from './session.ts';
 import { readStatus } from './status.ts';
 
 interface ImportOptions {
+  /** Spares finding it again. */
+  readonly repository?: Repository;
   readonly uncommitted: 'include' | 'ignore';
   /** Ignored files and folders to take along, relative to the root. */
   readonly includeIgnored: readonly string[];
@@ -58,7 +60,7 @@ export async function importCheckout(
   objects: Objects,
   options: ImportOptions,
 ): Promise<{ readonly imported: Imported; readonly behind: LeftBehind }> {
-  const git = await openCheckout(root);
+  const git = await openCheckout(root, options.repository);
   const head = await findCommit(git.root, 'HEAD');
   if (!head) {
     throw new OperatorError('git.no_commits', `${git.root} has no commit yet for a branch to start from.`, {
@@ -142,8 +144,8 @@ export async function importCommit(
   return { commit, tree: (await saveCollected(collected, git.root)).hash };
 }
 
-async function openCheckout(folder: string): Promise<Git> {
-  const repository = await findRepository(folder);
+async function openCheckout(folder: string, known?: Repository): Promise<Git> {
+  const repository = known ?? (await findRepository(folder));
   if (repository) return openGit(repository.root);
   throw new OperatorError('git.no_repository', `${resolve(folder)} is not in a git repository.`, {
     next: 'Run the command inside one, or make one with git init and commit.',

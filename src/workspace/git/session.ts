@@ -2,7 +2,7 @@
 
 import fs from 'node:fs';
 import { tmpdir } from 'node:os';
-import { join, resolve } from 'node:path';
+import { join } from 'node:path';
 import { removeNow } from '../disk.ts';
 import type { Filters } from './filters.ts';
 import { sortFilters } from './filters.ts';
@@ -37,10 +37,10 @@ export async function openGit(root: string): Promise<Git> {
   return makeGit(root, share(root, filters, false), switchOff(filters.refused), {});
 }
 
-/** For a repository of the harness's own, whose objects are never the user's commits. */
-export async function openPlainGit(root: string, variables: NodeJS.ProcessEnv = {}): Promise<Git> {
+/** It runs no filter, so what it stores must never become a commit of the user's. */
+export async function openPlainGit(root: string): Promise<Git> {
   const filters = sortFilters(root, await readSettings(root));
-  return withoutFilters(makeGit(root, share(root, filters, true), {}, variables));
+  return withoutFilters(makeGit(root, share(root, filters, true), {}, {}));
 }
 
 export function withoutFilters(git: Git): Git {
@@ -58,14 +58,13 @@ function share(root: string, filters: Filters, isDraft: boolean): Shared {
   return { filters, isDraft, findFolder };
 }
 
-/** Lends `use` a git that runs no filter, and whose new objects go to a temporary folder, so that it leaves no trace. */
-export async function withDraftGit<T>(root: string, use: (git: Git) => Promise<T>): Promise<T> {
-  const objects = await runGit(root, ['rev-parse', '--git-path', 'objects']);
+/** Lends `use` a git whose new objects go to a temporary folder, so that it leaves no trace. */
+export async function withDraftGit<T>(plain: Git, objects: string, use: (git: Git) => Promise<T>): Promise<T> {
   const folder = fs.mkdtempSync(join(tmpdir(), 'harnessie-git-'));
   try {
     fs.mkdirSync(join(folder, 'info'));
-    fs.writeFileSync(join(folder, 'info/alternates'), `${resolve(root, toLine(objects))}\n`);
-    return await use(await openPlainGit(root, { GIT_OBJECT_DIRECTORY: folder }));
+    fs.writeFileSync(join(folder, 'info/alternates'), `${objects}\n`);
+    return await use(plain.with({}, { GIT_OBJECT_DIRECTORY: folder }));
   } finally {
     removeNow(folder);
   }
