@@ -142,20 +142,24 @@ export async function examine(
 
 /** Of several claims, a test shows those for which the verifier cites it. */
 function showClaim(
-  { tests, mendedProbes }: Proof,
+  { tests, probes: results, mendedProbes }: Proof,
   { verdict, withdrawn = [] }: Finding,
   { claim, at, isSole, exam }: { claim: string; at: number; isSole: boolean; exam: Examined },
 ): ShownClaim {
   const cited = verdict?.form === 'claims' ? (verdict.claims[at]?.evidence ?? '') : '';
   const shows = (id: string): boolean => isSole || cites(cited, ownName(id));
   const probes = typeof exam === 'string' ? [] : exam.probes;
+  const passing = results
+    .filter(({ probe, passed }) => passed && probes[probe - 1]?.claim === at + 1)
+    .map(({ probe }) => probe)
+    .filter((probe) => !withdrawn.some((each) => each.probe === probe));
+  const guards = passing.filter((probe) => probes[probe - 1]?.basis === 'old');
   return {
     claim,
     tests: [...tests.mended, ...tests.needed].filter(shows).slice(0, NAMED_PATHS),
     checks: tests.mendedChecks.filter(shows),
-    probes: mendedProbes.filter(
-      (probe) => probes[probe - 1]?.claim === at + 1 && !withdrawn.some((each) => each.probe === probe),
-    ),
+    probes: passing.filter((probe) => mendedProbes.includes(probe)),
+    guards: guards.length > 0 ? guards : undefined,
   };
 }
 

@@ -17,7 +17,7 @@ export interface Evidence {
 }
 
 interface Showing extends Omit<ShownClaim, 'claim'> {
-  /** The first of these that went from failing to passing, or else only the verifier's word. */
+  /** The first of these that shows it, or else only the verifier's word. */
   readonly shown_by: 'test' | 'check' | 'probe' | 'verifier';
 }
 
@@ -73,10 +73,10 @@ export function reportShown(
   };
 }
 
-function nameShowing({ tests, checks, probes }: ShownClaim): Showing['shown_by'] {
+function nameShowing({ tests, checks, probes, guards }: ShownClaim): Showing['shown_by'] {
   if (tests.length > 0) return 'test';
   if (checks.length > 0) return 'check';
-  return probes.length > 0 ? 'probe' : 'verifier';
+  return probes.length > 0 || guards ? 'probe' : 'verifier';
 }
 
 export const warn = (text: string): Evidence => ({ tone: 'warn', text });
@@ -114,7 +114,7 @@ function describeTests({ before, after, exit_code_only }: Shown): Evidence[] {
   ];
 }
 
-function describeClaim({ claim, evidence, tests = [], checks = [], probes = [] }: ReportedClaim): Evidence {
+function describeClaim({ claim, evidence, tests = [], checks = [], probes = [], guards }: ReportedClaim): Evidence {
   const paths = [
     ...probes.map((probe) => `probe ${probe}`),
     ...checks.map((command) => `\`${brief(command)}\``),
@@ -122,6 +122,7 @@ function describeClaim({ claim, evidence, tests = [], checks = [], probes = [] }
   ];
   const text = brief(claim);
   if (paths.length > 0) return { tone: 'good', text, detail: `Went from failing to passing: ${namePaths({ paths })}` };
+  if (guards) return { tone: 'good', text, detail: `Holds before and after the work: probe ${guards.join(', ')}` };
   return { tone: 'plain', text, detail: `Only the verifier's word${evidence ? `: ${evidence}` : '.'}` };
 }
 

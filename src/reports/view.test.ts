@@ -158,6 +158,7 @@ test('a plain pass says what shows each claim, and no more', () => {
 test.each<[object, RegExp]>([
   [{ claims: [{ claim: 'c', tests: [], checks: [], probes: [2] }] }, /passing: probe 2/],
   [{ claims: [{ claim: 'c', tests: [], checks: [], probes: [] }] }, /Only the verifier's word/],
+  [{ claims: [{ claim: 'c', tests: [], checks: [], probes: [], guards: [2] }] }, /before and after the work: probe 2/],
   [{ withdrawn: [{ probe: 1, reason: 'I erred' }] }, /withdrew probe 1: I erred/],
   [{ exam: 'missing' }, /no exam: the model gave none/],
   [{ exam: 'off' }, /no exam: .*--no-exam/],

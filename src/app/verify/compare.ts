@@ -115,7 +115,7 @@ async function judgeWhole({ services, terms, submission, request }: Comparing, w
     judgment,
     claims,
     checked: weighed.checked,
-    shown: shown.claims.map(({ tests, checks, probes }) => ({ tests, checks, probes })),
+    shown: shown.claims.map(({ tests, checks, probes, guards }) => ({ tests, checks, probes, guards })),
     evidence: {
       ...weighed.evidence,
       covered: proof.isCovered,

@@ -1,15 +1,12 @@
 /** What a comparison with the base showed, as data and in words. */
+import type { ShownClaim } from '../../core/events/evidence.ts';
 import type { Probe } from '../../core/results/exam.ts';
 import type { Regression, Withdrawal } from '../../core/verdict.ts';
 
 const MOST_NAMES = 30;
 
 /** The tests, the checks without a known runner, and the probes that went from failing to passing. */
-export interface ShownBy {
-  readonly tests: readonly string[];
-  readonly checks: readonly string[];
-  readonly probes: readonly number[];
-}
+export type ShownBy = Omit<ShownClaim, 'claim'>;
 
 interface ProbeRow extends Pick<Probe, 'claim' | 'basis' | 'command'> {
   readonly probe: number;
@@ -75,12 +72,13 @@ export function describeGap(evidence: BaseEvidence | null): string | undefined {
   return evidence?.covered === false ? 'unverified: no check or probe runs the changed code' : undefined;
 }
 
-export function describeShownBy({ tests, checks, probes }: ShownBy): string {
+export function describeShownBy({ tests, checks, probes, guards }: ShownBy): string {
   const all = [
     ...tests.map((id) => `test ${id}`),
     ...checks.map((command) => `check ${command}`),
     ...probes.map((probe) => `probe ${probe}`),
   ];
+  if (all.length === 0 && guards) return `Shown by what holds before and after: probe ${guards.join(', ')}`;
   if (all.length === 0) return "Shown only by the verifier's word.";
   return `Shown by what went from failing to passing: ${all.join('; ')}`;
 }

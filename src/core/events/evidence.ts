@@ -21,6 +21,8 @@ export interface ShownClaim {
   tests: readonly string[];
   checks: readonly string[];
   probes: readonly number[];
+  /** The probes that pass before and after, where there are any. They show behaviour that should stay. */
+  guards?: readonly number[];
 }
 
 /** Why judged work waits for the operator. */
