@@ -1,7 +1,8 @@
 /** Frees what no run can need again. Whatever is in doubt stays. */
 
 import fs from 'node:fs';
-import { join } from 'node:path';
+import { dirname, join } from 'node:path';
+import { listForkFolders } from '../change/forks.ts';
 import type { LoggedEvent } from '../core/events.ts';
 import { errorMessage, OperatorError } from '../core/problem.ts';
 import { namePaths } from '../reports/wording.ts';
@@ -125,8 +126,11 @@ async function surveyHome(home: string, cleaning: Cleaning): Promise<void> {
   const deleted = listFolders(join(home, '.maiden')).filter((id) => !ids.includes(id));
   cleaning.staged.push(...deleted.map((id) => join(home, '.maiden', id)));
   for (const id of listFolders(privateFolder(home, 'runs'))) {
-    const forks = privateFolder(home, 'runs', id, 'forks');
-    cleaning.forks.push(...listFolders(forks).map((name) => join(forks, name)));
+    const scratch = privateFolder(home, 'runs', id);
+    for (const forks of listForkFolders(scratch)) {
+      const isInside = dirname(forks) === scratch;
+      cleaning.forks.push(...(isInside ? listFolders(forks).map((name) => join(forks, name)) : [forks]));
+    }
   }
   try {
     const garbage = doubts.length === 0 ? findGarbage(privateFolder(home, 'objects'), named) : [];

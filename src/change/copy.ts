@@ -22,6 +22,7 @@ import { applyChanges, parentsOf } from '../workspace/tree.ts';
 import type { Workspace } from '../workspace/workspace.ts';
 import { describeAbsent, findClone, logLent } from './clone.ts';
 import { copyOnce, sharedPathsOf } from './dependencies.ts';
+import { forksFolder } from './forks.ts';
 import { closeGitFolders } from './git-folders.ts';
 import { type Dependencies, provideDependencies } from './installs.ts';
 import { describeCommand, findDoubt, noSandbox } from './operate.ts';
@@ -80,7 +81,7 @@ export async function openCopy(services: ChangeServices, request: CopyRequest): 
   const admission = await services.sandbox();
   if (admission.kind === 'unavailable') return noSandbox(admission.rejections);
   const { sandbox } = admission;
-  const root = join(fs.realpathSync(services.scratch), 'forks', `copy-${sha256(request.key).slice(0, 16)}`);
+  const root = join(await forksFolder(services), `copy-${sha256(request.key).slice(0, 16)}`);
   const outside = `${root}.scratch`;
   const scratch = { outside, inside: sandbox.inPlace ? outside : SCRATCH_MOUNT };
   let hasScratch = false;

@@ -10,6 +10,7 @@ import { promisify } from 'node:util';
 import { sha256 } from '../core/hash.ts';
 import { isWithin } from '../sandbox/host-paths.ts';
 import type { SharedPath } from '../sandbox/sandbox.ts';
+import { moveAcross } from '../workspace/disk.ts';
 import { isEnvironment, locateDependency } from '../workspace/environments.ts';
 import { removeFolder } from '../workspace/open.ts';
 import type { Workspace } from '../workspace/workspace.ts';
@@ -95,5 +96,5 @@ function moveOver(from: string, to: string): void {
     return;
   }
   fs.rmSync(to, { recursive: true, force: true });
-  fs.renameSync(from, to);
+  moveAcross(from, to);
 }

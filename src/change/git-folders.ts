@@ -5,7 +5,7 @@ import { sha256 } from '../core/hash.ts';
 import { followGitPointer } from '../sandbox/git-pointer.ts';
 import { isFolder, isWithin, listFolder } from '../sandbox/host-paths.ts';
 import type { OwnGitFolder } from '../sandbox/sandbox.ts';
-import { lookAt, removeNow } from '../workspace/disk.ts';
+import { lookAt, moveAcross, removeNow } from '../workspace/disk.ts';
 import { buildHistory, HISTORY_NAME, historyObjects, startGitFolder } from '../workspace/git/history.ts';
 import { findRepositoryHome } from '../workspace/git/repository.ts';
 import type { Workspace } from '../workspace/workspace.ts';
@@ -31,7 +31,7 @@ export function closeGitFolders(services: ChangeServices, root: string): void {
     name.startsWith('agent-') && fs.existsSync(join(folders, name, 'refs/stash'));
   if (listFolder(folders).some(hasStash)) {
     fs.mkdirSync(dirname(kept), { recursive: true });
-    fs.renameSync(folders, kept);
+    moveAcross(folders, kept);
   } else removeNow(folders);
 }
 
@@ -43,7 +43,7 @@ export async function ownGitFolders(
   user: 'agent' | 'check',
 ): Promise<OwnGitFolder[]> {
   const [home, kept] = [gitFoldersBeside(workspace.root), keptFoldersOf(services, workspace.root)];
-  if (fs.existsSync(kept)) fs.renameSync(kept, home);
+  if (fs.existsSync(kept)) moveAcross(kept, home);
   const folders: OwnGitFolder[] = [];
   for (const path of workspace.sharedPaths.filter((each) => basename(each) === '.git' && !within(hidden, each))) {
     const history = await historyOf(services, workspace.origin, path, hidden);

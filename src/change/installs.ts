@@ -16,6 +16,7 @@ import { applyChanges, diffTrees } from '../workspace/tree.ts';
 import type { Workspace } from '../workspace/workspace.ts';
 import { cloneOf } from './clone.ts';
 import { copyOnce } from './dependencies.ts';
+import { forksFolder } from './forks.ts';
 import { closeGitFolders } from './git-folders.ts';
 import { type ChangedProject, findChangedProjects, isManifest, locateInstalled } from './manifests.ts';
 import type { ChangeServices, Checkout } from './services.ts';
@@ -131,11 +132,12 @@ function setupJob({ setup }: Checkout, [start]: readonly Tree[], tree: Tree, _jo
 
 /** Copies that need the same share one try. A halt or a failure is tried again, since it may be mended. */
 async function remember(
-  { record, scratch }: ChangeServices,
+  services: ChangeServices,
   key: unknown,
   make: (place: string) => Promise<Outcome>,
 ): Promise<Outcome> {
-  const place = join(fs.realpathSync(scratch), 'forks', `install-${sha256(JSON.stringify(key)).slice(0, 16)}`);
+  const { record } = services;
+  const place = join(await forksFolder(services), `install-${sha256(JSON.stringify(key)).slice(0, 16)}`);
   const known = outcomes.get(record) ?? new Map<string, Promise<Outcome>>();
   const making = known.get(place) ?? make(place);
   outcomes.set(record, known.set(place, making));

@@ -13,6 +13,7 @@ import { selectPaths } from '../workspace/path-index.ts';
 import { parentsOf } from '../workspace/tree.ts';
 import type { Workspace } from '../workspace/workspace.ts';
 import { listOutlying, sharedPathsOf } from './dependencies.ts';
+import { forksFolder } from './forks.ts';
 import { ownGitFolders } from './git-folders.ts';
 import type { Operation } from './operation.ts';
 import { redirectCopies } from './own-code.ts';
@@ -42,6 +43,7 @@ export async function unfencedProfile(
 ): Promise<Profile> {
   const hidden = hiddenPaths(services, workspace);
   const gitFolders = await ownGitFolders(services, workspace, hidden, user);
+  const forks = await forksFolder(services);
   // No diff looks into a `.git`, so one with no repository behind it must stay empty.
   const vacant = workspace.sharedPaths.filter(
     (path) => basename(path) === '.git' && ![...shared, ...gitFolders].some((entry) => entry.path === path),
@@ -59,7 +61,8 @@ export async function unfencedProfile(
       ...lendTools(machine),
       { readable: listOutlying(services, workspace), variables: { PYTHONPATH } },
     ],
-    private: [...services.privateFolders, ...copies],
+    forks,
+    private: [...services.privateFolders, ...copies, forks],
     network: grant.network === true,
     hosts: typeof grant.network === 'boolean' ? undefined : grant.network,
   };

@@ -7,6 +7,7 @@ import type { ChangeRules } from '../policy/authority/changes.ts';
 import { forkWorkspace, openWorkspace, removeFolder } from '../workspace/open.ts';
 import { diffTrees } from '../workspace/tree.ts';
 import type { Workspace } from '../workspace/workspace.ts';
+import { forksFolder, listForkFolders } from './forks.ts';
 import { closeGitFolders } from './git-folders.ts';
 import { NAMED_PATHS, undoInterrupted } from './recover.ts';
 import type { ChangeServices } from './services.ts';
@@ -91,14 +92,16 @@ interface ForkOptions extends Pick<Workdir, 'namespace' | 'origin'>, Partial<Pic
 
 /** A private copy of the tree `base`. After a crash it is simply rebuilt from its last recorded tree. */
 export function forkWorkdir(services: ChangeServices, options: ForkOptions): Workdir {
-  const { record, objects, project, scratch } = services;
+  const { record, objects, project } = services;
   const { namespace, origin, base, claims = 'none', meter = namespace } = options;
-  const root = options.root ?? join(scratch, 'forks', sha256(namespace).slice(0, 16));
+  const name = sha256(namespace).slice(0, 16);
   let opened: Promise<Workspace> | undefined;
 
   const recorded = (): Promise<Tree> => objects.loadTree(record.state.trees.get(namespace) ?? base);
-  const load = async (): Promise<Workspace> =>
-    forkWorkspace({ root, origin, objects, litter: project.tools.litter, tree: await recorded() });
+  const load = async (): Promise<Workspace> => {
+    const root = options.root ?? join(await forksFolder(services), name);
+    return forkWorkspace({ root, origin, objects, litter: project.tools.litter, tree: await recorded() });
+  };
   return {
     namespace,
     origin,
@@ -110,8 +113,11 @@ export function forkWorkdir(services: ChangeServices, options: ForkOptions): Wor
     wasEdited: (): boolean => false,
     async close(): Promise<void> {
       opened = undefined;
-      await removeFolder(root);
-      closeGitFolders(services, root);
+      const roots = options.root ? [options.root] : listForkFolders(services.scratch).map((each) => join(each, name));
+      for (const root of roots) {
+        await removeFolder(root);
+        closeGitFolders(services, root);
+      }
     },
   };
 }

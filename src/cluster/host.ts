@@ -2,6 +2,7 @@
 
 import fs from 'node:fs';
 import { join } from 'node:path';
+import { removeForks } from '../change/forks.ts';
 import { errorCode, errorMessage, OperatorError } from '../core/problem.ts';
 import { briefSchema } from '../core/results/cluster.ts';
 import { planSchema } from '../core/results/delegation.ts';
@@ -91,6 +92,7 @@ export function openHost(options: HostOptions): JobHost {
     } finally {
       clearInterval(renewing);
       await record?.close();
+      removeForks(scratch);
       await removeFolder(scratch);
     }
   }

@@ -1,5 +1,6 @@
 /** Takes a launch through to its outcome in this process, whatever kind of run it is. */
 
+import { removeForks } from '../change/forks.ts';
 import type { Workdir } from '../change/workdir.ts';
 import { FORMAT_VERSION, MECHANISM, type RunEvent, TRUST } from '../core/events.ts';
 import type { Halt } from '../core/halt.ts';
@@ -11,6 +12,7 @@ import { keys, REPLAY_VERSION } from '../core/steps.ts';
 import { addPrints } from '../policy/secrets/prints.ts';
 import type { BoundaryOptions } from '../store/boundary.ts';
 import { type Lease, leaseHome } from '../store/lease.ts';
+import { runPlaces } from '../store/places.ts';
 import type { Recorder } from '../store/recorder.ts';
 import { adaptSetup } from './adapt-models.ts';
 import { openApprover } from './approvals.ts';
@@ -90,7 +92,8 @@ export async function launchRun(supervision: Supervision, start: Start): Promise
     const hooks = { stop: (reason: unknown) => failure.abort(reason), deliver: setup.deliver, elsewhere, withdraw };
     return { runId: id, home, ...(await executeRun(run, hooks)) };
   } finally {
-    await closeAll([workdir?.close, release, lease?.release, client?.close, record?.close]);
+    const closeForks = workdir && ((): void => removeForks(runPlaces(home, id).private));
+    await closeAll([workdir?.close, closeForks, release, lease?.release, client?.close, record?.close]);
   }
 }
 

@@ -37,7 +37,14 @@ describe.runIf(process.platform === 'linux')('admission', () => {
 
   test('an AppArmor denial names the profile to load', async () => {
     const admission = await admitStub('echo "bwrap: loopback: Failed RTM_NEWADDR" >&2; exit 1');
-    expect(admission).toMatchObject(rejection(/RTM_NEWADDR/, /bwrap-userns-restrict/));
+    expect(admission).toMatchObject(rejection(/RTM_NEWADDR/, /bwrap-userns-restrict|apparmor_restrict/));
+  });
+
+  test('a dev container is told its options, with or without bubblewrap', async () => {
+    for (const PATH of [root, stub('bwrap', 'echo "bwrap: No permissions to create new namespace" >&2; exit 1')]) {
+      const admission = await admitSandbox({ PATH, HARNESSIE_SANDBOX: 'bubblewrap', REMOTE_CONTAINERS: 'true' });
+      expect(admission).toMatchObject(rejection(/./, /devcontainer\.json.*"runArgs": \["--security-opt=seccomp=unc/));
+    }
   });
 
   test('a program that exits with 0 and runs nothing is refused', async () => {
@@ -135,16 +142,18 @@ describe('what a stub of the backend is asked to do', () => {
     expect(text).toContain(`rm --force ${/--name=(\S+)/.exec(text)[1]}`);
   });
 
-  test('Seatbelt denies by default, and allows nothing of the original but its shared folders', async () => {
+  test('Seatbelt denies by default, and allows nothing of the original', async () => {
     const { text } = await record(seatbelt, 'cat "$2" >&5');
     expect(text).toContain('(deny default)');
     expect(text).toContain(`(deny file-write* (subpath "${workspace}/lane/a,\\"b"))`);
     expect(text).toContain(`(deny file-write-unlink (literal "${workspace}/lane"))`);
     expect(text).toContain(`(deny file-read* file-write* (subpath "${workspace}/keys"))`);
-    expect(text).toContain(`(allow file-read* (subpath "${original}/node_modules"))`);
+    expect(text).toContain(`(deny file-write-unlink (literal "${workspace}/node_modules"))`);
     expect(text).toContain(`(allow file-read* file-write* (subpath "${root}/own"))`);
     expect(text).toContain(`(allow file-read* (subpath "${root}/history"))\n(deny file-write*`);
-    expect(text).not.toContain(`"${original}"`);
-    expect(text).not.toContain('network');
+    expect(text).not.toContain(original);
+    expect(text).toContain(`(allow network-outbound (remote unix-socket (subpath "${workspace}")))`);
+    expect(text).not.toMatch(/network-outbound (?!\(remote unix-socket \(subpath)|SecurityServer/);
+    expect(text).toMatch(/\(deny system-fcntl \(fcntl-command 80 110\)\)$/);
   });
 });

@@ -38,9 +38,9 @@ async function admitBackend(backend: Backend, host: Host): Promise<Admission> {
     return reject(`it does not run on ${process.platform}`, 'Unset HARNESSIE_SANDBOX.');
   }
   const program = findProgram(backend.program, host.env);
-  if (program === undefined) return reject(`${backend.program} is not on PATH`, backend.install);
+  if (program === undefined) return reject(`${backend.program} is not on PATH`, backend.suggestInstall(host.env));
   const candidates = backend.listCandidates(program, host);
-  if (typeof candidates === 'string') return reject(candidates, backend.suggestRemedy(candidates));
+  if (typeof candidates === 'string') return reject(candidates, backend.suggestRemedy(candidates, host.env));
 
   let problem = '';
   for (const candidate of candidates) {
@@ -48,7 +48,7 @@ async function admitBackend(backend: Backend, host: Host): Promise<Admission> {
     if (failure === undefined) return { kind: 'admitted', ...candidate };
     problem = failure;
   }
-  return reject(problem, backend.suggestRemedy(problem));
+  return reject(problem, backend.suggestRemedy(problem, host.env));
 }
 
 function rejectAll(choice: string | undefined): Rejection {

@@ -24,11 +24,11 @@ export interface Backend {
   readonly program: string;
   readonly platforms: readonly NodeJS.Platform[];
   /** What to do when the program is missing. */
-  readonly install: string;
+  suggestInstall(env: NodeJS.ProcessEnv): string;
   /** Best first. A string says why there is nothing to try. */
   listCandidates(program: string, host: Host): readonly Candidate[] | string;
   /** Advice only: no decision rests on the wording of a problem. */
-  suggestRemedy(problem: string): string;
+  suggestRemedy(problem: string, env: NodeJS.ProcessEnv): string;
 }
 
 /** Lends an owner-only folder that is made only if asked for, and removed afterwards. */

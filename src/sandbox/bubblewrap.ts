@@ -1,9 +1,11 @@
+import { existsSync } from 'node:fs';
 import { join } from 'node:path';
 import { type Backend, type Candidate, type Host, makeEmptyFile, withScratch } from './backend.ts';
 import { buildEnvironment, GIT_DEFAULTS } from './environment.ts';
 import { withGateway } from './gateway.ts';
 import { isFolder, isWithin } from './host-paths.ts';
 import { planLayout } from './layout.ts';
+import { withMirrors } from './mirror.ts';
 import { type Mount, sortMounts } from './mounts.ts';
 import type { Command, Finished, NotStarted, Profile } from './sandbox.ts';
 import { type Gateway, supervise } from './supervise.ts';
@@ -22,15 +24,26 @@ const ISOLATION = [
   ...['--as-pid-1', '--info-fd', '4'],
 ];
 
+const CONTAINER_OPTIONS = ['seccomp', 'apparmor', 'systempaths'].map((name) => `--security-opt=${name}=unconfined`);
+const CONTAINER_REMEDY =
+  "A container's default profiles keep bubblewrap from making namespaces. In .devcontainer/devcontainer.json, add " +
+  `"runArgs": ${JSON.stringify(CONTAINER_OPTIONS)} and rebuild the container. docker run takes the same options.`;
+const HOST_SWITCH = 'sudo sysctl kernel.apparmor_restrict_unprivileged_userns=0';
+
 export const bubblewrap: Backend = {
   name: 'bubblewrap',
   program: 'bwrap',
   platforms: ['linux'],
-  install: 'Install it: sudo apt-get install bubblewrap (or dnf install, pacman -S, apk add).',
+  suggestInstall: (env: NodeJS.ProcessEnv): string =>
+    isContainer(env)
+      ? `Install it: sudo apt-get update && sudo apt-get install bubblewrap. ${CONTAINER_REMEDY}`
+      : 'Install it: sudo apt-get install bubblewrap (or dnf install, pacman -S, apk add).',
   listCandidates: (program: string, host: Host): Candidate[] =>
     [true, false].flatMap((proc) => [true, false].map((overlays) => offer(program, host, { overlays, proc }))),
-  suggestRemedy(problem: string): string {
+  suggestRemedy(problem: string, env: NodeJS.ProcessEnv): string {
+    const container = isContainer(env) ? CONTAINER_REMEDY : undefined;
     if (/RTM_NEWADDR|uid map/.test(problem)) {
+      if (container) return `${container} If that is done, run this on an Ubuntu host: ${HOST_SWITCH}`;
       return (
         "AppArmor keeps bubblewrap from using namespaces. Load the distribution's profile for it: " +
         'sudo apt-get install apparmor-profiles && ' +
@@ -38,15 +51,15 @@ export const bubblewrap: Backend = {
         'sudo apparmor_parser -r /etc/apparmor.d/bwrap-userns-restrict'
       );
     }
-    if (/mount proc/.test(problem)) {
-      return 'This container masks /proc. Start it with --security-opt systempaths=unconfined.';
-    }
-    return (
-      'bubblewrap needs user namespaces. On a host, check: sysctl user.max_user_namespaces. ' +
-      'A container needs seccomp and AppArmor profiles that allow them.'
-    );
+    if (container) return container;
+    return 'bubblewrap needs user namespaces. Check that this is above 0: sysctl user.max_user_namespaces';
   },
 };
+
+function isContainer(env: NodeJS.ProcessEnv): boolean {
+  const variables = ['REMOTE_CONTAINERS', 'CODESPACES', 'DEVCONTAINER', 'container'];
+  return variables.some((name) => env[name]) || ['/.dockerenv', '/run/.containerenv'].some((path) => existsSync(path));
+}
 
 function offer(program: string, host: Host, features: Features): Candidate {
   let overlaysWorked = false;
@@ -61,11 +74,14 @@ function offer(program: string, host: Host, features: Features): Candidate {
       const layout = planLayout(profile, lent.toolchains, scratch);
       if (layout.kind === 'not_started') return layout;
       const start = (using: Features): Promise<Finished | NotStarted> => {
-        const argv = [program, ...listArguments(lent, profile, layout.mounts, using, scratch), '--'];
-        return supervise({ argv, reportsInit: true, gateway }, command, signal);
+        const run = (mounts: readonly Mount[]): Promise<Finished | NotStarted> => {
+          const argv = [program, ...listArguments(lent, profile, mounts, using, scratch), '--'];
+          return supervise({ argv, reportsInit: true, gateway }, command, signal);
+        };
+        return using.overlays ? run(layout.mounts) : withMirrors(profile, layout.mounts, scratch, run);
       };
       const result = await start(features);
-      // Some file systems cannot lie under an overlay. Read-only confines no less. The probe must see the failure.
+      // Some file systems cannot lie under an overlay. A mirror confines no less. The probe must see the failure.
       const mayRetry = features.overlays && overlaysWorked && result.kind === 'not_started';
       overlaysWorked ||= result.kind === 'finished';
       return mayRetry ? start({ ...features, overlays: false }) : result;
@@ -73,7 +89,9 @@ function offer(program: string, host: Host, features: Features): Candidate {
   const run = (profile: Profile, command: Command, signal: AbortSignal): Promise<Finished | NotStarted> =>
     withGateway(host.env, profile, command, (closed, gateway) => confine(closed, command, signal, gateway));
   const notes = [
-    ...(features.overlays ? [] : ['Overlays do not work here, so shared dependency folders are read-only.']),
+    ...(features.overlays
+      ? []
+      : ['Overlays do not work here, so installed packages are read-only, apart from caches.']),
     ...(features.proc ? [] : ['A private /proc cannot be mounted here, so commands run with no /proc.']),
   ];
   return { sandbox: { name: 'bubblewrap', overlays: features.overlays, run }, notes, enforcesHosts: true };

@@ -23,7 +23,7 @@ export const docker: Backend = {
   name: 'docker',
   program: 'docker',
   platforms: ['linux', 'darwin'],
-  install: 'Install Docker, then set HARNESSIE_SANDBOX_IMAGE to an image with your toolchain.',
+  suggestInstall: (): string => 'Install Docker, then set HARNESSIE_SANDBOX_IMAGE to an image with your toolchain.',
   listCandidates(program: string, host: Host): Candidate[] | string {
     const image = host.env.HARNESSIE_SANDBOX_IMAGE?.trim();
     if (!image) return 'HARNESSIE_SANDBOX_IMAGE is not set';

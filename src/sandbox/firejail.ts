@@ -12,6 +12,8 @@ import { SYSTEM_FOLDERS } from './toolchains.ts';
 const ISOLATION = [
   ...['caps.drop all', 'nonewprivs', 'private-dev', 'ipc-namespace', 'dbus-user none', 'dbus-system none'],
   ...['deterministic-shutdown', 'deterministic-exit-code'],
+  // It would otherwise cover /var/tmp, and forbid running programs below /var. The rules close both like any folder.
+  ...['keep-var-tmp', 'writable-var'],
 ];
 /** firejail replaces or needs these. */
 const OWN_FOLDERS = ['/proc', '/dev', '/run/firejail'];
@@ -24,7 +26,7 @@ export const firejail: Backend = {
   name: 'firejail',
   program: 'firejail',
   platforms: ['linux'],
-  install: 'Install bubblewrap, which confines better, or: sudo apt-get install firejail',
+  suggestInstall: (): string => 'Install bubblewrap, which confines better, or: sudo apt-get install firejail',
   listCandidates(program: string, host: Host): Candidate[] {
     const confine = (
       profile: Profile,
@@ -46,7 +48,7 @@ export const firejail: Backend = {
         const network = [...(profile.network ? [] : ['net none']), ...(gateway ? [`keep-fd ${CHANNEL}`] : [])];
         const lines = [...ISOLATION, ...network, ...rules.map((rule) => rule.join(' '))];
         writeFileSync(file, `${lines.join('\n')}\n`);
-        // Where firejail covers the workspace, as in /var/tmp, it would silently start the command in HOME.
+        // Where firejail covers the workspace, as in /var/log, it would silently start the command in HOME.
         const enter = ['/bin/sh', '-c', 'cd "$0" && exec "$@"', profile.workspace];
         // setsid keeps a command's `kill 0` away from the supervisor.
         const argv = [program, '--quiet', `--profile=${file}`, '--', ...enter, ...prefix, '/usr/bin/setsid', '--wait'];
@@ -54,7 +56,7 @@ export const firejail: Backend = {
       });
     const run = (profile: Profile, command: Command, signal: AbortSignal): Promise<Finished | NotStarted> =>
       withGateway(host.env, profile, command, (closed, gateway) => confine(closed, command, signal, gateway));
-    const notes = ['firejail runs a fork at its own path, and keeps shared dependency folders read-only.'];
+    const notes = ['firejail runs a fork at its own path, and keeps installed packages read-only, apart from caches.'];
     return [{ sandbox: { name: 'firejail', inPlace: true, run }, notes, enforcesHosts: true }];
   },
   suggestRemedy: (): string =>

@@ -1,19 +1,33 @@
-import { copyFileSync, lstatSync, mkdirSync, rmSync, symlinkSync, writeFileSync } from 'node:fs';
+import { chmodSync, copyFileSync, lstatSync, mkdirSync, rmSync, symlinkSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
+import { moveAcross } from '../workspace/disk.ts';
 import { type Host, withScratch } from './backend.ts';
 import { buildEnvironment, GIT_DEFAULTS, listAssignments } from './environment.ts';
 import { placeParts, pointTo, type StandIn, writeGitLauncher } from './git-stand-in.ts';
-import { isFolder, isWithin, listFolder } from './host-paths.ts';
+import { isFolder, isWithin, listFolder, resolveLinks } from './host-paths.ts';
 import { planLayout } from './layout.ts';
+import {
+  borrowMirror,
+  keepWrites,
+  listTree,
+  type Mirror,
+  mountOpenings,
+  replaceMount,
+  returnMirror,
+} from './mirror.ts';
 import { type Mount, sortMounts } from './mounts.ts';
+import { relocate } from './relocate.ts';
 import type { Finished, NotStarted, Profile } from './sandbox.ts';
 import { withLoans } from './toolchains.ts';
+
+/** A hidden file is unreadable here and not empty, and git gives up on a config that it cannot read. */
+const NO_SYSTEM_GIT = { GIT_CONFIG_NOSYSTEM: '1', GIT_ATTR_NOSYSTEM: '1' };
 
 /** A layout for a backend that can only allow and deny host paths. */
 export interface InPlace {
   /** Parents first. A lent target may be a link to its source; any other is its source. */
   readonly mounts: readonly Mount[];
-  /** Links and `.git` files that stand where a fork's shared entries would be mounted. */
+  /** Mirrors, links and `.git` files that stand where a fork's shared entries would be mounted. */
   readonly links: readonly string[];
   /** Holds the command's home and temporary folders, and is itself out of the command's reach. */
   readonly scratch: string;
@@ -22,8 +36,8 @@ export interface InPlace {
 }
 
 /**
- * A fork runs at its own path with the original out of sight, so an editable install that leads to the original
- * fails instead of testing old code.
+ * A fork runs at its own path with the original out of sight, so whatever still leads to the original fails instead of
+ * testing old code. Its dependency folders are mirrors, moved in for the length of the command.
  */
 export function runInPlace(
   host: Host,
@@ -55,22 +69,30 @@ export function runInPlace(
         isWithin(mount.target, workspace) &&
         ![...moved, ...covers].some((other) => other !== mount && isWithin(mount.target, other.target)),
     );
+    const mirrored = links.filter(
+      ({ access, source }) => access !== 'hide' && isFolder(source) && !standIns.some((each) => each.source === source),
+    );
+    const place = (mount: Mount): Mount => {
+      if (mirrored.some(({ target }) => isWithin(mount.target, target))) return { ...mount, source: mount.target };
+      return moved.includes(mount) ? { ...mount, target: mount.source } : mount;
+    };
     const [home, temporary, programs] = [join(scratch(), 'home'), join(scratch(), 'tmp'), join(scratch(), 'bin')];
     for (const folder of [home, temporary]) mkdirSync(folder);
     copyFileSync(GIT_DEFAULTS.source, join(home, GIT_DEFAULTS.name));
     const launchers = covered.length > 0 ? [programs] : [];
     for (const folder of launchers) writeGitLauncher(folder, workspace, covered);
-    const mounts = sortMounts([
-      ...layout.mounts.map((mount) => (moved.includes(mount) ? { ...mount, target: mount.source } : mount)),
+    let mounts = [
+      ...layout.mounts.map(place),
       ...covers,
       ...launchers.map((folder): Mount => ({ access: 'read', source: folder, target: folder })),
       ...[home, temporary].map((folder): Mount => ({ access: 'write', source: folder, target: folder })),
-    ]);
+    ];
     const places = { workspace, home, temporary, searchPath: [...launchers, ...toolchains.searchPath] };
     const variables = { ...toolchains.variables, ...buildEnvironment(env, profile, places) };
-    const prefix = ['/usr/bin/env', '-i', ...listAssignments(variables)];
+    const prefix = ['/usr/bin/env', '-i', ...listAssignments({ ...variables, ...NO_SYSTEM_GIT })];
 
     const linked: Mount[] = [];
+    const moveOuts: (() => Promise<void>)[] = [];
     try {
       for (const link of links.filter(({ access }) => access !== 'hide')) {
         if (!removePlaceholder(link.target)) {
@@ -79,10 +101,21 @@ export function runInPlace(
         linked.push(link);
         const standIn = standIns.find(({ source }) => source === link.source);
         if (standIn) writeFileSync(link.target, pointTo(standIn));
-        else symlinkSync(link.source, link.target);
+        else if (mirrored.includes(link)) {
+          const { mirror, moveOut } = await moveIn(profile, link, scratch);
+          moveOuts.push(moveOut);
+          const { access, target } = link;
+          if (access === 'throwaway') mounts = replaceMount(mounts, target, mountOpenings(mirror, target, target));
+        } else symlinkSync(link.source, link.target);
       }
-      return await start({ mounts, links: linked.map(({ target }) => target), scratch: scratch(), prefix });
+      return await start({
+        mounts: sortMounts(mounts),
+        links: linked.map(({ target }) => target),
+        scratch: scratch(),
+        prefix,
+      });
     } finally {
+      for (const moveOut of moveOuts) await moveOut();
       for (const { source, target } of linked) {
         rmSync(target, { recursive: true, force: true });
         if (isFolder(source)) mkdirSync(target);
@@ -90,6 +123,24 @@ export function runInPlace(
       }
     }
   });
+}
+
+async function moveIn(
+  { workspace, mountAt: origin, forks }: Profile,
+  { access, source, target }: Mount,
+  scratch: () => string,
+): Promise<{ mirror: Mirror; moveOut(): Promise<void> }> {
+  const mirror = await borrowMirror(forks ?? scratch(), source, access === 'write');
+  relocate(mirror, { origin, forks, workspace });
+  moveAcross(mirror.folder, target);
+  const before = mirror.keepsWrites ? await listTree(target) : undefined;
+  const moveOut = async (): Promise<void> => {
+    if (resolveLinks(target) !== target) return;
+    chmodSync(target, 0o755);
+    moveAcross(target, mirror.folder);
+    returnMirror(before ? await keepWrites(mirror, before) : mirror);
+  };
+  return { mirror, moveOut };
 }
 
 /** Where the user's own `.git` lies in the workspace. A file names a path and no more, so it may be read. */

@@ -1,7 +1,7 @@
 import { dirname, join, relative } from 'node:path';
 import { isWithin, resolveLinks } from './host-paths.ts';
 
-/** `throwaway` may take writes that are then discarded; a backend that cannot do so treats it as `read`. */
+/** `throwaway` may take writes that are then discarded; that takes an overlay or a mirror, and with neither it is `read`. */
 export type Access = 'write' | 'throwaway' | 'read' | 'hide';
 
 export interface Mount {

@@ -1,4 +1,5 @@
 import { isUtf8 } from 'node:buffer';
+import { execFileSync } from 'node:child_process';
 import { randomBytes } from 'node:crypto';
 import fs from 'node:fs';
 import { errorCode } from '../core/problem.ts';
@@ -98,6 +99,16 @@ export function removeNow(top: string): void {
       pending.push(path);
       for (const name of names) pending.push(`${path}/${name}`);
     }
+  }
+}
+
+/** A rename that also works from one file system to another. Nothing may be at `to`. */
+export function moveAcross(from: string, to: string): void {
+  try {
+    fs.renameSync(from, to);
+  } catch (error) {
+    if (errorCode(error) !== 'EXDEV') throw error;
+    execFileSync('mv', [from, to]);
   }
 }
 

@@ -1,7 +1,7 @@
 /** `harnessie do`: from a goal to a verified branch, in a repository that needs no setup. */
 
 import fs from 'node:fs';
-import { join, resolve } from 'node:path';
+import { resolve } from 'node:path';
 import { somePaths } from '../../change/recover.ts';
 import type { ModelChoice } from '../../config/models/user-models.ts';
 import { type ResolvedModels, resolveModels } from '../../config/models/user-models.ts';
@@ -21,7 +21,6 @@ import type { Setup } from '../../run/setup.ts';
 import { objectsOf } from '../../run/wire.ts';
 import { runPlaces } from '../../store/places.ts';
 import type { Recorder } from '../../store/recorder.ts';
-import { removeNow } from '../../workspace/disk.ts';
 import { holdCommit, letCommitGo } from '../../workspace/git/branch.ts';
 import { findCommit } from '../../workspace/git/git.ts';
 import type { Imported, LeftBehind } from '../../workspace/git/import.ts';
@@ -185,8 +184,6 @@ async function setUp(home: string, id: string, launch: DoLaunch, { models, warni
     workflow: buildWorkflow(launch),
     warnings,
     cautions: [...listCautions(launch), ...listIdleLifts(base, launch)],
-    // The log can rebuild every fork, and a test runner that searches .git would run the tests in one left behind.
-    release: () => removeNow(join(runPlaces(home, id).private, 'forks')),
     async deliver(run: Run): Promise<Halt | undefined> {
       const judged = run.record.state.phases.get(DO_PHASE)?.assurance?.tree;
       if (!judged) throw new Error('the work passed without a judged tree');

@@ -3,6 +3,7 @@
 import fs from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
+import { removeOrphans } from '../../change/forks.ts';
 import { FORMAT_VERSION } from '../../core/events.ts';
 import { errorMessage } from '../../core/problem.ts';
 import { newRunId } from '../../core/reference.ts';
@@ -45,6 +46,7 @@ export async function verifyWorkspace(
   } finally {
     claimed?.release();
     await removeFolder(home);
+    removeOrphans();
   }
 }
 
