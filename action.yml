@@ -128,7 +128,11 @@ runs:
         token=$(node -p 'crypto.randomUUID()')
         echo "::stop-commands::$token"
         code=0
-        node "$GITHUB_ACTION_PATH/dist/cli.js" verify "${flags[@]}" 2>&1 || code=$?
+        node "$GITHUB_ACTION_PATH/dist/cli.js" verify "${flags[@]}" 2>&1 | tee output || code=$?
         echo "::$token::"
-        [ ! -f report/report.md ] || head -c 1000000 report/report.md >>"$GITHUB_STEP_SUMMARY"
+        if [ ! -f report/report.md ]; then
+          node "$GITHUB_ACTION_PATH/scripts/report-refusal.mjs" output report
+          code=2
+        fi
+        head -c 1000000 report/report.md >>"$GITHUB_STEP_SUMMARY"
         exit "$code"

@@ -38,7 +38,7 @@ for (const backend of ['bubblewrap', 'firejail', 'docker', 'seatbelt']) {
       expect((await sh('cat kept out/probe')).stdout).toBe('old\nput\n');
       expect(copy.written(['out/probe'])).toEqual([]);
       await copy.close();
-      expect(fs.readdirSync(dirname(copy.root))).toEqual(['histories']);
+      expect(fs.readdirSync(dirname(copy.root)).filter((name) => !/^(histories|mirror-)/.test(name))).toEqual([]);
     });
   });
 }

@@ -208,6 +208,16 @@ await forEachBackend(
       },
     );
 
+    test.runIf(name.includes('without overlays'))(
+      'Vitest loads its config, which it writes into node_modules',
+      async () => {
+        write({ 'forks/one/vitest.config.mjs': 'export default { test: { globals: true } };' });
+        write({ 'forks/one/a.test.js': "test('a', () => expect(1).toBe(1));" });
+        const shared = [{ path: 'node_modules', source: fs.realpathSync('node_modules'), writable: false }];
+        expect(await sh('vitest run', { ...inFork('node_modules'), shared })).toContain('1 passed');
+      },
+    );
+
     test.runIf(lends)('links, scripts and editable installs lead to the fork, which sees no other', async () => {
       const [pth, script] = ['.venv/lib/site-packages/_own.pth', `#!/bin/sh\ncat ${at('ws/src/code')}\n`];
       write({ 'ws/src/code': 'OLD', 'forks/one/src/code': 'ONE', 'forks/two/src/code': 'TWO' });

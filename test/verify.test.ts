@@ -138,6 +138,17 @@ test("the action's steps keep pull request text as data, and the judge outside t
   expect(p.read('../summary')).toContain('````text\n$(touch ran)');
   expect(p.read(`${folder}/junit.xml`)).toContain('&#60;/testcase&#62; &#38; \ufffd');
   expect([p.has('../ran'), p.has(`${folder}/../ran`)]).toEqual([false, false]);
+  for (const [more, cause] of [
+    [{ CLAIMS: '' }, /makes no claim[\s\S]*description/],
+    [{ MODELS: '' }, /from a fork/],
+  ]) {
+    for (const name of ['../output', '../summary']) fs.rmSync(p.path(name));
+    expect(await step('verify', more)).toBe(2);
+    expect(p.read('../summary')).toMatch(cause);
+    const refused = p.read('../output').trim().replace('report-dir=', '');
+    expect(JSON.parse(p.read(`${refused}/report.json`))).toMatchObject({ status: 'cannot_verify', exit_code: 2 });
+    expect(p.read(`${refused}/junit.xml`)).toMatch(cause);
+  }
   fs.symlinkSync('..', p.path('out'));
   for (const more of [
     { MODELS: 'project/out/models.yaml' },

@@ -5,6 +5,7 @@ import type { SharedPath } from '../sandbox/sandbox.ts';
 import { findInstalledCopies } from '../toolchains/python-copies.ts';
 import { isEnvironment } from '../workspace/environments.ts';
 import type { Workspace } from '../workspace/workspace.ts';
+import { listForkFolders } from './forks.ts';
 import type { ChangeServices } from './services.ts';
 
 interface Redirection {
@@ -20,7 +21,8 @@ export async function redirectCopies(
 ): Promise<Redirection> {
   const environments = shared.filter(({ source }) => isEnvironment(source));
   const isBuiltBySetup = (path: string): boolean =>
-    services.checkout?.setup !== undefined && isWithin(path, services.scratch);
+    services.checkout?.setup !== undefined &&
+    [services.scratch, ...listForkFolders(services.scratch)].some((folder) => isWithin(path, folder));
   const found = findInstalledCopies(
     origin,
     environments.map(({ source }) => source),

@@ -2,6 +2,7 @@ import fs from 'node:fs';
 import { join } from 'node:path';
 import { onTestFinished } from 'vitest';
 import { openCopy } from '../../src/change/copy.ts';
+import { removeForks } from '../../src/change/forks.ts';
 import { parseUnreadable } from '../../src/config/ignore-file.ts';
 import { replaceFile } from '../../src/core/replace-file.ts';
 import { admitSandbox } from '../../src/sandbox/admit.ts';
@@ -27,6 +28,7 @@ export async function copyBench(repository, { backend = 'bubblewrap', includeIgn
     (event) => events.push(event),
   );
   onTestFinished(record.close);
+  onTestFinished(() => removeForks(scratch));
   const services = {
     ...{ record, objects, scratch, privateFolders: [scratch], createdAt: 0, signal: new AbortController().signal },
     project: { tools: { readOnlyPaths: [], litter: imported.litter, checkTimeoutSeconds: 60 } },

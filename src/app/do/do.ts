@@ -95,7 +95,7 @@ export async function doGoal(supervision: Supervision, folder: string, choices: 
     maxParallel: choices.maxParallel,
   };
   const id = newRunId();
-  const setup = await setUp(home, id, launch, resolved);
+  const setup = await setUp(home, launch, resolved);
   const cautions = [...(setup.cautions ?? []), ...describeLeftBehind(behind)];
   const start = { id, launch, setup: { ...setup, cautions }, opening: [describeOpening(launch, behind)] };
   return holdingStart(home, id, launch, () => launchRun(supervision, start));
@@ -154,7 +154,7 @@ export async function resumeGoal(options: ResumeOptions, record: Recorder, earli
   }
   const { maxParallel = earlier.maxParallel, allowHost: installHosts = earlier.installHosts } = options;
   const launch = { ...earlier, goal, models, modelSource: resolved.source, maxParallel, installHosts };
-  const setup = await setUp(home, id, launch, resolved);
+  const setup = await setUp(home, launch, resolved);
   return holdingStart(home, id, launch, () => launchRun(options, { id, launch, setup, record }));
 }
 
@@ -162,7 +162,7 @@ function requireGoal(goal: string): void {
   if (goal.trim() === '') throw new OperatorError('do.no_goal', 'The goal is empty.', { next: 'harnessie do "GOAL"' });
 }
 
-async function setUp(home: string, id: string, launch: DoLaunch, { models, warnings }: ResolvedModels): Promise<Setup> {
+async function setUp(home: string, launch: DoLaunch, { models, warnings }: ResolvedModels): Promise<Setup> {
   const { root, imported } = launch;
   const objects = objectsOf(home);
   const base = await objects.loadTree(imported.base);
