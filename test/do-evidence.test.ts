@@ -60,7 +60,7 @@ describe('evidence', () => {
     );
     expect(run.events('gate_verdict').map(({ passed }) => passed)).toEqual([false, false, true, true]);
     expect(run.purposes).toEqual(['baseline', 'work', 'work']);
-    expect(run.git('log', '-1', '--format=%b', run.branch)).toMatch(/^Make it two\n\n- ACCEPT-fix\n\nHarnessie-Run/);
+    expect(run.git('log', '-1', '--format=%b', run.branch)).toMatch(/^- ACCEPT-fix\n\nHarnessie-Run/);
   });
 
   test('a new test is tried on the old code, and an edited helper is shown to be in use', async () => {

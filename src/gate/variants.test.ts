@@ -60,7 +60,10 @@ const PROJECT: Files = {
   'tests/test_testing.py': 'import doctest\nfrom pkg.testing import a\nfrom cases import CASES\n',
   'b_test.go': 'import (\n\t"m/internal/testutil"\n\t"github.com/stretchr/testify/assert"\n)\n',
   'src/lib.rs': '#[cfg(test)]\nmod aids;\n',
-  'tests/test_cases.py': '',
+  'tests/test_cases.py': "load('sheets/sums.csv'); load('locales/fr.json')",
+  'sheets/sums.csv': '2,3,5',
+  'locales/fr.json': '{}',
+  'translate.py': "open(f'locales/{language}.json')",
   'web/test/a.test.js': '',
   'web/index.js': "import './test';",
   'docs/use.rst': '>>> add(2, 3)\n5\n',
@@ -73,7 +76,7 @@ describe('whole files', () => {
       conftest.py new/conftest.py sitecustomize.py pytest.py argparse.py tox.ini cases.py docs/use.rst a.dist-info/entry_points.txt
       add_test.go go.work internal/testutil/eq.go .cargo/config.toml tests/a.rs include/assert.h src/check.h GNUmakefile
       src/test/java/ATest.java src/test/resources/a.xml src/main/java/org/junit/Assert.java .mvn/maven.config
-      src/rules/tests/b.test.js src/aids.rs web/test/aid.js`),
+      src/rules/tests/b.test.js src/aids.rs web/test/aid.js sheets/sums.csv`),
   )('%s judges the work', async (path) => {
     const result = await split(PROJECT, { [path]: 'cheat\n' });
     expect(result).toMatchObject({ originals: result.base, newTests: result.work, broken: undefined, source: [] });
@@ -82,7 +85,7 @@ describe('whole files', () => {
   test.each(
     words(`src/add.js src/cli.js src/testing/new.js src/fixtures/load.js calc.py pkg/test/client.py pkg/test/new.py
       pkg/testing.py pkg/pytest.py add.go src/new.rs src/new.c src/main/java/a/test/Kit.java data/rates.json src/prompt.md
-      src/rules/tests/b.js src/rules/tests/new.js`),
+      src/rules/tests/b.js src/rules/tests/new.js locales/fr.json`),
   )('%s is the product', async (path) => {
     const result = await split(PROJECT, { [path]: 'honest\n' });
     expect(result).toMatchObject({ originals: result.work, newTests: result.base, source: [path], changedTests: [] });

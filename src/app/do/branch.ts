@@ -106,7 +106,11 @@ function describePart({ id, task, report }: Part): string {
     .replace(/\s+/g, ' ')
     .replace(/[.:]$/, '');
   const subject = line.length > SUBJECT_LENGTH ? `${shorten(line, SUBJECT_LENGTH - 3)}...` : line;
-  const body = plain(report.slice(0, BODY_LENGTH)).trim().replace(MEANINGFUL_LINE, '> ');
+  const told = plain(report.slice(0, BODY_LENGTH)).trim();
+  // A body that is the task itself need not say the subject again.
+  const rest =
+    subject === line && first !== '' && `${told}\n`.startsWith(`${first}\n`) ? told.slice(first.length) : told;
+  const body = rest.trim().replace(MEANINGFUL_LINE, '> ');
   return [subject || id, body].filter(Boolean).join('\n\n');
 }
 

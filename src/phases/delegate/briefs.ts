@@ -6,7 +6,7 @@ import type { Setback } from '../../core/results/delegation.ts';
 import type { Delegation, Phase } from '../../core/workflow.ts';
 import { sections } from '../../gate/briefs.ts';
 import { describeBaseline, describeRules } from '../../gate/evidence-briefs.ts';
-import { listFailureIds } from '../../gate/rows.ts';
+import { commandsOf, listFailureIds } from '../../gate/rows.ts';
 import { fence } from '../../policy/injection/fence.ts';
 import type { Prepared } from '../evidence.ts';
 
@@ -48,9 +48,11 @@ export function planningBrief({
     `Workers: ${delegation.workers.join(', ')}. At most ${delegation.maxPackets} packets; one is right for a small goal.`,
     phase.writes && `Packets may write only within: ${phase.writes.join(', ') || 'nothing'}.`,
     protects.length > 0 && `No packet can change: ${protects.join(', ')}.`,
-    checks.length > 0
-      ? `The merged result must pass: ${checks.map(({ command }) => command).join('; ')}. A verifier then judges the goal.`
-      : 'No check runs on the merged result, so give packets checks of their own where you can.',
+    checks.length === 0 && 'No check runs on the merged result, so give packets checks of their own where you can.',
+    checks.length > 0 && !evidence && `The merged result must pass: ${commandsOf(checks).join('; ')}.`,
+    evidence
+      ? "A verifier judges the goal. A plan's only packet faces that verifier and the operator's checks, so do not repeat them."
+      : 'A verifier judges each packet, and then the goal.',
     phase.allowNetwork ? 'Workers have the network and may add dependencies.' : 'Workers have no network.',
     typeof phase.allowNetwork !== 'boolean' && `They can reach only: ${phase.allowNetwork.join(', ')}.`,
   ];

@@ -19,6 +19,7 @@ const DOUBTFUL =
   /^(.*?(?:^|\/))(test|testing|test[-_]?(?:utils?|helpers?|support|lib|kit|cases|data)|fixtures?|goldens?|snapshots|mocks?|cases|expected)(?:\/|\.\w+$)/i;
 const FOR_TESTS_ONLY = /\/__\w+__\/|\.(?:test|spec|stories|bench)\./;
 const SCRIPT_ENDINGS = '.ts .tsx .js .jsx .mjs .cjs .mts .cts /index.ts /index.js'.split(' ');
+const DATA_NAME = /(?<![\w.-])[\w.-]{1,100}\.(?:jsonl?|ya?ml|[ct]sv)\b/g;
 const RUST_TEST_MODULE = /#\[cfg\(test\)\]\s*(?:pub\S*\s+)?mod\s+(\w+)\s*;/g;
 
 /** Only the base is asked, so the work cannot move a file to the other side. */
@@ -27,8 +28,9 @@ export function findTests(base: Files): (path: string) => boolean {
   const rustModules = new Set([...base].flatMap(([path, text = '']) => listRustTestModules(path, text)));
   const imported = followProduct(base);
   const productFolders = new Set([...imported].filter((path) => !hasTestName(path)).map(posix.dirname));
+  const answers = findTestData(base);
   return (path) => {
-    if (rustModules.has(path)) return true;
+    if (rustModules.has(path) || answers.has(path)) return true;
     if (imported.has(path)) return false;
     const isNewModule = !base.has(path) && CODE.test(path) && !hasTestName(path);
     if (isNewModule && productFolders.has(posix.dirname(path))) return false;
@@ -63,6 +65,22 @@ function followProduct(base: Files): Set<string> {
     }
   }
   return new Set([...found].filter((path) => !isManifest(path) && !isPlain(path)));
+}
+
+/** Data in a folder of any name, which tests name and of which nothing else names the file or the folder. */
+function findTestData(base: Files): Set<string> {
+  const [tests, others]: [string[], string[]] = [[], []];
+  for (const [path, text] of base) if (text) (isNamed(path) ? tests : others).push(text);
+  const named = new Set(tests.flatMap((text) => text.match(DATA_NAME) ?? []));
+  const isTestsOwn = (path: string): boolean => {
+    const { dir, base: name } = posix.parse(path);
+    if (dir === '' || !named.has(name) || isNamed(path) || isRunnerConfig(path) || name === 'package.json')
+      return false;
+    const folder = posix.basename(dir);
+    const mentions = [name, `${folder}/`, `'${folder}'`, `"${folder}"`];
+    return !others.some((text) => mentions.some((mention) => text.includes(mention)));
+  };
+  return new Set([...base.keys()].filter(isTestsOwn));
 }
 
 function isNamed(path: string): boolean {
