@@ -90,15 +90,16 @@ describe.runIf((await admitted()).kind === 'admitted')('in a sandbox', () => {
     const edited = await work({ 'schema/a': 'new\n' });
     expect(fs.readFileSync(`${(await prepare(edited)).root}/node_modules/client`, 'utf8')).toBe('new\n');
 
-    expect(origin.inputs).toEqual(expect.arrayContaining(['schema/a', 'schema']));
-    const checkout = { base: imported.base, setup: { command, inputs: origin.inputs } };
+    expect(origin.setup.inputs).toEqual(expect.arrayContaining(['schema/a', 'schema']));
+    const checkout = { base: imported.base };
+    const supplies = { variables: {}, setup: { command, done: origin.setup } };
     const request = {
       key: 'copy',
       tree: await work({ 'schema/b': 'more\n' }),
       origin: origin.root,
       grant: { network: false },
     };
-    const copy = await openCopy({ ...services, checkout }, request);
+    const copy = await openCopy({ ...services, checkout, supplies }, request);
     const ran = await copy.run(
       { key: 'step' },
       { run: { shell: 'cat node_modules/client' }, timeoutSeconds: 60, maxOutputBytes: 99 },

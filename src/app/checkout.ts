@@ -2,12 +2,15 @@
 
 import fs from 'node:fs';
 import { basename, dirname, join } from 'node:path';
-import { somePaths } from '../change/recover.ts';
+import { somePaths, within } from '../change/recover.ts';
 import { loadUnreadable, parseUnreadable, type Unreadable } from '../config/ignore-file.ts';
 import { packagePath } from '../core/package-path.ts';
+import type { Tree } from '../core/tree.ts';
 import { CREDENTIAL_FILES } from '../policy/secrets/carry.ts';
+import { isEnvironmentFile, listSecretValues, readEnvironmentFile } from '../policy/secrets/variables.ts';
 import { namePaths } from '../reports/wording.ts';
 import { toRecords, tryGit } from '../workspace/git/git.ts';
+import type { Imported } from '../workspace/git/import.ts';
 import { importCheckout, type LeftBehind } from '../workspace/git/import.ts';
 import type { Repository } from '../workspace/git/repository.ts';
 import { parentsOf } from '../workspace/tree.ts';
@@ -68,6 +71,37 @@ export async function takeCheckout(
 ): ReturnType<typeof importCheckout> {
   const trust = { tracked: await listTracked(root), rules: await readCommittedRules(root, options.trusted) };
   return importCheckout(root, objects, { ...options, isUnreadable: findUnreadable(root, trust).matches });
+}
+
+/** The environment files that `--include-ignored` brought into a tree: for checks, and for no agent. */
+export async function lendEnvironmentFiles(
+  objects: Objects,
+  tree: Tree,
+  {
+    included = [],
+    tracked,
+    unreadable,
+  }: Pick<Imported, 'included'> & { tracked: readonly string[]; unreadable: Unreadable },
+): Promise<{ environmentFiles: string[]; secrets: string[]; unreadable: Unreadable }> {
+  const committed = new Set(tracked);
+  const files = new Set<string>();
+  const secrets: string[] = [];
+  for (const [path, entry] of tree.entries()) {
+    if (entry.kind !== 'file' || !isEnvironmentFile(path) || committed.has(path)) continue;
+    if (!within(new Set(included), path)) continue;
+    files.add(path);
+    secrets.push(
+      ...listSecretValues(readEnvironmentFile(new TextDecoder().decode(await objects.readBlob(entry.hash)))),
+    );
+  }
+  return {
+    environmentFiles: [...files],
+    secrets,
+    unreadable: {
+      patterns: [...unreadable.patterns, ...[...files].map((path) => `/${path.replace(/[\\*?[\]]/g, '\\$&')}`)],
+      matches: (path, isFolder) => files.has(path) || unreadable.matches(path, isFolder),
+    },
+  };
 }
 
 export function describeLeftBehind({ untracked, privateEdits, unconverted, keptEncrypted }: LeftBehind): string[] {

@@ -4,6 +4,7 @@
  * No kill is survived: a resume starts from a fresh copy, without what an earlier command built there. So commands
  * that may need each other's output belong in one recorded step, and are then all done again.
  */
+
 import fs from 'node:fs';
 import { basename, join } from 'node:path';
 import type { Halt } from '../core/halt.ts';
@@ -28,6 +29,8 @@ import { type Dependencies, provideDependencies } from './installs.ts';
 import { describeCommand, findDoubt, noSandbox } from './operate.ts';
 import { within } from './recover.ts';
 import type { ChangeServices } from './services.ts';
+import { prepareTree } from './setup.ts';
+import { copyPaths } from './setup-output.ts';
 import { type Runner, runUnfenced } from './unfenced.ts';
 
 const MAX_STDOUT_BYTES = 32 << 20;
@@ -47,7 +50,7 @@ interface CopyRequest {
   readonly grant: Grant;
 }
 
-export interface CopyCommand extends Pick<Command, 'run' | 'timeoutSeconds' | 'maxOutputBytes' | 'env'> {
+export interface CopyCommand extends Pick<Command, 'run' | 'timeoutSeconds' | 'maxOutputBytes' | 'env' | 'variables'> {
   /** What the log calls it, such as `check:NAME`. */
   readonly name?: string;
   /** Absolute folders that it may read besides. */
@@ -151,15 +154,23 @@ async function fill(services: ChangeServices, { tree: hash, origin }: CopyReques
 }
 
 /** A project's forks share their dependencies with its workers, as its workspace does. */
-async function provide(runner: Runner, { workspace, stamps }: Filled): Promise<Dependencies | Finished | Halt> {
+async function findDependencies(runner: Runner, workspace: Workspace): Promise<Dependencies | Finished | Halt> {
   const { services } = runner;
-  if (!services.checkout) {
-    const shared = await sharedPathsOf(services, workspace, () => false);
-    return { kind: 'dependencies', sources: new Map(shared.map(({ path, source }) => [path, source])), hidden: [] };
-  }
   const { tree, origin } = workspace;
-  const provided = await provideDependencies(runner, services.checkout, { tree, origin });
-  if (provided.kind !== 'dependencies') return provided;
+  if (services.checkout) return provideDependencies(runner, services.checkout, { tree, origin });
+  const shared = await sharedPathsOf(services, workspace, () => false);
+  return { kind: 'dependencies', sources: new Map(shared.map(({ path, source }) => [path, source])), hidden: [] };
+}
+
+/** What the set-up writes on the starting tree too voids no check, and whatever else it writes counts as the check's. */
+async function provide(runner: Runner, { workspace, stamps }: Filled): Promise<Dependencies | Finished | Halt> {
+  const { root, tree, origin } = workspace;
+  const lent = await findDependencies(runner, workspace);
+  if (lent.kind !== 'dependencies') return lent;
+  const setup = runner.services.supplies?.setup;
+  const prepared = setup && (await prepareTree(runner, setup, { tree, origin, lent }));
+  if (prepared && prepared.kind !== 'prepared') return prepared;
+  const provided = prepared?.dependencies ?? lent;
   const fits = (path: string): boolean => parentsOf(path).every((parent) => tree.get(parent)?.kind === 'folder');
   const sources = new Map([...provided.sources].filter(([path]) => fits(path)));
   const placeholder = { kind: 'shared' } as const;
@@ -170,6 +181,11 @@ async function provide(runner: Runner, { workspace, stamps }: Filled): Promise<D
     ),
   );
   for (const path of sources.keys()) stamps.accept(path, placeholder);
+  if (prepared) {
+    const { output, usual } = prepared;
+    await stamps.during(async () => copyPaths(output.root, root, output.generated));
+    for (const path of usual.filter((each) => output.generated.includes(each))) stamps.accept(path, placeholder);
+  }
   return { ...provided, sources };
 }
 

@@ -12,7 +12,7 @@ import { type Install, shellLine, UNREACHABLE } from '../toolchains/dependencies
 import { removeNow } from '../workspace/disk.ts';
 import { locateDependency } from '../workspace/environments.ts';
 import { forkWorkspace } from '../workspace/open.ts';
-import { applyChanges, diffTrees } from '../workspace/tree.ts';
+import { applyChanges } from '../workspace/tree.ts';
 import type { Workspace } from '../workspace/workspace.ts';
 import { cloneOf } from './clone.ts';
 import { copyOnce } from './dependencies.ts';
@@ -23,8 +23,8 @@ import type { ChangeServices, Checkout } from './services.ts';
 import { type Runner, runUnfenced } from './unfenced.ts';
 
 const MAX_OUTPUT_BYTES = 4000;
-/** A package's build reads these, and they change nothing that it does. */
-const PROSE = /\.(md|rst)$|(^|\/)(README|LICEN[CS]E)[^/]*$/i;
+/** Without a network, a package manager would retry for minutes. */
+export const OFFLINE = { npm_config_offline: 'true', PIP_RETRIES: '1', UV_OFFLINE: '1', YARN_ENABLE_NETWORK: '0' };
 
 export interface Dependencies {
   readonly kind: 'dependencies';
@@ -72,8 +72,7 @@ export async function provideDependencies(runner: Runner, checkout: Checkout, su
     if (job) jobs.push(job);
     if (!job || job.keepsFolders) hidden.push(...listSurplus(project, origin));
   }
-  const setup = setupJob(checkout, starts, tree, jobs);
-  for (const job of setup ? [setup] : jobs) {
+  for (const job of jobs) {
     const made = await remember(services, [job.shell, job.home, job.inputs], (place) =>
       install(runner, subject, job, sources, place),
     );
@@ -108,25 +107,6 @@ function jobFor(project: ChangedProject, tree: Tree): Job {
     cause: `what is installed does not match ${files.slice(0, 3).join(', ')}`,
     inputs: how.readsSources ? tree.hash : needs,
     replaces: (path: string): boolean => folders.has(dirname(path)) && manager.folder?.test(basename(path)) === true,
-  };
-}
-
-/** What a set-up command generated must not outlive what it read, so it runs again, in place of any other install. */
-function setupJob({ setup }: Checkout, [start]: readonly Tree[], tree: Tree, _jobs: readonly Job[]): Job | undefined {
-  if (!setup || !start) return undefined;
-  const inputs = new Set(setup.inputs);
-  const changed = diffTrees(start, tree)
-    .filter(({ path, before }) => inputs.has(before ? path : dirname(path)))
-    .filter(
-      ({ path, before, after }) => (after ?? before)?.kind !== 'shared' && !isManifest(path) && !PROSE.test(path),
-    );
-  if (!changed[0]) return undefined;
-  return {
-    shell: setup.command,
-    home: '.',
-    cause: `the set-up command reads ${changed[0].path}, which has changed`,
-    inputs: tree.hash,
-    replaces: (): boolean => true,
   };
 }
 
@@ -176,7 +156,7 @@ function install(
   place: string,
 ): Promise<Outcome> {
   const { services } = runner;
-  const network = widen(runner.grant.network, services.checkout?.installHosts);
+  const network = installNetwork(runner);
   const replaced = [...sources].filter(([path]) => job.replaces(path));
   const others = new Map([...sources].filter(([path]) => !job.replaces(path)));
   const bare = applyChanges(
@@ -187,13 +167,10 @@ function install(
     for (const [path, source] of job.keepsFolders ? replaced : []) {
       if (fs.existsSync(source)) await copyOnce(source, join(workspace.root, path));
     }
-    // Without a network, a package manager would retry for minutes.
-    const env = network
-      ? undefined
-      : { npm_config_offline: 'true', PIP_RETRIES: '1', UV_OFFLINE: '1', YARN_ENABLE_NETWORK: '0' };
+    const env = network ? undefined : OFFLINE;
     const result = await runAt({ ...runner, grant: { ...runner.grant, network } }, workspace, others, { ...job, env });
     if (result.kind === 'halt') return result;
-    if (result.exitCode !== 0) return explainFailure(job, result, network !== false);
+    if (result.exitCode !== 0) return explainFailure(services, job, result, network !== false);
     const known = new Set(workspace.sharedPaths);
     await workspace.snapshot('networked_command');
     const made = new Map(
@@ -208,18 +185,24 @@ function install(
   });
 }
 
-function widen(network: Runner['grant']['network'], hosts: readonly string[] = []): Runner['grant']['network'] {
+export function installNetwork({ grant: { network }, services }: Runner): Runner['grant']['network'] {
+  const hosts = services.checkout?.installHosts ?? [];
   if (network === true || hosts.length === 0) return network;
   return [...(network || []), ...hosts];
 }
 
-function explainFailure({ cause }: Job, result: Finished, hadNetwork: boolean): Finished | Halt {
+function explainFailure(
+  { record }: ChangeServices,
+  { cause }: Job,
+  result: Finished,
+  hadNetwork: boolean,
+): Finished | Halt {
   if (!UNREACHABLE.test(result.output) && !result.timedOut && result.exitCode !== 127) {
     return { ...result, output: `${result.output}\n[The command was not run: ${cause}, and installing failed.]` };
   }
   return pause('environment', {
     summary: `${cause}, and matching dependencies cannot be installed${hadNetwork ? '' : ' without a network'}`,
-    evidence: clip(result.output, 2000),
+    evidence: clip(record.boundary.sieve.sift(result.output).text, 2000),
     advice: { kind: 'allow_install' },
   });
 }

@@ -125,7 +125,7 @@ export async function operateCommand(
   });
   const startedAt = Date.now() - CLOCK_SLACK_MS;
   const refused = gatherRefusedHosts(operation);
-  const watched = { ...command, onRefused: refused.note };
+  const watched = { ...command, variables: services.supplies?.variables, onRefused: refused.note };
   const result = await admission.sandbox.run(profile, watched, signal).catch(async (error: unknown) => {
     // Undone now rather than on resume, so that all that the operator edits in the pause is kept.
     await undoInterrupted(services, namespace, workspace);

@@ -44,6 +44,7 @@ export async function unfencedProfile(
   const hidden = hiddenPaths(services, workspace);
   const gitFolders = await ownGitFolders(services, workspace, hidden, user);
   const forks = await forksFolder(services);
+  const lent = user === 'check' ? (services.checkout?.environmentFiles ?? []) : [];
   // No diff looks into a `.git`, so one with no repository behind it must stay empty.
   const vacant = workspace.sharedPaths.filter(
     (path) => basename(path) === '.git' && ![...shared, ...gitFolders].some((entry) => entry.path === path),
@@ -53,7 +54,10 @@ export async function unfencedProfile(
     workspace: workspace.root,
     mountAt: workspace.origin,
     readOnly: vacant,
-    hidden: [...hidden, ...(await revealingRepositories(services, workspace, hidden))],
+    hidden: [
+      ...[...hidden].filter((path) => !lent.includes(path)),
+      ...(await revealingRepositories(services, workspace, hidden)),
+    ],
     shared,
     gitFolders,
     extraReadOnly: services.project.tools.readOnlyPaths,

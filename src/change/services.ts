@@ -4,6 +4,7 @@ import type { Admission } from '../sandbox/sandbox.ts';
 import type { Recorder } from '../store/recorder.ts';
 import type { CloneSource } from '../workspace/git/clone.ts';
 import type { Objects } from '../workspace/workspace.ts';
+import type { SetupOutput } from './setup-output.ts';
 
 export interface Checkout {
   readonly base: string;
@@ -12,8 +13,24 @@ export interface Checkout {
   readonly git?: CloneSource;
   /** Hosts that an install may reach, besides those of the grant. */
   readonly installHosts?: readonly string[];
-  /** The operator's command that made the dependency folders, and the paths that it read. */
-  readonly setup?: { readonly command: string; readonly inputs: readonly string[] };
+  /** Included environment files. They are unreadable, except to checks and probes. */
+  readonly environmentFiles?: readonly string[];
+}
+
+export interface SetupCommand {
+  readonly command: string;
+  /** The starting tree is the operator's own code, so there the command has the network. */
+  readonly trusted: boolean;
+  /** A worker machine has run it already, on the operator's files. */
+  readonly done?: SetupOutput;
+}
+
+/** What the operator gives a run's commands, besides the files. */
+export interface Supplies {
+  readonly variables: Readonly<Record<string, string>>;
+  readonly setup?: SetupCommand;
+  /** The operator's own environment. A command gets of it only a trial of why the baseline fails. */
+  readonly host?: NodeJS.ProcessEnv;
 }
 
 /** What a guarded change to a workspace uses of its run. */
@@ -34,6 +51,7 @@ export interface ChangeServices {
   readonly unreadable: { readonly patterns: readonly string[]; matches(path: string, isFolder: boolean): boolean };
   /** Where a run on a checkout starts. Its copies get git folders of their own, with this commit's history. */
   readonly checkout?: Checkout;
+  readonly supplies?: Supplies;
   /** Probes on first use. */
   sandbox(): Promise<Admission>;
 }

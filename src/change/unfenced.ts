@@ -40,7 +40,8 @@ export async function runUnfenced(
   const external = grant.network ? describeCommand(services, command) : undefined;
   await services.record.emit({ kind: 'operation_start', ...logged, operation: name, external });
   const refused = gatherRefusedHosts({ services, grant, name });
-  const result = await sandbox.run(profile, { ...command, onRefused: refused.note }, services.signal);
+  const variables = { ...services.supplies?.variables, ...command.variables };
+  const result = await sandbox.run(profile, { ...command, variables, onRefused: refused.note }, services.signal);
   // Logged at once, so that the step's next command does not find this one in doubt.
   await services.record.emit({ kind: 'operation_end', ...logged });
   if (result.kind === 'not_started') return notConfined(sandbox, result);

@@ -14,6 +14,7 @@ import { answerError, describeProblem } from './failure.ts';
 import { describePreview, followProgress } from './progress.ts';
 import { answerReport } from './summary.ts';
 import { type Line, outputLost, print, printAside, setLiveLine, toned } from './terminal.ts';
+import { takeVariables } from './variables.ts';
 
 const SIGNALS = ['SIGINT', 'SIGTERM', 'SIGHUP'] as const;
 const EXITS = { passed: 0, halted: 2, interrupted: 130 };
@@ -44,6 +45,8 @@ export async function supervise(
       approve: flags.approveInteractive && openApprovalPrompt(),
       plugins: flags.plugin,
       cluster: clusterFor(flags, signal),
+      variables: takeVariables(flags.env),
+      setup: flags.setup,
       env: process.env,
       signal,
       onPreview,
@@ -67,11 +70,11 @@ export async function supervise(
 
 /** Only Ctrl-C cancels a run on many machines. A closed terminal or a stopped service leaves the workers going. */
 function clusterFor(
-  { temporal: address, namespace, taskQueue, containedQueue, leaseSeconds, setup }: RunFlags,
+  { temporal: address, namespace, taskQueue, containedQueue, leaseSeconds }: RunFlags,
   signal: AbortSignal,
 ): Cluster {
   return {
-    choice: { address, namespace, taskQueue, containedQueue, leaseSeconds, setup },
+    choice: { address, namespace, taskQueue, containedQueue, leaseSeconds },
     async connect(choice: ClusterChoice): Promise<ClusterClient> {
       const { connectClient } = await import('../cluster/client.ts');
       return connectClient(choice, process.env, () => errorCode(signal.reason) !== 'SIGINT');

@@ -44,7 +44,7 @@ export async function startSession({ run, record, tools, launch, choice }: Openi
   await objects.saveTree(base);
   await shareDecisions(record, record.database, run.home, runId);
   const operatorTree = await withoutAgentsWork(record, objects, base);
-  const command = choice.setup ?? project.tools.setup;
+  const command = launch.setup ?? project.tools.setup;
   const approved: string[] = [];
   for (const { phaseType, fingerprint } of workflow.phases)
     if (phaseType && (await run.wasApproved(fingerprint))) approved.push(fingerprint);

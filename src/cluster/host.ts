@@ -13,6 +13,7 @@ import type { JobOrder, JobResult } from '../graph/session.ts';
 import { runJob } from '../phases/job.ts';
 import type { Run } from '../phases/run.ts';
 import { addPrints } from '../policy/secrets/prints.ts';
+import { listSecretValues } from '../policy/secrets/variables.ts';
 import { recallPrints } from '../run/configured-keys.ts';
 import { boundaryOf } from '../run/launch.ts';
 import type { BoundaryOptions } from '../store/boundary.ts';
@@ -156,8 +157,13 @@ async function admitJob({ equipment, contained }: HostOptions, place: JobPlace):
     return place.brief.launch.kind === 'do' ? 'it has no models for a run of do' : 'it was not started in a project';
   const different = findDifferences(project, equipment.tools, place.brief.config);
   if (different.length > 0) return `these differ from the client's: ${different.join(', ')}`;
+  const { variables = {} } = equipment;
+  const lacking = place.brief.launch.variables?.find((name) => !Object.hasOwn(variables, name));
+  if (lacking !== undefined)
+    return `the run passes ${lacking} to commands, and this worker was not started with --env ${lacking}`;
   try {
-    await raiseWorkerBoundary(place.record, boundaryOf(project, place.id, equipment.env));
+    const secrets = listSecretValues(Object.entries(variables));
+    await raiseWorkerBoundary(place.record, boundaryOf(project, place.id, equipment.env, secrets));
     return await wireJob(equipment, place, project);
   } catch (error) {
     if (REFUSING_CODES.has(errorCode(error) ?? '')) return errorMessage(error);

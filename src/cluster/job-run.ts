@@ -33,6 +33,8 @@ export interface Equipment extends Pick<Toolbox, 'objects' | 'sandbox'> {
   /** For runs of `do`. */
   readonly models?: Models;
   readonly tools: readonly Tool[];
+  /** What its operator lets runs pass to their commands. */
+  readonly variables?: Readonly<Record<string, string>>;
 }
 
 export interface JobPlace {
@@ -65,9 +67,11 @@ export async function wireJob(equipment: Equipment, place: JobPlace, own: Projec
   const { namespace } = cluster.started;
   const base = await objects.loadTree(cluster.started.base);
   const project = { ...own, models: { ...own.models, budget: brief.ceiling } };
+  const offered = Object.entries(equipment.variables ?? {});
+  const variables = Object.fromEntries(offered.filter(([name]) => launch.variables?.includes(name)));
   const origin = await prepareOrigin(
     home,
-    { objects, project, sandbox, signal, privateFolders: [home] },
+    { objects, project, sandbox, signal, privateFolders: [home], supplies: { variables } },
     base,
     brief.setup,
   );
@@ -94,8 +98,8 @@ export async function wireJob(equipment: Equipment, place: JobPlace, own: Projec
       base: base.hash,
       git: launch.kind === 'do' ? await prepareRepository(home, objects, base, launch.imported) : undefined,
       installHosts: launch.kind === 'do' ? launch.installHosts : undefined,
-      setup: brief.setup && { command: brief.setup.command, inputs: origin.inputs },
     },
+    supplies: { variables, setup: brief.setup && { command: brief.setup.command, trusted: true, done: origin.setup } },
     sharesBudget: true,
     wasApproved: async (fingerprint) => brief.approved.includes(fingerprint),
     openWorkdir: (toolbox) => forkWorkdir(toolbox, { namespace, base: base.hash, origin: origin.root, claims }),
@@ -108,8 +112,9 @@ function addInstalled(
   record: Recorder,
   objects: Toolbox['objects'],
   { started }: ClusterState,
-  { installed }: Origin,
+  { setup }: Origin,
 ): Promise<void> {
+  const installed = setup?.installed ?? [];
   const { session, namespace, base } = started;
   // Recorded even when there are none: once work has begun, the base is no longer the workspace.
   return record.once(keys.installed(keys.session(session)), z.void(), async (step) => {

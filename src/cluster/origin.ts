@@ -2,6 +2,8 @@
 
 import fs from 'node:fs';
 import { dirname, join } from 'node:path';
+import type { SetupOutput } from '../change/setup-output.ts';
+import { watchSetup } from '../change/setup-output.ts';
 import { clip } from '../core/clip.ts';
 import { sha256 } from '../core/hash.ts';
 import { OperatorError } from '../core/problem.ts';
@@ -15,7 +17,6 @@ import type { CloneSource } from '../workspace/git/clone.ts';
 import type { Imported } from '../workspace/git/import.ts';
 import { rebuildRepository } from '../workspace/git/rebuild.ts';
 import { forkWorkspace, removeFolder } from '../workspace/open.ts';
-import { watchReads } from '../workspace/reads.ts';
 import { applyChanges } from '../workspace/tree.ts';
 
 /** No job lasts this long, so an origin that none has asked for since is not in use. */
@@ -24,20 +25,22 @@ const KEPT_MS = 48 * 3600 * 1000;
 export interface Origin {
   /** Where forks appear, and where their dependency folders really are. */
   readonly root: string;
-  /** The dependency folders that the set-up command made. */
-  readonly installed: readonly string[];
-  /** The files that it read, and the folders that it searched for them. */
-  readonly inputs: readonly string[];
+  /** What the set-up command did there. */
+  readonly setup?: SetupOutput;
 }
 
-type Means = Pick<Toolbox, 'objects' | 'project' | 'sandbox' | 'signal' | 'privateFolders'>;
+type Means = Pick<Toolbox, 'objects' | 'project' | 'sandbox' | 'signal' | 'privateFolders' | 'supplies'>;
 
 const preparing = new Map<string, Promise<unknown>>();
 
 export async function prepareOrigin(cache: string, means: Means, base: Tree, setup?: Installation): Promise<Origin> {
   // The command may read any file, as a generator reads its schema.
-  const root = folderFor(cache, { command: setup?.command, tree: setup?.tree });
-  const made = await fillOnce(root, async () => (setup ? runSetup(root, means, setup) : { installed: [], inputs: [] }));
+  const root = folderFor(cache, {
+    command: setup?.command,
+    tree: setup?.tree,
+    variables: Object.keys(means.supplies?.variables ?? {}),
+  });
+  const made = await fillOnce(root, async () => (setup ? { setup: await runSetup(root, means, setup) } : {}));
   // What only the client has, such as its .git, is an empty folder here.
   for (const path of listShared(base)) fs.mkdirSync(join(root, path), { recursive: true });
   return { root, ...made };
@@ -94,9 +97,9 @@ async function removeUnused(origins: string): Promise<void> {
 /** It is the operator's command, so it has the network. It is confined like any other. */
 async function runSetup(
   root: string,
-  { objects, project, sandbox, signal, privateFolders }: Means,
+  { objects, project, sandbox, signal, privateFolders, supplies }: Means,
   { command, tree: hash }: Installation,
-): Promise<Omit<Origin, 'root'>> {
+): Promise<SetupOutput> {
   const admission = await sandbox();
   if (admission.kind === 'unavailable')
     throw new OperatorError('cluster.setup_failed', 'No sandbox works on this worker.');
@@ -107,19 +110,23 @@ async function runSetup(
     whole,
     listShared(whole).map((path) => ({ path })),
   );
-  const workspace = await forkWorkspace({ root, origin: empty, objects, litter: [], tree });
-  const listReads = watchReads(root, tree);
+  await forkWorkspace({ root, origin: empty, objects, litter: [], tree });
   const profile = { workspace: root, mountAt: root, readOnly: [], hidden: [], shared: [], network: true };
-  const result = await admission.sandbox.run(
-    { ...profile, lend: lendTools, extraReadOnly: project.tools.readOnlyPaths, private: privateFolders },
-    { run: { shell: command }, timeoutSeconds: project.tools.checkTimeoutSeconds, maxOutputBytes: 4000 },
-    signal,
+  const [result, output] = await watchSetup(root, tree, () =>
+    admission.sandbox.run(
+      { ...profile, lend: lendTools, extraReadOnly: project.tools.readOnlyPaths, private: privateFolders },
+      {
+        run: { shell: command },
+        variables: supplies?.variables,
+        timeoutSeconds: project.tools.checkTimeoutSeconds,
+        maxOutputBytes: 4000,
+      },
+      signal,
+    ),
   );
   if (result.kind === 'not_started' || result.exitCode !== 0) {
     const why = result.kind === 'not_started' ? result.detail : clip(result.output, 4000);
     throw new OperatorError('cluster.setup_failed', `The set-up command (${command}) failed: ${why}`);
   }
-  const inputs = listReads();
-  await workspace.snapshot('networked_command');
-  return { installed: workspace.sharedPaths, inputs };
+  return { ...output, tree: hash };
 }

@@ -1,4 +1,5 @@
 /** Equips a worker process from its own folder: a project, models for runs of `do`, or both. */
+
 import fs from 'node:fs';
 import { hostname } from 'node:os';
 import { join, resolve } from 'node:path';
@@ -7,6 +8,8 @@ import { type ModelChoice, resolveModels } from '../config/models/user-models.ts
 import { OperatorError } from '../core/problem.ts';
 import type { Models } from '../core/project.ts';
 import { admitPlugins } from '../run/plugins.ts';
+import type { Variable } from '../run/variables.ts';
+import { resolveVariables } from '../run/variables.ts';
 import { admitOnce, objectsOf } from '../run/wire.ts';
 import { takeLease } from '../store/lease.ts';
 import { makePrivateFolder, privateFolder } from '../store/places.ts';
@@ -21,6 +24,7 @@ export interface WorkerChoices extends Pick<HostOptions, 'contained' | 'onJob'> 
   readonly models: ModelChoice;
   readonly plugins: readonly string[];
   readonly env: NodeJS.ProcessEnv;
+  readonly variables?: readonly Variable[];
 }
 
 export interface Worker {
@@ -34,6 +38,7 @@ export async function openWorker({ models: choice, env, contained, onJob, ...giv
   const root = fs.realpathSync(resolve(given.root));
   const project = fs.existsSync(join(root, 'config/models.yaml')) ? requireProject(root).project : undefined;
   const models = findModels(choice, env, project !== undefined);
+  const variables = resolveVariables(given.variables ?? [], env);
   const workspace = join(root, 'workspace');
   const { tools, receipts } = await admitPlugins(given.plugins, {
     root,
@@ -52,7 +57,7 @@ export async function openWorker({ models: choice, env, contained, onJob, ...giv
   const database = await openDatabase(env);
   const objects = shareObjects(objectsOf(home), postgresObjects(database));
   const sandbox = admitOnce(env);
-  const equipment = { home, env, project, models, tools, objects, sandbox };
+  const equipment = { home, env, project, models, tools, objects, sandbox, variables };
   const notes = [
     `Serves ${[project && "this project's workflows", models && 'runs of do'].filter(Boolean).join(' and ')}.`,
     ...receipts.map(({ name, version }) => `The plugin ${name} ${version} runs outside the sandbox.`),

@@ -25,6 +25,7 @@ const PLAIN = [
   'mend_lines',
   'mend_manifest',
   'mend_sandbox',
+  'mend_setup',
   'mend_tier',
   'name_failure',
   'order_packets',
@@ -61,6 +62,7 @@ export const adviceSchema = z.discriminatedUnion('kind', [
   z.object({ kind: z.literal('review_held'), ref: z.string() }),
   z.object({ kind: z.literal('separate_writes'), workflow: z.string() }),
   z.object({ kind: z.literal('set_key'), variable: z.string().optional() }),
+  z.object({ kind: z.literal('supply'), flags: z.array(z.string()) }),
   z.object({ kind: z.literal('wait'), until: z.enum(['limit', 'outage']) }),
 ]);
 export type Advice = z.infer<typeof adviceSchema>;

@@ -38,6 +38,7 @@ const visits = {
 };
 
 const delegation = {
+  baselineCause: (owner: StepKey): StepKey => key(`${owner}/baseline/cause`),
   baseline: (owner: StepKey): StepKey => key(`${owner}/baseline`),
   inheritance: (visit: StepKey): StepKey => key(`${visit}/inheritance`),
   plan: (visit: StepKey, number: number): StepKey => key(`${visit}/plan-${number}`),

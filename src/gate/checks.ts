@@ -29,6 +29,7 @@ import { lookAt } from '../workspace/disk.ts';
 import { makeLitterTest } from '../workspace/litter.ts';
 import { parentsOf } from '../workspace/tree.ts';
 import { countTests, describeVoided, runTests, type Tested } from './test-results.ts';
+import { findUninstalled } from './uninstalled.ts';
 import { describeChanges } from './work-diff.ts';
 
 export { describeFailures } from './test-results.ts';
@@ -56,6 +57,8 @@ export interface CheckRun {
   readonly label: string;
   /** The tree that the work started from. */
   readonly base?: string;
+  /** In a copy: the folder that its tree came from. */
+  readonly origin?: string;
   /** In a copy: whether each test's result is read from the runners, or by default only the exit code. */
   readonly reads?: 'tests' | 'exit_code';
   readonly judging?: Judging;
@@ -72,7 +75,7 @@ export async function checkCopy(
   { tree, origin }: { tree: string; origin: string },
 ): Promise<CheckResult[] | Halt> {
   if (given.checks.length === 0) return [];
-  const run = { ...given, grant: copyGrant(given.grant) };
+  const run = { ...given, origin, grant: copyGrant(given.grant) };
   const copy = await openCopy(services, { key: keys.checks(run.key), tree, origin, grant: run.grant });
   if (isHalt(copy)) return copy;
   let ranHere = 0;
@@ -89,7 +92,13 @@ export async function checkCopy(
 
 /** Runs the checks in a workspace, where what they change is judged like the worker's own changes. */
 export function runChecks(services: ChangeServices, run: CheckRun, workdir: Workdir): Promise<CheckResult[] | Halt> {
-  return runEach(services, run, (checker, check) => runInPlace({ ...checker, workdir, isCheck: true }, run, check));
+  const { setup } = services.supplies ?? {};
+  // A worker machine has run it already. Here its output lands in the workspace, as any check's does.
+  const prepares = setup && !setup.done && run.checks.length > 0 && run.grant.packet === undefined;
+  const checks = prepares ? [{ name: 'set-up', command: setup.command }, ...run.checks] : run.checks;
+  return runEach(services, { ...run, checks }, (checker, check) =>
+    runInPlace({ ...checker, workdir, isCheck: true }, run, check),
+  );
 }
 
 type Checker = Omit<Operation, 'workdir'>;
@@ -237,7 +246,7 @@ export async function logCheck(
 /** A program that is missing is the work's fault only if the work brought in its name. */
 async function findEnvironmentFault(
   services: ChangeServices,
-  { grant, base }: CheckRun,
+  { grant, base, purpose, origin }: CheckRun,
   result: CheckResult,
 ): Promise<Halt | undefined> {
   const { name, output, proof, before } = result;
@@ -245,6 +254,17 @@ async function findEnvironmentFault(
   const added = (await describeChanges(services, base ?? before, before)).replace(/^(?!\+).*/gm, '');
   const missing = findMissingRunner(result, added);
   if (!missing) return undefined;
+  const isBaseline = purpose === 'baseline' && origin !== undefined;
+  const uninstalled = isBaseline && (await findUninstalled(services, { old: before, origin }, output));
+  if (uninstalled) {
+    const summary = `before any work, check "${name}" fails because ${uninstalled.cause}`;
+    return pause('environment', {
+      summary,
+      evidence: clip(output, 2000),
+      proof,
+      advice: { kind: 'supply', flags: uninstalled.flags },
+    });
+  }
   // A packet's checks are the orchestrator's choice, and it can choose others.
   return (grant.packet === undefined ? pause : halt)('environment', {
     summary: `check "${name}" needs ${missing}, which the sandbox cannot find: a fault of the environment, not of the work`,

@@ -94,7 +94,10 @@ export async function runRow(
   const { checks, grant } = own ?? terms;
   if (checks.length === 0) return [];
   const identity = [await cloneOf(services, tree), checks, naming.only, repeat, touched, rewritten];
-  const key = keys.row(terms.scope, sha256(JSON.stringify(identity)));
+  const { variables = {}, setup } = services.supplies ?? {};
+  // A resume may bring others. No value goes in, because the log shows the key.
+  const supplied = [...Object.keys(variables).sort(), ...(setup ? [setup.command] : [])];
+  const key = keys.row(terms.scope, sha256(JSON.stringify([...identity, ...supplied])));
   const run = async (): Promise<CheckResult[] | Halt> => {
     const found = await listJudging(services.objects, tree, commandsOf([...terms.checks, ...checks]));
     const judging = {

@@ -14,7 +14,13 @@ const scripted = z.strictObject({ scripted: z.looseObject({}) });
 const models = z.union([text, scripted], { error: 'Expected a path, or the result of scriptedModel().' }).optional();
 const env = z.custom<NodeJS.ProcessEnv>((value) => typeof value === 'object' && value !== null, 'Expected an object.');
 
-const watching = { signal, onEvent: callback.optional(), env: env.optional() };
+const watching = {
+  signal,
+  onEvent: callback.optional(),
+  env: env.optional(),
+  passEnv: texts.optional(),
+  setup: text.optional(),
+};
 const running = {
   ...watching,
   root: text,
@@ -44,6 +50,7 @@ const SCHEMAS = {
     allowFailing: texts.optional(),
     exam: z.boolean().optional(),
     tools: text.optional(),
+    includeIgnored: texts.optional(),
   }),
   resume: z.strictObject({ ...running, ...limits, runId: text, interrupted: z.enum(['rerun', 'skip']).optional() }),
   verify: z.strictObject({

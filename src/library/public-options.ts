@@ -9,6 +9,10 @@ interface Watching {
   readonly onEvent?: (event: RunEvent) => unknown;
   /** Where keys and settings are read from. Default: `process.env`. */
   readonly env?: Readonly<Record<string, string | undefined>>;
+  /** Variables for commands, as `--env` takes them: `NAME`, which is read from `env`, or `NAME=VALUE`. */
+  readonly passEnv?: readonly string[];
+  /** A command that prepares each tree for its checks and probes. */
+  readonly setup?: string;
 }
 
 interface Running extends Watching {
@@ -52,6 +56,8 @@ export interface RunGoalOptions extends Running, GoalLimits {
   readonly unprotect?: readonly string[];
   /** Tests that fail now and may go on failing. Any unique part of a name will do. */
   readonly allowFailing?: readonly string[];
+  /** Paths that the checks need although git ignores them, such as an environment file. */
+  readonly includeIgnored?: readonly string[];
   /** Whether a verifier sets a hidden exam before the work. Default: true. */
   readonly exam?: boolean;
 }

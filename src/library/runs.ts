@@ -19,11 +19,21 @@ export function startWorkflow(options: RunWorkflowOptions): Promise<RunResult> {
 
 export function startGoal(options: RunGoalOptions): Promise<RunResult> {
   checkOptions('runGoal', options);
-  const { goal, checks, unprotect, allowFailing, exam, tools, maxUsd, maxTokens } = options;
+  const { goal, checks, unprotect, allowFailing, exam, tools, includeIgnored, maxUsd, maxTokens } = options;
   const allowNetwork = networkOf(options);
   const models = { file: modelsFile(options.models), maxUsd, maxTokens };
   return superviseRun(options, (supervision, root) =>
-    doGoal(supervision, root, { goal, models, checks, allowNetwork, unprotect, allowFailing, exam, tools }),
+    doGoal(supervision, root, {
+      goal,
+      models,
+      checks,
+      allowNetwork,
+      unprotect,
+      allowFailing,
+      exam,
+      tools,
+      includeIgnored,
+    }),
   );
 }
 

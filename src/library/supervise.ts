@@ -2,13 +2,14 @@
 
 import { errorMessage } from '../core/problem.ts';
 import type { Preview, Supervision } from '../run/options.ts';
+import { parseVariables } from '../run/variables.ts';
 import { toPublicError } from './errors.ts';
 import { HarnessieError } from './public-error.ts';
 import type { ResumeOptions } from './public-options.ts';
 import type { RunStart } from './public-results.ts';
 import { playScript } from './scripted.ts';
 
-type Options = Pick<ResumeOptions, 'signal' | 'onEvent' | 'onStart' | 'env' | 'models'>;
+type Options = Pick<ResumeOptions, 'signal' | 'onEvent' | 'onStart' | 'env' | 'passEnv' | 'setup' | 'models'>;
 
 export async function supervise<T>(options: Options, work: (supervision: Supervision) => Promise<T>): Promise<T> {
   const { signal, onEvent, onStart, env = process.env, models } = options;
@@ -37,6 +38,8 @@ export async function supervise<T>(options: Options, work: (supervision: Supervi
     const adaptModels = typeof models === 'object' ? await playScript(models) : undefined;
     const result = await work({
       env: { ...env },
+      variables: parseVariables(options.passEnv),
+      setup: options.setup,
       signal: stop.signal,
       adaptModels,
       scripted: adaptModels !== undefined,

@@ -3,6 +3,7 @@
 import type { Halt } from '../core/halt.ts';
 import { isHalt } from '../core/halt.ts';
 import type { Phase } from '../core/workflow.ts';
+import { findBaselineCause } from '../gate/baseline-causes.ts';
 import type { Terms } from '../gate/judge.ts';
 import { examine } from '../gate/proof.ts';
 import type { Baseline, EvidenceTerms } from '../gate/rows.ts';
@@ -43,6 +44,9 @@ export async function prepareEvidence(run: Run, phase: Phase): Promise<Prepared 
   if (isHalt(baseline)) return baseline;
   const allowed = excuseFailures(baseline, evidence.allowFailing);
   if (isHalt(allowed)) return allowed;
+  const isPlanned = (progress.get(phase.name) ?? []).length > 0;
+  const cause = isPlanned ? undefined : await findBaselineCause(run, { ...terms, excuses: allowed }, baseline);
+  if (cause) return cause;
   const unrelated = (progress.get(phase.name) ?? [])
     .flatMap((plan) => plan.unrelated)
     .filter((id) => !allowed.some((excuse) => excuse.id === id))

@@ -84,6 +84,11 @@ const TABLE: Table = {
   mend_lines: 'Mend those lines',
   mend_manifest: { remedy: 'Mend the manifest, or delete it and pin the project afresh', next: 'harnessie pin' },
   mend_sandbox: 'Make one of them work',
+  mend_setup: (_, halted) => ({
+    remedy: 'Mend the cause above, or give another command with --setup',
+    do: 'Mend the cause above, or add another --setup. A build that the goal is to mend belongs in --check',
+    next: halted.mode === 'do' ? again(halted, []) : undefined,
+  }),
   mend_tier: { remedy: "Mend the tier's settings", do: `Mend the cause above, or ${OTHER_MODEL}` },
   move_edits: ({ phase }, halted) => {
     const diff = phase === undefined ? `harnessie diff ${quote(halted.runId)}` : onPhase('diff', { ...halted, phase });
@@ -154,6 +159,16 @@ const TABLE: Table = {
         },
   start_server: { remedy: 'Start the server, or mend its base_url', do: `Start the server, or ${OTHER_MODEL}` },
   stop_writers: 'Stop whatever else is writing to the workspace',
+  supply: ({ flags }, halted) => {
+    const typed = flags.map(quote).join(' ');
+    const isResumed = !flags.some((flag) => flag.startsWith('--allow-'));
+    return {
+      remedy: isResumed ? 'To give it that' : 'Give the phase allow_hosts or allow_network, or narrow its check',
+      do: 'To do without it, add a narrower --check, or --allow-failing NAME for a test. To give it that',
+      verify: `Add ${typed}`,
+      next: halted.mode === 'do' ? again(halted, flags) : `${resume(halted)}${isResumed ? ` ${typed}` : ''}`,
+    };
+  },
   try_again: 'To try again',
   use_tool_model: {
     remedy: 'Check that the tier is a real model that can call tools',
@@ -186,6 +201,10 @@ function raiseCeiling(halted: Halted, unit: 'tokens' | 'usd'): Entry {
     remedy: `Choose a higher ceiling for --max-${unit}, which covers the whole run`,
     next: `${resume(halted)} --max-${unit} ${higher}`,
   };
+}
+
+function again({ runId }: Halted, flags: readonly string[]): string {
+  return ['harnessie', 'do', '--again', runId, ...flags].map(quote).join(' ');
 }
 
 function resume({ runId }: Halted): string {

@@ -4,6 +4,7 @@ import { removeForks } from '../change/forks.ts';
 import type { Workdir } from '../change/workdir.ts';
 import { FORMAT_VERSION, MECHANISM, type RunEvent, TRUST } from '../core/events.ts';
 import type { Halt } from '../core/halt.ts';
+import { OperatorError } from '../core/problem.ts';
 import type { Project } from '../core/project.ts';
 import type { Launch } from '../core/results/launch.ts';
 import { launchSchema } from '../core/results/launch.ts';
@@ -26,6 +27,8 @@ import type { RunOutcome, Supervision } from './options.ts';
 import { describeBlankGoal, previewOf } from './preflight.ts';
 import { openRecord } from './record.ts';
 import type { Setup } from './setup.ts';
+import { supplyPlace } from './supplies.ts';
+import { keepVariables, mergeVariables, recallVariables } from './variables.ts';
 import { wireLocalRun } from './wire.ts';
 
 export interface Start {
@@ -54,8 +57,16 @@ export async function launchRun(supervision: Supervision, start: Start): Promise
     const approvalPolicy = supervision.approvalPolicy ?? earlier?.approvalPolicy;
     const { approver, events } = openApprover(project.root, approvalPolicy, supervision);
     const choice = chooseCluster(supervision, earlier, record);
+    const variables = mergeVariables(recallVariables(home, id, earlier?.variables), supervision.variables);
+    const command = supervision.setup ?? earlier?.setup ?? earlier?.cluster?.setup;
+    if (choice && variables.some(({ from }) => from === 'flag')) {
+      const message = 'No value travels to other machines. Give --env NAME here, and --env NAME=VALUE to each worker.';
+      throw new OperatorError('usage', message);
+    }
+    const local = { env, variables: choice ? [] : variables, setup: command };
     const { setup, receipts } = await addExternalTools(supervision, {
       ...start,
+      setup: supplyPlace(start.setup, local, { trusted: true }),
       earlier,
       onCluster: choice !== undefined,
     });
@@ -66,9 +77,11 @@ export async function launchRun(supervision: Supervision, start: Start): Promise
       { home, id, create: true, durable, inPostgres: client !== undefined, env },
       supervision.onEvent,
     );
-    const boundary = boundaryOf(project, id, env);
+    const boundary = boundaryOf(project, id, env, setup.secrets);
     const keyPrints = addPrints(await recallPrints(record), boundary.keys);
-    const launched: Launch = { ...launch, approvalPolicy, cluster: choice, keyPrints, ...receipts };
+    keepVariables(home, id, variables);
+    const supplied = { variables: variables.map(({ name }) => name), setup: command };
+    const launched: Launch = { ...launch, ...supplied, approvalPolicy, cluster: choice, keyPrints, ...receipts };
     await record.raiseBoundary({ ...boundary, prints: keyPrints });
     // While workers have the run, its launch stands, and this process only attaches.
     if (!record.state.cluster?.open) await recordLaunch(record, launched, [...opening, ...events]);
@@ -88,7 +101,7 @@ export async function launchRun(supervision: Supervision, start: Start): Promise
       if (!held) await recordLaunch(run.record, launched, events);
       return held;
     };
-    const elsewhere = connected && (() => connected.execute(run, launch, setup.tools ?? []));
+    const elsewhere = connected && (() => connected.execute(run, { ...launch, ...supplied }, setup.tools ?? []));
     const hooks = { stop: (reason: unknown) => failure.abort(reason), deliver: setup.deliver, elsewhere, withdraw };
     return { runId: id, home, ...(await executeRun(run, hooks)) };
   } finally {
@@ -110,13 +123,15 @@ export function boundaryOf(
   { boundary, models, tools }: Project,
   runId: string,
   env: NodeJS.ProcessEnv,
+  secrets: readonly string[] = [],
 ): BoundaryOptions {
   return {
     runId,
     enabled: boundary.enabled,
     contextual: boundary.includeContextual,
     allow: boundary.allow,
-    keys: listKeys({ models, tools }, env),
+    keys: [...listKeys({ models, tools }, env), ...secrets],
+    passwords: secrets,
   };
 }
 

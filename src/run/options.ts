@@ -3,6 +3,7 @@ import type { Ceiling, Models } from '../core/project.ts';
 import type { Listener } from '../store/recorder.ts';
 import type { Approver } from '../tools/toolbox.ts';
 import type { Cluster } from './cluster.ts';
+import type { Variable } from './variables.ts';
 
 /** What a run may cost, known before it spends anything. */
 export interface Preview {
@@ -46,6 +47,10 @@ export interface Supervision {
   /** Installed plugins to admit. A resume must name those that the run started with. */
   readonly plugins?: readonly string[];
   readonly cluster?: Cluster;
+  /** For every command. A resume keeps the run's own, and these replace any of the same name. */
+  readonly variables?: readonly Variable[];
+  /** Prepares each tree for its checks and probes. A resume keeps the one that the run recorded. */
+  readonly setup?: string;
 }
 
 export interface RunOptions extends Supervision {

@@ -28,6 +28,9 @@ export interface Place {
   /** Besides the built-in ones. */
   readonly tools?: readonly Tool[];
   readonly mode: ProjectMode | CheckoutMode;
+  readonly supplies?: Supplies;
+  /** The secret values among its variables and environment files. */
+  readonly secrets?: readonly string[];
   /** Answers in place of every endpoint. */
   readonly brain?: Brain;
 }

@@ -48,7 +48,15 @@ export interface Session {
 export interface Machine
   extends Pick<
       Toolbox,
-      'project' | 'objects' | 'scratch' | 'privateFolders' | 'ledger' | 'unreadable' | 'checkout' | 'sandbox'
+      | 'project'
+      | 'objects'
+      | 'scratch'
+      | 'privateFolders'
+      | 'ledger'
+      | 'unreadable'
+      | 'checkout'
+      | 'supplies'
+      | 'sandbox'
     >,
     Pick<Run, 'home' | 'memory' | 'wasApproved'>,
     Pick<Place, 'brain'> {
@@ -82,6 +90,7 @@ export function localMachine(
     home,
     project,
     brain,
+    supplies: place.supplies,
     objects: objectsOf(home),
     scratch: runPlaces(home, session.id).private,
     sandbox: admitOnce(session.env),
@@ -125,6 +134,7 @@ export function wireRunFiles(machine: Machine, { id, record, signal, approver = 
     ledger,
     unreadable,
     checkout,
+    supplies: machine.supplies,
     sandbox,
     tools: new Map([...BUILTIN_TOOLS, ...machine.tools].map((tool) => [tool.name, tool])),
     createdAt: (record.state.createdAt ?? 0) * 1000,

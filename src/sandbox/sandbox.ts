@@ -75,6 +75,8 @@ export interface Command {
   readonly maxStdoutBytes?: number;
   /** Added to the sandbox's own variables. Any local user can list them, so they hold no secret. */
   readonly env?: Readonly<Record<string, string>>;
+  /** The operator's own. They reach the command through its input, so no process list shows them. */
+  readonly variables?: Readonly<Record<string, string>>;
   /** Told of each request that the profile's hosts do not allow. */
   readonly onRefused?: (refusal: HostRefusal) => void;
   /** Called once the command is confined. Its result's `output` then holds standard error alone. */

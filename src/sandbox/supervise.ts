@@ -53,9 +53,24 @@ const STARTED = '\u0001confined\u0001';
 function wrapCommand({ run, talk, env, maxStdoutBytes }: Command): string[] {
   const start = 'argv' in run ? 'exec "$@"' : 'command -v bash >/dev/null && exec bash -c "$1"; exec sh -c "$1"';
   const streams = maxStdoutBytes === undefined ? 'exec </dev/null 2>&1; ' : 'exec </dev/null; ';
-  const script = `printf '${STARTED}'; read -r _ || exit; (${talk ? '' : streams}${start}); exit $?`;
+  const script = `printf '${STARTED}'; read -r answer || exit; nl='\n'; (eval "$answer"; ${talk ? '' : streams}${start}); exit $?`;
   const variables = env ? ['/usr/bin/env', ...listAssignments(env)] : [];
   return [...variables, '/bin/sh', '-c', script, 'sh', ...('argv' in run ? run.argv : [run.shell])];
+}
+
+/** The harness's hooks come by these, so the operator's value is added to theirs. */
+const SEPARATORS = new Map([
+  ['NODE_OPTIONS', ' '],
+  ['PYTHONPATH', ':'],
+]);
+
+/** The answer: one line for the shell inside, in which `$nl` stands for a line break. */
+function writeExports({ variables = {}, env = {} }: Command): string {
+  const exports = Object.entries(variables).map(([name, given]) => {
+    const value = SEPARATORS.has(name) && env[name] ? env[name] + SEPARATORS.get(name) + given : given;
+    return `export ${name}='${value.replaceAll("'", `'\\''`).replaceAll('\n', () => `'"$nl"'`)}';`;
+  });
+  return exports.join(' ');
 }
 
 const MAX_TIMER_MS = 2 ** 31 - 1;
@@ -127,7 +142,7 @@ async function watch(
     opening = (opening + chunk.toString()).slice(-2000);
     if (stopped || !opening.endsWith(STARTED)) return;
     started = true;
-    answer.write('\n');
+    answer.write(`${writeExports(command)}\n`);
     stopAfter(command.timeoutSeconds * 1000);
     if (command.talk || alone) stderr.on('data', output.add);
     if (!command.talk) return void answer.end();

@@ -14,6 +14,8 @@ export interface BoundaryOptions {
   readonly allow: readonly string[];
   /** The values of the configured key variables. */
   readonly keys: readonly string[];
+  /** Values that are secret however short. */
+  readonly passwords?: readonly string[];
   /** Of the keys that the run has had so far. */
   readonly prints?: readonly KeyPrint[];
 }
@@ -31,14 +33,22 @@ export interface Boundary {
 export const SECRETS_ONLY: Boundary = { sieve: makeSieve({ keys: [], allow: [] }), takeUnsaved: () => undefined };
 
 export async function openBoundary(
-  { runId, keys, prints, allow, ...wanted }: BoundaryOptions,
+  { runId, keys, passwords, prints, allow, ...wanted }: BoundaryOptions,
   { containment }: RunState,
   stored: { readonly text: string | undefined; readonly events: number; numberFor?(value: string): number },
 ): Promise<Boundary> {
-  if (!wanted.enabled && !containment.boundary) return { ...SECRETS_ONLY, sieve: makeSieve({ keys, prints, allow }) };
+  if (!wanted.enabled && !containment.boundary)
+    return { ...SECRETS_ONLY, sieve: makeSieve({ keys, passwords, prints, allow }) };
   const settings = { contextual: wanted.contextual || (containment.boundary?.contextual ?? false) };
   const { findPii } = await import('../policy/pii/find.ts');
-  const base = { keys, prints, allow, numberFor: stored.numberFor, findPii: (text: string) => findPii(text, settings) };
+  const base = {
+    keys,
+    passwords,
+    prints,
+    allow,
+    numberFor: stored.numberFor,
+    findPii: (text: string) => findPii(text, settings),
+  };
   const mapping = stored.text === undefined && !containment.mapExpected ? {} : parseMap(stored.text, runId);
   if (!mapping) {
     const detail = `the placeholder map is ${stored.text === undefined ? 'missing' : 'damaged'}, so nothing is rehydrated`;

@@ -4,9 +4,11 @@ import fs from 'node:fs';
 import { tmpdir } from 'node:os';
 import { dirname, join } from 'node:path';
 import { findClosest, quote } from '../../config/documents/suggest.ts';
+import { OperatorError } from '../../core/problem.ts';
 import type { DoLaunch } from '../../core/results/launch.ts';
 import type { Tree } from '../../core/tree.ts';
 import { compileProtectGlob } from '../../policy/authority/glob.ts';
+import { hasTestName } from '../../policy/tests/files.ts';
 import { findSuites, TELLING } from '../../toolchains/suites.ts';
 import { locateDependency } from '../../workspace/environments.ts';
 import type { Objects } from '../../workspace/workspace.ts';
@@ -40,4 +42,21 @@ export function detectInBase(objects: Objects, base: Tree, root: string): string
   } finally {
     fs.rmSync(folder, { recursive: true, force: true });
   }
+}
+
+const PROGRAM = /\.(?:[cm]?[jt]sx?|py|rs|go|c|cc|cpp|java|kt|rb|php|cs|swift|exs|sh|bats)$/;
+const OTHER_TEST_NAME = /(?:_(?:test|spec)\.(?:rb|exs)|Tests?\.(?:java|kt|php|cs|swift))$/;
+const NOT_OURS =
+  /(?:^|\/)(?:node_modules|vendor|third[-_]party|examples?|templates?|(?:__)?fixtures(?:__)?|testdata)\//;
+
+/** For a base in which no test command was found. Its tests would go unrun, and a branch could break them. */
+export function requireNoTests(base: Tree): void {
+  const isTest = (path: string): boolean =>
+    PROGRAM.test(path) &&
+    !NOT_OURS.test(path) &&
+    (hasTestName(path) || OTHER_TEST_NAME.test(path) || /^tests?\//.test(path));
+  const [test] = [...base.entries()].find(([path, { kind }]) => kind === 'file' && isTest(path)) ?? [];
+  if (test === undefined) return;
+  const message = `This repository has tests, such as ${quote(test)}, and no command that runs them was found. Add --check COMMAND to name it, or --no-checks to let only a model judge the work.`;
+  throw new OperatorError('do.no_test_command', message);
 }

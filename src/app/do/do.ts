@@ -15,7 +15,7 @@ import type { Run } from '../../phases/run.ts';
 import { namePaths } from '../../reports/wording.ts';
 import { builtinProject } from '../../run/builtin-project.ts';
 import { readGuidance } from '../../run/guidance.ts';
-import { launchRun } from '../../run/launch.ts';
+import { launchRun, type Start } from '../../run/launch.ts';
 import type { ResumeOptions, RunOutcome, Supervision } from '../../run/options.ts';
 import type { Setup } from '../../run/setup.ts';
 import { objectsOf } from '../../run/wire.ts';
@@ -24,9 +24,17 @@ import type { Recorder } from '../../store/recorder.ts';
 import { holdCommit, letCommitGo } from '../../workspace/git/branch.ts';
 import { findCommit } from '../../workspace/git/git.ts';
 import type { Imported, LeftBehind } from '../../workspace/git/import.ts';
+import type { Repository } from '../../workspace/git/repository.ts';
 import { findRepository } from '../../workspace/git/repository.ts';
-import { describeLeftBehind, findUnreadable, listTracked, readCommittedRules, takeCheckout } from '../checkout.ts';
-import { detectInBase, listIdleLifts } from './base.ts';
+import {
+  describeLeftBehind,
+  findUnreadable,
+  lendEnvironmentFiles,
+  listTracked,
+  readCommittedRules,
+  takeCheckout,
+} from '../checkout.ts';
+import { detectInBase, listIdleLifts, requireNoTests } from './base.ts';
 import { deliverBranch } from './branch.ts';
 import { withToolSettings } from './tools.ts';
 import { buildWorkflow, DO_PHASE } from './workflow.ts';
@@ -48,27 +56,49 @@ export interface DoChoices {
   readonly maxParallel?: number;
   /** The path of a tools.yaml. */
   readonly tools?: string;
+  /** For the preview: where these choices came from. */
+  readonly notes?: readonly string[];
+}
+
+export interface Prepared extends Pick<Start, 'id' | 'setup' | 'opening'> {
+  readonly launch: DoLaunch;
 }
 
 export async function doGoal(supervision: Supervision, folder: string, choices: DoChoices): Promise<RunOutcome> {
-  const { goal, reviewPlan = false, allowNetwork = false, unprotect = [] } = choices;
-  const { uncommitted = 'include', includeIgnored = [], allowFailing = [], exam = true } = choices;
-  requireGoal(goal);
-  if (choices.checks?.some((command) => command.trim() === '')) {
-    throw new OperatorError('usage', 'A --check is empty, so it cannot fail.');
-  }
-  const tools = choices.tools === undefined ? undefined : resolve(choices.tools);
-  if (tools !== undefined && supervision.cluster?.choice.address !== undefined) {
+  requireGoal(choices.goal);
+  requireChecks(choices.checks);
+  if (choices.tools !== undefined && supervision.cluster?.choice.address !== undefined) {
     throw new OperatorError('usage', 'Workers on other machines would not keep to --tools, so it needs a local run.');
   }
-  const repository = await findRepository(folder);
-  if (!repository) {
-    const message = `${folder} is not in a git repository, so there is nowhere to make a branch.`;
-    throw new OperatorError('git.no_repository', message, { next: 'git init && git add -A && git commit -m "Start"' });
-  }
-  const { root, home } = repository;
+  const repository = await requireRepository(folder);
   const models = { ...choices.models, file: choices.models.file && resolve(choices.models.file) };
-  const resolved = resolveModels(models, supervision.env, { outside: root });
+  const resolved = resolveModels(models, supervision.env, { outside: repository.root });
+  const start = await prepareGoal(repository, newRunId(), { ...choices, models }, resolved);
+  return holdingStart(repository.home, start.id, start.launch, () => launchRun(supervision, start));
+}
+
+export function requireChecks(checks: DoChoices['checks']): void {
+  if (checks?.some((command) => command.trim() === ''))
+    throw new OperatorError('usage', 'A --check is empty, so it cannot fail.');
+}
+
+export async function requireRepository(folder: string): Promise<Repository> {
+  const repository = await findRepository(folder);
+  if (repository) return repository;
+  const message = `${folder} is not in a git repository, so there is nowhere to make a branch.`;
+  throw new OperatorError('git.no_repository', message, { next: 'git init && git add -A && git commit -m "Start"' });
+}
+
+/** Takes the checkout, and finds its checks. `doctor` does the same in a home of its own. */
+export async function prepareGoal(
+  { root, home }: Repository,
+  id: string,
+  choices: DoChoices,
+  resolved: ResolvedModels,
+): Promise<Prepared> {
+  const { goal, models, reviewPlan = false, allowNetwork = false, unprotect = [], notes = [] } = choices;
+  const { uncommitted = 'include', includeIgnored = [], allowFailing = [], exam = true } = choices;
+  const tools = choices.tools === undefined ? undefined : resolve(choices.tools);
   const objects = objectsOf(home);
   const { imported, behind } = await takeCheckout(root, objects, {
     repository,
@@ -77,6 +107,7 @@ export async function doGoal(supervision: Supervision, folder: string, choices: 
     includeIgnored,
   });
   const checks = choices.checks ?? detectInBase(objects, await objects.loadTree(imported.base), root);
+  if (!choices.checks && checks.length === 0) requireNoTests(await objects.loadTree(imported.base));
   const launch: DoLaunch = {
     kind: 'do',
     workflow: 'do',
@@ -93,12 +124,11 @@ export async function doGoal(supervision: Supervision, folder: string, choices: 
     modelSource: resolved.source,
     tools,
     maxParallel: choices.maxParallel,
+    uncommitted,
   };
-  const id = newRunId();
   const setup = await setUp(home, launch, resolved);
-  const cautions = [...(setup.cautions ?? []), ...describeLeftBehind(behind)];
-  const start = { id, launch, setup: { ...setup, cautions }, opening: [describeOpening(launch, behind)] };
-  return holdingStart(home, id, launch, () => launchRun(supervision, start));
+  const cautions = [...notes, ...(setup.cautions ?? []), ...describeLeftBehind(behind)];
+  return { id, launch, setup: { ...setup, cautions }, opening: [describeOpening(launch, behind)] };
 }
 
 /** Until the branch holds the starting commit, a ref of the run's own does, so that no `git gc` can take it. */
@@ -167,7 +197,12 @@ async function setUp(home: string, launch: DoLaunch, { models, warnings }: Resol
   const objects = objectsOf(home);
   const base = await objects.loadTree(imported.base);
   const tracked = [...(await listTracked(root, imported.head)), ...imported.carried.map(({ path }) => path)];
-  const unreadable = findUnreadable(root, { tracked, rules: await readCommittedRules(root, imported.head) });
+  const listed = findUnreadable(root, { tracked, rules: await readCommittedRules(root, imported.head) });
+  const { unreadable, environmentFiles, secrets } = await lendEnvironmentFiles(objects, base, {
+    included: imported.included,
+    tracked,
+    unreadable: listed,
+  });
   const guidance = await readGuidance(objects, base, unreadable);
   const setup: Setup = {
     home,
@@ -180,7 +215,9 @@ async function setUp(home: string, launch: DoLaunch, { models, warnings }: Resol
       git: { folder: root, imported },
       installHosts: launch.installHosts,
       unreadable,
+      environmentFiles,
     },
+    secrets,
     workflow: buildWorkflow(launch),
     warnings,
     cautions: [...listCautions(launch), ...listIdleLifts(base, launch)],

@@ -1,15 +1,28 @@
 /** Whether a run could start here, and how to mend what is in its way. It spends no tokens. */
+
 import fs from 'node:fs';
 import type { Endpoint, Failure } from '../../core/model.ts';
 import { packagePath } from '../../core/package-path.ts';
 import { OperatorError, type Problem } from '../../core/problem.ts';
-import type { Project } from '../../core/project.ts';
+import type { Models, Project } from '../../core/project.ts';
 import { tryServers } from '../../run/mcp-servers.ts';
 import { admitSandbox } from '../../sandbox/admit.ts';
 import { requireProject, validateProject } from './validate.ts';
 
 export interface Finding {
-  readonly check: 'node' | 'sandbox' | 'config' | 'key' | 'endpoint' | 'mcp';
+  readonly check:
+    | 'node'
+    | 'sandbox'
+    | 'config'
+    | 'key'
+    | 'endpoint'
+    | 'mcp'
+    | 'flags'
+    | 'models'
+    | 'suite'
+    | 'packages'
+    | 'files'
+    | 'baseline';
   /** Only `fail` keeps the project from being ready. */
   readonly status: 'ok' | 'note' | 'fail';
   readonly detail: string;
@@ -31,14 +44,26 @@ interface Route {
 
 export async function examineProject({ root, env, fresh = false }: Examination): Promise<Finding[]> {
   const { finding, project } = examineConfig(root);
-  const routes = listRoutes(project);
-  const contacted = routes.filter(({ endpoint }) => endpoint.provider === 'mock' || (!fresh && hasKey(endpoint, env)));
-  const [sandbox, endpoints, servers] = await Promise.all([
-    examineSandbox(env, fresh ? 'note' : 'fail'),
-    Promise.all(contacted.map((route) => examineEndpoint(route, env))),
+  const [machine, models, servers] = await Promise.all([
+    examineMachine(env, fresh ? 'note' : 'fail'),
+    examineModels(project?.models, env, fresh),
     project && !fresh ? examineServers(project, env) : [],
   ]);
-  return [examineNode(), ...sandbox, finding, ...examineKeys(routes, env), ...endpoints, ...servers];
+  return [...machine, finding, ...models, ...servers];
+}
+
+export async function examineMachine(env: NodeJS.ProcessEnv, noSandbox: Finding['status']): Promise<Finding[]> {
+  return [examineNode(), ...(await examineSandbox(env, noSandbox))];
+}
+
+export async function examineModels(
+  models: Models | undefined,
+  env: NodeJS.ProcessEnv,
+  fresh = false,
+): Promise<Finding[]> {
+  const routes = listRoutes(models);
+  const contacted = routes.filter(({ endpoint }) => endpoint.provider === 'mock' || (!fresh && hasKey(endpoint, env)));
+  return [...examineKeys(routes, env), ...(await Promise.all(contacted.map((route) => examineEndpoint(route, env))))];
 }
 
 function examineNode(): Finding {
@@ -81,8 +106,8 @@ function examineConfig(root: string): { finding: Finding; project?: Project } {
   }
 }
 
-function listRoutes(project: Project | undefined): Route[] {
-  return Object.entries(project?.models.tiers ?? {}).flatMap(([tier, endpoints]) =>
+function listRoutes(models: Models | undefined): Route[] {
+  return Object.entries(models?.tiers ?? {}).flatMap(([tier, endpoints]) =>
     endpoints.map((endpoint, at) => ({ label: at === 0 ? tier : `${tier}, fallback ${at}`, endpoint })),
   );
 }

@@ -1,4 +1,5 @@
 /** What `verify` judges: the workspace as a stored tree, and the commit that it is compared with. */
+
 import fs from 'node:fs';
 import { join, relative } from 'node:path';
 import type { Unreadable } from '../../config/ignore-file.ts';
@@ -11,7 +12,14 @@ import { importCommit } from '../../workspace/git/import.ts';
 import { openWorkspace } from '../../workspace/open.ts';
 import { applyChanges, diffTrees, parentsOf } from '../../workspace/tree.ts';
 import type { Objects } from '../../workspace/workspace.ts';
-import { describeLeftBehind, findUnreadable, listTracked, readCommittedRules, takeCheckout } from '../checkout.ts';
+import {
+  describeLeftBehind,
+  findUnreadable,
+  lendEnvironmentFiles,
+  listTracked,
+  readCommittedRules,
+  takeCheckout,
+} from '../checkout.ts';
 import { listReportPaths } from './folder.ts';
 import type { VerifyInputs } from './inputs.ts';
 
@@ -24,6 +32,9 @@ export interface Subject {
   /** `diffFrom` is `tree` with the workspace's file modes, which are no part of the change. */
   readonly base?: { readonly commit: string; readonly tree: string; readonly diffFrom: string };
   readonly unreadable: Unreadable;
+  /** Included for the checks, with their secret values. */
+  readonly environmentFiles?: readonly string[];
+  readonly secrets?: readonly string[];
   /** The files that neither a check nor the verifier can read. */
   readonly hidden: readonly string[];
   /** What was left out, in words. */
@@ -45,7 +56,7 @@ export async function captureSubject(home: string, inputs: VerifyInputs): Promis
   const tree = leaveOut(found, reports);
   await objects.saveTree(tree, found);
   const hidden = [...tree.entries()].flatMap(([path, { kind }]) =>
-    kind === 'file' && taken.unreadable.matches(path, false) ? [path] : [],
+    kind === 'file' && taken.unreadable.matches(path, false) && !taken.environmentFiles?.includes(path) ? [path] : [],
   );
   const git = taken.git && { ...taken.git, imported: { ...taken.git.imported, base: tree.hash }, earlier: base };
   const subject = { ...taken, git, tree: tree.hash, hidden: hidden.sort() };
@@ -78,12 +89,14 @@ async function takeTracked(
   const { imported, behind } = await takeCheckout(root, objects, { ...options, uncommitted: 'include' });
   const untracked = behind.untracked.filter((path) => !reports.includes(path.replace(/\/$/, '')));
   const trust = { tracked: await listTracked(root), rules: await readCommittedRules(root, trusted) };
+  const found = await objects.loadTree(imported.base);
+  const lending = { included: imported.included, tracked: trust.tracked, unreadable: findUnreadable(root, trust) };
   return {
-    found: await objects.loadTree(imported.base),
+    found,
     head,
     git: { folder: root, imported },
     gitRev: imported.carried.length > 0 ? `${head} (dirty)` : head,
-    unreadable: findUnreadable(root, trust),
+    ...(await lendEnvironmentFiles(objects, found, lending)),
     notes: describeLeftBehind({ ...behind, untracked }),
   };
 }

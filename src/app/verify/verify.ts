@@ -15,7 +15,9 @@ import { boundaryOf } from '../../run/launch.ts';
 import type { Supervision } from '../../run/options.ts';
 import { confirmSandbox, isLive, previewOf } from '../../run/preflight.ts';
 import type { Place } from '../../run/setup.ts';
+import { requireSetup, supplyPlace } from '../../run/supplies.ts';
 import { openTraced } from '../../run/traces/traced.ts';
+import { resolveVariables } from '../../run/variables.ts';
 import { localMachine, wireAgents } from '../../run/wire.ts';
 import { openReportStore } from '../../store/folder-store.ts';
 import { type Listener, openRecorder, type Recorder } from '../../store/recorder.ts';
@@ -32,6 +34,9 @@ export async function verifyWorkspace(
   supervision: Supervision,
 ): Promise<{ report: VerifyReport; path: string }> {
   const inputs = readVerifyInputs(request, supervision.env);
+  // A bad setting must not cost an earlier report its folder.
+  requireSetup(supervision.setup);
+  resolveVariables(supervision.variables ?? [], supervision.env);
   const home = fs.realpathSync(fs.mkdtempSync(join(tmpdir(), 'harnessie-verify-')));
   let claimed: ReportFolder | undefined;
   try {
@@ -64,14 +69,16 @@ function toPlace(home: string, { verifier, workspace, subject }: Trial): Place {
       commit: subject.head,
       git: subject.git,
       unreadable: subject.unreadable,
+      environmentFiles: subject.environmentFiles,
     },
+    secrets: subject.secrets,
   };
 }
 
 async function holdTrial(
   trial: Trial,
   { home, id, record }: { home: string; id: string; record: Recorder },
-  { env, signal = new AbortController().signal, onPreview, adaptModels }: Supervision,
+  { env, signal = new AbortController().signal, onPreview, adaptModels, variables, setup }: Supervision,
 ): Promise<VerifyReport> {
   const { subject, criteria, verifier } = trial;
   const { allowNetwork } = trial.request;
@@ -88,8 +95,9 @@ async function holdTrial(
     { kind: 'run_configured', format_version: FORMAT_VERSION, workflow: VERIFY_WORKFLOW, goal: '' },
     { kind: 'verify_start', ...facts, git_rev: subject.gitRev, base: subject.base?.commit },
   );
-  const place = adaptSetup(toPlace(home, trial), { adaptModels });
-  await record.raiseBoundary(boundaryOf(place.project, id, env));
+  const supplied = supplyPlace(toPlace(home, trial), { env, variables, setup }, { trusted: false });
+  const place = adaptSetup(supplied, { adaptModels });
+  await record.raiseBoundary(boundaryOf(place.project, id, env, place.secrets));
   const session = { id, record, env, signal };
   const run = wireAgents(localMachine(place, session), session);
   if (verifier) onPreview?.(previewOf(run, verifier.warnings));

@@ -15,6 +15,7 @@ interface WorkerFlags extends Pick<ModelChoice, 'model' | 'baseUrl' | 'provider'
   readonly contained?: true;
   readonly models?: string;
   readonly plugin?: string[];
+  readonly env?: string[];
 }
 
 export function addCluster(program: Command): void {
@@ -28,6 +29,7 @@ export function addCluster(program: Command): void {
     .option('--concurrency <count>', 'how many jobs to do at once', parseCount(1), 8)
     .option('--drain-seconds <count>', 'how long running jobs may finish after Ctrl-C or SIGTERM', parseCount(0), 300)
     .option('--plugin <name>', 'admit an installed plugin; repeatable', collect)
+    .option('--env <name[=value]>', 'a variable that runs may pass to their commands; repeatable', collect)
     .option('--models <file>', 'the models for runs of do')
     .option('--model <name>', 'or one model, as for do')
     .option('--base-url <url>', "the address of that model's server")
@@ -45,6 +47,7 @@ export function addCluster(program: Command): void {
 async function work({ root }: Context, _: [], flags: WorkerFlags): Promise<Answer> {
   const { openWorker } = await import('../../cluster/worker.ts');
   const { serveJobs } = await import('../../cluster/temporal/worker.ts');
+  const { takeVariables } = await import('../variables.ts');
   const { listenForStop } = await import('../supervise.ts');
   const { temporal: address, models: file, model, baseUrl, provider, apiKeyEnv, taskQueue, concurrency } = flags;
   const { env } = process;
@@ -52,6 +55,7 @@ async function work({ root }: Context, _: [], flags: WorkerFlags): Promise<Answe
   drain.addEventListener('abort', () => printAside(['Draining: no new job is taken. Signal again to stop at once.']));
   const worker = await openWorker({
     ...{ root, env, plugins: flags.plugin ?? [], contained: flags.contained === true },
+    variables: takeVariables(flags.env),
     models: { file, model, baseUrl, provider, apiKeyEnv },
     onJob: ({ runId, job }, what) => printAside([`${runId} ${job.id}: ${what}`]),
   });

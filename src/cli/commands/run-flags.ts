@@ -5,7 +5,12 @@ import type { ClusterChoice } from '../../core/results/launch.ts';
 import { DEFAULT_CLUSTER } from '../../run/cluster.ts';
 import { collect, parseCount } from './flag-values.ts';
 
-export interface RunFlags extends Partial<Omit<ClusterChoice, 'address'>> {
+export interface SupplyFlags {
+  readonly env?: readonly string[];
+  readonly setup?: string;
+}
+
+export interface RunFlags extends Partial<Omit<ClusterChoice, 'address' | 'setup'>>, SupplyFlags {
   readonly temporal?: string;
   readonly approvalPolicy?: string;
   readonly approveInteractive?: true;
@@ -13,10 +18,17 @@ export interface RunFlags extends Partial<Omit<ClusterChoice, 'address'>> {
 }
 
 export function addRunFlags(command: Command): Command {
-  return addClusterFlags(command)
+  return addClusterFlags(addSupplyFlags(command))
     .option('--approval-policy <file>', 'allow and deny rules for calls that need approval')
     .option('--approve-interactive', 'ask on the terminal when no rule decides')
     .option('--plugin <name>', 'admit an installed plugin; repeatable', collect);
+}
+
+/** `verify` and `doctor` have these too. */
+export function addSupplyFlags(command: Command): Command {
+  return command
+    .option('--env <name[=value]>', 'pass this variable to commands; repeatable', collect)
+    .option('--setup <command>', 'prepares each tree for its checks: an install, a build or generated code');
 }
 
 function addClusterFlags(command: Command): Command {
@@ -26,7 +38,6 @@ function addClusterFlags(command: Command): Command {
     .option('--namespace <name>', "Temporal's namespace (default: TEMPORAL_NAMESPACE, or default)")
     .option('--task-queue <name>', `the queue that workers serve (default: ${DEFAULT_CLUSTER.taskQueue})`)
     .option('--contained-queue <name>', 'the only queue that contained jobs go to')
-    .option('--setup <command>', "installs dependencies on each worker (default: the project's tools.yaml)")
     .option(
       '--lease-seconds <count>',
       `how long a silent worker keeps its job (default: ${DEFAULT_CLUSTER.leaseSeconds})`,

@@ -10,8 +10,11 @@ import { answerError, describeProblem } from '../failure.ts';
 import { block, type Line, printAside, setLiveLine, toned } from '../terminal.ts';
 import { collect, parseCount } from './flag-values.ts';
 import { allowHostOption } from './network-flags.ts';
+import type { SupplyFlags } from './run-flags.ts';
+import { addSupplyFlags } from './run-flags.ts';
 
-type Options = Omit<VerifyRequest, 'checks'> & { readonly check?: string[]; readonly allowHost?: string[] };
+type Options = Omit<VerifyRequest, 'checks'> &
+  SupplyFlags & { readonly check?: string[]; readonly allowHost?: string[] };
 
 export function addVerify(program: Command): void {
   const command = program
@@ -34,13 +37,18 @@ export function addVerify(program: Command): void {
     .addOption(allowHostOption('the checks'))
     .option('--max-steps <count>', "the verifier's turns", parseCount(), 20)
     .addHelpText('after', '\nExit code: 0 verified, 1 failed, 2 cannot verify.');
-  answerWith(command, verify);
+  answerWith(addSupplyFlags(command), verify);
 }
 
-async function verify(context: Context, _: [], { check = [], allowHost, ...options }: Options): Promise<Answer> {
+async function verify(
+  context: Context,
+  _: [],
+  { check = [], allowHost, env, setup, ...options }: Options,
+): Promise<Answer> {
   const { verifyWorkspace } = await import('../../app/verify/verify.ts');
   const { OUTCOMES } = await import('../../app/verify/report.ts');
   const { describePreview, followProgress } = await import('../progress.ts');
+  const { takeVariables } = await import('../variables.ts');
   const stop = new AbortController();
   for (const name of ['SIGINT', 'SIGTERM', 'SIGHUP']) process.on(name, () => stop.abort(new Error(name)));
   try {
@@ -48,6 +56,8 @@ async function verify(context: Context, _: [], { check = [], allowHost, ...optio
       { ...options, checks: check, allowNetwork: allowHost ?? options.allowNetwork },
       {
         env: process.env,
+        variables: takeVariables(env),
+        setup,
         signal: stop.signal,
         onEvent: followProgress(),
         onPreview: (preview) => printAside([...preview.warnings.map(describeProblem), ...describePreview(preview)]),

@@ -57,6 +57,10 @@ const OPUS = hosted({ ...ANTHROPIC, model_id: 'claude-opus-5-5' }, 4, 20);
 /** Later models take tools together with a reasoning effort only through an API that we do not speak. */
 const GPT = hosted({ ...OPENAI, model_id: 'gpt-5.2', cost_per_mtok_cache_read: 0.175 }, 1.75, 14);
 
+export function userConfigFolder({ XDG_CONFIG_HOME: xdg = '', HOME: home }: NodeJS.ProcessEnv): string {
+  return join(isAbsolute(xdg) ? xdg : join(home || homedir(), '.config'), 'harnessie');
+}
+
 interface Caller {
   /** The folder that is being worked on. A per-user file inside it is refused. */
   readonly outside?: string;
@@ -96,8 +100,7 @@ function findModels(
   }
   if (file !== undefined) return fromFile(resolve(file));
 
-  const { XDG_CONFIG_HOME: xdg = '', HOME: home } = env;
-  const own = join(isAbsolute(xdg) ? xdg : join(home || homedir(), '.config'), 'harnessie/models.yaml');
+  const own = join(userConfigFolder(env), 'models.yaml');
   if (!isAbsent(own)) {
     if (outside === undefined || !isInside(followLinks(outside), followLinks(own))) return fromFile(own);
     throw misuse(`${own} lies in the folder that is being worked on. If you trust it, pass it with --models.`);

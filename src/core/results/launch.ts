@@ -13,7 +13,7 @@ const clusterChoice = z.object({
   taskQueue: z.string(),
   containedQueue: z.string().optional(),
   leaseSeconds: z.number(),
-  /** Replaces the project's command for installing dependencies on a worker. */
+  /** Where a launch from replay version 1 has its set-up command. */
   setup: z.string().optional(),
 });
 /** Where a run's jobs go. */
@@ -34,6 +34,9 @@ const anyLaunch = z.object({
   goal: z.string(),
   approvalPolicy: z.string().optional(),
   cluster: clusterChoice.optional(),
+  /** The names that `--env` gave. */
+  variables: texts.optional(),
+  setup: z.string().optional(),
   plugins: z.array(plugin).readonly().optional(),
   servers: z.array(server).readonly().optional(),
   /** Of every configured key that the run has had, so that its readers withhold them too. */
@@ -65,6 +68,7 @@ const doLaunch = anyLaunch.extend({
   unprotect: texts,
   allowFailing: texts.default([]),
   exam: z.boolean().default(true),
+  uncommitted: z.enum(['include', 'ignore']).optional(),
   maxParallel: z.number().optional(),
   models: z.object({
     file: z.string().optional(),

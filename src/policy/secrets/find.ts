@@ -49,10 +49,9 @@ function findAwsSecrets(text: string): Secret[] {
   return found;
 }
 
-function findKnown(text: string, value: string): Secret[] {
+function findKnown(text: string, forms: readonly string[]): Secret[] {
   const found: Secret[] = [];
-  if (text.length < value.length) return found;
-  for (const form of listSpellings(value)) {
+  for (const form of forms) {
     for (let start = text.indexOf(form); start >= 0; start = text.indexOf(form, start + form.length)) {
       found.push({ start, end: start + form.length, kind: CONFIGURED_KEY });
     }
@@ -61,12 +60,13 @@ function findKnown(text: string, value: string): Secret[] {
 }
 
 /**
- * Finds credentials, sorted by position. `known` holds the values of the configured key variables. Finds that overlap
- * become one span, under the kind of the first, so that redacting it leaves no part of either.
+ * Finds credentials, sorted by position. `known` holds the values of the configured key variables, and
+ * `passwords` those that are secret however short. Finds that overlap become
+ * one span, under the kind of the first, so that redacting it leaves no part of either.
  */
-export function findSecrets(text: string, known: readonly string[]): Secret[] {
+export function findSecrets(text: string, known: readonly string[], passwords: readonly string[] = []): Secret[] {
   const found = [
-    ...known.flatMap((value) => findKnown(text, value.trim())),
+    ...findKnown(text, [...known.flatMap(listSpellings), ...passwords]),
     ...findTokens(text),
     ...findAwsSecrets(text),
     ...findPrivateKeys(text).map((span) => ({ ...span, kind: 'private_key' })),

@@ -18,6 +18,8 @@ export interface SieveSettings {
   findPii?(text: string): readonly Span[];
   /** The values of the configured key variables. */
   readonly keys: readonly string[];
+  /** Values that are secret however short. */
+  readonly passwords?: readonly string[];
   /** Of the keys that the run has had, whose variables may since have changed. */
   readonly prints?: readonly KeyPrint[];
   /** Values that may pass, or `*@domain` for every address there. */
@@ -50,6 +52,7 @@ export interface Sieve {
 export function makeSieve({
   findPii,
   keys: given,
+  passwords = [],
   prints = [],
   allow,
   mapping: saved = {},
@@ -93,7 +96,7 @@ export function makeSieve({
       keys.push(key);
       sought.delete(print);
     }
-    const spans = findSecrets(text, keys);
+    const spans = findSecrets(text, keys, passwords);
     return spans.filter(
       ({ start, end }) => keys.includes(text.slice(start, end)) || !allowed.has(text.slice(start, end).toLowerCase()),
     );

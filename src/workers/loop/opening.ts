@@ -6,7 +6,7 @@ import { quarantineFenced } from '../../policy/injection/quarantine.ts';
 import type { AgentServices } from '../services.ts';
 import type { Assignment } from './assignment.ts';
 import { briefIndex, briefStatus } from './memory-brief.ts';
-import { systemPrompt } from './system-prompt.ts';
+import { describeSupplies, systemPrompt } from './system-prompt.ts';
 
 /** Recorded, so that a resumed conversation goes on from the very words that its turns answered. */
 export function openConversation(
@@ -19,7 +19,8 @@ export function openConversation(
     step.emit({ kind: 'role_start', agent, role_kind: role.kind, phase, packet, attempt, route, ...turn });
     const guided = { ...role, prompt: [role.prompt.trim(), guidance].filter(Boolean).join('\n\n') };
     const system = quarantineFenced(
-      systemPrompt(guided, grant, services.checkout ? 'own' : 'shared', briefIndex(services.memory, grant)),
+      systemPrompt(guided, grant, services.checkout ? 'own' : 'shared', briefIndex(services.memory, grant)) +
+        describeSupplies(services),
     );
     const status = await briefStatus(services.memory, grant);
     const scanned = quarantineFenced(status === undefined ? task : `${status}\n\n# Your task\n\n${task}`);

@@ -1,4 +1,5 @@
 /** The boundary text belongs to the harness and follows every role's prompt, so no prompt file can leave it out. */
+import type { ChangeServices } from '../../change/services.ts';
 import type { RoleKind } from '../../core/model.ts';
 import type { Role } from '../../core/project.ts';
 import type { Grant } from '../../policy/authority/grant.ts';
@@ -50,6 +51,20 @@ function describeShell({ role, shell, network, deniedTools }: Grant, git: string
   if (typeof network !== 'boolean')
     return `${kind}. The network reaches only ${network.join(', ')}, through the proxy that is already set. ${git}`;
   return `${kind}. The network is ${network ? 'on' : 'off, and installed dependencies are read-only'}. ${git}`;
+}
+
+/** What checks have that an agent's shell may lack, so that it neither commits a stand-in nor chases a false failure. */
+export function describeSupplies({ supplies, checkout }: ChangeServices): string {
+  const names = Object.keys(supplies?.variables ?? {});
+  const files = checkout?.environmentFiles ?? [];
+  const lines = [
+    supplies?.setup &&
+      `Before its checks and probes, each tree is prepared by the operator's set-up command: ${JSON.stringify(supplies.setup.command)}. Run it, or the part that you need, if your own commands lack what it makes. Change its inputs, never its output.`,
+    names.length > 0 && `Commands have these variables: ${names.join(', ')}.`,
+    files.length > 0 &&
+      `Checks and probes can read ${files.map((path) => JSON.stringify(path)).join(', ')}. You cannot, so a test that needs it may fail in your shell alone. Do not work around that.`,
+  ];
+  return lines.map((line) => (line ? `\n\n${line}` : '')).join('');
 }
 
 export function finishingTool({ role, plans }: Grant): string {
