@@ -18,7 +18,7 @@ import { cloneOf } from './clone.ts';
 import { copyOnce } from './dependencies.ts';
 import { forksFolder } from './forks.ts';
 import { closeGitFolders } from './git-folders.ts';
-import { type ChangedProject, findChangedProjects, isManifest, locateInstalled } from './manifests.ts';
+import { type ChangedProject, findChangedProjects, locateInstalled } from './manifests.ts';
 import type { ChangeServices, Checkout } from './services.ts';
 import { type Runner, runUnfenced } from './unfenced.ts';
 

@@ -21,7 +21,7 @@ export async function redirectCopies(
 ): Promise<Redirection> {
   const environments = shared.filter(({ source }) => isEnvironment(source));
   const isBuiltBySetup = (path: string): boolean =>
-    services.checkout?.setup !== undefined &&
+    services.supplies?.setup !== undefined &&
     [services.scratch, ...listForkFolders(services.scratch)].some((folder) => isWithin(path, folder));
   const found = findInstalledCopies(
     origin,

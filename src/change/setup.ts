@@ -8,6 +8,7 @@ import { clip } from '../core/clip.ts';
 import { type Halt, pause } from '../core/halt.ts';
 import { sha256 } from '../core/hash.ts';
 import type { Tree } from '../core/tree.ts';
+import { isWithin } from '../sandbox/host-paths.ts';
 import type { Finished } from '../sandbox/sandbox.ts';
 import { UNREACHABLE } from '../toolchains/dependencies.ts';
 import { removeNow } from '../workspace/disk.ts';
@@ -16,6 +17,7 @@ import { findTouched } from '../workspace/touched.ts';
 import { applyChanges, diffTrees, parentsOf } from '../workspace/tree.ts';
 import { cloneOf } from './clone.ts';
 import { copyOnce } from './dependencies.ts';
+import { forksFolder } from './forks.ts';
 import { closeGitFolders } from './git-folders.ts';
 import { type Dependencies, installNetwork, OFFLINE, provideDependencies } from './installs.ts';
 import { isManifest } from './manifests.ts';
@@ -27,6 +29,8 @@ const MAX_OUTPUT_BYTES = 4000;
 const CACHE_MOUNT = '/tmp/harnessie-downloads';
 /** A package's build reads these, and they change nothing that it does. */
 const PROSE = /\.(md|rst)$|(^|\/)(README|LICEN[CS]E)[^/]*$/i;
+/** An install leaves these among the sources. */
+const BYPRODUCT = /\.(egg-info|log)$|(^|\/)(__pycache__|\.husky\/_)$/;
 /** What is downloaded for the starting tree lets the command run again without a network. */
 const CACHES = ['npm_config_cache', 'YARN_CACHE_FOLDER', 'UV_CACHE_DIR', 'PIP_CACHE_DIR'];
 
@@ -54,20 +58,8 @@ export async function prepareTree(runner: Runner, setup: SetupCommand, subject: 
   const { tree, origin, lent } = subject;
   const first = await prepareStart(runner, setup, origin);
   if (first && first.kind !== 'prepared') return first;
-  if (first) {
-    const start = await runner.services.objects.loadTree(first.output.tree);
-    const changed = diffTrees(start, tree).filter(({ before, after }) => (after ?? before)?.kind !== 'shared');
-    if (changed.length === 0) return first;
-    const isAsLent = [...lent.sources].every(([path, source]) => source === join(origin, path));
-    const inputs = new Set(first.output.inputs);
-    const isRead = changed.some(
-      ({ path, before }) => inputs.has(before ? path : dirname(path)) && !isManifest(path) && !PROSE.test(path),
-    );
-    // Only an install is used again. In place, one would lead to the starting tree's code.
-    const onlyInstalls = first.output.generated.length === 0 && (setup.done !== undefined || !runner.sandbox.inPlace);
-    if (onlyInstalls && isAsLent && !isRead)
-      return { ...first, dependencies: { ...first.dependencies, hidden: lent.hidden } };
-  }
+  if (first && (await stillHolds(runner, setup, first.output, subject)))
+    return { ...first, dependencies: { ...first.dependencies, hidden: hiddenIn(first.dependencies.sources, lent) } };
   const madeHere = (path: string, source: string): boolean => source === join(setup.done?.root ?? '', path);
   const sources = new Map([...lent.sources].filter(([path, source]) => !madeHere(path, source)));
   const outcome = await remember(runner.services, tree.hash, async (root) => {
@@ -78,6 +70,39 @@ export async function prepareTree(runner: Runner, setup: SetupCommand, subject: 
     return ran.kind === 'finished' ? blameWork(runner, ran) : ran;
   });
   return outcome.kind === 'prepared' ? { ...outcome, usual: first?.usual ?? [] } : outcome;
+}
+
+/** Whether the command would make of this tree what it made of the starting one. */
+async function stillHolds(
+  { services, sandbox }: Runner,
+  { done }: SetupCommand,
+  output: SetupOutput,
+  { tree, lent }: Subject,
+): Promise<boolean> {
+  const start = await services.objects.loadTree(await cloneOf(services, output.tree));
+  const changed = diffTrees(start, tree).filter(({ before, after }) => (after ?? before)?.kind !== 'shared');
+  if (changed.length === 0) return true;
+  // In place, an editable install would lead to the starting tree's code.
+  if (sandbox.inPlace && !done) return false;
+  const isReinstalled = [...lent.sources.values()].some((source) =>
+    isWithin(source, fs.realpathSync(services.scratch)),
+  );
+  if (isReinstalled) return false;
+  const inputs = new Set(output.inputs);
+  // A generator may list a folder and read nothing in it.
+  if (!output.generated.every((path) => BYPRODUCT.test(path) || isManifest(path)))
+    return changed.every(({ path, before, after }) => before && after && !inputs.has(path));
+  return changed.every(
+    ({ path, before }) => !inputs.has(before ? path : dirname(path)) || isManifest(path) || PROSE.test(path),
+  );
+}
+
+function hiddenIn(sources: Dependencies['sources'], { hidden }: Dependencies): string[] {
+  return hidden.filter((path) =>
+    [...sources].some(
+      ([folder, source]) => path.startsWith(`${folder}/`) && fs.existsSync(source + path.slice(folder.length)),
+    ),
+  );
 }
 
 /** No agent has written the starting tree. A project's own workspace has none. */
@@ -108,11 +133,12 @@ async function prepareStart(runner: Runner, setup: SetupCommand, origin: string)
 
 /** A failure is tried again, since its cause may be mended. */
 async function remember(
-  { record, scratch }: ChangeServices,
+  services: ChangeServices,
   key: string,
   make: (root: string) => Promise<Outcome>,
 ): Promise<Outcome> {
-  const root = join(fs.realpathSync(scratch), 'forks', `setup-${sha256(key).slice(0, 16)}`);
+  const { record } = services;
+  const root = join(await forksFolder(services), `setup-${sha256(key).slice(0, 16)}`);
   const known = outcomes.get(record) ?? new Map<string, Promise<Outcome>>();
   if (!known.has(root)) for (const folder of [root, `${root}.cache`, `${root}.lent`]) removeNow(folder);
   const making = known.get(root) ?? make(root);
@@ -144,7 +170,7 @@ async function runSetup(
   ]);
   const workspace = await forkWorkspace({ root, origin, objects: services.objects, litter: [], tree });
   const shared = [...sources].map(([path, source]) => {
-    const writable = first?.dependencies.sources.get(path) !== join(origin, path);
+    const writable = first?.dependencies.sources.get(path) !== source;
     return { path, source: writable ? join(`${root}.lent`, path) : source, writable };
   });
   const owned = shared.filter(({ writable }) => writable);
@@ -170,14 +196,10 @@ async function runSetup(
     else removeNow(source);
   }
   for (const path of output.installed) sources.set(path, join(root, path));
-  const isThere = (path: string): boolean =>
-    [...sources].some(
-      ([folder, source]) => path.startsWith(`${folder}/`) && fs.existsSync(source + path.slice(folder.length)),
-    );
   return {
     kind: 'prepared',
     output: { ...output, tree: whole.hash },
-    dependencies: { kind: 'dependencies', sources, hidden: lent.hidden.filter(isThere) },
+    dependencies: { kind: 'dependencies', sources, hidden: hiddenIn(sources, lent) },
     usual: output.generated,
   };
 }

@@ -3,9 +3,12 @@ import fs from 'node:fs';
 import { basename, join } from 'node:path';
 import type { ChangeServices } from '../change/services.ts';
 import { listMissingModules } from '../policy/tests/symptoms.ts';
-import type { EvidenceTerms } from './rows.ts';
 
-type Site = Pick<EvidenceTerms, 'old' | 'origin'>;
+/** The old code, and the folder that it came from. */
+interface Site {
+  readonly old: string;
+  readonly origin: string;
+}
 
 const PIP = 'python3 -m venv .venv && .venv/bin/pip install';
 /** By the file that calls for each, the first that is there. */

@@ -1,4 +1,4 @@
-import type { Checkout } from '../change/services.ts';
+import type { Checkout, Supplies } from '../change/services.ts';
 import type { Halt } from '../core/halt.ts';
 import type { Brain } from '../core/model.ts';
 import type { Problem } from '../core/problem.ts';
