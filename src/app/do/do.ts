@@ -91,11 +91,12 @@ export async function requireRepository(folder: string): Promise<Repository> {
 
 /** Takes the checkout, and finds its checks. `doctor` does the same in a home of its own. */
 export async function prepareGoal(
-  { root, home }: Repository,
+  repository: Repository,
   id: string,
   choices: DoChoices,
   resolved: ResolvedModels,
 ): Promise<Prepared> {
+  const { root, home } = repository;
   const { goal, models, reviewPlan = false, allowNetwork = false, unprotect = [], notes = [] } = choices;
   const { uncommitted = 'include', includeIgnored = [], allowFailing = [], exam = true } = choices;
   const tools = choices.tools === undefined ? undefined : resolve(choices.tools);

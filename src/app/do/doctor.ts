@@ -36,12 +36,12 @@ interface Examination {
 }
 
 export async function examineRepository({ folder, env, request, signal }: Examination): Promise<Finding[]> {
-  const { root } = await requireRepository(folder);
+  const repository = await requireRepository(folder);
   const findings = await examineMachine(env, 'fail');
   const isConfined = findings.every(({ status }) => status !== 'fail');
   let resolved = NO_MODELS;
   try {
-    resolved = resolveModels(request.models, env, { outside: root });
+    resolved = resolveModels(request.models, env, { outside: repository.root });
     findings.push({ check: 'models', status: 'ok', detail: `from ${resolved.source}`, problems: resolved.warnings });
     findings.push(...(await examineModels(resolved.models, env)));
   } catch (error) {
@@ -49,7 +49,7 @@ export async function examineRepository({ folder, env, request, signal }: Examin
   }
   const home = fs.realpathSync(fs.mkdtempSync(join(tmpdir(), 'harnessie-doctor-')));
   try {
-    const prepared = await prepareGoal({ root, home }, newRunId(), { ...request, goal: 'GOAL' }, resolved);
+    const prepared = await prepareGoal({ ...repository, home }, newRunId(), { ...request, goal: 'GOAL' }, resolved);
     findings.push(...(await describeCheckout(prepared)));
     const setup = supplyPlace(prepared.setup, { ...request, env }, { trusted: true });
     if (isConfined) findings.push(...(await examineBaseline({ ...prepared, setup }, env, signal)));
