@@ -29,6 +29,11 @@ test.each<[string[], Record<string, string>]>([
   [['npm test'], { ...NPM, 'web/package.json': manifest('jest'), 'examples/go.mod': '', 'src/fixtures/test_a.py': '' }],
   [[], { 'web/package.json': manifest('jest', { devDependencies: { jest: '29' } }) }],
   [['make test'], { 'api/go.mod': '', Makefile: 'test:\n\tcd api && go test ./...\n' }],
+  [
+    ['npm run pretest && npm test --ignore-scripts'],
+    { 'package.json': '{"scripts": {"pretest": "eslint", "test": "tape", "posttest": "npm audit --omit=dev"}}' },
+  ],
+  [['npm test'], { 'package.json': '{"scripts": {"test": "tape", "posttest": "npm audit && eslint"}}' }],
   [['bun run test'], { 'package.json': manifest('bun test'), 'bun.lock': '' }],
   [['bun test'], { 'package.json': '{}', 'bun.lockb': '', 'src/a.test.ts': '' }],
   [[], { 'package.json': '{}', 'bun.lock': '' }],

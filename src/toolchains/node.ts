@@ -19,6 +19,7 @@ const LOCK_FILES = [
 ] as const;
 const CALL = /^(npm|pnpm|yarn|bun) (run )?t(est)?$/;
 const BUN_TEST = /[._](test|spec)\.[jt]sx?$/;
+const AUDIT = /^(npx )?(aud|npm(@[^&|;]*)? audit)( --?[\w=-]+)*$/;
 const MAX_DEPTH = 4;
 
 function findSuites(folder: string, top: string): Suite[] {
@@ -29,9 +30,8 @@ function findSuites(folder: string, top: string): Suite[] {
   if (folder !== top && !isInstalled && /"(devD|d)ependencies"/.test(readText(folder, 'package.json'))) return [];
   if (!isFile(folder, 'package.json')) return [];
   const runner = findManager(folder) ?? findManager(top) ?? 'npm';
-  // `bun test` is Bun's own runner, and not the script.
   const suite = {
-    command: runner === 'bun' ? 'bun run test' : `${runner} test`,
+    command: runScript(folder, runner),
     runner,
     configFiles: ['package.json'],
     call: CALL,
@@ -45,7 +45,7 @@ function findSuites(folder: string, top: string): Suite[] {
   if (members.length > 0) {
     return members.map((member) => ({
       ...suite,
-      command: `cd ${quote(`./${member}`)} && ${suite.command}`,
+      command: `cd ${quote(`./${member}`)} && ${runScript(join(folder, member), runner)}`,
       configFiles: [`${member}/package.json`],
     }));
   }
@@ -53,6 +53,19 @@ function findSuites(folder: string, top: string): Suite[] {
   return runner === 'bun' && ['.', ...folders].some(holdsTests)
     ? [{ ...suite, command: 'bun test', configFiles: [] }]
     : [];
+}
+
+/** An audit after the tests asks a registry about dependencies. It says nothing of the work, and fails offline. */
+function runScript(folder: string, runner: string): string {
+  // `bun test` is Bun's own runner, and not the script.
+  if (runner === 'bun') return 'bun run test';
+  const { pretest, posttest, ...scripts } = readManifest(folder)?.scripts ?? {};
+  // The flag also reaches the scripts that this one starts.
+  const hasOtherHooks = Object.keys(scripts).some(
+    (name) => name !== 'version' && (`pre${name}` in scripts || `post${name}` in scripts),
+  );
+  if (runner !== 'npm' || !AUDIT.test(String(posttest)) || hasOtherHooks) return `${runner} test`;
+  return `${pretest ? 'npm run pretest && ' : ''}npm test --ignore-scripts`;
 }
 
 function isMember(file: string, files: Files): boolean {
@@ -78,7 +91,7 @@ function hasTestScript(folder: string): boolean {
   return typeof script === 'string' && !script.split(/&&|\|\||[;\n]/).every((step) => IDLE_STEP.test(step.trim()));
 }
 
-function readManifest(folder: string): { scripts?: { test?: unknown }; packageManager?: unknown } | undefined {
+function readManifest(folder: string): { scripts?: Record<string, unknown>; packageManager?: unknown } | undefined {
   try {
     return JSON.parse(readText(folder, 'package.json'));
   } catch {
