@@ -76,6 +76,17 @@ test.each<[string[], Record<string, string>]>([
   [['go test ./...', 'make test'], { 'go.mod': '', Makefile: 'test:\n\tgo test ./one\n' }],
   [[], { 'package.json': manifest('echo "Error: no test specified" && exit 1') }],
   [[], { 'package.json': manifest('echo no tests; true') }],
+  [['cargo test --workspace'], { 'Cargo.toml': '[package]\r\n[workspace]\r\nmembers = ["a"]\r\n' }],
+  [['go test ./a/... ./b/...'], { 'go.work': 'go 1.22\r\nuse (\r\n\t./a\r\n\t./b // b\r\n)\r\n', 'a/go.mod': '' }],
+  [
+    [
+      'cmake -B build -DX_BUILD_TESTS=ON && cmake --build build && ctest --test-dir build --output-on-failure --no-tests=error',
+    ],
+    { 'CMakeLists.txt': 'option(X_BUILD_TESTS "Tests" OFF)\r\n  ENABLE_TESTING ()\r\n' },
+  ],
+  [[], { 'CMakeLists.txt': '# enable_testing()', 'zlib/CMakeLists.txt': 'enable_testing()' }],
+  [['./mvnw -B test'], { 'pom.xml': '', mvnw: '', 'build.gradle': '', 'core/pom.xml': '' }],
+  [['cd ./api && ./gradlew test'], { 'api/settings.gradle.kts': '', 'api/gradlew': '' }],
   [[], { 'package.json': '{' }],
   [[], { 'package.json': 'null' }],
   [[], { 'pyproject.toml': '[project]\n', Makefile: 'all:\n', test: '' }],

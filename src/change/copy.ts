@@ -21,6 +21,7 @@ import { forkWorkspace } from '../workspace/open.ts';
 import { type Stamps, takeStamps } from '../workspace/stamps.ts';
 import { applyChanges, parentsOf } from '../workspace/tree.ts';
 import type { Workspace } from '../workspace/workspace.ts';
+import { offerSeed, openBuildCache } from './build-cache.ts';
 import { describeAbsent, findClone, logLent } from './clone.ts';
 import { copyOnce, sharedPathsOf } from './dependencies.ts';
 import { forksFolder } from './forks.ts';
@@ -48,6 +49,8 @@ interface CopyRequest {
   readonly origin: string;
   /** Gives its commands their network, and names who ran them. */
   readonly grant: Grant;
+  /** Only the operator's checks will run in it, so others may start from what it compiled. */
+  readonly seeds?: boolean;
 }
 
 export interface CopyCommand extends Pick<Command, 'run' | 'timeoutSeconds' | 'maxOutputBytes' | 'env' | 'variables'> {
@@ -87,12 +90,14 @@ export async function openCopy(services: ChangeServices, request: CopyRequest): 
   const root = join(await forksFolder(services), `copy-${sha256(request.key).slice(0, 16)}`);
   const outside = `${root}.scratch`;
   const scratch = { outside, inside: sandbox.inPlace ? outside : SCRATCH_MOUNT };
+  const cache = `${root}.cache`;
   let hasScratch = false;
   let filling: Promise<Filled> | undefined;
   let stamps: Stamps | undefined;
   let dependencies: Dependencies | undefined;
 
   async function filled(): Promise<Filled> {
+    if (!filling) removeNow(cache);
     filling ??= fill(services, request, root);
     const made = await filling;
     stamps = made.stamps;
@@ -122,6 +127,7 @@ export async function openCopy(services: ChangeServices, request: CopyRequest): 
         ...(await share(runner, root, provided, command)),
         extraReadOnly: command.readOnly,
         scratch: { source: copy.scratch.outside, target: scratch.inside },
+        buildCache: await openBuildCache(services, cache, request.tree),
       };
       const named = { ...command, name: command.name ?? 'check', maxStdoutBytes: MAX_STDOUT_BYTES };
       const result = await made.stamps.during(() => runUnfenced(runner, surroundings, named));
@@ -136,7 +142,8 @@ export async function openCopy(services: ChangeServices, request: CopyRequest): 
     async close(): Promise<void> {
       if (!filling && !hasScratch) return;
       await filling?.catch(() => undefined);
-      for (const folder of [root, outside, `${root}.dependencies`]) removeNow(folder);
+      if (request.seeds) offerSeed(services, cache, request.tree);
+      for (const folder of [root, outside, cache, `${root}.dependencies`]) removeNow(folder);
       closeGitFolders(services, root);
     },
   };

@@ -12,6 +12,7 @@ import { lookAt } from '../workspace/disk.ts';
 import { selectPaths } from '../workspace/path-index.ts';
 import { parentsOf } from '../workspace/tree.ts';
 import type { Workspace } from '../workspace/workspace.ts';
+import { cacheOf, openBuildCache } from './build-cache.ts';
 import { listOutlying, sharedPathsOf } from './dependencies.ts';
 import { forksFolder } from './forks.ts';
 import { ownGitFolders } from './git-folders.ts';
@@ -32,7 +33,12 @@ export async function profileFor(operation: Operation, rules: ChangeRules, works
   const shared = await sharedPathsOf(services, workspace, installs);
   const open = await unfencedProfile(services, workspace, { grant, shared, user: isCheck ? 'check' : 'agent' });
   const guarded = onlyJudges(grant) && !isCheck ? [] : readOnlyPaths(operation, rules, workspace);
-  return { ...open, readOnly: [...guarded, ...open.readOnly] };
+  // The work's code runs in the commands that judge it, so their cache serves that one tree.
+  const { hash } = workspace.tree;
+  const owner =
+    isCheck || onlyJudges(grant) ? [isCheck ? 'check' : 'judge', grant.agent, hash] : ['worker', grant.agent];
+  const buildCache = await openBuildCache(services, cacheOf(services, owner), hash);
+  return { ...open, buildCache, readOnly: [...guarded, ...open.readOnly] };
 }
 
 /** All of the workspace can be written, except what is hidden or shared. */

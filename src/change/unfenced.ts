@@ -18,14 +18,14 @@ export interface Runner {
   readonly namespace: string;
 }
 
-export interface Surroundings extends Partial<Pick<Profile, 'hidden' | 'extraReadOnly' | 'scratch'>> {
+export interface Surroundings extends Partial<Pick<Profile, 'hidden' | 'extraReadOnly' | 'scratch' | 'buildCache'>> {
   readonly workspace: Workspace;
   readonly shared: readonly SharedPath[];
 }
 
 export async function runUnfenced(
   { services, sandbox, grant, step, namespace }: Runner,
-  { workspace, shared, hidden = [], extraReadOnly = [], scratch }: Surroundings,
+  { workspace, shared, hidden = [], extraReadOnly = [], scratch, buildCache }: Surroundings,
   command: Command & { readonly name: string },
 ): Promise<Finished | Halt> {
   const { name } = command;
@@ -35,6 +35,7 @@ export async function runUnfenced(
     hidden: [...open.hidden, ...hidden],
     extraReadOnly: [...open.extraReadOnly, ...extraReadOnly],
     scratch,
+    buildCache,
   };
   const logged = { key: step.key, namespace, tree: workspace.tree.hash };
   const external = grant.network ? describeCommand(services, command) : undefined;

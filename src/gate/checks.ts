@@ -76,7 +76,8 @@ export async function checkCopy(
 ): Promise<CheckResult[] | Halt> {
   if (given.checks.length === 0) return [];
   const run = { ...given, origin, grant: copyGrant(given.grant) };
-  const copy = await openCopy(services, { key: keys.checks(run.key), tree, origin, grant: run.grant });
+  const seeds = run.purpose === 'baseline' && run.grant.packet === undefined;
+  const copy = await openCopy(services, { key: keys.checks(run.key), tree, origin, grant: run.grant, seeds });
   if (isHalt(copy)) return copy;
   let ranHere = 0;
   return runEach(services, run, async (checker, check) => {

@@ -58,9 +58,11 @@ export async function runTests(
     faults: ran.timedOut ? [] : faults,
     exitCode: ran.exitCode || Number(ran.timedOut),
     stdout: ran.stdout,
-    readXml: () => readXml().flatMap(([path, text]) => (earlier.get(path) === text ? [] : text)),
+    readXml: () => readXml().filter(([path, text]) => earlier.get(path) !== text),
   });
-  const exitCode = runs.find(({ masked }) => masked)?.exitCode ?? ran.exitCode;
+  // Maven and Gradle were told to go on after a failing test, and would otherwise have exited with 1.
+  const wentOn = found?.rest === 'passed' && found.faults.length === 0 && found.tests.some(isFailure);
+  const exitCode = runs.find(({ masked }) => masked)?.exitCode ?? (wentOn ? 1 : ran.exitCode);
   if (!found) return { ...ran, exitCode };
   let stop: Halt | undefined;
   const sift = (raw: string): string => {

@@ -3,13 +3,14 @@ import { join } from 'node:path';
 import { type Backend, type Candidate, type Host, makeEmptyFile, withScratch } from './backend.ts';
 import { buildEnvironment, GIT_DEFAULTS } from './environment.ts';
 import { withGateway } from './gateway.ts';
+import { furnishHome, placeVariables } from './home.ts';
 import { isFolder, isWithin } from './host-paths.ts';
 import { planLayout } from './layout.ts';
 import { withMirrors } from './mirror.ts';
 import { type Mount, sortMounts } from './mounts.ts';
 import type { Command, Finished, NotStarted, Profile } from './sandbox.ts';
 import { type Gateway, supervise } from './supervise.ts';
-import { SYSTEM_FOLDERS, withLoans } from './toolchains.ts';
+import { SYSTEM_FOLDERS, type Toolchains, withLoans } from './toolchains.ts';
 
 interface Features {
   readonly overlays: boolean;
@@ -105,10 +106,9 @@ function listArguments(
   scratch: () => string,
 ): string[] {
   const places = { workspace: profile.mountAt, home: HOME, temporary: '/tmp', searchPath: toolchains.searchPath };
-  const variables = { ...toolchains.variables, ...buildEnvironment(env, profile, places) };
-  const writable = toolchains.scratch.filter((folder) => !mounts.some(({ target }) => isWithin(folder, target)));
+  const variables = { ...placeVariables(toolchains, HOME), ...buildEnvironment(env, profile, places) };
   const steps = sortMounts([
-    ...['/tmp', ...writable].map((target) => ({ target, flags: ['--tmpfs', target] })),
+    { target: '/tmp', flags: ['--tmpfs', '/tmp'] },
     ...mounts.map((mount) => ({ target: mount.target, flags: describeMount(mount, profile, features, scratch) })),
   ]);
   const hiddenFolders = mounts.filter(({ access, source }) => access === 'hide' && isFolder(source));
@@ -121,11 +121,19 @@ function listArguments(
     ...steps.flatMap(({ flags }) => flags),
     ...['--dir', HOME],
     ...['--ro-bind', GIT_DEFAULTS.source, join(HOME, GIT_DEFAULTS.name)],
-    // asdf has no variable for the place of its default versions.
-    ...['--ro-bind-try', join(toolchains.home, '.tool-versions'), join(HOME, '.tool-versions')],
+    ...describeHome(toolchains, scratch),
     ...[...hiddenFolders.map(({ target }) => target), '/'].flatMap((target) => ['--remount-ro', target]),
     ...Object.entries(variables).flatMap(([name, value]) => ['--setenv', name, value]),
     ...['--chdir', profile.mountAt],
+  ];
+}
+
+function describeHome(toolchains: Toolchains, scratch: () => string): string[] {
+  const files = Object.keys(toolchains.homeFiles);
+  if (files.length > 0) furnishHome({ ...toolchains, homeLinks: {} }, join(scratch(), 'home'));
+  return [
+    ...files.flatMap((name) => ['--bind', join(scratch(), 'home', name), join(HOME, name)]),
+    ...Object.entries(toolchains.homeLinks).flatMap(([name, target]) => ['--symlink', target, join(HOME, name)]),
   ];
 }
 

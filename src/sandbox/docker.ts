@@ -63,7 +63,7 @@ function runContainer(
     // The image has tools of its own, so it gets only the variables that do not depend on this machine.
     const bare = withLoans({ env: {}, toolchains: { ...toolchains, home: '/nonexistent' } }, profile).toolchains;
     const { PATH: projectPath = '', ...variables } = {
-      ...bare.variables,
+      ...Object.fromEntries(Object.entries(bare.variables).filter(([, value]) => !value.startsWith('~/'))),
       ...buildEnvironment(proxies, profile, places),
     };
     const name = `harnessie-${randomUUID()}`;

@@ -5,6 +5,7 @@ import { type Host, withScratch } from './backend.ts';
 import { buildEnvironment, GIT_DEFAULTS, listAssignments } from './environment.ts';
 import { placeParts, pointTo, type StandIn, writeGitLauncher } from './git-stand-in.ts';
 import { isFolder, isWithin, listFolder, resolveLinks } from './host-paths.ts';
+import { furnishHome, placeVariables } from './home.ts';
 import { planLayout } from './layout.ts';
 import {
   borrowMirror,
@@ -79,6 +80,7 @@ export function runInPlace(
     const [home, temporary, programs] = [join(scratch(), 'home'), join(scratch(), 'tmp'), join(scratch(), 'bin')];
     for (const folder of [home, temporary]) mkdirSync(folder);
     copyFileSync(GIT_DEFAULTS.source, join(home, GIT_DEFAULTS.name));
+    furnishHome(toolchains, home);
     const launchers = covered.length > 0 ? [programs] : [];
     for (const folder of launchers) writeGitLauncher(folder, workspace, covered);
     let mounts = [
@@ -88,7 +90,7 @@ export function runInPlace(
       ...[home, temporary].map((folder): Mount => ({ access: 'write', source: folder, target: folder })),
     ];
     const places = { workspace, home, temporary, searchPath: [...launchers, ...toolchains.searchPath] };
-    const variables = { ...toolchains.variables, ...buildEnvironment(env, profile, places) };
+    const variables = { ...placeVariables(toolchains, home), ...buildEnvironment(env, profile, places) };
     const prefix = ['/usr/bin/env', '-i', ...listAssignments({ ...variables, ...NO_SYSTEM_GIT })];
 
     const linked: Mount[] = [];

@@ -29,7 +29,9 @@ export function planLayout(profile: Profile, toolchains: Toolchains, scratch: ()
     const root: Mount = { access: 'write', source: profile.workspace, target: profile.mountAt };
     const lent = mountLent(profile, toolchains, shared);
     const inside = restrict(profile, root, [...shared, ...git]);
-    const own: Mount[] = profile.scratch ? [{ access: 'write', ...profile.scratch }] : [];
+    const own = [profile.scratch, profile.buildCache].flatMap((folder): Mount[] =>
+      folder ? [{ access: 'write', ...folder }] : [],
+    );
     const mounts = [...lent, ...inside, ...own];
     const personal = listPersonal(toolchains).filter((path) => !profile.extraReadOnly.includes(path));
     const secret = new Set([...profile.private, ...standIns.flatMap(({ replaces }) => replaces)]);

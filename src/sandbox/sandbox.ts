@@ -42,6 +42,8 @@ export interface Profile {
   readonly lend?: Lender;
   /** A writable folder outside the workspace. Where the sandbox works in place, `target` must be `source`. */
   readonly scratch?: { readonly source: string; readonly target: string };
+  /** Another such folder, in which compilers keep their work from one command to the next. */
+  readonly buildCache?: { readonly source: string; readonly target: string };
   /** Holds the run's forks, and no command sees it. Mirrors of dependency folders last there between commands. */
   readonly forks?: string;
   /** Absolute folders that stay out of sight even below a system or toolchain folder: the harness's own state. */

@@ -11,8 +11,8 @@ export interface Toolchains {
   readonly readable: readonly string[];
   /** Downloaded packages. Their tools write locks and indexes there even when they fetch nothing. */
   readonly caches: readonly string[];
-  /** Folders that a tool must write in, but whose real content includes credentials. */
-  readonly scratch: readonly string[];
+  readonly homeFiles: Readonly<Record<string, string>>;
+  readonly homeLinks: Readonly<Record<string, string>>;
   /** Files with logins that lie inside a readable folder. */
   readonly credentials: readonly string[];
   /** Tell each manager where its files are, now that HOME has moved. */
@@ -44,8 +44,8 @@ export const CERTIFICATE_VARIABLES = [
 
 const CREDENTIALS = ['.condarc', '.npmrc', 'etc/npmrc', 'pip.conf', 'credentials', 'credentials.toml'];
 const INSTALL_PARTS = ['bin', 'lib', 'lib64', 'libexec', 'include'];
-/** Marks a folder that holds one installation and nothing else: a virtualenv, conda, Go, a JDK, Homebrew. */
-const INSTALL_MARKS = ['pyvenv.cfg', 'conda-meta', 'pkg/tool', 'lib/modules', 'Cellar'];
+/** Marks a folder that holds one installation and nothing else: a virtualenv, conda, Go, a JDK, Maven, Homebrew. */
+const INSTALL_MARKS = ['pyvenv.cfg', 'conda-meta', 'pkg/tool', 'lib/modules', 'bin/m2.conf', 'Cellar'];
 
 export function findToolchains(env: NodeJS.ProcessEnv): Toolchains {
   const home = resolve(env.HOME || homedir());
@@ -58,7 +58,7 @@ export function findToolchains(env: NodeJS.ProcessEnv): Toolchains {
   for (const folder of [...searchPath, ...findLinkedPrograms(searchPath)]) wanted.push(...listInstall(folder, home));
   const readable = keepLendable(wanted, home);
   const credentials = findCredentials([...readable, ...searchPath.map((folder) => dirname(folder))]);
-  return { home, searchPath, readable, credentials, caches: [], scratch: [], variables: {} };
+  return { home, searchPath, readable, credentials, caches: [], homeFiles: {}, homeLinks: {}, variables: {} };
 }
 
 /** Adds what the profile's ecosystems ask for. */
@@ -66,20 +66,29 @@ export function withLoans<T extends { env: NodeJS.ProcessEnv; toolchains: Toolch
   const { env, toolchains } = host;
   const { home } = toolchains;
   const loans =
-    profile.lend?.({ env, home, project: profile.mountAt, offline: !profile.network && !profile.hosts }) ?? [];
-  const gather = (kind: 'readable' | 'caches' | 'scratch'): string[] =>
+    profile.lend?.({
+      env,
+      home,
+      project: profile.mountAt,
+      offline: !profile.network && !profile.hosts,
+      buildCache: profile.buildCache?.target,
+    }) ?? [];
+  const gather = (kind: 'readable' | 'caches'): string[] =>
     keepLendable(
       loans.flatMap((loan) => loan[kind] ?? []),
       home,
     );
   const readable = gather('readable');
   const variables = loans.flatMap((loan) => Object.entries(loan.variables ?? {})).filter(([, value]) => value);
+  const links = loans.flatMap(({ homeLinks = {} }) => Object.entries(homeLinks));
+  const credentials = [...findCredentials(readable), ...loans.flatMap((loan) => loan.credentials ?? [])];
   const lent = {
     ...toolchains,
     readable: [...toolchains.readable, ...readable],
-    credentials: [...new Set([...toolchains.credentials, ...findCredentials(readable)])],
+    credentials: [...new Set([...toolchains.credentials, ...credentials])],
     caches: gather('caches'),
-    scratch: gather('scratch'),
+    homeFiles: Object.assign({}, ...loans.map(({ homeFiles }) => homeFiles)),
+    homeLinks: Object.fromEntries(links.filter(([, target]) => existsSync(target))),
     variables: Object.fromEntries(variables),
   };
   return { ...host, toolchains: lent };

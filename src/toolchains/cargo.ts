@@ -1,9 +1,11 @@
 import { join } from 'node:path';
 import { stripVTControlCharacters } from 'node:util';
+import { stringify } from 'smol-toml';
 import type { Loan, Machine } from '../core/loan.ts';
 import type { TestResult } from '../core/results/tests.ts';
 import { cached } from './dependencies.ts';
-import { type Ecosystem, lendFolder, locate } from './ecosystem.ts';
+import { type Ecosystem, locate, passVariables } from './ecosystem.ts';
+import { dropLogins, pick, readToml } from './settings.ts';
 import { isFile, type Parsed, type Suite } from './suite.ts';
 
 const PROGRAM = /^ +(?:Running (?:unittests )?(\S+) \(.*\/(\w+)-[0-9a-f]+\)|Doc-tests (\S+))$/;
@@ -12,7 +14,11 @@ const TOTALS = /^test result: \w+\. (\d+) passed; (\d+) failed; (\d+) ignored/m;
 
 function findSuites(folder: string): Suite[] {
   if (!isFile(folder, 'Cargo.toml')) return [];
-  return [{ command: 'cargo test', runner: 'cargo', configFiles: ['Cargo.toml'], call: /^cargo test$/ }];
+  // Where the top is a package too, Cargo would test that one alone.
+  const { workspace, package: top } = readToml(folder, 'Cargo.toml');
+  const { members = [], 'default-members': chosen } = Object(workspace);
+  const command = top && members.length > 0 && !chosen ? 'cargo test --workspace' : 'cargo test';
+  return [{ command, runner: 'cargo', configFiles: ['Cargo.toml'], call: /^cargo test$/ }];
 }
 
 /** Reads what `cargo test` prints, which has no stable form for machines. Each program's totals must bear out its lines. */
@@ -55,14 +61,23 @@ function parseProgram(text: string): Parsed {
   return { tests, faults: agrees ? [] : [`the results that ${program} printed do not add up to its totals`] };
 }
 
+/** Its home folder holds tokens, so a command gets one of its own. A cache is filed under its registry's address. */
 function lend(machine: Machine): Loan[] {
-  const home = locate(machine, 'CARGO_HOME', '.cargo');
+  const own = locate(machine, 'CARGO_HOME', '.cargo');
+  const config = { ...readToml(own, 'config'), ...readToml(own, 'config.toml') };
+  const registries = Object.entries(Object(config.registries)).map(([name, each]) => [
+    name,
+    pick(Object(each), /^index$/),
+  ]);
+  const kept = { ...pick(config, /^(source|alias|profile|resolver)$/), registries: Object.fromEntries(registries) };
   return [
-    lendFolder(machine, 'CARGO_HOME', '.cargo', ['bin']),
+    passVariables(machine, ['RUSTFLAGS', 'RUSTDOCFLAGS', 'RUST_MIN_STACK']),
     {
-      caches: [join(home, 'registry'), join(home, 'git')],
-      scratch: [home],
-      variables: { CARGO_NET_OFFLINE: machine.offline ? 'true' : undefined },
+      readable: [join(own, 'bin')],
+      caches: [join(own, 'registry'), join(own, 'git')],
+      homeLinks: Object.fromEntries(['bin', 'registry', 'git'].map((part) => [`.cargo/${part}`, join(own, part)])),
+      homeFiles: { '.cargo/config.toml': dropLogins(stringify(kept)) },
+      variables: { CARGO_HOME: '~/.cargo', CARGO_NET_OFFLINE: machine.offline ? 'true' : undefined },
     },
   ];
 }

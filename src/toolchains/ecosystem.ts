@@ -1,8 +1,10 @@
 /** What an ecosystem's file gives to the table, and helpers for its loans. */
+
 import fs from 'node:fs';
 import { join, resolve } from 'node:path';
 import type { Lender, Loan, Machine } from '../core/loan.ts';
 import type { PackageManager } from './dependencies.ts';
+import { dropSecrets } from './settings.ts';
 import type { Parsed, Suite } from './suite.ts';
 
 export interface Ecosystem {
@@ -14,6 +16,13 @@ export interface Ecosystem {
   readonly shims?: readonly string[];
   /** By runner, for those whose hook hands over what they printed. */
   readonly parsers?: Readonly<Record<string, (output: string) => Parsed>>;
+  /** For a runner that writes JUnit files, and that its loan tells to go on after a failing test in a check. */
+  readonly reports?: {
+    readonly runner: string;
+    readonly path: RegExp;
+    /** By the build tool's own account, which the files must bear out. */
+    countFailures(stdout: string): number;
+  };
   /** Its manifests, dependency folders and installs. */
   readonly packages?: PackageManager;
   /** Its installations, caches and variables. */
@@ -33,5 +42,5 @@ export function lendFolder(machine: Machine, variable: string, usual: string, pa
 }
 
 export function passVariables({ env }: Machine, names: readonly string[]): Loan {
-  return { variables: Object.fromEntries(names.map((name) => [name, env[name]])) };
+  return { variables: dropSecrets(Object.fromEntries(names.map((name) => [name, env[name]]))) };
 }

@@ -1,11 +1,12 @@
 import fs from 'node:fs';
-import { join } from 'node:path';
+import { join, resolve } from 'node:path';
 import * as z from 'zod';
 import type { Loan, Machine } from '../core/loan.ts';
 import type { TestResult } from '../core/results/tests.ts';
 import { cached } from './dependencies.ts';
-import { type Ecosystem, locate, passVariables } from './ecosystem.ts';
-import { isFile, type Parsed, type Suite } from './suite.ts';
+import { type Ecosystem, locate } from './ecosystem.ts';
+import { dropSecrets, pick, readAssignments } from './settings.ts';
+import { isFile, type Parsed, readText, type Suite } from './suite.ts';
 
 const eventSchema = z.object({
   Action: z.string(),
@@ -15,6 +16,8 @@ const eventSchema = z.object({
   Output: z.string().default(''),
   FailedBuild: z.string().optional(),
 });
+const CHOICES =
+  /^(GO(ROOT|FLAGS|TOOLCHAIN|EXPERIMENT|DEBUG|PROXY|PRIVATE|NOPROXY|NOSUMDB|SUMDB)|CGO_(ENABLED|\w+FLAGS))$/;
 const STATUSES = new Map<string, TestResult['status']>([
   ['pass', 'passed'],
   ['fail', 'failed'],
@@ -22,8 +25,15 @@ const STATUSES = new Map<string, TestResult['status']>([
 ]);
 
 function findSuites(folder: string): Suite[] {
-  if (!isFile(folder, 'go.mod')) return [];
-  return [{ command: 'go test ./...', runner: 'go', configFiles: ['go.mod'], call: /^go test \.\/\.\.\.$/ }];
+  const configFiles = ['go.mod', 'go.work'].filter((name) => isFile(folder, name));
+  if (configFiles.length === 0) return [];
+  // `./...` stops at the edge of a module, even in a workspace.
+  const used = readText(folder, 'go.work').matchAll(/^\s*(?:use\s+)?"?(\.(?:\/[\w./-]*)?)"?\s*(?:\/\/.*)?$/gm);
+  const patterns = [...used].map(([, module = '']) => `${module.replace(/\/$/, '')}/...`);
+  const command = `go test ${patterns.join(' ') || './...'}`;
+  return [
+    { command, runner: 'go', configFiles, call: patterns.length > 1 ? /^go test work$/ : /^go test \.\/\.\.\.$/ },
+  ];
 }
 
 /** Reads what `go test -json` prints. A test's `file` is its package's import path, since go names no file. */
@@ -74,11 +84,25 @@ function parseLine(line: string): z.infer<typeof eventSchema> {
 }
 
 function lend(machine: Machine): Loan[] {
-  const modules = locate(machine, 'GOMODCACHE', join(machine.env.GOPATH?.split(':')[0] || 'go', 'pkg/mod'));
-  return [
-    passVariables(machine, ['GOROOT']),
-    { caches: [modules], variables: { GOMODCACHE: fs.existsSync(modules) ? modules : undefined } },
-  ];
+  const usual = process.platform === 'darwin' ? 'Library/Application Support' : '.config';
+  const saved = readAssignments(
+    '/',
+    locate(machine, 'GOENV', join(locate(machine, 'XDG_CONFIG_HOME', usual), 'go/env')),
+  );
+  const env = { ...saved, ...dropSecrets(pick(machine.env, /^C?GO/)) };
+  const path = resolve(machine.home, env.GOPATH?.split(':')[0] || 'go');
+  // A toolchain that go.mod asks for lies among the modules, and is checked against the record in `sumdb`.
+  const [modules, sums] = [resolve(path, env.GOMODCACHE || 'pkg/mod'), join(path, 'pkg/sumdb')];
+  const chosen = dropSecrets(pick(env, CHOICES));
+  const variables = {
+    ...chosen,
+    GOMODCACHE: fs.existsSync(modules) ? modules : undefined,
+    GOCACHE: machine.buildCache && join(machine.buildCache, 'go'),
+    // The cache also keeps test results, and does not know of every file that a test reads.
+    GOFLAGS: `${chosen.GOFLAGS ?? ''} -count=1`.trim(),
+    GOPROXY: machine.offline ? 'off' : chosen.GOPROXY,
+  };
+  return [{ caches: [modules, sums], homeLinks: { 'go/pkg/sumdb': sums }, variables }];
 }
 
 export const go: Ecosystem = {

@@ -31,7 +31,9 @@ export function readCase(test: XmlElement, suite: XmlElement): TestResult {
     childrenOf(test).find((each) => names.includes(each.name));
   const failure = find('failure', 'error');
   if (failure) {
-    const message = [failure.attributes.message, failure.text.trim()].filter(Boolean).join('\n');
+    const message = [failure.attributes.message, failure.text.trim() || find('system-out')?.text.trim()]
+      .filter(Boolean)
+      .join('\n');
     return { id, status: 'failed', message };
   }
   const skipped = find('skipped');

@@ -1,6 +1,7 @@
 /** Makes one report of all that a check's runners said. */
 
 import { posix } from 'node:path';
+import { stripVTControlCharacters } from 'node:util';
 import * as z from 'zod';
 import { type TestReport, type TestResult, testResultSchema } from '../core/results/tests.ts';
 import { isFailure } from '../core/test-status.ts';
@@ -30,8 +31,8 @@ export interface Evidence {
   /** Of the whole command, with its hooked runners exiting 0 for failing tests. */
   readonly exitCode: number;
   readonly stdout: string;
-  /** The text of the XML files that the command wrote. */
-  readXml(): string[];
+  /** The XML files that the command wrote. */
+  readXml(): [path: string, text: string][];
 }
 
 interface Reading extends Parsed {
@@ -43,7 +44,7 @@ interface Reading extends Parsed {
 /** There is none where no test was named, so that the exit code decides. Ids are not yet unique: see `numberRepeats`. */
 export function buildReport(evidence: Evidence): TestReport | undefined {
   const { root, runs, exitCode } = evidence;
-  const hooked = runs.map((run) => readRun(run, root));
+  const hooked = [...runs.map((run) => readRun(run, root)), ...readReportFiles(evidence)];
   // Any test can print TAP or write XML, so they count only where no hook had anything to say.
   const isHooked = evidence.faults.length > 0 || hooked.some(({ tests, faults }) => tests.length + faults.length > 0);
   const readings = isHooked ? hooked : [...hooked, ...readUnhooked(evidence)];
@@ -76,8 +77,20 @@ function nameTest({ file: path, names, status, message }: HookedTest, runner: st
   return { id: id || runner, file, status, message };
 }
 
+function readReportFiles({ stdout, readXml }: Evidence): Reading[] {
+  const files = readXml();
+  return ECOSYSTEMS.flatMap(({ reports }) => {
+    if (!reports) return [];
+    const { runner, path, countFailures } = reports;
+    const tests = files.flatMap(([name, text]) => (path.test(name) ? parseJunit(text) : []));
+    const isShort = countFailures(stripVTControlCharacters(stdout)) > tests.filter(isFailure).length;
+    const faults = isShort ? [`${runner} had failures that its report files do not name`] : [];
+    return tests.length + faults.length > 0 ? { runner, tests, faults, hides: false } : [];
+  });
+}
+
 function readUnhooked({ stdout, readXml, exitCode }: Evidence): Reading[] {
-  const junit = { runner: 'JUnit', tests: readXml().flatMap(parseJunit), faults: [] };
+  const junit = { runner: 'JUnit', tests: readXml().flatMap(([, text]) => parseJunit(text)), faults: [] };
   return [{ runner: 'TAP', ...parseTap(stdout) }, junit]
     .filter(({ tests, faults }) => tests.length + faults.length > 0)
     .map(({ runner, tests, faults }: Parsed & { runner: string }) => {

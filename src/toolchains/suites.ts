@@ -11,7 +11,7 @@ const ASIDE =
 
 /** The paths that `findSuites` can look at. */
 export const TELLING =
-  /^([^/]+\/)?[^/]+\.(json|toml|ini|cfg|mod|txt|yaml|lock)$|^[^/]+$|^[^/]+\/(node_modules|\.?venv)$|(^|\/)(test_[^/]*|[^/]*_test|tests?|settings|conftest|setup|manage|__init__)\.py$|(^|\/)package\.json$|[._](test|spec)\.[jt]sx?$|^[^/]+\/bun\.lockb$/;
+  /^([^/]+\/)?[^/]+\.(json|toml|ini|cfg|mod|xml|gradle|kts|txt|yaml|lock)$|^[^/]+$|^[^/]+\/(node_modules|\.?venv)$|(^|\/)(test_[^/]*|[^/]*_test|tests?|settings|conftest|setup|manage|__init__)\.py$|(^|\/)package\.json$|[._](test|spec)\.[jt]sx?$|^[^/]+\/(bun\.lockb|mvnw|gradlew)$/;
 
 /**
  * Every way in which a project runs its tests, read from its files without running any. An ecosystem that has no suite

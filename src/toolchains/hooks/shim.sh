@@ -18,6 +18,7 @@ case $name in
     real=$(command -v bun) && PATH=$own:$PATH && exec "$real" "$@" ;;
   py*)
     case $PYTHONPATH in "$hooks"*) ;; *) export PYTHONPATH="$hooks/python${PYTHONPATH:+:$PYTHONPATH}" ;; esac ;;
+  ctest) [ -x "$hooks/node" ] && exec "$hooks/node" "$hooks/wrap.cjs" "$name" "$@" ;;
   *)
     case "$1 $2" in
       "test "* | "t "* | [+-]*" test") [ -x "$hooks/node" ] && exec "$hooks/node" "$hooks/wrap.cjs" "$name" "$@" ;;

@@ -1,8 +1,9 @@
-/** Stands in for `go test` and `cargo test`, so that what they print is kept by a process that their tests are not in. */
-import { spawn } from 'node:child_process';
+/** Stands in for `go test`, `cargo test` and `ctest`, so that their results are kept by a process that no test is in. */
+import { spawn, spawnSync } from 'node:child_process';
+import fs from 'node:fs';
 import { constants } from 'node:os';
 import { createInterface } from 'node:readline';
-import { begin, detach } from './report.ts';
+import { begin, channel, detach } from './report.ts';
 
 interface Wrapped {
   readonly args: string[];
@@ -10,6 +11,8 @@ interface Wrapped {
   show(line: string): string;
   /** The output shows a failed test or build. */
   readonly failure: RegExp;
+  /** Its results, where they are not what it printed. */
+  read?(): string;
 }
 
 function wrapGo(given: string[]): Wrapped {
@@ -28,7 +31,7 @@ function wrapGo(given: string[]): Wrapped {
   // `-C` must stay the first flag.
   const after = args.indexOf('test') + 1;
   const at = args[after] === '-C' ? after + 2 : after + Number(args[after]?.startsWith('-C=') ?? false);
-  return { args: args.toSpliced(at, 0, '-json'), show, failure: /"Action":"fail"|^FAIL\s.*failed\]$/m };
+  return { args: args.toSpliced(at, 0, '-json', '-count=1'), show, failure: /"Action":"fail"|^FAIL\s.*failed\]$/m };
 }
 
 function wrapCargo(given: string[]): Wrapped {
@@ -39,22 +42,46 @@ function wrapCargo(given: string[]): Wrapped {
   return { args: args.toSpliced(at, 0, '--no-fail-fast'), show: (line) => `${line}\n`, failure };
 }
 
+/** Before version 3.21 it writes no report. One that the command asks for itself is read from its file. */
+function wrapCtest(given: string[]): Wrapped | undefined {
+  const isPlain = !given.some((arg) => /^(--output-junit|--build-and-test|-S|--script)/.test(arg));
+  if (!isPlain || !spawnSync('ctest', ['--help']).stdout?.includes('--output-junit')) return undefined;
+  const file = `${channel}.${process.pid}.xml`;
+  return {
+    args: ['--output-junit', file, ...given.filter((arg) => arg !== '--stop-on-failure')],
+    show: (line) => `${line}\n`,
+    failure: /^The following tests FAILED:/m,
+    read: () => (fs.existsSync(file) ? fs.readFileSync(file, 'utf8') : ''),
+  };
+}
+
+const WRAPPERS: Record<string, (given: string[]) => Wrapped | undefined> = {
+  go: wrapGo,
+  cargo: wrapCargo,
+  ctest: wrapCtest,
+};
+
 const [, , runner = '', ...given] = process.argv;
-const report = begin(runner);
+const wrapped = WRAPPERS[runner]?.(given);
+const report = wrapped && begin(runner);
 detach();
-const { args, show, failure } = (runner === 'go' ? wrapGo : wrapCargo)(given);
 // Cargo names each test program on standard error, and its tests on standard output.
 const child = report
-  ? spawn('/bin/sh', ['-c', 'exec "$@" 2>&1', 'sh', runner, ...args], { stdio: ['inherit', 'pipe', 'inherit'] })
+  ? spawn('/bin/sh', ['-c', 'exec "$@" 2>&1', 'sh', runner, ...wrapped.args], { stdio: ['inherit', 'pipe', 'inherit'] })
   : spawn(runner, given, { stdio: 'inherit' });
 let output = '';
-if (child.stdout) {
+if (wrapped && child.stdout) {
   createInterface({ input: child.stdout }).on('line', (line) => {
     output += `${line}\n`;
-    process.stdout.write(show(line));
+    process.stdout.write(wrapped.show(line));
   });
 }
 child.on('close', (code, signal) => {
-  if (report) Object.assign(report, { output, complete: signal === null, explains: failure.test(output) });
+  if (report)
+    Object.assign(report, {
+      output: wrapped.read?.() ?? output,
+      complete: signal === null,
+      explains: wrapped.failure.test(output),
+    });
   process.exitCode = signal ? 128 + constants.signals[signal] : (code ?? 1);
 });
