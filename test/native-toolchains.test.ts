@@ -18,7 +18,7 @@ async function bench(files: Record<string, string>) {
   const repository = makeRepository(files);
   const { services, imported, work } = await copyBench(repository);
   services.project.tools.checkTimeoutSeconds = 300;
-  const grant = { role: 'worker', agent: 'builder', phase: 'work', network: false };
+  const grant = { role: 'worker', agent: 'builder', phase: 'work', network: false, protect: [] };
   let rows = 0;
   async function check(command = findSuites(repository.root)[0].command, purpose = 'work', tree = imported.base) {
     const terms = {
