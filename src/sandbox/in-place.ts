@@ -4,8 +4,8 @@ import { moveAcross } from '../workspace/disk.ts';
 import { type Host, withScratch } from './backend.ts';
 import { buildEnvironment, GIT_DEFAULTS, listAssignments } from './environment.ts';
 import { placeParts, pointTo, type StandIn, writeGitLauncher } from './git-stand-in.ts';
-import { isFolder, isWithin, listFolder, resolveLinks } from './host-paths.ts';
 import { furnishHome, placeVariables } from './home.ts';
+import { isFolder, isWithin, listFolder, resolveLinks } from './host-paths.ts';
 import { planLayout } from './layout.ts';
 import {
   borrowMirror,
