@@ -78,7 +78,7 @@ await forEachBackend(({ name, lends, sh }) => {
     expect(output).toBe('3.11.9 nightly\nnodejs 20.1.0\nruby 3.3.0\n');
   });
 
-  test.runIf(name === 'bubblewrap' && has('mise'))(
+  test.runIf(lends && has('mise'))(
     "mise's shims take the global, inherited and local choices",
     async () => {
       const data = 'home/.local/share/mise';

@@ -142,7 +142,7 @@ export async function openCopy(services: ChangeServices, request: CopyRequest): 
     async close(): Promise<void> {
       if (!filling && !hasScratch) return;
       await filling?.catch(() => undefined);
-      if (request.seeds) offerSeed(services, cache, request.tree);
+      if (request.seeds) await offerSeed(services, cache, request.tree);
       for (const folder of [root, outside, cache, `${root}.dependencies`]) removeNow(folder);
       closeGitFolders(services, root);
     },

@@ -37,7 +37,7 @@ export async function profileFor(operation: Operation, rules: ChangeRules, works
   const { hash } = workspace.tree;
   const owner =
     isCheck || onlyJudges(grant) ? [isCheck ? 'check' : 'judge', grant.agent, hash] : ['worker', grant.agent];
-  const buildCache = await openBuildCache(services, cacheOf(services, owner), hash);
+  const buildCache = await openBuildCache(services, await cacheOf(services, owner), hash);
   return { ...open, buildCache, readOnly: [...guarded, ...open.readOnly] };
 }
 
