@@ -76,6 +76,8 @@ await forEachBackend(({ env, admission, namespaced, lends, start, sh }) => {
       bundle: true,
       platform: 'node',
       format: 'esm',
+      // The bundle lies outside the package, whose files it must still find.
+      define: { 'import.meta.url': JSON.stringify(import.meta.url) },
       outfile: at('harness.mjs'),
     });
     return spawn(process.execPath, [at('harness.mjs')], { env: { ...env, TMPDIR: at('.') }, ...options });

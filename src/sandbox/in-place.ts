@@ -21,8 +21,8 @@ import { relocate } from './relocate.ts';
 import type { Finished, NotStarted, Profile } from './sandbox.ts';
 import { withLoans } from './toolchains.ts';
 
-/** A hidden file is unreadable here and not empty, and git gives up on a config that it cannot read. */
-const NO_SYSTEM_GIT = { GIT_CONFIG_NOSYSTEM: '1', GIT_ATTR_NOSYSTEM: '1' };
+/** A hidden file is unreadable here and not empty, and git complains of attributes that it cannot read. */
+const NO_SYSTEM_GIT = { GIT_ATTR_NOSYSTEM: '1' };
 
 /** A layout for a backend that can only allow and deny host paths. */
 export interface InPlace {
