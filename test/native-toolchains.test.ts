@@ -78,32 +78,29 @@ await forEachBackend(({ name, lends, sh }) => {
     expect(output).toBe('3.11.9 nightly\nnodejs 20.1.0\nruby 3.3.0\n');
   });
 
-  test.runIf(lends && has('mise'))(
-    "mise's shims take the global, inherited and local choices",
-    async () => {
-      const data = 'home/.local/share/mise';
-      for (const [tool, version] of [
-        ['node', '18.0.0'],
-        ['node', '20.0.0'],
-        ['go', '1.20.1'],
-        ['go', '1.21.1'],
-        ['deno', '1.0.0'],
-        ['deno', '2.0.0'],
-      ])
-        write({ [`${data}/installs/${tool}/${version}/bin/${tool}`]: `#!/bin/sh\necho ${tool} ${version}` });
-      write({
-        [`${data}/shims/`]: '',
-        'home/.config/mise/config.toml': '[tools]\nnode = "18"\ngo = "1.21"\n',
-        '.tool-versions': 'go 1.20.1\n',
-        'ws/mise.toml': '[tools]\ndeno = "2"\n',
-        'ws/mise.local.toml': '[tools]\ndeno = "1"\n',
-      });
-      const mise = fs.realpathSync(String(spawnSync('sh', ['-c', 'command -v mise']).stdout).trim());
-      for (const tool of ['node', 'go', 'deno']) fs.symlinkSync(mise, at(`${data}/shims/${tool}`));
-      const output = await sh('node; go; deno', {}, await admit(at(`${data}/shims`)));
-      expect(output).toBe('node 18.0.0\ngo 1.20.1\ndeno 1.0.0\n');
-    },
-  );
+  test.runIf(lends && has('mise'))("mise's shims take the global, inherited and local choices", async () => {
+    const data = 'home/.local/share/mise';
+    for (const [tool, version] of [
+      ['node', '18.0.0'],
+      ['node', '20.0.0'],
+      ['go', '1.20.1'],
+      ['go', '1.21.1'],
+      ['deno', '1.0.0'],
+      ['deno', '2.0.0'],
+    ])
+      write({ [`${data}/installs/${tool}/${version}/bin/${tool}`]: `#!/bin/sh\necho ${tool} ${version}` });
+    write({
+      [`${data}/shims/`]: '',
+      'home/.config/mise/config.toml': '[tools]\nnode = "18"\ngo = "1.21"\n',
+      '.tool-versions': 'go 1.20.1\n',
+      'ws/mise.toml': '[tools]\ndeno = "2"\n',
+      'ws/mise.local.toml': '[tools]\ndeno = "1"\n',
+    });
+    const mise = fs.realpathSync(String(spawnSync('sh', ['-c', 'command -v mise']).stdout).trim());
+    for (const tool of ['node', 'go', 'deno']) fs.symlinkSync(mise, at(`${data}/shims/${tool}`));
+    const output = await sh('node; go; deno', {}, await admit(at(`${data}/shims`)));
+    expect(output).toBe('node 18.0.0\ngo 1.20.1\ndeno 1.0.0\n');
+  });
 });
 
 test.each([

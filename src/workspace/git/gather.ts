@@ -13,17 +13,9 @@ import { encrypts, explainUnstorable } from './filters.ts';
 import { findCommit, fromRecords, toLine } from './git.ts';
 import { type Git, openGit, withoutFilters, withScratch } from './session.ts';
 import { listFiltered } from './stage.ts';
+import type { Carried } from './status.ts';
 import { GIT_MODE, listCommit, listSizes, readStatus, type Status, type Stored } from './status.ts';
 import { readIgnoreRules, sortUntracked } from './untracked.ts';
-
-/** An uncommitted change. A file's content is in the base tree. */
-export interface Carried {
-  readonly path: string;
-  /** As git spells it, with zeros for a deletion. */
-  readonly mode: string;
-  /** The commit that a submodule has checked out. */
-  readonly commit?: string;
-}
 
 /** Every path in it is relative to the outermost checkout. */
 export interface Collected {

@@ -8,10 +8,11 @@ import { lookAt } from '../disk.ts';
 import { applyChanges, EMPTY_TREE, parentsOf } from '../tree.ts';
 import type { Objects } from '../workspace.ts';
 import type { Filters } from './filters.ts';
-import { type Carried, type Collected, gather, lend } from './gather.ts';
+import { type Collected, gather, lend } from './gather.ts';
 import { findCommit } from './git.ts';
 import { findRepository, type Repository } from './repository.ts';
 import { type Git, openGit } from './session.ts';
+import type { Carried } from './status.ts';
 import { readStatus } from './status.ts';
 
 interface ImportOptions {

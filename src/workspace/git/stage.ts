@@ -8,9 +8,9 @@ import { toNative } from '../disk.ts';
 import { parentsOf } from '../tree.ts';
 import type { Objects } from '../workspace.ts';
 import { explainUnstorable } from './filters.ts';
-import type { Carried } from './gather.ts';
 import { fromRecords, toLine, toRecords } from './git.ts';
 import { type Git, withScratch } from './session.ts';
+import type { Carried } from './status.ts';
 import { GIT_MODE, listIndex } from './status.ts';
 
 /** A stored tree, by paths that start from the top of the checkout. */

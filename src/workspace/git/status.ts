@@ -9,6 +9,15 @@ export interface Stored {
   readonly id: string;
 }
 
+/** An uncommitted change. A file's content is in the base tree. */
+export interface Carried {
+  readonly path: string;
+  /** As git spells it, with zeros for a deletion. */
+  readonly mode: string;
+  /** The commit that a submodule has checked out. */
+  readonly commit?: string;
+}
+
 interface Indexed extends Stored {
   /** Marked assume-unchanged or skip-worktree, so git does not report edits to it. */
   readonly unwatched: boolean;

@@ -5,11 +5,11 @@ import { dirname } from 'node:path';
 import type { Change, Entry, Tree } from '../../core/tree.ts';
 import { diffTrees } from '../tree.ts';
 import type { Objects } from '../workspace.ts';
-import type { Carried } from './gather.ts';
 import { toLine, toRecords } from './git.ts';
 import type { Imported } from './import.ts';
 import { type Git, withScratch } from './session.ts';
 import { type Content, placeRules, writeGitTree } from './stage.ts';
+import type { Carried } from './status.ts';
 import { GIT_MODE, listCommit, type Stored } from './status.ts';
 
 interface Origin {
