@@ -15,7 +15,7 @@ async function bench(files: Record<string, string>) {
   const repository = makeRepository(files);
   const { services, imported, events } = await copyBench(repository);
   services.project.tools.readOnlyPaths.push(MODULES);
-  const grant = { role: 'worker', agent: 'builder', phase: 'work', network: false };
+  const grant = { protect: [], role: 'worker', agent: 'builder', phase: 'work', network: false };
   const terms = { key: 'gate', grant, attempt: 1, purpose: 'gate', proofs: 'proofs', label: '1', reads: 'tests' };
   const run = (commands: string[], more = {}) =>
     checkCopy(
