@@ -45,7 +45,7 @@ function wrapCargo(given: string[]): Wrapped {
 /** Before version 3.21 it writes no report. One that the command asks for itself is read from its file. */
 function wrapCtest(given: string[]): Wrapped | undefined {
   const isPlain = !given.some((arg) => /^(--output-junit|--build-and-test|-S|--script)/.test(arg));
-  if (!isPlain || !spawnSync('ctest', ['--help']).stdout?.includes('--output-junit')) return undefined;
+  if (!isPlain || !spawnSync(runner, ['--help']).stdout?.includes('--output-junit')) return undefined;
   const file = `${channel}.${process.pid}.xml`;
   return {
     args: ['--output-junit', file, ...given.filter((arg) => arg !== '--stop-on-failure')],
