@@ -12,6 +12,10 @@ test.each([
   ['API_URL', 'http://localhost:8080/v1', []],
   ['DB_PASSWORD', 'postgres', ['DB_PASSWORD=postgres']],
   ['DB_PASSWORD', 'hunter22', ['hunter22']],
+  ['DB_PASSWORD_TEST', 'hunter22', ['hunter22']],
+  ['API_KEY_2', 'hunter22', ['hunter22']],
+  ['TOKEN_TYPE', 'Bearer', []],
+  ['DB', 'Server=db;Password=hunter22;', ['Server=db;Password=hunter22;', 'hunter22']],
   ['ANYTHING', 'a81kd93jfm20dk4ls9', ['a81kd93jfm20dk4ls9']],
   ['DB', 'postgres://app:hunter22@db/x', ['postgres://app:hunter22@db/x', 'hunter22']],
 ])('%s=%s withholds %j', (name, value, withheld) => {
