@@ -1,8 +1,9 @@
 /** Tells a project whose dependencies are not there from one whose code imports something that it has yet to write. */
-import fs from 'node:fs';
-import { basename, join } from 'node:path';
+import { basename } from 'node:path';
 import type { ChangeServices } from '../change/services.ts';
 import { listMissingModules } from '../policy/tests/symptoms.ts';
+import { listFolder } from '../sandbox/host-paths.ts';
+import { locateDependency } from '../workspace/environments.ts';
 
 /** The old code, and the folder that it came from. */
 interface Site {
@@ -45,8 +46,7 @@ export async function findUninstalled(
   const lent = entries
     .filter(([path, { kind }]) => kind === 'shared' && basename(path) !== '.git')
     .map(([path]) => path);
-  const isFilled = (path: string): boolean =>
-    fs.existsSync(join(site.origin, path)) && fs.readdirSync(join(site.origin, path)).length > 0;
+  const isFilled = (path: string): boolean => listFolder(locateDependency(site.origin, path)).length > 0;
   const own = new Set(entries.map(([path]) => basename(path).replace(/\.\w+$/, '')));
   for (const name of listMissingModules(text).filter((each) => !own.has(each))) {
     for (const [ecosystem, installs] of Object.entries(INSTALLS)) {
