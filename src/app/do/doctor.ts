@@ -3,6 +3,7 @@ import fs from 'node:fs';
 import { tmpdir } from 'node:os';
 import { basename, join } from 'node:path';
 import { quote } from 'shlex';
+import { removeOrphans } from '../../change/forks.ts';
 import { somePaths } from '../../change/recover.ts';
 import { type ResolvedModels, resolveModels } from '../../config/models/user-models.ts';
 import { clip } from '../../core/clip.ts';
@@ -57,6 +58,7 @@ export async function examineRepository({ folder, env, request, signal }: Examin
     findings.push(toFailure('baseline', error));
   } finally {
     await removeFolder(home);
+    removeOrphans();
   }
   return findings;
 }
