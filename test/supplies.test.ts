@@ -99,6 +99,20 @@ test("a check that needs a server of this machine's loopback halts", async () =>
   expect(p.model.requests).toEqual([]);
 });
 
+test('a folder outside that the checks read is named with its flag, and a hidden one is never tried', async () => {
+  const data = makeFolder();
+  data.write({ 'set/a.txt': 'a', 'set/b.txt': 'b', '.keys/c.txt': 'c' });
+  const reads = (...names: string[]) =>
+    suite(names.map((name) => `fs.readFileSync(${JSON.stringify(data.path(name))});`).join(''));
+  const p = await start({ 'test/a.test.js': reads('set/a.txt', 'set/b.txt'), 'test/b.test.js': reads('.keys/c.txt') });
+  const { next } = JSON.parse(exits(await p.run(), 2).stdout);
+  expect(split(next).slice(4)).toEqual(['--allow-read', data.path('set')]);
+  expect(p.model.requests).toEqual([]);
+  expect(exits(await p.cli('do', '--save', '--allow-read', '/'), 2).output).toContain('all of the home folder');
+  exits(await p.cli('do', '--save', ...split(next).slice(4)), 0);
+  expect(exits(await p.cli('doctor', ...p.models), 0).stdout).toContain('1 passed, 1 failed');
+});
+
 test('bad settings and tests without a command are refused, and a secret is not saved', async () => {
   const p = await start({ 'package.json': '{}', 'spec/a_spec.rb': '' });
   const refusal = async (...flags: string[]) => exits(await p.run(...flags), 2).stdout;

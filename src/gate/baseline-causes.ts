@@ -19,6 +19,7 @@ import { copyGrant } from '../policy/authority/grant.ts';
 import { isEnvironmentFile } from '../policy/secrets/variables.ts';
 import { findLocalPorts, findUnreached, listMissingLines, namesPath } from '../policy/tests/symptoms.ts';
 import type { Step } from '../store/recorder.ts';
+import { listOutsidePaths } from './outside-paths.ts';
 import type { Baseline, EvidenceTerms } from './rows.ts';
 import { runTests } from './test-results.ts';
 import { findUninstalled, readRootFile } from './uninstalled.ts';
@@ -41,7 +42,7 @@ interface Failure {
 }
 
 interface Suspect {
-  readonly flag: '--include-ignored' | '--env' | '--setup';
+  readonly flag: '--include-ignored' | '--env' | '--setup' | '--allow-read';
   readonly value: string;
 }
 
@@ -135,6 +136,7 @@ async function findWithheld(
   const words = {
     '--include-ignored': (path: string): string => `${path}, which git ignores`,
     '--env': (name: string): string => `the variable ${name}`,
+    '--allow-read': (path: string): string => `${path}, which the sandbox does not show`,
     '--setup': (command: string): string => `what ${quote(command)} makes`,
   };
   const wants = needed.map(({ flag, value }) => words[flag](value)).join(' and ');
@@ -163,10 +165,12 @@ async function listSuspects(
   const names = [...words].filter(
     (name) => supplies?.host?.[name] && !NOT_PASSED.test(name) && !(name in supplies.variables),
   );
+  const outside = checkout && supplies?.host ? listOutsidePaths(terms.origin, `${text}\n${result.output}`) : [];
   const isNamed = (path: string): number => Number(missing.includes(basename(path)));
   return [
     ...(builds ? [{ flag: '--setup', value: BUILD } as const] : []),
     ...names.map((value) => ({ flag: '--env', value }) as const),
+    ...outside.map((value) => ({ flag: '--allow-read', value }) as const),
     ...paths
       .filter((path) => !(builds && BUILT.test(path)))
       .sort((a, b) => isNamed(b) - isNamed(a))
@@ -199,13 +203,14 @@ async function tryWith(
     // A set-up that this fills the copy with must not see what is only on trial.
     await copy.run(step, { ...limits, run: { shell: ':' } });
     copyPaths(origin, copy.root, valuesOf('--include-ignored'));
+    const trial = { ...limits, variables, readOnly: valuesOf('--allow-read') };
     const earlier = checks.slice(
       0,
       checks.findIndex(({ name }) => name === result.name),
     );
     for (const shell of [...valuesOf('--setup'), ...earlier.map(({ command }) => command)])
-      await copy.run(step, { ...limits, variables, run: { shell } });
-    const command = { ...limits, variables, run: { shell: result.command } };
+      await copy.run(step, { ...trial, run: { shell } });
+    const command = { ...trial, run: { shell: result.command } };
     const ran = await runTests({ services, grant, step, name: limits.name }, { copy, files: [], command });
     if (isHalt(ran)) return false;
     const tests = ran.report?.tests ?? [];

@@ -48,7 +48,8 @@ export async function runTests(
     copy.scratch,
     only?.map((path) => join(copy.seenAt, path)),
   );
-  const ran = await copy.run(checker.step, { ...command, ...hooks.command }).finally(hooks.close);
+  const readOnly = [...(command.readOnly ?? []), ...hooks.command.readOnly];
+  const ran = await copy.run(checker.step, { ...command, ...hooks.command, readOnly }).finally(hooks.close);
   if (ran.kind === 'halt') return ran;
   const { runs, faults } = hooks.collect();
   const found = buildReport({

@@ -36,7 +36,7 @@ import {
 } from '../checkout.ts';
 import { detectInBase, listIdleLifts, requireNoTests } from './base.ts';
 import { deliverBranch } from './branch.ts';
-import { withToolSettings } from './tools.ts';
+import { resolveReadable, withReadable, withToolSettings } from './tools.ts';
 import { buildWorkflow, DO_PHASE } from './workflow.ts';
 
 export interface DoChoices {
@@ -46,6 +46,8 @@ export interface DoChoices {
   readonly checks?: readonly string[];
   readonly reviewPlan?: boolean;
   readonly allowNetwork?: Network;
+  /** Paths outside the repository that commands may read. */
+  readonly allowRead?: readonly string[];
   readonly unprotect?: readonly string[];
   readonly allowFailing?: readonly string[];
   /** Whether a verifier sets a hidden exam before the work. Default true. */
@@ -69,6 +71,9 @@ export async function doGoal(supervision: Supervision, folder: string, choices: 
   requireChecks(choices.checks);
   if (choices.tools !== undefined && supervision.cluster?.choice.address !== undefined) {
     throw new OperatorError('usage', 'Workers on other machines would not keep to --tools, so it needs a local run.');
+  }
+  if (choices.allowRead?.length && supervision.cluster?.choice.address !== undefined) {
+    throw new OperatorError('usage', '--allow-read names folders of this machine, so it needs a local run.');
   }
   const repository = await requireRepository(folder);
   const models = { ...choices.models, file: choices.models.file && resolve(choices.models.file) };
@@ -100,6 +105,7 @@ export async function prepareGoal(
   const { goal, models, reviewPlan = false, allowNetwork = false, unprotect = [], notes = [] } = choices;
   const { uncommitted = 'include', includeIgnored = [], allowFailing = [], exam = true } = choices;
   const tools = choices.tools === undefined ? undefined : resolve(choices.tools);
+  const allowRead = resolveReadable(root, choices.allowRead);
   const objects = objectsOf(home);
   const { imported, behind } = await takeCheckout(root, objects, {
     repository,
@@ -118,6 +124,7 @@ export async function prepareGoal(
     checks,
     reviewPlan,
     allowNetwork,
+    allowRead,
     unprotect,
     allowFailing,
     exam,
@@ -228,7 +235,7 @@ async function setUp(home: string, launch: DoLaunch, { models, warnings }: Resol
       return deliverBranch(run, launch, judged);
     },
   };
-  return withToolSettings(setup, launch.tools);
+  return withReadable(withToolSettings(setup, launch.tools), launch.allowRead);
 }
 
 function sortUncommitted({ uncommitted, carried }: Imported): { carried: string[]; ignored: string[] } {

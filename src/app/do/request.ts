@@ -9,6 +9,7 @@ import { requireSetup } from '../../run/supplies.ts';
 import { recallVariables } from '../../run/variables.ts';
 import { type DoChoices, requireChecks, requireRepository } from './do.ts';
 import { describeSaved, forget, loadSaved, overlay, type Savable, save } from './saved.ts';
+import { resolveReadable } from './tools.ts';
 
 export interface DoRequest extends Omit<DoChoices, 'goal'>, Pick<Savable, 'variables' | 'setup'> {
   readonly goal?: string;
@@ -37,6 +38,7 @@ export async function completeRequest(
   requireChecks(given.checks);
   requireSetup(given.setup);
   const { root, home } = await requireRepository(folder);
+  resolveReadable(root, given.allowRead);
   const dropped = sources.forget ? forget(root, env) : [];
   const launch = sources.again === undefined ? undefined : await recallLaunch(home, sources.again, env);
   const saved = launch ? {} : loadSaved(root, env);
@@ -95,5 +97,8 @@ function repeat(home: string, id: string, launch: DoLaunch, given: DoRequest): D
   const { maxUsd = launch.models.maxUsd, maxTokens = launch.models.maxTokens, ...source } = given.models;
   const isChosen = Object.values(source).some((value) => value !== undefined);
   const models = { ...(isChosen ? source : launch.models), maxUsd, maxTokens };
-  return overlay({ ...earlier, variables, includeIgnored: launch.imported.included }, { ...given, models });
+  return overlay(
+    { ...earlier, variables, includeIgnored: launch.imported.included, allowRead: launch.allowRead },
+    { ...given, models },
+  );
 }

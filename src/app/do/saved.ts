@@ -19,6 +19,7 @@ const savedSchema = z.object({
   setup: z.string().optional(),
   variables: variablesSchema.optional(),
   includeIgnored: texts.optional(),
+  allowRead: texts.optional(),
   allowNetwork: z.union([z.boolean(), texts]).optional(),
 });
 export type Savable = z.infer<typeof savedSchema>;
@@ -53,7 +54,7 @@ export function save(root: string, env: NodeJS.ProcessEnv, flags: Savable): stri
   const kept = savedSchema.parse({ ...flags, variables: mergeVariables(flags.variables, byName) });
   if (spell(kept) === '') {
     const message =
-      '--save keeps --check, --setup, --env, --include-ignored, --allow-host and --allow-network, and none was given.';
+      '--save keeps --check, --setup, --env, --include-ignored, --allow-read, --allow-host and --allow-network, and none was given.';
     throw new OperatorError('usage', message);
   }
   fs.mkdirSync(dirname(file), { recursive: true, mode: 0o700 });
@@ -78,7 +79,7 @@ export function describeSaved(saved: Savable): string[] {
   return flags === '' ? [] : [`Saved flags are in use where you gave no other: ${flags}. To drop them: ${FORGET}`];
 }
 
-/** What is given replaces what was there, except that variables and included paths add up. */
+/** What is given replaces what was there, except that variables and paths add up. */
 export function overlay<T extends Savable>(earlier: Partial<T>, given: T): T {
   const set = Object.fromEntries(Object.entries(given).filter(([, value]) => value !== undefined));
   return {
@@ -87,10 +88,11 @@ export function overlay<T extends Savable>(earlier: Partial<T>, given: T): T {
     ...set,
     variables: mergeVariables(earlier.variables, given.variables),
     includeIgnored: [...new Set([earlier.includeIgnored ?? [], given.includeIgnored ?? []].flat())],
+    allowRead: [...new Set([earlier.allowRead ?? [], given.allowRead ?? []].flat())],
   };
 }
 
-function spell({ checks, setup, variables = [], includeIgnored = [], allowNetwork }: Savable): string {
+function spell({ checks, setup, variables = [], includeIgnored = [], allowRead = [], allowNetwork }: Savable): string {
   const each = (flag: string, values: readonly string[]): string[] => values.map((value) => `${flag} ${quote(value)}`);
   return [
     checks?.length === 0 ? '--no-checks' : each('--check', checks ?? []),
@@ -100,6 +102,7 @@ function spell({ checks, setup, variables = [], includeIgnored = [], allowNetwor
       variables.map((variable) => variable.name + (variable.from === 'flag' ? `=${variable.value}` : '')),
     ),
     each('--include-ignored', includeIgnored),
+    each('--allow-read', allowRead),
     allowNetwork === true ? '--allow-network' : each('--allow-host', allowNetwork || []),
   ]
     .flat()

@@ -10,7 +10,7 @@ import { addRunFlags, type RunFlags, type SupplyFlags } from './run-flags.ts';
 
 export type RepositoryFlags = SupplyFlags &
   Omit<ModelChoice, 'file'> &
-  Pick<DoChoices, 'allowNetwork' | 'includeIgnored' | 'uncommitted' | 'tools'> & {
+  Pick<DoChoices, 'allowNetwork' | 'allowRead' | 'includeIgnored' | 'uncommitted' | 'tools'> & {
     readonly models?: string;
     readonly check?: string[];
     readonly checks?: boolean;
@@ -36,7 +36,10 @@ export function addDo(program: Command): void {
     .option('--allow-failing <name>', 'a test that fails now and may go on failing; repeatable', collect)
     .option('--no-exam', 'set no hidden exam before the work')
     .option('--again <run_id>', 'start anew with the goal and flags of that run, and any that you add')
-    .option('--save', 'keep --check, --setup, --env, --include-ignored and the network flags for this repository')
+    .option(
+      '--save',
+      'keep --check, --setup, --env, --include-ignored and what commands may reach, for this repository',
+    )
     .option('--forget', 'drop the flags that were saved');
   answerWith(addRunFlags(addModelLimits(command)), carry);
 }
@@ -48,6 +51,7 @@ export function addRepositoryFlags(command: Command): Command {
     .addOption(new Option('--no-checks', 'run no test command, so that only a model judges').conflicts('check'))
     .option('--allow-network', "give workers' commands and the checks the network")
     .addOption(allowHostOption("workers' commands and the checks"))
+    .option('--allow-read <path>', 'let commands read this path outside the repository; repeatable', collect)
     .option('--include-ignored <path>', 'take this path along although git ignores it; repeatable', collect)
     .addOption(
       new Option(
@@ -75,12 +79,13 @@ export function addModelLimits(command: Command): Command {
 export async function toRequest(flags: RepositoryFlags): Promise<DoRequest> {
   const { takeVariables } = await import('../variables.ts');
   const { models: file, model, baseUrl, provider, apiKeyEnv, maxUsd, maxTokens } = flags;
-  const { includeIgnored, uncommitted, tools, setup } = flags;
+  const { allowRead, includeIgnored, uncommitted, tools, setup } = flags;
   return {
     models: { file, model, baseUrl, provider, apiKeyEnv, maxUsd, maxTokens },
     checks: flags.checks === false ? [] : flags.check,
     allowNetwork: flags.allowHost ?? flags.allowNetwork,
     variables: takeVariables(flags.env),
+    allowRead,
     includeIgnored,
     uncommitted,
     tools,

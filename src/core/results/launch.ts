@@ -65,6 +65,7 @@ const doLaunch = anyLaunch.extend({
   reviewPlan: z.boolean(),
   allowNetwork: z.union([z.boolean(), texts]),
   installHosts: texts.optional(),
+  allowRead: texts.optional(),
   unprotect: texts,
   allowFailing: texts.default([]),
   exam: z.boolean().default(true),

@@ -2,6 +2,7 @@
 
 const MISSING =
   /ENOENT|No such file|can(?:not|'t) (?:find|open|load|read|resolve)|could not (?:find|open|load|read|resolve)|not found|No module named|does not exist|failed to (?:load|resolve)|NoSuchFile/i;
+const DENIED = /EACCES|EPERM|Permission denied|Operation not permitted/i;
 const HOST = String.raw`((?:[a-z\d-]+\.)+[a-z]{2,}(?::\d+)?)`;
 const UNREACHED_HOST = [
   `allowlist refused: ${HOST}`,
@@ -20,6 +21,13 @@ export function listMissingLines(output: string): string {
     .split('\n')
     .filter((line) => MISSING.test(line))
     .join('\n');
+}
+
+/** What may be a path, in the lines that miss something or were kept from it. */
+export function listDeniedPaths(output: string): string[] {
+  const lines = output.split('\n').filter((line) => MISSING.test(line) || DENIED.test(line));
+  const words = lines.flatMap((line) => [...line.split(/['"`]/), ...line.split(/[\s'"`:,()]+/)]);
+  return [...new Set(words.filter((word) => word.includes('/') && !word.includes('\0')))];
 }
 
 /** An import leaves out the extension, and starts from another folder. */
