@@ -14,7 +14,7 @@ const UNREACHED = /Temporary failure in name resolution|connect ENETUNREACH|\] N
 const RESERVED_HOST = /\.(?:invalid|test|example|local|localhost)(?::\d+)?$/i;
 const LOCAL_PORT = /(?:127\.0\.0\.1|localhost|::1)\b[^\n\d]{0,12}?(?::|port[ =])(\d{2,5})\b/g;
 const MODULE =
-  /(?:Cannot find (?:module|package)|No module named) ['"]?((?:@[\w.-]+\/)?\w[\w-]*)|([\w-]+): (?:command )?not found/g;
+  /(?:Cannot find (?:module|package)|No module named|(?:Command|Script not found|script named)(?= ")|command not found:) ['"]?((?:@[\w.-]+\/)?\w[\w-]*)|([\w-]+): (?:command )?not found/g;
 
 export function listMissingLines(output: string): string {
   return output
