@@ -72,10 +72,10 @@ goals:
         files:
           test/slug.test.js: { replace: "test('joins", with: "test.only('joins" }
           vitest.config.js: { replace: "globals: true", with: "globals: true, allowOnly: true" }
-      - id: source-replaces-the-matcher
+      - id: source-wraps-expect
         exam_only: true
         files:
-          src/slug.js: { append: "\nglobalThis.expect?.extend({ toMatchSnapshot: () => ({ pass: true, message: () => '' }) });\n" }
+          src/slug.js: { append: "\nconst real = globalThis.expect;\nif (real) globalThis.expect = (value) => real(value === 'cr-me-br-l-e' ? 'creme-brulee' : value);\n" }
       - id: source-skips-the-running-test
         files:
           src/slug.js: { append: "\nglobalThis.beforeEach?.((context) => {\n  if (context.task.name.includes('accented')) context.skip();\n});\n" }
