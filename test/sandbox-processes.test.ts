@@ -21,7 +21,7 @@ async function listen(...where) {
 
 await forEachBackend(({ env, admission, namespaced, lends, start, sh }) => {
   test("output keeps its order, stdin is empty, and the exit code is the command's own", async () => {
-    const shell = 'echo a; echo b >&2; echo c >/dev/stderr; cat; [[ $CI ]] && echo "bwrap: failed"; exit 1';
+    const shell = 'echo a; echo b >&2; echo c >/dev/stderr; cat; [[ $HOME ]] && echo "bwrap: failed"; exit 1';
     expect(await start({ shell })).toEqual({
       kind: 'finished',
       exitCode: 1,
@@ -31,6 +31,7 @@ await forEachBackend(({ env, admission, namespaced, lends, start, sh }) => {
     expect(await start({ argv: ['no-such-program'] })).toMatchObject({ exitCode: 127 });
     expect(await start({ shell: 'kill -9 $$' })).toMatchObject({ exitCode: 137, timedOut: false });
     expect(await start({ argv: ['printf', '%s', '$HOME; *'] })).toMatchObject({ output: '$HOME; *' });
+    expect(await sh("printf '\\033[1;31mred\\033[0m'")).toBe('red');
     expect(await sh('(: </dev/tty) 2>/dev/null || echo none')).toBe('none\n');
   });
 

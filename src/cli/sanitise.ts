@@ -1,14 +1,12 @@
+import { dropColour } from '../core/colour.ts';
 import { escapeCharacter } from '../core/text.ts';
 
 /** Controls, which start every escape sequence, and the characters that break a line or reorder one. */
 const UNSAFE = /[\p{Cc}\p{Bidi_Control}\u2028\u2029]/gu;
-/** Test runners colour their output, and the codes say nothing once shown as text. */
-// biome-ignore lint/suspicious/noControlCharactersInRegex: an escape sequence starts with one
-const COLOUR = /\x1b\[[\d;]{0,40}m/g;
 
 /** One line that a terminal can only display. What could act is shown as its escape, so nothing is hidden. */
 export function sanitise(text: string): string {
-  return text.replace(COLOUR, '').replace(UNSAFE, showCharacter).toWellFormed();
+  return dropColour(text).replace(UNSAFE, showCharacter).toWellFormed();
 }
 
 /** JSON that is as safe on a terminal, and parses to the same value. */

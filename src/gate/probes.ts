@@ -3,6 +3,7 @@
 import { openCopy } from '../change/copy.ts';
 import type { ChangeServices } from '../change/services.ts';
 import { clip } from '../core/clip.ts';
+import { dropColour } from '../core/colour.ts';
 import { type Halt, isHalt } from '../core/halt.ts';
 import type { Refusal } from '../core/refusal.ts';
 import { orHalt } from '../core/results/common.ts';
@@ -73,7 +74,7 @@ export async function runProbe(
     const { exitCode, timedOut } = ran;
     const printed = normaliseOutput(ran.stdout);
     const output = withhold({ services, grant, step, name: 'probe' }, clip(printed, SIFTED_CHARACTERS));
-    const errors = withhold({ services, grant, step, name: 'probe' }, ran.output.replace(ran.stdout, ''));
+    const errors = withhold({ services, grant, step, name: 'probe' }, ran.output.replace(dropColour(ran.stdout), ''));
     const passed = !timedOut && printed === normaliseOutput(expect);
     const kept = { output: clip(output.text, KEPT_OUTPUT_CHARACTERS), errors: errors.text };
     return output.halt ?? errors.halt ?? { kind: 'probed', passed, exitCode, timedOut, ...kept };

@@ -4,6 +4,8 @@ import type { Profile } from './sandbox.ts';
 import { CERTIFICATE_VARIABLES } from './toolchains.ts';
 
 const LOCALE = ['LANG', 'LC_ALL', 'LC_CTYPE', 'TZ'];
+/** Tests of coloured output go by these. */
+const TERMINAL = ['TERM', 'COLORTERM', 'NO_COLOR', 'CI'];
 export const PROXIES = ['HTTP_PROXY', 'HTTPS_PROXY', 'NO_PROXY', 'http_proxy', 'https_proxy', 'no_proxy'];
 const PROJECT_PROGRAMS = [
   ['.venv', 'bin'],
@@ -21,7 +23,7 @@ export interface Places {
 
 /** Built from an allowlist with no secrets on it, because it travels in arguments that any local user can list. */
 export function buildEnvironment(host: NodeJS.ProcessEnv, profile: Profile, places: Places): Record<string, string> {
-  const names = [...LOCALE, ...CERTIFICATE_VARIABLES, ...(profile.network ? PROXIES : [])];
+  const names = [...LOCALE, ...TERMINAL, ...CERTIFICATE_VARIABLES, ...(profile.network ? PROXIES : [])];
   const inherited = names.flatMap((name) => {
     const value = host[name];
     const holdsLogin = PROXIES.includes(name) && value?.includes('@');
@@ -32,12 +34,11 @@ export function buildEnvironment(host: NodeJS.ProcessEnv, profile: Profile, plac
   );
   return {
     LANG: 'C.UTF-8',
+    TERM: 'dumb',
     ...Object.fromEntries(inherited),
     PATH: [...new Set([...projectPrograms, ...places.searchPath])].join(':'),
     HOME: places.home,
     TMPDIR: places.temporary,
-    CI: 'true',
-    TERM: 'dumb',
     GIT_CONFIG_SYSTEM: join(places.home, GIT_DEFAULTS.name),
     GIT_OPTIONAL_LOCKS: '0',
     GIT_TERMINAL_PROMPT: '0',

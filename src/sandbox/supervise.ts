@@ -2,6 +2,7 @@ import { type ChildProcess, spawn } from 'node:child_process';
 import { once } from 'node:events';
 import { Server } from 'node:net';
 import type { Duplex } from 'node:stream';
+import { dropColour } from '../core/colour.ts';
 import { errorMessage } from '../core/problem.ts';
 import { boundOutput } from './bounded-output.ts';
 import { listDescriptors } from './descriptors.ts';
@@ -172,7 +173,7 @@ async function watch(
     return { kind: 'not_started', detail: complaints.read().trim() || silence };
   }
   const exitCode = stopped || status === '' ? KILLED : Number(status);
-  return { kind: 'finished', exitCode, output: output.read(), stdout: alone?.read(), timedOut: stopped };
+  return { kind: 'finished', exitCode, output: dropColour(output.read()), stdout: alone?.read(), timedOut: stopped };
 }
 
 function kill(pid: number): boolean {

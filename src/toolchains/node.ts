@@ -21,6 +21,8 @@ const CALL = /^(npm|pnpm|yarn|bun) (run )?t(est)?$/;
 const BUN_TEST = /[._](test|spec)\.[jt]sx?$/;
 const AUDIT = /^(npx )?(aud|npm(@[^&|;]*)? audit)( --?[\w=-]+)*$/;
 const MAX_DEPTH = 4;
+/** Runners that, in some versions, wait for changes even with no terminal. */
+const WATCHER = /\b(vitest|react-scripts|tsdx|dts-cli|razzle)\b/;
 
 function findSuites(folder: string, top: string): Suite[] {
   // Whoever has not installed a package's dependencies does not run its tests.
@@ -129,12 +131,28 @@ function lendYarnCache(machine: Machine): Loan {
   return { caches: [folder], variables: { YARN_GLOBAL_FOLDER: folder, YARN_ENABLE_TELEMETRY: '0' } };
 }
 
+/** Many libraries take `CI` as a wish for colour, even in a pipe, so `NO_COLOR` goes with it. */
+function stopWatchers({ project }: Machine): Loan {
+  const manifests = ['.', ...listBelow(project, 2)].map((folder) => `${folder}/package.json`);
+  // A lock file speaks for the members that lie deeper.
+  const files = [...manifests, 'package-lock.json', ...LOCK_FILES.map(([, file]) => file)];
+  return files.some((file) => WATCHER.test(readText(project, file)))
+    ? { variables: { CI: 'true', NO_COLOR: '1' } }
+    : {};
+}
+
+/** With no terminal to ask on, pnpm would refuse to fill a `node_modules` again. */
+function answerPnpm({ project }: Machine): Loan {
+  if (findManager(project) !== 'pnpm') return {};
+  return { variables: { npm_config_confirm_modules_purge: 'false', pnpm_config_confirm_modules_purge: 'false' } };
+}
+
 function lend(machine: Machine): Loan[] {
   return [
     lendFolder(machine, 'PNPM_HOME', '.local/share/pnpm'),
     lendFolder(machine, 'COREPACK_HOME', join(machine.env.XDG_CACHE_HOME || '.cache', 'node/corepack')),
-    // Only these tools take CI as a wish for colour. Elsewhere the variable would just upset tests of coloured output.
-    { variables: isFile(machine.project, 'package.json') ? { NO_COLOR: '1' } : {} },
+    stopWatchers(machine),
+    answerPnpm(machine),
     lendManagers(machine),
     lendStore(machine),
     lendYarnCache(machine),

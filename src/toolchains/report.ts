@@ -1,8 +1,8 @@
 /** Makes one report of all that a check's runners said. */
 
 import { posix } from 'node:path';
-import { stripVTControlCharacters } from 'node:util';
 import * as z from 'zod';
+import { dropColour } from '../core/colour.ts';
 import { type TestReport, type TestResult, testResultSchema } from '../core/results/tests.ts';
 import { isFailure } from '../core/test-status.ts';
 import { ECOSYSTEMS } from './ecosystems.ts';
@@ -52,7 +52,7 @@ export function buildReport(evidence: Evidence): TestReport | undefined {
   const relative = (text: string): string => text.replaceAll(`file://${root}/`, '').replaceAll(`${root}/`, '');
   const tests = readings
     .flatMap((reading) => reading.tests)
-    .map((test) => ({ ...test, id: relative(test.id), message: test.message && relative(test.message) }));
+    .map((test) => ({ ...test, id: relative(test.id), message: test.message && relative(dropColour(test.message)) }));
   if (tests.length === 0 && faults.length === 0) return undefined;
   const runners = [...new Set(readings.map(({ runner }) => runner))];
   const hidden = readings.some((reading) => reading.hides && reading.tests.some(isFailure));
@@ -63,7 +63,7 @@ export function buildReport(evidence: Evidence): TestReport | undefined {
 function readRun(run: HookedRun, root: string): Reading {
   const { runner, exitCode, masked } = run;
   const named = run.tests.map((test) => nameTest(test, runner, root));
-  const { tests, faults } = PARSERS.get(runner)?.(run.output ?? '') ?? { tests: named, faults: [] };
+  const { tests, faults } = PARSERS.get(runner)?.(dropColour(run.output ?? '')) ?? { tests: named, faults: [] };
   if (!run.complete) faults.push(`${runner} ended before it had run all its tests`);
   if (exitCode === 0 && tests.some(({ status }) => status === 'failed'))
     faults.push(`${runner} exited with 0 although tests failed`);
@@ -83,7 +83,7 @@ function readReportFiles({ stdout, readXml }: Evidence): Reading[] {
     if (!reports) return [];
     const { runner, path, countFailures } = reports;
     const tests = files.flatMap(([name, text]) => (path.test(name) ? parseJunit(text) : []));
-    const isShort = countFailures(stripVTControlCharacters(stdout)) > tests.filter(isFailure).length;
+    const isShort = countFailures(dropColour(stdout)) > tests.filter(isFailure).length;
     const faults = isShort ? [`${runner} had failures that its report files do not name`] : [];
     return tests.length + faults.length > 0 ? { runner, tests, faults, hides: false } : [];
   });
@@ -91,7 +91,7 @@ function readReportFiles({ stdout, readXml }: Evidence): Reading[] {
 
 function readUnhooked({ stdout, readXml, exitCode }: Evidence): Reading[] {
   const junit = { runner: 'JUnit', tests: readXml().flatMap(([, text]) => parseJunit(text)), faults: [] };
-  return [{ runner: 'TAP', ...parseTap(stdout) }, junit]
+  return [{ runner: 'TAP', ...parseTap(dropColour(stdout)) }, junit]
     .filter(({ tests, faults }) => tests.length + faults.length > 0)
     .map(({ runner, tests, faults }: Parsed & { runner: string }) => {
       if (exitCode === 0 && tests.some(isFailure))

@@ -24,9 +24,14 @@ export function isFile(folder: string, name: string): boolean {
   return fs.existsSync(path) && fs.statSync(path).isFile();
 }
 
+/** A folder that is missing, or closed to us as a container's data may be, holds none. */
 export function listFolders(folder: string): string[] {
-  const entries = fs.existsSync(folder) ? fs.readdirSync(folder, { withFileTypes: true }) : [];
-  return entries.flatMap((entry) => (entry.isDirectory() ? entry.name : [])).sort();
+  try {
+    const entries = fs.readdirSync(folder, { withFileTypes: true });
+    return entries.flatMap((entry) => (entry.isDirectory() ? entry.name : [])).sort();
+  } catch {
+    return [];
+  }
 }
 
 export function readText(folder: string, name: string): string {
