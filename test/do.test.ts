@@ -92,6 +92,7 @@ describe('harnessie do', { timeout: 120_000 }, () => {
       repository: { baseline: { passed: false }, new_tests: { on_base: 'fail' } },
       audit: { status: 'intact' },
     });
+    expect((await folder.cli('--root', demo.root, 'report', demo.run_id)).stdout).toMatch(/bill +passed on attempt 2/);
     const run = (program: string, ...args: string[]) =>
       execFileSync(program, args, { cwd: demo.root, env: folder.env, encoding: 'utf8' });
     run('git', 'merge', '--ff-only', demo.branch);

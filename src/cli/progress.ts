@@ -3,6 +3,7 @@
 import type { LoggedEvent } from '../core/events.ts';
 import { isCostUnknown } from '../core/spend.ts';
 import type { RunState } from '../core/state.ts';
+import { isBlindSpotProbe } from '../core/steps.ts';
 import type { Claim } from '../core/verdict.ts';
 import { describeCounts, placeOfCheck, statusOfCheck } from '../reports/checks.ts';
 import { wordAs } from '../reports/meanings.ts';
@@ -50,17 +51,20 @@ function describeCeiling({ maxUsd, maxTokens }: Preview['ceiling'], endpoints: P
 export function followProgress(): (event: LoggedEvent, state: RunState) => void {
   let doing = '';
   let actor = '';
-  let judgedWhole: string | undefined;
+  /** The phases in which a verifier has been asked since the last verdict. */
+  const asked = new Set<string>();
   /** The checks that are known to have passed before the work. */
   let sound: ((name: string) => boolean) | undefined;
-  return (event: LoggedEvent, { spend, configured }: RunState): void => {
+  return (event: LoggedEvent, { spend, configured, phases }: RunState): void => {
     // A run of `do` lands in a private copy, which means nothing to its operator.
     if (event.kind === 'work_landed' && (configured?.workflow === 'do' || event.phases.length === 0)) return;
-    // The gate of a plan's only packet is the phase's, which then logs the same verdict.
-    if (event.kind === 'gate_verdict' && event.passed && !event.packet && event.tree && event.tree === judgedWhole)
-      return;
-    if (event.kind === 'gate_verdict') judgedWhole = event.packet && event.passed ? event.tree : undefined;
-    if (event.kind === 'check' || event.kind === 'role_start') judgedWhole = undefined;
+    if (event.kind === 'role_start' && event.role_kind === 'verifier') asked.add(event.phase);
+    if (event.kind === 'gate_verdict') {
+      const isFresh = asked.delete(event.phase);
+      const hasPackets = [...phases.keys()].some((name) => name.startsWith(`${event.phase}/`));
+      // The gate of a plan's only packet is the phase's, which then logs the same verdict.
+      if (event.passed && !event.packet && hasPackets && !isFresh) return;
+    }
     const spent = `${cost(spend.total.usd, isCostUnknown(spend))}, ${counted(spend.total.tokens, 'token')}`;
     if (event.kind === 'phase_start') doing = event.phase;
     const packet = 'packet' in event ? event.packet : undefined;
@@ -138,8 +142,10 @@ function describeWork(event: LoggedEvent): Line[] {
     }
     case 'work_landed':
       return [toned('good', `  ✓ landed ${event.phases.join(', ')}: ${counted(event.changed, 'path')} changed`)];
+    case 'probe_run':
+      return describeProbe(event);
     case 'exam_marked':
-      return describeMarks(event);
+      return event.withdrawn.map(({ probe }) => toned('warn', `  ! probe ${probe} is withdrawn`));
     case 'gate_verdict':
       return describeVerdict(event);
     default:
@@ -160,12 +166,10 @@ function describeCheck(event: LoggedEvent<'check'>, passedBefore: boolean): Line
   return [toned('bad', `  ✗ ${name} failed with exit code ${exit_code}`)];
 }
 
-function describeMarks({ probes, withdrawn }: LoggedEvent<'exam_marked'>): Line[] {
-  return probes.map(({ passed, claim }, at) => {
-    const name = `probe ${at + 1}, of claim ${claim},`;
-    if (withdrawn.some(({ probe }) => probe === at + 1)) return toned('warn', `  ! ${name} is withdrawn`);
-    return passed ? toned('good', `  ✓ ${name} passed`) : toned('bad', `  ✗ ${name} failed`);
-  });
+function describeProbe({ probe, passed, key }: LoggedEvent<'probe_run'>): Line[] {
+  // There the code was broken on purpose, so a failure is no fault of the work.
+  if (key !== undefined && isBlindSpotProbe(key)) return [];
+  return [passed ? toned('good', `  ✓ probe ${probe} passed`) : toned('bad', `  ✗ probe ${probe} failed`)];
 }
 
 function describeVerdict({ passed, attempt, source, reasons, claims = [] }: LoggedEvent<'gate_verdict'>): Line[] {

@@ -88,7 +88,7 @@ function describePackets({ packets, status, shown, assurance }: PhaseReport): Li
     // A plan's only packet had the phase's gate, which the line above describes.
     const isWhole = shown !== null && packet.assurance?.tree === assurance?.tree && packets.length === 1;
     if (packet.status === 'passed')
-      return toned('good', `      ✓ ${id}  passed${isWhole ? '' : describeAssurance(packet)}`);
+      return toned('good', `      ✓ ${id}  passed${isWhole ? describeAttempt(packet) : describeAssurance(packet)}`);
     if (packet.status === 'needs_approval') return toned('warn', `      ! ${id}  needs approval`);
     return packet.status.startsWith('needs_')
       ? toned('bad', `      ✗ ${id}  did not pass`)
@@ -109,15 +109,20 @@ function describePhase(phase: PhaseReport, width: number): Line {
   return waiting ? `  · ${name}  ${phase.status.replace('_', ' ')}` : toned('bad', `  ✗ ${name}  ${phase.status}`);
 }
 
-function describeAssurance({ assurance, claims }: PhaseReport | PacketReport): string {
+function describeAttempt({ assurance }: PhaseReport | PacketReport): string {
+  return assurance && assurance.attempts > 1 ? ` on attempt ${assurance.attempts}` : '';
+}
+
+function describeAssurance(judged: PhaseReport | PacketReport): string {
+  const { assurance, claims } = judged;
   if (!assurance) return '';
-  const { checks, verdict, attempts } = assurance;
+  const { checks, verdict } = assurance;
   const verifier =
     verdict === 'claims'
       ? `the verifier found ${claims.length > 0 ? counted(claims.length, 'claim') : 'every claim'} met`
       : 'the verifier gave one answer to all the criteria';
   const parts = [checks > 0 ? `${counted(checks, 'check')} passed` : 'no checks', verdict ? verifier : 'no verifier'];
-  return `${attempts > 1 ? ` on attempt ${attempts}` : ''}: ${parts.join(', ')}`;
+  return `${describeAttempt(judged)}: ${parts.join(', ')}`;
 }
 
 function describeSpend({ spend }: RunView): string {

@@ -127,3 +127,7 @@ export const keys = {
   ...panels,
   ...cluster,
 };
+
+export function isBlindSpotProbe(stepKey: string): boolean {
+  return /\/blind-spot\/probe-\d+$/.test(stepKey);
+}
