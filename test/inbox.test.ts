@@ -91,7 +91,7 @@ test('approving a request for a lane names the lane and edits nothing', async ()
   exits(await project.run(), 0);
   expect(await answerOnly(project, 'change_request', 'approve')).toContain('Edit the lane ops/*');
   expect(project.read('OWNERSHIP.yaml')).toBe(ledger);
-  expect(exits(await project.cli('approve', project.runId(), 'CR-NONE'), 2).stderr).toContain('no proposal or change');
+  expect(exits(await project.cli('approve', project.runId(), 'CR-NONE'), 2).stderr).toContain('no proposal, change');
 });
 
 test.each(['approve', 'deny'])('a maiden voyage goes on %s', async (action) => {
