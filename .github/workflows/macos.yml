@@ -27,7 +27,7 @@ jobs:
         with:
           node-version: 20
       - run: npm ci --engine-strict --no-audit --no-fund
-      - run: npm test -- test/sandbox-files.test.ts test/sandbox-processes.test.ts
+      - run: npm run setup && npx vitest run test/sandbox-files.test.ts test/sandbox-processes.test.ts
       - name: Run a goal from start to branch
         if: ${{ !cancelled() }}
         working-directory: ${{ runner.temp }}
