@@ -163,7 +163,7 @@ test('without the optional peers a local run works, and a run on many machines g
   await cluster.serve({});
   const project = cluster.project([work()]);
   const [checkout, bare] = [dirname(dirname(CLI)), makeFolder()];
-  execFileSync('cp', ['-r', join(checkout, 'dist'), join(checkout, 'package.json'), bare.root]);
+  execFileSync('cp', ['-r', ...['dist', 'templates', 'package.json'].map((name) => join(checkout, name)), bare.root]);
   fs.mkdirSync(bare.path('node_modules'));
   const provide = (name: string) =>
     fs.symlinkSync(join(checkout, 'node_modules', name), bare.path(`node_modules/${name}`));
