@@ -3,7 +3,7 @@ import { accept, call, done, serveModel, write } from './support/model-server.ts
 import { exits, gate, makeProject, work } from './support/project.ts';
 
 const testOf = (name: string) =>
-  `require('node:test')('${name} is one', () => require('node:assert').equal(require('./${name}.js'), 1));\n`;
+  `require('node:test')('${name} is one', (t) => { global.t = t; require('node:assert').equal(require('./${name}.js'), 1); });\n`;
 const files = (...names: string[]) =>
   Object.fromEntries(
     names.flatMap((name) => [
@@ -32,6 +32,7 @@ test.each([
   ['lands when its tests pass together', FIXED, 0],
   ['lands nothing when a mended test fails again', "module.exports = 1 + require('./a.js');\n", 2],
   ['lands nothing when the members together silence a test', `if (require('./a.js')) process.exit(0);\n${FIXED}`, 2],
+  ['lands nothing when the members together skip a test', `if (require('./a.js')) t.skip();\n${FIXED}`, 2],
 ])('a merging group with evidence %s', async (_, second, code) => {
   const edit = ({ task }: { task: string }) => (task.includes('Mend a') ? write('a.js', FIXED) : write('b.js', second));
   const member = (name: string) =>

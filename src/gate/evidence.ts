@@ -81,12 +81,15 @@ export async function weighPart(weighing: Weighing, own: NonNullable<Row['own']>
   const results = await runRow(services, terms, baseline, isOperators ? work : { ...work, own });
   if (isHalt(results)) return results;
   const failedBefore = new Set(listFailureIds(baseline));
-  const checks = results.map((result) => {
-    const comparison = compareCheck(undefined, result, failedBefore);
+  // No gate follows a group's merged result, so no test may be gone from it.
+  const before = isOperators && work.purpose === 'merged' ? baseline.results : [];
+  const checks = results.map((result, at) => {
+    const comparison = compareCheck(before[at], result, failedBefore);
     return { ...comparison, fault: comparison.fault === 'hidden' ? undefined : comparison.fault, result };
   });
   const compared = { kind: 'compared', checks, flaky: [] } as const;
-  return checks.some(hasFailures) ? rejectRow(compared, work.tree, 'branch') : compared;
+  const isClean = checks.every((check) => !hasFailures(check) && check.lost.length === 0);
+  return isClean ? compared : rejectRow(compared, work.tree, 'branch');
 }
 
 /** Whether a check notices when the changed source is broken. */
