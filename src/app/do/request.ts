@@ -1,4 +1,5 @@
 /** Puts together what `do` was asked: its flags, over those of an earlier run or those that were saved. */
+
 import { OperatorError } from '../../core/problem.ts';
 import type { DoLaunch } from '../../core/results/launch.ts';
 import { launchSchema } from '../../core/results/launch.ts';
@@ -7,8 +8,9 @@ import type { Supervision } from '../../run/options.ts';
 import { withRecord } from '../../run/record.ts';
 import { requireSetup } from '../../run/supplies.ts';
 import { recallVariables } from '../../run/variables.ts';
-import { type DoChoices, requireChecks, requireRepository } from './do.ts';
+import { type DoChoices, requireRepository } from './do.ts';
 import { describeSaved, forget, loadSaved, overlay, type Savable, save } from './saved.ts';
+import { requireChecks } from './setup.ts';
 import { resolveReadable } from './tools.ts';
 
 export interface DoRequest extends Omit<DoChoices, 'goal'>, Pick<Savable, 'variables' | 'setup'> {

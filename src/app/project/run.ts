@@ -43,7 +43,7 @@ export function resumeRun(options: ResumeOptions): Promise<RunOutcome> {
       const steps = [...record.state.doubtful.keys()];
       await record.emit(...steps.map((step) => ({ kind: 'operator_action', action: interrupted, step }) as const));
     }
-    if (launched?.kind === 'do') return (await import('../do/do.ts')).resumeGoal(options, record, launched);
+    if (launched?.kind === 'do') return (await import('../do/resume.ts')).resumeGoal(options, record, launched);
     if ((options.models ?? options.maxUsd ?? options.maxTokens) !== undefined) {
       const message = "--models, --max-usd and --max-tokens are for runs of do. Set a project's in config/models.yaml.";
       throw new OperatorError('usage', message, { next: `harnessie resume ${id}` });

@@ -1,0 +1,52 @@
+/** Continues a run of `harnessie do`. */
+
+import fs from 'node:fs';
+import { resolve } from 'node:path';
+import { resolveModels } from '../../config/models/user-models.ts';
+import { OperatorError } from '../../core/problem.ts';
+import type { DoLaunch } from '../../core/results/launch.ts';
+import { launchRun } from '../../run/launch.ts';
+import type { ResumeOptions, RunOutcome } from '../../run/options.ts';
+import type { Recorder } from '../../store/recorder.ts';
+import { findRepository } from '../../workspace/git/repository.ts';
+import { holdingStart, requireGoal, setUp } from './setup.ts';
+import { DO_PHASE } from './workflow.ts';
+
+export async function resumeGoal(options: ResumeOptions, record: Recorder, earlier: DoLaunch): Promise<RunOutcome> {
+  const { root: home, runId: id, goal = earlier.goal, env } = options;
+  const refuse = (code: string, message: string, next: string): OperatorError =>
+    new OperatorError(code, message, { next });
+  requireGoal(goal);
+  if (options.workflow !== undefined) {
+    throw refuse('usage', `Run ${id} was started by do, so it takes no workflow.`, `harnessie resume ${id}`);
+  }
+  if (goal !== earlier.goal && record.state.phases.get(DO_PHASE)?.status === 'passed') {
+    throw refuse(
+      'do.finished',
+      `Run ${id} has already made its result, so another goal needs another run.`,
+      'harnessie do "GOAL"',
+    );
+  }
+  if (!fs.existsSync(earlier.root) || (await findRepository(earlier.root))?.home !== home) {
+    throw refuse(
+      'do.moved',
+      `The checkout of run ${id} is no longer at ${earlier.root}. Put it back to resume.`,
+      `harnessie diff ${id}`,
+    );
+  }
+  const { maxUsd = earlier.models.maxUsd, maxTokens = earlier.models.maxTokens } = options;
+  const models = {
+    ...(options.models === undefined ? earlier.models : { file: resolve(options.models) }),
+    maxUsd,
+    maxTokens,
+  };
+  const resolved = resolveModels(models, env, { outside: earlier.root });
+  if (options.models === undefined && resolved.source !== earlier.modelSource) {
+    const message = `Run ${id} took its models from ${earlier.modelSource}, and would now take them from ${resolved.source}. Restore the first, or choose.`;
+    throw refuse('models.changed', message, `harnessie resume ${id} --models FILE`);
+  }
+  const { maxParallel = earlier.maxParallel, allowHost: installHosts = earlier.installHosts } = options;
+  const launch = { ...earlier, goal, models, modelSource: resolved.source, maxParallel, installHosts };
+  const setup = await setUp(home, launch, resolved);
+  return holdingStart(home, id, launch, () => launchRun(options, { id, launch, setup, record }));
+}
