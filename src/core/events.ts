@@ -9,6 +9,7 @@ import type { EvidenceEvents } from './events/evidence.ts';
 import type { ExamEvents } from './events/exam.ts';
 import type { Actor, Assurance } from './events/fields.ts';
 import type { InboxEvents } from './events/inbox.ts';
+import type { MailboxEvents } from './events/mailbox.ts';
 import type { MemoryEvents } from './events/memory.ts';
 import type { PanelEvents } from './events/panel.ts';
 import type { RepositoryEvents } from './events/repository.ts';
@@ -272,6 +273,7 @@ type Fields = RunEvents &
   ClusterEvents &
   PanelEvents &
   ExamEvents &
+  MailboxEvents &
   MemoryEvents &
   InboxEvents &
   RepositoryEvents &

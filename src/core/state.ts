@@ -10,6 +10,7 @@ import { emptyInbox, foldInbox, type Inbox } from './inbox.ts';
 import type { Part } from './plan.ts';
 import type { Progress } from './plans.ts';
 import { foldProgress } from './plans.ts';
+import { foldSaid, type Said } from './said.ts';
 import { foldSpend, noSpend, type Spend } from './spend.ts';
 import { REPLAY_VERSION } from './steps.ts';
 import type { Withdrawal } from './verdict.ts';
@@ -65,6 +66,8 @@ export interface RunState {
   readonly authority: Authority;
   readonly containment: Containment;
   readonly inbox: Inbox;
+  /** In the order of the log. */
+  readonly said: Said[];
   /** Some turn came from a mock. */
   scripted: boolean;
   queuedTurns: number;
@@ -100,6 +103,7 @@ export function emptyState(): RunState {
     authority: noAuthority(),
     containment: noContainment(),
     inbox: emptyInbox(),
+    said: [],
     scripted: false,
     queuedTurns: 0,
     phases: new Map(),
@@ -122,6 +126,7 @@ export function foldEvent(state: RunState, event: LoggedEvent): void {
   foldAuthority(state.authority, event);
   foldContainment(state.containment, event);
   foldInbox(state.inbox, event);
+  foldSaid(state.said, event);
   state.cluster = foldCluster(state.cluster, event);
   foldRun(state, event);
   foldPhase(state, event);

@@ -34,6 +34,12 @@ const MEANINGS: { readonly [Kind in EventKind]?: Meaning<Kind> } = {
   workflow_done: { milestone: ['spent_usd'] },
   run_refused: { milestone: ['phase'] },
   run_interrupted: { milestone: ['cause'] },
+  operator_message: {
+    milestone: ['text'],
+    notice: ({ text }) => `you said: ${brief(text)}`,
+    row: ({ text }) => [text],
+  },
+  stop_requested: { notice: () => 'stopping, as harnessie stop asked' },
   step: { traffic: true },
   log_repaired: { notice: ({ saved }) => `set aside a half-written end of the log, as ${saved} in the run's folder` },
   inward_manifest_divergence: {
