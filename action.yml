@@ -1,18 +1,24 @@
 name: Harnessie Verify
-description: Judge a checkout against a list of claims, with sandboxed checks and an independent verifier.
+description: Judge a checkout against claims, or review it for regressions, with sandboxed checks and an independent verifier.
 
 inputs:
   workspace:
     description: The checkout under test. This action, the models and the prompt must lie outside it.
     required: true
   claims:
-    description: The claims as Markdown text, such as the pull request's description.
-    required: true
+    description: The claims as a Markdown list.
+    default: ''
+  description:
+    description: In place of claims, the pull request's description. Its prose counts, and its template items do not.
+    default: ''
+  review:
+    description: With "true", a change that comes with no claims or description is reviewed for regressions.
+    default: 'false'
   checks:
-    description: Commands that must exit 0, one a line.
+    description: Commands that must exit 0, one a line. The default is the base's test command, and "none" runs nothing.
     default: ''
   base:
-    description: The commit that each test is held against. It must have been fetched.
+    description: The branch or commit that the change is for. The history must reach their merge base, as with fetch-depth 0.
     default: ''
   allow-failing:
     description: With base, tests that fail there and may go on failing. Give a part of each name, one a line.
@@ -89,6 +95,8 @@ runs:
       env:
         WORKSPACE: ${{ inputs.workspace }}
         CLAIMS: ${{ inputs.claims }}
+        DESCRIPTION: ${{ inputs.description }}
+        REVIEW: ${{ inputs.review }}
         CHECKS: ${{ inputs.checks }}
         BASE: ${{ inputs.base }}
         ALLOW_FAILING: ${{ inputs.allow-failing }}
@@ -101,8 +109,19 @@ runs:
         ALLOW_HOSTS: ${{ inputs.allow-hosts }}
       run: |
         scratch=$(mktemp -d "$RUNNER_TEMP/harnessie-XXXXXX")
+        flags=(--workspace="$(realpath -e -- "$WORKSPACE")" --report-dir=report)
         printf '%s\n' "$CLAIMS" >"$scratch/claims.md"
-        flags=(--workspace="$(realpath -e -- "$WORKSPACE")" --criteria=claims.md --report-dir=report)
+        printf '%s\n' "$DESCRIPTION" >"$scratch/description.md"
+        if [[ $DESCRIPTION == *[![:space:]]* ]]; then
+          flags+=(--description=description.md)
+          [[ $CLAIMS != *[![:space:]]* ]] || flags+=(--criteria=claims.md)
+        elif [[ $CLAIMS == *[![:space:]]* || $REVIEW != true ]]; then
+          flags+=(--criteria=claims.md)
+        fi
+        if [ "$CHECKS" = none ]; then
+          flags+=(--no-checks)
+          CHECKS=
+        fi
         [ -z "$BASE" ] || flags+=(--base="$BASE")
         [ -z "$MODELS" ] || flags+=(--models="$(realpath -m -- "$MODELS")")
         [ -z "$PROMPT" ] || flags+=(--verifier-prompt="$(realpath -m -- "$PROMPT")")

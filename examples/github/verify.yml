@@ -15,7 +15,8 @@ jobs:
           ref: ${{ vars.HARNESSIE_REF }}
           path: harnessie
           persist-credentials: false
-      # A pull request is checked out as a merge commit, whose first parent is the base.
+      # A pull request is checked out as a merge commit, whose first parent is the base, so two commits are enough.
+      # To judge its head commit in place of that merge, use fetch-depth: 0 and give the base branch's name as base.
       - uses: actions/checkout@v5
         with:
           path: change
@@ -29,5 +30,5 @@ jobs:
         with:
           workspace: change
           base: HEAD^1
-          claims: ${{ github.event.pull_request.body }}
-          checks: npm test
+          description: ${{ github.event.pull_request.body }}
+          review: true

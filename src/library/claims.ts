@@ -1,4 +1,4 @@
-/** `verify` for a caller that has its claims as a list, and no criteria file. */
+/** `verify` for a caller that has its claims as a list or a text, and no file of them. */
 
 import type { VerifyRequest } from '../app/verify/inputs.ts';
 import { verifyWorkspace } from '../app/verify/verify.ts';
@@ -9,15 +9,23 @@ import { withTemporaryFile } from './temporary-file.ts';
 
 const MAX_STEPS = 20;
 
-type Request = Omit<VerifyRequest, 'criteria' | 'verifier' | 'maxSteps'> & { readonly claims: readonly string[] };
+type Request = Omit<VerifyRequest, 'criteria' | 'description' | 'verifier' | 'maxSteps'> & {
+  readonly claims?: readonly string[];
+  /** The text itself. */
+  readonly description?: string;
+};
 
 export async function verifyClaims(
-  { claims, ...request }: Request,
+  { claims, description, ...given }: Request,
   supervision: Supervision,
 ): ReturnType<typeof verifyWorkspace> {
-  return withTemporaryFile('claims.md', toCriteria(claims), (criteria) =>
-    verifyWorkspace({ ...request, criteria, verifier: true, maxSteps: MAX_STEPS }, supervision),
-  );
+  const verify = (source: Partial<VerifyRequest>): ReturnType<typeof verifyWorkspace> =>
+    verifyWorkspace({ ...given, ...source, verifier: true, maxSteps: MAX_STEPS }, supervision);
+  if (claims && description !== undefined) throw new OperatorError('usage', 'Give claims or description, not both.');
+  if (claims)
+    return withTemporaryFile('claims.md', toCriteria(claims), (criteria) => verify({ criteria, isList: true }));
+  if (description === undefined) return verify({});
+  return withTemporaryFile('description.md', description, (file) => verify({ description: file }));
 }
 
 /** Markdown can swallow text, as a comment does, and a claim that nobody judged must not count as met. */

@@ -70,13 +70,15 @@ export interface ResumeOptions extends Running, GoalLimits {
 }
 
 export interface VerifyOptions extends Watching {
-  /** The folder to judge. It is only ever copied. */
-  readonly workspace: string;
-  /** What must be true, one statement each. */
-  readonly claims: readonly string[];
-  /** Commands that must exit with 0. */
+  /** The folder to judge. It is only ever copied. Default: the current folder. */
+  readonly workspace?: string;
+  /** What must be true, one statement each. With no claims and no description, the change is reviewed for regressions. */
+  readonly claims?: readonly string[];
+  /** In place of `claims`: the text of a pull request's description. */
+  readonly description?: string;
+  /** Commands that must exit with 0. Default: the base's test command. */
   readonly checks?: readonly string[];
-  /** A commit. Each test is held against it, and the verifier is shown the diff from it. */
+  /** A branch or commit. The change is what differs from the merge base with it. */
   readonly base?: string;
   /** With `base`: whether the verifier first sets an exam on the old code. Default true. */
   readonly exam?: boolean;

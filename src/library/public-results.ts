@@ -99,6 +99,8 @@ export interface VerifyResult {
       readonly probes: readonly number[];
     };
   }[];
+  /** The parts of a description that were not taken as claims. */
+  readonly leftOut: readonly { readonly text: string; readonly reason: string }[];
   /** It passed against a base, but no check or probe is known to run the changed code. */
   readonly unverified: boolean;
   /** In words: regressions, withdrawn probes, and changed, excused, flaky and vanished tests. */

@@ -9,11 +9,23 @@ import { supervise } from './supervise.ts';
 
 export async function verifyFolder(options: VerifyOptions): Promise<VerifyResult> {
   checkOptions('verify', options);
-  const { workspace, claims, checks = [], base, exam, allowFailing, unprotect, includeIgnored, reportDir } = options;
+  const {
+    workspace = '.',
+    claims,
+    description,
+    checks,
+    base,
+    exam,
+    allowFailing,
+    unprotect,
+    includeIgnored,
+    reportDir,
+  } = options;
   const allowNetwork = networkOf(options);
   const request = {
     workspace,
     claims,
+    description,
     checks,
     base,
     exam,
@@ -40,6 +52,7 @@ export async function verifyFolder(options: VerifyOptions): Promise<VerifyResult
     detail: report.detail,
     checks: report.checks.map(({ command, status, output }) => ({ command, status, output })),
     claims: report.claims.map(({ shown_by: shownBy, ...row }) => (shownBy ? { ...row, shownBy } : row)),
+    leftOut: report.left_out,
     unverified: report.unverified,
     findings: listEvidence(report),
     notes: report.notes,

@@ -163,11 +163,14 @@ function addVerify(server: McpServer, workdir: Workdir): void {
   const subject = scope.kind === 'project' ? "the project's workspace" : 'the checkout, uncommitted changes included,';
   const description =
     `Has an independent model judge ${subject} against claims, on a copy. Only status \`verified\` is success. ` +
-    'It spends money, and can take minutes.';
+    'With no claims and no description, it reports the regressions that it can reproduce. It spends money, and can take minutes.';
   const inputSchema = z.strictObject({
-    claims: z.array(filled(10_000)).min(1).max(500).describe('What must be true, one statement each.'),
-    checks: checks.describe('Commands that must exit with 0. Sandboxed, no network.'),
-    base: filled(200).optional().describe('A commit or branch. The verifier is shown the diff from it.'),
+    claims: z.array(filled(10_000)).min(1).max(500).optional().describe('What must be true, one statement each.'),
+    description: filled(200_000).optional().describe("In place of claims: a pull request's description."),
+    checks: checks.describe("Commands that must exit with 0 besides the repository's tests. Sandboxed, no network."),
+    base: filled(200)
+      .optional()
+      .describe('A commit or branch. The change is what differs from the merge base with it.'),
   });
   server.registerTool('verify', { description, inputSchema }, (args, { signal, sendNotification, _meta }) =>
     outlet.answer(async () => {
@@ -175,10 +178,12 @@ function addVerify(server: McpServer, workdir: Workdir): void {
       const request = {
         workspace: folderToVerify(scope),
         claims: args.claims,
+        description: args.description,
         base: args.base,
         models,
         allowNetwork: false,
-        checks: [...new Set([...(workdir.checks ?? []), ...args.checks])],
+        checks: workdir.checks,
+        extraChecks: [...new Set(args.checks)],
       };
       let progress = 0;
       const onEvent = (message: string): void => {

@@ -96,6 +96,8 @@ export function showVerification(report: VerifyReport, path: string, scope: Scop
     summary,
     detail,
     claims,
+    left_out: report.left_out,
+    regressions: report.regressions,
     notes,
     verifier_model,
     spent_usd,

@@ -9,12 +9,13 @@ import type { TestEvidence } from '../../gate/findings.ts';
 import { type Judgment, judge, type Submission, type Terms } from '../../gate/judge.ts';
 import { describeShown, type Examined, examine, gatherProof, type Proof } from '../../gate/proof.ts';
 import type { Baseline, EvidenceTerms, Row } from '../../gate/rows.ts';
-import { commandsOf, excuseFailures, runBaseline, runRow } from '../../gate/rows.ts';
+import { commandsOf, excuseFailures, listFailureIds, runBaseline, runRow } from '../../gate/rows.ts';
 import { type Split, splitChange } from '../../gate/variants.ts';
 import { compareCheck, hasFailures } from '../../policy/tests/compare.ts';
 import type { AgentServices } from '../../workers/services.ts';
 import { type BaseEvidence, NO_EVIDENCE, type ShownBy } from './evidence.ts';
 import type { VerifyRequest } from './inputs.ts';
+import { type Review, type Reviewing, reviewChange } from './review.ts';
 
 const NO_BASELINE: Baseline = { kind: 'baseline', results: [], touched: [], rewritten: [] };
 const UNCOMPARED =
@@ -23,7 +24,7 @@ const UNCOMPARED =
 
 /** How the gate ended, and what it ran on the way. */
 export interface Tried {
-  readonly judgment: Judgment | Halt;
+  readonly judgment: Judgment | Review | Halt;
   readonly checked: readonly (CheckResult | Halt)[];
   readonly onBase?: readonly (CheckResult | Halt)[];
   /** The exam's, where the criteria list none. */
@@ -40,6 +41,8 @@ export interface Comparing {
   readonly old: string;
   readonly tree: string;
   readonly origin: string;
+  /** There are no claims, and the change is reviewed for regressions. */
+  readonly review?: Pick<Reviewing, 'messages'>;
 }
 
 export async function judgeAgainstBase(comparing: Comparing): Promise<Tried> {
@@ -67,11 +70,14 @@ export async function judgeAgainstBase(comparing: Comparing): Promise<Tried> {
 async function judgeFrom(comparing: Comparing, plain: EvidenceTerms, baseline: Baseline | Halt): Promise<Tried> {
   const { services, terms, request } = comparing;
   if (isHalt(baseline)) {
-    const lacksProgram = baseline.advice.kind === 'install';
+    const lacksProgram = baseline.advice.kind === 'install' && !comparing.review;
     const tried = lacksProgram ? await judgeAlone(comparing, plain, baseline) : { judgment: baseline, checked: [] };
     return { ...tried, onBase: terms.checks.map(() => baseline) };
   }
-  const excuses = excuseFailures(baseline, request.allowFailing ?? []);
+  // What fails on the base is no regression.
+  const excuses = comparing.review
+    ? listFailureIds(baseline).map((id) => ({ id, by: 'operator' as const }))
+    : excuseFailures(baseline, request.allowFailing ?? []);
   if (isHalt(excuses)) return { judgment: excuses, checked: [], onBase: baseline.results };
   const weighing = { services, terms: { ...plain, excuses }, baseline, work: rowOf(comparing) };
   return { ...(await judgeWhole(comparing, weighing)), onBase: baseline.results };
@@ -93,13 +99,32 @@ async function runBranch(
 }
 
 /** The tests come before the exam, so that work which fails them costs no tokens. */
-async function judgeWhole({ services, terms, submission, request }: Comparing, weighing: Weighing): Promise<Tried> {
+async function judgeWhole(
+  { services, terms, submission, request, review }: Comparing,
+  weighing: Weighing,
+): Promise<Tried> {
   const { results, stop } = await runBranch(weighing, weighing.work);
   if (stop) return { judgment: stop, checked: [...results, stop] };
   const tests = await weighTests(weighing);
   const weighed = await describeTests(weighing, results, tests.kind === 'tested' ? tests : undefined);
   if (tests.kind !== 'tested') return { ...weighed, judgment: tests };
   const { verifier } = terms;
+  if (review) {
+    const setsExam = request.exam !== false;
+    const judgment = await reviewChange({
+      services,
+      weighing,
+      submission,
+      verifier,
+      setsExam,
+      messages: review.messages,
+    });
+    return {
+      ...weighed,
+      judgment,
+      evidence: isHalt(judgment) ? weighed.evidence : { ...weighed.evidence, ...describeReview(judgment) },
+    };
+  }
   const exam = verifier && request.exam !== false ? await examine(services, weighing.terms, verifier) : 'off';
   if (isHalt(exam)) return { ...weighed, judgment: exam };
   const whole = { extent: 'whole', terms: weighing.terms, exam, asksOperator: false } as const;
@@ -125,6 +150,15 @@ async function judgeWhole({ services, terms, submission, request }: Comparing, w
       unreported: shown.unreported.paths,
       unguarded: shown.unguarded.paths,
     },
+  };
+}
+
+function describeReview({ proof, exam, withdrawn }: Review): Partial<BaseEvidence> {
+  return {
+    covered: proof.isCovered,
+    exam: typeof exam === 'string' ? exam : 'set',
+    probes: describeProbes(proof, exam),
+    withdrawn,
   };
 }
 

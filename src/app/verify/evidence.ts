@@ -2,6 +2,7 @@
 import type { ShownClaim } from '../../core/events/evidence.ts';
 import type { Probe } from '../../core/results/exam.ts';
 import type { Regression, Withdrawal } from '../../core/verdict.ts';
+import type { Standard } from './claims.ts';
 
 const MOST_NAMES = 30;
 
@@ -84,9 +85,15 @@ export function describeShownBy({ tests, checks, probes, guards }: ShownBy): str
 }
 
 /** One paragraph for each thing that there is to say. */
-export function listEvidence(found: { evidence: BaseEvidence | null; regressions: readonly Regression[] }): string[] {
+export function listEvidence(found: {
+  mode: Standard['mode'];
+  evidence: BaseEvidence | null;
+  regressions: readonly Regression[];
+}): string[] {
   const regressions = found.regressions.map(({ what, evidence }) => `${what}: ${evidence}`);
-  const paragraphs = listUnder('Regressions that the verifier found', regressions);
+  const isReview = found.mode === 'review';
+  const finder = isReview ? 'were reproduced on the base and the change' : 'the verifier found';
+  const paragraphs = listUnder(`Regressions that ${finder}`, regressions);
   const { evidence } = found;
   if (!evidence) return paragraphs;
   if (evidence.uncompared) {
@@ -102,20 +109,25 @@ export function listEvidence(found: { evidence: BaseEvidence | null; regressions
         'its own dependencies, add --allow-host HOST for their registry.',
     );
   }
-  for (const [list, heading] of Object.entries(LISTS)) paragraphs.push(...listUnder(heading, evidence[list as List]));
+  const lists = isReview ? { ...LISTS, excused: 'Tests that fail on the base too' } : LISTS;
+  for (const [list, heading] of Object.entries(lists)) paragraphs.push(...listUnder(heading, evidence[list as List]));
   if (evidence.exam === 'missing') paragraphs.push('The verifier set no exam.');
   if (evidence.exam === 'off') paragraphs.push('No exam was asked for.');
   const withdrawals = evidence.withdrawn.map(({ probe, reason }) => `probe ${probe}: ${reason}`);
   return [
     ...paragraphs,
-    ...listUnder("The exam's probes", evidence.probes.map(describeProbe)),
+    ...listUnder(
+      "The exam's probes",
+      evidence.probes.map((probe) => describeProbe(probe, isReview)),
+    ),
     ...listUnder('Probes that the verifier withdrew', withdrawals),
   ];
 }
 
-function describeProbe({ probe, claim, basis, passed, passed_before: before }: ProbeRow): string {
+function describeProbe({ probe, claim, basis, passed, passed_before: before }: ProbeRow, isReview: boolean): string {
+  const purpose = isReview ? '' : `, for claim ${claim},`;
   const guess = basis === 'guess' ? ' (a guess, which never blocks)' : '';
-  return `probe ${probe}, for claim ${claim}, ${before ? 'passed' : 'failed'} on the base and ${passed ? 'passes' : 'fails'} now${guess}`;
+  return `probe ${probe}${purpose} ${before ? 'passed' : 'failed'} on the base and ${passed ? 'passes' : 'fails'} now${guess}`;
 }
 
 function listUnder(heading: string, names: readonly string[]): string[] {

@@ -8,21 +8,24 @@ import { type ResolvedModels, resolveModels } from '../../config/models/user-mod
 import { sha256 } from '../../core/hash.ts';
 import { TIERS } from '../../core/model.ts';
 import { OperatorError } from '../../core/problem.ts';
-import type { Check, Network } from '../../core/workflow.ts';
+import type { Network } from '../../core/workflow.ts';
 import { compileProtectGlob } from '../../policy/authority/glob.ts';
-import { listCriteria } from '../../policy/verdicts/criteria.ts';
 import { planReportFolder } from './folder.ts';
 
 const PROJECT_MODELS = 'config/models.yaml';
-/** A pull request's description has at most 65,536 characters. */
-const MAX_CRITERIA_CHARACTERS = 200_000;
-const MAX_CLAIMS = 500;
 
 /** Paths are relative to the current folder. */
 export interface VerifyRequest {
   readonly workspace: string;
-  readonly criteria: string;
-  readonly checks: readonly string[];
+  /** With neither of these two, the change is reviewed for regressions. */
+  readonly criteria?: string;
+  readonly description?: string;
+  /** Each item of `criteria` is a claim, even if it reads like a pull request's template. */
+  readonly isList?: boolean;
+  /** Absent means the base's own test commands. */
+  readonly checks?: readonly string[];
+  /** These run besides. */
+  readonly extraChecks?: readonly string[];
   readonly base?: string;
   /** These three need a base. The exam is on unless this is false. */
   readonly exam?: boolean;
@@ -39,15 +42,22 @@ export interface VerifyRequest {
   readonly maxSteps: number;
 }
 
+export interface Source {
+  /** As the operator wrote it. */
+  readonly name: string;
+  readonly path: string;
+  readonly text: string;
+  readonly sha256: string;
+  readonly form: 'list' | 'description' | 'unknown';
+}
+
 export interface VerifyInputs {
   readonly request: VerifyRequest;
   /** Absolute, with links resolved. */
   readonly workspace: string;
   readonly folder: string;
-  readonly criteria: { readonly path: string; readonly text: string; readonly sha256: string };
-  /** Empty when the criteria are prose. */
-  readonly claims: readonly string[];
-  readonly checks: readonly Check[];
+  /** Absent in a review. */
+  readonly source?: Source;
   /** Absent under `--no-verifier`. Its routing row `verify` is the route to take. */
   readonly verifier?: ResolvedModels & { readonly prompt?: string };
 }
@@ -60,43 +70,34 @@ export function readVerifyInputs(request: VerifyRequest, env: NodeJS.ProcessEnv)
   if (isInside(workspace, followLinks(tmpdir()))) {
     throw refuse(`The workspace holds the temporary folder ${tmpdir()}, where its copies go. Set TMPDIR to another.`);
   }
-  if (request.checks.some((command) => command.trim() === '')) throw refuse('A --check is empty, so it cannot fail.');
+  if (request.checks?.some((command) => command.trim() === '')) throw refuse('A --check is empty, so it cannot fail.');
   checkComparison(request);
-  const text = readText('--criteria', request.criteria);
-  const claims = text.length > MAX_CRITERIA_CHARACTERS ? undefined : listCriteria(text);
-  if (!claims || claims.length > MAX_CLAIMS) {
-    throw refuse(`The criteria exceed ${MAX_CLAIMS} claims or ${MAX_CRITERIA_CHARACTERS} characters. Split them.`);
-  }
-  if (claims.length === 0 && isBlankForm(text)) {
-    throw refuse(`${request.criteria} makes no claim. List what must be true, one item for each claim.`);
-  }
+  const source = readClaimsFile(request);
   return {
     request,
     workspace,
     folder: planReportFolder(request.reportDir, workspace),
-    criteria: { path: resolve(request.criteria), text, sha256: sha256(text) },
-    claims,
-    checks: request.checks.map((command, at) => ({ name: `check-${at + 1}`, command })),
+    source,
     verifier: request.verifier ? readVerifier(request, workspace, env) : undefined,
   };
 }
 
-function checkComparison({ base, allowFailing = [], unprotect = [] }: VerifyRequest): void {
+function checkComparison({ base, criteria, description, allowFailing = [], unprotect = [] }: VerifyRequest): void {
   for (const [flag, values] of Object.entries({ '--allow-failing': allowFailing, '--unprotect': unprotect })) {
-    if (values.length > 0 && base === undefined)
+    if (values.length > 0 && base === undefined && (criteria ?? description) !== undefined)
       throw refuse(`${flag} needs a commit to compare with. Add --base REF.`);
     if (values.some((value) => value.trim() === '')) throw refuse(`A value of ${flag} is empty.`);
   }
   for (const pattern of unprotect) compileProtectGlob(pattern);
 }
 
-/** An untouched pull request template holds only comments, headings and empty items. */
-function isBlankForm(text: string): boolean {
-  const visible = text
-    .split('<!--')
-    .map((part, at) => (at > 0 && part.includes('-->') ? part.slice(part.indexOf('-->') + 3) : part))
-    .join('');
-  return visible.split('\n').every((line) => /^#{1,6}\s|^\d+[.)]$/.test(line.trim()) || !/[\p{L}\p{N}]/u.test(line));
+function readClaimsFile({ criteria, description, isList }: VerifyRequest): Source | undefined {
+  if (criteria !== undefined && description !== undefined) throw refuse('Give --criteria or --description, not both.');
+  const name = criteria ?? description;
+  if (name === undefined) return undefined;
+  const text = readText(criteria === undefined ? '--description' : '--criteria', name);
+  const form = isList ? 'list' : 'unknown';
+  return { name, path: resolve(name), text, sha256: sha256(text), form: criteria === undefined ? 'description' : form };
 }
 
 function readText(flag: string, path: string): string {

@@ -1,5 +1,7 @@
 /** The report of `verify`, as data and in its three formats. Whatever a model, a file or a command wrote stays text. */
 import type { Claim, Regression, Verdict } from '../../core/verdict.ts';
+import { fenced, printable, spanned } from '../../reports/markdown.ts';
+import { describeLeftOut, type Standard } from './claims.ts';
 import { type BaseEvidence, describeGap, describeShownBy, listEvidence, type ShownBy } from './evidence.ts';
 
 export const OUTCOMES = {
@@ -52,8 +54,12 @@ export interface VerifyReport extends Findings {
   readonly generated: string;
   readonly workspace: string;
   readonly tree: string;
-  readonly criteria: string;
-  readonly criteria_sha256: string;
+  readonly mode: Standard['mode'];
+  /** Both are null in a review. */
+  readonly criteria: string | null;
+  readonly criteria_sha256: string | null;
+  /** The parts of a description that were not taken as claims. */
+  readonly left_out: Standard['leftOut'];
   readonly git_rev: string | null;
   readonly base: string | null;
   readonly verifier_model: string | null;
@@ -77,29 +83,11 @@ export function renderReports(report: VerifyReport): [name: string, content: str
   ];
 }
 
-/** Without what XML forbids or a terminal would act on. */
-function printable(text: string): string {
-  return text
-    .replace(/\p{Cc}\[[\d;]{0,40}m/gu, (found) => (found.startsWith('\x1b') ? '' : found))
-    .replace(/\r\n?/g, '\n')
-    .replace(/(?![\t\n])[\p{Cc}\p{Bidi_Control}\p{Cs}\ufffe\uffff]/gu, '\ufffd');
-}
-
-function outlast(text: string, least: number): string {
-  const longest = (text.match(/`+/g) ?? []).reduce((most, run) => Math.max(most, run.length), 0);
-  return '`'.repeat(Math.max(least, longest + 1));
-}
-
-function fenced(raw: string): string {
-  const text = printable(raw).trimEnd();
-  return text && `${outlast(text, 3)}text\n${text}\n${outlast(text, 3)}`;
-}
-
 /** A plain value stands bare, as scripts that read the report expect. Any other is a code span. */
 function inline(raw: string): string {
   const text = printable(raw).replace(/\s/g, ' ');
   const isPlain = /^(?:[\p{L}\p{N} /.,:()$=-]|(?<=[\p{L}\p{N}])_(?=[\p{L}\p{N}]))*$/u.test(text);
-  return isPlain ? text : `${outlast(text, 1)} ${text} ${outlast(text, 1)}`;
+  return isPlain ? text : spanned(text);
 }
 
 function renderMarkdown(report: VerifyReport): string {
@@ -123,6 +111,7 @@ function renderMarkdown(report: VerifyReport): string {
     ...report.base_checks.flatMap(describeCheck),
   ];
   const evidence = fenced(listEvidence(report).join('\n\n'));
+  const leftOut = fenced(report.left_out.map(describeLeftOut).join('\n'));
   const gap = report.unverified ? ` (${describeGap(report.evidence)})` : '';
   const blocks = [
     `# Verification report: ${OUTCOMES[report.status].word}${gap}`,
@@ -130,18 +119,24 @@ function renderMarkdown(report: VerifyReport): string {
     fenced([report.summary, report.detail, ...report.notes.map((note) => `Note: ${note}`)].filter(Boolean).join('\n')),
     evidence && `## Evidence\n\n${evidence}`,
     '## Deterministic checks',
-    ...(report.checks.length > 0 ? report.checks.flatMap(describeCheck) : ['None were given.']),
+    ...(report.checks.length > 0 ? report.checks.flatMap(describeCheck) : ['None was given or found.']),
     ...(report.base_checks.length > 0 ? onBase : []),
-    '## Verifier judgment',
-    report.verdict === null ? 'There is none.' : report.verdict === 'whole' ? WHOLE : '',
+    describeJudgment(report),
     ...report.claims.flatMap(({ claim, status, evidence, shown_by: shownBy }, at) => [
       `### [${status.replace('_', ' ').toUpperCase()}] claim ${at + 1}`,
       fenced(claim),
       evidence && `Evidence:\n\n${fenced(evidence)}`,
       shownBy && fenced(describeShownBy(shownBy)),
     ]),
+    leftOut && `## Left out of the claims\n\nNobody judged these parts of the description.\n\n${leftOut}`,
   ];
   return `${blocks.filter(Boolean).join('\n\n')}\n`;
+}
+
+function describeJudgment({ mode, verdict }: VerifyReport): string {
+  if (mode === 'review') return '';
+  if (verdict === null) return '## Verifier judgment\n\nThere is none.';
+  return verdict === 'whole' ? `## Verifier judgment\n\n${WHOLE}` : '## Verifier judgment';
 }
 
 function describeCost({ spent_usd: usd, cost_unknown: unknown }: VerifyReport): string {
@@ -190,6 +185,7 @@ function renderJunit(report: VerifyReport): string {
     ),
     verify: [
       toCase('outcome', status, [summary, detail, ...listEvidence(report)].join('\n')),
+      ...report.left_out.map((part, at) => toCase(`left out ${at + 1}`, 'not_judged', describeLeftOut(part))),
       ...(unverified ? [toCase('evidence', 'unverified', summary)] : []),
     ],
   };

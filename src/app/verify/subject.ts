@@ -3,11 +3,13 @@
 import fs from 'node:fs';
 import { join, relative } from 'node:path';
 import type { Unreadable } from '../../config/ignore-file.ts';
+import { clip } from '../../core/clip.ts';
 import { OperatorError } from '../../core/problem.ts';
 import type { Change, Tree } from '../../core/tree.ts';
 import { objectsOf } from '../../run/wire.ts';
 import type { CloneSource } from '../../workspace/git/clone.ts';
-import { findCommit } from '../../workspace/git/git.ts';
+import { findForkPoint, findUsualBase } from '../../workspace/git/fork-point.ts';
+import { findCommit, tryGit } from '../../workspace/git/git.ts';
 import { importCommit } from '../../workspace/git/import.ts';
 import { openWorkspace } from '../../workspace/open.ts';
 import { applyChanges, diffTrees, parentsOf } from '../../workspace/tree.ts';
@@ -23,6 +25,8 @@ import {
 import { listReportPaths } from './folder.ts';
 import type { VerifyInputs } from './inputs.ts';
 
+const MESSAGE_CHARACTERS = 8000;
+
 export interface Subject {
   readonly tree: string;
   /** The commit that is checked out. */
@@ -30,7 +34,12 @@ export interface Subject {
   readonly gitRev?: string;
   readonly git?: CloneSource;
   /** `diffFrom` is `tree` with the workspace's file modes, which are no part of the change. */
-  readonly base?: { readonly commit: string; readonly tree: string; readonly diffFrom: string };
+  readonly base?: {
+    readonly commit: string;
+    readonly tree: string;
+    readonly diffFrom: string;
+    readonly messages: string;
+  };
   readonly unreadable: Unreadable;
   /** Included for the checks, with their secret values. */
   readonly environmentFiles?: readonly string[];
@@ -47,7 +56,9 @@ export async function captureSubject(home: string, inputs: VerifyInputs): Promis
   const { workspace: root, folder, request } = inputs;
   const { includeIgnored = [] } = request;
   const objects = objectsOf(home);
-  const base = request.base === undefined ? undefined : await importCommit(root, objects, request.base, includeIgnored);
+  const ref = request.base ?? (inputs.source ? undefined : await requireUsualBase(root));
+  const base =
+    ref === undefined ? undefined : await importCommit(root, objects, await findForkPoint(root, ref), includeIgnored);
   const reports = listReportPaths(folder).map((path) => relative(root, path));
   const head = await findTrackingCommit(root);
   const { found, ...taken } = head
@@ -64,7 +75,24 @@ export async function captureSubject(home: string, inputs: VerifyInputs): Promis
   const known = await objects.loadTree(base.tree);
   const diffFrom = applyChanges(known, diffTrees(known, tree).filter(isUmask));
   await objects.saveTree(diffFrom, known);
-  return { ...subject, base: { ...base, diffFrom: diffFrom.hash } };
+  const log = await tryGit(root, [
+    'log',
+    '--no-merges',
+    '--max-count=50',
+    '--format=%B',
+    `${base.commit}..HEAD`,
+    '--',
+    '.',
+  ]);
+  const messages = clip(log.stdout.toString().trim(), MESSAGE_CHARACTERS);
+  return { ...subject, base: { ...base, diffFrom: diffFrom.hash, messages } };
+}
+
+async function requireUsualBase(root: string): Promise<string> {
+  const base = await findUsualBase(root);
+  if (base) return base;
+  const message = `A review compares a change with its base, and ${root} has no branch main or master. Add --base REF, or give the claims with --criteria FILE.`;
+  throw new OperatorError('verify.input', message);
 }
 
 /** Undefined where git tracks nothing of the folder. Such a folder can be judged even if git is missing. */

@@ -24,10 +24,10 @@ import { type Listener, openRecorder, type Recorder } from '../../store/recorder
 import { removeFolder } from '../../workspace/open.ts';
 import { claimReportFolder, type ReportFolder, VERIFY_WORKFLOW } from './folder.ts';
 import { readVerifyInputs, type VerifyRequest } from './inputs.ts';
-import { judgeSubject, stoppedBy, type Trial, toFindings, VERIFIER } from './judge.ts';
+import { judgeSubject, stoppedBy, toFindings, VERIFIER } from './judge.ts';
 import type { Findings } from './report.ts';
 import { OUTCOMES, renderReports, type VerifyReport } from './report.ts';
-import { captureSubject } from './subject.ts';
+import { prepareTrial, type Trial } from './trial.ts';
 
 export async function verifyWorkspace(
   request: VerifyRequest,
@@ -40,7 +40,7 @@ export async function verifyWorkspace(
   const home = fs.realpathSync(fs.mkdtempSync(join(tmpdir(), 'harnessie-verify-')));
   let claimed: ReportFolder | undefined;
   try {
-    const trial = { ...inputs, subject: await captureSubject(home, inputs) };
+    const trial = await prepareTrial(home, inputs);
     claimed = await claimReportFolder(inputs.folder, { ...inputs, isDefault: request.reportDir === undefined });
     const place = { home, id: newRunId(), folder: claimed.path };
     const open = (listener?: Listener): Promise<Recorder> =>
@@ -80,14 +80,14 @@ async function holdTrial(
   { home, id, record }: { home: string; id: string; record: Recorder },
   { env, signal = new AbortController().signal, onPreview, adaptModels, variables, setup }: Supervision,
 ): Promise<VerifyReport> {
-  const { subject, criteria, verifier } = trial;
+  const { subject, source, verifier } = trial;
   const { allowNetwork } = trial.request;
   const facts = {
     run_id: id,
     workspace: trial.workspace,
     tree: subject.tree,
-    criteria: criteria.path,
-    criteria_sha256: criteria.sha256,
+    criteria: source?.path ?? null,
+    criteria_sha256: source?.sha256 ?? null,
     checks_network: allowNetwork !== false,
     ...(typeof allowNetwork === 'boolean' ? {} : { checks_hosts: allowNetwork }),
   };
@@ -114,7 +114,9 @@ async function holdTrial(
   const [endpoint] = (verifier && place.project.models.tiers[routeFor(verifier.models, 'verify').tier]) ?? [];
   const report: VerifyReport = {
     verify_report_version: 1,
+    mode: trial.mode,
     ...findings,
+    left_out: trial.leftOut,
     exit_code: OUTCOMES[findings.status].exit,
     generated: new Date().toISOString(),
     ...facts,

@@ -1,4 +1,5 @@
-import type { Command } from 'commander';
+import { type Command, Option } from 'commander';
+import { describeLeftOut } from '../../app/verify/claims.ts';
 import { describeShownBy, listEvidence } from '../../app/verify/evidence.ts';
 import type { VerifyRequest } from '../../app/verify/inputs.ts';
 import type { VerifyReport } from '../../app/verify/report.ts';
@@ -13,17 +14,20 @@ import { allowHostOption } from './network-flags.ts';
 import type { SupplyFlags } from './run-flags.ts';
 import { addSupplyFlags } from './run-flags.ts';
 
-type Options = Omit<VerifyRequest, 'checks'> &
-  SupplyFlags & { readonly check?: string[]; readonly allowHost?: string[] };
+type Options = Omit<VerifyRequest, 'checks' | 'workspace'> &
+  Partial<Pick<VerifyRequest, 'workspace'>> &
+  SupplyFlags & { readonly check?: string[]; readonly checks: boolean; readonly allowHost?: string[] };
 
 export function addVerify(program: Command): void {
   const command = program
     .command('verify')
-    .description('judge a folder against a list of claims, without changing it')
-    .requiredOption('--workspace <dir>', 'the folder to judge')
-    .requiredOption('--criteria <file>', 'what must be true; each Markdown list item is one claim')
-    .option('--check <command>', 'a command that must exit 0; repeatable', collect)
-    .option('--base <ref>', 'hold each test against this commit, and show the verifier the diff from it')
+    .description('judge a change against claims, or review it for regressions')
+    .option('--workspace <dir>', 'the folder to judge (default: here)')
+    .option('--criteria <file>', 'what must be true; each Markdown list item is one claim')
+    .option('--description <file>', "a pull request's description, to take the claims from")
+    .option('--check <command>', 'must exit 0; repeatable (default: your test command)', collect)
+    .addOption(new Option('--no-checks', 'run no test command').conflicts('check'))
+    .option('--base <ref>', 'judge what has changed since the merge base with this branch or commit')
     .option('--allow-failing <name>', 'a test that fails on the base and may go on failing; repeatable', collect)
     .option('--unprotect <path>', 'approve a change to this test or runner setting of the base; repeatable', collect)
     .option('--no-exam', 'set no exam on the base')
@@ -36,14 +40,17 @@ export function addVerify(program: Command): void {
     .option('--allow-network', 'let the checks, and only them, use the network', false)
     .addOption(allowHostOption('the checks'))
     .option('--max-steps <count>', "the verifier's turns", parseCount(), 20)
-    .addHelpText('after', '\nExit code: 0 verified, 1 failed, 2 cannot verify.');
+    .addHelpText(
+      'after',
+      '\nWith no claims, it reports the regressions that it can reproduce.\nExit code: 0 verified, 1 failed, 2 cannot verify.',
+    );
   answerWith(addSupplyFlags(command), verify);
 }
 
 async function verify(
   context: Context,
   _: [],
-  { check = [], allowHost, env, setup, ...options }: Options,
+  { workspace = context.root, check, checks, allowHost, env, setup, ...options }: Options,
 ): Promise<Answer> {
   const { verifyWorkspace } = await import('../../app/verify/verify.ts');
   const { OUTCOMES } = await import('../../app/verify/report.ts');
@@ -53,7 +60,7 @@ async function verify(
   for (const name of ['SIGINT', 'SIGTERM', 'SIGHUP']) process.on(name, () => stop.abort(new Error(name)));
   try {
     const { report, path } = await verifyWorkspace(
-      { ...options, checks: check, allowNetwork: allowHost ?? options.allowNetwork },
+      { ...options, workspace, checks: checks ? check : [], allowNetwork: allowHost ?? options.allowNetwork },
       {
         env: process.env,
         variables: takeVariables(env),
@@ -86,6 +93,7 @@ function describeFindings(report: VerifyReport): Line[] {
     ]),
     ...listEvidence(report).flatMap((paragraph) => block(clip(paragraph, 1500), '    ')),
     ...failures.flatMap(({ command, output }) => block(`$ ${command}\n${clip(output, 1500)}`, '    ')),
+    ...report.left_out.map((part) => toned('quiet', `    [left out] ${brief(describeLeftOut(part))}`)),
     ...notes.map((note) => toned('warn', `  ! ${note}`)),
     `${status === 'verified' ? '✓' : '✗'} ${summary}`,
     ...(detail ? block(clip(detail, 2000), '    ') : []),

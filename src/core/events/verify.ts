@@ -4,8 +4,9 @@ export interface VerifyEvents {
   verify_start: {
     run_id: string;
     workspace: string;
-    criteria: string;
-    criteria_sha256: string;
+    /** Both are null in a review. */
+    criteria: string | null;
+    criteria_sha256: string | null;
     /** The state that is judged. */
     tree: string;
     git_rev?: string;
