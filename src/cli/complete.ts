@@ -1,6 +1,7 @@
 import { resolve } from 'node:path';
 import type { Command, Option } from 'commander';
 import { listRunHomes } from '../run/homes.ts';
+import { LAST } from '../run/run-names.ts';
 import { findCommand } from './help.ts';
 
 /** A shell inserts a candidate as it is, and a repository can name a run's folder anything. */
@@ -30,8 +31,13 @@ export function complete(program: Command, words: readonly string[]): string[] {
     if (command === program || command.name() === 'help')
       return help.visibleCommands(program).map((each) => each.name());
     const argument = command.registeredArguments[position];
-    if (argument?.name() === 'run_id') return listRunHomes(resolve(root)).map(({ runId }) => runId);
+    if (argument?.name() === 'run_id') return listRunNames(resolve(root));
     return argument?.argChoices ?? [];
   }
   return list().filter((word) => word.startsWith(typed) && PLAIN_WORD.test(word));
+}
+
+function listRunNames(root: string): string[] {
+  const ids = listRunHomes(root).map(({ runId }) => runId);
+  return ids.length > 0 ? [...ids, LAST] : [];
 }

@@ -1,8 +1,9 @@
 /** The functions that only read a record. */
+
 import { resolve } from 'node:path';
 import { holdsVerifyLog } from '../app/verify/folder.ts';
 import { auditRun } from '../reports/audit.ts';
-import { findRunHome } from '../run/homes.ts';
+import { locateRun } from '../run/run-names.ts';
 import { toPublicError } from './errors.ts';
 import { followLog } from './follow-log.ts';
 import { checkOptions } from './options.ts';
@@ -21,7 +22,10 @@ export async function auditRecord(options: AuditOptions): Promise<AuditResult> {
 }
 
 function locate(options: AuditOptions): [home: string, run: string] {
-  if ('runId' in options) return [findRunHome(resolve(options.root), options.runId), options.runId];
+  if ('runId' in options) {
+    const { root, runId } = locateRun(resolve(options.root), options.runId);
+    return [root, runId];
+  }
   const folder = resolve(options.reportDir);
   if (holdsVerifyLog(folder)) return [folder, folder];
   throw new HarnessieError('run.unknown', `${folder} holds no report of a verification.`);
@@ -29,9 +33,10 @@ function locate(options: AuditOptions): [home: string, run: string] {
 
 export async function* streamRecord(options: StreamEventsOptions): AsyncGenerator<RunEvent, void, undefined> {
   checkOptions('streamEvents', options);
-  const { root, runId, after, signal } = options;
+  const { after, signal } = options;
   try {
-    for await (const event of followLog(findRunHome(resolve(root), runId), runId, { after, until: signal })) {
+    const { root, runId } = locateRun(resolve(options.root), options.runId);
+    for await (const event of followLog(root, runId, { after, until: signal })) {
       if (signal?.aborted) return;
       yield { ...event };
     }

@@ -1,4 +1,5 @@
 /** All that a caller can ask for. An argument that is not listed here is refused, not ignored. */
+
 import { relative } from 'node:path';
 import type { McpServer } from '@modelcontextprotocol/sdk/server/mcp.js';
 import * as z from 'zod';
@@ -7,6 +8,7 @@ import { runWorkflow } from '../app/project/run.ts';
 import { OperatorError } from '../core/problem.ts';
 import { verifyClaims } from '../library/claims.ts';
 import { readView } from '../reports/view.ts';
+import { resolveRunId } from '../run/run-names.ts';
 import { findSuites } from '../toolchains/suites.ts';
 import type { Jobs } from './jobs.ts';
 import type { Outlet } from './outlet.ts';
@@ -33,7 +35,7 @@ const text = (most: number): z.ZodString =>
     .max(most)
     .regex(/^[^\0]*$/, 'It holds a NUL.');
 const filled = (most: number): z.ZodString => text(most).regex(/\S/, 'It is empty.');
-const run_id = filled(200).describe('As a start gave it.');
+const run_id = filled(200).describe('As a start gave it. `last` or a unique ending will do.');
 const checks = z.array(filled(10_000)).max(20).default([]);
 const READS = { readOnlyHint: true, openWorldHint: false };
 const FOLLOW = 'It answers at once with a run_id for follow_run and read_report.';
@@ -103,8 +105,9 @@ function addRunTools(server: McpServer, { scope, jobs, outlet }: Workdir): void 
       }),
       annotations: READS,
     },
-    ({ run_id: id, after, wait_seconds: seconds }, { signal }) =>
+    ({ run_id: name, after, wait_seconds: seconds }, { signal }) =>
       outlet.answer(async () => {
+        const id = resolveRunId(home, name);
         const page = await readPage(home, id, after, abortAfter(seconds, signal));
         const { status, spend, log_head: head } = await readView(home, id);
         // A caller that hears of the end may start another run at once, so the share must be back by then.
@@ -126,8 +129,9 @@ function addRunTools(server: McpServer, { scope, jobs, outlet }: Workdir): void 
       inputSchema: z.strictObject({ run_id }),
       annotations: READS,
     },
-    ({ run_id: id }) =>
+    ({ run_id: name }) =>
       outlet.answer(async () => {
+        const id = resolveRunId(home, name);
         const report = await readView(home, id);
         if (report.status !== 'running') await jobs.find(id)?.ended;
         return showReport(report, scope);
@@ -140,8 +144,9 @@ function addRunTools(server: McpServer, { scope, jobs, outlet }: Workdir): void 
       inputSchema: z.strictObject({ run_id }),
       annotations: { destructiveHint: false, openWorldHint: false },
     },
-    ({ run_id: id }) =>
+    ({ run_id: name }) =>
       outlet.answer(async () => {
+        const id = resolveRunId(home, name);
         const job = jobs.find(id);
         if (!job) throw new OperatorError('mcp.not_running', `This server has no run ${id} under way.`);
         job.stop();
