@@ -64,6 +64,7 @@ export async function takeCheckout(
   objects: Objects,
   options: {
     readonly repository?: Repository;
+    readonly commit?: string;
     readonly trusted: string;
     readonly uncommitted: 'include' | 'ignore';
     readonly includeIgnored: readonly string[];

@@ -1,7 +1,6 @@
 /** In a run on a checkout, what counts of a tree is what a clone of its commit would hold. */
 
 import { basename } from 'node:path';
-import type { SomePaths } from '../core/events/repository.ts';
 import type { Refusal } from '../core/refusal.ts';
 import { keys } from '../core/steps.ts';
 import type { Change, Tree } from '../core/tree.ts';
@@ -10,7 +9,7 @@ import { type Clone, type CloneSource, cloneTree } from '../workspace/git/clone.
 import { type Git, openGit } from '../workspace/git/session.ts';
 import { findUnstorable } from '../workspace/git/storable.ts';
 import type { Operation } from './operation.ts';
-import { NAMED_PATHS } from './recover.ts';
+import { somePaths } from './recover.ts';
 import type { ChangeServices } from './services.ts';
 
 const clones = new WeakMap<CloneSource, Map<string, Promise<Clone>>>();
@@ -44,8 +43,7 @@ export async function logLent(
   const { products, included } = clone;
   if (!checkout || logged.has(record) || products.length + included.length + dependencies.length === 0) return;
   logged.add(record);
-  const some = (paths: readonly string[]): SomePaths => ({ changed: paths.length, paths: paths.slice(0, NAMED_PATHS) });
-  const lent = { products: some(products), included: some(included), dependencies: some(dependencies) };
+  const lent = { products: somePaths(products), included: somePaths(included), dependencies: somePaths(dependencies) };
   await record.emitOnce(keys.lent(), { kind: 'copies_lent', ...lent });
 }
 

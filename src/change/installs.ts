@@ -61,6 +61,7 @@ export async function provideDependencies(runner: Runner, checkout: Checkout, su
   for (const hash of [checkout.base, checkout.git?.earlier?.tree ?? []].flat()) {
     starts.push(await services.objects.loadTree(await cloneOf(services, hash)));
   }
+  if (checkout.git?.installedFor) starts.push(await services.objects.loadTree(checkout.git.installedFor));
   const lent = [...tree.entries()].filter(([path, { kind }]) => kind === 'shared' && basename(path) !== '.git');
   const sources = new Map(lent.map(([path]) => [path, locateDependency(origin, path)]));
   const hidden: string[] = [];

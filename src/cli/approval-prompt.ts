@@ -1,8 +1,9 @@
 /** `--approve-interactive`. The terminal stays in its line mode, so Ctrl-C is the same signal as at any other time. */
 import { EventEmitter, once } from 'node:events';
+import { openSync } from 'node:fs';
 import { createInterface } from 'node:readline';
 import { setTimeout as sleep } from 'node:timers/promises';
-import { isatty } from 'node:tty';
+import { isatty, ReadStream } from 'node:tty';
 import pLimit from 'p-limit';
 import type { ApprovalRequest, Approver } from '../tools/toolbox.ts';
 import { block, holdForQuestion, type Line, printAside, toned } from './terminal.ts';
@@ -10,8 +11,19 @@ import { block, holdForQuestion, type Line, printAside, toned } from './terminal
 /** Long enough to read, and drop, what was typed before the question. */
 const DRAIN_MS = 50;
 
+/** Once standard input has given the goal, answers come from the terminal itself. */
+function openKeyboard(): ReadStream | undefined {
+  if (!process.stdin.readableEnded) return isatty(0) ? process.stdin : undefined;
+  try {
+    return new ReadStream(openSync('/dev/tty', 'r'));
+  } catch {
+    return undefined;
+  }
+}
+
 export function openApprovalPrompt(): Approver['ask'] {
-  if (!isatty(0) || !isatty(2)) {
+  const input = isatty(2) ? openKeyboard() : undefined;
+  if (!input) {
     const notice =
       '--approve-interactive needs a terminal, and there is none. Calls that need approval go to the inbox.';
     printAside([toned('warn', `! ${notice}`)]);
@@ -24,22 +36,22 @@ export function openApprovalPrompt(): Approver['ask'] {
     closed = true;
     typed.emit('line');
   };
-  createInterface({ input: process.stdin, terminal: false })
+  createInterface({ input, terminal: false })
     .on('line', (line) => typed.emit('line', line))
     .on('error', close)
     .on('close', close);
-  process.stdin.unref();
+  input.unref();
   const oneAtATime = pLimit(1);
   return (request, signal) =>
     oneAtATime(async () => {
       await sleep(DRAIN_MS, undefined, { signal });
       if (closed) return undefined;
-      process.stdin.ref();
+      input.ref();
       const [line] = await holdForQuestion(
         describe(request),
         '  Allow it? [y/N] ',
         once(typed, 'line', { signal }),
-      ).finally(() => process.stdin.unref());
+      ).finally(() => input.unref());
       return line === undefined ? undefined : /^y(es)?$/i.test(line.trim());
     });
 }

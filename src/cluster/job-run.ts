@@ -56,7 +56,7 @@ export async function projectFor(
   if (launch.kind === 'workflow') return project;
   if (!models) return undefined;
   const base = await objects.loadTree(cluster.started.base);
-  const guidance = await readGuidance(objects, base, unreadableIn(base, brief));
+  const guidance = launch.followUp?.guidance ?? (await readGuidance(objects, base, unreadableIn(base, brief)));
   return builtinProject(home, models, { guidance, litter: launch.imported.litter });
 }
 

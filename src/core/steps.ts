@@ -86,6 +86,7 @@ const conversations = {
 
 const exams = {
   exam: (owner: StepKey): StepKey => key(`${owner}/exam`),
+  guardedExam: (owner: StepKey, exam: string): StepKey => key(`${owner}/guarded-exam-${exam}`),
   examiner: (exam: StepKey): StepKey => key(`${exam}/examiner`),
   probe: (round: StepKey, number: number): StepKey => key(`${round}/probe-${number}`),
   examMarked: (round: StepKey): StepKey => key(`${round}/exam-marked`),

@@ -1,5 +1,7 @@
 /** A workflow as the engine sees it: validated, with defaults filled in. */
 
+import type { FollowUp } from './results/follow-up.ts';
+
 /** None of it, all of it, or only the hosts of a list that is never empty. A list counts as network for every guard. */
 export type Network = boolean | readonly string[];
 
@@ -28,6 +30,8 @@ export interface EvidenceSettings {
   readonly allowFailing: readonly string[];
   /** Globs for the tests whose change needs no approval. */
   readonly unprotect: readonly string[];
+  /** What the runs that this one follows up have left. */
+  readonly earlier?: Pick<FollowUp, 'ownTests' | 'probes'>;
 }
 
 export interface BlastLimits {
@@ -63,6 +67,8 @@ export interface Phase {
   readonly name: string;
   /** A template: `{goal}` and the names of earlier phases are its placeholders. */
   readonly task: string;
+  /** Every agent reads it after the task. It is no template, and none of its words can withdraw a probe. */
+  readonly background?: string;
   readonly agent: string;
   /** Absent means the routing row `default`. */
   readonly taskClass?: string;

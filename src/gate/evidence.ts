@@ -11,6 +11,7 @@ import { compareCheck, hasFailures, liesIn, listTests } from '../policy/tests/co
 import { listSilenced, ruleOnOriginals } from '../policy/tests/originals.ts';
 import { rejectRow } from './evidence-briefs.ts';
 import type { Compared, TestEvidence } from './findings.ts';
+import { listWithoutOwn } from './own-tests.ts';
 import type { Baseline, EvidenceTerms, Row } from './rows.ts';
 import { commandsOf, listFailureIds, runRow } from './rows.ts';
 import type { Split } from './variants.ts';
@@ -28,7 +29,33 @@ export interface Weighing {
   readonly work: Pick<Row, 'tree' | 'purpose' | 'attempt' | 'proofs' | 'label'>;
 }
 
+/** Work that would be held is weighed again without the tests of earlier runs, so that only the operator's can hold it. */
 export async function weighTests(weighing: Weighing): Promise<TestEvidence | Rejected | Halt> {
+  const { services, terms, baseline, work } = weighing;
+  const strict = await weighAgainstOld(weighing);
+  if (strict.kind !== 'tested' || countHeld(strict) === 0) return strict;
+  const changed = strict.split.changedTests.map(({ path }) => path);
+  let evidence = strict;
+  for (const [at, old] of (
+    await listWithoutOwn(services.objects, terms.old, terms.ownTests ?? [], changed)
+  ).entries()) {
+    if (countHeld(evidence) === 0) break;
+    const again = { ...weighing, terms: { ...terms, old }, work: { ...work, label: `${work.label}-yours${at + 1}` } };
+    const results = await runRow(services, terms, baseline, variant(again, old, 'originals', '-before'));
+    if (isHalt(results)) return results;
+    const lenient = await weighAgainstOld({ ...again, baseline: { ...baseline, results } });
+    if (isHalt(lenient)) return lenient;
+    if (lenient.kind === 'tested' && countHeld(lenient) < countHeld(evidence))
+      evidence = { ...strict, overruled: lenient.overruled, unrun: lenient.unrun };
+  }
+  return evidence;
+}
+
+function countHeld({ overruled, unrun }: TestEvidence): number {
+  return overruled.length + unrun.length;
+}
+
+async function weighAgainstOld(weighing: Weighing): Promise<TestEvidence | Rejected | Halt> {
   const { services, terms, baseline, work } = weighing;
   const branch = await compareRow(weighing, work);
   if (isHalt(branch)) return branch;

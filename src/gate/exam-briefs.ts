@@ -2,7 +2,7 @@
 
 import { clip } from '../core/clip.ts';
 import type { ShellPolicy } from '../core/project.ts';
-import type { Exam, Probe, ProbeResult } from '../core/results/exam.ts';
+import { EARLIER_CLAIM, type Exam, type Probe, type ProbeResult } from '../core/results/exam.ts';
 import type { Withdrawal } from '../core/verdict.ts';
 import type { Check } from '../core/workflow.ts';
 import { fence } from '../policy/injection/fence.ts';
@@ -15,16 +15,18 @@ const SHORTEST_PART = 200;
 
 interface Setting {
   readonly goal: string;
+  readonly background?: string;
   readonly claims: readonly string[];
   readonly checks: readonly Check[];
   readonly shell: ShellPolicy;
 }
 
-export function examinerBrief({ goal, claims, checks, shell }: Setting): string {
+export function examinerBrief({ goal, background, claims, checks, shell }: Setting): string {
   const commands = checks.map(({ command }) => `$ ${command}`).join('\n');
   return sections([
     ['', 'Set the exam for this goal. The workspace holds the code before any work.'],
     ['Goal', goal],
+    ['Background', background],
     ['Checks', commands && `These run on the work in any case. They show how it is built and run.\n\n${commands}`],
     [
       'Commands',
@@ -88,15 +90,17 @@ function listProbes(
     const history = `${probe.passedBefore ? 'passed' : 'failed'} on the old code, ${passed ? 'passes' : 'FAILS'} now`;
     const parts = fit(describeProbe(probe, result), passed);
     if (withdrawal) parts.push(`Withdrawn: ${withdrawal.reason}`);
+    const owner = probe.claim === EARLIER_CLAIM ? 'from an earlier run' : `claim ${probe.claim}`;
     return {
-      heading: `Probe ${at + 1} (claim ${probe.claim}, basis ${probe.basis}): ${history}${withdrawal ? ', and is withdrawn' : ''}`,
+      heading: `Probe ${at + 1} (${owner}, basis ${probe.basis}): ${history}${withdrawal ? ', and is withdrawn' : ''}`,
       body: parts.join('\n'),
     };
   });
 }
 
-function describeProbe({ command, expect, files = {} }: Probe, result: ProbeResult | undefined): string[] {
+function describeProbe({ command, expect, files = {}, guards }: Probe, result: ProbeResult | undefined): string[] {
   const parts = Object.entries(files).map(([path, text]) => `File ${path}:\n${text}`);
+  if (guards !== undefined) parts.unshift(`It guards: ${guards}`);
   parts.push(`$ ${command}`, `Expected: ${expect}`);
   if (!result || result.passed) return parts;
   parts.push(`Printed: ${result.output}`, result.timedOut ? 'It ran out of time.' : `Exit code: ${result.exitCode}`);

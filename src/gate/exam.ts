@@ -34,6 +34,8 @@ export interface ExamTerms {
   readonly taskClass: string;
   readonly maxSteps: number;
   readonly goal: string;
+  /** What the examiner should know besides, and that asks for nothing. */
+  readonly background?: string;
   /** The operator's claims. With any, the exam only adds probes. */
   readonly claims?: readonly string[];
   readonly checks: readonly Check[];
@@ -46,7 +48,7 @@ type Trial = { readonly kind: 'sound'; readonly probe: Probe } | { readonly kind
 
 /** Nothing, if the examiner gave no exam. */
 export function setExam(services: AgentServices, terms: ExamTerms): Promise<Exam | undefined | Halt> {
-  const { taskClass, maxSteps, goal, claims = [], checks, checkGrant, tree, origin } = terms;
+  const { taskClass, maxSteps, goal, background, claims = [], checks, checkGrant, tree, origin } = terms;
   const { phase } = terms.grant;
   return services.record.once(keys.exam(terms.key), orHalt(examSchema.optional()), async (step) => {
     const key = keys.examiner(step.key);
@@ -58,7 +60,7 @@ export function setExam(services: AgentServices, terms: ExamTerms): Promise<Exam
       role: { name: terms.role.name, kind: 'examiner', prompt },
       grant: examinerGrant(terms.grant),
       workdir: copy,
-      task: examinerBrief({ goal, claims, checks, shell: checkGrant.shell }),
+      task: examinerBrief({ goal, background, claims, checks, shell: checkGrant.shell }),
       taskClass,
       route: routeFor(services.project.models, taskClass),
       attempt: 1,

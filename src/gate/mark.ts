@@ -2,7 +2,7 @@
 
 import type { ChangeServices } from '../change/services.ts';
 import type { Halt } from '../core/halt.ts';
-import type { Exam } from '../core/results/exam.ts';
+import { EARLIER_CLAIM, type Exam } from '../core/results/exam.ts';
 import type { Met, Rejected } from '../core/results/gate.ts';
 import type { StepKey } from '../core/steps.ts';
 import { keys } from '../core/steps.ts';
@@ -46,11 +46,15 @@ export async function markExam(
   const evidence = [...failures, account].filter(Boolean).join('\n');
   // Without a verdict nobody has ruled on the probes, so they refute nothing yet.
   if (blocking.length === 0 || !verdict || verdict.form === 'unreadable') return { ...finding, evidence, withdrawn };
-  const claims = [...new Set(blocking.map((number) => exam.probes[number - 1]?.claim))];
+  const claims = [...new Set(blocking.map((number) => exam.probes[number - 1]?.claim))].filter(
+    (claim) => claim !== EARLIER_CLAIM,
+  );
+  const where =
+    claims.length > 0 ? `claim${claims.length > 1 ? 's' : ''} ${claims.join(', ')}` : 'what an earlier run delivered';
   return {
     kind: 'rejected',
     source: 'verifier',
-    summary: `the work fails the exam on claim${claims.length > 1 ? 's' : ''} ${claims.join(', ')}`,
+    summary: `the work fails the exam on ${where}`,
     // A list of met claims would only contradict the probes.
     evidence: finding.kind === 'met' ? failures.join('\n') : evidence,
     reasons: ['gate_fail'],
@@ -69,12 +73,17 @@ function joinWithdrawals(earlier: readonly Withdrawal[], verdict: Verdict | unde
 
 function describeBlocking(exam: Exam, blocking: readonly number[], conceal: (text: string) => string): string[] {
   const failed = exam.probes.filter((_, at) => blocking.includes(at + 1));
-  return exam.claims.flatMap((claim, at) => {
+  const guarded = new Set(failed.flatMap(({ guards }) => guards ?? []));
+  const unmet = exam.claims.flatMap((claim, at) => {
     const own = failed.filter((probe) => probe.claim === at + 1);
     if (own.length === 0) return [];
     const regressed = own.some(({ passedBefore }) => passedBefore) ? ', on a case that the old code got right' : '';
     return [`Claim ${at + 1} fails a hidden test${regressed}: ${conceal(claim)}`];
   });
+  const broken = [...guarded].map(
+    (claim) => `The work breaks what an earlier run delivered, as a hidden test shows: ${conceal(claim)}`,
+  );
+  return [...unmet, ...broken];
 }
 
 /** Field by field, so that the numbers and statuses around them stay readable. */

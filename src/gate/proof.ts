@@ -132,7 +132,7 @@ export type Examined = Exam | 'missing' | 'off';
 export async function examine(
   services: AgentServices,
   terms: EvidenceTerms,
-  verifier: VerifierTerms,
+  verifier: VerifierTerms & { readonly background?: string },
 ): Promise<Examined | Halt> {
   const { scope: key, checks, grant: checkGrant, old: tree, origin } = terms;
   const { task, criteria, claims } = verifier;

@@ -7,6 +7,7 @@ import type { Excuse } from '../core/events/evidence.ts';
 import type { Halt } from '../core/halt.ts';
 import { isHalt, pause } from '../core/halt.ts';
 import { sha256 } from '../core/hash.ts';
+import type { FollowUp } from '../core/results/follow-up.ts';
 import type { CheckResult } from '../core/results/gate.ts';
 import type { StepKey } from '../core/steps.ts';
 import { keys } from '../core/steps.ts';
@@ -34,6 +35,8 @@ export interface EvidenceTerms {
   readonly excuses: readonly Excuse[];
   /** Globs for the tests whose change the operator has approved beforehand. */
   readonly unprotected: readonly string[];
+  /** The tests that earlier runs wrote, whose change needs no approval either. */
+  readonly ownTests?: FollowUp['ownTests'];
 }
 
 export interface Row extends Pick<CheckRun, 'purpose' | 'attempt' | 'proofs' | 'label' | 'only'> {

@@ -37,6 +37,8 @@ export interface Split {
   /** New files that configure a runner or a check. */
   readonly addedSettings: string[];
   readonly changedTests: ChangedTest[];
+  /** Every file whose tests or test data differ, without settings. */
+  readonly testFiles: string[];
 }
 
 interface SplitRequest {
@@ -106,6 +108,9 @@ export async function splitChange(objects: Objects, request: SplitRequest): Prom
       .filter(({ kind, before, texts }) => kind !== 'test' && texts && !isFile(before))
       .map(({ path }) => path),
     changedTests: listChangedTests(parts, isLifted),
+    testFiles: parts
+      .filter(({ kind, texts }) => texts && (kind === 'test' || kind === 'inline'))
+      .map(({ path }) => path),
   };
 }
 

@@ -4,13 +4,14 @@ import type { Halt } from '../core/halt.ts';
 import { isHalt } from '../core/halt.ts';
 import type { Phase } from '../core/workflow.ts';
 import { findBaselineCause } from '../gate/baseline-causes.ts';
+import { addEarlierProbes } from '../gate/earlier-probes.ts';
 import type { Terms } from '../gate/judge.ts';
 import { examine } from '../gate/proof.ts';
 import type { Baseline, EvidenceTerms } from '../gate/rows.ts';
 import { excuseFailures, runBaseline } from '../gate/rows.ts';
 import type { Grant } from '../policy/authority/grant.ts';
 import type { Run } from './run.ts';
-import { renderTask } from './task-text.ts';
+import { renderDemand, renderTask } from './task-text.ts';
 import { checksOf, termsOf } from './terms.ts';
 import { currentVisit } from './visit.ts';
 
@@ -39,6 +40,7 @@ export async function prepareEvidence(run: Run, phase: Phase): Promise<Prepared 
     proofs,
     excuses: [],
     unprotected: evidence.unprotect,
+    ownTests: evidence.earlier?.ownTests,
   };
   const baseline = await runBaseline(run, terms);
   if (isHalt(baseline)) return baseline;
@@ -64,7 +66,16 @@ export async function wholeTerms(run: Run, phase: Phase, grant: Grant): Promise<
   const answersGoal = listed?.claims.length === 0 && (prepared !== undefined || phase.delegation !== undefined);
   const verifier = listed && answersGoal ? { ...listed, claims: [GOAL_CLAIM] } : listed;
   if (!prepared) return { ...terms, verifier };
-  const exam = listed && phase.gate.evidence?.exam ? await examine(run, prepared.terms, listed) : 'off';
+  const demand = { task: renderDemand(run, phase), background: phase.background };
+  const own =
+    listed && phase.gate.evidence?.exam ? await examine(run, prepared.terms, { ...listed, ...demand }) : 'off';
+  if (isHalt(own)) return own;
+  const blank = { goal: demand.task, claims: verifier?.claims ?? [] };
+  const exam = await addEarlierProbes(run, prepared.terms, {
+    own,
+    blank,
+    probes: phase.gate.evidence?.earlier?.probes,
+  });
   if (isHalt(exam)) return exam;
   return {
     ...terms,

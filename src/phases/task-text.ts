@@ -6,8 +6,17 @@ import type { Run } from './run.ts';
 
 const PLACEHOLDER = /\{([A-Za-z][\w-]*)\}/g;
 
+export function renderTask(run: Run, phase: Phase): string {
+  const task = renderDemand(run, phase);
+  if (phase.background === undefined) return task;
+  return sections([
+    ['', task],
+    ['Background', phase.background],
+  ]);
+}
+
 /** Fills a phase's placeholders in one pass, so that braces inside the goal or a report stay text. */
-export function renderTask({ workflow, goal, record }: Run, phase: Phase): string {
+export function renderDemand({ workflow, goal, record }: Run, phase: Phase): string {
   const { phases, authority } = record.state;
   const before = workflow.phases.slice(0, workflow.phases.indexOf(phase));
   const beside = (other: Phase): boolean => phase.parallel !== undefined && other.parallel === phase.parallel;

@@ -99,8 +99,10 @@ function describeWeakening({ weakened, unprotected }: Facts): Evidence[] {
   return found;
 }
 
-function describeCheckout({ carried, left_out: left, delivery }: Facts): Evidence[] {
+function describeCheckout({ commit, follows, ref, carried, left_out: left, delivery }: Facts): Evidence[] {
   const found: Evidence[] = [];
+  if (follows) found.push(plain(`It follows up run ${follows}. The changes are those since ${commit.slice(0, 12)}.`));
+  else if (ref) found.push(plain(`The work starts from ${ref}, at ${commit.slice(0, 12)}.`));
   const where = delivery ? ", the branch's first commit" : '';
   if (carried.changed > 0)
     found.push(warn(`The work builds on your uncommitted changes${where}: ${namePaths(carried)}`));

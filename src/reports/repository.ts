@@ -17,9 +17,11 @@ export interface RepositoryReport extends Opened {
 
 export function followRepository(known: RepositoryReport | null, event: LoggedEvent): RepositoryReport | null {
   if (event.kind === 'repository_opened') {
-    const { commit, checks, unprotected, carried, left_out } = event;
+    const { commit, follows, ref, checks, unprotected, carried, left_out } = event;
     return {
       commit,
+      follows,
+      ref,
       checks,
       unprotected,
       carried,

@@ -50,7 +50,13 @@ function pick<T>(base: T, ours: T, theirs: T): T | undefined {
   return theirs === base || theirs === ours ? ours : undefined;
 }
 
-async function mergeFile(objects: Objects, base?: Entry, ours?: Entry, theirs?: Entry): Promise<Entry | undefined> {
+/** Undefined for a conflict, and where any of the three is no file. */
+export async function mergeFile(
+  objects: Objects,
+  base?: Entry,
+  ours?: Entry,
+  theirs?: Entry,
+): Promise<Entry | undefined> {
   if (base?.kind !== 'file' || ours?.kind !== 'file' || theirs?.kind !== 'file') return undefined;
   const mode = pick(base.mode, ours.mode, theirs.mode);
   if (mode === undefined) return undefined;

@@ -11,6 +11,10 @@ import { compileProtectGlob } from '../../policy/authority/glob.ts';
 import { hasTestName } from '../../policy/tests/files.ts';
 import { findSuites, TELLING } from '../../toolchains/suites.ts';
 import { locateDependency } from '../../workspace/environments.ts';
+import { readEntry } from '../../workspace/git/gather.ts';
+import { runGit, toRecords } from '../../workspace/git/git.ts';
+import type { Imported } from '../../workspace/git/import.ts';
+import { applyChanges, parentsOf } from '../../workspace/tree.ts';
 import type { Objects } from '../../workspace/workspace.ts';
 
 /** Only a warning, because the path may be that of a new file, such as a first conftest.py. */
@@ -59,4 +63,21 @@ export function requireNoTests(base: Tree): void {
   if (test === undefined) return;
   const message = `This repository has tests, such as ${quote(test)}, and no command that runs them was found. Add --check COMMAND to name it, or --no-checks to let only a model judge the work.`;
   throw new OperatorError('do.no_test_command', message);
+}
+
+/** `base` with the checkout's version of each file that differs there. It stays on this machine, and no agent sees it. */
+export async function readInstalledFor(
+  objects: Objects,
+  root: string,
+  { head, base, uncommitted }: Imported,
+): Promise<string> {
+  const start = await objects.loadTree(base);
+  const staged = toRecords(await runGit(root, ['diff-index', '--cached', '--name-only', '-z', head, '--']));
+  const changes = [...new Set([...staged, ...uncommitted])]
+    .filter((path) => parentsOf(path).every((parent) => start.get(parent)?.kind === 'folder'))
+    .map((path) => ({ path, before: start.get(path), after: readEntry(objects, root, path) }))
+    .filter(({ before, after }) => [before, after].every((entry) => (entry?.kind ?? 'file') === 'file'));
+  const tree = applyChanges(start, changes);
+  await objects.saveTree(tree, start);
+  return tree.hash;
 }

@@ -1,9 +1,10 @@
 /** Delivers a run of `harnessie do` as a branch. */
 
 import * as z from 'zod';
-import { NAMED_PATHS } from '../../change/recover.ts';
+import { NAMED_PATHS, somePaths } from '../../change/recover.ts';
 import type { Halt } from '../../core/halt.ts';
 import { pause } from '../../core/halt.ts';
+import { headlineOf } from '../../core/headline.ts';
 import type { Part } from '../../core/plan.ts';
 import { OperatorError } from '../../core/problem.ts';
 import type { DoLaunch } from '../../core/results/launch.ts';
@@ -39,7 +40,7 @@ export function deliverBranch(run: Run, launch: DoLaunch, judged: JudgedTree): P
 
 async function makeBranch(
   { id, record, objects }: Pick<Run, 'id' | 'record' | 'objects'>,
-  { root, goal, imported }: DoLaunch,
+  { root, goal, imported, followUp }: DoLaunch,
   judged: JudgedTree,
 ): Promise<void> {
   const { parts = [], work } = record.state.phases.get(DO_PHASE) ?? {};
@@ -55,11 +56,15 @@ async function makeBranch(
         message: `${describePart(part)}\n\n${trailers}`,
       });
     }
-    const name = `harnessie/${slugOf(record.boundary.sieve.sift(goal).text)}-${id.slice(id.lastIndexOf('-') + 1).toLowerCase()}`;
-    const { branch, commits: made, stat, withheld } = await createBranch(root, objects, { name, imported, commits });
-    if (withheld.length > 0) {
-      step.emit({ kind: 'changes_withheld', changed: withheld.length, paths: withheld.slice(0, NAMED_PATHS) });
-    }
+    const name = `harnessie/${slugOf(headlineOf(record.boundary.sieve.sift(goal).text))}-${id.slice(id.lastIndexOf('-') + 1).toLowerCase()}`;
+    const extend = followUp?.branch?.isExtended ? followUp.branch.name : undefined;
+    const {
+      branch,
+      commits: made,
+      stat,
+      withheld,
+    } = await createBranch(root, objects, { name, extend, imported, commits });
+    if (withheld.length > 0) step.emit({ kind: 'changes_withheld', ...somePaths(withheld) });
     if (branch === undefined) return null;
     const changes = diffTrees(await objects.loadTree(work.base), await objects.loadTree(judged))
       .filter(({ before, after }) => [before, after].some((entry) => entry?.kind === 'file' || entry?.kind === 'link'))

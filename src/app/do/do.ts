@@ -11,17 +11,22 @@ import type { DoLaunch } from '../../core/results/launch.ts';
 import type { Network } from '../../core/workflow.ts';
 import { launchRun, type Start } from '../../run/launch.ts';
 import type { RunOutcome, Supervision } from '../../run/options.ts';
+import { mergeVariables, recallVariables } from '../../run/variables.ts';
 import { objectsOf } from '../../run/wire.ts';
 import type { LeftBehind } from '../../workspace/git/import.ts';
 import type { Repository } from '../../workspace/git/repository.ts';
 import { findRepository } from '../../workspace/git/repository.ts';
 import { describeLeftBehind, takeCheckout } from '../checkout.ts';
-import { detectInBase, requireNoTests } from './base.ts';
-import { holdingStart, requireChecks, requireGoal, setUp, sortUncommitted } from './setup.ts';
+import { detectInBase, readInstalledFor, requireNoTests } from './base.ts';
+import { takeOver } from './follow-up.ts';
+import { findPrivate, holdingStart, requireChecks, requireGoal, setUp, sortUncommitted } from './setup.ts';
+import { type Earlier, findSource, type Source } from './source.ts';
 import { resolveReadable } from './tools.ts';
 
 export interface DoChoices {
   readonly goal: string;
+  /** A finished run to follow up, or a commit to start from. */
+  readonly from?: string;
   readonly models: ModelChoice;
   /** Absent means the repository's own test command. */
   readonly checks?: readonly string[];
@@ -47,20 +52,56 @@ export interface Prepared extends Pick<Start, 'id' | 'setup' | 'opening'> {
   readonly launch: DoLaunch;
 }
 
-export async function doGoal(supervision: Supervision, folder: string, choices: DoChoices): Promise<RunOutcome> {
-  requireGoal(choices.goal);
-  requireChecks(choices.checks);
+export async function doGoal(supervision: Supervision, folder: string, given: DoChoices): Promise<RunOutcome> {
+  requireGoal(given.goal);
+  requireChecks(given.checks);
+  const repository = await requireRepository(folder);
+  const source = await findSource(repository, given.from);
+  if (source.commit !== undefined && given.uncommitted === 'include') {
+    const message =
+      'Uncommitted changes belong to your checkout, and --from starts elsewhere. Commit them there, or drop --uncommitted include.';
+    throw new OperatorError('usage', message);
+  }
+  const { earlier } = source;
+  const choices = earlier ? inheritChoices(earlier, given) : given;
   if (choices.tools !== undefined && supervision.cluster?.choice.address !== undefined) {
     throw new OperatorError('usage', 'Workers on other machines would not keep to --tools, so it needs a local run.');
   }
   if (choices.allowRead?.length && supervision.cluster?.choice.address !== undefined) {
     throw new OperatorError('usage', '--allow-read names folders of this machine, so it needs a local run.');
   }
-  const repository = await requireRepository(folder);
   const models = { ...choices.models, file: choices.models.file && resolve(choices.models.file) };
   const resolved = resolveModels(models, supervision.env, { outside: repository.root });
-  const start = await prepareGoal(repository, newRunId(), { ...choices, models }, resolved);
-  return holdingStart(repository.home, start.id, start.launch, () => launchRun(supervision, start));
+  const start = await prepareGoal(repository, newRunId(), { ...choices, models }, resolved, source);
+  const supplied = earlier ? inheritSupervision(repository.home, earlier, supervision) : supervision;
+  return holdingStart(repository.home, start.id, start.launch, () => launchRun(supplied, start));
+}
+
+/** How the project is built and checked, and by whom. What was allowed for one goal, such as `unprotect`, ends with it. */
+function inheritChoices({ launch }: Earlier, given: DoChoices): DoChoices {
+  const { maxUsd = launch.models.maxUsd, maxTokens = launch.models.maxTokens, ...source } = given.models;
+  const isChosen = Object.values(source).some((value) => value !== undefined);
+  const wereDetected = launch.detected?.join('\0') === launch.checks.join('\0');
+  return {
+    ...given,
+    models: isChosen ? given.models : { ...launch.models, maxUsd, maxTokens },
+    checks: given.checks ?? (wereDetected ? undefined : launch.checks),
+    allowNetwork: given.allowNetwork ?? launch.allowNetwork,
+    allowRead: [...new Set([launch.allowRead ?? [], given.allowRead ?? []].flat())],
+    includeIgnored: [...new Set([launch.imported.included ?? [], given.includeIgnored ?? []].flat())],
+    maxParallel: given.maxParallel ?? launch.maxParallel,
+    tools: given.tools ?? launch.tools,
+  };
+}
+
+function inheritSupervision(home: string, { run, launch }: Earlier, given: Supervision): Supervision {
+  return {
+    ...given,
+    variables: mergeVariables(recallVariables(home, run.id, launch.variables), given.variables),
+    setup: given.setup ?? launch.setup,
+    approvalPolicy: given.approvalPolicy ?? launch.approvalPolicy,
+    plugins: given.plugins ?? launch.plugins?.map(({ name }) => name),
+  };
 }
 
 export async function requireRepository(folder: string): Promise<Repository> {
@@ -76,6 +117,7 @@ export async function prepareGoal(
   id: string,
   choices: DoChoices,
   resolved: ResolvedModels,
+  { commit, ref, earlier, notes: origins }: Source = { notes: [] },
 ): Promise<Prepared> {
   const { root, home } = repository;
   const { goal, models, reviewPlan = false, allowNetwork = false, unprotect = [], notes = [] } = choices;
@@ -85,19 +127,29 @@ export async function prepareGoal(
   const objects = objectsOf(home);
   const { imported, behind } = await takeCheckout(root, objects, {
     repository,
-    trusted: 'HEAD',
+    commit,
+    trusted: commit ?? 'HEAD',
     uncommitted,
     includeIgnored,
   });
-  const checks = choices.checks ?? detectInBase(objects, await objects.loadTree(imported.base), root);
-  if (!choices.checks && checks.length === 0) requireNoTests(await objects.loadTree(imported.base));
+  const base = await objects.loadTree(imported.base);
+  const checks = choices.checks ?? detectInBase(objects, base, root);
+  if (!choices.checks && checks.length === 0) requireNoTests(base);
+  const followUp =
+    earlier &&
+    (await takeOver(objects, earlier, { root, base, checks, ...(await findPrivate(objects, root, imported)) }));
   const launch: DoLaunch = {
     kind: 'do',
     workflow: 'do',
     goal,
     root,
     imported,
+    ref,
+    installedFor: commit && (await readInstalledFor(objects, root, imported)),
+    followUp,
     checks,
+    detected: choices.checks ? undefined : checks,
+    installHosts: earlier?.launch.installHosts,
     reviewPlan,
     allowNetwork,
     allowRead,
@@ -111,15 +163,17 @@ export async function prepareGoal(
     uncommitted,
   };
   const setup = await setUp(home, launch, resolved);
-  const cautions = [...notes, ...(setup.cautions ?? []), ...describeLeftBehind(behind)];
+  const cautions = [...origins, ...notes, ...(setup.cautions ?? []), ...describeLeftBehind(behind)];
   return { id, launch, setup: { ...setup, cautions }, opening: [describeOpening(launch, behind)] };
 }
 
-function describeOpening({ imported, checks, unprotect }: DoLaunch, behind: LeftBehind): RunEvent {
+function describeOpening({ imported, ref, followUp, checks, unprotect }: DoLaunch, behind: LeftBehind): RunEvent {
   const { carried, ignored } = sortUncommitted(imported);
   return {
     kind: 'repository_opened',
     commit: imported.head,
+    follows: followUp?.runs.at(-1)?.id,
+    ref,
     checks,
     unprotected: unprotect,
     carried: somePaths(carried),

@@ -11,6 +11,7 @@ import { recallVariables } from '../../run/variables.ts';
 import { type DoChoices, requireRepository } from './do.ts';
 import { describeSaved, forget, loadSaved, overlay, type Savable, save } from './saved.ts';
 import { requireChecks } from './setup.ts';
+import { nameSource } from './source.ts';
 import { resolveReadable } from './tools.ts';
 
 export interface DoRequest extends Omit<DoChoices, 'goal'>, Pick<Savable, 'variables' | 'setup'> {
@@ -39,11 +40,14 @@ export async function completeRequest(
 ): Promise<Completed> {
   requireChecks(given.checks);
   requireSetup(given.setup);
-  const { root, home } = await requireRepository(folder);
+  const repository = await requireRepository(folder);
+  const { root, home } = repository;
   resolveReadable(root, given.allowRead);
   const dropped = sources.forget ? forget(root, env) : [];
   const launch = sources.again === undefined ? undefined : await recallLaunch(home, sources.again, env);
-  const saved = launch ? {} : loadSaved(root, env);
+  // A follow-up has the settings of its run, which took the saved ones where it was given no other.
+  const isFollowUp = given.from !== undefined && (await nameSource(repository, given.from)).kind === 'run';
+  const saved = launch || isFollowUp ? {} : loadSaved(root, env);
   const request = launch ? repeat(home, sources.again ?? '', launch, given) : overlay(saved, given);
   return {
     request,

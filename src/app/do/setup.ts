@@ -17,6 +17,7 @@ import { runPlaces } from '../../store/places.ts';
 import { holdCommit, letCommitGo } from '../../workspace/git/branch.ts';
 import { findCommit } from '../../workspace/git/git.ts';
 import type { Imported } from '../../workspace/git/import.ts';
+import type { Objects } from '../../workspace/workspace.ts';
 import { findUnreadable, lendEnvironmentFiles, listTracked, readCommittedRules } from '../checkout.ts';
 import { listIdleLifts } from './base.ts';
 import { deliverBranch } from './branch.ts';
@@ -54,14 +55,8 @@ export async function setUp(home: string, launch: DoLaunch, { models, warnings }
   const { root, imported } = launch;
   const objects = objectsOf(home);
   const base = await objects.loadTree(imported.base);
-  const tracked = [...(await listTracked(root, imported.head)), ...imported.carried.map(({ path }) => path)];
-  const listed = findUnreadable(root, { tracked, rules: await readCommittedRules(root, imported.head) });
-  const { unreadable, environmentFiles, secrets } = await lendEnvironmentFiles(objects, base, {
-    included: imported.included,
-    tracked,
-    unreadable: listed,
-  });
-  const guidance = await readGuidance(objects, base, unreadable);
+  const { unreadable, environmentFiles, secrets } = await findPrivate(objects, root, imported);
+  const guidance = launch.followUp?.guidance ?? (await readGuidance(objects, base, unreadable));
   const setup: Setup = {
     home,
     project: builtinProject(home, models, { guidance, litter: imported.litter }),
@@ -70,7 +65,7 @@ export async function setUp(home: string, launch: DoLaunch, { models, warnings }
       kind: 'checkout',
       base: imported.base,
       commit: imported.head,
-      git: { folder: root, imported },
+      git: { folder: root, imported, installedFor: launch.installedFor },
       installHosts: launch.installHosts,
       unreadable,
       environmentFiles,
@@ -86,6 +81,20 @@ export async function setUp(home: string, launch: DoLaunch, { models, warnings }
     },
   };
   return withReadable(withToolSettings(setup, launch.tools), launch.allowRead);
+}
+
+export async function findPrivate(
+  objects: Objects,
+  root: string,
+  imported: Imported,
+): ReturnType<typeof lendEnvironmentFiles> {
+  const tracked = [...(await listTracked(root, imported.head)), ...imported.carried.map(({ path }) => path)];
+  const unreadable = findUnreadable(root, { tracked, rules: await readCommittedRules(root, imported.head) });
+  return lendEnvironmentFiles(objects, await objects.loadTree(imported.base), {
+    included: imported.included,
+    tracked,
+    unreadable,
+  });
 }
 
 export function sortUncommitted({ uncommitted, carried }: Imported): { carried: string[]; ignored: string[] } {

@@ -4,18 +4,21 @@ import { DEFAULT_MAX_PACKETS, DEFAULT_MAX_REPLANS } from '../../config/workflow/
 import { sha256 } from '../../core/hash.ts';
 import type { DoLaunch } from '../../core/results/launch.ts';
 import type { Phase, Workflow } from '../../core/workflow.ts';
+import { describeHistory } from './history.ts';
 
 export const DO_PHASE = 'goal';
 const PACKETS_AT_ONCE = 4;
 
 export function buildWorkflow(launch: DoLaunch): Workflow {
   const { workflow: name, checks, reviewPlan, allowNetwork, maxParallel = PACKETS_AT_ONCE } = launch;
-  const { exam, allowFailing, unprotect } = launch;
+  const { exam, allowFailing, unprotect, followUp } = launch;
+  const earlier = followUp && { ownTests: followUp.ownTests, probes: followUp.probes };
   // Only what the operator chose, so that neither new ceilings nor a newer version restart the work.
   const fingerprint = sha256(JSON.stringify({ checks, reviewPlan, allowNetwork }));
   const phase: Phase = {
     name: DO_PHASE,
     task: '{goal}',
+    background: followUp && describeHistory(followUp),
     agent: 'orchestrator',
     taskClass: 'plan',
     maxSteps: 200,
@@ -33,7 +36,7 @@ export function buildWorkflow(launch: DoLaunch): Workflow {
       criteria: '',
       memoryLint: false,
       protect: [],
-      evidence: { exam, allowFailing, unprotect },
+      evidence: { exam, allowFailing, unprotect, earlier },
     },
     delegation: {
       workers: ['implementer'],

@@ -1,9 +1,13 @@
+import { createReadStream } from 'node:fs';
+import { isatty } from 'node:tty';
 import { type Command, Option } from 'commander';
 import type { DoChoices } from '../../app/do/do.ts';
 import type { DoRequest } from '../../app/do/request.ts';
 import type { ModelChoice } from '../../config/models/user-models.ts';
+import { OperatorError } from '../../core/problem.ts';
 import type { Answer, Context } from '../answer.ts';
 import { answerWith } from '../command.ts';
+import { printAside } from '../terminal.ts';
 import { collect, parseCount, parseDollars, parseTokens } from './flag-values.ts';
 import { allowHostOption } from './network-flags.ts';
 import { addRunFlags, type RunFlags, type SupplyFlags } from './run-flags.ts';
@@ -19,7 +23,8 @@ export type RepositoryFlags = SupplyFlags &
 
 type Flags = RunFlags &
   RepositoryFlags &
-  Pick<DoChoices, 'reviewPlan' | 'unprotect' | 'allowFailing' | 'exam' | 'maxParallel'> & {
+  Pick<DoChoices, 'reviewPlan' | 'unprotect' | 'allowFailing' | 'exam' | 'maxParallel' | 'from'> & {
+    readonly goalFile?: string;
     readonly again?: string;
     readonly save?: true;
     readonly forget?: true;
@@ -29,7 +34,9 @@ export function addDo(program: Command): void {
   const command = program
     .command('do')
     .description('turn a goal into a verified branch of the git repository that you are in')
-    .argument('[goal]', 'what you want done, in quotes');
+    .argument('[goal]', 'what you want done, in quotes, or - to read it from standard input')
+    .option('--goal-file <file>', 'read the goal from this file')
+    .option('--from <run_id|ref>', 'follow up a finished run on its branch, or start from any commit');
   addRepositoryFlags(command)
     .option('--review-plan', 'halt at each plan until approve-plan')
     .option('--unprotect <path>', 'approve beforehand a change to this test or runner setting; repeatable', collect)
@@ -93,14 +100,26 @@ export async function toRequest(flags: RepositoryFlags): Promise<DoRequest> {
   };
 }
 
-async function carry(context: Context, [goal]: [string?], flags: Flags): Promise<Answer> {
+async function takeGoal(argument: string | undefined, file: string | undefined): Promise<string | undefined> {
+  if (argument !== undefined && file !== undefined)
+    throw new OperatorError('usage', 'There are two goals. Give either the argument or --goal-file.');
+  const { readGoal } = await import('../../app/do/goal-text.ts');
+  if ((file ?? argument) !== '-')
+    return file === undefined ? argument : readGoal(createReadStream(file), JSON.stringify(file));
+  if (isatty(0)) printAside(['Type the goal, then press Ctrl-D on a line of its own.']);
+  return readGoal(process.stdin, 'standard input');
+}
+
+async function carry(context: Context, [argument]: [string?], flags: Flags): Promise<Answer> {
+  // Before the run listens for Ctrl-C, which must end a wait for input.
+  const goal = await takeGoal(argument, flags.goalFile);
   const { supervise } = await import('../supervise.ts');
   const { doGoal } = await import('../../app/do/do.ts');
   const { completeRequest } = await import('../../app/do/request.ts');
-  const { reviewPlan, unprotect, allowFailing, maxParallel } = flags;
+  const { from, reviewPlan, unprotect, allowFailing, maxParallel } = flags;
   const exam = flags.exam === false ? false : undefined;
   const complete = async (): ReturnType<typeof completeRequest> => {
-    const given = { ...(await toRequest(flags)), goal, reviewPlan, unprotect, allowFailing, maxParallel, exam };
+    const given = { ...(await toRequest(flags)), goal, from, reviewPlan, unprotect, allowFailing, maxParallel, exam };
     return completeRequest(context.root, process.env, given, flags);
   };
   if (goal === undefined && flags.again === undefined && (flags.save || flags.forget)) {

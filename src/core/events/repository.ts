@@ -9,6 +9,9 @@ export interface SomePaths {
 export interface RepositoryEvents {
   repository_opened: {
     commit: string;
+    /** The run that this one follows up, or the name of the commit that it was told to start from. */
+    follows?: string;
+    ref?: string;
     checks: readonly string[];
     unprotected: readonly string[];
     /** The uncommitted changes that the work builds on, and the others. */

@@ -23,7 +23,14 @@ export interface DraftExam {
   readonly probes: readonly DraftProbe[];
 }
 
-const probeSchema = draftProbeSchema.extend({ passedBefore: z.boolean() });
+/** The `claim` of a probe from an earlier run's exam, which belongs to none of this one's. */
+export const EARLIER_CLAIM = 0;
+
+export const probeSchema = draftProbeSchema.extend({
+  passedBefore: z.boolean(),
+  /** The earlier run's claim. */
+  guards: z.string().optional(),
+});
 export type Probe = z.infer<typeof probeSchema>;
 
 export const examSchema = z.object({

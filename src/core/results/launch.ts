@@ -2,6 +2,7 @@
 
 import * as z from 'zod';
 import { texts } from './common.ts';
+import { followUpSchema } from './follow-up.ts';
 
 export const keyPrintsSchema = z
   .array(z.object({ length: z.number(), hint: z.number(), salt: z.string(), sha256: z.string() }))
@@ -61,7 +62,14 @@ const doLaunch = anyLaunch.extend({
     encrypted: texts.optional(),
     litter: texts,
   }),
+  /** The name of the commit that it was told to start from. */
+  ref: z.string().optional(),
+  /** If it starts from another commit: the tree that the checkout's dependencies and builds were made for. */
+  installedFor: z.string().optional(),
+  followUp: followUpSchema.optional(),
   checks: texts,
+  /** The checks that were found, if none were given. */
+  detected: texts.optional(),
   reviewPlan: z.boolean(),
   allowNetwork: z.union([z.boolean(), texts]),
   installHosts: texts.optional(),

@@ -2,6 +2,7 @@
 
 import { OperatorError } from '../../core/problem.ts';
 import type { Objects } from '../workspace.ts';
+import { isCheckedOut } from './branches.ts';
 import { openCommitter } from './commit.ts';
 import { findCommit, runGit, toLine, toRecords, tryGit } from './git.ts';
 import type { Imported } from './import.ts';
@@ -14,6 +15,8 @@ These changes were in the checkout before the run began. No agent made them.`;
 
 interface BranchRequest {
   readonly name: string;
+  /** The branch that gets the commits instead, if it is still where the work began and is not checked out. */
+  readonly extend?: string;
   readonly imported: Imported;
   /** Each `tree` is the hash of a saved tree: the whole state after that commit. */
   readonly commits: readonly { readonly message: string; readonly tree: string }[];
@@ -57,11 +60,16 @@ export async function createBranch(root: string, objects: Objects, request: Bran
   if (steps.length === 0) return { branch: undefined, commits: [], ...outcome };
   const head = imported.carried.length > 0 ? toLine(await git.run(['rev-parse', `${imported.head}^{tree}`])) : start;
   if (start !== head) steps.unshift({ message: CARRIED_MESSAGE, tree: start });
-  const existing = await findCommit(root, `refs/heads/${name}`);
-  const commits = existing
-    ? await recognise(root, name, imported.head, steps)
-    : await publish(root, name, imported.head, steps);
-  return { branch: name, commits, ...outcome };
+  for (const branch of [name, request.extend ?? []].flat()) {
+    const commits = await recognise(root, branch, imported.head, steps);
+    if (commits) return { branch, commits, ...outcome };
+  }
+  if (await findCommit(root, `refs/heads/${name}`)) {
+    throw new OperatorError('git.branch_exists', `The branch ${name} already exists and holds other work.`, {
+      next: 'Rename it with git branch -m, then resume the run.',
+    });
+  }
+  return { ...(await publish(root, request, steps)), ...outcome };
 }
 
 function refuseNested([path]: readonly string[], nested: readonly string[]): void {
@@ -74,7 +82,11 @@ function refuseNested([path]: readonly string[], nested: readonly string[]): voi
   );
 }
 
-async function publish(root: string, name: string, head: string, steps: readonly Step[]): Promise<string[]> {
+async function publish(
+  root: string,
+  { name, extend, imported: { head } }: BranchRequest,
+  steps: readonly Step[],
+): Promise<Pick<CreatedBranch, 'branch' | 'commits'>> {
   const env = await fillIdentity(root);
   const commit = await openCommitter(root);
   const commits: string[] = [];
@@ -82,13 +94,34 @@ async function publish(root: string, name: string, head: string, steps: readonly
     const message = `${text.replaceAll('\0', '').trim()}\n`;
     commits.push(await commit({ tree, parents: [commits.at(-1) ?? head], message, identity: env }));
   }
-  // The empty old value makes git refuse a ref that appeared meanwhile.
-  await runGit(root, ['update-ref', '--no-deref', `refs/heads/${name}`, commits.at(-1) ?? head, ''], { env });
-  return commits;
+  // The old value makes git refuse a ref that moved, and the empty one a ref that appeared.
+  const move = (branch: string, old: string): string[] => [
+    'update-ref',
+    '--no-deref',
+    '-m',
+    'harnessie do',
+    `refs/heads/${branch}`,
+    commits.at(-1) ?? head,
+    old,
+  ];
+  if (
+    extend !== undefined &&
+    !(await isCheckedOut(root, extend)) &&
+    (await tryGit(root, move(extend, head), { env })).ok
+  )
+    return { branch: extend, commits };
+  await runGit(root, move(name, ''), { env });
+  return { branch: name, commits };
 }
 
 /** The commits of a branch that an interrupted call already made. */
-async function recognise(root: string, name: string, head: string, steps: readonly Step[]): Promise<string[]> {
+async function recognise(
+  root: string,
+  name: string,
+  head: string,
+  steps: readonly Step[],
+): Promise<string[] | undefined> {
+  if (!(await findCommit(root, `refs/heads/${name}`))) return undefined;
   const args = [
     'rev-list',
     '--reverse',
@@ -100,10 +133,9 @@ async function recognise(root: string, name: string, head: string, steps: readon
   const lines = toLine(await runGit(root, args)).split('\n');
   const found = lines.filter((line) => !line.startsWith('commit '));
   const commits = found.map((line) => line.slice(0, line.indexOf(' ')));
-  if (steps.every(({ tree }, i) => found[i] === `${commits[i]} ${tree} ${commits[i - 1] ?? head}`)) return commits;
-  throw new OperatorError('git.branch_exists', `The branch ${name} already exists and holds other work.`, {
-    next: 'Rename it with git branch -m, then resume the run.',
-  });
+  return steps.every(({ tree }, i) => found[i] === `${commits[i]} ${tree} ${commits[i - 1] ?? head}`)
+    ? commits
+    : undefined;
 }
 
 async function fillIdentity(root: string): Promise<NodeJS.ProcessEnv> {

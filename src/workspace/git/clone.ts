@@ -20,6 +20,8 @@ export interface CloneSource {
   readonly imported: Imported;
   /** The commit that the checkout is compared with, if it is not where work starts. */
   readonly earlier?: { readonly commit: string; readonly tree: string };
+  /** The checkout's own tree, where work starts from another commit. */
+  readonly installedFor?: string;
 }
 
 export interface Clone {
@@ -183,7 +185,7 @@ function lendTo(
 
 /** A library is stale when the work changed a source, or the operator did after it was built. */
 async function findStale(
-  { folder, imported, earlier }: CloneSource,
+  { folder, imported, earlier, installedFor }: CloneSource,
   { objects, base, prefix }: Start,
   tree: Tree,
 ): Promise<(path: string) => boolean> {
@@ -191,7 +193,7 @@ async function findStale(
     diffTrees(other, base).flatMap(({ path, before, after }) =>
       before?.kind === 'file' && after?.kind === 'file' && before.hash === after.hash ? [] : path,
     );
-  const byWork = changedFrom(tree);
+  const byWork = [...changedFrom(tree), ...(installedFor ? changedFrom(await objects.loadTree(installedFor)) : [])];
   const carried = imported.carried.map(({ path }) => path.slice(prefix.length));
   const byOperator = [...carried, ...(earlier ? changedFrom(await objects.loadTree(earlier.tree)) : [])];
   const savedAt = (path: string): number => lookAt(`${folder}/${path}`)?.mtimeMs ?? 0;

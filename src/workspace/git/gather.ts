@@ -43,6 +43,8 @@ interface Source {
   readonly prefix: string;
   /** Whether uncommitted work is taken along. */
   readonly carry: boolean;
+  /** The checkout is at another commit, so its ignore rules and attributes are not this one's. */
+  readonly isElsewhere?: boolean;
 }
 
 /** What the checkout has that its commit does not. */
@@ -102,7 +104,9 @@ export async function gather(collected: Collected, source: Source): Promise<Unco
   const carried: Carried[] = [];
   for (const [path, mode] of carry ? work : []) carried.push(...(await takeUncommitted(collected, source, path, mode)));
 
-  const seen = [...status.index.keys(), ...sorted.unknown, ...sorted.leftOut];
+  const seen = source.isElsewhere
+    ? [...committed.keys()]
+    : [...status.index.keys(), ...sorted.unknown, ...sorted.leftOut];
   collected.rules.push(await readIgnoreRules(git, prefix, await readIgnoreFiles(collected, source, seen)));
   const unreadable = status.untracked.filter((path) => collected.isUnreadable(prefix + path, false));
   const untracked = [...sorted.unknown, ...unreadable].filter(isWithin);
@@ -121,14 +125,13 @@ type Filtered = Readonly<Record<'encrypted' | 'unlocked' | 'unstorable' | 'touch
 /** Without its filter, git calls a file with a new time stamp changed. It is `touched` if nothing else shows a change. */
 async function sortFiltered(
   { isNamed }: Collected,
-  { git, status, prefix }: Source,
+  { git, status, prefix, commit, isElsewhere }: Source,
   paths: readonly string[],
 ): Promise<Filtered> {
+  const named = paths.filter((path) => path.isWellFormed());
   const filters = [
-    ...(await listFiltered(
-      git,
-      paths.filter((path) => path.isWellFormed()),
-    )),
+    ...(await listFiltered(git, named)),
+    ...(isElsewhere ? await withScratch(git, commit, (scratch) => listFiltered(scratch, named)) : []),
   ];
   const select = (test: (filter: string, path: string) => boolean): Set<string> =>
     new Set(filters.filter(([path, filter]) => test(filter, path)).map(([path]) => path));
@@ -168,13 +171,14 @@ export async function isPrivateEdit(
 /** A sparse checkout has some of them only in git. */
 async function readIgnoreFiles(
   { files, objects }: Collected,
-  { git, prefix }: Source,
+  { git, prefix, isElsewhere }: Source,
   paths: readonly string[],
 ): Promise<Map<string, Buffer>> {
   const found = new Map<string, Buffer>();
   for (const path of paths.filter((each) => basename(each) === '.gitignore')) {
     const stored = files.get(prefix + path);
-    if (lookAt(`${git.root}/${path}`)?.isFile()) found.set(path, fs.readFileSync(`${git.root}/${path}`));
+    if (!isElsewhere && lookAt(`${git.root}/${path}`)?.isFile())
+      found.set(path, fs.readFileSync(`${git.root}/${path}`));
     else if (stored?.kind === 'file') found.set(path, await objects.readBlob(stored.hash));
   }
   return found;

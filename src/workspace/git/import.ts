@@ -18,6 +18,8 @@ import { readStatus } from './status.ts';
 interface ImportOptions {
   /** Spares finding it again. */
   readonly repository?: Repository;
+  /** In place of HEAD. The checkout then only lends its dependencies, and nothing uncommitted is taken. */
+  readonly commit?: string;
   readonly uncommitted: 'include' | 'ignore';
   /** Ignored files and folders to take along, relative to the root. */
   readonly includeIgnored: readonly string[];
@@ -62,7 +64,8 @@ export async function importCheckout(
   options: ImportOptions,
 ): Promise<{ readonly imported: Imported; readonly behind: LeftBehind }> {
   const git = await openCheckout(root, options.repository);
-  const head = await findCommit(git.root, 'HEAD');
+  const isElsewhere = options.commit !== undefined;
+  const head = options.commit ?? (await findCommit(git.root, 'HEAD'));
   if (!head) {
     throw new OperatorError('git.no_commits', `${git.root} has no commit yet for a branch to start from.`, {
       next: 'git add -A && git commit -m "Start"',
@@ -70,7 +73,7 @@ export async function importCheckout(
   }
   const status = await readStatus(git);
   const [conflict] = status.conflicts;
-  if (conflict !== undefined) {
+  if (conflict !== undefined && !isElsewhere) {
     const more = status.conflicts.size > 1 ? ` and ${status.conflicts.size - 1} more` : '';
     throw new OperatorError('git.conflicts', `There are unresolved conflicts in ${JSON.stringify(conflict)}${more}.`, {
       next: 'Resolve or abort them (git status says how), then run the command again.',
@@ -80,8 +83,8 @@ export async function importCheckout(
   const isUnreadable: Collected['isUnreadable'] = (path, isFolder) =>
     path.startsWith(within) && options.isUnreadable(path.slice(within.length), isFolder);
   const collected = startCollecting(objects, git, within, options.includeIgnored, isUnreadable);
-  const carry = options.uncommitted === 'include';
-  const found = await gather(collected, { git, status, commit: head, prefix: '', carry });
+  const carry = options.uncommitted === 'include' && !isElsewhere;
+  const found = await gather(collected, { git, status, commit: head, prefix: '', carry, isElsewhere });
   const included = options.includeIgnored.map((written) => lendIgnored(collected, git.root, written));
   const base = await saveCollected(collected, git.root);
   const leftOut = [...new Set(collected.leftOut)].filter((path) => !collected.lent.has(path)).sort();

@@ -7,6 +7,7 @@ import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { OperatorError } from '../../core/problem.ts';
 import { removeNow } from '../disk.ts';
+import { currentBranch } from './branches.ts';
 import {
   listObstacles,
   type OnDisk,
@@ -75,7 +76,7 @@ interface Move extends Merger, MergeCommit {
 export async function mergeBranch(root: string, branch: RunBranch): Promise<Merged | Refused> {
   const git = await openGit(root);
   const head = await requireSettled(git);
-  const into = toLine((await tryGit(root, ['symbolic-ref', '--quiet', '--short', 'HEAD'])).stdout) || undefined;
+  const into = await currentBranch(root);
   const unchanged = { kind: 'already_merged', into, commit: head, written: [], kept: [] } as const;
   if (await isAncestor(root, branch.tip, head)) return unchanged;
   const folder = fs.mkdtempSync(join(tmpdir(), 'harnessie-merge-'));
