@@ -35,7 +35,13 @@ export async function addEarlierProbes(
       if (isHalt(ran)) return ran;
       if (ran.kind === 'probed' && ran.passed) kept.push({ ...probe, passedBefore: true });
     }
-    step.emit({ kind: 'probes_inherited', phase: grant.phase, offered: probes.length, kept: kept.length });
+    step.emit({
+      kind: 'probes_inherited',
+      phase: grant.phase,
+      offered: probes.length,
+      kept: kept.length,
+      has_exam: typeof own !== 'string',
+    });
     return { ...exam, probes: [...exam.probes, ...kept] };
   });
   return isHalt(whole) || whole.probes.length > 0 ? whole : own;

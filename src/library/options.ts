@@ -46,6 +46,7 @@ const SCHEMAS = {
     ...limits,
     ...commands,
     goal: z.string(),
+    from: text.optional(),
     unprotect: texts.optional(),
     allowFailing: texts.optional(),
     exam: z.boolean().optional(),

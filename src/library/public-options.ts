@@ -44,6 +44,8 @@ export interface RunWorkflowOptions extends Running {
 
 export interface RunGoalOptions extends Running, GoalLimits {
   readonly goal: string;
+  /** A finished run to follow up on its branch and with its settings, or a commit to start from. */
+  readonly from?: string;
   /** Commands that must pass on the result. Default: the repository's test command. */
   readonly checks?: readonly string[];
   /** Gives workers' commands the network. */

@@ -19,12 +19,13 @@ export function startWorkflow(options: RunWorkflowOptions): Promise<RunResult> {
 
 export function startGoal(options: RunGoalOptions): Promise<RunResult> {
   checkOptions('runGoal', options);
-  const { goal, checks, unprotect, allowFailing, exam, tools, includeIgnored, maxUsd, maxTokens } = options;
+  const { goal, from, checks, unprotect, allowFailing, exam, tools, includeIgnored, maxUsd, maxTokens } = options;
   const allowNetwork = networkOf(options);
   const models = { file: modelsFile(options.models), maxUsd, maxTokens };
   return superviseRun(options, (supervision, root) =>
     doGoal(supervision, root, {
       goal,
+      from,
       models,
       checks,
       allowNetwork,

@@ -57,6 +57,12 @@ const MEANINGS: { readonly [Kind in EventKind]?: Meaning<Kind> } = {
   },
   exam_missing: { notice: ({ stop }) => `the model gave no exam (${stop})` },
   exam_set: { row: ({ claims, probes }) => [...claims, counted(probes.length, 'probe')] },
+  probes_inherited: {
+    notice: ({ offered, kept }) =>
+      `${kept} of the earlier exam's ${counted(offered, 'probe')} still hold, and guard this work`,
+    warning: ({ kept, has_exam }) =>
+      kept > 0 && !has_exam ? "This goal had no exam of its own, only an earlier run's probes." : undefined,
+  },
   probe_run: { row: ({ probe, passed }) => [`probe ${probe} ${passed ? 'passed' : 'failed'}`] },
   exam_marked: {
     row: ({ probes, withdrawn }) => [
@@ -74,7 +80,12 @@ const MEANINGS: { readonly [Kind in EventKind]?: Meaning<Kind> } = {
     row: ({ passed, attempt, reasons }) => [passed ? 'passed' : 'failed', `attempt ${asText(attempt)}`, reasons],
   },
   scope_reduced: { notice: ({ left_out }) => `the scope was reduced. Left out: ${brief(left_out)}` },
-  branch_created: { milestone: ['branch'] },
+  branch_created: {
+    milestone: ['branch'],
+    warning: ({ instead_of: branch }) =>
+      branch &&
+      `${branch} was moved or checked out during the run, so it is untouched, and the work is on a new branch.`,
+  },
   changes_withheld: {
     warning: (event) =>
       `The verdict covers changes to files that git does not track, which no branch holds: ${namePaths(event)}.`,
@@ -163,7 +174,10 @@ const GROUPS: readonly [Group, RegExp][] = [
   ],
   ['model', /^(model_|role_start|context_compacted|cascade_decision)/],
   ['tool', /^(tool_result|task_complete|consent_|fact_)/],
-  ['gate', /^(check|gate_verdict|baseline|new_tests|tests_weakened|exam_\w+|probe_run|evidence_shown)$/],
+  [
+    'gate',
+    /^(check|gate_verdict|baseline|new_tests|tests_weakened|exam_\w+|probe_run|probes_inherited|evidence_shown)$/,
+  ],
   [
     'operator',
     /_(answered|approved|rejected|arbitrated|held|proposed)$|^(operator_|needs_arbitration|change_request|approval_)/,

@@ -77,7 +77,18 @@ async function makeBranch(
     }));
     const hooks = await listCommitHooks(root);
     const { files: changed, insertions: added, deletions: removed } = stat;
-    step.emit({ kind: 'branch_created', branch, tip: made.at(-1) ?? '', changed, added, removed, files, hooks });
+    const instead_of = branch === extend ? undefined : extend;
+    step.emit({
+      kind: 'branch_created',
+      branch,
+      instead_of,
+      tip: made.at(-1) ?? '',
+      changed,
+      added,
+      removed,
+      files,
+      hooks,
+    });
     return branch;
   });
 }

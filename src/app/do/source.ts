@@ -4,6 +4,7 @@ import { OperatorError } from '../../core/problem.ts';
 import type { FollowUp } from '../../core/results/follow-up.ts';
 import type { DoLaunch } from '../../core/results/launch.ts';
 import { readView } from '../../reports/view.ts';
+import { LAST, resolveRunId } from '../../run/run-names.ts';
 import { listRunIds } from '../../store/places.ts';
 import { currentBranch, findBranch, isCheckedOut } from '../../workspace/git/branches.ts';
 import { findCommit } from '../../workspace/git/git.ts';
@@ -34,10 +35,10 @@ type Named = { readonly kind: 'run'; readonly id: string } | { readonly kind: 'c
 
 /** A name that git knows comes before the ending of a run's id. */
 export async function nameSource({ root, home }: Repository, from: string): Promise<Named> {
-  const ids = listRunIds(home);
-  const commit = from === 'last' || ids.includes(from) ? undefined : await findCommit(root, from);
+  const commit = from === LAST ? undefined : await findCommit(root, from);
   if (commit) return { kind: 'commit', commit };
-  if (ids.includes(from)) return { kind: 'run', id: from };
+  const ends = (id: string): boolean => from !== '' && id.toLowerCase().endsWith(from.toLowerCase());
+  if (from === LAST || listRunIds(home).some(ends)) return { kind: 'run', id: resolveRunId(home, from) };
   const message = `${JSON.stringify(from)} is neither a run of do nor a commit in ${root}. A remote branch must be fetched first.`;
   throw new OperatorError('run.unknown', message, { next: 'harnessie runs' });
 }
@@ -59,8 +60,8 @@ async function followRun({ root, home }: Repository, id: string): Promise<Source
     });
   }
   if (!FINISHED.includes(status)) {
-    const message = `Run ${id} has not finished, so it has no branch to build on. Its edits are kept, and a resume goes on from them.`;
-    throw new OperatorError('do.unfinished', message, { next: `harnessie resume ${id} --goal "GOAL"` });
+    const message = `Run ${id} has not finished, so it has no branch to build on. Its edits are kept, and a resume goes on from them, with another --goal if you like.`;
+    throw new OperatorError('do.unfinished', message, { next: `harnessie resume ${id}` });
   }
   const launch = await readLaunch(run);
   const earlier = { run, launch, report: answer ?? '', branch: undefined };

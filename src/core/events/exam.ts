@@ -13,7 +13,7 @@ export interface ExamEvents {
   /** The examiner's conversation ended, for the reason `stop`, with no exam. */
   exam_missing: { phase: string; stop: string };
   /** Of the probes that an earlier run passed, `kept` still pass on the starting tree, and end this run's exam. */
-  probes_inherited: { phase: string; offered: number; kept: number };
+  probes_inherited: { phase: string; offered: number; kept: number; has_exam: boolean };
   /** `probe` counts from 1. */
   probe_run: { phase: string; packet?: string; probe: number; passed: boolean; tree: string };
   /** How each probe stood after the verifier's turn, in the exam's order. The proof holds the exam itself. */

@@ -23,6 +23,8 @@ export interface RepositoryEvents {
   /** `files` names some of the `changed` files. The counts leave out the operator's uncommitted changes. */
   branch_created: {
     branch: string;
+    /** The earlier run's branch, if it was to be extended and could not be. */
+    instead_of?: string;
     tip: string;
     changed: number;
     added: number;
