@@ -8,6 +8,7 @@ import type {
   VerifyOptions,
 } from './library/public-options.ts';
 import type { AuditResult, RunEvent, RunResult, VerifyResult } from './library/public-results.ts';
+import type { StopOptions, TellOptions } from './library/public-steering.ts';
 
 export { HarnessieError } from './library/public-error.ts';
 export { definePlugin, type Plugin, type PluginContext } from './tools/plugins/define.ts';
@@ -19,7 +20,9 @@ export type {
   RunGoalOptions,
   RunResult,
   RunWorkflowOptions,
+  StopOptions,
   StreamEventsOptions,
+  TellOptions,
   VerifyOptions,
   VerifyResult,
 };
@@ -37,6 +40,16 @@ export async function runGoal(options: RunGoalOptions): Promise<RunResult> {
 /** Continues a run that halted or was interrupted, whichever way it was started. */
 export async function resume(options: ResumeOptions): Promise<RunResult> {
   return (await import('./library/runs.ts')).continueRun(options);
+}
+
+/** Sends the operator's message to a run's agents, as `harnessie tell` does. Any process may have the run, or none. */
+export async function tell(options: TellOptions): Promise<void> {
+  return (await import('./library/steering.ts')).sendMessage(options);
+}
+
+/** Stops a run, whichever process has it, and waits until it has let go. */
+export async function stop(options: StopOptions): Promise<void> {
+  return (await import('./library/steering.ts')).requestStop(options);
 }
 
 /** Judges a folder against claims, without changing it. */

@@ -25,11 +25,11 @@ test('exports exactly these names, each of which is a promise for ever', async (
     Object.keys(await import(join(DIST, 'index.js')))
       .sort()
       .join(' '),
-  ).toBe('HarnessieError audit definePlugin resume runGoal runWorkflow streamEvents verify');
+  ).toBe('HarnessieError audit definePlugin resume runGoal runWorkflow stop streamEvents tell verify');
   expect(namesIn('index.d.ts')).toBe(
     'AuditOptions AuditResult HarnessieError Plugin PluginContext ResumeOptions RunEvent RunGoalOptions RunResult ' +
       'RunWorkflowOptions StreamEventsOptions VerifyOptions VerifyResult ' +
-      'audit definePlugin resume runGoal runWorkflow streamEvents verify',
+      'audit definePlugin resume runGoal runWorkflow stop streamEvents tell verify',
   );
   expect(Object.keys(await import(join(DIST, 'testing.js')))).toEqual(['scriptedModel']);
   expect(namesIn('testing.d.ts')).toBe('Script ScriptTurn ScriptedModel scriptedModel');

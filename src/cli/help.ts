@@ -15,6 +15,8 @@ const GROUPS: Readonly<Record<string, Readonly<Record<string, readonly string[]>
     verify: ['--base main', '--base main --criteria claims.md'],
     run: ['workflows/build-and-verify.yaml --goal "Add a health check"'],
     resume: [RUN, `${RUN} --max-usd 20`],
+    tell: [`${RUN} "Keep the old flag as an alias"`],
+    stop: [RUN],
     demo: [''],
   },
   'Set up a project:': {

@@ -24,6 +24,7 @@ import { addReport } from './commands/report.ts';
 import { addResume } from './commands/resume.ts';
 import { addRun } from './commands/run.ts';
 import { addRuns } from './commands/runs.ts';
+import { addSteering } from './commands/steer.ts';
 import { addUi } from './commands/ui.ts';
 import { addValidate } from './commands/validate.ts';
 import { addVerify } from './commands/verify.ts';
@@ -37,6 +38,7 @@ const COMMANDS = [
   addVerify,
   addRun,
   addResume,
+  addSteering,
   addDemo,
   addInit,
   addDoctor,

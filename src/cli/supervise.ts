@@ -68,7 +68,7 @@ export async function supervise(
   }
 }
 
-/** Only Ctrl-C cancels a run on many machines. A closed terminal or a stopped service leaves the workers going. */
+/** Only Ctrl-C and `stop` cancel a run on many machines. A closed terminal or a stopped service leaves the workers going. */
 function clusterFor(
   { temporal: address, namespace, taskQueue, containedQueue, leaseSeconds }: RunFlags,
   signal: AbortSignal,
@@ -77,7 +77,7 @@ function clusterFor(
     choice: { address, namespace, taskQueue, containedQueue, leaseSeconds },
     async connect(choice: ClusterChoice): Promise<ClusterClient> {
       const { connectClient } = await import('../cluster/client.ts');
-      return connectClient(choice, process.env, () => errorCode(signal.reason) !== 'SIGINT');
+      return connectClient(choice, process.env, () => signal.aborted && errorCode(signal.reason) !== 'SIGINT');
     },
   };
 }

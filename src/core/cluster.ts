@@ -5,6 +5,8 @@ import type { StepKey } from './steps.ts';
 export interface ClusterState {
   readonly started: LoggedEvent<'cluster_started'>;
   open: boolean;
+  /** The operator asked for it to stop, so it is never attached to again. */
+  stopped: boolean;
   /** Whether some worker has accepted an ordinary job, and a contained one. */
   readonly served: { ordinary: boolean; contained: boolean };
   /** Phases that have started since their group, if they have one, last ended. */
@@ -24,6 +26,7 @@ export function foldCluster(cluster: ClusterState | undefined, event: LoggedEven
     return {
       started: event,
       open: true,
+      stopped: false,
       served: { ordinary: false, contained: false },
       ungathered: new Set(),
       claims: new Map(),
@@ -33,6 +36,7 @@ export function foldCluster(cluster: ClusterState | undefined, event: LoggedEven
     };
   if (!cluster?.open) return cluster;
   if (event.kind === 'cluster_ended') cluster.open = false;
+  if (event.kind === 'stop_requested') cluster.stopped = true;
   if (event.kind === 'memory_queued' && event.key) cluster.memoryChanges.add(event.key);
   if (event.kind === 'worker_keys_noted' && event.key) cluster.workerKeys.add(event.key);
   if (event.kind === 'job_started') cluster.served[event.contained ? 'contained' : 'ordinary'] = true;

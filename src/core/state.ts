@@ -7,6 +7,7 @@ import type { Assurance } from './events/fields.ts';
 import type { LoggedEvent } from './events.ts';
 import type { Halt, PhaseStatus } from './halt.ts';
 import { emptyInbox, foldInbox, type Inbox } from './inbox.ts';
+import { emptyMailbox, foldMailbox, type MailboxState } from './mailbox.ts';
 import type { Part } from './plan.ts';
 import type { Progress } from './plans.ts';
 import { foldProgress } from './plans.ts';
@@ -66,6 +67,7 @@ export interface RunState {
   readonly authority: Authority;
   readonly containment: Containment;
   readonly inbox: Inbox;
+  readonly mailbox: MailboxState;
   /** In the order of the log. */
   readonly said: Said[];
   /** Some turn came from a mock. */
@@ -103,6 +105,7 @@ export function emptyState(): RunState {
     authority: noAuthority(),
     containment: noContainment(),
     inbox: emptyInbox(),
+    mailbox: emptyMailbox(),
     said: [],
     scripted: false,
     queuedTurns: 0,
@@ -126,6 +129,7 @@ export function foldEvent(state: RunState, event: LoggedEvent): void {
   foldAuthority(state.authority, event);
   foldContainment(state.containment, event);
   foldInbox(state.inbox, event);
+  foldMailbox(state.mailbox, event);
   foldSaid(state.said, event);
   state.cluster = foldCluster(state.cluster, event);
   foldRun(state, event);
@@ -160,6 +164,12 @@ function foldRun(state: RunState, event: LoggedEvent): void {
     case 'run_interrupted':
       state.end = event;
       break;
+    case 'phase_reopened': {
+      // Its pass is no longer for what the operator asks, as after a change of goal.
+      const phase = state.phases.get(event.phase);
+      if (phase) state.phases.set(event.phase, { ...phase, visit: Math.max(phase.visit, 1), identity: undefined });
+      break;
+    }
     case 'exam_set':
       state.withdrawals.delete(event.phase);
       break;

@@ -47,7 +47,7 @@ const delegation = {
   packetsMerged: (plan: StepKey): StepKey => key(`${plan}/merged`),
   setback: (plan: StepKey): StepKey => key(`${plan}/setback`),
   rest: (plan: StepKey): StepKey => key(`${plan}/rest`),
-  unmet: (visit: StepKey, tree: string): StepKey => key(`${visit}/unmet-${tree}`),
+  unmet: (visit: StepKey, tree: string, said: number): StepKey => key(`${visit}/unmet-${tree}-${said}`),
 };
 
 const gate = {
@@ -62,6 +62,7 @@ const gate = {
   unchanged: (round: StepKey): StepKey => key(`${round}/current`),
   row: (scope: StepKey, hash: string): StepKey => key(`${scope}/row-${hash.slice(0, 24)}`),
   blindSpot: (round: StepKey): StepKey => key(`${round}/blind-spot`),
+  said: (round: StepKey): StepKey => key(`${round}/said`),
   withdrawn: (round: StepKey): StepKey => key(`${round}/withdrawn`),
   shown: (round: StepKey): StepKey => key(`${round}/shown`),
   hold: (scope: StepKey, hash: string): StepKey => key(`${scope}/hold-${hash.slice(0, 24)}`),
@@ -79,6 +80,7 @@ const conversations = {
   opening: (conversation: StepKey): StepKey => key(`${conversation}/opening`),
   reroute: (conversation: StepKey): StepKey => key(`${conversation}/reroute`),
   turn: (conversation: StepKey, number: number): StepKey => key(`${conversation}/turn-${number}`),
+  heard: (turn: StepKey, round: number): StepKey => key(`${turn}/heard-${round}`),
   view: (turn: StepKey, changes: number): StepKey => key(`${turn}/view-${changes}`),
   summary: (view: StepKey): StepKey => key(`${view}/summary`),
   call: (turn: StepKey, number: number): StepKey => key(`${turn}/call-${number}`),

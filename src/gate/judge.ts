@@ -214,7 +214,7 @@ async function conclude(
   const { tree } = checked;
   const checks = [...checked.checks];
   if (terms.lintsMemory) checks.push(await lintMemory(services, { ...submission, ...terms }, tree));
-  const unmet = scope && keys.unmet(scope, await cloneOf(services, tree));
+  const unmet = scope && keys.unmet(scope, await cloneOf(services, tree), await countSaid(record, key));
   const rejection = rejectFailed(checks, tree) ?? (unmet && (await record.recall(unmet, rejectionSchema)));
   if (rejection) return rejection;
   const weakening = base === undefined ? [] : await listWeakening(services, base, tree);
@@ -227,6 +227,11 @@ async function conclude(
   if (weakening.length > 0 && (verifier ?? terms).grant.packet === undefined)
     await record.emitOnce(keys.weakening(key), { kind: 'tests_weakened', phase: grant.phase, findings: weakening });
   return { ...finding, kind: 'accepted', tree: tree as JudgedTree };
+}
+
+/** A message may change what a refuted tree is asked to do. */
+function countSaid(record: Recorder, key: StepKey): Promise<number> {
+  return record.once(keys.said(key), z.int(), () => record.state.said.length);
 }
 
 function describeUnverified(checks: readonly CheckResult[]): Met {

@@ -31,7 +31,7 @@ export interface Contribution extends Piece {
 
 export interface Candidate {
   readonly key: StepKey;
-  /** Counts from 1. It rises each time that the workspace changes under a judgment. */
+  /** Counts from 1. It rises each time that the workspace changes under a judgment, or the judgment is outdated. */
   readonly pass: number;
   /** The workspace, and the workspace with all the contributions. */
   readonly current: string;
@@ -44,6 +44,8 @@ interface Delivery<C> {
   readonly phases: readonly string[];
   readonly contributions: readonly C[];
   judge(candidate: Candidate): Promise<Judgment | Halt>;
+  /** Asked last of all. If the judgment no longer stands, the work is judged again. */
+  stands?(judgment: Accepted): Promise<boolean>;
 }
 
 export type Landing<C> =
@@ -80,6 +82,7 @@ export async function mergeAndLand<C extends Contribution>(
         outdated++;
         return false;
       }
+      if ((await delivery.stands?.(judgment)) === false) return false;
       const namespaces = contributions.map(({ namespace }) => namespace);
       await land(services, target, step, { phases, tree: judgment.tree, namespaces });
       return true;

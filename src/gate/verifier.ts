@@ -14,6 +14,7 @@ import type { Verdict, Withdrawal } from '../core/verdict.ts';
 import type { Grant } from '../policy/authority/grant.ts';
 import { routeFor } from '../policy/models/routing.ts';
 import { judgeVerdict } from '../policy/verdicts/verdict.ts';
+import { listSaidTo } from '../workers/loop/hearing.ts';
 import { runAgent } from '../workers/loop/loop.ts';
 import type { AgentServices } from '../workers/services.ts';
 import { verifierBrief } from './briefs.ts';
@@ -126,10 +127,13 @@ export async function askVerifier(
     ],
   }).finally(copy.close);
   if (ending.kind === 'halt') return ending;
-  const finding = weighEnding(ending, tree, claimsWanted);
+  const weighed = weighEnding(ending, tree, claimsWanted);
+  const { heard } = ending;
+  const finding = weighed.kind === 'met' ? { ...weighed, heard } : weighed;
   if (!sitting) return finding;
   const proof = `${given.proofs}/exam-${given.label}.txt`;
-  const work = [task, diff].join('\n');
+  const said = listSaidTo(services.record.state, grant).filter(({ seq }) => seq <= (heard ?? 0));
+  const work = [task, diff, ...said.map(({ text }) => text)].join('\n');
   return markExam(services, { ...sitting, key: given.key, grant, attempt, tree, proof, work }, finding);
 }
 

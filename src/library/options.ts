@@ -54,6 +54,8 @@ const SCHEMAS = {
     includeIgnored: texts.optional(),
   }),
   resume: z.strictObject({ ...running, ...limits, runId: text, interrupted: z.enum(['rerun', 'skip']).optional() }),
+  tell: z.strictObject({ root: text, runId: text, text: z.string(), env: env.optional() }),
+  stop: z.strictObject({ root: text, runId: text, env: env.optional() }),
   verify: z.strictObject({
     ...watching,
     ...commands,

@@ -15,6 +15,8 @@ export interface RunFiles extends Toolbox {
 export interface Run extends RunFiles, AgentServices {
   readonly workflow: Workflow;
   readonly goal: string;
+  /** Logs the operator's letters that wait on this machine. On a cluster they go straight to the log. */
+  collectMail?(): Promise<void>;
   /** Whether another run has approved a maiden voyage with this fingerprint. */
   wasApproved(fingerprint: string): Promise<boolean>;
 }

@@ -39,6 +39,16 @@ const MEANINGS: { readonly [Kind in EventKind]?: Meaning<Kind> } = {
     notice: ({ text }) => `you said: ${brief(text)}`,
     row: ({ text }) => [text],
   },
+  messages_heard: {
+    notice: ({ agent, packet, said }) =>
+      `${agent}${packet ? ` (${packet})` : ''} has heard ${counted(said.length, 'message')} from you`,
+  },
+  message_refused: {
+    guard: ({ cause }) =>
+      `A message was not passed on: ${cause === 'secret' ? 'it held a secret' : 'the work had already passed'}.`,
+  },
+  mailbox_closed: { traffic: true },
+  phase_reopened: { notice: ({ phase }) => `${phase} passed before your message came, so it is done again` },
   stop_requested: { notice: () => 'stopping, as harnessie stop asked' },
   step: { traffic: true },
   log_repaired: { notice: ({ saved }) => `set aside a half-written end of the log, as ${saved} in the run's folder` },
@@ -180,7 +190,7 @@ const GROUPS: readonly [Group, RegExp][] = [
   ],
   [
     'operator',
-    /_(answered|approved|rejected|arbitrated|held|proposed)$|^(operator_|needs_arbitration|change_request|approval_)/,
+    /_(answered|approved|rejected|arbitrated|held|proposed)$|^(operator_|stop_requested|messages_heard|needs_arbitration|change_request|approval_)/,
   ],
   ['guard', /^(refusal|injection_|secret_|boundary_|blast_|ownership_|containment_|changes_undone|rehydrated)/],
 ];

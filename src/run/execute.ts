@@ -5,6 +5,7 @@ import { errorMessage } from '../core/problem.ts';
 import { compileWorkflow, type RunJob } from '../graph/jobs.ts';
 import { type JobRunner, runGraph } from '../graph/scheduler.ts';
 import { runJob } from '../phases/job.ts';
+import { closeMailbox } from '../phases/last-word.ts';
 import type { Run } from '../phases/run.ts';
 import { listUnknownCosts } from '../policy/models/budget.ts';
 import { secretHalt } from '../policy/secrets/halt.ts';
@@ -14,12 +15,14 @@ import type { RunOutcome } from './options.ts';
 import { requireDecisions, requireSandbox, takeOverWorkspace } from './preflight.ts';
 import type { Setup } from './setup.ts';
 
+export const STOPPED = 'stopped by the operator';
+
 type Conclusion = Pick<RunOutcome, 'status' | 'statuses'>;
 
 interface Hooks extends Pick<Setup, 'deliver'> {
   /** Runs the jobs on other machines. Without it they run here. */
   readonly elsewhere?: () => Promise<Execution>;
-  /** Ends a session that this version cannot go on with. With a halt, the run may not start. */
+  /** Ends a session that was stopped, or that this version cannot go on with. With a halt, the run may not start. */
   readonly withdraw?: () => Promise<Halt | undefined>;
   /** Aborts the run's signal: one job's failure must end the requests and commands of the others. */
   stop(reason: unknown): void;
@@ -33,10 +36,14 @@ export async function executeRun(run: Run, { stop, deliver, elsewhere, withdraw 
     stop(error);
   };
   try {
+    await run.collectMail?.();
     const held = await withdraw?.();
     let refusal = held && refused('(landing)', held);
     if (!record.state.cluster?.open) refusal ??= await start(run, elsewhere === undefined);
-    const execution = refusal ?? (await (elsewhere?.() ?? executeHere(run, fail)));
+    const execute = (): Promise<Execution> => elsewhere?.() ?? executeHere(run, fail);
+    let execution = refusal ?? (await execute());
+    while (execution.kind === 'ended' && execution.passed && (await closeMailbox(run)) === 'reopened')
+      execution = await execute();
     if (execution.kind === 'detached') return { status: 'interrupted', statuses: [] };
     if (execution.kind === 'refused') return await conclude(run, execution.phase, execution.halt);
     const undelivered = execution.passed ? await deliver?.(run) : undefined;
@@ -48,7 +55,7 @@ export async function executeRun(run: Run, { stop, deliver, elsewhere, withdraw 
     return { status: execution.passed ? 'passed' : 'halted', statuses };
   } catch (error) {
     const asked = run.signal.aborted && failures.length === 0;
-    const cause = asked ? 'stopped by the operator' : errorMessage(failures[0] ?? error);
+    const cause = asked ? STOPPED : errorMessage(failures[0] ?? error);
     // When the log itself is what failed, this line cannot be written either, and the first error says why.
     if (!record.state.cluster?.open) await record.emit({ kind: 'run_interrupted', cause }).catch(() => undefined);
     if (asked) return { status: 'interrupted', statuses: [] };

@@ -13,6 +13,7 @@ import { keys, REPLAY_VERSION } from '../core/steps.ts';
 import { addPrints } from '../policy/secrets/prints.ts';
 import type { BoundaryOptions } from '../store/boundary.ts';
 import { type Lease, leaseHome } from '../store/lease.ts';
+import { mailboxOf } from '../store/mailbox.ts';
 import { runPlaces } from '../store/places.ts';
 import type { Recorder } from '../store/recorder.ts';
 import { adaptSetup } from './adapt-models.ts';
@@ -20,8 +21,9 @@ import { openApprover } from './approvals.ts';
 import { chooseCluster } from './choose-cluster.ts';
 import type { ClusterClient } from './cluster.ts';
 import { listKeys, recallPrints } from './configured-keys.ts';
-import { executeRun } from './execute.ts';
+import { executeRun, STOPPED } from './execute.ts';
 import { addExternalTools } from './external-tools.ts';
+import { type MailWatch, watchMailbox } from './mailbox.ts';
 import { requireNamedTools } from './named-tools.ts';
 import type { RunOutcome, Supervision } from './options.ts';
 import { describeBlankGoal, previewOf } from './preflight.ts';
@@ -51,6 +53,7 @@ export async function launchRun(supervision: Supervision, start: Start): Promise
   let lease: Lease | undefined;
   let client: ClusterClient | undefined;
   let workdir: Workdir | undefined;
+  let mail: MailWatch | undefined;
   try {
     lease = await leaseHome(home);
     const earlier = await record?.recall(keys.launch(), launchSchema);
@@ -87,7 +90,9 @@ export async function launchRun(supervision: Supervision, start: Start): Promise
     if (!record.state.cluster?.open) await recordLaunch(record, launched, [...opening, ...events]);
     const failure = new AbortController();
     const signal = AbortSignal.any([failure.signal, supervision.signal ?? []].flat());
-    const run = wireLocalRun(adaptSetup(setup, supervision), { id, record, env, signal, approver }, launch.goal);
+    mail = watchMailbox(record, mailboxOf(home, id), () => failure.abort(new Error(STOPPED)));
+    const wired = wireLocalRun(adaptSetup(setup, supervision), { id, record, env, signal, approver }, launch.goal);
+    const run = { ...wired, collectMail: mail.collect };
     ({ workdir } = run);
     const cautions = [
       setup.cautions ?? [],
@@ -96,7 +101,8 @@ export async function launchRun(supervision: Supervision, start: Start): Promise
     ].flat();
     supervision.onPreview?.(previewOf(run, setup.warnings, cautions));
     const withdraw = async (): Promise<Halt | undefined> => {
-      if (!connected || !hasForeignSession(run.record.state)) return undefined;
+      const { state } = run.record;
+      if (!connected || !(hasForeignSession(state) || (state.cluster?.open && state.cluster.stopped))) return undefined;
       const held = await connected.withdraw(run);
       if (!held) await recordLaunch(run.record, launched, events);
       return held;
@@ -106,7 +112,7 @@ export async function launchRun(supervision: Supervision, start: Start): Promise
     return { runId: id, home, ...(await executeRun(run, hooks)) };
   } finally {
     const closeForks = workdir && ((): void => removeForks(runPlaces(home, id).private));
-    await closeAll([workdir?.close, closeForks, release, lease?.release, client?.close, record?.close]);
+    await closeAll([mail?.close, workdir?.close, closeForks, release, lease?.release, client?.close, record?.close]);
   }
 }
 

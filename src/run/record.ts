@@ -52,11 +52,26 @@ export async function withRecord<T>(
       throw new OperatorError('run.busy', message, { next: `harnessie resume ${runId}` });
     }
     await addLegacyReports(record.state, () => readJournal(runPlaces(root, runId).journal));
-    // Whether the boundary is on is known here only from the record. Resuming adds the project's settings.
-    const keys = await findRunKeys(root, record, env);
-    await record.raiseBoundary({ runId, enabled: false, contextual: false, allow: [], ...keys });
+    await raiseRecordedBoundary(record, { root, runId, env });
     return await work(record);
   } finally {
     await record.close();
   }
+}
+
+/** Whether the boundary is on is known here only from the record. Resuming adds the project's settings. */
+export async function raiseRecordedBoundary(
+  record: Recorder,
+  { root, runId, env = process.env }: RunAddress,
+): Promise<void> {
+  const keys = await findRunKeys(root, record, env);
+  await record.raiseBoundary({ runId, enabled: false, contextual: false, allow: [], ...keys });
+}
+
+/** Nothing, where another process has the run. */
+export function unlessBusy<T>(work: Promise<T>): Promise<T | undefined> {
+  return work.catch((error: unknown) => {
+    if (error instanceof OperatorError && error.code === 'run.busy') return undefined;
+    throw error;
+  });
 }

@@ -30,14 +30,14 @@ const EVERY_FOLDER: Glob = {
   reachesBelow: (): boolean => true,
 };
 
-export interface Lent extends Pick<ToolContext, 'sightings' | 'claimsWanted' | 'exam' | 'checkPlan'> {
+export interface Lent extends Pick<ToolContext, 'sightings' | 'claimsWanted' | 'exam' | 'said' | 'checkPlan'> {
   tryExam?(draft: DraftExam, step: Step): Promise<Exam | Refusal | Halt>;
 }
 
 /** A halt is added to `halts`, and the tool sees only a refusal. */
 export function contextFor(
   operation: Operation,
-  { sightings, claimsWanted, exam, checkPlan, tryExam }: Lent,
+  { sightings, claimsWanted, exam, said, checkPlan, tryExam }: Lent,
   halts: Halt[],
 ): ToolContext {
   const { services, grant, workdir, step, name } = operation;
@@ -68,6 +68,7 @@ export function contextFor(
     sightings,
     claimsWanted,
     exam,
+    said,
     checkPlan,
     tryExam:
       tryExam &&

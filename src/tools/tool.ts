@@ -29,6 +29,8 @@ export interface ToolContext {
   readonly claimsWanted?: number;
   /** The exam whose probes a verdict may withdraw. */
   readonly exam?: Exam;
+  /** What the operator has told this agent, which a withdrawal may quote. */
+  readonly said?: readonly string[];
   /** Runs a draft's probes on the old code, for an examiner. */
   tryExam?(draft: DraftExam): Promise<Exam | Refusal>;
   /** What is wrong with a plan, in a phase that takes one. */

@@ -111,6 +111,8 @@ export type Stall = z.infer<typeof stallSchema>;
 
 const ended = z.object({
   kind: z.literal('ending'),
+  /** The position in the log of the last thing that it heard from the operator. */
+  heard: z.int().optional(),
   /** What gave the last turn, after any fallback or reroute. */
   answeredBy: z.object({ model: z.string(), provider: z.string(), baseUrl: z.string() }).optional(),
 });

@@ -45,6 +45,8 @@ const finding = z.object({
   summary: z.string(),
   evidence: z.string(),
   verdict: verdictSchema.optional(),
+  /** The position in the log of the last thing that its verifier heard from the operator. */
+  heard: z.int().optional(),
   /** With an exam: every withdrawal that stands, those of earlier attempts included. */
   withdrawn: withdrawalsSchema.optional(),
   /** With an exam: the failing probes that the verifier let stand, counted from 1. */

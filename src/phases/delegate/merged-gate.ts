@@ -11,6 +11,7 @@ import type { Candidate } from '../../gate/landing.ts';
 import { mergeAndLand } from '../../gate/landing.ts';
 import { describeConflicts } from '../../gate/merge.ts';
 import { routeFor } from '../../policy/models/routing.ts';
+import { verdictStands } from '../last-word.ts';
 import type { Run } from '../run.ts';
 import { joinReports } from './briefs.ts';
 import { toPiece } from './packet.ts';
@@ -31,6 +32,7 @@ export async function gateMerged(
     phases: [phase.name],
     contributions: kept.map((each) => ({ ...toPiece(each), agent: terms.grant.agent })),
     judge: (candidate) => judgeMerged(run, job, terms, { ...candidate, plan, report, known: kept.at(-1)?.whole }),
+    stands: (judgment) => verdictStands(run, phase, terms, judgment),
   });
   if (landing.kind === 'conflict') {
     return pause('merge_conflict', {
@@ -76,7 +78,7 @@ async function judgeMerged(
     base: workdir.kind === 'folder' ? current : base,
     report,
   } as const;
-  const judgment = known?.tree === tree ? known : await judge(run, terms, submission);
+  const judgment = pass === 1 && known?.tree === tree ? known : await judge(run, terms, submission);
   if (judgment.kind === 'halt') return judgment;
   const route = routeFor(run.project.models, phase.taskClass);
   await recordVerdict(run.record, terms.grant, { key, attempt: plan, route }, judgment);

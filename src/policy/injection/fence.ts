@@ -3,12 +3,17 @@ import { UNSEEN } from './invisibles.ts';
 
 const TAG = 'untrusted-content';
 const HIDDEN = String.raw`${UNSEEN}\uDC00-\uDDEF`;
-const SPLIT_NAME = [...TAG].map((letter) => (letter === '-' ? '[-_ ]' : letter)).join(`[${HIDDEN}]*`);
-const TAG_LOOKALIKE = new RegExp(`<(?=[\\s/${HIDDEN}]*${SPLIT_NAME})`, 'gi');
+const TAG_LOOKALIKE = lookalikesOf(TAG);
 const JSON_STRING = String.raw`"(?:[^"\\<\x00-\x1f]|\\["\\bfnrt]|\\u[0-9a-f]{4})*"`;
 const REAL_TAG = new RegExp(`<${TAG} source=(${JSON_STRING}) id="([0-9a-f]{8})">|</${TAG} id="([0-9a-f]{8})">`, 'g');
 
 type Region = { start: number; end: number; source: string; body: string };
+
+/** Matches the `<` of whatever a model could read as this tag, opening or closing. */
+export function lookalikesOf(tag: string): RegExp {
+  const splitName = [...tag].map((letter) => (letter === '-' ? '[-_ ]' : letter)).join(`[${HIDDEN}]*`);
+  return new RegExp(`<(?=[\\s/${HIDDEN}]*${splitName})`, 'gi');
+}
 
 /**
  * Marks text as data. It cannot close its own fence: the closing tag holds the text's hash, and tags inside it are

@@ -34,13 +34,18 @@ export function findRunFault(probe: DraftProbe, goal: string, first: ProbeRun, s
   return `its basis is old, but on the old code it ${outcome}${errors && `, with the errors: ${errors}`}`;
 }
 
-export function findWithdrawalFault(exam: Exam | undefined, { probe, reason }: Withdrawal): string | undefined {
+/** What the operator has `said` since counts as words of the goal. */
+export function findWithdrawalFault(
+  exam: Exam | undefined,
+  { probe, reason }: Withdrawal,
+  said: readonly string[] = [],
+): string | undefined {
   const found = exam?.probes[probe - 1];
   if (!exam || !found) return `There is no probe ${probe}.`;
-  if (found.basis !== 'old' || quotes(reason, exam.goal)) return undefined;
+  if (found.basis !== 'old' || [exam.goal, ...said].some((words) => quotes(reason, words))) return undefined;
   return (
     `Probe ${probe} guards what the old code did. To withdraw it, quote in the reason at least ${QUOTED_WORDS} ` +
-    'running words of the goal that allow the change. If there are none, let it stand.'
+    'running words of the goal, or of a message from the operator, that allow the change. If there are none, let it stand.'
   );
 }
 

@@ -20,6 +20,9 @@ export interface PostgresLease {
   release(): Promise<void>;
 }
 
+/** For what the operator says to a run. It takes no step, so it need exclude no other writer. */
+export const OPERATOR_LEASE: PostgresLease = { holder: '(operator)', renew: async () => true, release: async () => {} };
+
 export class LeaseLost extends OperatorError {
   constructor(runId: string) {
     super('run.lease_lost', `Another process has taken over this part of run ${runId}, or the run was stopped.`);

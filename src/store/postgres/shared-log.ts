@@ -12,7 +12,7 @@ import { chainEvents, requireKnownFormat } from '../chain.ts';
 import type { Append } from '../run-store.ts';
 import { GENESIS, type Head } from '../seal.ts';
 import { begin, type Database, IDLE_TRANSACTION_MS, patiently, StoreUnavailable } from './database.ts';
-import { LeaseLost } from './leases.ts';
+import { LeaseLost, OPERATOR_LEASE } from './leases.ts';
 import { decryptMap, encryptMap } from './map-cipher.ts';
 import { openResults } from './results.ts';
 
@@ -117,14 +117,14 @@ export function openSharedLog(database: Database, id: string): SharedLog {
   /** Gives the holders who may write. */
   async function lock(client: PoolClient, batch: readonly Waiting[]): Promise<Set<string>> {
     let asked = performance.now();
-    const wanted = batch.map(({ holder }) => holder);
+    const wanted = batch.map(({ holder }) => holder).filter((holder) => holder !== OPERATOR_LEASE.holder);
     const [, holders] = await Promise.all([client.query(LOCK, [id]), readNews(client, wanted)]);
     // If this process was busy for long, the server has dropped the transaction. Found out now, that costs nothing.
     while (performance.now() - asked > IDLE_TRANSACTION_MS / 2) {
       asked = performance.now();
       await client.query('SELECT');
     }
-    return holders;
+    return holders.add(OPERATOR_LEASE.holder);
   }
 
   async function flush(): Promise<void> {

@@ -35,9 +35,9 @@ export const submitVerdict = defineTool({
       .optional()
       .describe('What worked before, is now broken, and was not asked to change. Any entry fails the work.'),
   }),
-  run(given, { claimsWanted, exam }) {
+  run(given, { claimsWanted, exam, said }) {
     const { claims, withdrawn = [] } = given;
-    const faults = withdrawn.flatMap((each) => findWithdrawalFault(exam, each) ?? []);
+    const faults = withdrawn.flatMap((each) => findWithdrawalFault(exam, each, said) ?? []);
     if (faults.length > 0) return refuse('bad_arguments', `withdrawn: ${faults.join(' ')}`);
     const verdict: Verdict = { form: 'claims', ...given };
     if (judgeVerdict(verdict, claimsWanted).outcome !== 'incomplete') {

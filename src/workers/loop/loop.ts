@@ -1,12 +1,14 @@
 /** One conversation: ask, dispatch each call, and repeat until a named stop. Replaying it rebuilds its history. */
 
 import type { Halt, LoopStop } from '../../core/halt.ts';
+import { mapStrings } from '../../core/map-strings.ts';
 import type { Exchange, ToolReply, Turn } from '../../core/model.ts';
 import { orHalt } from '../../core/results/common.ts';
 import type { Answer, Control, Ending, Sighting } from '../../core/results/conversation.ts';
 import { type Dispatched, endingSchema, type Stall } from '../../core/results/conversation.ts';
 import { keys } from '../../core/steps.ts';
 import { actorOf } from '../../policy/authority/grant.ts';
+import { escapeOperatorTag, ownWords } from '../../policy/injection/operator-tag.ts';
 import { confine, containedPolicy } from '../../policy/models/containment.ts';
 import { readReportVerdict } from '../../policy/verdicts/verdict.ts';
 import { offeredTools } from '../../tools/admit.ts';
@@ -14,6 +16,7 @@ import { type ConversationState, dispatch } from '../../tools/dispatch.ts';
 import type { AgentServices } from '../services.ts';
 import type { Assignment } from './assignment.ts';
 import { openGuide, pathsNamedIn } from './guidance.ts';
+import { type Hearing, openHearing } from './hearing.ts';
 import { openConversation } from './opening.ts';
 import { noteFor, watchForStalls } from './stalls.ts';
 import { finishingTool } from './system-prompt.ts';
@@ -21,10 +24,12 @@ import { openWindow } from './window.ts';
 
 /** Not more than the same failures that make a conversation stuck. */
 const EXAM_TRIES = 3;
+const NOT_FINAL = 'Not taken as final: the operator has sent a message. Act on it, then make this call again.';
 
 interface Progress {
   readonly history: Exchange[];
   readonly sightings: Map<string, Sighting>;
+  readonly hearing: Hearing;
   consented: boolean;
   flagged: boolean;
   steps: number;
@@ -46,6 +51,7 @@ export function runAgent(services: AgentServices, given: Assignment): Promise<En
     const progress: Progress = {
       history: [],
       sightings: new Map(),
+      hearing: openHearing(services.record, key, grant),
       consented: false,
       flagged: false,
       steps: 0,
@@ -58,7 +64,8 @@ export function runAgent(services: AgentServices, given: Assignment): Promise<En
     step.emit({ kind: 'loop_finished', ...actorOf(grant), stop: ending.stop, steps: progress.steps });
     step.emit({ kind: 'routing_trace', agent, phase, ...route, alt, model, provider, outcome: ending.stop });
     const baseUrl = models.tiers[route.tier]?.[alt]?.baseUrl ?? '';
-    return ending.kind === 'halt' ? ending : { ...ending, answeredBy: { model, provider, baseUrl } };
+    const heard = progress.hearing.heard.at(-1)?.seq;
+    return ending.kind === 'halt' ? ending : { ...ending, heard, answeredBy: { model, provider, baseUrl } };
   });
 }
 
@@ -72,7 +79,11 @@ async function converse(services: AgentServices, assignment: Assignment, progres
     description,
     parameters,
   }));
-  const window = openWindow(services.egress, { ...opening, tools });
+  const { hearing } = progress;
+  const given = mapStrings({ ...opening, tools }, escapeOperatorTag);
+  const task = [given.task, await hearing.before(1)].filter(Boolean).join('\n\n');
+  // What a turn hears follows the exchange before it.
+  const window = openWindow(services.egress, { ...given, task }, (leftOut) => hearing.recap(leftOut + 1));
   const stalls = watchForStalls();
   while (progress.steps < maxSteps) {
     const step = progress.steps + 1;
@@ -93,26 +104,34 @@ async function converse(services: AgentServices, assignment: Assignment, progres
     const { turn } = answer;
     const idle = stalls.afterTurn(turn);
     if (idle) return { kind: 'ending', ...idle };
-    const replies = await answerCalls(services, assignment, progress, turn, stalls.afterCall);
-    if (!Array.isArray(replies)) return replies;
+    const replies: ToolReply[] = [];
+    const ending = await answerCalls(services, assignment, progress, { turn, replies }, stalls.afterCall);
+    if (ending && ending.stop !== 'complete') return ending;
+    const news = step < maxSteps ? await hearing.before(step + 1) : undefined;
+    if (ending && !news) return ending;
+    if (ending) replies.push({ ok: true, content: NOT_FINAL });
     const notes = [guide.enter(pathsNamedIn(turn.calls)), noteFor(turn, finishingTool(grant), maxSteps - step)];
-    progress.history.push({ turn, replies, note: notes.filter(Boolean).join('\n\n') || undefined });
+    const note = [...notes.map((each) => each && escapeOperatorTag(each)), news].filter(Boolean).join('\n\n');
+    progress.history.push({ turn, replies, note: note || undefined });
   }
   return { kind: 'ending', stop: 'max_steps', detail: `it used all ${maxSteps} steps without finishing` };
 }
 
+/** Adds a reply for each call, up to one that ends the conversation. */
 async function answerCalls(
   services: AgentServices,
   assignment: Assignment,
   progress: Progress,
-  turn: Turn,
+  { turn, replies }: { turn: Turn; replies: ToolReply[] },
   afterCall: (tool: string, reply: Dispatched) => Stall | undefined,
-): Promise<ToolReply[] | Ending | Halt> {
-  if (turn.stop !== 'tool_use')
-    return turn.calls.map(() => ({ ok: false, content: 'Not run: the reply was cut short.' }));
+): Promise<Ending | Halt | undefined> {
+  if (turn.stop !== 'tool_use') {
+    replies.push(...turn.calls.map(() => ({ ok: false, content: 'Not run: the reply was cut short.' })));
+    return undefined;
+  }
   const { key, grant, workdir, claimsWanted, exam, checkPlan, tryExam, maxSteps } = assignment;
   const { steps: step, sightings } = progress;
-  const replies: ToolReply[] = [];
+  const said = progress.hearing.heard.map(({ text }) => ownWords(text));
   for (const [at, call] of turn.calls.entries()) {
     const isLastTry = progress.refusedExams + 1 >= EXAM_TRIES || step === maxSteps;
     const conversation: ConversationState = {
@@ -122,6 +141,7 @@ async function answerCalls(
       sightings,
       claimsWanted,
       exam,
+      said,
       checkPlan,
       tryExam: tryExam && ((draft, callStep) => tryExam(draft, callStep, isLastTry)),
       consented: progress.consented,
@@ -138,9 +158,9 @@ async function answerCalls(
       return endWith(control, assignment, [...progress.history.flatMap((each) => each.replies), ...replies]);
     const stuck = afterCall(call.name, result);
     if (stuck) return { kind: 'ending', ...stuck };
-    replies.push({ ok, content });
+    replies.push({ ok, content: escapeOperatorTag(content) });
   }
-  return replies;
+  return undefined;
 }
 
 function endWith(

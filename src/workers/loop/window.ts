@@ -14,6 +14,7 @@ import type { Question } from '../../egress/question.ts';
 import { BYTES_PER_TOKEN } from '../../egress/size.ts';
 import { actorOf } from '../../policy/authority/grant.ts';
 import { fence } from '../../policy/injection/fence.ts';
+import { escapeOperatorTag } from '../../policy/injection/operator-tag.ts';
 import { quarantineFenced } from '../../policy/injection/quarantine.ts';
 import { applyView, compact, type Room, SUMMARY_SHARE, WHOLE } from '../../policy/models/compaction.ts';
 import { listSteps, summarise } from './summary.ts';
@@ -33,9 +34,14 @@ export interface Window {
   ask(question: TurnQuestion, history: readonly Exchange[]): Promise<Answer | Halt>;
 }
 
-export function openWindow(egress: Egress, opening: Omit<Prompt, 'history'>): Window {
+/** `recap` gives what the operator said during the first so many exchanges, which is never left out with them. */
+export function openWindow(
+  egress: Egress,
+  opening: Omit<Prompt, 'history'>,
+  recap: (exchanges: number) => string | undefined,
+): Window {
   const { record, project } = egress;
-  const fixedBytes = promptBytes({ ...opening, history: [] });
+  let fixedBytes = promptBytes({ ...opening, history: [] });
   let view = WHOLE;
   let shown: Exchange[] = [];
   let task = opening.task;
@@ -46,10 +52,10 @@ export function openWindow(egress: Egress, opening: Omit<Prompt, 'history'>): Wi
   function show(next: HistoryView, history: readonly Exchange[]): void {
     view = next;
     shown = applyView(history, next);
-    const notes = next.summary && quarantineFenced(fence('notes', next.summary)).text;
-    task = notes
-      ? `${opening.task}\n\n## Notes on your first ${next.start} steps, which no longer fit\n\n${notes}`
-      : opening.task;
+    const kept = [opening.task, recap(next.start)].filter(Boolean).join('\n\n');
+    fixedBytes = promptBytes({ ...opening, task: kept, history: [] });
+    const notes = next.summary && escapeOperatorTag(quarantineFenced(fence('notes', next.summary)).text);
+    task = notes ? `${kept}\n\n## Notes on your first ${next.start} steps, which no longer fit\n\n${notes}` : kept;
   }
 
   /** Replies get a quarter of a window, or less where the task leaves little of it. */
