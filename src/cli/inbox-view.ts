@@ -2,11 +2,21 @@
 import { quote } from 'shlex';
 import type { InboxListing } from '../reports/inbox.ts';
 import type { InboxItem } from '../reports/inbox-items.ts';
+import { brief } from '../reports/wording.ts';
 import type { Context } from './answer.ts';
 import { revealUnseen } from './approval-prompt.ts';
 import { block, type Line, toned } from './terminal.ts';
 
-export function describeInbox({ items, running, broken }: InboxListing, { pasteable }: Context): Line[] {
+const EVIDENCE_LINES = 6;
+const EVIDENCE_WIDTH = 400;
+
+export function makePasteable(item: InboxItem, { pasteable }: Context): InboxItem {
+  const answers = item.answers.map(({ action, command }) => ({ action, command: pasteable(command) }));
+  if (item.kind !== 'halt') return { ...item, answers };
+  return { ...item, answers, remedy: pasteable(item.remedy), next: pasteable(item.next) };
+}
+
+export function describeInbox({ items, running, ready, broken }: InboxListing, { pasteable }: Context): Line[] {
   const waiting = items.flatMap((item, at) => {
     const busy = running.includes(item.run_id) ? ' (still running: answer once it stops)' : '';
     return [
@@ -20,16 +30,32 @@ export function describeInbox({ items, running, broken }: InboxListing, { pastea
     toned('bad', `✗ The record of run ${run_id} is broken, so nothing in it is offered: ${faults[0]}`),
     `  Next: ${pasteable(`harnessie audit ${quote(run_id)}`)}`,
   ]);
-  return items.length + broken.length === 0 ? ['Nothing waits for you.'] : [...waiting, ...untrusted];
+  const resumable = ready.map(
+    (id) => `Run ${id} has your answers. To go on: ${pasteable(`harnessie resume ${quote(id)}`)}`,
+  );
+  const lines = [...waiting, ...resumable, ...untrusted];
+  return lines.length === 0 ? ['Nothing waits for you.'] : lines;
 }
 
 function describeItem(item: InboxItem, pasteable: Context['pasteable']): Line[] {
   const head = (text: string): Line => toned('warn', `  ${text}`);
   const quoted = (text: string): string[] => block(revealUnseen(text), '    | ');
   switch (item.kind) {
+    case 'halt':
+      return [
+        head(`Halt in ${item.phase}: ${brief(revealUnseen(item.summary), 400)}`),
+        ...(item.evidence
+          ? quoted(item.evidence)
+              .slice(-EVIDENCE_LINES)
+              .map((line) => line.slice(0, EVIDENCE_WIDTH))
+          : []),
+        ...block(`${pasteable(item.remedy).replace(/\.$/, '')}:`, '    '),
+      ];
+    case 'question':
+      return [head(`Question: the orchestrator of ${item.phase} asks`), ...quoted(item.question)];
     case 'decline':
       return [
-        head(`Decline: ${item.agent} declined ${item.phase}`),
+        head(`Decline: ${item.agent} declined ${item.packet ? `packet ${item.packet} of ` : ''}${item.phase}`),
         ...quoted(item.reason),
         ...(item.counter_proposal ? ['    Its counter-proposal:', ...quoted(item.counter_proposal)] : []),
       ];
@@ -38,6 +64,9 @@ function describeItem(item: InboxItem, pasteable: Context['pasteable']): Line[] 
       return [
         head(`Change request ${item.ref}: ${item.agent}, in ${item.phase}, asks for ${item.path}${owner}`),
         ...quoted(item.description),
+        ...(item.barred
+          ? [`    No approval can allow it (${item.barred}). Make the change yourself, or edit that rule.`]
+          : []),
       ];
     }
     case 'proposal':

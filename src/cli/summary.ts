@@ -54,6 +54,8 @@ function describeWaiting({ waiting, run_id }: RunView, { pasteable }: Context): 
 
 function describeDelivery({ repository, status, halt, run_id }: RunView, { root, pasteable }: Context): Line[] {
   if (!repository) return [];
+  if (status === 'answered')
+    return ['', toned('warn', '! This is only an answer. Nothing was changed or verified, and no branch was made.')];
   if (status === 'passed')
     return [
       '',
@@ -105,7 +107,7 @@ function describePhase(phase: PhaseReport, width: number): Line {
     if (phase.unverified) return toned('warn', `  ! ${name}  passed, unverified: ${lack}`);
     return toned('good', `  ✓ ${name}  passed${describeAssurance(phase)}`);
   }
-  const waiting = ['not_reached', 'running', 'interrupted', 'untrusted'].includes(phase.status);
+  const waiting = ['not_reached', 'running', 'interrupted', 'untrusted', 'answered'].includes(phase.status);
   return waiting ? `  · ${name}  ${phase.status.replace('_', ' ')}` : toned('bad', `  ✗ ${name}  ${phase.status}`);
 }
 
@@ -143,6 +145,13 @@ function describeOutcome(report: RunView): Line[] {
   switch (report.status) {
     case 'passed':
       return report.answer ? [toned('strong', 'Answer:'), ...block(report.answer, '  ')] : ['The run gave no report.'];
+    case 'answered':
+      return [toned('strong', 'Answer:'), ...block(report.answer ?? '', '  ')];
+    case 'dismissed':
+      return [
+        `You dismissed this run${report.halt ? ` after it halted: ${brief(report.halt.summary)}` : ''}. Its work is kept.`,
+        `  To take it up again: ${report.next}`,
+      ];
     case 'broken':
       return [
         toned('bad', '✗ THE LOG IS BROKEN. Nothing that it says about this run can be trusted.'),

@@ -17,7 +17,7 @@ import { type Line, outputLost, print, printAside, setLiveLine, toned } from './
 import { takeVariables } from './variables.ts';
 
 const SIGNALS = ['SIGINT', 'SIGTERM', 'SIGHUP'] as const;
-const EXITS = { passed: 0, halted: 2, interrupted: 130 };
+const EXITS = { passed: 0, answered: 0, halted: 2, interrupted: 130 };
 /** npm passes on the Ctrl-C that the terminal has already sent, so a repeat this soon is the same one. */
 const REPEAT_MS = 1000;
 
@@ -54,7 +54,7 @@ export async function supervise(
     }).finally(() => setLiveLine(''));
     const report = await readView(outcome.home, outcome.runId, { own: true });
     // The exit code is 0 only if the record, read back from disk, agrees.
-    const exit = outcome.status === 'passed' && report.status !== 'passed' ? 2 : EXITS[outcome.status];
+    const exit = EXITS[outcome.status] === 0 && report.status !== outcome.status ? 2 : EXITS[outcome.status];
     const answer = answerReport(report, context, exit);
     if (outcome.status === 'interrupted' && outputLost.aborted) {
       const next = context.pasteable(`harnessie resume ${outcome.runId}`);

@@ -6,6 +6,7 @@ const PLAIN = [
   'add_tier',
   'allow_install',
   'answer_decline',
+  'answer_question',
   'apply_settings',
   'check_endpoint',
   'check_server',

@@ -31,10 +31,13 @@ export const STOPS = [
   'same_failure',
   'rejected',
   'reserved',
+  'question',
+  'answered',
 ] as const;
 export type Stop = (typeof STOPS)[number];
 
-export const HALT_STATUSES = ['needs_human', 'needs_approval', 'needs_arbitration'] as const;
+/** `answered` ends a goal that only asked a question. It needs nobody, and like the others it delivers no work. */
+export const HALT_STATUSES = ['needs_human', 'needs_approval', 'needs_arbitration', 'answered'] as const;
 export type HaltStatus = (typeof HALT_STATUSES)[number];
 export type PhaseStatus = 'passed' | HaltStatus;
 

@@ -29,9 +29,19 @@ interface Spent {
 
 export interface RunResult {
   readonly runId: string;
-  /** `broken` means that the record fails its audit, so nothing else here can be trusted. */
-  readonly status: 'passed' | 'needs_human' | 'needs_approval' | 'needs_arbitration' | 'interrupted' | 'broken';
-  /** The last phase's report, once the run has passed. */
+  /**
+   * `answered` means that the goal was taken for a question, so nothing was changed or verified.
+   * `broken` means that the record fails its audit, so nothing else here can be trusted.
+   */
+  readonly status:
+    | 'passed'
+    | 'answered'
+    | 'needs_human'
+    | 'needs_approval'
+    | 'needs_arbitration'
+    | 'interrupted'
+    | 'broken';
+  /** The last phase's report, once the run has passed, or the answer to a question. */
   readonly answer: string | null;
   /** The branch of a goal that passed and changed something. */
   readonly branch: string | null;

@@ -62,7 +62,8 @@ function superviseRun(
 async function toResult({ home, runId, status: here }: RunOutcome): Promise<RunResult> {
   const report = await readView(home, runId, { own: true });
   const { status, answer, branch, halt, phases, evidence, notes, spend, scripted, folder } = report;
-  const unfinished = status === 'running' || (status === 'passed' && here !== 'passed');
+  const unfinished =
+    status === 'running' || status === 'dismissed' || (['passed', 'answered'].includes(status) && here !== status);
   return {
     runId,
     status: unfinished ? 'interrupted' : status,

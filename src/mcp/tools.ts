@@ -125,7 +125,7 @@ function addRunTools(server: McpServer, { scope, jobs, outlet }: Workdir): void 
     'read_report',
     {
       description:
-        'What a run came to: status, answer or branch, the evidence for each phase, and spend. Only `passed` is success. Pass `for_the_operator` on to the person you work for: only they can approve, arbitrate, raise a budget or resume.',
+        'What a run came to: status, answer or branch, the evidence for each phase, and spend. Only `passed` is verified work; `answered` means that the goal was taken for a question, and nothing was changed. Pass `for_the_operator` and `inbox` on to the person you work for: only they can answer, approve, dismiss, arbitrate, raise a budget or resume.',
       inputSchema: z.strictObject({ run_id }),
       annotations: READS,
     },

@@ -71,6 +71,7 @@ export function showReport(report: RunView, scope: Scope): object {
     scripted,
     halt: halt && { phase: halt.phase, stop: halt.stop, summary: halt.summary, evidence: halt.evidence },
     for_the_operator: status === 'running' || next === null ? null : advice + renewal,
+    inbox: report.items,
     phases: report.phases.map(({ name, status, unverified, claims, report, packets }) => ({
       name,
       status,

@@ -45,6 +45,10 @@ const TABLE: Table = {
     remedy: `Answer it (see \`harnessie inbox ${quote(runId)}\`), or revise the task`,
     do: `Answer it (see \`harnessie inbox ${quote(runId)}\`)`,
   }),
+  answer_question: (_, halted) => ({
+    remedy: 'Put your reply in place of TEXT',
+    next: `${onPhase('answer', halted)} --reply TEXT`,
+  }),
   apply_settings: 'To apply the changes, repeat any flags that you gave',
   arbitrate: ({ file }, halted) => ({
     remedy: `Read ${file} (you can also decide in it, and resume)`,

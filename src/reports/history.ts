@@ -7,7 +7,6 @@ import type { Cause } from '../core/halt.ts';
 import type { Claim } from '../core/verdict.ts';
 import type { Attempts } from './attempts.ts';
 import { foldAttempts, noAttempts } from './attempts.ts';
-import { answersHalt } from './meanings.ts';
 import type { RepositoryReport } from './repository.ts';
 import { followRepository } from './repository.ts';
 import type { Routings } from './routing.ts';
@@ -32,8 +31,6 @@ export interface History {
   plugins?: readonly string[];
   /** Set while the last event is a refusal that no end event follows. */
   refusal?: Cause;
-  /** The position in the log of the operator's latest answer to a halt. */
-  answeredAt: number;
   events: number;
 }
 
@@ -47,7 +44,6 @@ export function emptyHistory(): History {
     lent: null,
     visited: new Set(),
     repository: null,
-    answeredAt: 0,
     events: 0,
   };
 }
@@ -66,7 +62,6 @@ export function foldHistory(history: History, event: LoggedEvent): void {
     history.lent = { products, included, dependencies };
   }
   foldShowings(history.showings, event);
-  if (answersHalt(event)) history.answeredAt = event.seq;
   foldAttempts(history.attempts, event, history.events++);
   history.warnings.follow(event);
   history.routings.follow(event);

@@ -10,18 +10,21 @@ export interface InboxListing {
   readonly items: InboxItem[];
   /** Runs with items that are still going on. They take answers once they stop. */
   readonly running: string[];
+  /** Runs that have their answers, and only need to be resumed. */
+  readonly ready: string[];
   /** Runs whose record cannot be trusted or read. Nothing in them is offered. */
   readonly broken: { readonly run_id: string; readonly faults: readonly string[] }[];
 }
 
 export async function readInbox(root: string, only?: string): Promise<InboxListing> {
-  const listing: InboxListing = { items: [], running: [], broken: [] };
+  const listing: InboxListing = { items: [], running: [], ready: [], broken: [] };
   const runs = only === undefined ? listRunHomes(root) : [{ home: findRunHome(root, only), runId: only }];
   for (const { home, runId } of runs) {
     try {
-      const { status, detached, items, faults } = await readView(home, runId);
+      const { status, detached, items, answered, faults } = await readView(home, runId);
       if (faults.length > 0) listing.broken.push({ run_id: runId, faults });
       if (status === 'running' && !detached && items.length > 0) listing.running.push(runId);
+      if (answered) listing.ready.push(runId);
       listing.items.push(...items);
     } catch (error) {
       listing.broken.push({ run_id: runId, faults: [errorMessage(error)] });

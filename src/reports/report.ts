@@ -47,7 +47,7 @@ export interface HaltReport {
 export interface RunReport {
   readonly run_id: string;
   /** A run that halted has the status of its halt. */
-  readonly status: 'passed' | 'running' | 'interrupted' | 'broken' | HaltStatus;
+  readonly status: 'passed' | 'running' | 'interrupted' | 'dismissed' | 'broken' | HaltStatus;
   /** Only a run of `do` that passed has one. */
   readonly branch: string | null;
   readonly repository: RepositoryReport | null;
@@ -58,7 +58,7 @@ export interface RunReport {
   /** Epoch seconds. */
   readonly started_at: number | null;
   readonly phases: readonly PhaseReport[];
-  /** The last phase's report, once the run has passed. */
+  /** The last phase's report, once the run has passed, or the answer to a goal that only asked a question. */
   readonly answer: string | null;
   readonly halt: HaltReport | null;
   /** Why it was interrupted. A kill records no cause. */

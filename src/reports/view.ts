@@ -15,15 +15,19 @@ import { wordAdvice } from './advice.ts';
 import type { AttemptSummary } from './attempts.ts';
 import { listChainFaults } from './audit.ts';
 import { listEvidence, withNewTests } from './evidence.ts';
+import { needsOwnItem } from './halt-item.ts';
 import type { History } from './history.ts';
 import { emptyHistory, foldHistory } from './history.ts';
 import type { InboxItem } from './inbox-items.ts';
-import { findHeldWork, listItems } from './inbox-items.ts';
+import { findHeldWork, findQuestion, listItems, toItem } from './inbox-items.ts';
 import type { HaltReport, PacketReport, PhaseReport, RunReport } from './report.ts';
 import type { Evidence } from './shown.ts';
 import { reportShown } from './shown.ts';
 
-type Progress = 'passed' | 'halted' | 'running' | 'interrupted' | 'broken';
+type Progress = 'passed' | 'answered' | 'halted' | 'running' | 'interrupted' | 'broken';
+
+const ONLY_ANSWERED =
+  'Nothing was changed or verified: the orchestrator took the goal for a question, and the answer is its word alone.';
 
 export interface RunView extends RunReport {
   readonly attempts: readonly AttemptSummary[];
@@ -77,15 +81,17 @@ export function viewRun(run: Folded): RunView {
   const progress = judgeRun(run);
   const passed = progress === 'passed';
   const phases = reportPhases(state, history, progress);
-  const items = progress === 'broken' ? [] : listItems(state, runId, run.folder, holder !== 'none');
-  const cause = progress === 'halted' ? (history.refusal ?? findCause(state, phases, items)) : undefined;
+  const asked = progress === 'broken' ? [] : listItems(state, runId, run.folder, holder !== 'none');
+  const causes = progress === 'halted' ? listCauses(run, phases, asked) : [];
+  const items = state.inbox.dismissed ? [] : [...asked, ...listHalt(run, causes, asked)];
+  const [cause] = causes;
   const advised = cause && { ...cause, ...adviseOnHalt(run, cause) };
   const repository = progress === 'broken' ? null : withNewTests(history.repository, phases);
   const lent = progress === 'broken' ? null : history.lent;
   const { end, start, configured: launch = start } = state;
   return {
     run_id: runId,
-    status: progress === 'halted' ? nameHalt(state, phases) : progress,
+    status: nameStatus(state, phases, progress),
     branch: (passed ? repository?.delivery?.branch : undefined) ?? null,
     repository,
     lent,
@@ -93,12 +99,12 @@ export function viewRun(run: Folded): RunView {
     goal: textOrNull(launch?.goal),
     started_at: state.createdAt ?? null,
     phases,
-    answer: passed ? (phases.at(-1)?.report ?? null) : null,
+    answer: findAnswer(state, phases, progress),
     halt: advised ? reportHalt(advised, run.folder) : null,
     interruption: progress === 'interrupted' && end?.kind === 'run_interrupted' ? textOrNull(end.cause) : null,
     detached: progress === 'running' && holder === 'none',
     next: chooseNext(run, progress, advised),
-    notes: history.warnings.list(),
+    notes: [progress === 'answered' ? ONLY_ANSWERED : [], history.warnings.list()].flat(),
     waiting: items.length,
     spend: reportSpend(state, progress),
     scripted: state.scripted,
@@ -107,11 +113,30 @@ export function viewRun(run: Folded): RunView {
     faults: run.faults,
     folder: run.folder,
     attempts: history.attempts.all.map(({ summary }) => settleAttempt(summary, progress)),
-    evidence: listEvidence({ repository, phases, lent, passed }),
+    evidence: progress === 'answered' ? [] : listEvidence({ repository, phases, lent, passed }),
     items,
     unverified: phases.some((phase) => phase.unverified),
-    answered: progress === 'halted' && items.length === 0 && end !== undefined && history.answeredAt > end.seq,
+    answered: progress === 'halted' && !state.inbox.dismissed && items.length === 0 && hasNewAnswer(state),
   };
+}
+
+function hasNewAnswer({ inbox, end }: RunState): boolean {
+  return end !== undefined && [...inbox.answeredAt.values()].some((seq) => seq > end.seq);
+}
+
+function findAnswer(state: RunState, phases: readonly PhaseReport[], progress: Progress): string | null {
+  const last = phases.at(-1);
+  if (progress === 'answered') return state.phases.get(last?.name ?? '')?.halt?.evidence ?? null;
+  return progress === 'passed' ? (last?.report ?? null) : null;
+}
+
+/** One item covers the run, however many of its phases have halted: one resume goes on with them all. */
+function listHalt(run: Folded, causes: readonly Cause[], asked: readonly InboxItem[]): InboxItem[] {
+  const cause = causes.find((each) => needsOwnItem(run.state, each, asked));
+  if (!cause) return [];
+  const { remedy, next } = adviseOnHalt(run, cause);
+  const { phase, stop = null, summary, evidence = null } = cause;
+  return [toItem(run.runId, { kind: 'halt', phase, stop, summary, evidence, remedy, next: withPlugins(run, next) })];
 }
 
 function adviseOnHalt({ runId, state, history }: Folded, cause: Cause): Worded {
@@ -134,21 +159,24 @@ function isAnswered(state: RunState, { phase, stop }: Cause): boolean {
   const { inbox, plans } = state;
   if (stop === 'work_held') return findHeldWork(state, phase)?.answer !== undefined;
   if (stop === 'declined') return !inbox.declines.has(phase);
+  if (stop === 'question') return findQuestion(state, phase) === undefined;
   if (stop === 'plan_review')
     return [...plans.values()].findLast(({ held }) => held.phase === phase)?.answer !== undefined;
   return inbox.disputes.get(phase)?.decided === true;
 }
 
-function chooseNext(
-  { runId, history, holder }: Folded,
-  progress: Progress,
-  advised: Worded | undefined,
-): string | null {
-  const id = quote(runId);
-  if (progress === 'passed') return null;
+function chooseNext(run: Folded, progress: Progress, advised: Worded | undefined): string | null {
+  const id = quote(run.runId);
+  if (progress === 'passed' || progress === 'answered') return null;
   if (progress === 'broken') return `harnessie audit ${id}`;
-  if (progress === 'running' && holder !== 'none') return `harnessie report ${id}`;
-  const next = advised?.next ?? `harnessie resume ${id}`;
+  if (progress === 'running' && run.holder !== 'none') return `harnessie report ${id}`;
+  const resume = `harnessie resume ${id}`;
+  const next = advised?.next ?? resume;
+  // A dismissed run takes no answer until it is resumed.
+  return withPlugins(run, run.state.inbox.dismissed && !next.startsWith(resume) ? resume : next);
+}
+
+function withPlugins({ history }: Folded, next: string): string {
   const plugins = history.plugins?.map((name) => ` --plugin ${quote(name)}`).join('') ?? '';
   return next.startsWith('harnessie resume ') ? next + plugins : next;
 }
@@ -167,6 +195,7 @@ function judgeRun({ state: { start, end, cluster }, history, faults, holder }: F
   if (!end) return holder === 'leased' || cluster?.open ? 'running' : 'interrupted';
   if (end.kind !== 'workflow_done') return end.kind === 'run_refused' ? 'halted' : 'interrupted';
   const ended = end.statuses ?? {};
+  if (Object.values(ended).includes('answered')) return 'answered';
   const statuses = [...Object.keys(ended), ...(start?.phases ?? [])].map((phase) => ended[phase]);
   const passed = statuses.length > 0 && statuses.every((status) => status === 'passed' || status === 'skipped_resume');
   return passed ? 'passed' : 'halted';
@@ -216,25 +245,31 @@ function reportPackets({ phases }: RunState, history: History, phase: string, un
     });
 }
 
+function nameStatus(state: RunState, phases: readonly PhaseReport[], progress: Progress): RunReport['status'] {
+  if (state.inbox.dismissed && (progress === 'halted' || progress === 'interrupted')) return 'dismissed';
+  return progress === 'halted' ? nameHalt(state, phases) : progress;
+}
+
 function nameHalt({ end }: RunState, phases: readonly PhaseReport[]): HaltStatus {
   const status =
     end?.kind === 'run_refused' ? end.halt.status : phases.find((one) => one.status.startsWith('needs_'))?.status;
   return status === 'needs_approval' || status === 'needs_arbitration' ? status : 'needs_human';
 }
 
-function findCause(
-  { end, phases }: RunState,
+function listCauses(
+  { state: { end, phases }, history }: Folded,
   reports: readonly PhaseReport[],
   items: readonly InboxItem[],
-): Cause | undefined {
-  if (end?.kind === 'run_refused') return { phase: end.phase, ...end.halt };
-  const halted = reports.find(({ status }) => status.startsWith('needs_'));
-  if (!halted) return undefined;
-  const { name: phase, status, report } = halted;
-  const halt = phases.get(phase)?.halt;
-  if (halt) return { phase, ...halt };
-  const item = items.find((each) => 'phase' in each && each.phase === phase && !('ref' in each));
-  return explainLegacyHalt({ phase, status, report }, item?.answers[0]?.command);
+): Cause[] {
+  if (history.refusal) return [history.refusal];
+  if (end?.kind === 'run_refused') return [{ phase: end.phase, ...end.halt }];
+  const halted = reports.filter(({ status }) => status.startsWith('needs_'));
+  return halted.map(({ name: phase, status, report }) => {
+    const halt = phases.get(phase)?.halt;
+    if (halt) return { phase, ...halt };
+    const item = items.find((each) => 'phase' in each && each.phase === phase && !('ref' in each));
+    return explainLegacyHalt({ phase, status, report }, item?.answers[0]?.command);
+  });
 }
 
 function reportHalt({ phase, stop, summary, evidence, proof, remedy }: Cause & Worded, folder: string): HaltReport {

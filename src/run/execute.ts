@@ -52,6 +52,7 @@ export async function executeRun(run: Run, { stop, deliver, elsewhere, withdraw 
     const { spend, proofs } = record.state;
     const done = { run_id: run.id, statuses: Object.fromEntries(statuses), spent_usd: spend.total.usd };
     await record.emit({ kind: 'workflow_done', ...done, proofs: [...proofs] });
+    if (statuses.some(([, status]) => status === 'answered')) return { status: 'answered', statuses };
     return { status: execution.passed ? 'passed' : 'halted', statuses };
   } catch (error) {
     const asked = run.signal.aborted && failures.length === 0;

@@ -80,7 +80,7 @@ export interface RunOutcome {
   readonly runId: string;
   /** The folder that holds `runs/`. */
   readonly home: string;
-  readonly status: 'passed' | 'halted' | 'interrupted';
+  readonly status: 'passed' | 'answered' | 'halted' | 'interrupted';
   /** The phases reached, in declared order. One that had passed before is `skipped_resume`. */
   readonly statuses: readonly (readonly [phase: string, status: string])[];
 }

@@ -27,11 +27,17 @@ export function admitCall(tools: Tools, grant: Grant, consented: boolean, call: 
   return tool;
 }
 
+function fitsTask({ plans, answers = false }: Grant, name: string): boolean {
+  if (name === 'submit_packets') return plans;
+  if (name === 'submit_answer') return answers;
+  return name !== 'ask_operator' || plans || answers;
+}
+
 function refuseTool(tools: Tools, grant: Grant, name: string): Refusal | undefined {
   const tool = tools.get(name);
   if (grant.deniedTools.includes(name)) return refuse('tool_denied_for_phase', `${name} is denied in this phase.`);
   if (!tool) return refuse('action_unsupported', `There is no tool ${JSON.stringify(name.slice(0, 80))}.`);
-  if (!tool.roles.includes(grant.role) || (name === 'submit_packets' && !grant.plans))
+  if (!tool.roles.includes(grant.role) || !fitsTask(grant, name))
     return refuse('authority_insufficient', `The ${grant.role} cannot use ${name}.`);
   if (tool.runs === 'remotely' && grant.contained !== undefined) {
     return refuse('tool_denied_for_phase', `This work is contained, so it never calls ${name}, which is remote.`);

@@ -1,13 +1,14 @@
 /**
  * Every tool call goes through `dispatch`, and its order is the guarantee: the recorded result if there is one;
  * admit the call and have it approved; run it, with each change settled on the diff; pass its result through the
- * boundary and the quarantine; record the result and its events in one append.
+ * boundary and the quarantine; record the result and its events in one append. A call that asked the operator a
+ * question then pauses its conversation until they reply.
  */
 
 import type { Workdir } from '../change/workdir.ts';
 import { clip } from '../core/clip.ts';
 import type { RunEvent } from '../core/events.ts';
-import type { Halt } from '../core/halt.ts';
+import { type Halt, pause } from '../core/halt.ts';
 import type { ToolCall, ToolReply } from '../core/model.ts';
 import type { SubmittedPlan } from '../core/plan.ts';
 import { type Refusal, refuse, renderRefusal } from '../core/refusal.ts';
@@ -41,7 +42,23 @@ export interface ConversationState extends Omit<Lent, 'checkPlan'> {
   readonly flagged: boolean;
 }
 
-export function dispatch(
+export async function dispatch(
+  services: Toolbox,
+  conversation: ConversationState,
+  key: StepKey,
+  call: ToolCall,
+): Promise<Dispatched | Halt> {
+  const result = await dispatchOnce(services, conversation, key, call);
+  const question = services.record.state.inbox.questions.get(key);
+  if (result.kind === 'halt' || !question || question.answered) return result;
+  return pause('question', {
+    summary: 'the orchestrator has a question for you',
+    evidence: question.asked.question,
+    advice: { kind: 'answer_question' },
+  });
+}
+
+function dispatchOnce(
   services: Toolbox,
   conversation: ConversationState,
   key: StepKey,

@@ -7,10 +7,12 @@ import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { quote } from 'shlex';
 import { arbitrate } from '../app/decisions/arbitrate.ts';
-import { answerDecline } from '../app/decisions/decline.ts';
+import { dismissRun } from '../app/decisions/dismiss.ts';
 import { approveMaiden, rejectMaiden } from '../app/decisions/maiden.ts';
 import { answerPlan } from '../app/decisions/plan.ts';
 import { answerReference } from '../app/decisions/reference.ts';
+import { sendReply } from '../app/decisions/reply.ts';
+import { nameOfDecliner } from '../core/inbox.ts';
 import { packagePath } from '../core/package-path.ts';
 import { OperatorError } from '../core/problem.ts';
 import type { Reply, ShownRun } from '../reports/viewer/shapes.ts';
@@ -46,9 +48,15 @@ export async function answerItem(site: Site, run: ShownRun, { ticket, action, te
       if (status === 'failed') throw new OperatorError('inbox.call_failed', message);
       return message;
     }
-    case 'decline':
-      await answerDecline({ ...address, phase: item.phase, reply: action === 'accept' ? undefined : text });
-      return `${action === 'accept' ? 'The counter-proposal' : 'Your reply'} joins the task of ${item.phase}.`;
+    case 'decline': {
+      const to = nameOfDecliner({ phase: item.phase, packet: item.packet ?? undefined });
+      return sendReply({ ...address, to, reply: action === 'accept' ? undefined : text });
+    }
+    case 'question':
+      return sendReply({ ...address, to: item.phase, reply: text });
+    case 'halt':
+      await dismissRun(address);
+      return 'The run is dismissed. Its work is kept.';
     case 'maiden_voyage':
       if (approved) await approveMaiden({ ...address, phase: item.phase });
       else await rejectMaiden({ ...address, phase: item.phase, feedback: text });
@@ -101,7 +109,9 @@ export async function startResume({ root, env }: Site, run: ShownRun, flags: rea
         problems: error.problems,
         next: next ?? `harnessie resume ${quote(run.id)}`,
       });
-    return status === 'passed' ? 'The run resumed and passed.' : 'The run resumed and has stopped again.';
+    return ['passed', 'answered'].includes(status)
+      ? `The run resumed and ${status}.`
+      : 'The run resumed and has stopped again.';
   } finally {
     fs.closeSync(output);
     fs.rmSync(folder, { recursive: true });

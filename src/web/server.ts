@@ -22,7 +22,7 @@ import { renderPage } from './page.ts';
 const MAX_BODY_BYTES = 1 << 20;
 const REPLY = z.strictObject({
   ticket: z.string(),
-  action: z.enum(['approve', 'deny', 'accept', 'reply', 'decide', 'rerun', 'skip']),
+  action: z.enum(['approve', 'deny', 'accept', 'reply', 'decide', 'rerun', 'skip', 'dismiss']),
   text: z.string(),
 });
 

@@ -9,7 +9,8 @@ import { sift } from '../../phases/panel/debate.ts';
 import { parseRecord } from '../../phases/panel/parse-record.ts';
 import { arbitrationOf, lintRecord } from '../../phases/panel/record.ts';
 import { dateOf, withArbitration } from '../../phases/panel/render-record.ts';
-import { type RunAddress, withRecord } from '../../run/record.ts';
+import type { RunAddress } from '../../run/record.ts';
+import { withOpenRun } from './open-run.ts';
 import { isUnfilled } from './ruling.ts';
 
 export interface Ruling extends RunAddress {
@@ -26,7 +27,7 @@ export function arbitrate(ruling: Ruling): Promise<'arbitrated' | 'already_arbit
   const refuse = (code: string, message: string, next: string): OperatorError =>
     new OperatorError(`decision.${code}`, message, { next: `harnessie ${next}` });
   const again = `arbitrate ${runId} ${phase} --decision "..."`;
-  return withRecord(ruling, async (record) => {
+  return withOpenRun(ruling, async (record) => {
     const contests = (await readContests(root, runId)).filter(({ superseded }) => !superseded);
     const contest = contests.find((each) => each.phase === phase);
     if (!contest) {

@@ -6,9 +6,10 @@ import { OperatorError } from '../../core/problem.ts';
 import { launchSchema } from '../../core/results/launch.ts';
 import { keys } from '../../core/steps.ts';
 import { canClaim, decideWrite } from '../../policy/authority/ownership.ts';
+import { stillMatters } from '../../reports/inbox-items.ts';
 import type { RunAddress } from '../../run/record.ts';
 import type { Recorder } from '../../store/recorder.ts';
-import { type Ruled, type Ruling, withNote } from './ruling.ts';
+import { nothingWaits, type Ruled, type Ruling, withNote } from './ruling.ts';
 
 export async function answerChange(
   record: Recorder,
@@ -24,6 +25,8 @@ export async function answerChange(
     const message = `${ref} was already approved. To take ${path} back from ${agent}, edit OWNERSHIP.yaml.`;
     throw new OperatorError('inbox.answered', message);
   }
+  if (!stillMatters(record.state, request))
+    throw nothingWaits(answer.runId, `${phase} has moved on from ${ref}, and no agent waits for ${path}`);
   // The answer is logged last, so that after a kill the request still waits and can be approved again.
   const outcome = approved ? await handOver(record, answer.root, request) : 'Nothing has changed.';
   const feedback = withNote(
@@ -38,7 +41,8 @@ export async function answerChange(
 async function handOver(record: Recorder, root: string, { asked }: RequestedChange): Promise<string> {
   const { agent, path, owner } = asked;
   const launch = await record.recall(keys.launch(), launchSchema);
-  if (launch?.kind === 'do') return 'A run of do has no claims to move, and what is protected stays protected.';
+  if (launch?.kind === 'do')
+    return 'Its agents hear of it on resume, and the orchestrator can give the path to a packet.';
   const ledger = openLedgerFile(root);
   const { allowed, source, reason, pattern } = decideWrite(ledger.current(), agent, path);
   if (pattern !== null && !allowed)

@@ -6,7 +6,7 @@ import { OperatorError } from '../../core/problem.ts';
 import { findHeldWork } from '../../reports/inbox-items.ts';
 import type { RunAddress } from '../../run/record.ts';
 import type { Recorder } from '../../store/recorder.ts';
-import type { Ruled, Ruling } from './ruling.ts';
+import { nothingWaits, type Ruled, type Ruling } from './ruling.ts';
 
 export async function answerHeldWork(
   record: Recorder,
@@ -21,11 +21,7 @@ export async function answerHeldWork(
     const message = `${ref} was already ${approved ? 'denied' : 'approved'}, and an answer cannot be taken back.`;
     throw new OperatorError('inbox.answered', message, { next: `harnessie report ${quote(runId)}` });
   }
-  if (findHeldWork(record.state, phase) !== work) {
-    throw new OperatorError('inbox.stale', `${phase} no longer waits on ${ref}, so nothing was recorded.`, {
-      next: `harnessie inbox ${quote(runId)}`,
-    });
-  }
+  if (findHeldWork(record.state, phase) !== work) throw nothingWaits(runId, `${phase} no longer waits on ${ref}`);
   await record.emit({ kind: 'work_answered', phase, ref, step, approved, note: note?.trim() || undefined });
   const effect = approved ? 'A resume lets the same work through.' : 'A resume sends the work back.';
   return { status, phase, message: `${ref} is ${status}. ${effect}` };

@@ -13,11 +13,12 @@ import { keys } from '../../core/steps.ts';
 import { inspectProposal, LEDGER } from '../../phases/proposal.ts';
 import type { RunFiles } from '../../phases/run.ts';
 import { takeOverWorkspace } from '../../run/preflight.ts';
-import { type RunAddress, withRecord } from '../../run/record.ts';
+import type { RunAddress } from '../../run/record.ts';
 import type { Place } from '../../run/setup.ts';
 import { leaseWorkspace, localMachine, wireRunFiles } from '../../run/wire.ts';
 import type { Recorder } from '../../store/recorder.ts';
 import { requireProject } from '../project/validate.ts';
+import { withOpenRun } from './open-run.ts';
 
 export interface MaidenAddress extends RunAddress {
   readonly phase: string;
@@ -25,7 +26,7 @@ export interface MaidenAddress extends RunAddress {
 
 export function approveMaiden(address: MaidenAddress): Promise<'approved' | 'already_approved'> {
   const { runId: id, phase } = address;
-  return withRecord(address, async (record) => {
+  return withOpenRun(address, async (record) => {
     const { state } = record;
     if (state.phases.get(phase)?.status === 'passed' && state.authority.approvedPhases.has(phase))
       return 'already_approved';
@@ -94,7 +95,7 @@ async function withRunFiles<T>(
 /** The next attempt starts from the workspace, with the feedback in its task. */
 export function rejectMaiden(address: MaidenAddress & { readonly feedback: string }): Promise<void> {
   const { phase, feedback } = address;
-  return withRecord(address, async (record) => {
+  return withOpenRun(address, async (record) => {
     const { phase_type, fingerprint } = requireProposal(record.state, address);
     // An approval that was killed has left part of the work in the workspace. Opening it undoes that.
     if (record.state.operations.has('workspace')) await withRunFiles(address, record, (files) => files.workdir.open());

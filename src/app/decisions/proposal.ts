@@ -6,10 +6,10 @@ import { OperatorError } from '../../core/problem.ts';
 import { proposedCallSchema } from '../../core/results/conversation.ts';
 import { launchSchema } from '../../core/results/launch.ts';
 import { keys } from '../../core/steps.ts';
-import { fenceIfFlagged } from '../../phases/task-text.ts';
 import { decideApproval, isUnusable } from '../../policy/authority/approval.ts';
 import { proposerGrant } from '../../policy/authority/grant.ts';
-import { isStandalone, wasMade } from '../../reports/inbox-items.ts';
+import { fence } from '../../policy/injection/fence.ts';
+import { canUseApproval, isStandalone, wasMade } from '../../reports/inbox-items.ts';
 import { openApprover } from '../../run/approvals.ts';
 import type { RunAddress } from '../../run/record.ts';
 import type { Place } from '../../run/setup.ts';
@@ -20,7 +20,7 @@ import { dispatch } from '../../tools/dispatch.ts';
 import type { Approver } from '../../tools/toolbox.ts';
 import { showArguments } from '../../tools/withhold.ts';
 import { requireProject } from '../project/validate.ts';
-import { type Ruled, type Ruling, withNote } from './ruling.ts';
+import { nothingWaits, type Ruled, type Ruling, withNote } from './ruling.ts';
 
 type Answer = RunAddress & Ruling;
 
@@ -36,6 +36,8 @@ export async function answerProposal(record: Recorder, answer: Answer, proposal:
     return { status: 'denied', phase, message: `${ref} is denied. This run will not make that call of ${tool}.` };
   }
   if (made) return { status: 'already_approved', phase, message: `The call of ${ref} was already made.` };
+  if (!canUseApproval(record.state, proposal))
+    throw nothingWaits(answer.runId, `${phase} has moved on from ${ref}, and no agent is left to make that call`);
   const call = await recallCall(record, proposal);
   const approver = await requirePolicyAllows(record, answer, proposal);
   if (isStandalone(proposal)) return makeCall(record, answer, proposal, { call, approver });
@@ -45,11 +47,7 @@ export async function answerProposal(record: Recorder, answer: Answer, proposal:
     proposal,
     'It was not made for you. You may make it once, with exactly these arguments.',
   );
-  const prospect =
-    record.state.phases.get(phase)?.status === 'passed'
-      ? `${phase} has passed, so a resume will not make it unless the phase is done again. If you need its effect now, do it yourself.`
-      : `It is held for one call with the same arguments, if ${phase} makes one on resume.`;
-  const message = `${ref} is approved, but nothing has run: ${tool} cannot be called outside its conversation. ${prospect}`;
+  const message = `${ref} is approved, but nothing has run: ${tool} cannot be called outside its conversation. It is held for one call with the same arguments, if ${phase} makes one on resume.`;
   return { status: 'held', phase, message };
 }
 
@@ -57,7 +55,7 @@ async function logAnswer(record: Recorder, answer: Answer, proposal: ProposedCal
   const { approved } = answer;
   const { ref, phase, tool, call_sha256, arguments: args } = proposal.asked;
   const feedback = withNote(
-    `The operator ${approved ? 'approved' : 'denied'} this call of ${tool}. ${advice}\n${fenceIfFlagged(`proposal:${ref}`, args)}`,
+    `The operator ${approved ? 'approved' : 'denied'} this call of ${tool}. ${advice}\n${fence(`proposal:${ref}`, args)}`,
     answer,
   );
   await record.emit({ kind: 'proposal_answered', ref, phase, tool, call_sha256, approved, feedback });

@@ -1,6 +1,9 @@
+import { quote } from 'shlex';
+import { OperatorError } from '../../core/problem.ts';
+
 export interface Ruling {
   readonly approved: boolean;
-  /** For the phase's next visit. */
+  /** For the phase's agents. */
   readonly note?: string;
 }
 
@@ -15,6 +18,12 @@ export interface Ruled {
 /** What the phase is told. */
 export function withNote(sentence: string, { note = '' }: Ruling): string {
   return [sentence, note.trim() && `The operator's note: ${note}`].filter(Boolean).join('\n');
+}
+
+export function nothingWaits(runId: string, reason: string): OperatorError {
+  return new OperatorError('inbox.stale', `${reason}, so nothing was recorded.`, {
+    next: `harnessie inbox ${quote(runId)}`,
+  });
 }
 
 /** Whether the words are only the blank in a command that Harnessie printed, pasted as it stood. */

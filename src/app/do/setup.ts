@@ -41,13 +41,13 @@ export async function holdingStart(
   work: () => Promise<RunOutcome>,
 ): Promise<RunOutcome> {
   if (await findCommit(root, imported.head)) await holdCommit(root, id, imported.head);
-  let passed = false;
+  let finished = false;
   try {
     const outcome = await work();
-    passed = outcome.status === 'passed';
+    finished = outcome.status === 'passed' || outcome.status === 'answered';
     return outcome;
   } finally {
-    if (passed || !fs.existsSync(runPlaces(home, id).log)) await letCommitGo(root, id);
+    if (finished || !fs.existsSync(runPlaces(home, id).log)) await letCommitGo(root, id);
   }
 }
 

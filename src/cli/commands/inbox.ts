@@ -16,7 +16,7 @@ export function addInbox(program: Command): void {
       .description(`${name} a proposed call, a change request or held work`)
       .argument('<run_id>')
       .argument('<ref>', 'as the inbox shows it')
-      .option('--note <text>', "words for the phase's next visit");
+      .option('--note <text>', "words for the phase's agents");
     answerWith(command, (context, args: [string, string], { note }: { note?: string }) =>
       rule(context, args, { approved: name === 'approve', note }),
     );
@@ -24,23 +24,27 @@ export function addInbox(program: Command): void {
   answerWith(
     program
       .command('answer')
-      .description('answer a worker that declined its task')
+      .description("answer an orchestrator's question, or a worker that declined its task")
       .argument('<run_id>')
-      .argument('<phase>')
+      .argument('<phase>', 'or phase/packet, as the inbox shows it')
       .option('--accept', 'take its counter-proposal')
       .option('--reply <text>', 'answer in your own words'),
     answer,
+  );
+  answerWith(
+    program
+      .command('dismiss')
+      .description('give up a halted run: it leaves the inbox, and its work is kept')
+      .argument('<run_id>'),
+    dismiss,
   );
 }
 
 async function list(context: Context, [runId]: [string?]): Promise<Answer> {
   const { readInbox } = await import('../../reports/inbox.ts');
-  const { describeInbox } = await import('../inbox-view.ts');
+  const { describeInbox, makePasteable } = await import('../inbox-view.ts');
   const listing = await readInbox(context.root, runId);
-  const items = listing.items.map((item) => ({
-    ...item,
-    answers: item.answers.map(({ action, command }) => ({ action, command: context.pasteable(command) })),
-  }));
+  const items = listing.items.map((item) => makePasteable(item, context));
   const data = { status: 'ok', run_id: runId ?? null, ...listing, items };
   return { exit: 0, data, lines: describeInbox(listing, context) };
 }
@@ -65,7 +69,7 @@ async function rule(
 
 async function answer(
   context: Context,
-  [runId, phase]: [string, string],
+  [runId, to]: [string, string],
   { accept = false, reply }: { accept?: boolean; reply?: string },
 ): Promise<Answer> {
   if (accept === (reply !== undefined)) {
@@ -74,8 +78,18 @@ async function answer(
     });
   }
   const { findRunHome } = await import('../../run/homes.ts');
-  const { answerDecline } = await import('../../app/decisions/decline.ts');
-  await answerDecline({ root: findRunHome(context.root, runId), runId, phase, reply });
-  const sentence = `${accept ? 'The counter-proposal' : 'Your reply'} joins the task of ${phase}. Its gate is unchanged.`;
+  const { sendReply } = await import('../../app/decisions/reply.ts');
+  const sentence = await sendReply({ root: findRunHome(context.root, runId), runId, to, reply });
   return decided(context, runId, accept ? 'accepted' : 'replied', sentence);
+}
+
+async function dismiss(context: Context, [runId]: [string]): Promise<Answer> {
+  const { findRunHome } = await import('../../run/homes.ts');
+  const { dismissRun } = await import('../../app/decisions/dismiss.ts');
+  const status = await dismissRun({ root: findRunHome(context.root, runId), runId });
+  const lines = [
+    `✓ Run ${runId} ${status === 'dismissed' ? 'is' : 'was already'} dismissed. Its work is kept.`,
+    context.pasteable(`  To take it up again: harnessie resume ${quote(runId)}`),
+  ];
+  return { exit: 0, data: { run_id: runId, status }, lines };
 }

@@ -15,6 +15,8 @@ export const TOOL_NAMES: readonly string[] = [
   'submit_verdict',
   'submit_exam',
   'submit_packets',
+  'submit_answer',
+  'ask_operator',
   'save_fact',
   'expire_fact',
   'recall_facts',

@@ -34,8 +34,11 @@ export interface AuthorityEvents {
   change_request: {
     agent: string;
     phase: string;
+    packet?: string;
     path: string;
     owner: string | null;
+    /** The refusal that no approval would lift. */
+    barred?: string;
     description: string;
     ref: string;
   };

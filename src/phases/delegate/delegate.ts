@@ -28,6 +28,7 @@ import { checksOf } from '../terms.ts';
 import type { Visit } from '../visit.ts';
 import { currentVisit, hasPassed, startVisit, visitEnded } from '../visit.ts';
 import { startWork } from '../workdir.ts';
+import { answerFirst } from './answer.ts';
 import { inherit } from './inherit.ts';
 import { gateMerged } from './merged-gate.ts';
 import { isWholeWork, mergePackets } from './packet.ts';
@@ -71,7 +72,7 @@ async function delegate(run: Run, phase: Phase, delegation: Delegation, visit: V
     namespace: keys.packetsMerged(visit.key),
     base: (await run.workdir.look()).hash,
   }));
-  const prepared = await prepareEvidence(run, phase);
+  const prepared = (await answerFirst(run, phase, visit, base)) ?? (await prepareEvidence(run, phase));
   if (isHalt(prepared)) return prepared;
   const job = { phase, delegation, visit, task: renderTask(run, phase), namespace, base };
   const { maxReplans } = delegation;

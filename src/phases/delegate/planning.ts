@@ -23,6 +23,7 @@ import { runAgent } from '../../workers/loop/loop.ts';
 import { prepareEvidence } from '../evidence.ts';
 import type { Run } from '../run.ts';
 import type { Visit } from '../visit.ts';
+import { findAnswer, plannerGrant } from './answer.ts';
 import { planningBrief } from './briefs.ts';
 import { checkPlan } from './check-plan.ts';
 import { toPiece } from './packet.ts';
@@ -92,7 +93,7 @@ async function askOrchestrator(
   };
   const key = keys.conversation(plan, 'orchestrator');
   const role = roleNamed(run.project, phase.agent);
-  const grant = grantFor(run, role, phase);
+  const grant = plannerGrant(run, phase);
   const { origin, claims } = run.workdir;
   const workdir = forkWorkdir(run, { namespace: key, base: standing.tree, origin, claims });
   const protects = grant.protect.map(({ pattern }) => pattern);
@@ -122,6 +123,8 @@ async function askOrchestrator(
   }).finally(workdir.close);
   if (ending.kind === 'halt') return ending;
   if (ending.stop !== 'complete' && ending.stop !== 'declined') return stoppedByModel(ending);
+  const answer = findAnswer(ending);
+  if (answer) return answer;
   if (ending.stop === 'complete' && ending.packets) {
     const naming = nameUnrelated(ending.unrelated ?? []);
     const unrelated = naming.kind === 'named' ? naming.ids : [];

@@ -21,6 +21,8 @@ export interface Grant extends Readonly<Actor> {
   readonly protect: readonly Glob[];
   /** It may submit packets. */
   readonly plans: boolean;
+  /** It may end the run with an answer to the goal. */
+  readonly answers?: boolean;
   readonly limits: Limits;
   readonly cascade?: string;
   /** The contained policy that keeps it on unexposed tiers. */
@@ -109,6 +111,10 @@ export function proposerGrant(proposer: Actor, containment: Containment): Grant 
 /** An empty allowlist is the operator's way to remove the shell. An orchestrator's role has none to remove. */
 function deniedBy({ kind }: Role, shell: ShellPolicy): string[] {
   return kind !== 'orchestrator' && shell !== 'any' && shell.length === 0 ? ['run_shell'] : [];
+}
+
+export function answeringGrant(grant: Grant, { plans }: Pick<Grant, 'plans'>): Grant {
+  return Object.freeze({ ...grant, plans, answers: true });
 }
 
 export function needingConsent(grant: Grant): Grant {

@@ -37,7 +37,7 @@ export function describeRun(reading: Reading): ShownRun {
     waiting: listWaiting(reading),
     legacy: index.state.legacy !== undefined,
     halt: describeHalt(view),
-    resumable: view.detached || !['passed', 'running', 'broken'].includes(status),
+    resumable: view.detached || !['passed', 'answered', 'running', 'broken'].includes(status),
     nodes: listNodes(index, view),
     decisions: rest?.decisions ?? [],
     spend: describeSpend(reading),

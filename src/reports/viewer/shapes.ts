@@ -154,6 +154,7 @@ export interface Snapshot {
 
 export interface Reply {
   readonly ticket: string;
-  readonly action: InboxItem['answers'][number]['action'];
+  /** The command that continues a halted run may need changes first, so the page only shows it. */
+  readonly action: Exclude<InboxItem['answers'][number]['action'], 'continue'>;
   readonly text: string;
 }

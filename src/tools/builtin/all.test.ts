@@ -22,6 +22,7 @@ test('roles and effects are those of the v1 formats, and no schema takes unknown
   const facts = tools.map(({ name, roles, effect }) => `${name} ${roles.map(([r]) => r).join('')} ${effect}`);
   expect(facts.sort()).toEqual([
     'accept_task w read',
+    'ask_operator o read',
     'decline_task w read',
     'edit_file w write',
     'expire_fact w write',
@@ -32,6 +33,7 @@ test('roles and effects are those of the v1 formats, and no schema takes unknown
     'run_shell wve execute',
     'save_fact w write',
     'search_files owve read',
+    'submit_answer o read',
     'submit_exam e read',
     'submit_packets o read',
     'submit_verdict v read',

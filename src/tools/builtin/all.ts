@@ -3,6 +3,7 @@ import type { Tool } from '../tool.ts';
 import { editFile } from './edit-file.ts';
 import { listFiles } from './list-files.ts';
 import { expireFactTool, recallFactsTool, saveFactTool } from './memory-tools.ts';
+import { askOperator, submitAnswer } from './operator-tools.ts';
 import { readFile } from './read-file.ts';
 import { runShell } from './run-shell.ts';
 import { searchFiles } from './search-files.ts';
@@ -22,6 +23,8 @@ export const BUILTIN_TOOLS: readonly Tool[] = [
   editFile,
   runShell,
   requestChange,
+  askOperator,
+  submitAnswer,
   submitExam,
   submitPackets,
   submitVerdict,

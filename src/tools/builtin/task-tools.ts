@@ -35,10 +35,19 @@ export const requestChange = defineTool({
   schema: z.strictObject({ path: z.string(), description: z.string().max(20_000) }),
   run: ({ path, description }, context) =>
     withPath(context, path, async (target) => {
-      const { agent, phase } = context.grant;
+      const { agent, phase, packet } = context.grant;
       const ref = `CR-${newCode()}`;
       const owner = context.ownerOf(target.path);
-      context.emit({ kind: 'change_request', agent, phase, path: target.path, owner, description, ref });
+      context.emit({
+        kind: 'change_request',
+        agent,
+        phase,
+        packet,
+        path: target.path,
+        owner,
+        description,
+        ref,
+      });
       return output(`Recorded as ${ref}. Go on with what you own, and name it in your report.`);
     }),
 });

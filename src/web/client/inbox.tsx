@@ -59,7 +59,7 @@ export function InboxPage({ runs }: { runs: readonly RunRow[] }): JSX.Element {
       ))}
       {listed.length === 0 && (
         <Empty title="Nothing waits for you">
-          <p>Approvals, declined tasks, held work and plans, and dissenting panels appear here.</p>
+          <p>Halts, questions, approvals, declined tasks, held work and plans, and dissenting panels appear here.</p>
         </Empty>
       )}
     </>

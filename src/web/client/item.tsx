@@ -5,6 +5,7 @@ import type { Reply, RunRow, Waiting } from '../../reports/viewer/shapes.ts';
 import { useAction } from './actions.tsx';
 import { Debate } from './debate.tsx';
 import { Changes } from './diff.tsx';
+import { Command } from './parts.tsx';
 import { Plan } from './plan.tsx';
 import { snapshot } from './source.ts';
 import { Block, Text } from './text.tsx';
@@ -19,6 +20,8 @@ const FORMS: Record<Asked['kind'], { title: string; prompt?: string; deny?: stri
     prompt: 'To send it back, you may say what should change',
     deny: 'Send it back',
   },
+  question: { title: 'The orchestrator has a question', prompt: 'Your reply' },
+  halt: { title: 'The run has halted' },
   decline: { title: 'A worker declined its task', prompt: 'Your reply' },
   maiden_voyage: {
     title: 'Staged work needs your approval',
@@ -37,6 +40,7 @@ const LABELS: Record<Reply['action'], string> = {
   decide: 'Record the decision',
   rerun: 'Resume and run it again',
   skip: 'Resume without it',
+  dismiss: 'Dismiss the run',
 };
 
 function Said({ lead, text, prose }: { lead: string; text: string; prose?: boolean }): JSX.Element {
@@ -73,10 +77,23 @@ function Subject({
           prose
         />
       );
+    case 'question':
+      return <Said lead="It asks:" text={item.question} prose />;
+    case 'halt':
+      return (
+        <>
+          <Said lead={item.summary} text={item.remedy} prose />
+          <Command text={item.next} />
+        </>
+      );
     case 'decline':
       return (
         <>
-          <Said lead={`${item.agent} says:`} text={item.reason} prose />
+          <Said
+            lead={`${item.agent}${item.packet ? `, of packet ${item.packet},` : ''} says:`}
+            text={item.reason}
+            prose
+          />
           {item.counter_proposal && <Said lead="Its counter-proposal:" text={item.counter_proposal} prose />}
         </>
       );
@@ -116,6 +133,7 @@ function Form({ run, waiting: { item, ticket } }: { run: RunRow; waiting: Waitin
       )}
       <div class="buttons">
         {item.answers.map(({ action, command }, at) => {
+          if (action === 'continue') return null;
           // Words that were typed are never dropped by an answer that takes none.
           const isReady = takesNote || isWritten === command.endsWith(' TEXT');
           // The page cannot know whether a call in doubt took effect, so it suggests neither answer.

@@ -76,9 +76,11 @@ export function Overview({ run, showGoal }: { run: ShownRun; showGoal: boolean }
       {run.notes.map((note) => (
         <Caution key={note} text={note} />
       ))}
-      {run.waiting.map((waiting) => (
-        <Item key={waiting.ticket} run={run} waiting={waiting} />
-      ))}
+      {run.waiting
+        .filter(({ item }) => item.kind !== 'halt')
+        .map((waiting) => (
+          <Item key={waiting.ticket} run={run} waiting={waiting} />
+        ))}
       <EvidenceCard run={run} />
       <Graphs run={run} />
       {(run.answer || run.branch) && (

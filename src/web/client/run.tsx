@@ -48,7 +48,7 @@ export function RunPage({ id, route: { tab, query } }: { id: string; route: Rout
             {run.legacy && <span class="tag">Harnessie 1.1</span>}
           </p>
         </div>
-        {run.resumable && <ResumeButton id={id} primary={run.waiting.length === 0} />}
+        {run.resumable && <ResumeButton id={id} primary={run.waiting.every(({ item }) => item.kind === 'halt')} />}
       </div>
       {run.faults.length > 0 && <Failure error={{ message: broken, next: `harnessie audit ${id}` }} />}
       <nav class="tabs" aria-label="This run">
