@@ -18,6 +18,7 @@ import { cloneOf } from './clone.ts';
 import { copyOnce } from './dependencies.ts';
 import { forksFolder } from './forks.ts';
 import { closeGitFolders } from './git-folders.ts';
+import { adviseInstall, listWantedHosts } from './install-hosts.ts';
 import { type ChangedProject, findChangedProjects, locateInstalled } from './manifests.ts';
 import type { ChangeServices, Checkout } from './services.ts';
 import { type Runner, runUnfenced } from './unfenced.ts';
@@ -25,6 +26,8 @@ import { type Runner, runUnfenced } from './unfenced.ts';
 const MAX_OUTPUT_BYTES = 4000;
 /** Without a network, a package manager would retry for minutes. */
 export const OFFLINE = { npm_config_offline: 'true', PIP_RETRIES: '1', UV_OFFLINE: '1', YARN_ENABLE_NETWORK: '0' };
+
+const ONE_TRY = { npm_config_fetch_retries: '0', PIP_RETRIES: '0', UV_HTTP_RETRIES: '0', CARGO_NET_RETRY: '0' };
 
 export interface Dependencies {
   readonly kind: 'dependencies';
@@ -157,7 +160,7 @@ function install(
   place: string,
 ): Promise<Outcome> {
   const { services } = runner;
-  const network = installNetwork(runner);
+  const { network } = runner.grant;
   const replaced = [...sources].filter(([path]) => job.replaces(path));
   const others = new Map([...sources].filter(([path]) => !job.replaces(path)));
   const bare = applyChanges(
@@ -169,9 +172,12 @@ function install(
       if (fs.existsSync(source)) await copyOnce(source, join(workspace.root, path));
     }
     const env = network ? undefined : OFFLINE;
-    const result = await runAt({ ...runner, grant: { ...runner.grant, network } }, workspace, others, { ...job, env });
+    const result = await runAt(runner, workspace, others, { ...job, env });
     if (result.kind === 'halt') return result;
-    if (result.exitCode !== 0) return explainFailure(services, job, result, network !== false);
+    if (result.exitCode !== 0) {
+      const knocking = { ...runner, grant: { ...runner.grant, network: [] } };
+      return explainFailure(runner, job, result, () => runAt(knocking, workspace, others, { ...job, env: ONE_TRY }));
+    }
     const known = new Set(workspace.sharedPaths);
     await workspace.snapshot('networked_command');
     const made = new Map(
@@ -186,25 +192,27 @@ function install(
   });
 }
 
-export function installNetwork({ grant: { network }, services }: Runner): Runner['grant']['network'] {
-  const hosts = services.checkout?.installHosts ?? [];
-  if (network === true || hosts.length === 0) return network;
-  return [...(network || []), ...hosts];
-}
-
-function explainFailure(
-  { record }: ChangeServices,
+/** `knock` installs behind an empty allowlist, which lets nothing out and tells which hosts were asked for. */
+async function explainFailure(
+  { services, grant: { network } }: Runner,
   { cause }: Job,
   result: Finished,
-  hadNetwork: boolean,
-): Finished | Halt {
+  knock: () => Promise<Finished | Halt>,
+): Promise<Finished | Halt> {
   if (!UNREACHABLE.test(result.output) && !result.timedOut && result.exitCode !== 127) {
     return { ...result, output: `${result.output}\n[The command was not run: ${cause}, and installing failed.]` };
   }
+  let hosts = listWantedHosts(result.output, network);
+  const admission = await services.sandbox();
+  const canKnock = network === false && !result.timedOut && admission.kind === 'admitted' && admission.enforcesHosts;
+  if (hosts.length === 0 && canKnock) {
+    const knocked = await knock();
+    if (knocked.kind === 'finished') hosts = listWantedHosts(knocked.output, network);
+  }
   return pause('environment', {
-    summary: `${cause}, and matching dependencies cannot be installed${hadNetwork ? '' : ' without a network'}`,
-    evidence: clip(record.boundary.sieve.sift(result.output).text, 2000),
-    advice: { kind: 'allow_install' },
+    summary: `${cause}, and matching dependencies cannot be installed${network ? '' : ' without a network'}`,
+    evidence: clip(services.record.boundary.sieve.sift(result.output).text, 2000),
+    advice: adviseInstall(hosts, result.exitCode === 127 || network),
   });
 }
 

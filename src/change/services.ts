@@ -11,8 +11,6 @@ export interface Checkout {
   readonly commit?: string;
   /** The repository that `base` was taken from, or one that stands for it. */
   readonly git?: CloneSource;
-  /** Hosts that an install may reach, besides those of the grant. */
-  readonly installHosts?: readonly string[];
   /** Included environment files. They are unreadable, except to checks and probes. */
   readonly environmentFiles?: readonly string[];
 }
@@ -31,6 +29,8 @@ export interface Supplies {
   readonly setup?: SetupCommand;
   /** The operator's own environment. A command gets of it only a trial of why the baseline fails. */
   readonly host?: NodeJS.ProcessEnv;
+  /** How many resumes have changed a setting. */
+  readonly revision?: number;
 }
 
 /** What a guarded change to a workspace uses of its run. */

@@ -2,6 +2,7 @@
  * The operator's set-up command, which prepares a tree for its checks and probes. It runs once for a tree, in a fork
  * of its own, and every copy of that tree gets what it made.
  */
+
 import fs from 'node:fs';
 import { dirname, join } from 'node:path';
 import { clip } from '../core/clip.ts';
@@ -19,7 +20,8 @@ import { cloneOf } from './clone.ts';
 import { copyOnce } from './dependencies.ts';
 import { forksFolder } from './forks.ts';
 import { closeGitFolders } from './git-folders.ts';
-import { type Dependencies, installNetwork, OFFLINE, provideDependencies } from './installs.ts';
+import { adviseInstall, listWantedHosts } from './install-hosts.ts';
+import { type Dependencies, OFFLINE, provideDependencies } from './installs.ts';
 import { isManifest } from './manifests.ts';
 import type { ChangeServices, SetupCommand } from './services.ts';
 import { type SetupOutput, watchSetup } from './setup-output.ts';
@@ -63,10 +65,8 @@ export async function prepareTree(runner: Runner, setup: SetupCommand, subject: 
   const madeHere = (path: string, source: string): boolean => source === join(setup.done?.root ?? '', path);
   const sources = new Map([...lent.sources].filter(([path, source]) => !madeHere(path, source)));
   const outcome = await remember(runner.services, tree.hash, async (root) => {
-    const network = installNetwork(runner);
-    if (first && !network) await copyOnce(`${first.output.root}.cache`, `${root}.cache`);
-    const limited = { ...runner, grant: { ...runner.grant, network } };
-    const ran = await runSetup(limited, setup, { ...subject, lent: { ...lent, sources } }, root, first);
+    if (first && !runner.grant.network) await copyOnce(`${first.output.root}.cache`, `${root}.cache`);
+    const ran = await runSetup(runner, setup, { ...subject, lent: { ...lent, sources } }, root, first);
     return ran.kind === 'finished' ? blameWork(runner, ran) : ran;
   });
   return outcome.kind === 'prepared' ? { ...outcome, usual: first?.usual ?? [] } : outcome;
@@ -120,7 +120,7 @@ async function prepareStart(runner: Runner, setup: SetupCommand, origin: string)
   return remember(services, 'start', async (root) => {
     const lent = await provideDependencies(runner, checkout, { tree, origin });
     if (lent.kind !== 'dependencies') return lent;
-    const grant = { ...runner.grant, network: setup.trusted || installNetwork(runner) };
+    const grant = { ...runner.grant, network: setup.trusted || runner.grant.network };
     const ran = await runSetup({ ...runner, grant }, setup, { tree, origin, lent }, root);
     if (ran.kind !== 'finished') return ran;
     return pause('environment', {
@@ -212,7 +212,7 @@ function blameWork(runner: Runner, result: Finished): Finished | Halt {
   return pause('environment', {
     summary: 'the set-up command must run again on the changed code, and cannot reach a host that it needs',
     evidence: evidenceOf(runner.services, result),
-    advice: { kind: 'allow_install' },
+    advice: adviseInstall(listWantedHosts(result.output, runner.grant.network), runner.grant.network),
   });
 }
 

@@ -97,7 +97,6 @@ export async function wireJob(equipment: Equipment, place: JobPlace, own: Projec
     checkout: {
       base: base.hash,
       git: launch.kind === 'do' ? await prepareRepository(home, objects, base, launch.imported) : undefined,
-      installHosts: launch.kind === 'do' ? launch.installHosts : undefined,
     },
     supplies: { variables, setup: brief.setup && { command: brief.setup.command, trusted: true, done: origin.setup } },
     sharesBudget: true,

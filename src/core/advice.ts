@@ -4,7 +4,6 @@ import * as z from 'zod';
 
 const PLAIN = [
   'add_tier',
-  'allow_install',
   'answer_decline',
   'answer_question',
   'apply_settings',
@@ -28,7 +27,6 @@ const PLAIN = [
   'mend_sandbox',
   'mend_setup',
   'mend_tier',
-  'name_failure',
   'order_packets',
   'plan_again',
   'raise_output',
@@ -53,9 +51,11 @@ const PLAIN = [
 
 export const adviceSchema = z.discriminatedUnion('kind', [
   z.object({ kind: z.enum(PLAIN) }),
+  z.object({ kind: z.literal('allow_install'), flags: z.array(z.string()) }),
   z.object({ kind: z.literal('arbitrate'), file: z.string() }),
   z.object({ kind: z.literal('install'), program: z.string() }),
   z.object({ kind: z.literal('move_edits'), phase: z.string().optional() }),
+  z.object({ kind: z.literal('name_failure'), unclear: z.array(z.string()), meant: z.array(z.string()) }),
   z.object({ kind: z.literal('raise_blast_radius'), of: z.enum(['workflow', 'phase']) }),
   z.object({ kind: z.literal('recorded'), words: z.string(), command: z.string().optional() }),
   z.object({ kind: z.literal('restore_policy'), policy: z.string() }),

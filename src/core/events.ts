@@ -13,6 +13,7 @@ import type { MailboxEvents } from './events/mailbox.ts';
 import type { MemoryEvents } from './events/memory.ts';
 import type { PanelEvents } from './events/panel.ts';
 import type { RepositoryEvents } from './events/repository.ts';
+import type { SettingsEvents } from './events/settings.ts';
 import type { VerifyEvents } from './events/verify.ts';
 import type { Halt, LoopStop, PhaseStatus, Stop } from './halt.ts';
 import type { Effort, RoleKind, Route, TierName } from './model.ts';
@@ -277,6 +278,7 @@ type Fields = RunEvents &
   MemoryEvents &
   InboxEvents &
   RepositoryEvents &
+  SettingsEvents &
   EvidenceEvents &
   VerifyEvents;
 

@@ -105,6 +105,7 @@ function findRefusal({ grant: { network } }: EvidenceTerms, { text }: Failure): 
   const { host } = unreached;
   if (host === undefined)
     return { cause: 'it needs the network, which the sandbox denies', flags: ['--allow-network'] };
+  // `doctor` prints these for `do --save`, whose hosts replace those that were saved.
   const flags = [...new Set([...(network || []), host])].flatMap((each) => ['--allow-host', each]);
   // A program that takes no notice of the proxy fails with its host on the list too.
   const isListed = network !== false && network.includes(host);

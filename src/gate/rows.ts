@@ -3,6 +3,7 @@
 import { cloneOf } from '../change/clone.ts';
 import { somePaths } from '../change/recover.ts';
 import type { ChangeServices } from '../change/services.ts';
+import { findClosest } from '../config/documents/suggest.ts';
 import type { Excuse } from '../core/events/evidence.ts';
 import type { Halt } from '../core/halt.ts';
 import { isHalt, pause } from '../core/halt.ts';
@@ -14,7 +15,7 @@ import { keys } from '../core/steps.ts';
 import { isFailure } from '../core/test-status.ts';
 import type { Check } from '../core/workflow.ts';
 import type { Grant } from '../policy/authority/grant.ts';
-import { listTests, nameFailures } from '../policy/tests/compare.ts';
+import { listTests, nameFailures, ownName } from '../policy/tests/compare.ts';
 import type { Recorder } from '../store/recorder.ts';
 import type { CheckRun } from './checks.ts';
 import { checkCopy } from './checks.ts';
@@ -54,6 +55,8 @@ export interface Baseline {
   readonly touched: readonly string[];
   readonly rewritten: readonly string[];
 }
+
+const MAX_GUESSES = 10;
 
 /** Packets that run at once can ask for the same row. */
 const running = new WeakMap<Recorder, Map<StepKey, Promise<CheckResult[] | Halt>>>();
@@ -97,9 +100,9 @@ export async function runRow(
   const { checks, grant } = own ?? terms;
   if (checks.length === 0) return [];
   const identity = [await cloneOf(services, tree), checks, naming.only, repeat, touched, rewritten];
-  const { variables = {}, setup } = services.supplies ?? {};
+  const { variables = {}, setup, revision = [] } = services.supplies ?? {};
   // A resume may bring others. No value goes in, because the log shows the key.
-  const supplied = [...Object.keys(variables).sort(), ...(setup ? [setup.command] : [])];
+  const supplied = [...Object.keys(variables).sort(), setup?.command ?? [], revision].flat();
   const key = keys.row(terms.scope, sha256(JSON.stringify([...identity, ...supplied])));
   const run = async (): Promise<CheckResult[] | Halt> => {
     const found = await listJudging(services.objects, tree, commandsOf([...terms.checks, ...checks]));
@@ -135,8 +138,17 @@ export function listFailureIds({ results }: Baseline): string[] {
 
 /** The failures that the operator's names stand for. */
 export function excuseFailures(baseline: Baseline, names: readonly string[]): Excuse[] | Halt {
-  const naming = nameFailures(names, listFailureIds(baseline));
+  const failures = listFailureIds(baseline);
+  const naming = nameFailures(names, failures);
   if (naming.kind === 'named') return naming.ids.map((id) => ({ id, by: 'operator' }));
   const summary = 'a test that is to be allowed to fail is not one that fails before the work';
-  return pause('environment', { summary, evidence: naming.fault, advice: { kind: 'name_failure' } });
+  const unclear = names.filter((name) => nameFailures([name], failures).kind === 'unclear');
+  const meant = [...new Set(unclear.flatMap((name) => guessFailures(name, failures)))].slice(0, MAX_GUESSES);
+  return pause('environment', { summary, evidence: naming.fault, advice: { kind: 'name_failure', unclear, meant } });
+}
+
+function guessFailures(name: string, failures: readonly string[]): string[] {
+  const holding = failures.filter((id) => id.toLowerCase().includes(name.trim().toLowerCase()));
+  const closest = findClosest(name, failures.map(ownName));
+  return holding.length > 0 ? holding : failures.filter((id) => ownName(id) === closest);
 }

@@ -35,12 +35,17 @@ const SERVER_WINDOW = "Enlarge the server's window (for Ollama, set OLLAMA_CONTE
 
 const TABLE: Table = {
   add_tier: { remedy: 'Add it, or a routing row that avoids it', do: 'Add --models FILE to name a model for it' },
-  allow_install: (_, { mode, runId }) => ({
-    remedy: 'Add the hosts that the install needs to allow_hosts',
-    do: "Install them in your checkout and resume. Or let the install reach your package registry's host",
-    verify: "Add --allow-host HOST for your package registry's host",
-    next: `harnessie resume ${quote(runId)}${mode === 'do' ? ' --allow-host HOST' : ''}`,
-  }),
+  allow_install: ({ flags }, halted) => {
+    if (flags.length === 0) return 'Mend the cause above';
+    const hosts = flags.filter((flag) => !flag.startsWith('--'));
+    return {
+      remedy:
+        hosts.length > 0 ? `Add ${hosts.join(', ')} to allow_hosts` : 'Give the phase allow_hosts or allow_network',
+      do: "Install them in your checkout and resume. Or give the checks and the workers' commands what the install needs",
+      verify: `Add ${flags.map(quote).join(' ')}`,
+      next: resume(halted, halted.mode === 'do' ? flags : []),
+    };
+  },
   answer_decline: (_, { runId }) => ({
     remedy: `Answer it (see \`harnessie inbox ${quote(runId)}\`), or revise the task`,
     do: `Answer it (see \`harnessie inbox ${quote(runId)}\`)`,
@@ -78,7 +83,10 @@ const TABLE: Table = {
     do: `Look that reason up in the server's documentation, or ${OTHER_MODEL}`,
   },
   match_server_window: { remedy: `${SERVER_WINDOW}, and give the tier that context_window`, do: SERVER_WINDOW },
-  mend_baseline: 'If that failure is not part of the goal, mend it or narrow the check, and start anew. To plan again',
+  mend_baseline: {
+    remedy: 'If that failure is not part of the goal, mend it or narrow the check. To plan again',
+    do: 'If that failure is not part of the goal, add a narrower --check, or --allow-failing NAME for a test. To plan again',
+  },
   mend_cause: 'Mend the cause above',
   mend_grant: {
     remedy: 'Mend the grant, the allowlist or the task that the refusal names',
@@ -88,28 +96,28 @@ const TABLE: Table = {
   mend_lines: 'Mend those lines',
   mend_manifest: { remedy: 'Mend the manifest, or delete it and pin the project afresh', next: 'harnessie pin' },
   mend_sandbox: 'Make one of them work',
-  mend_setup: (_, halted) => ({
+  mend_setup: {
     remedy: 'Mend the cause above, or give another command with --setup',
     do: 'Mend the cause above, or add another --setup. A build that the goal is to mend belongs in --check',
-    next: halted.mode === 'do' ? again(halted, []) : undefined,
-  }),
+  },
   mend_tier: { remedy: "Mend the tier's settings", do: `Mend the cause above, or ${OTHER_MODEL}` },
   move_edits: ({ phase }, halted) => {
     const diff = phase === undefined ? `harnessie diff ${quote(halted.runId)}` : onPhase('diff', { ...halted, phase });
     return `Compare them with \`${diff}\`, and move your edits aside`;
   },
-  name_failure: {
+  name_failure: ({ meant }, halted) => ({
     remedy: 'Mend verify.allow_failing',
-    do: 'Start anew, and give --allow-failing a part of the name of one test that fails now',
+    do: `A resume drops that name. ${meant.length > 0 ? 'Keep only the tests that you meant' : 'Add --allow-failing for any test that you meant'}`,
     verify: 'Give --allow-failing a part of the name of one test that fails on the base',
-  },
+    next: resume(halted, halted.mode === 'do' ? meant.flatMap((id) => ['--allow-failing', id]) : []),
+  }),
   order_packets: 'Order them',
   plan_again: 'To plan again, keeping the passed packets',
   raise_blast_radius: ({ of }) => `Raise the ${of}'s blast_radius, or narrow the task`,
   raise_output: { remedy: "Raise the tier's max_tokens", do: 'Add --models FILE to allow the model longer replies' },
   raise_steps: {
     remedy: "Raise the phase's max_steps, or give it a smaller task",
-    do: 'Start anew with a smaller goal. To try this one again',
+    do: 'Add --goal with a smaller one, if need be. To try again',
     verify: 'Raise --max-steps, or give it fewer claims',
   },
   raise_tokens: (_, halted) => raiseCeiling(halted, 'tokens'),
@@ -150,7 +158,7 @@ const TABLE: Table = {
   reword_goal: 'Read its reason, and reword the goal if need be',
   reword_task: {
     remedy: 'Reword the task, or give the tier a fallback',
-    do: `Start anew with the goal in other words, or ${OTHER_MODEL}`,
+    do: `Add --goal with the goal in other words, or ${OTHER_MODEL}`,
     verify: 'Reword the criteria, or choose another model with --models or --tier',
   },
   separate_writes: ({ workflow }) => `Give each path to one phase in ${workflow}`,
@@ -170,7 +178,7 @@ const TABLE: Table = {
       remedy: isResumed ? 'To give it that' : 'Give the phase allow_hosts or allow_network, or narrow its check',
       do: 'To do without it, add a narrower --check, or --allow-failing NAME for a test. To give it that',
       verify: `Add ${typed}`,
-      next: halted.mode === 'do' ? again(halted, flags) : `${resume(halted)}${isResumed ? ` ${typed}` : ''}`,
+      next: resume(halted, halted.mode === 'do' || isResumed ? flags : []),
     };
   },
   try_again: 'To try again',
@@ -207,12 +215,8 @@ function raiseCeiling(halted: Halted, unit: 'tokens' | 'usd'): Entry {
   };
 }
 
-function again({ runId }: Halted, flags: readonly string[]): string {
-  return ['harnessie', 'do', '--again', runId, ...flags].map(quote).join(' ');
-}
-
-function resume({ runId }: Halted): string {
-  return `harnessie resume ${quote(runId)}`;
+function resume({ runId }: Halted, flags: readonly string[] = []): string {
+  return ['harnessie', 'resume', runId, ...flags].map(quote).join(' ');
 }
 
 function onPhase(command: string, { runId, phase }: Halted): string {

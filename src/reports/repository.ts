@@ -36,6 +36,10 @@ export function followRepository(known: RepositoryReport | null, event: LoggedEv
   switch (event.kind) {
     case 'baseline':
       return { ...known, baseline: { passed: event.passed, failed: event.failed } };
+    case 'settings_changed': {
+      const { checks = known.checks, unprotect: unprotected = known.unprotected } = event.settings;
+      return { ...known, checks, unprotected, baseline: null, new_tests: null, weakened: [] };
+    }
     // What was found in an earlier plan's result says nothing about this one's.
     case 'plan_submitted':
       return { ...known, new_tests: null, weakened: [] };

@@ -30,7 +30,7 @@ import { describeBlankGoal, previewOf } from './preflight.ts';
 import { openRecord } from './record.ts';
 import type { Setup } from './setup.ts';
 import { supplyPlace } from './supplies.ts';
-import { keepVariables, mergeVariables, recallVariables } from './variables.ts';
+import { keepVariables, mergeVariables, printVariables, recallVariables } from './variables.ts';
 import { wireLocalRun } from './wire.ts';
 
 export interface Start {
@@ -39,7 +39,7 @@ export interface Start {
   readonly setup: Setup;
   /** The open record of a run that is being resumed. */
   readonly record?: Recorder;
-  /** Logged with the launch of a new run. */
+  /** Logged with the launch. */
   readonly opening?: readonly RunEvent[];
   /** False skips fsync, for a throw-away run. */
   readonly durable?: boolean;
@@ -69,7 +69,7 @@ export async function launchRun(supervision: Supervision, start: Start): Promise
     const local = { env, variables: choice ? [] : variables, setup: command };
     const { setup, receipts } = await addExternalTools(supervision, {
       ...start,
-      setup: supplyPlace(start.setup, local, { trusted: true }),
+      setup: supplyPlace(start.setup, local, { trusted: true, revision: launch.revision }),
       earlier,
       onCluster: choice !== undefined,
     });
@@ -84,7 +84,16 @@ export async function launchRun(supervision: Supervision, start: Start): Promise
     const keyPrints = addPrints(await recallPrints(record), boundary.keys);
     keepVariables(home, id, variables);
     const supplied = { variables: variables.map(({ name }) => name), setup: command };
-    const launched: Launch = { ...launch, ...supplied, approvalPolicy, cluster: choice, keyPrints, ...receipts };
+    const variablePrints = printVariables(id, setup.supplies?.variables ?? {});
+    const launched: Launch = {
+      ...launch,
+      ...supplied,
+      variablePrints,
+      approvalPolicy,
+      cluster: choice,
+      keyPrints,
+      ...receipts,
+    };
     await record.raiseBoundary({ ...boundary, prints: keyPrints });
     // While workers have the run, its launch stands, and this process only attaches.
     if (!record.state.cluster?.open) await recordLaunch(record, launched, [...opening, ...events]);
@@ -104,7 +113,7 @@ export async function launchRun(supervision: Supervision, start: Start): Promise
       const { state } = run.record;
       if (!connected || !(hasForeignSession(state) || (state.cluster?.open && state.cluster.stopped))) return undefined;
       const held = await connected.withdraw(run);
-      if (!held) await recordLaunch(run.record, launched, events);
+      if (!held) await recordLaunch(run.record, launched, [...opening, ...events]);
       return held;
     };
     const elsewhere = connected && (() => connected.execute(run, { ...launch, ...supplied }, setup.tools ?? []));

@@ -1,5 +1,6 @@
 import type { Problem } from '../core/problem.ts';
 import type { Ceiling, Models } from '../core/project.ts';
+import type { Network } from '../core/workflow.ts';
 import type { Listener } from '../store/recorder.ts';
 import type { Approver } from '../tools/toolbox.ts';
 import type { Cluster } from './cluster.ts';
@@ -59,6 +60,20 @@ export interface RunOptions extends Supervision {
   readonly goal: string;
 }
 
+/** What a run of `do` starts with, and a resume can change. */
+export interface GoalSettings {
+  /** Absent means the repository's own test command, or on a resume, the run's checks. */
+  readonly checks?: readonly string[];
+  readonly allowNetwork?: Network;
+  /** Paths outside the repository that commands may read. */
+  readonly allowRead?: readonly string[];
+  readonly includeIgnored?: readonly string[];
+  readonly unprotect?: readonly string[];
+  readonly allowFailing?: readonly string[];
+  /** Whether a verifier sets a hidden exam before the work. Default true. */
+  readonly exam?: boolean;
+}
+
 export interface ResumeOptions extends Supervision {
   readonly root: string;
   readonly runId: string;
@@ -70,8 +85,7 @@ export interface ResumeOptions extends Supervision {
   readonly maxUsd?: number;
   readonly maxTokens?: number;
   readonly maxParallel?: number;
-  /** For a run of `do`: hosts that installing dependencies for the checks may reach. Agents do not get them. */
-  readonly allowHost?: readonly string[];
+  readonly settings?: GoalSettings;
   /** What to do with an interrupted call whose outcome is unknown. */
   readonly interrupted?: 'rerun' | 'skip';
 }

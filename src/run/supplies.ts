@@ -13,10 +13,15 @@ export function requireSetup(command: string | undefined): void {
 export function supplyPlace<P extends Place>(
   place: P,
   { env, variables = [], setup }: Pick<Supervision, 'env' | 'variables' | 'setup'>,
-  { trusted }: { readonly trusted: boolean },
+  { trusted, revision }: { readonly trusted: boolean; readonly revision?: number },
 ): P {
   requireSetup(setup);
   const values = resolveVariables(variables, env);
-  const supplies: Supplies = { variables: values, setup: setup ? { command: setup, trusted } : undefined, host: env };
+  const supplies: Supplies = {
+    variables: values,
+    setup: setup ? { command: setup, trusted } : undefined,
+    host: env,
+    revision,
+  };
   return { ...place, supplies, secrets: [...(place.secrets ?? []), ...listSecretValues(Object.entries(values))] };
 }

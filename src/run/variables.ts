@@ -1,4 +1,5 @@
 /** The variables that `--env` passes to commands. The record holds only their names. */
+import { scryptSync } from 'node:crypto';
 import fs from 'node:fs';
 import { join } from 'node:path';
 import * as z from 'zod';
@@ -50,6 +51,13 @@ export function resolveVariables(variables: readonly Variable[], env: NodeJS.Pro
     throw new OperatorError('env.missing', message);
   });
   return Object.fromEntries(entries);
+}
+
+/** Lets a resume tell that a value has changed. The prints lie in the run's owner-only folder, and never in its log. */
+export function printVariables(id: string, values: Readonly<Record<string, string>>): Record<string, string> {
+  const print = (name: string, value: string): string =>
+    scryptSync(value, `${id} ${name}`, 16, { cost: 1024 }).toString('hex');
+  return Object.fromEntries(Object.entries(values).map(([name, value]) => [name, print(name, value)]));
 }
 
 export function holdsSecret(variable: Variable): boolean {

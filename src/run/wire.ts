@@ -31,6 +31,8 @@ import type { Place, Setup } from './setup.ts';
 
 /** The ceiling for a project that sets none. Only mock tiers may rely on it. */
 const DEFAULT_CEILING: Ceiling = { maxUsd: 10, maxTokens: 2_000_000 };
+/** What the log calls the workspace of a run that starts from a checkout. */
+export const CHECKOUT_NAMESPACE = 'workspace';
 export const STATE_FOLDERS = ['runs', '.harnessie', '.boundary', '.maiden', 'memory'];
 /** Waiting on a model is free, but dozens of test suites at once would time each other out. */
 const COMMANDS_AT_ONCE = Math.max(8, availableParallelism());
@@ -105,7 +107,7 @@ export function localMachine(
       privateFolders: homesAround(home, root),
       unreadable,
       checkout: mode,
-      openWorkdir: (toolbox) => forkWorkdir(toolbox, { namespace: 'workspace', origin: root, base }),
+      openWorkdir: (toolbox) => forkWorkdir(toolbox, { namespace: CHECKOUT_NAMESPACE, origin: root, base }),
     };
   }
   const memory = memoryAt(project.root, session, use);

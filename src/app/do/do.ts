@@ -8,9 +8,8 @@ import type { RunEvent } from '../../core/events.ts';
 import { OperatorError } from '../../core/problem.ts';
 import { newRunId } from '../../core/reference.ts';
 import type { DoLaunch } from '../../core/results/launch.ts';
-import type { Network } from '../../core/workflow.ts';
 import { launchRun, type Start } from '../../run/launch.ts';
-import type { RunOutcome, Supervision } from '../../run/options.ts';
+import type { GoalSettings, RunOutcome, Supervision } from '../../run/options.ts';
 import { mergeVariables, recallVariables } from '../../run/variables.ts';
 import { objectsOf } from '../../run/wire.ts';
 import type { LeftBehind } from '../../workspace/git/import.ts';
@@ -23,22 +22,12 @@ import { findPrivate, holdingStart, requireChecks, requireGoal, setUp, sortUncom
 import { type Earlier, findSource, type Source } from './source.ts';
 import { resolveReadable } from './tools.ts';
 
-export interface DoChoices {
+export interface DoChoices extends GoalSettings {
   readonly goal: string;
   /** A finished run to follow up, or a commit to start from. */
   readonly from?: string;
   readonly models: ModelChoice;
-  /** Absent means the repository's own test command. */
-  readonly checks?: readonly string[];
   readonly reviewPlan?: boolean;
-  readonly allowNetwork?: Network;
-  /** Paths outside the repository that commands may read. */
-  readonly allowRead?: readonly string[];
-  readonly unprotect?: readonly string[];
-  readonly allowFailing?: readonly string[];
-  /** Whether a verifier sets a hidden exam before the work. Default true. */
-  readonly exam?: boolean;
-  readonly includeIgnored?: readonly string[];
   readonly uncommitted?: 'include' | 'ignore';
   /** How many packets run at once. */
   readonly maxParallel?: number;
@@ -149,7 +138,6 @@ export async function prepareGoal(
     followUp,
     checks,
     detected: choices.checks ? undefined : checks,
-    installHosts: earlier?.launch.installHosts,
     reviewPlan,
     allowNetwork,
     allowRead,

@@ -66,7 +66,6 @@ export async function setUp(home: string, launch: DoLaunch, { models, warnings }
       base: imported.base,
       commit: imported.head,
       git: { folder: root, imported, installedFor: launch.installedFor },
-      installHosts: launch.installHosts,
       unreadable,
       environmentFiles,
     },

@@ -13,8 +13,8 @@ export function buildWorkflow(launch: DoLaunch): Workflow {
   const { workflow: name, checks, reviewPlan, allowNetwork, maxParallel = PACKETS_AT_ONCE } = launch;
   const { exam, allowFailing, unprotect, followUp } = launch;
   const earlier = followUp && { ownTests: followUp.ownTests, probes: followUp.probes };
-  // Only what the operator chose, so that neither new ceilings nor a newer version restart the work.
-  const fingerprint = sha256(JSON.stringify({ checks, reviewPlan, allowNetwork }));
+  // The revision stands for every setting, secret values too. Neither new ceilings nor a newer version restart the work.
+  const fingerprint = sha256(JSON.stringify({ checks, reviewPlan, allowNetwork, revision: launch.revision }));
   const phase: Phase = {
     name: DO_PHASE,
     task: '{goal}',

@@ -6,11 +6,22 @@ import type { Launch } from '../../core/results/launch.ts';
 import { launchSchema } from '../../core/results/launch.ts';
 import { keys } from '../../core/steps.ts';
 import { launchRun } from '../../run/launch.ts';
-import type { ResumeOptions, RunOptions, RunOutcome } from '../../run/options.ts';
+import type { GoalSettings, ResumeOptions, RunOptions, RunOutcome } from '../../run/options.ts';
 import { withRecord } from '../../run/record.ts';
+import { listSupplyChanges, revise } from '../../run/revision.ts';
 import type { Setup } from '../../run/setup.ts';
 import { leaseWorkspace } from '../../run/wire.ts';
 import { requireProject, requireWorkflow } from './validate.ts';
+
+const IN_A_PROJECT: Record<keyof GoalSettings, readonly [flags: string, instead: string]> = {
+  checks: ['--check or --no-checks', 'Set verify.checks in the workflow'],
+  allowNetwork: ['--allow-host or --allow-network', 'Set allow_hosts or allow_network in the workflow'],
+  allowRead: ['--allow-read', 'Set read_only_paths in config/tools.yaml'],
+  includeIgnored: ['--include-ignored', 'Put the file in workspace/'],
+  unprotect: ['--unprotect', 'Set verify.unprotect in the workflow'],
+  allowFailing: ['--allow-failing', 'Set verify.allow_failing in the workflow'],
+  exam: ['--no-exam', 'Set verify.exam in the workflow'],
+};
 
 export async function runWorkflow(options: RunOptions): Promise<RunOutcome> {
   const setup = await setUpProject(options.root, options.workflow);
@@ -39,28 +50,38 @@ export function resumeRun(options: ResumeOptions): Promise<RunOutcome> {
         "Pass the script as `models` to the library's resume.";
       throw new OperatorError('run.scripted', message, { next: `harnessie report ${id}` });
     }
-    if (interrupted) {
-      const steps = [...record.state.doubtful.keys()];
-      await record.emit(...steps.map((step) => ({ kind: 'operator_action', action: interrupted, step }) as const));
-    }
-    if (launched?.kind === 'do') return (await import('../do/resume.ts')).resumeGoal(options, record, launched);
+    const decisions = interrupted
+      ? [...record.state.doubtful.keys()].map(
+          (step) => ({ kind: 'operator_action', action: interrupted, step }) as const,
+        )
+      : [];
+    if (launched?.kind === 'do')
+      return (await import('../do/resume.ts')).resumeGoal(options, record, launched, decisions);
     if ((options.models ?? options.maxUsd ?? options.maxTokens) !== undefined) {
       const message = "--models, --max-usd and --max-tokens are for runs of do. Set a project's in config/models.yaml.";
       throw new OperatorError('usage', message, { next: `harnessie resume ${id}` });
     }
-    if (options.allowHost !== undefined) {
-      const message = "--allow-host is for runs of do. Set allow_hosts in the project's workflow.";
-      throw new OperatorError('usage', message, { next: `harnessie resume ${id}` });
-    }
+    refuseGoalSettings(options);
     if (options.maxParallel !== undefined) {
       const message = "--max-parallel is for runs of do. Set max_parallel in the project's workflow.";
       throw new OperatorError('usage', message, { next: `harnessie resume ${id}` });
     }
+    const { revision, events = [] } = launched
+      ? revise(id, record, launched, listSupplyChanges(options, launched))
+      : {};
     const setup = await setUpProject(options.root, workflow);
     const goal = options.goal ?? earlier?.goal ?? '';
-    const launch: Launch = { kind: 'workflow', workflow: setup.workflow.path, goal, scripted };
-    return launchRun(options, { id, launch, setup, record });
+    const launch: Launch = { kind: 'workflow', workflow: setup.workflow.path, goal, scripted, revision };
+    return launchRun(options, { id, launch, setup, record, opening: [...decisions, ...events] });
   });
+}
+
+function refuseGoalSettings({ runId, settings = {} }: ResumeOptions): void {
+  const [, [flags, instead] = []] =
+    Object.entries(IN_A_PROJECT).find(([name]) => settings[name as keyof GoalSettings] !== undefined) ?? [];
+  if (flags === undefined) return;
+  const message = `${flags} is for runs of do, and run ${runId} is of a workflow. ${instead}, then resume.`;
+  throw new OperatorError('usage', message, { next: `harnessie resume ${runId}` });
 }
 
 export async function setUpProject(root: string, path: string): Promise<Setup> {

@@ -2,8 +2,7 @@ import type { Command } from 'commander';
 import type { ResumeOptions } from '../../run/options.ts';
 import type { Answer, Context } from '../answer.ts';
 import { answerWith } from '../command.ts';
-import { addModelLimits } from './do.ts';
-import { allowHostOption } from './network-flags.ts';
+import { addCheckFlags, addEvidenceFlags, addModelLimits, type GoalFlags, toSettings } from './goal-flags.ts';
 import { addRunFlags, type RunFlags } from './run-flags.ts';
 
 export function addResume(program: Command): void {
@@ -13,24 +12,27 @@ export function addResume(program: Command): void {
     .argument('<run_id>')
     .argument('[workflow]', 'replaces the workflow that the run recorded')
     .option('--goal <text>', 'replaces the goal that the run recorded')
-    .addOption(allowHostOption('the installs of a run of do'))
     .addOption(
       program
         .createOption('--interrupted <action>', 'what to do with an interrupted call whose outcome is unknown')
         .choices(['rerun', 'skip']),
     );
-  answerWith(addRunFlags(addModelLimits(command)), resume);
+  addModelLimits(addEvidenceFlags(addCheckFlags(command.optionsGroup('For a run of do:'))));
+  answerWith(addRunFlags(command.optionsGroup('Options:')), resume);
 }
 
 async function resume(
   context: Context,
   [runId, workflow]: [string, string?],
   options: RunFlags &
-    Pick<ResumeOptions, 'goal' | 'interrupted' | 'models' | 'maxUsd' | 'maxTokens' | 'maxParallel' | 'allowHost'>,
+    GoalFlags &
+    Pick<ResumeOptions, 'goal' | 'interrupted' | 'models' | 'maxUsd' | 'maxTokens' | 'maxParallel'>,
 ): Promise<Answer> {
   const { supervise } = await import('../supervise.ts');
   const { findRunHome } = await import('../../run/homes.ts');
   const { resumeRun } = await import('../../app/project/run.ts');
   const root = findRunHome(context.root, runId);
-  return supervise(context, options, (supervision) => resumeRun({ ...options, ...supervision, root, runId, workflow }));
+  return supervise(context, options, (supervision) =>
+    resumeRun({ ...options, ...supervision, root, runId, workflow, settings: toSettings(options) }),
+  );
 }

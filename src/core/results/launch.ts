@@ -37,6 +37,9 @@ const anyLaunch = z.object({
   cluster: clusterChoice.optional(),
   /** The names that `--env` gave. */
   variables: texts.optional(),
+  variablePrints: z.record(z.string(), z.string()).optional(),
+  /** How many resumes have changed a setting. */
+  revision: z.number().optional(),
   setup: z.string().optional(),
   plugins: z.array(plugin).readonly().optional(),
   servers: z.array(server).readonly().optional(),
@@ -72,7 +75,6 @@ const doLaunch = anyLaunch.extend({
   detected: texts.optional(),
   reviewPlan: z.boolean(),
   allowNetwork: z.union([z.boolean(), texts]),
-  installHosts: texts.optional(),
   allowRead: texts.optional(),
   unprotect: texts,
   allowFailing: texts.default([]),

@@ -5,11 +5,11 @@ import { relative, resolve } from 'node:path';
 import { OperatorError } from '../../core/problem.ts';
 import type { Entry, Tree } from '../../core/tree.ts';
 import { lookAt } from '../disk.ts';
-import { applyChanges, EMPTY_TREE, parentsOf } from '../tree.ts';
+import { applyChanges, diffTrees, EMPTY_TREE, parentsOf } from '../tree.ts';
 import type { Objects } from '../workspace.ts';
 import type { Filters } from './filters.ts';
 import { type Collected, gather, lend } from './gather.ts';
-import { findCommit } from './git.ts';
+import { findCommit, toRecords } from './git.ts';
 import { findRepository, type Repository } from './repository.ts';
 import { type Git, openGit } from './session.ts';
 import type { Carried } from './status.ts';
@@ -146,6 +146,39 @@ export async function importCommit(
   await gather(collected, { git, status: await readStatus(git), commit, prefix: '', carry: false });
   for (const written of includeIgnored) lendIgnored(collected, git.root, written);
   return { commit, tree: (await saveCollected(collected, git.root)).hash };
+}
+
+/** Takes more ignored paths along, as they are now. All else stays as it was taken, whatever the checkout holds by now. */
+export async function addIgnored(
+  root: string,
+  objects: Objects,
+  imported: Imported,
+  includeIgnored: readonly string[],
+): Promise<Imported> {
+  if (includeIgnored.length === 0) return imported;
+  const git = await openCheckout(root);
+  const earlier = await objects.loadTree(imported.base);
+  const collected = startCollecting(objects, git, '', includeIgnored, () => false);
+  const ignored = await git.run(['ls-files', '-z', '--others', '--ignored', '--exclude-standard', '--directory']);
+  for (const [path, entry] of earlier.entries()) if (entry.kind !== 'folder') collected.files.set(path, entry);
+  const takeable = [imported.leftOut, imported.encrypted ?? [], toRecords(ignored)].flat();
+  for (const path of takeable) collected.leftOut.push(path.replace(/\/$/, ''));
+  const included = includeIgnored.map((written) => lendIgnored(collected, git.root, written));
+  const { lent } = collected;
+  for (const path of lent.keys()) collected.files.delete(path);
+  const added = diffTrees(earlier, await saveCollected(collected, git.root)).filter(
+    ({ path, before, after }) => after && (lent.has(path) || !before) && before?.kind !== 'folder',
+  );
+  const base = applyChanges(earlier, added);
+  if (base.hash === earlier.hash) return imported;
+  await objects.saveTree(base, earlier);
+  return {
+    ...imported,
+    base: base.hash,
+    included: [...new Set([...(imported.included ?? []), ...included])],
+    leftOut: imported.leftOut.filter((path) => !lent.has(path)),
+    encrypted: imported.encrypted?.filter((path) => !lent.has(path)),
+  };
 }
 
 async function openCheckout(folder: string, known?: Repository): Promise<Git> {
