@@ -1,5 +1,6 @@
 /** `harnessie do`: from a goal to a verified branch, in a repository that needs no setup. */
 
+import { existsSync } from 'node:fs';
 import { resolve } from 'node:path';
 import { somePaths } from '../../change/recover.ts';
 import type { ModelChoice } from '../../config/models/user-models.ts';
@@ -52,7 +53,7 @@ export async function doGoal(supervision: Supervision, folder: string, given: Do
     throw new OperatorError('usage', message);
   }
   const { earlier } = source;
-  const choices = earlier ? inheritChoices(earlier, given) : given;
+  const choices = earlier ? inheritChoices(repository.root, earlier, given) : given;
   if (choices.tools !== undefined && supervision.cluster?.choice.address !== undefined) {
     throw new OperatorError('usage', 'Workers on other machines would not keep to --tools, so it needs a local run.');
   }
@@ -67,17 +68,21 @@ export async function doGoal(supervision: Supervision, folder: string, given: Do
 }
 
 /** How the project is built and checked, and by whom. What was allowed for one goal, such as `unprotect`, ends with it. */
-function inheritChoices({ launch }: Earlier, given: DoChoices): DoChoices {
+function inheritChoices(root: string, { launch }: Earlier, given: DoChoices): DoChoices {
   const { maxUsd = launch.models.maxUsd, maxTokens = launch.models.maxTokens, ...source } = given.models;
   const isChosen = Object.values(source).some((value) => value !== undefined);
+  // No flag could drop a path that is gone.
+  const join = (earlier: readonly string[] = [], added: readonly string[] = []): string[] => [
+    ...new Set([...earlier.filter((path) => existsSync(resolve(root, path))), ...added]),
+  ];
   const wereDetected = launch.detected?.join('\0') === launch.checks.join('\0');
   return {
     ...given,
     models: isChosen ? given.models : { ...launch.models, maxUsd, maxTokens },
     checks: given.checks ?? (wereDetected ? undefined : launch.checks),
     allowNetwork: given.allowNetwork ?? launch.allowNetwork,
-    allowRead: [...new Set([launch.allowRead ?? [], given.allowRead ?? []].flat())],
-    includeIgnored: [...new Set([launch.imported.included ?? [], given.includeIgnored ?? []].flat())],
+    allowRead: join(launch.allowRead, given.allowRead),
+    includeIgnored: join(launch.imported.included, given.includeIgnored),
     maxParallel: given.maxParallel ?? launch.maxParallel,
     tools: given.tools ?? launch.tools,
   };
