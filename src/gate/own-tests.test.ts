@@ -27,16 +27,25 @@ const [OLD, NEW, MINE] = ['old', 'new', 'mine'].map((name) => `def test_${name}(
 test.each([
   ['a new file', { [A]: OLD, [B]: NEW }, undefined, { [B]: null }],
   ['a new case', { [A]: OLD + NEW }, undefined, { [A]: OLD }],
-  ["a new case, and one of the user's apart from it", { [A]: OLD + NEW }, { [A]: MINE + OLD + NEW }, { [A]: MINE + OLD }],
+  [
+    "a new case, and one of the user's apart from it",
+    { [A]: OLD + NEW },
+    { [A]: MINE + OLD + NEW },
+    { [A]: MINE + OLD },
+  ],
   ['a new case that the user edited', { [A]: OLD + NEW }, { [A]: OLD + NEW.replace('1', '2') }, {}],
   ['a new file that the user added to', { [A]: OLD, [B]: NEW }, { [A]: OLD, [B]: NEW + MINE }, {}],
   ["the user's new file", { [A]: OLD }, { [A]: OLD, [B]: MINE }, {}],
   ['an original that was moved', { [B]: OLD }, undefined, {}],
-  ['runner settings and source', { [A]: OLD, 'conftest.py': 'x = 1\n', 'lib.py': 'x = 1\n' }, undefined, {} ],
+  ['runner settings and source', { [A]: OLD, 'conftest.py': 'x = 1\n', 'lib.py': 'x = 1\n' }, undefined, {}],
 ])("the earlier run's tests after %s", async (_, left, edited, own) => {
   const { hash: base } = await save({ [A]: OLD });
   const now = await save(edited ?? left);
-  const users = await undoAgentsWork(objects, now, { base, users: base, work: { from: base, to: (await save(left)).hash } });
+  const users = await undoAgentsWork(objects, now, {
+    base,
+    users: base,
+    work: { from: base, to: (await save(left)).hash },
+  });
   const found = await findOwnTests(objects, users, now, ['pytest']);
   expect(Object.fromEntries(found.map(({ path, without }) => [path, without]))).toEqual(own);
 });

@@ -2,7 +2,7 @@
 
 import { isUtf8 } from 'node:buffer';
 import type { FollowUp } from '../core/results/follow-up.ts';
-import type { Change, Tree } from '../core/tree.ts';
+import type { Change, Entry, Tree } from '../core/tree.ts';
 import { mergeFile } from '../workspace/merge.ts';
 import { applyChanges, diffTrees, parentsOf, sameEntry } from '../workspace/tree.ts';
 import type { Objects } from '../workspace/workspace.ts';
@@ -53,14 +53,32 @@ export async function findOwnTests(
 ): Promise<OwnTests> {
   const split = await splitChange(objects, { base: users.hash, work: now.hash, commands, unprotected: [] });
   const tests = new Set(split.testFiles);
-  const own: OwnTests[number][] = [];
-  for (const { path, before, after } of diffTrees(await objects.loadTree(split.originals), now)) {
-    if (after?.kind !== 'file' || !tests.has(path)) continue;
-    const bytes = before?.kind === 'file' && before.size <= MAX_KEPT_BYTES && (await objects.readBlob(before.hash));
-    if (!before) own.push({ path, without: null });
-    else if (bytes && isUtf8(bytes)) own.push({ path, without: bytes.toString() });
+  const changes = diffTrees(await objects.loadTree(split.originals), now).filter(({ path }) => tests.has(path));
+  const files = [];
+  for (const { path, before, after } of changes) {
+    const [without, text] = [await readText(objects, before), await readText(objects, after)];
+    const [old, next] = [listLines(without), listLines(text)];
+    const [lost, gained] = [[...old].filter((line) => !next.has(line)), [...next].filter((line) => !old.has(line))];
+    files.push({ path, without, isThere: after?.kind === 'file', lost, gained });
   }
-  return own;
+  // A test that an agent only moved is still the operator's.
+  const moved = new Set(files.flatMap(({ lost }) => lost));
+  return files.flatMap(({ path, without, isThere, gained }) =>
+    isThere && without !== undefined && !gained.some((line) => moved.has(line)) ? [{ path, without }] : [],
+  );
+}
+
+/** Null for no file, and undefined for what is no short text. */
+async function readText(objects: Objects, entry: Entry | undefined): Promise<string | null | undefined> {
+  if (!entry) return null;
+  const bytes = entry.kind === 'file' && entry.size <= MAX_KEPT_BYTES && (await objects.readBlob(entry.hash));
+  return bytes && isUtf8(bytes) ? bytes.toString() : undefined;
+}
+
+/** Without what a formatter changes, and without lines that only close a block. */
+function listLines(text: string | null | undefined): Set<string> {
+  const lines = (text ?? '').split('\n').map((line) => line.replace(/[\s'"`;]+/g, ''));
+  return new Set(lines.filter((line) => /\w.*\W.*\w/.test(line.slice(0, 200))));
 }
 
 /**

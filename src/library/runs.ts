@@ -20,7 +20,8 @@ export function startWorkflow(options: RunWorkflowOptions): Promise<RunResult> {
 export function startGoal(options: RunGoalOptions): Promise<RunResult> {
   checkOptions('runGoal', options);
   const { goal, from, checks, unprotect, allowFailing, exam, tools, includeIgnored, maxUsd, maxTokens } = options;
-  const allowNetwork = networkOf(options);
+  // Left unset, a follow-up has the network of its run.
+  const allowNetwork = (options.allowNetwork ?? options.allowHosts) === undefined ? undefined : networkOf(options);
   const models = { file: modelsFile(options.models), maxUsd, maxTokens };
   return superviseRun(options, (supervision, root) =>
     doGoal(supervision, root, {
