@@ -6,6 +6,7 @@ import * as z from 'zod';
 import { land } from '../../change/land.ts';
 import type { LoggedEvent, RunEvent } from '../../core/events.ts';
 import { halt } from '../../core/halt.ts';
+import { hasUnheard } from '../../core/mailbox.ts';
 import { OperatorError } from '../../core/problem.ts';
 import { replaceFile } from '../../core/replace-file.ts';
 import type { RunState } from '../../core/state.ts';
@@ -31,6 +32,7 @@ export function approveMaiden(address: MaidenAddress): Promise<'approved' | 'alr
     if (state.phases.get(phase)?.status === 'passed' && state.authority.approvedPhases.has(phase))
       return 'already_approved';
     const proposal = requireProposal(state, address);
+    requireHeard(state, address);
     return withRunFiles(address, record, async (files) => {
       const found = await inspectProposal(files, proposal);
       if (found.kind === 'spoilt') {
@@ -122,6 +124,13 @@ function requireProposal(
   throw new OperatorError('maiden.none', `Run ${runId} has no staged work for "${phase}".${hint}`, {
     next: `harnessie report ${runId}`,
   });
+}
+
+/** Approving the last phase passes the run, and no agent would be left to hear a message. */
+function requireHeard({ start, mailbox }: RunState, { runId, phase }: MaidenAddress): void {
+  if (start?.phases?.at(-1) !== phase || !hasUnheard(mailbox, phase)) return;
+  const message = `${phase} was staged before your message, and no later phase would hear it. Send the work back, then resume.`;
+  throw new OperatorError('maiden.spoilt', message, { next: `harnessie reject-maiden ${runId} ${phase}` });
 }
 
 function phaseDone({ spend, phases }: RunState, phase: string): Omit<RunEvent<'phase_done'>, 'status'> {
