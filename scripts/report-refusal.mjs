@@ -10,8 +10,8 @@ const detail = stripVTControlCharacters(fs.readFileSync(outputFile, 'utf8').slic
   .trim();
 const summary = 'The change was not judged.';
 const notes = [];
-if (detail.includes('claims.md')) {
-  notes.push("claims.md is the action's claims input, usually the pull request's description. Edit it, and run again.");
+if (/(?:claims|description)\.md/.test(detail)) {
+  notes.push("That file is the action's input, usually the pull request's description. Edit it, and run again.");
 }
 if (!MODELS && !ANTHROPIC_API_KEY && !OPENAI_API_KEY) {
   notes.push(
@@ -25,7 +25,7 @@ const fence = '`'.repeat(Math.max(2, ...(text.match(/`+/g) ?? []).map((run) => r
 const xml = text.replace(/[<>&]/g, (character) => `&#${character.charCodeAt(0)};`);
 const json = {
   ...{ verify_report_version: 1, status: 'cannot_verify', exit_code: 2, generated: new Date().toISOString() },
-  ...{ summary, detail, notes, checks: [], base_checks: [], claims: [], regressions: [], verdict: null },
+  ...{ summary, detail, notes, checks: [], base_checks: [], claims: [], left_out: [], regressions: [], verdict: null },
 };
 const files = {
   'report.md': `# Verification report: CANNOT VERIFY\n\n${fence}text\n${text}\n${fence}`,

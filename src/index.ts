@@ -1,13 +1,14 @@
 /** `harnessie`. Every export is a promise for ever. The engine loads at the first call, so a plugin never loads it. */
 import type {
   AuditOptions,
+  PullRequestOptions,
   ResumeOptions,
   RunGoalOptions,
   RunWorkflowOptions,
   StreamEventsOptions,
   VerifyOptions,
 } from './library/public-options.ts';
-import type { AuditResult, RunEvent, RunResult, VerifyResult } from './library/public-results.ts';
+import type { AuditResult, PullRequestResult, RunEvent, RunResult, VerifyResult } from './library/public-results.ts';
 import type { StopOptions, TellOptions } from './library/public-steering.ts';
 
 export { HarnessieError } from './library/public-error.ts';
@@ -15,6 +16,8 @@ export { definePlugin, type Plugin, type PluginContext } from './tools/plugins/d
 export type {
   AuditOptions,
   AuditResult,
+  PullRequestOptions,
+  PullRequestResult,
   ResumeOptions,
   RunEvent,
   RunGoalOptions,
@@ -55,6 +58,11 @@ export async function stop(options: StopOptions): Promise<void> {
 /** Judges a folder against claims, without changing it. */
 export async function verify(options: VerifyOptions): Promise<VerifyResult> {
   return (await import('./library/verify.ts')).verifyFolder(options);
+}
+
+/** Pushes the branch of a goal's run, and opens or updates its draft pull request, as `harnessie pr` does. */
+export async function openPullRequest(options: PullRequestOptions): Promise<PullRequestResult> {
+  return (await import('./library/pull-request.ts')).requestPull(options);
 }
 
 /** Checks that the record of a run, or of a verification, is as it was written. */

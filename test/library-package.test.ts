@@ -25,11 +25,13 @@ test('exports exactly these names, each of which is a promise for ever', async (
     Object.keys(await import(join(DIST, 'index.js')))
       .sort()
       .join(' '),
-  ).toBe('HarnessieError audit definePlugin resume runGoal runWorkflow stop streamEvents tell verify');
+  ).toBe(
+    'HarnessieError audit definePlugin openPullRequest resume runGoal runWorkflow stop streamEvents tell ' + 'verify',
+  );
   expect(namesIn('index.d.ts')).toBe(
-    'AuditOptions AuditResult HarnessieError Plugin PluginContext ResumeOptions RunEvent RunGoalOptions RunResult ' +
-      'RunWorkflowOptions StreamEventsOptions VerifyOptions VerifyResult ' +
-      'audit definePlugin resume runGoal runWorkflow stop streamEvents tell verify',
+    'AuditOptions AuditResult HarnessieError Plugin PluginContext PullRequestOptions PullRequestResult ' +
+      'ResumeOptions RunEvent RunGoalOptions RunResult RunWorkflowOptions StreamEventsOptions VerifyOptions ' +
+      'VerifyResult audit definePlugin openPullRequest resume runGoal runWorkflow stop streamEvents tell verify',
   );
   expect(Object.keys(await import(join(DIST, 'testing.js')))).toEqual(['scriptedModel']);
   expect(namesIn('testing.d.ts')).toBe('Script ScriptTurn ScriptedModel scriptedModel');

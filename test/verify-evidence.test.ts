@@ -47,7 +47,8 @@ test('the report says what shows a claim, and the folder can be audited and reus
   exits(await p.cli('audit', '../report'), 0);
   fs.appendFileSync(p.path('../report/proofs/exam-attempt1.txt'), 'edited');
   exits(await p.cli('audit', '../report'), 1);
-  exits(await p.verify('--no-verifier'), 2);
+  expect(exits(await p.verify(), 2).stderr).toContain('no command that runs them was found');
+  exits(await p.verify('--no-verifier', '--no-checks'), 2);
   expect(fs.readdirSync(p.path('../report/proofs'))).toEqual([]);
 });
 

@@ -12,6 +12,7 @@ const GROUPS: Readonly<Record<string, Readonly<Record<string, readonly string[]>
       '"Add a --quiet flag" --model qwen3-coder --base-url http://localhost:11434/v1',
     ],
     merge: [RUN],
+    pr: [RUN, `${RUN} --dry-run`],
     verify: ['--base main', '--base main --criteria claims.md'],
     run: ['workflows/build-and-verify.yaml --goal "Add a health check"'],
     resume: [RUN, `${RUN} --max-usd 20`],

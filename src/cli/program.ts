@@ -20,6 +20,7 @@ import { addMcp } from './commands/mcp.ts';
 import { addMerge } from './commands/merge.ts';
 import { addOwnership } from './commands/ownership.ts';
 import { addPlan } from './commands/plan.ts';
+import { addPr } from './commands/pr.ts';
 import { addReport } from './commands/report.ts';
 import { addResume } from './commands/resume.ts';
 import { addRun } from './commands/run.ts';
@@ -35,6 +36,7 @@ import { block, printAside, printVerbatim } from './terminal.ts';
 const COMMANDS = [
   addDo,
   addMerge,
+  addPr,
   addVerify,
   addRun,
   addResume,

@@ -12,6 +12,7 @@ import type { InboxEvents } from './events/inbox.ts';
 import type { MailboxEvents } from './events/mailbox.ts';
 import type { MemoryEvents } from './events/memory.ts';
 import type { PanelEvents } from './events/panel.ts';
+import type { PullRequestEvents } from './events/pull-request.ts';
 import type { RepositoryEvents } from './events/repository.ts';
 import type { SettingsEvents } from './events/settings.ts';
 import type { VerifyEvents } from './events/verify.ts';
@@ -278,6 +279,7 @@ type Fields = RunEvents &
   MemoryEvents &
   InboxEvents &
   RepositoryEvents &
+  PullRequestEvents &
   SettingsEvents &
   EvidenceEvents &
   VerifyEvents;

@@ -73,6 +73,15 @@ const SCHEMAS = {
   audit: z.union([z.strictObject({ root: text, runId: text }), z.strictObject({ reportDir: text })], {
     error: 'Give root and runId, or reportDir.',
   }),
+  openPullRequest: z.strictObject({
+    root: text,
+    runId: text,
+    env: env.optional(),
+    base: text.optional(),
+    remote: text.optional(),
+    includeLocal: z.boolean().optional(),
+    dryRun: z.boolean().optional(),
+  }),
   streamEvents: z.strictObject({ root: text, runId: text, after: z.int().nonnegative().optional(), signal }),
 };
 

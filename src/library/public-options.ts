@@ -100,6 +100,22 @@ export interface VerifyOptions extends Watching {
   readonly allowHosts?: readonly string[];
 }
 
+export interface PullRequestOptions {
+  /** A folder in the git repository. */
+  readonly root: string;
+  readonly runId: string;
+  /** What git and gh are run with. Default: `process.env`. */
+  readonly env?: Watching['env'];
+  /** Default: the branch that the run started from. */
+  readonly base?: string;
+  /** Where to push. Default: your push remote, or origin. */
+  readonly remote?: string;
+  /** Also publishes your own unpushed or uncommitted work that the branch holds. */
+  readonly includeLocal?: boolean;
+  /** Gives the text, and pushes nothing. */
+  readonly dryRun?: boolean;
+}
+
 export type AuditOptions = { readonly root: string; readonly runId: string } | { readonly reportDir: string };
 
 export interface StreamEventsOptions {

@@ -13,6 +13,7 @@ import { launchRun, type Start } from '../../run/launch.ts';
 import type { GoalSettings, RunOutcome, Supervision } from '../../run/options.ts';
 import { mergeVariables, recallVariables } from '../../run/variables.ts';
 import { objectsOf } from '../../run/wire.ts';
+import { currentBranch } from '../../workspace/git/branches.ts';
 import type { LeftBehind } from '../../workspace/git/import.ts';
 import type { Repository } from '../../workspace/git/repository.ts';
 import { findRepository } from '../../workspace/git/repository.ts';
@@ -139,6 +140,7 @@ export async function prepareGoal(
     root,
     imported,
     ref,
+    startedOn: earlier && (earlier.branch || commit) ? earlier.launch.startedOn : (ref ?? (await currentBranch(root))),
     installedFor: commit && (await readInstalledFor(objects, root, imported)),
     followUp,
     checks,

@@ -67,6 +67,8 @@ const doLaunch = anyLaunch.extend({
   }),
   /** The name of the commit that it was told to start from. */
   ref: z.string().optional(),
+  /** The branch that the work is for, which a follow-up takes from the run before it. */
+  startedOn: z.string().optional(),
   /** If it starts from another commit: the tree that the checkout's dependencies and builds were made for. */
   installedFor: z.string().optional(),
   followUp: followUpSchema.optional(),

@@ -9,7 +9,8 @@ import type { Imported } from './import.ts';
 import { type Git, openGit } from './session.ts';
 import { findNested, stageStart, stageWork } from './work.ts';
 
-const CARRIED_MESSAGE = `Carry over uncommitted work
+export const CARRIED_SUBJECT = 'Carry over uncommitted work';
+const CARRIED_MESSAGE = `${CARRIED_SUBJECT}
 
 These changes were in the checkout before the run began. No agent made them.`;
 
