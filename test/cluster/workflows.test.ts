@@ -4,6 +4,7 @@ import fs from 'node:fs';
 import { expect, test } from 'vitest';
 import { answer } from '../fixtures/cases.ts';
 import { packet, packetOf, plan, workers } from '../support/delegation.ts';
+import { initRepository } from '../support/git-fixture.ts';
 import { accept, call, done, type Play, type SeenRequest, shell, write } from '../support/model-server.ts';
 import { exits, gate, makeFolder, work } from '../support/project.ts';
 import { voyagePhase } from '../support/voyage.ts';
@@ -99,6 +100,35 @@ test('do makes its branch, and keeps the files that no worker may read', async (
   expect(git('diff', '--name-status', 'main', branch)).toBe('M\tindex.js');
   expect(git('status', '--porcelain')).toBe('');
   exits(await repository.cli('audit', id), 0);
+});
+
+test("a follow-up rewrites its run's test under that run's probes", async () => {
+  const change = (n: number) => [
+    accept,
+    write('index.js', `exports.n = ${n};`),
+    write(
+      'n.test.js',
+      `require('node:test')('is ${n}', () => require('assert').ok(require('./index.js').n === ${n}));`,
+    ),
+    done(),
+  ];
+  const probes = [{ claim: 1, command: `node -p "require('./index.js').n > 0"`, expect: 'true' }];
+  await cluster.serve({
+    orchestrator: plan(packet('n', { writes: ['index.js', 'n.test.js'] })),
+    examiner: ({ nth }) => (nth === 0 ? call('submit_exam', { claims: ['n is positive'], probes }) : done()),
+    worker: ({ task }) => change(task.includes('> Five') ? 6 : 5),
+  });
+  const repository = cluster.enrol(makeFolder());
+  const { git } = initRepository(repository.root, { 'index.js': '' });
+  const [queue, models] = [cluster.newQueue(), ['--model', 'm', '--base-url', cluster.url]];
+  await cluster.worker(repository, { queue, flags: models });
+  const flags = [...cluster.flags(queue), '--json'];
+  const { branch } = answer(await repository.cli('do', 'Five', ...models, '--check', 'node --test', ...flags), 0);
+  const { run_id: id } = answer(await repository.cli('do', 'Six', '--from', 'last', '--review-plan', ...flags), 2);
+  exits(await repository.cli('approve-plan', id), 0);
+  exits(await repository.cli('resume', id), 0);
+  expect(git('show', `${branch}:index.js`)).toBe('exports.n = 6;');
+  expect(exits(await repository.cli('audit', id), 0).stdout).toMatch(/probe_run.*probe=1 +passed=true/);
 });
 
 const member = (name: string, fields: object = {}) => work({ name, task: name, parallel: 'g', ...fields });
