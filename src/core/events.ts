@@ -9,6 +9,7 @@ import type { EvidenceEvents } from './events/evidence.ts';
 import type { ExamEvents } from './events/exam.ts';
 import type { Actor, Assurance } from './events/fields.ts';
 import type { InboxEvents } from './events/inbox.ts';
+import type { KeptEvents } from './events/kept.ts';
 import type { MailboxEvents } from './events/mailbox.ts';
 import type { MemoryEvents } from './events/memory.ts';
 import type { PanelEvents } from './events/panel.ts';
@@ -112,6 +113,8 @@ interface PhaseEvents {
     spent_tokens: number;
     visit?: number;
     identity?: string;
+    /** Of a delegated phase: covers what it is to achieve, and none of its settings. */
+    aim_sha256?: string;
     /** The open visit of another replay version, whose work this one takes over. */
     continues?: number;
   };
@@ -275,6 +278,7 @@ type Fields = RunEvents &
   ClusterEvents &
   PanelEvents &
   ExamEvents &
+  KeptEvents &
   MailboxEvents &
   MemoryEvents &
   InboxEvents &

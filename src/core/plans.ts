@@ -1,4 +1,4 @@
-/** The part of a run's state that says how far each plan got. It holds what a visit under another version continues. */
+/** The part of a run's state that says how far each plan got. It holds what a later visit takes over. */
 import type { LoggedEvent } from './events.ts';
 import type { Packet } from './plan.ts';
 
@@ -6,6 +6,10 @@ interface PacketProgress {
   readonly namespace: string;
   readonly base: string;
   done?: LoggedEvent<'packet_done'>;
+  /** The paths that its worker asked for. */
+  requested?: readonly string[];
+  /** It passed, but a later visit could not keep it. */
+  dropped?: true;
 }
 
 export interface PlanProgress {
@@ -16,14 +20,21 @@ export interface PlanProgress {
   readonly begun: Map<string, PacketProgress>;
   approved: boolean;
   rejected?: true;
+  /** What has changed since it was made. */
+  outdated?: 'settings' | 'goal';
   /** The packets that passed and merged, in order. */
   merged?: readonly string[];
   /** Why it went back to the orchestrator. */
   setback?: { readonly summary: string; readonly evidence: string };
 }
 
-/** For each delegated phase, the plans of its latest visit and of the visits that this one continues. */
+/** For each delegated phase, the plans of its visits since it last passed. */
 export type Progress = Map<string, PlanProgress[]>;
+
+/** The plans that were made for the present goal. */
+export function listPlans(progress: Progress, phase: string): PlanProgress[] {
+  return (progress.get(phase) ?? []).filter(({ outdated }) => outdated !== 'goal');
+}
 
 export function foldProgress(progress: Progress, event: LoggedEvent): void {
   if (event.kind === 'plan_submitted') {
@@ -59,6 +70,15 @@ export function foldProgress(progress: Progress, event: LoggedEvent): void {
       if (packet) packet.done = event;
       break;
     }
+    case 'paths_requested': {
+      const packet = plan.begun.get(event.packet);
+      if (packet) packet.requested = event.paths;
+      break;
+    }
+    case 'work_inherited':
+      for (const packet of progress.get(event.phase)?.flatMap(({ begun }) => [...begun.values()]) ?? [])
+        if (event.drafts.some(({ namespace }) => namespace === packet.namespace)) packet.dropped = true;
+      break;
     case 'packets_merged':
       plan.merged = event.parts.map(({ id }) => id);
       break;

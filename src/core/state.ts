@@ -7,6 +7,7 @@ import type { Assurance } from './events/fields.ts';
 import type { LoggedEvent } from './events.ts';
 import type { Halt, PhaseStatus } from './halt.ts';
 import { emptyInbox, foldInbox, type Inbox } from './inbox.ts';
+import { foldKept, type Kept } from './kept.ts';
 import { emptyMailbox, foldMailbox, type MailboxState } from './mailbox.ts';
 import type { Part } from './plan.ts';
 import type { Progress } from './plans.ts';
@@ -81,6 +82,8 @@ export interface RunState {
     { readonly held: LoggedEvent<'plan_held'>; answer?: LoggedEvent<'plan_approved' | 'plan_rejected'> }
   >;
   readonly progress: Progress;
+  /** By phase. */
+  readonly kept: Map<string, Kept>;
   /** By phase: the probes of its exam that verifiers have withdrawn. */
   readonly withdrawals: Map<string, readonly Withdrawal[]>;
   /** Every operation that could reach beyond its workspace. */
@@ -112,6 +115,7 @@ export function emptyState(): RunState {
     phases: new Map(),
     plans: new Map(),
     progress: new Map(),
+    kept: new Map(),
     withdrawals: new Map(),
     outsideCalls: [],
     proofs: new Set(),
@@ -133,6 +137,7 @@ export function foldEvent(state: RunState, event: LoggedEvent): void {
   foldSaid(state.said, event);
   state.cluster = foldCluster(state.cluster, event);
   foldRun(state, event);
+  foldKept(state, event);
   foldPhase(state, event);
   foldDelegation(state, event);
   foldProgress(state.progress, event);
@@ -194,7 +199,7 @@ export function hasForeignSession({ cluster, configured }: RunState): boolean {
   return cluster?.open === true && configured?.replay_version !== REPLAY_VERSION;
 }
 
-function foldPhase({ phases, progress, configured }: RunState, event: LoggedEvent): void {
+function foldPhase({ phases, configured }: RunState, event: LoggedEvent): void {
   if (event.kind !== 'phase_start' && event.kind !== 'phase_done' && event.kind !== 'work_start') return;
   const earlier = phases.get(event.phase);
   if (event.kind === 'work_start') {
@@ -207,7 +212,6 @@ function foldPhase({ phases, progress, configured }: RunState, event: LoggedEven
   if (event.kind === 'phase_start') {
     const replay = configured?.replay_version ?? 1;
     const isNew = visit !== earlier?.visit;
-    if (isNew && event.continues === undefined) progress.delete(event.phase);
     let work: Work | undefined = earlier?.work && { ...earlier.work, tree: undefined };
     if (work && isNew)
       work = work.visit === event.continues ? { ...work, visit, continued: true } : { ...work, continued: false };

@@ -19,6 +19,7 @@ import { findRunFault } from '../policy/verdicts/marking.ts';
 import type { Step } from '../store/recorder.ts';
 import { runAgent } from '../workers/loop/loop.ts';
 import type { AgentServices } from '../workers/services.ts';
+import { findEarlierExam } from './earlier-exam.ts';
 import { examinerBrief } from './exam-briefs.ts';
 import { runProbe } from './probes.ts';
 import { stoppedByModel } from './roles.ts';
@@ -51,10 +52,13 @@ export function setExam(services: AgentServices, terms: ExamTerms): Promise<Exam
   const { taskClass, maxSteps, goal, background, claims = [], checks, checkGrant, tree, origin } = terms;
   const { phase } = terms.grant;
   return services.record.once(keys.exam(terms.key), orHalt(examSchema.optional()), async (step) => {
+    const trials = new Map<string, Trial>();
+    const earlier = await retryEarlier({ services, terms, step, trials });
+    if (isHalt(earlier)) return earlier;
+    if (earlier) return announce(step, phase, earlier);
     const key = keys.examiner(step.key);
     const prompt = fs.readFileSync(packagePath('templates/examiner.md'), 'utf8');
     const copy = forkWorkdir(services, { namespace: key, base: tree, origin });
-    const trials = new Map<string, Trial>();
     const ending = await runAgent(services, {
       key,
       role: { name: terms.role.name, kind: 'examiner', prompt },
@@ -74,15 +78,29 @@ export function setExam(services: AgentServices, terms: ExamTerms): Promise<Exam
       step.emit({ kind: 'exam_missing', phase, stop: ending.stop });
       return undefined;
     }
-    step.emit({
-      kind: 'exam_set',
-      phase,
-      claims: exam.claims,
-      probes: exam.probes.map(({ claim, basis, passedBefore }) => ({ claim, basis, passed_before: passedBefore })),
-      dropped: exam.dropped.map(({ claim, reason }) => ({ claim, reason })),
-    });
-    return exam;
+    return announce(step, phase, exam);
   });
+}
+
+function announce(step: Step, phase: string, exam: Exam): Exam {
+  step.emit({
+    kind: 'exam_set',
+    phase,
+    claims: exam.claims,
+    probes: exam.probes.map(({ claim, basis, passedBefore }) => ({ claim, basis, passed_before: passedBefore })),
+    dropped: exam.dropped.map(({ claim, reason }) => ({ claim, reason })),
+  });
+  return exam;
+}
+
+/** An exam for the same goal still holds if each probe is sound on the old code under the present settings. */
+async function retryEarlier(trying: Trying): Promise<Exam | Halt | undefined> {
+  const earlier = await findEarlierExam(trying.services.record, trying.terms.grant.phase);
+  // The settings may be what broke all of its probes.
+  if (!earlier || (earlier.probes.length === 0 && earlier.dropped.length > 0)) return undefined;
+  const tried = await tryExam(trying, earlier, false);
+  if (tried.kind === 'refusal') return undefined;
+  return isHalt(tried) ? tried : { ...earlier, probes: tried.probes };
 }
 
 interface Trying {

@@ -9,6 +9,7 @@ import type { Accepted, Passed, Rejected } from '../core/results/gate.ts';
 import type { StepKey } from '../core/steps.ts';
 import { keys } from '../core/steps.ts';
 import type { Grant } from '../policy/authority/grant.ts';
+import { routeFor } from '../policy/models/routing.ts';
 import type { Recorder } from '../store/recorder.ts';
 import type { Assignment } from '../workers/loop/assignment.ts';
 import type { AgentServices } from '../workers/services.ts';
@@ -30,16 +31,34 @@ export interface GatedTask extends Retrying, Pick<Assignment, 'role' | 'workdir'
   /** The folder for its proofs, relative to the run's. */
   readonly proofs: string;
   readonly scope?: StepKey;
+  /** The workdir already holds work, which is judged before a worker is asked. */
+  readonly submitted?: { readonly report: string };
 }
 
 type GatePass = Passed & { readonly assurance: Assurance; readonly judgment: Accepted };
 
 export async function runGate(services: AgentServices, gated: GatedTask): Promise<GatePass | Halt> {
   const worker = workerFor(services, gated.role);
-  const ended = await retry(services, gated, (attempt) => makeAttempt(services, gated, worker, attempt));
+  const { submitted, terms } = gated;
+  const first = submitted && (await judgeSubmitted(services, gated, submitted.report));
+  if (first?.kind === 'halt') return first;
+  if (submitted && first?.kind === 'accepted')
+    return { kind: 'passed', report: submitted.report, assurance: assuranceOf(terms, first, 1), judgment: first };
+  const failed = first?.kind === 'rejected' ? first : undefined;
+  const ended = await retry(services, gated, (attempt) => makeAttempt(services, gated, worker, attempt), failed);
   if (ended.kind === 'halt') return ended;
   const { report, judgment, attempts } = ended;
-  return { kind: 'passed', report, assurance: assuranceOf(gated.terms, judgment, attempts), judgment };
+  return { kind: 'passed', report, assurance: assuranceOf(terms, judgment, attempts), judgment };
+}
+
+async function judgeSubmitted(services: AgentServices, gated: GatedTask, report: string): Promise<Judgment | Halt> {
+  const { key, task, grant, taskClass, policy } = gated;
+  const route = routeFor(services.project.models, taskClass, policy);
+  const attempt = { key: keys.attempt(key, 1), attempt: 1, task, route };
+  const judgment = await judgeAttempt(services, gated, attempt, report);
+  if (judgment.kind === 'halt') return cutShort(services.record, grant, attempt, judgment);
+  await recordVerdict(services.record, grant, attempt, judgment);
+  return judgment;
 }
 
 async function makeAttempt(

@@ -6,16 +6,18 @@ import type { HoldReason } from '../core/events/evidence.ts';
 import type { Halt } from '../core/halt.ts';
 import { pause } from '../core/halt.ts';
 import { sha256 } from '../core/hash.ts';
+import { listRefused } from '../core/kept.ts';
 import { newCode } from '../core/reference.ts';
 import type { Rejected } from '../core/results/gate.ts';
 import { keys } from '../core/steps.ts';
+import { sameEntry } from '../workspace/tree.ts';
 import { LOGGED_EVIDENCE_CHARACTERS } from './briefs.ts';
 import { nameSome } from './evidence-briefs.ts';
 import type { Proof } from './proof.ts';
 import { listHolds } from './proof.ts';
 import { changesBetween, describeChanges } from './work-diff.ts';
 
-const MOST_NAMES = 50;
+export const MOST_NAMES = 50;
 
 const SUMMARIES: Record<HoldReason, string> = {
   changed_tests: 'it changes or removes existing tests, and the originals no longer pass',
@@ -32,10 +34,10 @@ const REMEDIES: Record<HoldReason, string> = {
     'Make those of these tests pass that the goal concerns, or add a test that fails without your change.',
 };
 
-/** Nothing if the work may land. An answer holds for the same change to the tests, whatever else is edited later. */
+/** Nothing if the work may land. Until the goal changes, an answer holds for the same change to the tests. */
 export async function askOperator(services: ChangeServices, proof: Proof): Promise<Rejected | Halt | undefined> {
   const reasons = listHolds(proof);
-  if (reasons.length === 0) return undefined;
+  if (reasons.length === 0) return rejectRefused(services, proof);
   const { record } = services;
   const { terms, work } = proof.weighing;
   const { split, overruled, unrun } = proof.tests;
@@ -44,7 +46,11 @@ export async function askOperator(services: ChangeServices, proof: Proof): Promi
   const subject = reasons.includes('nothing_mended')
     ? work.tree
     : await changesBetween(services.objects, split.originals, work.tree);
-  const key = keys.hold(terms.scope, sha256(JSON.stringify([reasons, overruled, unrun, subject])));
+  const since = record.state.kept.get(phase)?.since;
+  const key = keys.hold(
+    since ? keys.visit(phase, since.visit) : terms.scope,
+    sha256(JSON.stringify([reasons, overruled, unrun, subject])),
+  );
   const file = `${work.proofs}/held-${work.label}.txt`;
   const excused = terms.excuses.map(({ id }) => id);
   const ref = await record.once(key, z.string(), async (step) => {
@@ -82,6 +88,34 @@ export async function askOperator(services: ChangeServices, proof: Proof): Promi
     source: 'gate',
     summary: `the operator refused the work, because ${why}`,
     evidence: [answer.note, names, ...new Set(reasons.map((reason) => REMEDIES[reason]))].filter(Boolean).join('\n\n'),
+    reasons: ['gate_fail'],
+    tree: work.tree,
+  };
+}
+
+/** A refused change to a test stays refused, even once the originals pass again. */
+async function rejectRefused({ record, objects }: ChangeServices, proof: Proof): Promise<Rejected | undefined> {
+  const { terms, work } = proof.weighing;
+  const { phase } = terms.grant;
+  const changed = proof.tests.split.changedTests.filter(({ lostLines, unprotected }) => lostLines && !unprotected);
+  if (changed.length === 0) return undefined;
+  const find = async (): Promise<string[]> => {
+    const tree = await objects.loadTree(work.tree);
+    const paths = new Set<string>();
+    for (const held of listRefused(record.state, phase, record.state.kept.get(phase)?.since.seq)) {
+      if (held.reasons.every((reason) => reason === 'nothing_mended')) continue;
+      const refused = await objects.loadTree(held.tree);
+      for (const { path } of changed) if (sameEntry(tree.get(path), refused.get(path))) paths.add(path);
+    }
+    return [...paths];
+  };
+  const paths = await record.once(keys.refusedEdits(terms.scope, work.tree), z.array(z.string()), find);
+  if (paths.length === 0) return undefined;
+  return {
+    kind: 'rejected',
+    source: 'gate',
+    summary: 'the work still holds changes to tests that the operator refused',
+    evidence: `${nameSome(paths)}\n\n${KEEP_ORIGINALS}`,
     reasons: ['gate_fail'],
     tree: work.tree,
   };

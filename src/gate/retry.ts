@@ -24,6 +24,8 @@ export interface Retrying {
   readonly taskClass: string | undefined;
   readonly policy: CascadePolicy | undefined;
   readonly maxAttempts: number;
+  /** Whether a decline with a counter-proposal earns a second offer. By default it does. */
+  readonly reoffers?: boolean;
 }
 
 export interface Attempt {
@@ -49,27 +51,30 @@ interface Succeeded {
 
 type MakeAttempt = (attempt: Attempt) => Promise<Attempted | Halt>;
 
+/** `failed` is the verdict on work that was already there. That was attempt 1, and does not count against the limit. */
 export async function retry(
   services: LadderServices,
   retrying: Retrying,
   make: MakeAttempt,
+  failed?: Rejected,
 ): Promise<Succeeded | Halt> {
   const { grant, policy } = retrying;
   let rung = firstRung(routeFor(services.project.models, retrying.taskClass, policy));
-  let task = retrying.task;
-  let reoffered = false;
-  let failedChecks: Rejected | undefined;
-  for (let attempt = 1; ; attempt++) {
+  let task = failed ? retryBrief(retrying.task, failed) : retrying.task;
+  let mayReoffer = retrying.reoffers ?? true;
+  let failedChecks = failed?.source === 'checks' ? failed : undefined;
+  const before = failed ? 1 : 0;
+  for (let attempt = before + 1; ; attempt++) {
     const key = keys.attempt(retrying.key, attempt);
     const made = await make({ key, attempt, task, route: rung.route });
     if (made.kind === 'halt') return made;
     const { ending, report, judgment } = made;
     if (judgment.kind === 'accepted') return { kind: 'succeeded', report, judgment, attempts: attempt };
-    const last = attempt >= retrying.maxAttempts;
+    const last = attempt >= before + retrying.maxAttempts;
     if (ending.stop === 'declined') {
       // A decline is disagreement, not incapacity, so it never moves the route.
-      if (last || reoffered || !ending.counter.trim()) return exhausted(ending, judgment, attempt);
-      reoffered = true;
+      if (last || !mayReoffer || !ending.counter.trim()) return exhausted(ending, judgment, attempt);
+      mayReoffer = false;
       task = reofferBrief(task, judgment.evidence);
       continue;
     }

@@ -2,13 +2,14 @@
 
 import type { Halt } from '../core/halt.ts';
 import { isHalt } from '../core/halt.ts';
+import { listPlans } from '../core/plans.ts';
 import type { Phase } from '../core/workflow.ts';
 import { findBaselineCause } from '../gate/baseline-causes.ts';
 import { addEarlierProbes } from '../gate/earlier-probes.ts';
 import type { Terms } from '../gate/judge.ts';
 import { examine } from '../gate/proof.ts';
 import type { Baseline, EvidenceTerms } from '../gate/rows.ts';
-import { excuseFailures, runBaseline } from '../gate/rows.ts';
+import { excuseFailures, listFailureIds, runBaseline } from '../gate/rows.ts';
 import type { Grant } from '../policy/authority/grant.ts';
 import type { Run } from './run.ts';
 import { renderDemand, renderTask } from './task-text.ts';
@@ -46,12 +47,13 @@ export async function prepareEvidence(run: Run, phase: Phase): Promise<Prepared 
   if (isHalt(baseline)) return baseline;
   const allowed = excuseFailures(baseline, evidence.allowFailing);
   if (isHalt(allowed)) return allowed;
-  const isPlanned = (progress.get(phase.name) ?? []).length > 0;
+  const plans = listPlans(progress, phase.name);
+  const isPlanned = plans.some(({ outdated }) => !outdated);
   const cause = isPlanned ? undefined : await findBaselineCause(run, { ...terms, excuses: allowed }, baseline);
   if (cause) return cause;
-  const unrelated = (progress.get(phase.name) ?? [])
+  const unrelated = plans
     .flatMap((plan) => plan.unrelated)
-    .filter((id) => !allowed.some((excuse) => excuse.id === id))
+    .filter((id) => listFailureIds(baseline).includes(id) && !allowed.some((excuse) => excuse.id === id))
     .map((id) => ({ id, by: 'orchestrator' }) as const);
   return { kind: 'prepared', terms: { ...terms, excuses: [...allowed, ...unrelated] }, baseline };
 }

@@ -1,6 +1,7 @@
 /**
  * A visit is one go at a phase. Resume continues it; a changed definition or a final halt starts another.
  * One that was made under another replay version cannot be replayed, so a new visit takes over its work.
+ * So does every new visit of a delegated phase that has not passed.
  */
 
 import { isLegacyCurrent } from '../compat/phases.ts';
@@ -32,9 +33,17 @@ function predecessors({ workflow }: Run, phase: Phase): Phase[] {
   return stages[stages.findIndex((stage) => stage.includes(phase)) - 1] ?? [];
 }
 
+function listVisitsBefore(run: Run, phase: Phase): unknown[] {
+  return predecessors(run, phase).map(({ name }) => [name, run.record.state.phases.get(name)?.visit]);
+}
+
 function identify(run: Run, phase: Phase): string {
-  const after = predecessors(run, phase).map(({ name }) => [name, run.record.state.phases.get(name)?.visit]);
-  return sha256(JSON.stringify([phase.fingerprint, run.goal, after]));
+  return sha256(JSON.stringify([phase.fingerprint, run.goal, listVisitsBefore(run, phase)]));
+}
+
+/** What the phase is to achieve, without the settings under which it works and is judged. */
+function aimOf(run: Run, phase: Phase): string {
+  return sha256(JSON.stringify([phase.task, phase.gate.criteria, run.goal, listVisitsBefore(run, phase)]));
 }
 
 /** Whether the phase has passed for this goal, this definition and this work before it. */
@@ -69,6 +78,7 @@ export async function startVisit(run: Run, phase: Phase): Promise<Visit> {
     spent_tokens: tokens,
     visit: number,
     identity,
+    aim_sha256: phase.delegation && aimOf(run, phase),
     continues: open && !replays ? earlier?.visit : undefined,
   });
   return { ...currentVisit(run, phase), after: earlier?.halt?.stop };

@@ -6,6 +6,7 @@ import { MEMBERS_FOLDER } from '../change/workdir.ts';
 import { readLegacyWork } from '../compat/staged.ts';
 import { loadProject } from '../config/project.ts';
 import type { LoggedEvent } from '../core/events.ts';
+import { listDrafts } from '../core/kept.ts';
 import { OperatorError } from '../core/problem.ts';
 import type { PhaseState, RunState } from '../core/state.ts';
 import { findStagedCopy } from '../phases/proposal.ts';
@@ -20,6 +21,7 @@ import { diffTrees } from '../workspace/tree.ts';
 import { openScreen, type Screen } from './viewer/screen.ts';
 import { siftChanges, type Work } from './viewer/sifted-changes.ts';
 import { followResults } from './viewer/tail.ts';
+import { brief } from './wording.ts';
 
 export interface PhaseDiff {
   readonly phase: string;
@@ -97,6 +99,8 @@ export async function listPhaseDiffs(
   for (const [phase, { status }] of state.phases) {
     const isAsked = only === undefined || phase === only || phase.startsWith(`${only}/`);
     if (!isAsked || diffs.some((parent) => phase.startsWith(`${parent.phase}/`) && parent.files.length > 0)) continue;
+    // Unfinished edits are listed below, each with the packet that holds them now.
+    if (phase !== only && isSuperseded(state, phase)) continue;
     const work = await findWork(home, state, phase);
     if (!work) continue;
     const files = await describe(work);
@@ -105,9 +109,59 @@ export async function listPhaseDiffs(
       phase,
       state: place === 'landed' ? destination : place,
       status,
-      caution: work.caution ?? null,
+      caution: work.caution ?? describeLeftOut(state, runId, phase),
       files,
     });
+  }
+  return [...diffs, ...(await listUnfinished(home, state, { only, shown: diffs }, describe))];
+}
+
+/** Whether a packet did not pass, and a later plan has been given its edits. */
+function isSuperseded(state: RunState, name: string): boolean {
+  const [phase = '', packet] = name.split('/');
+  const { status, work } = state.phases.get(name) ?? {};
+  const isCurrent =
+    state.progress
+      .get(phase)
+      ?.at(-1)
+      ?.begun.get(packet ?? '')?.namespace === work?.namespace;
+  return packet !== undefined && status !== 'passed' && !isCurrent;
+}
+
+function describeLeftOut(state: RunState, runId: string, phase: string): string | null {
+  const packets = new Set(listDrafts(state, phase).map(({ packet }) => packet));
+  if (packets.size === 0 || state.phases.get(phase)?.status !== 'passed') return null;
+  const commands = [...packets].map((packet) => `harnessie diff ${runId} ${phase}/${packet}`);
+  return `Some unfinished edits were left out. To see them: ${commands.join('; ')}`;
+}
+
+/** The edits that no diff in `shown` holds. The patch of a phase that has passed holds only what it delivered. */
+async function listUnfinished(
+  home: string,
+  state: RunState,
+  { only, shown }: { only: string | undefined; shown: readonly PhaseDiff[] },
+  describe: (work: Work) => Promise<FileDiff[]>,
+): Promise<PhaseDiff[]> {
+  const objects = readObjects(privateFolder(home, 'objects'));
+  const diffs: PhaseDiff[] = [];
+  for (const [parent, { status: ofParent }] of state.phases) {
+    for (const { packet, namespace, base, tree, summary } of listDrafts(state, parent)) {
+      const phase = `${parent}/${packet}`;
+      const isAsked = only === phase || (ofParent !== 'passed' && (only === undefined || only === parent));
+      const latest = state.phases.get(phase);
+      const own = latest?.work?.namespace === namespace ? latest : undefined;
+      if (!isAsked || (own && shown.some((each) => each.phase === phase))) continue;
+      diffs.push({
+        phase,
+        state: own?.halt?.stop === 'work_held' ? 'held' : 'not_landed',
+        status: own?.status ?? 'needs_human',
+        caution: `These edits are unfinished: ${brief(summary)}.`,
+        files: await describe({
+          objects,
+          changes: diffTrees(await objects.loadTree(base), await objects.loadTree(tree)),
+        }),
+      });
+    }
   }
   return diffs;
 }

@@ -60,6 +60,26 @@ const MEANINGS: { readonly [Kind in EventKind]?: Meaning<Kind> } = {
   phase_done: { milestone: ['phase', 'status', 'spent_usd'], row: describeEnding },
   plan_submitted: { milestone: ['phase', 'plan'] },
   packet_done: { milestone: ['phase', 'packet', 'status'], row: describeEnding },
+  work_inherited: {
+    notice: ({ kept }) =>
+      kept.length > 0 ? `kept the passed ${kept.map(({ packet }) => packet).join(', ')}` : undefined,
+  },
+  edits_assigned: { row: ({ drafts }) => drafts.map(({ packet, to }) => `from ${packet} to ${to ?? 'no packet'}`) },
+  edits_carried: {
+    notice: (event) => (event.changed > 0 ? `${event.packet} starts from the edits to ${namePaths(event)}` : undefined),
+    row: (event) => [namePaths(event)],
+  },
+  edits_left_out: {
+    warning: (event) =>
+      `The result leaves out unfinished edits to ${namePaths(event)}. harnessie diff shows them under ${event.phase}/${event.packet}.`,
+  },
+  paths_requested: { notice: (event) => `${event.packet} asks the orchestrator for ${namePaths(event)}` },
+  paths_decided: {
+    notice: ({ packet, granted, refused }) =>
+      refused.length > 0
+        ? `the orchestrator did not grant ${namePaths({ paths: refused })}, which ${packet} asked for`
+        : `the orchestrator granted ${namePaths({ paths: granted })}, which ${packet} asked for`,
+  },
   baseline: { milestone: ['passed', 'failed'] },
   check: {
     milestone: ['phase', 'packet', 'name', 'purpose', 'attempt', 'passed'],

@@ -39,6 +39,8 @@ function refuseTool(tools: Tools, grant: Grant, name: string): Refusal | undefin
   if (!tool) return refuse('action_unsupported', `There is no tool ${JSON.stringify(name.slice(0, 80))}.`);
   if (!tool.roles.includes(grant.role) || !fitsTask(grant, name))
     return refuse('authority_insufficient', `The ${grant.role} cannot use ${name}.`);
+  if (name === 'request_paths' && grant.packet === undefined)
+    return refuse('authority_insufficient', 'Only the worker of a packet has an orchestrator to ask.');
   if (tool.runs === 'remotely' && grant.contained !== undefined) {
     return refuse('tool_denied_for_phase', `This work is contained, so it never calls ${name}, which is remote.`);
   }

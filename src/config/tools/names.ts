@@ -21,6 +21,7 @@ export const TOOL_NAMES: readonly string[] = [
   'expire_fact',
   'recall_facts',
   'request_change',
+  'request_paths',
 ];
 
 /** A slip in a denial leaves the real tool allowed, so it is an error. A name with `__` belongs to a plugin. */

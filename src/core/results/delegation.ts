@@ -20,6 +20,8 @@ export const passedPacketSchema = placeSchema.extend({
   assurance: assuranceSchema.optional(),
   /** Of a packet that passed the phase's own gate, so that its tree need not be judged again. */
   whole: acceptanceSchema.optional(),
+  /** The goal has changed since it passed. */
+  forEarlierGoal: z.boolean().optional(),
 });
 export type PassedPacket = z.infer<typeof passedPacketSchema>;
 
@@ -32,6 +34,8 @@ const proposal = z.object({
   approved: z.boolean(),
   /** The packets that an earlier visit had begun. */
   begun: z.array(placeSchema.extend({ id: z.string() })).readonly(),
+  /** The settings have changed, so a packet's edits are judged before its worker is asked. */
+  judgesFirst: z.boolean().optional(),
 });
 export type ProposedPlan = z.infer<typeof proposal>;
 
@@ -61,6 +65,11 @@ export const standingSchema = z.object({
   setback: setback.optional(),
   /** The packets of the last plan that were not kept. */
   unfinished: z.array(packetSchema).readonly(),
+  /** Those of them that were declined, where nothing has changed since. */
+  declined: z
+    .array(z.object({ packet: packetSchema, evidence: z.string() }))
+    .readonly()
+    .optional(),
   /** A plan of an earlier visit that still stands, so that none need be made. */
   inherited: proposal.optional(),
 });

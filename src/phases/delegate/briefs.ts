@@ -27,9 +27,11 @@ interface Situation {
   readonly evidence?: Prepared;
   /** Only the first plan can name unrelated failures. */
   readonly isFirst: boolean;
-  readonly kept: readonly Reported[];
+  readonly kept: readonly (Reported & { readonly forEarlierGoal?: boolean })[];
   readonly setback?: Setback;
   readonly unfinished?: readonly Packet[];
+  /** The sections on unfinished edits. */
+  readonly drafts?: string;
 }
 
 export function planningBrief({
@@ -42,12 +44,15 @@ export function planningBrief({
   kept,
   setback,
   unfinished = [],
+  drafts,
 }: Situation): string {
   const { checks, criteria } = phase.gate;
   const terms = [
     `Workers: ${delegation.workers.join(', ')}. At most ${delegation.maxPackets} packets; one is right for a small goal.`,
     phase.writes && `Packets may write only within: ${phase.writes.join(', ') || 'nothing'}.`,
     protects.length > 0 && `No packet can change: ${protects.join(', ')}.`,
+    unfinished.length > 0 &&
+      'To grant paths that a worker asked for, submit its packet again with them in its writes. A declined packet is not offered again unchanged.',
     checks.length === 0 && 'No check runs on the merged result, so give packets checks of their own where you can.',
     checks.length > 0 && !evidence && `The merged result must pass: ${commandsOf(checks).join('; ')}.`,
     evidence
@@ -65,7 +70,14 @@ export function planningBrief({
     ],
     ['How the work is judged', evidence && describeRules(evidence.terms)],
     ['The checks fail before any work', evidence && describeFailingBaseline(evidence, isFirst)],
-    ['Passed packets, already in the workspace. Plan only what remains', describeReports(kept)],
+    [
+      'Packets that passed before the goal changed, already in the workspace. Plan to undo what the goal no longer wants',
+      describeReports(kept.filter(({ forEarlierGoal }) => forEarlierGoal)),
+    ],
+    [
+      'Passed packets, already in the workspace. Plan only what remains',
+      describeReports(kept.filter(({ forEarlierGoal }) => !forEarlierGoal)),
+    ],
     [
       'The last plan did not succeed',
       setback && `${setback.summary}.\n${fence('setback', clip(setback.evidence, SETBACK_CHARACTERS))}`,
@@ -76,6 +88,7 @@ export function planningBrief({
         ? clip(unfinished.map((packet) => JSON.stringify(packet)).join('\n'), SETBACK_CHARACTERS)
         : undefined,
     ],
+    ['', drafts],
   ]);
 }
 

@@ -5,6 +5,7 @@
 
 import type { Halt, Stop } from '../../core/halt.ts';
 import { isHalt } from '../../core/halt.ts';
+import type { Packet } from '../../core/plan.ts';
 import { orHalt } from '../../core/results/common.ts';
 import type { PassedPacket, Plan, Setback, Standing } from '../../core/results/delegation.ts';
 import { passedPacketSchema } from '../../core/results/delegation.ts';
@@ -92,6 +93,8 @@ async function delegate(run: Run, phase: Phase, delegation: Delegation, visit: V
       baselineFailure,
     });
     allowance = decision.allowance;
+    // Once the operator has had a say, the same offer may get another answer.
+    if (decision.rest || ended.end.kind === 'rejected') standing = { ...standing, declined: undefined };
     const restKey = keys.rest(keys.plan(visit.key, number));
     if (decision.rest && !record.state.steps.has(restKey)) {
       await record.emitOnce(restKey);
@@ -131,7 +134,8 @@ async function followPlan(run: Run, job: Delegating, before: Standing): Promise<
   });
   const kept = [...before.kept, ...merged.map(({ piece }) => piece)];
   const unfinished = plan.packets.filter(({ id }) => !parts.some((part) => part.id === id));
-  const standing = { next: before.next, kept, tree, unfinished };
+  const declined = results.declined.filter(({ asksPaths }) => asksPaths || tree === before.tree);
+  const standing = { next: before.next, kept, tree, unfinished, declined };
   const setBack = async (setback: Setback, end: PlanEnd): Promise<Ended> => {
     await run.record.emitOnce(keys.setback(key), {
       kind: 'plan_setback',
@@ -163,7 +167,7 @@ function stopAt(halt: Halt, standing: Standing): Halt | Ended {
   return keepsWork(halt) ? { kind: 'ended', end: { kind: 'stopped', halt }, standing } : halt;
 }
 
-/** A final halt would end the visit and its passed packets with it, so resume plans again instead. */
+/** Resume plans again within the visit, unless its record holds what must not be sent. */
 function keepsWork({ final, stop }: Halt): boolean {
   return final && stop !== 'secret_egress';
 }
@@ -171,6 +175,7 @@ function keepsWork({ final, stop }: Halt): boolean {
 interface Gathered {
   readonly kind: 'gathered';
   readonly passed: readonly PassedPacket[];
+  readonly declined: readonly { readonly packet: Packet; readonly evidence: string; readonly asksPaths: boolean }[];
   readonly unpassed?: { readonly setback: Setback; readonly end: PlanEnd };
 }
 
@@ -196,7 +201,13 @@ async function gatherPackets(record: Recorder, job: Delegating, plan: Plan): Pro
   const breaches = failures.filter(({ final, stop }) => final && !REPLANNABLE.has(stop));
   const ending = breaches.find((each) => !keepsWork(each)) ?? failures.find(({ final }) => !final);
   if (ending) return ending;
-  if (failures.length === 0) return { kind: 'gathered', passed };
+  if (failures.length === 0) return { kind: 'gathered', passed, declined: [] };
+  const progress = record.state.progress.get(name)?.findLast(({ number }) => number === plan.number);
+  const declined = plan.packets.flatMap((packet) => {
+    const { stop, evidence = '' } = halted.get(packet.id) ?? {};
+    const asksPaths = progress?.begun.get(packet.id)?.requested !== undefined;
+    return stop === 'declined' ? [{ packet, evidence, asksPaths }] : [];
+  });
   const evidence = failures.map(({ summary, evidence = '' }) => `${summary}\n${evidence}`);
   if (blocked.size > 0) evidence.push(`Not started, because they need one of those: ${[...blocked].join(', ')}`);
   const setback = {
@@ -207,8 +218,10 @@ async function gatherPackets(record: Recorder, job: Delegating, plan: Plan): Pro
   const [breach] = breaches;
   const failedGate = isWholeWork(job.phase, plan) ? failures.find(({ stop }) => stop === 'gate_failed') : undefined;
   const failure = failedGate?.evidence && failureSignature(failedGate.evidence);
-  const end: PlanEnd = breach ? { kind: 'stopped', halt: breach } : { kind: 'setback', failure };
-  return { kind: 'gathered', passed, unpassed: { setback, end } };
+  let end: PlanEnd = { kind: 'setback', failure };
+  if (breach) end = { kind: 'stopped', halt: breach };
+  else if (declined.filter(({ asksPaths }) => asksPaths).length === halted.size) end = { kind: 'request' };
+  return { kind: 'gathered', passed, declined, unpassed: { setback, end } };
 }
 
 /** A pause is not recorded as a result. One from before the phase last started is to be tried again. */

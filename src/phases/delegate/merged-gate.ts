@@ -14,8 +14,10 @@ import { routeFor } from '../../policy/models/routing.ts';
 import { verdictStands } from '../last-word.ts';
 import type { Run } from '../run.ts';
 import { joinReports } from './briefs.ts';
+import { noteLeftOut } from './drafts.ts';
 import { toPiece } from './packet.ts';
 import type { Delegating } from './planning.ts';
+import { withoutRefused } from './refused.ts';
 
 export async function gateMerged(
   run: Run,
@@ -42,7 +44,9 @@ export async function gateMerged(
     });
   }
   if (landing.kind !== 'landed') return landing;
-  const { judgment, steps } = landing;
+  const { judgment } = landing;
+  await noteLeftOut(run, phase, visit.key, judgment.tree);
+  const steps = await withoutRefused(run, { phase: phase.name, base: job.base, steps: landing.steps });
   const parts = kept.map((each, at) => ({
     id: each.packet.id,
     task: each.packet.task,

@@ -11,23 +11,23 @@ import { passedPacketSchema, planSchema } from '../../core/results/delegation.ts
 import type { StepKey } from '../../core/steps.ts';
 import { keys } from '../../core/steps.ts';
 import type { Phase } from '../../core/workflow.ts';
-import { continuedBrief } from '../../gate/briefs.ts';
+import { continuedBrief, sections } from '../../gate/briefs.ts';
 import { describeRules, nameSome } from '../../gate/evidence-briefs.ts';
 import { runGate } from '../../gate/gate.ts';
 import type { Terms } from '../../gate/judge.ts';
 import type { Conflict, Merged, Piece } from '../../gate/merge.ts';
 import { describeConflicts, mergePieces } from '../../gate/merge.ts';
-import { roleNamed } from '../../gate/roles.ts';
 import type { EvidenceTerms } from '../../gate/rows.ts';
 import { commandsOf } from '../../gate/rows.ts';
 import { ancestorsOf, inOrder } from '../../graph/packets.ts';
-import { grantFor, narrowTo } from '../../policy/authority/grant.ts';
+import { narrowTo } from '../../policy/authority/grant.ts';
 import type { Recorder } from '../../store/recorder.ts';
 import type { Objects } from '../../workspace/workspace.ts';
 import { partTerms, wholeTerms } from '../evidence.ts';
 import type { Run } from '../run.ts';
 import { listOutsideCalls, policyOf, termsOf } from '../terms.ts';
 import { packetBrief } from './briefs.ts';
+import { carryDrafts, grantOf, workerOf } from './drafts.ts';
 
 interface Planned {
   readonly plan: Plan;
@@ -60,7 +60,7 @@ export async function runPacket(run: Run, phase: Phase, planKey: StepKey, index:
   const key = keys.packet(planKey, packet.id);
   const result = await record.once(key, orHalt(passedPacketSchema), async (step) => {
     const planned = { plan, planKey, packet };
-    const role = roleNamed(run.project, packet.agent ?? phase.delegation?.workers[0] ?? '');
+    const role = workerOf(run, phase, packet);
     const ancestors = await passedAncestors(record, planned);
     // Its base holds only what it needs, so its result never depends on which sibling finished first.
     const { tree: start, conflicts } = await mergePackets(run.objects, plan.base, ancestors);
@@ -91,16 +91,22 @@ async function gatePacket(
 ): Promise<PassedPacket | Halt> {
   const key = keys.packet(planKey, packet.id);
   const reports = [...plan.earlier, ...ancestors.map(toPiece)];
-  const grant = narrowTo(grantFor(run, role, phase), packet);
+  const grant = grantOf(run, phase, packet);
   const needed = reports.filter(({ id }) => packet.needs.includes(id));
   const isWhole = isWholeWork(phase, plan);
   const ownTerms = packetTerms(termsOf(run, phase, grant, packetBrief(plan.goal, packet, needed)), packet);
   const terms = isWhole ? await soleTerms(run, phase, ownTerms) : await partTerms(run, phase, ownTerms);
   if (isHalt(terms)) return terms;
-  const task = packetBrief(plan.goal, packet, needed, describeJudging(phase, terms.evidence?.terms, isWhole));
+  const brief = packetBrief(plan.goal, packet, needed, describeJudging(phase, terms.evidence?.terms, isWhole));
   const { origin, meter } = run.workdir;
   const claims = run.workdir.claims === 'none' ? 'none' : 'proposed';
   const workdir = forkWorkdir(run, { namespace, base, origin, claims, meter });
+  const carried = await carryDrafts(run, key, { grant, workdir, base });
+  const task = sections([
+    ['', brief],
+    ['', carried?.told],
+  ]);
+  const hasWork = carried !== undefined && carried.tree !== base;
   const result = await runGate(run, {
     key,
     task: namespace === key ? task : continuedBrief(task, listOutsideCalls(run.record.state, namespace)),
@@ -113,6 +119,8 @@ async function gatePacket(
     maxAttempts: phase.gate.maxAttempts,
     terms,
     checksIn: 'copy',
+    submitted: plan.judgesFirst && hasWork ? { report: carried.report ?? packet.task } : undefined,
+    reoffers: false,
     base: (isWhole && terms.evidence?.terms.old) || base,
     proofs: `${plan.proofs}/${packet.id}`,
     scope: isWhole ? terms.evidence?.terms.scope : undefined,

@@ -4,6 +4,7 @@ import { forkWorkdir, rulesAt } from '../../change/workdir.ts';
 import { type Halt, halt, isHalt, pause } from '../../core/halt.ts';
 import { canonicalJson } from '../../core/hash.ts';
 import type { Packet } from '../../core/plan.ts';
+import { listPlans } from '../../core/plans.ts';
 import { orHalt } from '../../core/results/common.ts';
 import type { PassedPacket, Plan, ProposedPlan, Setback, Standing } from '../../core/results/delegation.ts';
 import { planSchema } from '../../core/results/delegation.ts';
@@ -14,6 +15,7 @@ import { nameSome } from '../../gate/evidence-briefs.ts';
 import { roleNamed, stoppedByModel } from '../../gate/roles.ts';
 import { listFailureIds } from '../../gate/rows.ts';
 import { inOrder } from '../../graph/packets.ts';
+import type { Grant } from '../../policy/authority/grant.ts';
 import { grantFor } from '../../policy/authority/grant.ts';
 import { routeFor } from '../../policy/models/routing.ts';
 import type { Naming } from '../../policy/tests/compare.ts';
@@ -26,6 +28,8 @@ import type { Visit } from '../visit.ts';
 import { findAnswer, plannerGrant } from './answer.ts';
 import { planningBrief } from './briefs.ts';
 import { checkPlan } from './check-plan.ts';
+import { assignDrafts, previewDrafts } from './drafts.ts';
+import { decidePaths, findFutileOffer } from './offers.ts';
 import { toPiece } from './packet.ts';
 
 /** One visit of a delegated phase. */
@@ -47,6 +51,11 @@ export function makePlan(run: Run, job: Delegating, standing: Standing): Promise
     const proposed = standing.inherited ?? (await askOrchestrator(run, job, standing, step.key));
     if (isHalt(proposed)) return proposed;
     const { packets, unrelated } = proposed;
+    const last = standing.inherited ? undefined : run.record.state.progress.get(phase.name)?.at(-1);
+    for (const event of decidePaths(phase.name, number, packets, last)) step.emit(event);
+    const futile = findFutileOffer(packets, standing);
+    if (futile) return futile;
+    const assigned = await assignDrafts(run, phase, number, proposed);
     const isNeeded = (id: string): boolean =>
       packets.some(({ needs }) => needs.includes(id)) && !packets.some((packet) => packet.id === id);
     const reports = kept.map(({ packet: { id }, report }) => ({ id, report }));
@@ -58,6 +67,7 @@ export function makePlan(run: Run, job: Delegating, standing: Standing): Promise
       unrelated,
       kept: [...new Set(reports.map(({ id }) => id))],
     });
+    for (const event of assigned) step.emit(event);
     const goal = task.includes(run.goal) ? task : `${run.goal}\n\n${task}`;
     const earlier = reports.filter(({ id }) => isNeeded(id));
     return {
@@ -82,7 +92,7 @@ async function askOrchestrator(
   const { kept, setback, unfinished } = standing;
   const evidence = await prepareEvidence(run, phase);
   if (isHalt(evidence)) return evidence;
-  const isFirst = (run.record.state.progress.get(phase.name) ?? []).every(({ rejected }) => rejected);
+  const isFirst = listPlans(run.record.state.progress, phase.name).every(({ rejected }) => rejected);
   const nameUnrelated = (names: readonly string[]): Naming => {
     const naming = nameFailures(names, evidence ? listFailureIds(evidence.baseline) : []);
     const isKnown = (id: string): boolean => evidence?.terms.excuses.some((excuse) => excuse.id === id) === true;
@@ -95,14 +105,24 @@ async function askOrchestrator(
   const role = roleNamed(run.project, phase.agent);
   const grant = plannerGrant(run, phase);
   const { origin, claims } = run.workdir;
-  const workdir = forkWorkdir(run, { namespace: key, base: standing.tree, origin, claims });
+  const drafts = await previewDrafts(run, phase, standing.tree);
+  const workdir = forkWorkdir(run, { namespace: key, base: drafts.tree, origin, claims });
   const protects = grant.protect.map(({ pattern }) => pattern);
   const ending = await runAgent(run, {
     key,
     role,
     grant,
     workdir,
-    task: planningBrief({ ...job, evidence, isFirst, protects, kept: kept.map(toPiece), setback, unfinished }),
+    task: planningBrief({
+      ...job,
+      evidence,
+      isFirst,
+      protects,
+      kept: kept.map(toPiece),
+      setback,
+      unfinished,
+      drafts: drafts.told,
+    }),
     taskClass: phase.taskClass,
     route: routeFor(run.project.models, phase.taskClass),
     attempt: standing.next,
@@ -113,7 +133,7 @@ async function askOrchestrator(
       const workspace = await workdir.open();
       return checkPlan(packets, {
         maxPackets: delegation.maxPackets,
-        grants: delegation.workers.map((name) => grantFor(run, roleNamed(run.project, name), phase)),
+        grants: listWorkerGrants(run, job),
         rules: rulesAt(run, workdir, workspace),
         isFolder: (path) => workspace.tree.get(path)?.kind === 'folder',
         passed: new Set(kept.map(({ packet }) => packet.id)),
@@ -138,9 +158,13 @@ async function askOrchestrator(
   });
 }
 
+export function listWorkerGrants(run: Run, { phase, delegation }: Delegating): Grant[] {
+  return delegation.workers.map((name) => grantFor(run, roleNamed(run.project, name), phase));
+}
+
 /** A passed packet that is submitted again unchanged is not paid for twice, unless it follows one that is to be done. */
 function stillToDo(packets: readonly Packet[], kept: readonly PassedPacket[]): Packet[] {
-  const done = new Set(kept.map(({ packet }) => canonicalJson(packet)));
+  const done = new Set(kept.filter((each) => !each.forEarlierGoal).map(({ packet }) => canonicalJson(packet)));
   const open = new Set<string>();
   for (const packet of inOrder(packets))
     if (!done.has(canonicalJson(packet)) || packet.needs.some((need) => open.has(need))) open.add(packet.id);
@@ -178,8 +202,8 @@ function outline({ packets, unrelated }: Plan): string {
   return lines.join('\n');
 }
 
-async function savePlan(record: Recorder, { packets, proofs }: Plan): Promise<string> {
+async function savePlan(record: Recorder, { packets, unrelated, proofs }: Plan): Promise<string> {
   const file = `${proofs}/plan.json`;
-  await record.saveArtifact(file, `${JSON.stringify(packets, null, 2)}\n`);
+  await record.saveArtifact(file, `${JSON.stringify({ packets, unrelated }, null, 2)}\n`);
   return file;
 }

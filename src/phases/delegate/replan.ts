@@ -9,6 +9,8 @@ import { LOGGED_EVIDENCE_CHARACTERS } from '../../gate/briefs.ts';
 export type PlanEnd =
   /** By the operator, which uses up no replan. */
   | { readonly kind: 'rejected' }
+  /** Only by workers that ask for more paths. The first few use up no replan. */
+  | { readonly kind: 'request' }
   /** `failure` is how the whole of the work failed the operator's gate, without what differs from run to run. */
   | { readonly kind: 'setback'; readonly failure?: string }
   /** Something that stops the phase here, whatever replans are left. */
@@ -17,6 +19,8 @@ export type PlanEnd =
 export interface Allowance {
   readonly replans: number;
   readonly lastFailure?: string;
+  /** How many plans have ended in a request. */
+  readonly requests?: number;
 }
 
 export interface Decision {
@@ -34,6 +38,8 @@ interface Situation {
   readonly baselineFailure?: string;
 }
 
+const FREE_REQUESTS = 3;
+
 /** What differs between two runs of one failure: durations, clock times, addresses, process ids and temporary paths. */
 const NOISE =
   /\b\d+(?:\.\d+)?\s?(?:[mµn]?s|secs?|seconds?)\b|duration_ms:? [\d.]+|\d\d:\d\d:\d\d[\d.]*|\d{4}-\d\d-\d\dT[\w.:-]+|0x[0-9a-f]{6,}|\(node:\d+\)|\/tmp\/\S+/gi;
@@ -45,13 +51,16 @@ export function failureSignature(evidence: string): string {
 /** A rest keeps the passed work: resume plans again from there, with a fresh allowance. */
 export function decideReplan(allowance: Allowance, end: PlanEnd, situation: Situation): Decision {
   if (end.kind === 'rejected') return { allowance };
+  const { requests = 0 } = allowance;
+  if (end.kind === 'request' && requests < FREE_REQUESTS)
+    return { allowance: { ...allowance, requests: requests + 1 } };
   const lastFailure = end.kind === 'setback' ? end.failure : undefined;
   const fresh = { replans: situation.maxReplans, lastFailure };
   if (end.kind === 'stopped') return { allowance: fresh, rest: { ...end.halt, final: false } };
   if (lastFailure !== undefined && lastFailure === allowance.lastFailure)
     return { allowance: fresh, rest: sameFailure(situation, lastFailure) };
   if (allowance.replans === 0) return { allowance: fresh, rest: outOfPlans(situation) };
-  return { allowance: { replans: allowance.replans - 1, lastFailure } };
+  return { allowance: { ...allowance, replans: allowance.replans - 1, lastFailure } };
 }
 
 function evidenceOf({ setback }: Situation): Pick<Halt, 'evidence' | 'proof'> {

@@ -93,12 +93,14 @@ function judgeOwner({ agent }: Grant, { ledger, claiming }: ChangeRules, { path,
   return undefined;
 }
 
-function judgeDeclared({ writes }: Grant, { path, before, after }: Change): Refusal | undefined {
+function judgeDeclared({ writes, packet }: Grant, { path, before, after }: Change): Refusal | undefined {
   const madeOrRemovedFolder = (before ?? after)?.kind === 'folder' && !(before && after);
   const declared = writes.find((list) => !declares(list, path) && !(madeOrRemovedFolder && leadsTo(list, path)));
   if (!declared) return undefined;
   const allowed = declared.length > 0 ? `It may change: ${declared.slice(0, 20).join(', ')}` : 'It only reads';
-  return refuse('outside_declared_writes', `${quote(path)} is not among this task's writes. ${allowed}.`);
+  const isPacketsOwn = packet !== undefined && writes.indexOf(declared) === writes.length - 1;
+  const remedy = isPacketsOwn ? ' If you need it, do what you can first, then call request_paths.' : '';
+  return refuse('outside_declared_writes', `${quote(path)} is not among this task's writes. ${allowed}.${remedy}`);
 }
 
 /** Whether keeping a change makes its author the path's owner. */

@@ -30,6 +30,7 @@ test('roles and effects are those of the v1 formats, and no schema takes unknown
     'read_file owve read',
     'recall_facts owve read',
     'request_change w read',
+    'request_paths w read',
     'run_shell wve execute',
     'save_fact w write',
     'search_files owve read',

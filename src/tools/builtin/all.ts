@@ -5,6 +5,7 @@ import { listFiles } from './list-files.ts';
 import { expireFactTool, recallFactsTool, saveFactTool } from './memory-tools.ts';
 import { askOperator, submitAnswer } from './operator-tools.ts';
 import { readFile } from './read-file.ts';
+import { requestPaths } from './request-paths.ts';
 import { runShell } from './run-shell.ts';
 import { searchFiles } from './search-files.ts';
 import { submitExam } from './submit-exam.ts';
@@ -23,6 +24,7 @@ export const BUILTIN_TOOLS: readonly Tool[] = [
   editFile,
   runShell,
   requestChange,
+  requestPaths,
   askOperator,
   submitAnswer,
   submitExam,
