@@ -199,7 +199,8 @@ test('held work is offered only while its phase waits on it', () => {
   const answer = { kind: 'work_answered', phase, ref: 'HW-1', approved: true };
   expect(view([...held, answer])).toMatchObject({ next: 'harnessie resume r', items: [], answered: true });
   expect(view([...held, ...opened]).items).toEqual([]);
-  expect(view([...held, ...opened, ...haltedOn('budget', { kind: 'try_again' })]).items).toEqual([]);
+  const { items } = view([...held, ...opened, ...haltedOn('budget', { kind: 'try_again' })]);
+  expect(items).toMatchObject([{ kind: 'halt', stop: 'budget' }]);
 });
 
 test("a sole packet's attempt holds its whole gate, across a hold, and the exam is no attempt at the work", () => {
