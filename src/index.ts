@@ -1,5 +1,14 @@
 /** `harnessie`. Every export is a promise for ever. The engine loads at the first call, so a plugin never loads it. */
 import type {
+  AnswerOptions,
+  AnswerResult,
+  DismissOptions,
+  InboxItem,
+  InboxOptions,
+  InboxResult,
+  RulingOptions,
+} from './library/public-inbox.ts';
+import type {
   AuditOptions,
   PullRequestOptions,
   ResumeOptions,
@@ -14,11 +23,18 @@ import type { StopOptions, TellOptions } from './library/public-steering.ts';
 export { HarnessieError } from './library/public-error.ts';
 export { definePlugin, type Plugin, type PluginContext } from './tools/plugins/define.ts';
 export type {
+  AnswerOptions,
+  AnswerResult,
   AuditOptions,
   AuditResult,
+  DismissOptions,
+  InboxItem,
+  InboxOptions,
+  InboxResult,
   PullRequestOptions,
   PullRequestResult,
   ResumeOptions,
+  RulingOptions,
   RunEvent,
   RunGoalOptions,
   RunResult,
@@ -53,6 +69,31 @@ export async function tell(options: TellOptions): Promise<void> {
 /** Stops a run, whichever process has it, and waits until it has let go. */
 export async function stop(options: StopOptions): Promise<void> {
   return (await import('./library/steering.ts')).requestStop(options);
+}
+
+/** All that waits for the operator. */
+export async function inbox(options: InboxOptions): Promise<InboxResult> {
+  return (await import('./library/answers.ts')).listInbox(options);
+}
+
+/** Replies to an orchestrator's question, or to a worker that declined. */
+export async function answer(options: AnswerOptions): Promise<AnswerResult> {
+  return (await import('./library/answers.ts')).replyTo(options);
+}
+
+/** Says yes to a proposal, a change request or held work. */
+export async function approve(options: RulingOptions): Promise<AnswerResult> {
+  return (await import('./library/answers.ts')).ruleOn('approve', options);
+}
+
+/** Says no to a proposal, a change request or held work. */
+export async function deny(options: RulingOptions): Promise<AnswerResult> {
+  return (await import('./library/answers.ts')).ruleOn('deny', options);
+}
+
+/** Gives up a halted run. Its work is kept, and it can still be resumed. */
+export async function dismiss(options: DismissOptions): Promise<AnswerResult> {
+  return (await import('./library/answers.ts')).giveUp(options);
 }
 
 /** Judges a folder against claims, without changing it. */

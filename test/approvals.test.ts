@@ -182,7 +182,7 @@ describe('a proposal', () => {
     exits(await answer('deny', '--note', 'STILL-TRUE'), 0);
     project.write({ 'p.yaml': { schema_version: 1, allow: [rule] } });
     exits(await project.resume('--approval-policy', 'p.yaml'), 2);
-    expect([kept(), await waiting()]).toEqual([true, []]);
+    expect([kept(), await waiting()]).toMatchObject([true, [{ kind: 'halt' }]]);
     expect(model.requests.at(-1)?.task).toContain('STILL-TRUE');
   });
 
@@ -223,8 +223,8 @@ describe('a proposal', () => {
       shell(`true #${'x '.repeat(11_000)}`),
       done(),
     ];
-    const { project, answer } = await setUp({ allow_network: true }, {}, worker);
-    exits(await project.run(), 0);
+    const { project, answer } = await setUp({ allow_network: true, verify: gate('false') }, {}, worker);
+    exits(await project.run(), 2);
     expect(exits(await answer('approve'), 2).stderr).toContain('only part');
   });
 

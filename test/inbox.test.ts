@@ -13,12 +13,14 @@ const request = (path: string) => call('request_change', { path, description: 'n
 /** Pastes the command that the one waiting item gives for an action, and expects the item to go. */
 async function answerOnly(project: TestProject, kind: string, action: string, more = '') {
   const { items } = await inbox(project);
-  expect(items).toMatchObject([{ kind }]);
+  // A request is not what halts a run, so the halt is listed beside it.
+  const rest = kind === 'change_request' ? items.slice(1) : [];
+  expect(items).toMatchObject([{ kind }, ...rest.map(() => ({ kind: 'halt' }))]);
   const { command } = items[0].answers.find((answer: { action: string }) => answer.action === action);
   expect((await project.cli('inbox')).stdout).toContain(command);
   const script = `harnessie() { node '${CLI}' "$@"; }; ${command.replace(/ TEXT$/, ' Yes.')} ${more}`;
   const { stdout } = await promisify(execFile)('sh', ['-c', script], { cwd: project.root, env: project.env });
-  expect((await inbox(project)).items).toEqual([]);
+  expect((await inbox(project)).items).toEqual(rest);
   return stdout;
 }
 
@@ -39,7 +41,7 @@ test('an accepted counter-proposal joins the task, and the gate still judges the
   exits(await project.resume(), 2);
   expect(model.requests.at(-1)?.task).toContain('ONLY-DOCS');
   expect(project.events('phase_done').at(-1).halt.stop).toBe('gate_failed');
-  expect((await inbox(project)).items).toEqual([]);
+  expect((await inbox(project)).items).toMatchObject([{ kind: 'halt', stop: 'gate_failed' }]);
 });
 
 test('a decline without a counter-proposal takes only a reply, and only one', async () => {
@@ -84,12 +86,14 @@ test.each([
   expect(project.read('workspace/a.txt')).toBe(`${owner}\n`);
 });
 
-test('approving a request for a lane names the lane and edits nothing', async () => {
+test('a request for a lane offers no approval, and one that is given names the lane and edits nothing', async () => {
   const ledger = 'schema_version: 1\nlanes:\n  operator: ["ops/*"]\n';
   const model = await serveModel({ worker: [accept, request('ops/a'), done()] });
-  const project = makeProject(model, [work()], { 'OWNERSHIP.yaml': ledger });
-  exits(await project.run(), 0);
-  expect(await answerOnly(project, 'change_request', 'approve')).toContain('Edit the lane ops/*');
+  const project = makeProject(model, [work({ verify: gate('false') })], { 'OWNERSHIP.yaml': ledger });
+  exits(await project.run(), 2);
+  const [{ ref, barred, answers }] = (await inbox(project)).items;
+  expect([barred, answers]).toMatchObject(['operator_lane_denied', [{ action: 'deny' }]]);
+  expect((await project.cli('approve', project.runId(), ref)).stdout).toContain('Edit the lane ops/*');
   expect(project.read('OWNERSHIP.yaml')).toBe(ledger);
   expect(exits(await project.cli('approve', project.runId(), 'CR-NONE'), 2).stderr).toContain('no proposal, change');
 });

@@ -26,12 +26,17 @@ test('exports exactly these names, each of which is a promise for ever', async (
       .sort()
       .join(' '),
   ).toBe(
-    'HarnessieError audit definePlugin openPullRequest resume runGoal runWorkflow stop streamEvents tell ' + 'verify',
+    'HarnessieError answer approve audit definePlugin deny dismiss ' +
+      'inbox openPullRequest resume runGoal runWorkflow stop streamEvents ' +
+      'tell verify',
   );
   expect(namesIn('index.d.ts')).toBe(
-    'AuditOptions AuditResult HarnessieError Plugin PluginContext PullRequestOptions PullRequestResult ' +
-      'ResumeOptions RunEvent RunGoalOptions RunResult RunWorkflowOptions StreamEventsOptions VerifyOptions ' +
-      'VerifyResult audit definePlugin openPullRequest resume runGoal runWorkflow stop streamEvents tell verify',
+    'AnswerOptions AnswerResult AuditOptions AuditResult DismissOptions HarnessieError InboxItem ' +
+      'InboxOptions InboxResult Plugin PluginContext PullRequestOptions PullRequestResult ResumeOptions ' +
+      'RulingOptions RunEvent RunGoalOptions RunResult RunWorkflowOptions StreamEventsOptions VerifyOptions ' +
+      'VerifyResult answer approve audit definePlugin deny dismiss ' +
+      'inbox openPullRequest resume runGoal runWorkflow stop streamEvents ' +
+      'tell verify',
   );
   expect(Object.keys(await import(join(DIST, 'testing.js')))).toEqual(['scriptedModel']);
   expect(namesIn('testing.d.ts')).toBe('Script ScriptTurn ScriptedModel scriptedModel');

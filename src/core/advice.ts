@@ -27,6 +27,7 @@ const PLAIN = [
   'mend_sandbox',
   'mend_setup',
   'mend_tier',
+  'name_check',
   'order_packets',
   'plan_again',
   'raise_output',

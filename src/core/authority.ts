@@ -19,8 +19,6 @@ export interface Authority {
   readonly proposals: Map<string, LoggedEvent<'maiden_proposed'>>;
   readonly approvedFingerprints: Set<string>;
   readonly approvedPhases: Set<string>;
-  /** By phase: what the operator has said about its work since it last passed. */
-  readonly feedback: Map<string, string[]>;
   /** Phases whose latest passed work is in the real workspace, though it was done in a fork. */
   readonly landed: Set<string>;
 }
@@ -34,7 +32,6 @@ export function noAuthority(): Authority {
     proposals: new Map(),
     approvedFingerprints: new Set(),
     approvedPhases: new Set(),
-    feedback: new Map(),
     landed: new Set(),
   };
 }
@@ -65,12 +62,6 @@ export function foldAuthority(authority: Authority, event: LoggedEvent): void {
       break;
     case 'maiden_rejected':
       authority.proposals.delete(event.phase);
-      addFeedback(authority, event.phase, event.feedback);
-      break;
-    case 'proposal_answered':
-    case 'change_answered':
-    case 'decline_answered':
-      addFeedback(authority, event.phase, event.feedback);
       break;
     case 'work_landed':
       for (const phase of event.phases) authority.landed.add(phase);
@@ -79,14 +70,7 @@ export function foldAuthority(authority: Authority, event: LoggedEvent): void {
       authority.proposals.delete(event.phase);
       authority.landed.delete(event.phase);
       break;
-    case 'phase_done':
-      if (event.status === 'passed') authority.feedback.delete(event.phase);
-      break;
   }
-}
-
-function addFeedback({ feedback }: Authority, phase: string, text: string): void {
-  if (text.trim()) feedback.set(phase, [...(feedback.get(phase) ?? []), text]);
 }
 
 function foldVolume(authority: Authority, event: LoggedEvent): void {

@@ -36,6 +36,24 @@ export function listPlans(progress: Progress, phase: string): PlanProgress[] {
   return (progress.get(phase) ?? []).filter(({ outdated }) => outdated !== 'goal');
 }
 
+/**
+ * The packets of the latest plan that go on with the work of one of an earlier plan. If none has its id, they are
+ * the new packets that write where it did, or else a new packet that is the whole plan.
+ */
+export function findHeirs(plans: readonly PlanProgress[], id: string): string[] {
+  const earlier = plans.findLast(({ packets }) => packets.some((packet) => packet.id === id));
+  const latest = plans.at(-1);
+  if (!earlier || !latest || earlier === latest) return [id];
+  const writes = earlier.packets.find((packet) => packet.id === id)?.writes ?? [];
+  const holds = (folder: string, path: string): boolean => folder.endsWith('/') && path.startsWith(folder);
+  const isShared = (path: string): boolean =>
+    writes.some((own) => own === path || holds(own, path) || holds(path, own));
+  return latest.packets
+    .filter((packet) => !earlier.packets.some((old) => old.id === packet.id))
+    .filter((packet) => latest.packets.length === 1 || packet.writes.some(isShared))
+    .map((packet) => packet.id);
+}
+
 export function foldProgress(progress: Progress, event: LoggedEvent): void {
   if (event.kind === 'plan_submitted') {
     const plan = {

@@ -18,5 +18,25 @@ export function foldSaid(said: Said[], event: LoggedEvent): void {
     case 'operator_message':
       said.push({ seq: event.seq, text: event.text });
       break;
+    case 'question_answered':
+      said.push({ seq: event.seq, text: event.feedback });
+      break;
+    case 'decline_answered':
+      said.push({ seq: event.seq, text: event.feedback, phase: event.phase, packet: event.packet });
+      break;
+    case 'change_answered':
+    case 'proposal_answered':
+      said.push({ seq: event.seq, text: event.feedback, phase: event.phase });
+      break;
+    case 'maiden_rejected':
+      addNote(said, event, 'The operator rejected the staged work of an earlier attempt', event.feedback);
+      break;
+    case 'work_answered':
+      addNote(said, event, `The operator ${event.approved ? 'approved' : 'sent back'} work that was held`, event.note);
+      break;
   }
+}
+
+function addNote(said: Said[], { seq, phase }: { seq: number; phase: string }, lead: string, note = ''): void {
+  if (note.trim()) said.push({ seq, text: `${lead}, saying:\n${note}`, phase });
 }

@@ -61,6 +61,8 @@ export interface Delegation {
   readonly maxReplans: number;
   /** Each plan waits for `approve-plan`. */
   readonly reviewPlan: boolean;
+  /** A test that no check runs. With one, the goal can be answered and cannot be planned. */
+  readonly unrunTest?: string;
 }
 
 export interface Phase {

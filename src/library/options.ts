@@ -39,6 +39,9 @@ const commands = {
   allowHosts: z.array(host).max(MAX_HOSTS).optional(),
 };
 
+const oneRun = { root: text, runId: text, env: env.optional() };
+const ruling = z.strictObject({ ...oneRun, ref: text, note: z.string().optional() });
+
 const SCHEMAS = {
   runWorkflow: z.strictObject({ ...running, workflow: text, goal: z.string().optional(), models: scripted.optional() }),
   runGoal: z.strictObject({
@@ -82,6 +85,17 @@ const SCHEMAS = {
     includeLocal: z.boolean().optional(),
     dryRun: z.boolean().optional(),
   }),
+  inbox: z.strictObject({ root: text, runId: text.optional() }),
+  answer: z.union(
+    [
+      z.strictObject({ ...oneRun, to: text, reply: z.string() }),
+      z.strictObject({ ...oneRun, to: text, accept: z.literal(true) }),
+    ],
+    { error: 'Give root, runId and to, with either reply or accept: true.' },
+  ),
+  approve: ruling,
+  deny: ruling,
+  dismiss: z.strictObject(oneRun),
   streamEvents: z.strictObject({ root: text, runId: text, after: z.int().nonnegative().optional(), signal }),
 };
 

@@ -17,21 +17,15 @@ export function renderTask(run: Run, phase: Phase): string {
 
 /** Fills a phase's placeholders in one pass, so that braces inside the goal or a report stay text. */
 export function renderDemand({ workflow, goal, record }: Run, phase: Phase): string {
-  const { phases, authority } = record.state;
+  const { phases } = record.state;
   const before = workflow.phases.slice(0, workflow.phases.indexOf(phase));
   const beside = (other: Phase): boolean => phase.parallel !== undefined && other.parallel === phase.parallel;
   const earlier = new Set(before.filter((other) => !beside(other)).map(({ name }) => name));
-  const task = phase.task.replace(PLACEHOLDER, (placeholder, name: string) => {
+  return phase.task.replace(PLACEHOLDER, (placeholder, name: string) => {
     if (name === 'goal') return goal;
     const report = earlier.has(name) ? phases.get(name)?.report : undefined;
     return report === undefined ? placeholder : fenceIfFlagged(`phase:${name}`, report);
   });
-  const feedback = authority.feedback.get(phase.name);
-  if (!feedback) return task;
-  return sections([
-    ['', task],
-    ['From the operator, about an earlier attempt', feedback.join('\n\n')],
-  ]);
 }
 
 /** Clean text is left as it is. Flagged text is fenced, and the conversation's opening then quarantines it. */

@@ -105,6 +105,10 @@ const TABLE: Table = {
     const diff = phase === undefined ? `harnessie diff ${quote(halted.runId)}` : onPhase('diff', { ...halted, phase });
     return `Compare them with \`${diff}\`, and move your edits aside`;
   },
+  name_check: (_, halted) => ({
+    remedy: 'Put the command that runs them in place of COMMAND',
+    next: resume(halted, ['--check', 'COMMAND']),
+  }),
   name_failure: ({ meant }, halted) => ({
     remedy: 'Mend verify.allow_failing',
     do: `A resume drops that name. ${meant.length > 0 ? 'Keep only the tests that you meant' : 'Add --allow-failing for any test that you meant'}`,

@@ -10,7 +10,7 @@ import type { RunEvent } from '../core/events.ts';
 import type { Halt } from '../core/halt.ts';
 import { type Refusal, refuse } from '../core/refusal.ts';
 import type { DraftExam, Exam } from '../core/results/exam.ts';
-import { refuseUnreadable } from '../policy/authority/changes.ts';
+import { judgeChange, refuseUnreadable } from '../policy/authority/changes.ts';
 import type { Glob } from '../policy/authority/glob.ts';
 import { actorOf, type Grant } from '../policy/authority/grant.ts';
 import { decideWrite } from '../policy/authority/ownership.ts';
@@ -86,6 +86,12 @@ export function contextFor(
     keepRealValues: (text: string, file: () => string): string =>
       keepRealValues(services.record.boundary.sieve, text, file),
     ownerOf: (path: string): string | null => decideWrite(ledgerAt(services, workdir), grant.agent, path).owner,
+    barOn(path: string): string | undefined {
+      const rules = { ledger: { ...ledgerAt(services, workdir), claims: new Map() }, claiming: false, isUnreadable };
+      // Another plan can give a packet other writes, within the phase's.
+      const writes = grant.packet === undefined ? grant.writes : grant.writes.slice(0, -1);
+      return judgeChange({ ...grant, writes }, rules, { path })?.error;
+    },
     execute(run): ReturnType<ToolContext['execute']> {
       const timeoutSeconds = services.project.tools.commandTimeoutSeconds;
       return confine(grant, { run, timeoutSeconds, maxOutputBytes: MAX_COMMAND_OUTPUT_BYTES });

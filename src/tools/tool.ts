@@ -56,6 +56,8 @@ export interface ToolContext {
   /** `text` with the real values back that `file` already holds. */
   keepRealValues(text: string, file: () => string): string;
   ownerOf(path: string): string | null;
+  /** The rule that would keep this agent from the path even after the operator had approved a request for it. */
+  barOn(path: string): string | undefined;
   /** Logs an event together with the call's result. */
   emit(event: RunEvent): void;
 }

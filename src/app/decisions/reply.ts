@@ -24,7 +24,7 @@ export function sendReply(answer: Reply): Promise<string> {
     const question = findQuestion(record.state, answer.to);
     if (question) {
       await record.emit(answerQuestion(answer, question));
-      return `Your reply will reach every later agent of ${answer.to}, with the question.`;
+      return `Your reply will reach every later agent, with the question.`;
     }
     const decline = requireDecline(record.state, answer);
     await record.emit(answerDecline(answer, decline));

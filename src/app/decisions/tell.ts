@@ -37,7 +37,8 @@ export async function tellRun(address: RunAddress, message: string): Promise<Tol
   }
   const isGoal = view.repository !== null;
   const { state } = await readRun(root, runId);
-  if (view.status === 'passed' || state.mailbox.closed) throw tooLate(runId, isGoal, view.status);
+  if (view.status === 'passed' || view.status === 'answered' || state.mailbox.closed)
+    throw tooLate(runId, isGoal, view.status);
   const after = await (isShared ? postShared(address, letter) : postHere(address, letter));
   const logged = after.mailbox.letters.get(letter.ref);
   if (logged?.kind !== 'message_refused')
@@ -80,6 +81,10 @@ async function postShared(address: RunAddress, letter: Letter): Promise<RunState
 
 function tooLate(runId: string, isGoal: boolean, status: string): OperatorError {
   const id = quote(runId);
+  if (status === 'answered') {
+    const message = `Run ${runId} has given its answer, so no agent is left to hear a message. Start a new run.`;
+    return new OperatorError('run.passed', message, { next: 'harnessie do "GOAL"' });
+  }
   const passed = `The work of run ${runId} has passed, so no agent is left to hear a message.`;
   if (status !== 'passed' && status !== 'running') {
     const then = isGoal ? `follow it up with harnessie do --from ${id}` : 'start a new run';

@@ -8,6 +8,7 @@ import { OperatorError } from '../../core/problem.ts';
 import type { DoLaunch } from '../../core/results/launch.ts';
 import type { Tree } from '../../core/tree.ts';
 import { compileProtectGlob } from '../../policy/authority/glob.ts';
+import { readsAsQuestion } from '../../policy/questions.ts';
 import { hasTestName } from '../../policy/tests/files.ts';
 import { findSuites, TELLING } from '../../toolchains/suites.ts';
 import { locateDependency } from '../../workspace/environments.ts';
@@ -53,14 +54,17 @@ const OTHER_TEST_NAME = /(?:_(?:test|spec)\.(?:rb|exs)|Tests?\.(?:java|kt|php|cs
 const NOT_OURS =
   /(?:^|\/)(?:node_modules|vendor|third[-_]party|examples?|templates?|(?:__)?fixtures(?:__)?|testdata)\//;
 
-/** For a base in which no test command was found. Its tests would go unrun, and a branch could break them. */
-export function requireNoTests(base: Tree): void {
+/**
+ * For a base in which no test command was found. Its tests would go unrun, and a branch could break them.
+ * A question makes no branch, so it is let through, and the test is given back to bar any plan.
+ */
+export function requireNoTests(base: Tree, goal = ''): string | undefined {
   const isTest = (path: string): boolean =>
     PROGRAM.test(path) &&
     !NOT_OURS.test(path) &&
     (hasTestName(path) || OTHER_TEST_NAME.test(path) || /^tests?\//.test(path));
   const [test] = [...base.entries()].find(([path, { kind }]) => kind === 'file' && isTest(path)) ?? [];
-  if (test === undefined) return;
+  if (test === undefined || readsAsQuestion(goal)) return test;
   const message = `This repository has tests, such as ${quote(test)}, and no command that runs them was found. Add --check COMMAND to name it, or --no-checks to let only a model judge the work.`;
   throw new OperatorError('do.no_test_command', message);
 }

@@ -129,7 +129,7 @@ export async function prepareGoal(
   });
   const base = await objects.loadTree(imported.base);
   const checks = choices.checks ?? detectInBase(objects, base, root);
-  if (!choices.checks && checks.length === 0) requireNoTests(base);
+  const unrunTest = !choices.checks && checks.length === 0 ? requireNoTests(base, goal) : undefined;
   const followUp =
     earlier &&
     (await takeOver(objects, earlier, { root, base, checks, ...(await findPrivate(objects, root, imported)) }));
@@ -145,6 +145,7 @@ export async function prepareGoal(
     followUp,
     checks,
     detected: choices.checks ? undefined : checks,
+    unrunTest,
     reviewPlan,
     allowNetwork,
     allowRead,

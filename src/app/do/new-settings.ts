@@ -30,6 +30,7 @@ export async function applySettings(objects: Objects, earlier: DoLaunch, given: 
   return {
     ...earlier,
     checks,
+    unrunTest: given.checks ? undefined : earlier.unrunTest,
     exam,
     allowNetwork: addHosts(earlier.allowNetwork, given.allowNetwork),
     allowRead: union(earlier.allowRead, resolveReadable(earlier.root, given.allowRead)),

@@ -44,6 +44,7 @@ export function buildWorkflow(launch: DoLaunch): Workflow {
       maxPackets: DEFAULT_MAX_PACKETS,
       maxReplans: DEFAULT_MAX_REPLANS,
       reviewPlan,
+      unrunTest: launch.unrunTest,
     },
     fingerprint,
   };

@@ -81,6 +81,7 @@ const controlSchema = z.discriminatedUnion('kind', [
   z.object({ kind: z.literal('decline'), reason: z.string(), counter: z.string() }),
   z.object({ kind: z.literal('complete'), report: z.string() }),
   z.object({ kind: z.literal('plan'), packets, unrelated: texts }),
+  z.object({ kind: z.literal('answer'), answer: z.string() }),
   z.object({ kind: z.literal('verdict'), verdict: verdictSchema }),
   z.object({ kind: z.literal('exam'), exam: examSchema }),
 ]);
@@ -124,6 +125,8 @@ export const endingSchema = z.discriminatedUnion('stop', [
     exam: examSchema.optional(),
     packets: packets.optional(),
     unrelated: texts.optional(),
+    /** To a goal that only asked a question. */
+    answer: z.string().optional(),
   }),
   ended.extend({ stop: z.literal('declined'), reason: z.string(), counter: z.string() }),
   ended.extend(stallSchema.shape),

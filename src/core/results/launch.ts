@@ -75,6 +75,8 @@ const doLaunch = anyLaunch.extend({
   checks: texts,
   /** The checks that were found, if none were given. */
   detected: texts.optional(),
+  /** A test for which no command was found. Only a goal that reads as a question starts with one. */
+  unrunTest: z.string().optional(),
   reviewPlan: z.boolean(),
   allowNetwork: z.union([z.boolean(), texts]),
   allowRead: texts.optional(),

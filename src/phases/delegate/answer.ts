@@ -12,6 +12,7 @@ import { routeFor } from '../../policy/models/routing.ts';
 import { readsAsQuestion } from '../../policy/questions.ts';
 import { runAgent } from '../../workers/loop/loop.ts';
 import type { Run } from '../run.ts';
+import { renderTask } from '../task-text.ts';
 import type { Visit } from '../visit.ts';
 
 const HOW_TO_ANSWER =
@@ -29,7 +30,7 @@ export function plannerGrant(run: Run, phase: Phase): Grant {
 
 /** A resume replays the conversation, so it gives the same answer and spends nothing. */
 export function findAnswer(ending: Ending): Halt | undefined {
-  const answer = 'answer' in ending ? String(ending.answer) : undefined;
+  const answer = ending.stop === 'complete' ? ending.answer : undefined;
   if (answer === undefined) return undefined;
   return pause('answered', {
     status: 'answered',
@@ -41,6 +42,16 @@ export function findAnswer(ending: Ending): Halt | undefined {
 
 /** Comes before the baseline, so that a question waits for no tests. Nothing, if the goal is to be planned. */
 export async function answerFirst(run: Run, phase: Phase, visit: Visit, base: string): Promise<Halt | undefined> {
+  const ended = await askForAnswer(run, phase, visit, base);
+  const test = phase.delegation?.unrunTest;
+  if (ended || test === undefined) return ended;
+  return pause('environment', {
+    summary: `the goal got no answer as a question, and a change needs the tests, such as ${JSON.stringify(test)}, for which no command was found`,
+    advice: { kind: 'name_check' },
+  });
+}
+
+async function askForAnswer(run: Run, phase: Phase, visit: Visit, base: string): Promise<Halt | undefined> {
   if (!readsAsQuestion(run.goal) || !canAnswer(run, phase)) return undefined;
   const key = keys.conversation(visit.key, 'orchestrator');
   const role = roleNamed(run.project, phase.agent);
@@ -52,7 +63,7 @@ export async function answerFirst(run: Run, phase: Phase, visit: Visit, base: st
     grant: answeringGrant(grantFor(run, role, phase), { plans: false }),
     workdir,
     task: sections([
-      ['', run.goal],
+      ['', renderTask(run, phase)],
       ['How to answer', HOW_TO_ANSWER],
     ]),
     taskClass: phase.taskClass,

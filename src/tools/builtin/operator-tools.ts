@@ -26,5 +26,5 @@ export const submitAnswer = defineTool({
   effect: 'read',
   roles: ['orchestrator'],
   schema: z.strictObject({ answer: words(50_000).describe('Complete in itself. Name the files that it rests on.') }),
-  run: ({ answer }) => output('Answer received.', { control: { kind: 'complete', report: answer } }),
+  run: ({ answer }) => output('Answer received.', { control: { kind: 'answer', answer } }),
 });

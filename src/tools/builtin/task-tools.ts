@@ -45,6 +45,7 @@ export const requestChange = defineTool({
         packet,
         path: target.path,
         owner,
+        barred: context.barOn(target.path),
         description,
         ref,
       });

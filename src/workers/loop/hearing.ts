@@ -2,6 +2,7 @@
 
 import * as z from 'zod';
 import type { RoleKind } from '../../core/model.ts';
+import { findHeirs } from '../../core/plans.ts';
 import type { Said } from '../../core/said.ts';
 import type { RunState } from '../../core/state.ts';
 import type { StepKey } from '../../core/steps.ts';
@@ -37,10 +38,12 @@ export interface Hearing {
 }
 
 /** Whoever works on or judges a whole phase hears what was said to each of its packets. */
-export function listSaidTo({ said }: RunState, grant: Pick<Grant, 'phase' | 'packet'>): Said[] {
-  return said.filter(
-    ({ phase = grant.phase, packet = grant.packet }) => phase === grant.phase && packet === (grant.packet ?? packet),
-  );
+export function listSaidTo({ said, progress }: RunState, grant: Pick<Grant, 'phase' | 'packet'>): Said[] {
+  const isFor = (packet: string | undefined): boolean =>
+    packet === undefined ||
+    grant.packet === undefined ||
+    findHeirs(progress.get(grant.phase) ?? [], packet).includes(grant.packet);
+  return said.filter(({ phase = grant.phase, packet }) => phase === grant.phase && isFor(packet));
 }
 
 export function openHearing(record: Recorder, conversation: StepKey, grant: Grant): Hearing {

@@ -171,6 +171,7 @@ function endWith(
   if (control.kind === 'decline')
     return { kind: 'ending', stop: 'declined', reason: control.reason, counter: control.counter };
   if (control.kind === 'verdict') return { kind: 'ending', stop: 'complete', report: '', verdict: control.verdict };
+  if (control.kind === 'answer') return { kind: 'ending', stop: 'complete', report: '', answer: control.answer };
   if (control.kind === 'exam') return { kind: 'ending', stop: 'complete', report: '', exam: control.exam };
   if (control.kind === 'plan')
     return { kind: 'ending', stop: 'complete', report: '', packets: control.packets, unrelated: control.unrelated };

@@ -29,6 +29,8 @@ Finish by calling submit_exam. Call task_complete instead only if the goal state
 const PLANNER = `You are the orchestrator. You can read the workspace but not change it, and you do not choose models.
 Finish by calling submit_packets. Each packet goes to a worker who knows only the goal, that packet and the reports of the packets it needs.`;
 
+const ANSWERER = 'If the goal only asks a question, finish by calling submit_answer instead.';
+
 const CONSENT = `The task is an offer. You may read first. Call accept_task before you write or run anything, or decline_task with a reason, and a counter-proposal if you have one, when it cannot be done honestly as written. Declining is not held against you.`;
 
 const GIT = {
@@ -40,6 +42,7 @@ export function systemPrompt(role: Role, grant: Grant, git: keyof typeof GIT, me
   const rules = [
     COMMON,
     grant.plans ? PLANNER : BY_ROLE[role.kind],
+    grant.answers && ANSWERER,
     grant.needsConsent && CONSENT,
     describeShell(grant, GIT[git]),
   ];
