@@ -29,6 +29,9 @@ function describeReport(report: RunView, context: Context): Line[] {
   return [
     toned('strong', `Run ${report.run_id}${report.workflow ? ` (${report.workflow})` : ''}: ${result}`),
     ...(report.goal ? [`  Goal: ${brief(report.goal)}`] : []),
+    ...report.messages.map(
+      ({ text, heard }) => `  You said${heard ? '' : ', and no agent has heard it yet'}: ${brief(text)}`,
+    ),
     ...report.phases.flatMap((phase) => [
       describePhase(phase, width),
       ...describeRouting(phase),

@@ -44,6 +44,14 @@ export interface HaltReport {
   readonly remedy: string;
 }
 
+export interface MessageReport {
+  /** Its position in the log. */
+  readonly seq: number;
+  readonly text: string;
+  /** Some agent has been shown it. */
+  readonly heard: boolean;
+}
+
 export interface RunReport {
   readonly run_id: string;
   /** A run that halted has the status of its halt. */
@@ -55,6 +63,8 @@ export interface RunReport {
   readonly lent: CopyEvents['copies_lent'] | null;
   readonly workflow: string | null;
   readonly goal: string | null;
+  /** What `tell` has added to the goal. */
+  readonly messages: readonly MessageReport[];
   /** Epoch seconds. */
   readonly started_at: number | null;
   readonly phases: readonly PhaseReport[];

@@ -97,6 +97,7 @@ export function viewRun(run: Folded): RunView {
     lent,
     workflow: textOrNull(start?.name ?? launch?.workflow),
     goal: textOrNull(launch?.goal),
+    messages: progress === 'broken' ? [] : reportMessages(state),
     started_at: state.createdAt ?? null,
     phases,
     answer: findAnswer(state, phases, progress),
@@ -118,6 +119,12 @@ export function viewRun(run: Folded): RunView {
     unverified: phases.some((phase) => phase.unverified),
     answered: progress === 'halted' && !state.inbox.dismissed && items.length === 0 && hasNewAnswer(state),
   };
+}
+
+function reportMessages({ mailbox: { letters, heardIn } }: RunState): RunReport['messages'] {
+  return [...letters.values()]
+    .filter((letter) => letter.kind === 'operator_message')
+    .map(({ seq, text }) => ({ seq, text: String(text), heard: heardIn.has(seq) }));
 }
 
 function hasNewAnswer({ inbox, end }: RunState): boolean {

@@ -1,5 +1,7 @@
 import fs from 'node:fs';
+import { join } from 'node:path';
 import { addLegacyReports } from '../compat/phases.ts';
+import { loadBoundary } from '../config/boundary.ts';
 import { OperatorError } from '../core/problem.ts';
 import { openFolderStore } from '../store/folder-store.ts';
 import { readJournal } from '../store/journal.ts';
@@ -59,13 +61,14 @@ export async function withRecord<T>(
   }
 }
 
-/** Whether the boundary is on is known here only from the record. Resuming adds the project's settings. */
+/** Whether the boundary is on is known here only from the record. Resuming adds the project's other settings. */
 export async function raiseRecordedBoundary(
   record: Recorder,
   { root, runId, env = process.env }: RunAddress,
 ): Promise<void> {
   const keys = await findRunKeys(root, record, env);
-  await record.raiseBoundary({ runId, enabled: false, contextual: false, allow: [], ...keys });
+  const { allow = [] } = loadBoundary(join(root, 'config/boundary.yaml'), root).boundary ?? {};
+  await record.raiseBoundary({ runId, enabled: false, contextual: false, allow, ...keys });
 }
 
 /** Nothing, where another process has the run. */

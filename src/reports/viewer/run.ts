@@ -28,6 +28,7 @@ export function describeRun(reading: Reading): ShownRun {
     evidence,
     attempts,
     notes,
+    messages: view.messages,
     next: view.next,
     reading: reading.reading,
     events: index.events.length,

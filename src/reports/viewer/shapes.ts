@@ -9,6 +9,7 @@ import type { AttemptSummary } from '../attempts.ts';
 import type { CheckStatus } from '../checks.ts';
 import type { InboxItem } from '../inbox-items.ts';
 import type { Group } from '../meanings.ts';
+import type { MessageReport } from '../report.ts';
 import type { Evidence } from '../shown.ts';
 
 export const STEPS_PER_PAGE = 200;
@@ -81,6 +82,7 @@ export interface ShownRun extends RunRow {
   readonly halt: { readonly summary: string; readonly evidence: string | null; readonly remedy: string } | null;
   readonly next: string | null;
   readonly notes: readonly string[];
+  readonly messages: readonly MessageReport[];
   readonly evidence: readonly Evidence[];
   readonly nodes: readonly GraphNode[];
   readonly attempts: readonly AttemptSummary[];

@@ -66,7 +66,7 @@ export function openViewer(root: string, env: NodeJS.ProcessEnv, refresh: (id?: 
   async function row(id: string, home: string): Promise<RunRow> {
     try {
       const { reading, events, legacy, branch, answer, halt, next, notes, ...rest } = await view(id, home);
-      const { evidence, nodes, attempts, decisions, spend, chain, ...summary } = rest;
+      const { messages, evidence, nodes, attempts, decisions, spend, chain, ...summary } = rest;
       return summary;
     } catch (error) {
       const unknown = { workflow: null, goal: null, startedAt: null, usd: null, scripted: false, unverified: false };

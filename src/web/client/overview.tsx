@@ -71,6 +71,11 @@ export function Overview({ run, showGoal }: { run: ShownRun; showGoal: boolean }
   return (
     <>
       {showGoal && <Folded title="The whole goal" text={run.goal ?? ''} />}
+      {run.messages.map(({ seq, text, heard }) => (
+        <p key={seq} class="notice accent">
+          {heard ? 'You said' : 'You said, and no agent has heard it yet'}: {text}
+        </p>
+      ))}
       <Halt run={run} />
       {run.answered && <p class="notice good">The answer is recorded. The run goes on once it is resumed.</p>}
       {run.notes.map((note) => (
