@@ -42,7 +42,7 @@ test('a halt names just the flags that help, its command works, and no value is 
   p.env.DB_TOKEN = 'canary_0123456789_x';
   const halted = JSON.parse(exits(await p.run('--env', "ODD=a'b\n$c", '--env', 'MODE=plainly'), 2).stdout);
   expect(p.model.requests).toEqual([]);
-  expect(halted.next).toMatch(/do --again \S+ --env DB_TOKEN --include-ignored \.env$/);
+  expect(halted.next).toMatch(/resume \S+ --env DB_TOKEN --include-ignored \.env$/);
 
   const passed = JSON.parse(exits(await p.cli(...split(halted.next).slice(1), '--json'), 0).stdout);
   const seen = JSON.stringify(p.model.requests);

@@ -42,21 +42,32 @@ const commands = {
 const oneRun = { root: text, runId: text, env: env.optional() };
 const ruling = z.strictObject({ ...oneRun, ref: text, note: z.string().optional() });
 
+const settings = {
+  ...commands,
+  allowRead: texts.optional(),
+  includeIgnored: texts.optional(),
+  unprotect: texts.optional(),
+  allowFailing: texts.optional(),
+  exam: z.boolean().optional(),
+};
+
 const SCHEMAS = {
   runWorkflow: z.strictObject({ ...running, workflow: text, goal: z.string().optional(), models: scripted.optional() }),
   runGoal: z.strictObject({
     ...running,
     ...limits,
-    ...commands,
+    ...settings,
     goal: z.string(),
     from: text.optional(),
-    unprotect: texts.optional(),
-    allowFailing: texts.optional(),
-    exam: z.boolean().optional(),
     tools: text.optional(),
-    includeIgnored: texts.optional(),
   }),
-  resume: z.strictObject({ ...running, ...limits, runId: text, interrupted: z.enum(['rerun', 'skip']).optional() }),
+  resume: z.strictObject({
+    ...running,
+    ...limits,
+    ...settings,
+    runId: text,
+    interrupted: z.enum(['rerun', 'skip']).optional(),
+  }),
   tell: z.strictObject({ root: text, runId: text, text: z.string(), env: env.optional() }),
   stop: z.strictObject({ root: text, runId: text, env: env.optional() }),
   verify: z.strictObject({

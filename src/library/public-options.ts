@@ -34,26 +34,16 @@ interface GoalLimits {
   readonly maxTokens?: number;
 }
 
-export interface RunWorkflowOptions extends Running {
-  /** Relative to `root`. */
-  readonly workflow: string;
-  readonly goal?: string;
-  /** Plays in place of the project's models. */
-  readonly models?: ScriptedModel;
-}
-
-export interface RunGoalOptions extends Running, GoalLimits {
-  readonly goal: string;
-  /** A finished run to follow up on its branch and with its settings, or a commit to start from. */
-  readonly from?: string;
+/** On a resume, `checks`, `exam` and `allowNetwork` replace what the run had, and the other lists add to it. */
+interface GoalSettings {
   /** Commands that must pass on the result. Default: the repository's test command. */
   readonly checks?: readonly string[];
   /** Gives workers' commands the network. */
   readonly allowNetwork?: boolean;
   /** In place of `allowNetwork`: the only hosts that commands and checks may reach. */
   readonly allowHosts?: readonly string[];
-  /** The path of a tools.yaml, for MCP servers, time limits and folders that commands may read. */
-  readonly tools?: string;
+  /** Paths outside the repository that commands may read. */
+  readonly allowRead?: readonly string[];
   /** Tests and runner settings whose change you approve beforehand, from the top of the repository. */
   readonly unprotect?: readonly string[];
   /** Tests that fail now and may go on failing. Any unique part of a name will do. */
@@ -64,8 +54,24 @@ export interface RunGoalOptions extends Running, GoalLimits {
   readonly exam?: boolean;
 }
 
-/** A models file and the ceilings are for a goal's run: a project keeps its own in config/models.yaml. */
-export interface ResumeOptions extends Running, GoalLimits {
+export interface RunWorkflowOptions extends Running {
+  /** Relative to `root`. */
+  readonly workflow: string;
+  readonly goal?: string;
+  /** Plays in place of the project's models. */
+  readonly models?: ScriptedModel;
+}
+
+export interface RunGoalOptions extends Running, GoalLimits, GoalSettings {
+  readonly goal: string;
+  /** A finished run to follow up on its branch and with its settings, or a commit to start from. */
+  readonly from?: string;
+  /** The path of a tools.yaml, for MCP servers, time limits and folders that commands may read. */
+  readonly tools?: string;
+}
+
+/** A models file, the ceilings and the settings are for a goal's run: a project keeps its own in its files. */
+export interface ResumeOptions extends Running, GoalLimits, GoalSettings {
   readonly runId: string;
   /** What to do with an interrupted call whose outcome is unknown. */
   readonly interrupted?: 'rerun' | 'skip';

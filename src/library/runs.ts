@@ -3,8 +3,8 @@ import { doGoal } from '../app/do/do.ts';
 import { resumeRun, runWorkflow } from '../app/project/run.ts';
 import type { ReportedClaim } from '../reports/shown.ts';
 import { readView } from '../reports/view.ts';
-import { findRunHome } from '../run/homes.ts';
-import type { RunOutcome, Supervision } from '../run/options.ts';
+import type { GoalSettings, RunOutcome, Supervision } from '../run/options.ts';
+import { locateRun } from '../run/run-names.ts';
 import { checkOptions, networkOf } from './options.ts';
 import type { ResumeOptions, RunGoalOptions, RunWorkflowOptions } from './public-options.ts';
 import type { RunResult } from './public-results.ts';
@@ -19,33 +19,27 @@ export function startWorkflow(options: RunWorkflowOptions): Promise<RunResult> {
 
 export function startGoal(options: RunGoalOptions): Promise<RunResult> {
   checkOptions('runGoal', options);
-  const { goal, from, checks, unprotect, allowFailing, exam, tools, includeIgnored, maxUsd, maxTokens } = options;
-  // Left unset, a follow-up has the network of its run.
-  const allowNetwork = (options.allowNetwork ?? options.allowHosts) === undefined ? undefined : networkOf(options);
+  const { goal, from, tools, maxUsd, maxTokens } = options;
   const models = { file: modelsFile(options.models), maxUsd, maxTokens };
-  return superviseRun(options, (supervision, root) =>
-    doGoal(supervision, root, {
-      goal,
-      from,
-      models,
-      checks,
-      allowNetwork,
-      unprotect,
-      allowFailing,
-      exam,
-      tools,
-      includeIgnored,
-    }),
-  );
+  const choices = { ...settingsOf(options), goal, from, models, tools };
+  return superviseRun(options, (supervision, root) => doGoal(supervision, root, choices));
 }
 
 export function continueRun(options: ResumeOptions): Promise<RunResult> {
   checkOptions('resume', options);
-  const { runId, maxUsd, maxTokens, interrupted } = options;
+  const { maxUsd, maxTokens, interrupted } = options;
+  const settings = settingsOf(options);
   const models = typeof options.models === 'string' ? options.models : undefined;
   return superviseRun(options, (supervision, root) =>
-    resumeRun({ ...supervision, root: findRunHome(root, runId), runId, models, maxUsd, maxTokens, interrupted }),
+    resumeRun({ ...supervision, ...locateRun(root, options.runId), models, maxUsd, maxTokens, interrupted, settings }),
   );
+}
+
+/** What was not given stays undefined, so that an earlier value can take its place. */
+function settingsOf(options: RunGoalOptions | ResumeOptions): GoalSettings {
+  const { checks, allowRead, includeIgnored, unprotect, allowFailing, exam } = options;
+  const allowNetwork = options.allowHosts?.length ? networkOf(options) : options.allowNetwork;
+  return { checks, allowNetwork, allowRead, includeIgnored, unprotect, allowFailing, exam };
 }
 
 function superviseRun(

@@ -2,8 +2,10 @@
  * What each kind of event means to a reader. To warn of something new, or to announce it, add one entry to `MEANINGS`.
  * A log from another version may lack any field, and a kind that this version does not know is never hidden.
  */
+
 import { join } from 'node:path';
 import type { EventKind, LoggedEvent } from '../core/events.ts';
+import { describeSettings } from './changed-settings.ts';
 import { describeCounts, placeOfCheck, statusOfCheck } from './checks.ts';
 import { asText, brief, counted, namePaths } from './wording.ts';
 
@@ -50,6 +52,11 @@ const MEANINGS: { readonly [Kind in EventKind]?: Meaning<Kind> } = {
   mailbox_closed: { traffic: true },
   phase_reopened: { notice: ({ phase }) => `${phase} passed before your message came, so it is done again` },
   stop_requested: { notice: () => 'stopping, as harnessie stop asked' },
+  settings_changed: {
+    milestone: ['settings'],
+    notice: ({ settings }) => `you changed ${describeSettings(settings)}`,
+    row: ({ settings }) => [describeSettings(settings)],
+  },
   step: { traffic: true },
   log_repaired: { notice: ({ saved }) => `set aside a half-written end of the log, as ${saved} in the run's folder` },
   inward_manifest_divergence: {
@@ -210,7 +217,7 @@ const GROUPS: readonly [Group, RegExp][] = [
   ],
   [
     'operator',
-    /_(answered|approved|rejected|arbitrated|held|proposed)$|^(operator_|stop_requested|messages_heard|needs_arbitration|change_request|approval_)/,
+    /_(answered|approved|rejected|arbitrated|held|proposed)$|^(operator_|settings_changed|stop_requested|messages_heard|needs_arbitration|change_request|approval_)/,
   ],
   ['guard', /^(refusal|injection_|secret_|boundary_|blast_|ownership_|containment_|changes_undone|rehydrated)/],
 ];
