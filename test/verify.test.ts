@@ -149,6 +149,15 @@ test("the action's steps keep pull request text as data, and the judge outside t
     expect(JSON.parse(p.read(`${refused}/report.json`))).toMatchObject({ status: 'cannot_verify', exit_code: 2 });
     expect(p.read(`${refused}/junit.xml`)).toMatch(cause);
   }
+  for (const [more, mode] of [
+    [{ DESCRIPTION: 'One holds. Fixes #1\n\nTwo holds.', CHECKS: 'none' }, 'description'],
+    [{ REVIEW: 'true', BASE: 'HEAD~1' }, 'review'],
+  ]) {
+    fs.rmSync(p.path('../output'));
+    expect(await step('verify', { CLAIMS: '', ...more })).toBe(0);
+    const made = p.read('../output').trim().replace('report-dir=', '');
+    expect(JSON.parse(p.read(`${made}/report.json`)).mode).toBe(mode);
+  }
   fs.symlinkSync('..', p.path('out'));
   for (const more of [
     { MODELS: 'project/out/models.yaml' },

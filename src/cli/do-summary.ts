@@ -33,8 +33,8 @@ function describeChanges({ files, changed, added, removed }: NonNullable<Reposit
   ];
 }
 
-/** `git` is the program with whatever it needs to find the repository from the current folder. `merge` is a whole command. */
-export function describeBranch({ delivery, commit }: RepositoryReport, git: string, merge: string): Line[] {
+/** `git` is the program with whatever it needs to find the repository from the current folder. `merge` and `pr` are whole commands. */
+export function describeBranch({ delivery, commit }: RepositoryReport, git: string, merge: string, pr: string): Line[] {
   if (!delivery) return [toned('warn', '! No branch was made, because nothing that git tracks was changed.')];
   const { branch, hooks = [] } = delivery;
   const range = quote(`${commit.slice(0, 12)}..${branch}`);
@@ -43,5 +43,6 @@ export function describeBranch({ delivery, commit }: RepositoryReport, git: stri
     ...(hooks.length > 0 ? [toned('warn', `! Your git hooks were not run on its commits: ${hooks.join(', ')}.`)] : []),
     `  Review: ${git} log --reverse --patch ${range}`,
     `  Merge:  ${merge}`,
+    `  Share:  ${pr}`,
   ];
 }

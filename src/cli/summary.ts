@@ -66,6 +66,7 @@ function describeDelivery({ repository, status, halt, run_id }: RunView, { root,
         repository,
         root === process.cwd() ? 'git' : `git -C ${quote(root)}`,
         pasteable(`harnessie merge ${run_id}`),
+        pasteable(`harnessie pr ${run_id}`),
       ),
     ];
   return halt ? [pasteable(`  No branch was made. See the work so far: harnessie diff ${run_id}`)] : [];

@@ -217,7 +217,7 @@ const GROUPS: readonly [Group, RegExp][] = [
   ],
   [
     'operator',
-    /_(answered|approved|rejected|arbitrated|held|proposed)$|^(operator_|settings_changed|stop_requested|messages_heard|needs_arbitration|change_request|approval_)/,
+    /_(answered|approved|rejected|arbitrated|held|proposed)$|^(operator_|branch_pushed|pull_request_sent|settings_changed|stop_requested|messages_heard|needs_arbitration|change_request|approval_)/,
   ],
   ['guard', /^(refusal|injection_|secret_|boundary_|blast_|ownership_|containment_|changes_undone|rehydrated)/],
 ];

@@ -51,6 +51,7 @@ test.each([
   '- [x] No new warnings are printed for an empty file',
   'Fixes #12 by rounding half to even.',
   'Fixes the crash on an empty list.',
+  'For an empty list it returns\nNone.',
   '# Make add return the sum',
   'It prints:\n```\nFixes #12\n```',
   '## Acceptance criteria\n- [ ] All tests pass',
@@ -69,7 +70,8 @@ test.each([
 });
 
 test('open boxes stay claims where a file only looks like a description', () => {
-  expect(read('Fixes #12\n\n- [ ] add returns the sum', [], true).claims).toEqual(['add returns the sum']);
+  expect(read('Fixes #12\n## Checklist\n- [ ] it adds', [], true).claims).toEqual(['it adds']);
+  expect(read('Fixes #12\n- [x] it adds\n- [ ] it divides', [], true).claims).toEqual(['it adds']);
 });
 
 test("the repository's template is left out, unless the author wrote in it", () => {

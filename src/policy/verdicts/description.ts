@@ -14,7 +14,7 @@ export interface Description {
   readonly text: string;
 }
 
-type Section = 'kind' | 'checklist' | 'criteria' | 'other';
+type Section = 'kind' | 'checklist' | 'test_plan' | 'criteria' | 'other';
 
 /** No template has a longer item, and the patterns below stay quick on one of this length. */
 const LONGEST_ITEM = 300;
@@ -44,7 +44,7 @@ const REFERENCE = new RegExp(
 
 /** What authors say of their own conduct, wherever it stands. */
 const PLEDGE = anyOf(
-  /^(?:(?:i|we|you)(?:['’]ve| have)? )?(?:(?:read|signed|agreed?|accept(?:ed)?|followed|reviewed|understood|understand|and|to) )+(?:the |this |our |a )?(?:project['’]s )?(?:cla|dco|contribut\w+(?:\.md)?|code of conduct|developer certificate)(?: (?:licen[cs]e|agreement|guide(?:line)?s?|doc(?:ument)?s?|file|of origin|\(\w+\)))*$/,
+  /^(?:(?:i|we|you)(?:['’]ve| have)? )?(?:(?:read|signed|agreed?|accept(?:ed)?|followed|reviewed|understood|understand|and|to) )+(?:the |this |our |a )?(?:project['’]s )?(?:cla|dco|contribut\w+(?:\.md)?|code of conduct|developer certificate)(?: (?:licen[cs]e|agreement|guide(?:line)?s?|doc(?:ument)?s?|file|of origin|\(\w+\)))*(?: and (?:i )?(?:hereby )?(?:sign|certify|agree)\b[^,;]*)?$/,
   /^(?:cla|dco) (?:is )?signed$|^by submitting this (?:pr|pull request)\b|^signed-off-by: |^co-authored-by: /,
   /^i(?:['’]ve| have)? (?:performed|done) a self.review(?: of my (?:own )?(?:code|changes))?$/,
   /^my (?:code|changes?) follows? the (?:[\w'’]+ ){0,2}(?:style|guidelines|conventions)(?: guidelines)?(?: of this project)?$/,
@@ -62,10 +62,11 @@ const CHECKLIST_WORDS = new Set(
   necessary needed new no not notes of off on or our own particularly pass passed passes passing performed pr project
   prove published pull ran read readme rebased related release relevant request required requires review reviewed run s
   screenshots self signed squashed style test tested tests that the this title to understand unit up update updated ve
-  warnings we were where with works written wrote you`.split(/\s+/),
+  make sign sure warnings was we were where with works written wrote you`.split(/\s+/),
 );
+const BLANK_ANSWER = /^(?:n\/?a|none|no|yes|tbd|todo|no response|not applicable)$/i;
 const NO_STATEMENT = anyOf(
-  /^(?:n\/?a|none|no|yes|tbd|todo|no response|not applicable|hi|hello|cheers|(?:many )?thanks?(?: you)?(?: for (?:reviewing|(?:the|your) \w+))?)$/,
+  /^(?:hi|hello|cheers|(?:many )?thanks?(?: you)?(?: for (?:reviewing|(?:the|your) \w+))?)$/,
   /^(?:\/?cc:? )?(?:@[\w/-]+,? ?)+$/,
   /^please (?:describe|include|delete|check|tick|provide|list|explain|select|mark|also list|review)\b|^put an x in\b/,
 );
@@ -101,12 +102,13 @@ export function readDescription(source: string, { templates, isGuess }: Reading)
       .flatMap(splitChecklist)
       .map(({ text }) => fold(text)),
   );
+  const mayBeCriteria = isGuess && !blocks.some(showsForm);
   const claims: string[] = [];
   const leftOut: LeftOut[] = [];
   const kept: string[] = [];
   let section: Section = 'other';
   let headings: string[] = [];
-  for (const block of blocks) {
+  for (const [at, block] of blocks.entries()) {
     if (block.kind === 'comment') {
       leftOut.push({ text: block.text, reason: 'comment' });
       continue;
@@ -114,10 +116,17 @@ export function readDescription(source: string, { templates, isGuess }: Reading)
     if (isHeading(block)) {
       section = nameSection(bare(block.text));
       headings = [block.text];
-      if (printed.has(fold(block.text)) || !isTitle(block.text)) continue;
+      if (printed.has(fold(block.text))) continue;
+      if (!isTitle(block.text)) {
+        const next = blocks[at + 1];
+        // Its words reach the verifier only above a claim.
+        if (!next || next.kind === 'comment' || isHeading(next))
+          leftOut.push({ text: block.text, reason: 'no_statement' });
+        continue;
+      }
       headings = [];
     }
-    const keepsOpenBoxes = section === 'criteria' || (isGuess && section === 'other');
+    const keepsOpenBoxes = section === 'criteria' || (mayBeCriteria && section !== 'test_plan');
     const reason = sortBlock(block, { section, keepsOpenBoxes, isPrinted: printed.has(fold(block.text)) });
     const sorted = reason ? { claim: '', dropped: [{ text: block.text, reason }] } : sortSentences(block.text);
     leftOut.push(...sorted.dropped);
@@ -127,6 +136,12 @@ export function readDescription(source: string, { templates, isGuess }: Reading)
     kept.push(...headings.splice(0), block.kind === 'item' ? `- ${claim}` : claim);
   }
   return { claims, leftOut, text: kept.join('\n\n') };
+}
+
+/** Someone has filled in a form, so a box that they left open is not claimed. */
+function showsForm(block: Block): boolean {
+  const words = bare(block.text);
+  return block.box === 'ticked' || PLEDGE.test(words) || (isHeading(block) && KIND_HEADING.test(words));
 }
 
 function sortBlock(
@@ -144,7 +159,7 @@ function sortBlock(
     /!\[[^\]\n]{0,300}\]\([^)\n]{0,2000}\)|<\/?(?:img|details|summary|br|p|div)\b[^<>]{0,2000}>/g,
     '',
   );
-  return /[\p{L}\p{N}]/u.test(visible) ? undefined : 'no_statement';
+  return /[\p{L}\p{N}]/u.test(visible) && !BLANK_ANSWER.test(words) ? undefined : 'no_statement';
 }
 
 /** "Fixes #12" often shares a paragraph with a claim. Code is never cut. */
@@ -178,6 +193,7 @@ function isChore(words: string): boolean {
 function nameSection(heading: string): Section {
   if (KIND_HEADING.test(heading)) return 'kind';
   if (CHECKLIST_HEADING.test(heading)) return 'checklist';
+  if (/^test plan$/i.test(heading)) return 'test_plan';
   return CRITERIA_HEADING.test(heading) ? 'criteria' : 'other';
 }
 
@@ -200,6 +216,7 @@ function isFormal(text: string): boolean {
 /** A heading that says something, as "Make add return the sum" does. */
 function isTitle(text: string): boolean {
   const words = bare(text);
+  if (text.length > LONGEST_ITEM) return true;
   return (
     words.split(' ').length >= 4 &&
     !isFormal(text) &&
@@ -218,7 +235,9 @@ function splitChecklist(block: Block): Block[] {
 
 /** With the space that follows each, so that they join again. A wrapped line is no new sentence. */
 function splitSentences(text: string): string[] {
-  return text.split(/(?<=[.!?] |\n)(?=[\p{Lu}@/]|cc |fixes |closes )/u);
+  return text.split(
+    /(?<=[.!?][ \n])(?=\p{Lu})|(?<=[.!?] |\n)(?=\/?[Cc]c:? @|(?:[Ff]ixes|[Cc]loses|[Rr]esolves) |[\w-]{1,20}-[Bb]y: )/u,
+  );
 }
 
 /** The words of a short text, without Markdown and the punctuation around them. A long one has none to match. */
