@@ -41,6 +41,7 @@ const GROUPS: Readonly<Record<string, Readonly<Record<string, readonly string[]>
     approve: [`${RUN} REF`],
     deny: [`${RUN} REF --note "Keep that fact"`],
     answer: [`${RUN} implement --accept`, `${RUN} implement --reply "Use the staging schema"`],
+    dismiss: [RUN],
     arbitrate: [`${RUN} decide --decision "Keep SQLite until there are two writers"`],
     'approve-maiden': [`${RUN} migrate`],
     'reject-maiden': [`${RUN} migrate --feedback "Leave the old table in place"`],
