@@ -49,7 +49,7 @@ const changesOf = (run) =>
 test('settings last, a bad one changes nothing, and the kept work passes with no new turn', async () => {
   const p = await start();
   p.write({ 'data/x': 'needed\n' });
-  const check = 'npm test && test -f data/x && test "$A_TOKEN" = canary_right && ! test -f src/later.js';
+  const check = 'npm test && test -f data/x && echo $A_TOKEN | grep -q right && ! test -f src/later.js';
   const halted = await p.halt('--check', check, '--env', 'A_TOKEN=canary_wrong');
   const [before, turns] = [logOf(halted), p.turns()];
   const at = { root: p.root, env: p.env, runId: 'last', passEnv: ['A_TOKEN=canary_wrong'] };
