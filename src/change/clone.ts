@@ -33,7 +33,7 @@ export async function findClone({ checkout, objects }: ChangeServices, tree: str
   return clone;
 }
 
-/** Once for a run, from the first copy that holds more than a clone. */
+/** Once for each base, from the first copy that holds more than a clone. */
 export async function logLent(
   { record, checkout }: ChangeServices,
   clone: Clone,
@@ -44,7 +44,7 @@ export async function logLent(
   if (!checkout || logged.has(record) || products.length + included.length + dependencies.length === 0) return;
   logged.add(record);
   const lent = { products: somePaths(products), included: somePaths(included), dependencies: somePaths(dependencies) };
-  await record.emitOnce(keys.lent(), { kind: 'copies_lent', ...lent });
+  await record.emitOnce(keys.lent(checkout.base), { kind: 'copies_lent', ...lent });
 }
 
 /** Lines for the output of a command that failed, and may have worked where the work was done. */

@@ -119,7 +119,7 @@ const cluster = {
 };
 
 const copies = {
-  lent: (): StepKey => key('(lent)'),
+  lent: (base: string): StepKey => key(`(lent)/${base.slice(0, 24)}`),
 };
 
 export const keys = {

@@ -36,7 +36,8 @@ const SERVER_WINDOW = "Enlarge the server's window (for Ollama, set OLLAMA_CONTE
 const TABLE: Table = {
   add_tier: { remedy: 'Add it, or a routing row that avoids it', do: 'Add --models FILE to name a model for it' },
   allow_install: ({ flags }, halted) => {
-    if (flags.length === 0) return 'Mend the cause above';
+    if (flags.length === 0)
+ return { remedy: 'Mend the cause above', do: 'Mend the cause above, or install them in your checkout' };
     const hosts = flags.filter((flag) => !flag.startsWith('--'));
     return {
       remedy:
