@@ -37,7 +37,7 @@ const TABLE: Table = {
   add_tier: { remedy: 'Add it, or a routing row that avoids it', do: 'Add --models FILE to name a model for it' },
   allow_install: ({ flags }, halted) => {
     if (flags.length === 0)
- return { remedy: 'Mend the cause above', do: 'Mend the cause above, or install them in your checkout' };
+      return { remedy: 'Mend the cause above', do: 'Mend the cause above, or install them in your checkout' };
     const hosts = flags.filter((flag) => !flag.startsWith('--'));
     return {
       remedy:

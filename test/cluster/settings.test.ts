@@ -1,25 +1,13 @@
-/** Each kind of phase, on three workers that share no folder with each other or the client. The model is scripted. */
-import { execFileSync } from 'node:child_process';
-import fs from 'node:fs';
+/** A resume that changes the settings of a run on a cluster. The model is scripted. */
 import { expect, test } from 'vitest';
 import { answer } from '../fixtures/cases.ts';
-import { packet, packetOf, plan, workers } from '../support/delegation.ts';
+import { packet, plan } from '../support/delegation.ts';
 import { initRepository } from '../support/git-fixture.ts';
-import { accept, call, done, type Play, type SeenRequest, shell, write } from '../support/model-server.ts';
-import { exits, gate, makeFolder, work } from '../support/project.ts';
-import { voyagePhase } from '../support/voyage.ts';
-import { listTree, makeLatch, openCluster, until } from './cluster.ts';
-import { sql } from './servers.ts';
+import { accept, done, write } from '../support/model-server.ts';
+import { exits, makeFolder } from '../support/project.ts';
+import { openCluster } from './cluster.ts';
 
 const cluster = await openCluster();
-const there = cluster.flags();
-const IGNORE = { '.harnessieignore': '.env\n' };
-
-async function setUp(phases: object[], files: Record<string, string | object> = {}) {
-  const project = cluster.project(phases, files);
-  await cluster.pool(project);
-  return project;
-}
 
 test('a resume gives workers another check and an ignored file, and they judge the kept work', async () => {
   const model = await cluster.serve({
