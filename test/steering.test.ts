@@ -74,6 +74,21 @@ describe('a message to a workflow', () => {
     expect(mailbox.list()).toEqual([]);
   });
 
+  test('waits for a suspended process', async () => {
+    const suspended = async () => {
+      running.child.kill('SIGSTOP');
+      told = await project.cli('tell', 'last', 'PATIENT', '--json');
+      running.child.kill('SIGCONT');
+      return accept;
+    };
+    const { model, project } = await setUp({ worker: [suspended, done()] });
+    let told = { stdout: '' };
+    const running = project.run();
+    exits(await running, 0);
+    expect(JSON.parse(told.stdout).status).toBe('waiting');
+    expect(model.seen('worker')).toContain('PATIENT');
+  });
+
   test('that comes after the last agent has the last phase done again', async () => {
     const { model, project, run } = await setUp({}, [work({ name: 'first' }), work({ verify: gate('true') })]);
     let late = 1;

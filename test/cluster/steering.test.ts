@@ -43,3 +43,18 @@ test('a run is told and stopped from another folder, with its client and without
   expect(await cluster.events(project, 'stop_requested')).toHaveLength(2);
   expect(exits(await elsewhere.cli('tell', id, 'LATE'), 2).stderr).toContain('has passed');
 });
+
+test('a message that comes once the workers have finished starts another session', async () => {
+  const killed = ({ nth }) => {
+    if (nth === 0) project.kill();
+    return accept;
+  };
+  const model = await cluster.serve({ worker: [killed, done()] });
+  const project = cluster.project([work()], boundaryOn());
+  await cluster.worker(project, {});
+  await project.run(...cluster.flags());
+  await until(async () => (await cluster.events(project, 'phase_done')).length > 0);
+  exits(await project.cli('tell', project.runId(), 'LATE'), 0);
+  exits(await project.resume(), 0);
+  expect(model.of('worker').map(({ task }) => task.includes('LATE'))).toEqual([false, false, true, true]);
+});
