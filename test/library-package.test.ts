@@ -33,8 +33,8 @@ test('exports exactly these names, each of which is a promise for ever', async (
   expect(namesIn('index.d.ts')).toBe(
     'AnswerOptions AnswerResult AuditOptions AuditResult DismissOptions HarnessieError InboxItem ' +
       'InboxOptions InboxResult Plugin PluginContext PullRequestOptions PullRequestResult ResumeOptions ' +
-      'RulingOptions RunEvent RunGoalOptions RunResult RunWorkflowOptions StreamEventsOptions VerifyOptions ' +
-      'VerifyResult answer approve audit definePlugin deny dismiss ' +
+      'RulingOptions RunEvent RunGoalOptions RunResult RunWorkflowOptions StopOptions StreamEventsOptions ' +
+      'TellOptions VerifyOptions VerifyResult answer approve audit definePlugin deny dismiss ' +
       'inbox openPullRequest resume runGoal runWorkflow stop streamEvents ' +
       'tell verify',
   );

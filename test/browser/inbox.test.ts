@@ -9,9 +9,9 @@ import { follow, hasStatus, look, openPage, openViewer, press, sees, useChromium
 
 useChromium();
 
-async function openInbox(project: TestProject) {
+async function openInbox(project: TestProject, items = 1) {
   const { page } = await openViewer(project);
-  await follow(page, 'Inbox 1');
+  await follow(page, `Inbox ${items}`);
   return page;
 }
 
@@ -134,20 +134,23 @@ test('a change request is denied with a note', async () => {
   });
   const project = makeProject(model, [work(), work({ name: 'next', agent: 'bob', verify: gate('false') })]);
   exits(await project.run(), 2);
-  const page = await openInbox(project);
+  const page = await openInbox(project, 2);
   // From here by the keyboard alone. Typed letters must not act as shortcuts.
   await sees(page, 'It needs a line.');
   for (const key of ['j', 'Tab']) await page.keyboard.press(key);
   await page.keyboard.type('MY-NOTE: try it');
   await look(page, 'change-request');
   for (const key of ['Tab', 'Tab', 'Enter']) await page.keyboard.press(key);
-  await sees(page, 'Nothing in this run waits');
+  await sees(page, 'is denied');
   expect(project.events('change_answered')).toMatchObject([
     { approved: false, feedback: expect.stringContaining('MY-NOTE') },
   ]);
   await follow(page, 'the goal');
   await hasStatus(page, 'Needs you');
   await look(page, 'halted');
+  await follow(page, /^Inbox/);
+  await press(page, 'Dismiss the run');
+  await sees(page, 'Nothing in this run waits');
 });
 
 test('a proposed call is shown whole, and made when approved', async () => {

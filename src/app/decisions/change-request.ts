@@ -6,6 +6,7 @@ import { OperatorError } from '../../core/problem.ts';
 import { launchSchema } from '../../core/results/launch.ts';
 import { keys } from '../../core/steps.ts';
 import { canClaim, decideWrite } from '../../policy/authority/ownership.ts';
+import { fence } from '../../policy/injection/fence.ts';
 import { stillMatters } from '../../reports/inbox-items.ts';
 import type { RunAddress } from '../../run/record.ts';
 import type { Recorder } from '../../store/recorder.ts';
@@ -29,12 +30,23 @@ export async function answerChange(
     throw nothingWaits(answer.runId, `${phase} has moved on from ${ref}, and no agent waits for ${path}`);
   // The answer is logged last, so that after a kill the request still waits and can be approved again.
   const outcome = approved ? await handOver(record, answer.root, request) : 'Nothing has changed.';
-  const feedback = withNote(
-    `The operator ${status} ${agent}'s request ${ref} to change ${JSON.stringify(path)}.`,
-    answer,
-  );
+  const feedback = withNote(describeAnswer(request, approved), answer);
   await record.emit({ kind: 'change_answered', ref, phase, agent, path, approved, feedback });
   return { status, phase, message: `${ref} is ${status}. ${outcome}` };
+}
+
+function describeAnswer(
+  { asked: { ref, agent, packet, path, description } }: RequestedChange,
+  approved: boolean,
+): string {
+  const lines = [
+    `The operator ${approved ? 'approved' : 'denied'} ${agent}'s request ${ref} to change ${JSON.stringify(path)}, which said:`,
+    fence(`request:${ref}`, String(description)),
+  ];
+  if (!approved) lines.push('Leave that file as it is, and do not ask again.');
+  else if (packet !== undefined)
+    lines.push('A worker whose packet lacks that path gets it from the orchestrator, with request_paths.');
+  return lines.join('\n');
 }
 
 /** Only a first writer's claim moves. Lanes are the operator's own text. */
