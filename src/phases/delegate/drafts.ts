@@ -56,7 +56,7 @@ export function rulesOf(run: Run): ChangeRules {
 }
 
 /** A folder comes and goes with what it holds. */
-export async function listEdits(objects: Objects, { base, tree }: Pick<Edits, 'base' | 'tree'>): Promise<Change[]> {
+async function listEdits(objects: Objects, { base, tree }: Pick<Edits, 'base' | 'tree'>): Promise<Change[]> {
   return (await changesBetween(objects, base, tree)).filter(({ before, after }) =>
     [before, after].some((entry) => entry?.kind === 'file' || entry?.kind === 'link'),
   );

@@ -34,6 +34,8 @@ export function inherit(run: Run, job: Delegating): Promise<Standing> {
     const places = kept.map(({ id, namespace }) => ({ packet: id, namespace }));
     step.emit({ kind: 'work_inherited', phase: phase.name, namespace, tree, kept: places, drafts });
     const standing = { next: last.number + 1, kept, tree, unfinished: [] };
+    // The operator's correction has reached no plan yet, so the orchestrator must hear it first.
+    if (last.rejected) return { ...standing, setback: last.setback };
     if (last.outdated === 'goal') return standing;
     if (last.outdated === 'settings') return underNewSettings(run, job, standing);
     return underNewVersion(last, standing);
@@ -59,7 +61,7 @@ async function underNewSettings(run: Run, job: Delegating, standing: Standing): 
   const plans = listPlans(run.record.state.progress, job.phase.name);
   const worked = plans.findLast(({ begun, merged }) => begun.size > 0 || merged !== undefined);
   const plan = worked ?? plans.at(-1);
-  if (!plan || plan.rejected) return { ...standing, setback: plan?.setback };
+  if (!plan) return standing;
   const unfinished = listUnfinished(plan, standing);
   // The passed packets were once the whole work, and the plans since have added nothing to them.
   const isWhole =
