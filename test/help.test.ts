@@ -58,7 +58,7 @@ test.each([
   ['run x --approve-i', ['--approve-interactive']],
   ['resume x --interrupted ""', ['rerun', 'skip']],
   ['report --raw 2', ['20260101-000000-AAAAAA']],
-  ['--root other audit ""', ['20270101-000000-BBBBBB']],
+  ['--root other audit ""', ['20270101-000000-BBBBBB', 'last']],
   ['run ""', []],
 ])('bash completes: harnessie %s', (line, expected) => {
   const script = `eval "$(harnessie completion bash)"; COMP_WORDS=(harnessie ${line})
@@ -76,5 +76,5 @@ test.runIf(spawnSync('fish', ['--version']).status === 0)('fish completes run id
       .trim()
       .split('\n')
       .map((line) => line.split('\t')[0]),
-  ).toEqual(['20260101-000000-AAAAAA', 'other/']);
+  ).toEqual(['20260101-000000-AAAAAA', 'last', 'other/']);
 });

@@ -106,10 +106,10 @@ test('a folder outside that the checks read is named with its flag, and a hidden
     suite(names.map((name) => `fs.readFileSync(${JSON.stringify(data.path(name))});`).join(''));
   const p = await start({ 'test/a.test.js': reads('set/a.txt', 'set/b.txt'), 'test/b.test.js': reads('.keys/c.txt') });
   const { next } = JSON.parse(exits(await p.run(), 2).stdout);
-  expect(split(next).slice(4)).toEqual(['--allow-read', data.path('set')]);
+  expect(split(next).slice(3)).toEqual(['--allow-read', data.path('set')]);
   expect(p.model.requests).toEqual([]);
   expect(exits(await p.cli('do', '--save', '--allow-read', '/'), 2).output).toContain('all of the home folder');
-  exits(await p.cli('do', '--save', ...split(next).slice(4)), 0);
+  exits(await p.cli('do', '--save', ...split(next).slice(3)), 0);
   expect(exits(await p.cli('doctor', ...p.models), 0).stdout).toContain('1 passed, 1 failed');
 });
 
