@@ -29,6 +29,6 @@ export function renderDemand({ workflow, goal, record }: Run, phase: Phase): str
 }
 
 /** Clean text is left as it is. Flagged text is fenced, and the conversation's opening then quarantines it. */
-export function fenceIfFlagged(source: string, text: string): string {
+function fenceIfFlagged(source: string, text: string): string {
   return scanForInjection(text).length > 0 ? fence(source, text) : text;
 }

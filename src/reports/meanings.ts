@@ -111,6 +111,8 @@ const MEANINGS: { readonly [Kind in EventKind]?: Meaning<Kind> } = {
     row: ({ before, after }) => [`tests before: ${describeCounts(before)}`, `after: ${describeCounts(after)}`],
   },
   work_held: { milestone: ['phase', 'reasons'], row: ({ ref, reasons, paths }) => [ref, ...reasons, ...paths] },
+  question_asked: { milestone: ['phase', 'question'], row: ({ question }) => [question] },
+  question_answered: { row: ({ reply }) => [reply] },
   work_answered: { row: ({ ref, approved, note }) => [ref, approved ? 'approved' : 'denied', note] },
   gate_verdict: {
     milestone: ['phase', 'packet', 'attempt', 'passed', 'reasons'],
@@ -217,7 +219,7 @@ const GROUPS: readonly [Group, RegExp][] = [
   ],
   [
     'operator',
-    /_(answered|approved|rejected|arbitrated|held|proposed)$|^(operator_|branch_pushed|pull_request_sent|settings_changed|stop_requested|messages_heard|needs_arbitration|change_request|approval_)/,
+    /_(answered|approved|rejected|arbitrated|held|proposed|asked|dismissed)$|^(operator_|branch_pushed|pull_request_sent|settings_changed|stop_requested|messages_heard|needs_arbitration|change_request|approval_)/,
   ],
   ['guard', /^(refusal|injection_|secret_|boundary_|blast_|ownership_|containment_|changes_undone|rehydrated)/],
 ];
@@ -254,13 +256,9 @@ export function isTraffic(event: LoggedEvent): boolean {
 export function isTrouble(event: LoggedEvent, isAccepted = false): boolean {
   if (event.kind === 'check') return statusOfCheck(event, isAccepted) === 'failed';
   if (event.kind === 'baseline' || (event.kind === 'probe_run' && isAccepted)) return false;
+  if (event.kind === 'phase_done' && event.status === 'answered') return false;
   const { ok, passed, halt } = event as { ok?: unknown; passed?: unknown; halt?: unknown };
   return ok === false || passed === false || Boolean(halt) || TROUBLE.test(event.kind);
-}
-
-/** A change request or a proposal is not what halts a run, so its answer leaves the halt standing. */
-export function answersHalt({ kind }: LoggedEvent): boolean {
-  return /^((decline|work)_answered|(maiden|plan)_(approved|rejected)|decision_arbitrated)$/.test(kind);
 }
 
 export function groupOf(kind: string): Group {
