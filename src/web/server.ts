@@ -16,8 +16,10 @@ import { followCluster } from '../cluster/follow.ts';
 import { sha256 } from '../core/hash.ts';
 import { errorMessage, OperatorError } from '../core/problem.ts';
 import { openViewer } from '../reports/viewer/viewer.ts';
-import { answerItem, type Site, startResume } from './answer.ts';
+import { answerItem } from './answer.ts';
+import { startResume } from './launch.ts';
 import { renderPage } from './page.ts';
+import type { Site } from './site.ts';
 
 const MAX_BODY_BYTES = 1 << 20;
 const REPLY = z.strictObject({
