@@ -3,8 +3,10 @@ import type { JSX } from 'preact';
 import { useState } from 'preact/hooks';
 import type { Reply, RunRow, Waiting } from '../../reports/viewer/shapes.ts';
 import { useAction } from './actions.tsx';
+import { Button } from './button.tsx';
 import { Debate } from './debate.tsx';
 import { Changes } from './diff.tsx';
+import { useDraft } from './draft.ts';
 import { Command } from './parts.tsx';
 import { Plan } from './plan.tsx';
 import { snapshot } from './source.ts';
@@ -116,12 +118,17 @@ function Subject({
 }
 
 function Form({ run, waiting: { item, ticket } }: { run: RunRow; waiting: Waiting }): JSX.Element {
-  const [text, setText] = useState('');
+  const [text, setText] = useDraft(`${run.id} ${ticket}`);
   const [isSent, setSent] = useState(false);
   const [busy, act] = useAction(run.id);
   const { prompt, deny } = FORMS[item.kind];
   const takesNote = 'ref' in item;
   const isWritten = text.trim() !== '';
+  async function send(action: Reply['action']): Promise<void> {
+    if (!(await act('/answer', { ticket, action, text }))) return;
+    setSent(true);
+    setText('');
+  }
   if (run.status === 'running') return <p class="muted">The run is going on. It takes answers once it stops.</p>;
   return (
     <div class="answer">
@@ -138,17 +145,20 @@ function Form({ run, waiting: { item, ticket } }: { run: RunRow; waiting: Waitin
           const isReady = takesNote || isWritten === command.endsWith(' TEXT');
           // The page cannot know whether a call in doubt took effect, so it suggests neither answer.
           const isSuggested = item.kind !== 'outcome_unknown' && (at === 0 || (isWritten && !takesNote));
-          const send = async (): Promise<void> => setSent(await act('/answer', { ticket, action, text }));
+          const label = (action === 'deny' && deny) || LABELS[action];
+          const whyNot = isWritten
+            ? `“${label}” sends no words, so clear the box first.`
+            : `“${label}” needs your words.`;
           return (
-            <button
+            <Button
               key={action}
-              type="button"
-              class={isReady && isSuggested ? 'primary' : ''}
-              disabled={busy || isSent || !isReady}
-              onClick={send}
+              primary={isSuggested}
+              busy={busy || isSent}
+              whyNot={isReady ? undefined : whyNot}
+              onPress={() => send(action)}
             >
-              {(action === 'deny' && deny) || LABELS[action]}
-            </button>
+              {label}
+            </Button>
           );
         })}
       </div>
