@@ -7,6 +7,7 @@ import { isBlindSpotProbe } from '../core/steps.ts';
 import type { Claim } from '../core/verdict.ts';
 import { describeCounts, placeOfCheck, statusOfCheck } from '../reports/checks.ts';
 import { wordAs } from '../reports/meanings.ts';
+import { describeCeiling, describePrice } from '../reports/prices.ts';
 import { describePolicy, readPolicy } from '../reports/routing.ts';
 import { brief, cost, counted, dollars, grouped, namePaths } from '../reports/wording.ts';
 import type { Preview } from '../run/options.ts';
@@ -28,23 +29,9 @@ export function describePreview({ runId, live, ceiling, spent, endpoints }: Prev
 }
 
 function describeEndpoint(endpoint: Preview['endpoints'][number], width: number): Line {
-  const { tier, provider, model, input, output, priced, costUnknown } = endpoint;
-  const name = `  ${tier.padEnd(width)}  ${provider} ${model}`;
-  const rates = `$${input} in, $${output} out per million tokens`;
-  if (provider === 'mock') return `${name}: free`;
-  if (!priced && input === 0 && output === 0) {
-    const consequence = `${costUnknown ? 'its cost is unknown and ' : ''}only the token ceiling binds it`;
-    return toned('warn', `${name}: no price is set, so ${consequence}`);
-  }
-  if (costUnknown) return toned('warn', `${name}: half of its price is set, so its cost is unknown: at least ${rates}`);
-  return `${name}: ${rates}`;
-}
-
-function describeCeiling({ maxUsd, maxTokens }: Preview['ceiling'], endpoints: Preview['endpoints']): string {
-  const tokens = counted(maxTokens, 'token');
-  if (!endpoints.some(({ costUnknown }) => costUnknown)) return `${dollars(maxUsd)} and ${tokens}`;
-  const countsDollars = endpoints.some(({ input, output }) => input + output > 0);
-  return countsDollars ? `${dollars(maxUsd)} for what has a price, and ${tokens}` : tokens;
+  const { text, doubtful } = describePrice(endpoint);
+  const line = `  ${endpoint.tier.padEnd(width)}  ${endpoint.provider} ${endpoint.model}: ${text}`;
+  return doubtful ? toned('warn', line) : line;
 }
 
 /** Gives the listener for one process of a run. */

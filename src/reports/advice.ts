@@ -21,10 +21,19 @@ export interface Worded {
   readonly remedy: string;
   /** The command to run then. */
   readonly next: string;
+  readonly raise?: Raise;
+}
+
+/** The ceiling that halted a run of `do`, which a resume can raise. */
+export interface Raise {
+  readonly unit: 'tokens' | 'usd';
+  /** The ceiling, or what was spent if that is more. */
+  readonly from: number;
+  readonly suggested: number;
 }
 
 /** `remedy` is for a project, and for each mode that has no words of its own. `next` defaults to a resume. */
-type Entry = string | (Partial<Record<'do' | 'verify' | 'next', string>> & { readonly remedy: string });
+type Entry = string | (Partial<Record<'do' | 'verify' | 'next', string>> & Pick<Worded, 'remedy' | 'raise'>);
 type Row<A> = Entry | ((advice: A, halted: Halted) => Entry);
 type Table = { readonly [K in Advice['kind']]: Row<Advice & { kind: K }> };
 
@@ -203,7 +212,7 @@ export function wordAdvice(advice: Advice, halted: Halted): Worded {
   const entry = typeof row === 'function' ? row(advice, halted) : row;
   if (typeof entry === 'string') return { remedy: entry, next: resume(halted) };
   const own = halted.mode === 'project' ? undefined : entry[halted.mode];
-  return { remedy: own ?? entry.remedy, next: entry.next ?? resume(halted) };
+  return { remedy: own ?? entry.remedy, next: entry.next ?? resume(halted), raise: entry.raise };
 }
 
 /** `verify` keeps no run to resume, so the operator repeats their own command. */
@@ -217,6 +226,7 @@ function raiseCeiling(halted: Halted, unit: 'tokens' | 'usd'): Entry {
   return {
     remedy: `Choose a higher ceiling for --max-${unit}, which covers the whole run`,
     next: `${resume(halted)} --max-${unit} ${higher}`,
+    raise: { unit, from: halted[unit], suggested: higher },
   };
 }
 

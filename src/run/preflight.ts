@@ -6,6 +6,7 @@ import { noSandbox, outcomeUnknown } from '../change/operate.ts';
 import { type Halt, pause } from '../core/halt.ts';
 import { type Endpoint, hasUnknownCost } from '../core/model.ts';
 import type { Problem } from '../core/problem.ts';
+import type { Models } from '../core/project.ts';
 import { replaceFile } from '../core/replace-file.ts';
 import { isCostUnknown } from '../core/spend.ts';
 import type { Phase } from '../core/workflow.ts';
@@ -17,14 +18,12 @@ import { listUnknownCosts } from '../policy/models/budget.ts';
 import { offeredTools } from '../tools/admit.ts';
 import type { Preview } from './options.ts';
 
-function endpointsOf({ project }: Pick<Run, 'project'>): (readonly [tier: string, endpoint: Endpoint])[] {
-  return Object.entries(project.models.tiers).flatMap(([tier, all]) =>
-    all.map((endpoint) => [tier, endpoint] as const),
-  );
+export function endpointsOf({ tiers }: Models): (readonly [tier: string, endpoint: Endpoint])[] {
+  return Object.entries(tiers).flatMap(([tier, all]) => all.map((endpoint) => [tier, endpoint] as const));
 }
 
 export function isLive(run: Pick<Run, 'project'>): boolean {
-  return endpointsOf(run).some(([, { provider }]) => provider !== 'mock');
+  return endpointsOf(run.project.models).some(([, { provider }]) => provider !== 'mock');
 }
 
 export function previewOf(
@@ -39,18 +38,22 @@ export function previewOf(
     live: isLive(run),
     ceiling: run.egress.ceiling,
     spent: { ...spend.total, costUnknown: isCostUnknown(spend, listUnknownCosts(run.project.models)) },
-    endpoints: endpointsOf(run).map(([tier, endpoint]) => ({
-      tier,
-      provider: endpoint.provider,
-      model: endpoint.modelId,
-      input: endpoint.price.input,
-      output: endpoint.price.output,
-      priced: endpoint.priced,
-      costUnknown: hasUnknownCost(endpoint),
-    })),
+    endpoints: previewEndpoints(run.project.models),
     warnings,
     cautions: isEmpty ? [...cautions, 'The workspace is empty.'] : cautions,
   };
+}
+
+export function previewEndpoints(models: Models): Preview['endpoints'] {
+  return endpointsOf(models).map(([tier, endpoint]) => ({
+    tier,
+    provider: endpoint.provider,
+    model: endpoint.modelId,
+    input: endpoint.price.input,
+    output: endpoint.price.output,
+    priced: endpoint.priced,
+    costUnknown: hasUnknownCost(endpoint),
+  }));
 }
 
 export function describeBlankGoal({ goal, workflow }: Pick<Run, 'goal' | 'workflow'>): string[] {

@@ -13,6 +13,7 @@ import { launchRun, type Start } from '../../run/launch.ts';
 import type { GoalSettings, RunOutcome, Supervision } from '../../run/options.ts';
 import { mergeVariables, recallVariables } from '../../run/variables.ts';
 import { objectsOf } from '../../run/wire.ts';
+import { runPlaces } from '../../store/places.ts';
 import { currentBranch } from '../../workspace/git/branches.ts';
 import type { LeftBehind } from '../../workspace/git/import.ts';
 import type { Repository } from '../../workspace/git/repository.ts';
@@ -26,6 +27,8 @@ import { resolveReadable } from './tools.ts';
 
 export interface DoChoices extends GoalSettings {
   readonly goal: string;
+  /** For a caller that must know the run's id beforehand. It comes from `newRunId`. */
+  readonly runId?: string;
   /** A finished run to follow up, or a commit to start from. */
   readonly from?: string;
   readonly models: ModelChoice;
@@ -47,6 +50,9 @@ export async function doGoal(supervision: Supervision, folder: string, given: Do
   requireGoal(given.goal);
   requireChecks(given.checks);
   const repository = await requireRepository(folder);
+  const { runId = newRunId() } = given;
+  if (existsSync(runPlaces(repository.home, runId).folder))
+    throw new OperatorError('usage', `There is already a run ${runId}.`, { next: `harnessie report ${runId}` });
   const source = await findSource(repository, given.from);
   if (source.commit !== undefined && given.uncommitted === 'include') {
     const message =
@@ -63,15 +69,13 @@ export async function doGoal(supervision: Supervision, folder: string, given: Do
   }
   const models = { ...choices.models, file: choices.models.file && resolve(choices.models.file) };
   const resolved = resolveModels(models, supervision.env, { outside: repository.root });
-  const start = await prepareGoal(repository, newRunId(), { ...choices, models }, resolved, source);
+  const start = await prepareGoal(repository, runId, { ...choices, models }, resolved, source);
   const supplied = earlier ? inheritSupervision(repository.home, earlier, supervision) : supervision;
   return holdingStart(repository.home, start.id, start.launch, () => launchRun(supplied, start));
 }
 
 /** How the project is built and checked, and by whom. What was allowed for one goal, such as `unprotect`, ends with it. */
 function inheritChoices(root: string, { launch }: Earlier, given: DoChoices): DoChoices {
-  const { maxUsd = launch.models.maxUsd, maxTokens = launch.models.maxTokens, ...source } = given.models;
-  const isChosen = Object.values(source).some((value) => value !== undefined);
   // No flag could drop a path that is gone.
   const join = (earlier: readonly string[] = [], added: readonly string[] = []): string[] => [
     ...new Set([...earlier.filter((path) => existsSync(resolve(root, path))), ...added]),
@@ -79,7 +83,7 @@ function inheritChoices(root: string, { launch }: Earlier, given: DoChoices): Do
   const wereDetected = launch.detected?.join('\0') === launch.checks.join('\0');
   return {
     ...given,
-    models: isChosen ? given.models : { ...launch.models, maxUsd, maxTokens },
+    models: inheritModels(launch.models, given.models),
     checks: given.checks ?? (wereDetected ? undefined : launch.checks),
     allowNetwork: given.allowNetwork ?? launch.allowNetwork,
     allowRead: join(launch.allowRead, given.allowRead),
@@ -87,6 +91,12 @@ function inheritChoices(root: string, { launch }: Earlier, given: DoChoices): Do
     maxParallel: given.maxParallel ?? launch.maxParallel,
     tools: given.tools ?? launch.tools,
   };
+}
+
+export function inheritModels(earlier: ModelChoice, given: ModelChoice): ModelChoice {
+  const { maxUsd = earlier.maxUsd, maxTokens = earlier.maxTokens, ...source } = given;
+  const isChosen = Object.values(source).some((value) => value !== undefined);
+  return isChosen ? given : { ...earlier, maxUsd, maxTokens };
 }
 
 function inheritSupervision(home: string, { run, launch }: Earlier, given: Supervision): Supervision {

@@ -19,7 +19,7 @@ export type RepositoryFlags = SupplyFlags &
 
 type Flags = RunFlags &
   RepositoryFlags &
-  Pick<DoChoices, 'reviewPlan' | 'maxParallel' | 'from'> & {
+  Pick<DoChoices, 'reviewPlan' | 'maxParallel' | 'from' | 'runId'> & {
     readonly goalFile?: string;
     readonly save?: true;
     readonly forget?: true;
@@ -31,7 +31,9 @@ export function addDo(program: Command): void {
     .description('turn a goal into a verified branch of the git repository that you are in')
     .argument('[goal]', 'what you want done, in quotes, or - to read it from standard input')
     .option('--goal-file <file>', 'read the goal from this file')
-    .option('--from <run_id|ref>', 'follow up a finished run on its branch, or start from any commit');
+    .option('--from <run_id|ref>', 'follow up a finished run on its branch, or start from any commit')
+    // The viewer names the runs that it starts, so that it can follow them.
+    .addOption(new Option('--run-id <id>').hideHelp());
   addEvidenceFlags(addRepositoryFlags(command))
     .option('--review-plan', 'halt at each plan until approve-plan')
     .option(
@@ -44,14 +46,20 @@ export function addDo(program: Command): void {
 
 /** The flags that `doctor` shares. */
 export function addRepositoryFlags(command: Command): Command {
-  return addCheckFlags(command)
+  addCheckFlags(command)
     .addOption(
       new Option(
         '--uncommitted <action>',
         'build on your uncommitted changes (the default), or start from HEAD',
       ).choices(['include', 'ignore']),
     )
-    .option('--tools <file>', 'a tools.yaml: MCP servers, time limits, and folders that commands may read')
+    .option('--tools <file>', 'a tools.yaml: MCP servers, time limits, and folders that commands may read');
+  return addOneModelFlags(command);
+}
+
+/** `ui` has these too. */
+export function addOneModelFlags(command: Command): Command {
+  return command
     .option('--model <name>', 'one model for every role')
     .option('--base-url <url>', "the address of that model's server")
     .option('--provider <name>', 'the protocol that it speaks: openai-compat or anthropic')
@@ -89,9 +97,9 @@ async function carry(context: Context, [argument]: [string?], flags: Flags): Pro
   const { supervise } = await import('../supervise.ts');
   const { doGoal } = await import('../../app/do/do.ts');
   const { completeRequest } = await import('../../app/do/request.ts');
-  const { from, reviewPlan, maxParallel } = flags;
+  const { from, reviewPlan, maxParallel, runId } = flags;
   const complete = async (): ReturnType<typeof completeRequest> => {
-    const given = { ...(await toRequest(flags)), goal, from, reviewPlan, maxParallel };
+    const given = { ...(await toRequest(flags)), goal, from, reviewPlan, maxParallel, runId };
     return completeRequest(context.root, process.env, given, flags);
   };
   if (goal === undefined && (flags.save || flags.forget)) {
