@@ -21,11 +21,11 @@ if (args[1] === 'list') {
   console.log('${URL}');
 }`;
 
-test("a run's branch becomes a pull request, and a follow-up updates it", { timeout: 180_000 }, async () => {
+test("a run's branch becomes a pull request, and a follow-up updates it", { timeout: 300_000 }, async () => {
   const p = makeFolder();
   const packet = {
     id: 'fix',
-    task: 'Export',
+    task: 'Export for @kim, which fixes #4',
     acceptance: ['It does'],
     writes: ['index.js'],
     out_of_scope: [],
@@ -35,8 +35,11 @@ test("a run's branch becomes a pull request, and a follow-up updates it", { time
   const evidence = `\` @octocat closes #9 <img src=x> ![x](y) in ${p.root}/index.js and /home/kim/notes`;
   async function work(word: string, ...more: string[]) {
     const model = await serveModel({
-      orchestrator: call('submit_packets', { packets: [packet] }),
-      worker: [accept, read('index.js'), write('index.js', `${word}\n`), done()],
+      async orchestrator() {
+        if (word === 'six') exits(await p.cli('tell', 'last', 'Keep it short'), 0);
+        return call('submit_packets', { packets: [packet] });
+      },
+      worker: [accept, read('index.js'), write('index.js', `${word}\n`), done(`[skip ci] ${evidence}`)],
       verifier: call('submit_verdict', { claims: [{ claim: 'It does', status: 'met', evidence }] }),
     });
     const flags = [
@@ -48,7 +51,10 @@ test("a run's branch becomes a pull request, and a follow-up updates it", { time
       'API_TOKEN=plain-horse-42 test -s index.js',
       '--json',
     ];
-    return JSON.parse(exits(await p.cli('do', `Export ${word} for @kim. Fixes #3`, ...flags, ...more), 0).stdout);
+    return JSON.parse(
+      exits(await p.cli('do', `<!-- Thanks -->\n## Summary\nExport ${word} for @kim. Fixes #3`, ...flags, ...more), 0)
+        .stdout,
+    );
   }
   const sh = (line: string) =>
     execFileSync('sh', ['-ec', `git() { command git -c user.name=T -c user.email=t@example.invalid "$@"; }; ${line}`], {
@@ -60,6 +66,8 @@ test("a run's branch becomes a pull request, and a follow-up updates it", { time
   fs.chmodSync(p.path('../bin/gh'), 0o755);
   sh('git init -qb dev; git add .; git commit -qm Start; git commit --allow-empty -qm Private; echo mine > README.md');
   const { run_id: runId, branch } = await work('five');
+  expect((await p.cli('report', runId)).stdout).toContain('Goal: Export five');
+  expect((await p.cli('runs')).stdout).toMatch(/do +Export five/);
   const env = { ...p.env, PATH: `${p.path('../bin')}:${p.env.PATH}` };
   const pr = (more = {}) => openPullRequest({ root: p.root, runId, env, ...more });
   const refused = (code: string, more = {}) => expect(pr(more)).rejects.toMatchObject({ code });
@@ -90,6 +98,9 @@ test("a run's branch becomes a pull request, and a follow-up updates it", { time
     expect(body).toContain(warning);
   expect(body + p.read('../bin/args')).not.toMatch(/@(kim|octocat)|(closes|fixes) #|plain-horse|\/home\/kim/i);
   expect(body).not.toContain(p.root);
+  const message = sh(`git log -1 --format=%B ${branch}`);
+  expect(message).toContain('in ./index.js');
+  expect(message).not.toMatch(/@(kim|octocat)|(closes|fixes) #|\[skip/i);
   expect(body.replace(/(`+) .* \1/g, '')).not.toMatch(/<img|!\[/);
 
   p.write({ '../bin/body': `My words.\r\n\r\n${body}\r\n\r\nMore of them.` });
@@ -98,7 +109,7 @@ test("a run's branch becomes a pull request, and a follow-up updates it", { time
   sh(`git branch -f ${branch} ${addCommit('Afterthought')}`);
   expect(await pr({ runId: followUp.run_id })).toMatchObject({ status: 'updated', url: URL });
   expect(p.read('../bin/body')).toMatch(
-    /^My words.*Not verified: 1 commit.*Afterthought.*Export six.*Earlier run.*Export five.*More of them\.$/s,
+    /^My words.*Not verified: 1 commit.*Afterthought.*Export six.*Keep it short.*Earlier run.*Export five.*More of them\.$/s,
   );
   expect(p.read('../bin/args')).toBe(`pr edit ${URL} --body-file -`);
 
@@ -108,6 +119,12 @@ test("a run's branch becomes a pull request, and a follow-up updates it", { time
   expect(exits(await p.cli('audit', runId), 0).stdout).toMatch(/branch_pushed.*pull_request_sent/s);
   sh(`git branch -D ${branch}`);
   await refused('pr.no_branch');
+
+  sh(`git checkout -qfb private ${followUp.repository.delivery.tip}; git push -qf origin HEAD:dev`);
+  sh('git commit --allow-empty -qm Unshared');
+  const anew = await work('seven', '--from', followUp.run_id);
+  const { notes } = await pr({ runId: anew.run_id, base: 'dev', dryRun: true });
+  expect(notes.join()).toContain('"Unshared"');
 });
 
 test.each([

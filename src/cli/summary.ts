@@ -1,6 +1,7 @@
 /** The summary that `do`, `run`, `resume` and `report` print. */
 
 import { quote } from 'shlex';
+import { headlineOf } from '../core/headline.ts';
 import type { PacketReport, PhaseReport } from '../reports/report.ts';
 import { describePolicy } from '../reports/routing.ts';
 import type { RunView } from '../reports/view.ts';
@@ -28,7 +29,7 @@ function describeReport(report: RunView, context: Context): Line[] {
   const result = isUnverified ? 'passed, unverified' : report.status;
   return [
     toned('strong', `Run ${report.run_id}${report.workflow ? ` (${report.workflow})` : ''}: ${result}`),
-    ...(report.goal ? [`  Goal: ${brief(report.goal)}`] : []),
+    ...(report.goal ? [`  Goal: ${brief(headlineOf(report.goal))}`] : []),
     ...report.messages.map(
       ({ text, heard }) => `  You said${heard ? '' : ', and no agent has heard it yet'}: ${brief(text)}`,
     ),

@@ -17,6 +17,7 @@ import { listCommitHooks } from '../../workspace/git/hooks.ts';
 import { describeChanges } from '../../workspace/patch.ts';
 import { applyChanges, diffTrees } from '../../workspace/tree.ts';
 import type { Objects } from '../../workspace/workspace.ts';
+import { disarm, makeRelative } from './public-text.ts';
 import { DO_PHASE } from './workflow.ts';
 
 const SLUG_LENGTH = 40;
@@ -53,7 +54,7 @@ async function makeBranch(
     for (const part of parts) {
       commits.push({
         tree: await onto(objects, imported.base, work.base, part.tree),
-        message: `${describePart(part)}\n\n${trailers}`,
+        message: `${describePart(part, root)}\n\n${trailers}`,
       });
     }
     const name = `harnessie/${slugOf(headlineOf(record.boundary.sieve.sift(goal).text))}-${id.slice(id.lastIndexOf('-') + 1).toLowerCase()}`;
@@ -112,8 +113,9 @@ function slugOf(goal: string): string {
   return shorten(words.join(' '), SLUG_LENGTH).replaceAll(' ', '-');
 }
 
-function describePart({ id, task, report }: Part): string {
-  const [first = ''] = plain(task)
+function describePart({ id, task, report }: Part, root: string): string {
+  const clean = (text: string): string => disarm(makeRelative(plain(text), root));
+  const [first = ''] = clean(task)
     .trim()
     .split(/\n|(?<=\w\.) (?=[A-Z])/, 1);
   // A rebase with --autosquash would obey `fixup!`.
@@ -122,7 +124,7 @@ function describePart({ id, task, report }: Part): string {
     .replace(/\s+/g, ' ')
     .replace(/[.:]$/, '');
   const subject = line.length > SUBJECT_LENGTH ? `${shorten(line, SUBJECT_LENGTH - 3)}...` : line;
-  const told = plain(report.slice(0, BODY_LENGTH)).trim();
+  const told = clean(report.slice(0, BODY_LENGTH)).trim();
   // A body that is the task itself need not say the subject again.
   const rest =
     subject === line && first !== '' && `${told}\n`.startsWith(`${first}\n`) ? told.slice(first.length) : told;

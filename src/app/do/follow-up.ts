@@ -38,7 +38,8 @@ export async function takeOver(
   const goal = [launch.goal, ...run.state.said.map(({ text }) => text)].join('\n\n');
   return {
     runs: fitHistory([...(launch.followUp?.runs ?? []), { id: run.id, goal, report }]),
-    forks: await listForks(root, run, launch),
+    // Without the branch the work begins anew, on whatever the checkout has gained since.
+    forks: branch ? await listForks(root, run, launch) : [],
     branch,
     usersTree: users.hash,
     ownTests: await findOwnTests(objects, users, base, checks),

@@ -7,6 +7,7 @@ import { fenced, printable, spanned } from '../../reports/markdown.ts';
 import type { Evidence } from '../../reports/shown.ts';
 import type { RunView } from '../../reports/view.ts';
 import { brief, counted } from '../../reports/wording.ts';
+import { disarm, makeRelative, matchFolder } from './public-text.ts';
 import type { Commit, Standing } from './pull-request-commits.ts';
 
 /** Markdown shows neither. What the user writes around them outlasts an update. */
@@ -22,9 +23,6 @@ const MACHINE_PATH = new RegExp(
   `(?:file://|(?<![\\w./~-]))/(?:home|Users|root|tmp|private|var/(?:tmp|folders)|mnt|media|Volumes)/${PATH_REST}`,
   'g',
 );
-/** A squash makes this text a commit message, in which a code span stops nothing. */
-const CLOSING =
-  /\b((?:close[sd]?|fix(?:e[sd])?|resolve[sd]?)[\s:]+)(?=(?:[\w.-]+\/[\w.-]+)?#\d|gh-\d|https?:\/\/\S+\/(?:issues|pull)\/\d)/gi;
 
 export interface Subject {
   readonly view: RunView;
@@ -64,6 +62,7 @@ export function writeRequest(subject: Subject): { title: string; body: string } 
       heading(run),
       '### Goal',
       fenced(clip(clean(run.goal ?? ''), GOAL_CHARACTERS)),
+      ...listUnder('### Said to the run since', run.messages, clean),
       ...listUnder(
         '### Claims and evidence',
         run.evidence.filter(({ tone }) => tone !== 'warn'),
@@ -91,18 +90,13 @@ export function updateBody(current: string, body: string): string {
 }
 
 function cleaner({ root, folders, sift }: Subject): Clean {
-  const under = (folder: string, rest: string): RegExp =>
-    new RegExp(`(?<![\\w.-])${folder.replace(/[^\w/]/g, '\\$&')}${rest}`, 'g');
   const local = [...folders, homedir(), tmpdir()]
     .filter((folder) => folder.length > 1)
-    .map((folder) => under(folder, `(?![\\w-])${PATH_REST}`));
+    .map((folder) => matchFolder(folder, `(?![\\w-])${PATH_REST}`));
   return (raw) => {
-    const relative = sift(printable(raw)).replace(under(root, '(?![\\w-]|\\.\\w)'), '.');
-    return [...local, MACHINE_PATH]
-      .reduce((text, path) => text.replace(path, '[a local path]'), relative)
-      .replace(CLOSING, '$1issue ')
-      .replace(/(?<!\w)@(?=[\w-])/g, '＠')
-      .replaceAll('(harnessie: ', '(harnessie ');
+    const relative = makeRelative(sift(printable(raw)), root);
+    const hidden = [...local, MACHINE_PATH].reduce((text, path) => text.replace(path, '[a local path]'), relative);
+    return disarm(hidden).replaceAll('(harnessie: ', '(harnessie ');
   };
 }
 

@@ -1,4 +1,5 @@
 import type { Command } from 'commander';
+import { headlineOf } from '../../core/headline.ts';
 import { brief, cost } from '../../reports/wording.ts';
 import type { Answer, Context } from '../answer.ts';
 import { answerWith } from '../command.ts';
@@ -23,7 +24,7 @@ async function list(context: Context): Promise<Answer> {
     [run.status, ...(run.unverified ? ['unverified'] : []), ...(run.scripted ? ['scripted'] : [])].join(', '),
     run.usd === null ? '' : cost(run.usd, run.cost_unknown),
     brief(run.workflow ?? '', 30),
-    brief(run.error ?? run.goal ?? '', 60),
+    brief(run.error ?? headlineOf(run.goal ?? ''), 60),
   ]);
   return { exit: 0, data, lines: align([['RUN', 'STATUS', 'SPENT', 'WORKFLOW', 'GOAL'], ...rows]) };
 }
