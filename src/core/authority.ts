@@ -17,6 +17,7 @@ export interface Authority {
   readonly proposedClaims: Map<string, Map<string, string>>;
   /** By phase: the proposal that waits for the operator. */
   readonly proposals: Map<string, LoggedEvent<'maiden_proposed'>>;
+  readonly ledgerRewrites: LoggedEvent<'ownership_rewritten'>[];
   readonly approvedFingerprints: Set<string>;
   readonly approvedPhases: Set<string>;
   /** Phases whose latest passed work is in the real workspace, though it was done in a fork. */
@@ -30,6 +31,7 @@ export function noAuthority(): Authority {
     unsettled: new Map(),
     proposedClaims: new Map(),
     proposals: new Map(),
+    ledgerRewrites: [],
     approvedFingerprints: new Set(),
     approvedPhases: new Set(),
     landed: new Set(),
@@ -52,6 +54,9 @@ export function foldAuthority(authority: Authority, event: LoggedEvent): void {
       authority.proposedClaims.set(event.namespace ?? '', claims.set(event.path, event.agent));
       break;
     }
+    case 'ownership_rewritten':
+      authority.ledgerRewrites.push(event);
+      break;
     case 'maiden_proposed':
       authority.proposals.set(event.phase, event);
       break;

@@ -4,11 +4,15 @@ import fs from 'node:fs';
 import { dirname, join, resolve, sep } from 'node:path';
 import type { Workdir } from '../change/workdir.ts';
 import { verifyLegacyProposal } from '../compat/staged.ts';
+import { openLedgerFile } from '../config/ledger/file.ts';
+import { parseLedger } from '../config/ledger/ledger.ts';
 import type { LoggedEvent } from '../core/events.ts';
 import { sha256 } from '../core/hash.ts';
 import type { Passed } from '../core/results/gate.ts';
 import { judgedTree, passedSchema } from '../core/results/gate.ts';
+import type { RunState } from '../core/state.ts';
 import type { JudgedTree, Tree } from '../core/tree.ts';
+import type { Recorder } from '../store/recorder.ts';
 import type { Toolbox } from '../tools/toolbox.ts';
 import { openWorkspace } from '../workspace/open.ts';
 import { diffTrees } from '../workspace/tree.ts';
@@ -33,19 +37,40 @@ export function findStagedCopy(home: string, proposal: Pick<Proposal, 'staged_wo
 }
 
 export async function inspectProposal(setting: Setting, proposal: Proposal): Promise<Inspection> {
-  const { home } = setting;
+  const { home, record } = setting;
   const staged = findStagedCopy(home, proposal);
   if (!staged) return spoilt('the staged copy is gone');
   // A promotion that was killed may already have written the proposed ledger.
-  if (![proposal.ownership_sha256, proposal.proposed_ownership_sha256].includes(ledgerHash(home))) {
+  const verified = [proposal.ownership_sha256, proposal.proposed_ownership_sha256];
+  const current = ledgerHash(home);
+  if (!followRewrites(record.state, proposal, verified).has(current))
     return spoilt(`${LEDGER} has changed since the work was verified`);
-  }
   if (ledgerHash(dirname(staged)) !== proposal.proposed_ownership_sha256)
     return spoilt(`the staged ${LEDGER} has changed`);
   const found = await (proposal.native ? inspectNative : inspectLegacy)(setting, proposal, staged);
   if ('kind' in found) return found;
   const file = join(dirname(staged), LEDGER);
-  return { kind: 'promotable', ...found, ledger: fs.existsSync(file) ? fs.readFileSync(file) : Buffer.alloc(0) };
+  const proposed = fs.existsSync(file) ? fs.readFileSync(file) : Buffer.alloc(0);
+  return { kind: 'promotable', ...found, ledger: verified.includes(current) ? proposed : keepMoves(home, proposed) };
+}
+
+/** Comes before the write, so that after a kill the log explains either text. */
+export async function announceLedger(record: Recorder, home: string, text: string | Buffer): Promise<void> {
+  if (record.state.authority.proposals.size === 0) return;
+  await record.emit({ kind: 'ownership_rewritten', from_sha256: ledgerHash(home), to_sha256: sha256(text) });
+}
+
+/** The hashes of the verified ledgers, and of all that this run's approvals alone have made of them. */
+function followRewrites({ authority }: RunState, proposal: Proposal, verified: readonly string[]): Set<string> {
+  const hashes = new Set(verified);
+  for (const { seq, from_sha256, to_sha256 } of authority.ledgerRewrites)
+    if (seq > proposal.seq && hashes.has(from_sha256)) hashes.add(to_sha256);
+  return hashes;
+}
+
+/** The ledger as it is, with the claims that only the proposed one has. */
+function keepMoves(home: string, proposed: Buffer): Buffer {
+  return Buffer.from(openLedgerFile(home).textWith(parseLedger(proposed.toString())?.claims ?? new Map()));
 }
 
 type Found = Promise<{ tree: JudgedTree; passed: Passed } | Inspection>;

@@ -5,6 +5,7 @@ import type { RequestedChange } from '../../core/inbox.ts';
 import { OperatorError } from '../../core/problem.ts';
 import { launchSchema } from '../../core/results/launch.ts';
 import { keys } from '../../core/steps.ts';
+import { announceLedger } from '../../phases/proposal.ts';
 import { canClaim, decideWrite } from '../../policy/authority/ownership.ts';
 import { fence } from '../../policy/injection/fence.ts';
 import { stillMatters } from '../../reports/inbox-items.ts';
@@ -62,7 +63,7 @@ async function handOver(record: Recorder, root: string, { asked }: RequestedChan
   const moves = source === 'unowned' ? Boolean(owner) && canClaim(path) : !allowed;
   if (!moves) return `No claim or lane keeps ${agent} from ${path}. The phase's writes and protect lists still apply.`;
   await record.emit({ kind: 'ownership_claimed', agent, path, source: 'change-request' });
-  const earlier = ledger.release(path);
-  ledger.claim(new Map([[path, agent]]));
+  await announceLedger(record, root, ledger.textAfterMove(path, agent));
+  const earlier = ledger.move(path, agent);
   return `${path} now belongs to ${agent}${earlier ? `, and no longer to ${earlier}` : ''}.`;
 }

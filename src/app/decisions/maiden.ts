@@ -11,7 +11,7 @@ import { OperatorError } from '../../core/problem.ts';
 import { replaceFile } from '../../core/replace-file.ts';
 import type { RunState } from '../../core/state.ts';
 import { keys } from '../../core/steps.ts';
-import { inspectProposal, LEDGER } from '../../phases/proposal.ts';
+import { announceLedger, inspectProposal, LEDGER } from '../../phases/proposal.ts';
 import type { RunFiles } from '../../phases/run.ts';
 import { takeOverWorkspace } from '../../run/preflight.ts';
 import type { RunAddress } from '../../run/record.ts';
@@ -42,6 +42,8 @@ export function approveMaiden(address: MaidenAddress): Promise<'approved' | 'alr
         });
       }
       const workspace = await files.workdir.open();
+      if (record.state.authority.ledgerRewrites.length > 0)
+        await announceLedger(record, files.project.root, found.ledger);
       await record.once(keys.stagedApproval(phase, proposal.seq), z.void(), async (step) => {
         const known = files.ledger?.current().claims;
         // A legacy proposal has no base, and `diff` needs one.

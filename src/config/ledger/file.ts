@@ -22,6 +22,14 @@ export interface LedgerFile {
   release(path: string): string | undefined;
 }
 
+/** What only the operator's answers may do. */
+interface MovableClaims {
+  /** Gives a path to an agent in one write, and gives the agent that held it. */
+  move(path: string, agent: string): string | undefined;
+  /** The text that `move` would leave. */
+  textAfterMove(path: string, agent: string): string;
+}
+
 interface Version {
   readonly text: string;
   readonly ledger: Ledger;
@@ -47,7 +55,7 @@ const MAX_MIB = 16;
 /** Two edits within one tick of the file system's clock can leave the same metadata. */
 const TICK_MS = 20;
 
-export function openLedgerFile(root: string): LedgerFile {
+export function openLedgerFile(root: string): LedgerFile & MovableClaims {
   const file: Tracked = { root, path: join(root, LEDGER_FILE), version: { text: '', ledger: DEFAULT_LEDGER } };
   refresh(file);
   return {
@@ -65,6 +73,12 @@ export function openLedgerFile(root: string): LedgerFile {
     release: (path) => {
       const key = path.normalize('NFC');
       return update(file, (version) => dropClaim(version, key)).ledger.claims.get(key);
+    },
+    move: (path, agent) =>
+      update(file, (version) => moveClaim(version, path, agent)).ledger.claims.get(path.normalize('NFC')),
+    textAfterMove: (path, agent) => {
+      refresh(file);
+      return moveClaim(file.version, path, agent).text;
     },
   };
 }
@@ -159,6 +173,10 @@ function dropClaim(version: Version, path: string): Version {
   const claims = new Map(version.ledger.claims);
   if (!claims.delete(path)) return version;
   return readBack({ text: removeClaim(version.text, path), ledger: { ...version.ledger, claims } });
+}
+
+function moveClaim(version: Version, path: string, agent: string): Version {
+  return addClaims(dropClaim(version, path.normalize('NFC')), new Map([[path, agent]]));
 }
 
 /** A splice is written only if the text then means exactly what was intended. */

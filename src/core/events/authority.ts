@@ -30,6 +30,8 @@ export interface AuthorityEvents {
   ownership_claimed: { agent: string; path: string; source?: string };
   /** A claim made in a fork. It counts once the fork's work lands. */
   ownership_proposed: { agent: string; path: string; namespace?: string };
+  /** An approval is about to rewrite the ledger while work is staged. `from_sha256` is empty if there is none. */
+  ownership_rewritten: { from_sha256: string; to_sha256: string };
   ownership_denied: { agent: string; path: string; reason: string };
   change_request: {
     agent: string;
