@@ -1,6 +1,7 @@
 /** `verify` on a pull request: its merge base, its description, and a review without claims. The model is scripted. */
 import { execFileSync } from 'node:child_process';
 import { expect, test } from 'vitest';
+import { readStandard } from '../src/app/verify/claims.ts';
 import { findForkPoint } from '../src/workspace/git/fork-point.ts';
 import { call, serveModel, verdict } from './support/model-server.ts';
 import { exits, makeFolder, modelsFor } from './support/project.ts';
@@ -62,6 +63,15 @@ test("a description is judged from the merge base, with the base's tests and tem
     claims: [{ claim: 'Sums are never negative.' }],
   });
   expect(p.read('../report/report.md')).toMatch(/Left out of the claims.*Fixes #12.*CLA.*gnomes/s);
+});
+
+test('what gh prints of a pull request gives its title and body as claims', () => {
+  const text = 'title:\tMend add\nstate:\tOPEN\nlabels:\t\nauto-merge:\tdisabled\n--\nIt sums.\n\n- It is tidy\n';
+  expect(readStandard({ name: 'pr', path: 'pr', sha256: '', text, form: 'unknown' }, []).claims).toEqual([
+    'Mend add',
+    'It sums.',
+    'It is tidy',
+  ]);
 });
 
 const guard = (args: string, expected: string) => ({

@@ -35,13 +35,14 @@ export async function readGoal(source: AsyncIterable<Buffer>, name: string): Pro
     throw refuse(`it is over ${MAX_KIB} KiB. Put long material in the repository, and name that file in the goal`);
   const text = decode(Buffer.concat(chunks));
   if (BINARY.test(text)) throw refuse('it is not text. Save it as UTF-8');
-  const goal = text
-    .replace(/\r\n?/g, '\n')
-    .trim()
-    .replace(GH_FIELDS, (_, title: string) => `${title}\n\n`)
-    .trim();
+  const goal = dropGhFields(text.replace(/\r\n?/g, '\n').trim()).trim();
   if (goal === '') throw refuse('it is empty');
   return goal;
+}
+
+/** Keeps the title and the body. */
+export function dropGhFields(text: string): string {
+  return text.replace(GH_FIELDS, (_, title: string) => `${title}\n\n`);
 }
 
 /** Windows saves UTF-16 with a byte order mark, or its own code page. */

@@ -5,6 +5,7 @@ import type { Tree } from '../../core/tree.ts';
 import { listCriteria } from '../../policy/verdicts/criteria.ts';
 import { isDescription, type LeftOut, readDescription } from '../../policy/verdicts/description.ts';
 import type { Objects } from '../../workspace/workspace.ts';
+import { dropGhFields } from '../do/goal-text.ts';
 import type { Source } from './inputs.ts';
 
 /** A pull request's description has at most 65,536 characters. */
@@ -46,8 +47,9 @@ export function readStandard(source: Source | undefined, templates: readonly str
   return standard;
 }
 
-function sortText({ form, text }: Source, templates: readonly string[]): Standard {
-  if (form === 'description' || (form === 'unknown' && isDescription(text)))
+function sortText({ form, text: given }: Source, templates: readonly string[]): Standard {
+  const text = dropGhFields(given);
+  if (form === 'description' || (form === 'unknown' && (text !== given || isDescription(text))))
     return { mode: 'description', ...readDescription(text, { templates, isGuess: form === 'unknown' }) };
   return { mode: 'criteria', text, claims: listCriteria(text), leftOut: [] };
 }

@@ -56,6 +56,9 @@ test.each([
   'It prints:\n```\nFixes #12\n```',
   '## Acceptance criteria\n- [ ] All tests pass',
   '## Type of change\n- [x] Breaking: parse throws on NaN',
+  '- [x] Bug fix (add returns the sum of negatives)',
+  'Please review the parser, which now rejects empty input.',
+  'Please check that an empty list gives 0.',
 ])('%j stays a claim', (text) => {
   expect(read(text)).toMatchObject({ claims: [expect.any(String)], leftOut: [] });
 });
@@ -71,7 +74,13 @@ test.each([
 
 test('open boxes stay claims where a file only looks like a description', () => {
   expect(read('Fixes #12\n## Checklist\n- [ ] it adds', [], true).claims).toEqual(['it adds']);
-  expect(read('Fixes #12\n- [x] it adds\n- [ ] it divides', [], true).claims).toEqual(['it adds']);
+  const list = '- [x] it adds\n- [ ] it divides\n- [x] Tests added';
+  expect(read(`See #12\n${list}`, [], true).claims).toEqual(['it adds', 'it divides', 'Tests added']);
+  expect(read(`## What does this PR do?\n${list}`, [], true).claims).toEqual(['it adds']);
+});
+
+test('prose under a heading such as Description marks a description', () => {
+  expect(isDescription('## Description\n\nadd throws on strings.\n\n- tidy imports')).toBe(true);
 });
 
 test("the repository's template is left out, unless the author wrote in it", () => {

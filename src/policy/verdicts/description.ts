@@ -34,7 +34,10 @@ const SUMMARY_HEADING = /^(?:summary|description|what|why|motivation)$/i;
 const DETAIL_HEADING = /^(?:changes(?: made)?|what changed|test plan|testing|how to test|screenshots?)$/i;
 
 const KIND =
-  /^(?:bug ?fix|fix|hotfix|(?:new )?feature|enhancement|improvement|(?:non.)?breaking change|docs|documentation|refactor(?:ing)?|chore|tests?|build|ci|performance|style|other|this change requires a documentation)(?: (?:update|change|improvement|only)s?)?(?: ?\(.*\))?$/i;
+  /^(?:bug ?fix|fix|hotfix|(?:new )?feature|enhancement|improvement|(?:non.)?breaking change|docs|documentation|refactor(?:ing)?|chore|tests?|build|ci|performance|style|other|this change requires a documentation)(?: (?:update|change|improvement|only)s?)?(?: ?\((.*)\))?$/i;
+/** How templates explain a kind. Other words in the brackets are the author's. */
+const KIND_GLOSS =
+  /\b(?:change|feature)s? (?:which|that)\b|^(?:non.)?breaking\b|\bno (?:functional|api|code) changes?\b|^(?:please|formatting|if)\b|^\w*$/i;
 const ISSUE = /(?:(?:[\w.-]+\/[\w.-]+)?#(?:\d+| ?[(<][\w ]+[)>])?|gh-\d+|https?:\/\/\S+\/(?:issues|pull)\/\d+)/.source;
 const LINKS = /(?:fix(?:e[sd])?|close[sd]?|resolve[sd]?|refs?|see(?: also)?|relate[sd](?: to)?|part of|issue)/.source;
 const REFERENCE = new RegExp(
@@ -68,15 +71,16 @@ const BLANK_ANSWER = /^(?:n\/?a|none|no|yes|tbd|todo|no response|not applicable)
 const NO_STATEMENT = anyOf(
   /^(?:hi|hello|cheers|(?:many )?thanks?(?: you)?(?: for (?:reviewing|(?:the|your) \w+))?)$/,
   /^(?:\/?cc:? )?(?:@[\w/-]+,? ?)+$/,
-  /^please (?:describe|include|delete|check|tick|provide|list|explain|select|mark|also list|review)\b|^put an x in\b/,
+  /^please (?:describe|include|delete|tick|provide|list|explain|select|mark|also list)\b|^put an x in\b/,
+  /^please (?:check|review)(?: \S+){0,2}$|^please check\b.*\b(?:box(?:es)?|options?|apply|applies|following|your (?:pr|pull request))\b/,
 );
 
 /** Whether criteria are a pull request's description. Boxes, comments and prose are no sign: plain criteria have them too. */
 export function isDescription(text: string): boolean {
   const blocks = readBlocks(text).filter(({ kind }) => kind !== 'comment');
-  const headings = blocks.filter(isHeading).map(({ text }) => bare(text));
-  const hasHeading = (pattern: RegExp): boolean => headings.some((heading) => pattern.test(heading));
-  if (hasHeading(REQUEST_HEADING) || (hasHeading(SUMMARY_HEADING) && hasHeading(DETAIL_HEADING))) return true;
+  const opensSummary = (block: Block, at: number): boolean =>
+    isHeading(block) && SUMMARY_HEADING.test(bare(block.text)) && blocks[at + 1]?.kind === 'prose';
+  if (hasFormHeadings(blocks) || blocks.some(opensSummary)) return true;
   return blocks.some(({ kind, text }) =>
     splitSentences(text)
       .map(bare)
@@ -85,6 +89,12 @@ export function isDescription(text: string): boolean {
           PLEDGE.test(words) || isReference(words) || (kind === 'prose' && /^this (?:pr|pull request) /i.test(words)),
       ),
   );
+}
+
+function hasFormHeadings(blocks: readonly Block[]): boolean {
+  const headings = blocks.filter(isHeading).map(({ text }) => bare(text));
+  const hasHeading = (pattern: RegExp): boolean => headings.some((heading) => pattern.test(heading));
+  return hasHeading(REQUEST_HEADING) || (hasHeading(SUMMARY_HEADING) && hasHeading(DETAIL_HEADING));
 }
 
 interface Reading {
@@ -102,7 +112,7 @@ export function readDescription(source: string, { templates, isGuess }: Reading)
       .flatMap(splitChecklist)
       .map(({ text }) => fold(text)),
   );
-  const mayBeCriteria = isGuess && !blocks.some(showsForm);
+  const mayBeCriteria = isGuess && !showsForm(blocks);
   const claims: string[] = [];
   const leftOut: LeftOut[] = [];
   const kept: string[] = [];
@@ -127,7 +137,8 @@ export function readDescription(source: string, { templates, isGuess }: Reading)
       headings = [];
     }
     const keepsOpenBoxes = section === 'criteria' || (mayBeCriteria && section !== 'test_plan');
-    const reason = sortBlock(block, { section, keepsOpenBoxes, isPrinted: printed.has(fold(block.text)) });
+    const keepsChores = section === 'criteria' || (mayBeCriteria && section === 'other');
+    const reason = sortBlock(block, { section, keepsOpenBoxes, keepsChores, isPrinted: printed.has(fold(block.text)) });
     const sorted = reason ? { claim: '', dropped: [{ text: block.text, reason }] } : sortSentences(block.text);
     leftOut.push(...sorted.dropped);
     if (sorted.claim === '') continue;
@@ -138,21 +149,32 @@ export function readDescription(source: string, { templates, isGuess }: Reading)
   return { claims, leftOut, text: kept.join('\n\n') };
 }
 
-/** Someone has filled in a form, so a box that they left open is not claimed. */
-function showsForm(block: Block): boolean {
-  const words = bare(block.text);
-  return block.box === 'ticked' || PLEDGE.test(words) || (isHeading(block) && KIND_HEADING.test(words));
+/** Someone has filled in a form, so a box that they left open is not claimed. Criteria get ticked off too. */
+function showsForm(blocks: readonly Block[]): boolean {
+  if (hasFormHeadings(blocks) && blocks.some(({ box }) => box === 'ticked')) return true;
+  return blocks.some(
+    (block) => PLEDGE.test(bare(block.text)) || (isHeading(block) && KIND_HEADING.test(bare(block.text))),
+  );
+}
+
+interface Setting {
+  readonly section: Section;
+  readonly keepsOpenBoxes: boolean;
+  readonly keepsChores: boolean;
+  /** The repository's template has these very words. */
+  readonly isPrinted: boolean;
 }
 
 function sortBlock(
   { text, box }: Block,
-  { section, keepsOpenBoxes, isPrinted }: { section: Section; keepsOpenBoxes: boolean; isPrinted: boolean },
+  { section, keepsOpenBoxes, keepsChores, isPrinted }: Setting,
 ): LeftOut['reason'] | undefined {
   const words = bare(text);
-  const isKind = KIND.test(words) || (section === 'kind' && box !== undefined && words.split(' ').length <= 2);
+  const kind = KIND.exec(words);
+  const isStock = kind !== null && (isPrinted || box === 'open' || KIND_GLOSS.test(kind[1] ?? ''));
+  const isKind = isStock || (section === 'kind' && box !== undefined && words.split(' ').length <= 2);
   if (isKind && (section === 'kind' || box)) return 'type_of_change';
-  if (PLEDGE.test(words) || (section !== 'criteria' && (box || section === 'checklist') && isChore(words)))
-    return 'process';
+  if (PLEDGE.test(words) || (!keepsChores && (box || section === 'checklist') && isChore(words))) return 'process';
   if (isPrinted) return 'template';
   if (box === 'open' && !keepsOpenBoxes) return 'unticked';
   const visible = text.replace(
