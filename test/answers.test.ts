@@ -1,6 +1,7 @@
 /** Halts, questions and answers in runs of `do`, with a scripted model on loopback. */
 import { describe, expect, test } from 'vitest';
-import { answer, approve, dismiss, inbox, resume, runGoal } from '../src/index.ts';
+import { answer, approve, dismiss, inbox, resume, runGoal, tell } from '../src/index.ts';
+import { mailboxOf, newLetter } from '../src/store/mailbox.ts';
 import { packet, packetOf, plan, workers } from './support/delegation.ts';
 import { initRepository } from './support/git-fixture.ts';
 import { accept, call, done, serveModel, shell } from './support/model-server.ts';
@@ -47,7 +48,8 @@ describe('runs of do', { timeout: 120_000 }, () => {
           ? workers({ c: 'echo > b' })
           : call('decline_task', { reason: `NO-${packetOf(request)}` }),
     });
-    const { runId } = await runGoal({ ...at, goal: 'Make both', exam: false });
+    const { runId, halt } = await runGoal({ ...at, goal: 'Make both', exam: false });
+    expect(halt?.remedy).toContain('Answer it');
     const declines = (await items()).map(({ kind, packet, reason }) => [kind, packet, reason].join(' '));
     expect(declines.sort()).toEqual(['decline a NO-a', 'decline b NO-b']);
     await expect(answer({ ...last, to: 'goal', reply: 'x' })).rejects.toMatchObject({ code: 'decline.ambiguous' });
@@ -61,6 +63,57 @@ describe('runs of do', { timeout: 120_000 }, () => {
         .findLast((each) => packetOf(each) === id)
         ?.task.match(/REPLY-./g);
     expect([heardBy('a'), heardBy('c')]).toEqual([['REPLY-a'], ['REPLY-b']]);
+  });
+
+  test('a declined packet is offered again once a question about it has its reply', async () => {
+    const { at, last } = await setUp({
+      orchestrator: ({ nth }) => (nth === 1 ? call('ask_operator', { question: 'Which?' }) : plan(packet('a'))),
+      worker: ({ task }) => (task.includes('REPLY') ? workers() : call('decline_task', { reason: 'Which?' })),
+    });
+    await runGoal({ ...at, goal: 'Make it', exam: false });
+    await answer({ ...last, to: 'goal', reply: 'REPLY' });
+    expect((await resume(last)).status).toBe('passed');
+  });
+
+  test('a new goal outranks what was said before it', async () => {
+    const { model, at, last } = await setUp({ orchestrator: done() });
+    await runGoal({ ...at, goal: 'Make it two' });
+    await tell({ ...last, text: 'Make it three' });
+    await resume(last);
+    await resume({ ...last, goal: 'Make it four' });
+    const outranked = model.of('orchestrator').map(({ task }) => /it three.*the goal wins/s.test(task));
+    expect(outranked).toEqual([false, false, true]);
+  });
+
+  test.each(['What does it do?', 'Explain it'])('a message that comes as "%s" is answered is heard', async (goal) => {
+    const { model, folder, at, last } = await setUp({
+      orchestrator: ({ task }) => (task.includes('LATE') ? call('submit_answer', { answer: 'HEARD' }) : answering),
+    });
+    let [runId, late] = ['', 1];
+    const onEvent = (event) => {
+      runId = event.run_id ?? runId;
+      if (event.kind === 'loop_finished' && late-- > 0)
+        mailboxOf(folder.path('.git/harnessie'), runId).post(newLetter('LATE'));
+    };
+    expect(await runGoal({ ...at, goal, onEvent })).toMatchObject({ status: 'answered', answer: 'HEARD' });
+    expect(await resume(last)).toMatchObject({ status: 'answered', answer: 'HEARD' });
+    expect(model.requests).toHaveLength(2);
+    await expect(tell({ ...last, text: 'More' })).rejects.toMatchObject({ code: 'run.passed' });
+  });
+
+  test('a message has held work judged again on resume, and only once', async () => {
+    const { model, at, last, items } = await setUp(
+      { orchestrator: plan(packet('a', { writes: ['tests/'] })), worker: workers({ a: 'echo b > tests/a.test.js' }) },
+      { 'tests/a.test.js': 'a\n' },
+    );
+    await runGoal({ ...at, goal: 'Make it', exam: false, checks: [] });
+    const [{ ref }] = await items();
+    await tell({ ...last, text: 'HELD-WORD' });
+    expect((await resume(last)).halt?.code).toBe('work_held');
+    expect(model.seen('verifier')).toContain('HELD-WORD');
+    await approve({ ...last, ref });
+    expect((await resume(last)).status).toBe('passed');
+    expect(model.of('verifier')).toHaveLength(2);
   });
 
   test('a halt is listed until it is dismissed, and an answer reaches the worker that asked', async () => {

@@ -34,6 +34,7 @@ export function foldMailbox(mailbox: MailboxState, event: LoggedEvent): void {
       mailbox.reopenedAt.set(event.phase, event.seq);
       mailbox.closed = false;
       break;
+    case 'phase_start':
     case 'role_start':
       mailbox.closed = false;
       break;

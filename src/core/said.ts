@@ -11,10 +11,16 @@ export interface Said {
   readonly phase?: string;
   /** With it, the workers and verifiers of other packets do not hear it. */
   readonly packet?: string;
+  /** The goal has been changed since, and so is the later word. */
+  forEarlierGoal?: true;
 }
 
-export function foldSaid(said: Said[], event: LoggedEvent): void {
+/** `goal` is the run's, as it stood before the event. */
+export function foldSaid(said: Said[], event: LoggedEvent, goal: string | undefined): void {
   switch (event.kind) {
+    case 'workflow_start':
+      if (goal !== undefined && goal !== event.goal) for (const each of said) each.forEarlierGoal = true;
+      break;
     case 'operator_message':
       said.push({ seq: event.seq, text: event.text });
       break;

@@ -134,7 +134,7 @@ export function foldEvent(state: RunState, event: LoggedEvent): void {
   foldContainment(state.containment, event);
   foldInbox(state.inbox, event);
   foldMailbox(state.mailbox, event);
-  foldSaid(state.said, event);
+  foldSaid(state.said, event, state.start?.goal);
   state.cluster = foldCluster(state.cluster, event);
   foldRun(state, event);
   foldKept(state, event);

@@ -68,6 +68,7 @@ const gate = {
   said: (round: StepKey): StepKey => key(`${round}/said`),
   withdrawn: (round: StepKey): StepKey => key(`${round}/withdrawn`),
   shown: (round: StepKey): StepKey => key(`${round}/shown`),
+  rejudged: (round: StepKey): StepKey => key(`${round}/rejudged`),
   hold: (scope: StepKey, hash: string): StepKey => key(`${scope}/hold-${hash.slice(0, 24)}`),
   verdict: (attempt: StepKey): StepKey => key(`${attempt}/verdict`),
   cascade: (attempt: StepKey, action: string): StepKey => key(`${attempt}/cascade-${action}`),

@@ -17,6 +17,7 @@ import type { JudgedTree } from '../core/tree.ts';
 import type { Check } from '../core/workflow.ts';
 import type { Grant } from '../policy/authority/grant.ts';
 import type { Recorder } from '../store/recorder.ts';
+import { hasHeardAll } from '../workers/loop/hearing.ts';
 import type { AgentServices } from '../workers/services.ts';
 import type { Objects } from '../workspace/workspace.ts';
 import { describeFailedChecks, LOGGED_EVIDENCE_CHARACTERS } from './briefs.ts';
@@ -130,8 +131,15 @@ async function judgeTree(
   if (judgment.kind !== 'accepted') return judgment;
   const claims = exam?.claims ?? verifier?.claims ?? [];
   await services.record.emitOnce(keys.shown(key), describeShown(proof, judgment, claims, evidence.exam));
-  const objection = evidence.asksOperator ? await askOperator(services, proof) : undefined;
-  return objection ?? { ...judgment, unverified: !proof.isCovered };
+  const again = keys.rejudged(key);
+  if (!services.record.state.steps.has(again)) {
+    const objection = evidence.asksOperator ? await askOperator(services, proof) : undefined;
+    // Work is held for the operator only on a verdict that has heard all that they have said.
+    const isOutdated = verifier && !hasHeardAll(services.record.state, verifier.grant, judgment.heard);
+    if (!(isHalt(objection) && isOutdated)) return objection ?? { ...judgment, unverified: !proof.isCovered };
+    await services.record.emitOnce(again);
+  }
+  return judgeTree(services, terms, { ...submission, key: again, label: `${label}-again` }, site);
 }
 
 /**

@@ -66,6 +66,7 @@ const SCHEMAS = {
     ...limits,
     ...settings,
     runId: text,
+    goal: text.optional(),
     interrupted: z.enum(['rerun', 'skip']).optional(),
   }),
   tell: z.strictObject({ root: text, runId: text, text: z.string(), env: env.optional() }),

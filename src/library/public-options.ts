@@ -73,6 +73,8 @@ export interface RunGoalOptions extends Running, GoalLimits, GoalSettings {
 /** A models file, the ceilings and the settings are for a goal's run: a project keeps its own in its files. */
 export interface ResumeOptions extends Running, GoalLimits, GoalSettings {
   readonly runId: string;
+  /** Replaces the run's goal. A run of `runGoal` plans again on top of its kept work. */
+  readonly goal?: string;
   /** What to do with an interrupted call whose outcome is unknown. */
   readonly interrupted?: 'rerun' | 'skip';
 }

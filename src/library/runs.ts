@@ -27,11 +27,20 @@ export function startGoal(options: RunGoalOptions): Promise<RunResult> {
 
 export function continueRun(options: ResumeOptions): Promise<RunResult> {
   checkOptions('resume', options);
-  const { maxUsd, maxTokens, interrupted } = options;
+  const { goal, maxUsd, maxTokens, interrupted } = options;
   const settings = settingsOf(options);
   const models = typeof options.models === 'string' ? options.models : undefined;
   return superviseRun(options, (supervision, root) =>
-    resumeRun({ ...supervision, ...locateRun(root, options.runId), models, maxUsd, maxTokens, interrupted, settings }),
+    resumeRun({
+      ...supervision,
+      ...locateRun(root, options.runId),
+      goal,
+      models,
+      maxUsd,
+      maxTokens,
+      interrupted,
+      settings,
+    }),
   );
 }
 

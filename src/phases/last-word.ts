@@ -6,7 +6,7 @@ import type { Accepted } from '../core/results/gate.ts';
 import type { Phase } from '../core/workflow.ts';
 import type { Terms } from '../gate/judge.ts';
 import { stagesOf } from '../graph/jobs.ts';
-import { listSaidTo } from '../workers/loop/hearing.ts';
+import { hasHeardAll } from '../workers/loop/hearing.ts';
 import type { Run } from './run.ts';
 
 /** Whether the verifier heard all that has been said. If so, and this is the run's last work, the mailbox closes. */
@@ -15,14 +15,14 @@ export async function verdictStands(run: Run, phase: Phase, { verifier }: Terms,
   let stands = false;
   await run.collectMail?.();
   await run.record.commit((state): RunEvent[] => {
-    stands = listSaidTo(state, verifier.grant).every(({ seq }) => seq <= (judgment.heard ?? 0));
+    stands = hasHeardAll(state, verifier.grant, judgment.heard);
     const isLast = run.workflow.phases.at(-1) === phase;
     return stands && isLast && !state.mailbox.closed ? [{ kind: 'mailbox_closed' }] : [];
   });
   return stands;
 }
 
-/** Once every phase has passed: closes the mailbox, or reopens those of the last phases that missed a message. */
+/** Once the run has passed or given its answer: closes the mailbox, or reopens those of the last phases that missed a message. */
 export async function closeMailbox(run: Run): Promise<'closed' | 'reopened'> {
   let missed: Phase[] = [];
   await run.collectMail?.();

@@ -50,7 +50,7 @@ const MEANINGS: { readonly [Kind in EventKind]?: Meaning<Kind> } = {
       `A message was not passed on: ${cause === 'secret' ? 'it held a secret' : 'the work had already passed'}.`,
   },
   mailbox_closed: { traffic: true },
-  phase_reopened: { notice: ({ phase }) => `${phase} passed before your message came, so it is done again` },
+  phase_reopened: { notice: ({ phase }) => `${phase} ended before your message came, so it is done again` },
   stop_requested: { notice: () => 'stopping, as harnessie stop asked' },
   settings_changed: {
     milestone: ['settings'],

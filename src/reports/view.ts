@@ -19,7 +19,7 @@ import { needsOwnItem } from './halt-item.ts';
 import type { History } from './history.ts';
 import { emptyHistory, foldHistory } from './history.ts';
 import type { InboxItem } from './inbox-items.ts';
-import { findHeldWork, findQuestion, listItems, toItem } from './inbox-items.ts';
+import { findDeclines, findHeldWork, findQuestion, listItems, toItem } from './inbox-items.ts';
 import type { HaltReport, PacketReport, PhaseReport, RunReport } from './report.ts';
 import type { Evidence } from './shown.ts';
 import { reportShown } from './shown.ts';
@@ -165,7 +165,7 @@ function adviseOnHalt({ runId, state, history }: Folded, cause: Cause): Worded {
 function isAnswered(state: RunState, { phase, stop }: Cause): boolean {
   const { inbox, plans } = state;
   if (stop === 'work_held') return findHeldWork(state, phase)?.answer !== undefined;
-  if (stop === 'declined') return !inbox.declines.has(phase);
+  if (stop === 'declined') return findDeclines(state, phase).length === 0;
   if (stop === 'question') return findQuestion(state, phase) === undefined;
   if (stop === 'plan_review')
     return [...plans.values()].findLast(({ held }) => held.phase === phase)?.answer !== undefined;

@@ -42,8 +42,7 @@ export async function executeRun(run: Run, { stop, deliver, elsewhere, withdraw 
     if (!record.state.cluster?.open) refusal ??= await start(run, elsewhere === undefined);
     const execute = (): Promise<Execution> => elsewhere?.() ?? executeHere(run, fail);
     let execution = refusal ?? (await execute());
-    while (execution.kind === 'ended' && execution.passed && (await closeMailbox(run)) === 'reopened')
-      execution = await execute();
+    while (hasResult(run, execution) && (await closeMailbox(run)) === 'reopened') execution = await execute();
     if (execution.kind === 'detached') return { status: 'interrupted', statuses: [] };
     if (execution.kind === 'refused') return await conclude(run, execution.phase, execution.halt);
     const undelivered = execution.passed ? await deliver?.(run) : undefined;
@@ -62,6 +61,11 @@ export async function executeRun(run: Run, { stop, deliver, elsewhere, withdraw 
     if (asked) return { status: 'interrupted', statuses: [] };
     throw failures[0] ?? error;
   }
+}
+
+function hasResult({ record }: Run, execution: Execution): boolean {
+  if (execution.kind !== 'ended') return false;
+  return execution.passed || execution.reached.some((name) => record.state.phases.get(name)?.status === 'answered');
 }
 
 async function conclude({ record }: Run, phase: string, halt: Halt): Promise<Conclusion> {

@@ -7,12 +7,21 @@ import { canonicalJson } from '../../core/hash.ts';
 import type { Packet } from '../../core/plan.ts';
 import type { PlanProgress } from '../../core/plans.ts';
 import type { Standing } from '../../core/results/delegation.ts';
+import type { RunState } from '../../core/state.ts';
 import { declares } from '../../policy/authority/writes.ts';
+import { hasHeardAll } from '../../workers/loop/hearing.ts';
 
 /** The same offer would get the same answer, so only the operator can move it. */
-export function findFutileOffer(packets: readonly Packet[], { declined = [] }: Standing): Halt | undefined {
+export function findFutileOffer(
+  state: RunState,
+  phase: string,
+  packets: readonly Packet[],
+  { declined = [] }: Standing,
+): Halt | undefined {
+  const knewAll = ({ id }: Packet): boolean =>
+    hasHeardAll(state, { phase, packet: id }, state.phases.get(`${phase}/${id}`)?.work?.since);
   const offered = new Set(packets.map(describeOffer));
-  const again = declined.filter(({ packet }) => offered.has(describeOffer(packet)));
+  const again = declined.filter(({ packet }) => offered.has(describeOffer(packet)) && knewAll(packet));
   if (again.length === 0) return undefined;
   return halt('declined', {
     summary: `the worker declined ${again.map(({ packet }) => packet.id).join(', ')}, and the orchestrator's next plan changes nothing in that`,

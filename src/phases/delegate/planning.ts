@@ -53,7 +53,7 @@ export function makePlan(run: Run, job: Delegating, standing: Standing): Promise
     const { packets, unrelated } = proposed;
     const last = standing.inherited ? undefined : run.record.state.progress.get(phase.name)?.at(-1);
     for (const event of decidePaths(phase.name, number, packets, last)) step.emit(event);
-    const futile = findFutileOffer(packets, standing);
+    const futile = findFutileOffer(run.record.state, phase.name, packets, standing);
     if (futile) return futile;
     const assigned = await assignDrafts(run, phase, number, proposed);
     const isNeeded = (id: string): boolean =>
@@ -202,8 +202,8 @@ function outline({ packets, unrelated }: Plan): string {
   return lines.join('\n');
 }
 
-async function savePlan(record: Recorder, { packets, unrelated, proofs }: Plan): Promise<string> {
+async function savePlan(record: Recorder, { packets, proofs }: Plan): Promise<string> {
   const file = `${proofs}/plan.json`;
-  await record.saveArtifact(file, `${JSON.stringify({ packets, unrelated }, null, 2)}\n`);
+  await record.saveArtifact(file, `${JSON.stringify(packets, null, 2)}\n`);
   return file;
 }

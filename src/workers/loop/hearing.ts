@@ -16,6 +16,9 @@ import type { Recorder } from '../../store/recorder.ts';
 const RANK =
   'These words of the operator amend the goal. Where they differ from your task, or from earlier ones, they win.';
 
+const OUTRANKED =
+  '\nThe operator has changed the goal since saying that. As an exception, where the two differ, the goal wins.';
+
 const DUTIES: Record<RoleKind, string> = {
   orchestrator: 'Plan and report by them. Workers and the verifier are shown them too.',
   worker:
@@ -46,10 +49,17 @@ export function listSaidTo({ said, progress }: RunState, grant: Pick<Grant, 'pha
   return said.filter(({ phase = grant.phase, packet }) => phase === grant.phase && isFor(packet));
 }
 
+/** Whether nothing has been said to it after a position in the log. */
+export function hasHeardAll(state: RunState, grant: Pick<Grant, 'phase' | 'packet'>, heard = 0): boolean {
+  return listSaidTo(state, grant).every(({ seq }) => seq <= heard);
+}
+
 export function openHearing(record: Recorder, conversation: StepKey, grant: Grant): Hearing {
   const heard: (Said & { readonly step: number })[] = [];
   const word = (said: readonly Said[]): string | undefined => {
-    const messages = said.map(({ text }) => markAsOperator(quarantineFenced(text).text));
+    const messages = said.map(
+      ({ text, forEarlierGoal }) => markAsOperator(quarantineFenced(text).text) + (forEarlierGoal ? OUTRANKED : ''),
+    );
     return said.length > 0 ? [...messages, `${RANK} ${DUTIES[grant.role]}`].join('\n\n') : undefined;
   };
   return {
