@@ -1,26 +1,34 @@
 /** The parts of a summary that a maintainer reads before merging a branch. */
 
-import { quote } from 'shlex';
 import type { RepositoryReport } from '../reports/repository.ts';
 import type { Evidence } from '../reports/shown.ts';
 import type { RunView } from '../reports/view.ts';
 import { brief, counted } from '../reports/wording.ts';
-import { type Line, toned } from './terminal.ts';
+import { block, type Line, toned } from './terminal.ts';
 
 const SHOWN_FILES = 20;
 const MARKS = { good: '✓', warn: '!', plain: '·' };
 
-export function describeResult({ evidence, repository }: RunView): Line[] {
-  if (evidence.length === 0) return [];
+export function describeResult({ evidence, warnings, repository }: RunView): Line[] {
   const changes = repository?.delivery ? ['', ...describeChanges(repository.delivery)] : [];
-  return [...changes, '', toned('strong', 'Evidence:'), ...evidence.flatMap(describeEvidence), ''];
+  const shown = evidence.filter(({ tone }) => tone !== 'warn');
+  const lines = [...changes, ...listUnder('Evidence:', shown), ...listUnder('Warnings:', warnings)];
+  return lines.length > 0 ? [...lines, ''] : [];
 }
 
-function describeEvidence({ tone, text, detail }: Evidence): Line[] {
-  const line = `  ${MARKS[tone]} ${text}`;
-  const lines = [tone === 'plain' ? line : toned(tone, line)];
-  if (detail !== undefined) lines.push(toned('quiet', `      ${brief(detail, 400)}`));
-  return lines;
+function listUnder(heading: string, lines: readonly Evidence[]): Line[] {
+  return lines.length > 0 ? ['', toned('strong', heading), ...lines.flatMap(describeEvidence)] : [];
+}
+
+function describeEvidence({ tone, text, detail, next }: Evidence): Line[] {
+  const line = mark(tone, next ? `${text}: ${next}` : text, '  ');
+  if (detail === undefined) return [line];
+  return [line, ...(tone === 'warn' ? block(detail, '      ') : [toned('quiet', `      ${brief(detail, 400)}`)])];
+}
+
+function mark(tone: Evidence['tone'], text: string, indent = ''): Line {
+  const line = `${indent}${MARKS[tone]} ${text}`;
+  return tone === 'plain' ? line : toned(tone, line);
 }
 
 function describeChanges({ files, changed, added, removed }: NonNullable<RepositoryReport['delivery']>): Line[] {
@@ -33,16 +41,12 @@ function describeChanges({ files, changed, added, removed }: NonNullable<Reposit
   ];
 }
 
-/** `git` is the program with whatever it needs to find the repository from the current folder. `merge` and `pr` are whole commands. */
-export function describeBranch({ delivery, commit }: RepositoryReport, git: string, merge: string, pr: string): Line[] {
-  if (!delivery) return [toned('warn', '! No branch was made, because nothing that git tracks was changed.')];
-  const { branch, hooks = [] } = delivery;
-  const range = quote(`${commit.slice(0, 12)}..${branch}`);
+export function describeBranch({ delivery, repository }: RunView): Line[] {
+  if (!delivery) return [];
   return [
-    toned('good', `✓ The work is on the branch ${branch}. Your checkout is as it was.`),
-    ...(hooks.length > 0 ? [toned('warn', `! Your git hooks were not run on its commits: ${hooks.join(', ')}.`)] : []),
-    `  Review: ${git} log --reverse --patch ${range}`,
-    `  Merge:  ${merge}`,
-    `  Share:  ${pr}`,
+    '',
+    mark(delivery.tone, delivery.text),
+    ...delivery.commands.map(({ label, command }) => `  ${`${label}:`.padEnd(7)} ${command}`),
+    ...(repository?.pull_request ? [`  Its pull request: ${repository.pull_request}`] : []),
   ];
 }

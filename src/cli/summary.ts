@@ -1,7 +1,7 @@
 /** The summary that `do`, `run`, `resume` and `report` print. */
 
-import { quote } from 'shlex';
 import { headlineOf } from '../core/headline.ts';
+import { withPasteable } from '../reports/pasteable.ts';
 import type { PacketReport, PhaseReport } from '../reports/report.ts';
 import { describePolicy } from '../reports/routing.ts';
 import type { RunView } from '../reports/view.ts';
@@ -16,19 +16,15 @@ const EVIDENCE_LINES = 20;
 const EVIDENCE_WIDTH = 400;
 
 export function answerReport(report: RunView, context: Context, exit: number): Answer {
-  const next = report.next && context.pasteable(report.next);
-  const halt = report.halt && { ...report.halt, remedy: context.pasteable(report.halt.remedy) };
-  const view = { ...report, halt, next };
+  const view = withPasteable(report, context);
   return { exit, data: toReport(view), lines: describeReport(view, context) };
 }
 
 function describeReport(report: RunView, context: Context): Line[] {
   const width = Math.max(0, ...report.phases.map(({ name }) => name.length));
   const { seq, sha256 } = report.log_head;
-  const isUnverified = report.status === 'passed' && report.phases.some(({ assurance }) => assurance?.unverified);
-  const result = isUnverified ? 'passed, unverified' : report.status;
   return [
-    toned('strong', `Run ${report.run_id}${report.workflow ? ` (${report.workflow})` : ''}: ${result}`),
+    toned('strong', `Run ${report.run_id}${report.workflow ? ` (${report.workflow})` : ''}: ${report.result}`),
     ...(report.goal ? [`  Goal: ${brief(headlineOf(report.goal))}`] : []),
     ...report.messages.map(
       ({ text, heard }) => `  You said${heard ? '' : ', and no agent has heard it yet'}: ${brief(text)}`,
@@ -39,9 +35,6 @@ function describeReport(report: RunView, context: Context): Line[] {
       ...describePackets(phase),
     ]),
     ...describeResult(report),
-    ...(report.scripted ? [toned('warn', '  The model was scripted: a mock played prepared turns.')] : []),
-    ...report.notes.map((note) => toned('warn', `  ! ${note}`)),
-    ...describeWaiting(report, context),
     `  Spent: ${describeSpend(report)}`,
     ...describeCache(report),
     toned('quiet', `  Log head: event ${seq}, ${sha256}${report.sealed ? '' : ' (unsealed)'}`),
@@ -51,39 +44,20 @@ function describeReport(report: RunView, context: Context): Line[] {
   ];
 }
 
-function describeWaiting({ waiting, run_id }: RunView, { pasteable }: Context): Line[] {
-  const count = `${counted(waiting, 'item')} ${waiting === 1 ? 'waits' : 'wait'}`;
-  return waiting > 0 ? [toned('warn', `  ! ${count} for you: ${pasteable(`harnessie inbox ${quote(run_id)}`)}`)] : [];
-}
-
-function describeDelivery({ repository, status, halt, run_id }: RunView, { root, pasteable }: Context): Line[] {
+function describeDelivery(report: RunView, { pasteable }: Context): Line[] {
+  const { repository, status, halt, run_id } = report;
   if (!repository) return [];
   if (status === 'answered')
     return ['', toned('warn', '! This is only an answer. Nothing was changed or verified, and no branch was made.')];
-  if (status === 'passed')
-    return [
-      '',
-      ...describeBranch(
-        repository,
-        root === process.cwd() ? 'git' : `git -C ${quote(root)}`,
-        pasteable(`harnessie merge ${run_id}`),
-        pasteable(`harnessie pr ${run_id}`),
-      ),
-    ];
+  if (status === 'passed') return describeBranch(report);
   return halt ? [pasteable(`  No branch was made. See the work so far: harnessie diff ${run_id}`)] : [];
 }
 
 function describeRouting({ routing }: PhaseReport): Line[] {
   if (!routing) return [];
-  return [
-    ...[...(routing.policy ? [describePolicy(routing)] : []), ...routing.moves].map((line) =>
-      toned('quiet', `      ${line}`),
-    ),
-    ...routing.left_out.flatMap((rest) => [
-      toned('warn', "      ! The scope was reduced. Left out, in the worker's words:"),
-      ...block(rest, '          '),
-    ]),
-  ];
+  return [...(routing.policy ? [describePolicy(routing)] : []), ...routing.moves].map((line) =>
+    toned('quiet', `      ${line}`),
+  );
 }
 
 function describePackets({ packets, status, shown, assurance }: PhaseReport): Line[] {
@@ -106,10 +80,7 @@ function describePackets({ packets, status, shown, assurance }: PhaseReport): Li
 function describePhase(phase: PhaseReport, width: number): Line {
   const name = phase.name.padEnd(width);
   if (phase.status === 'passed') {
-    const lack = phase.assurance?.unverified
-      ? 'no check or probe runs the changed code'
-      : 'no check or verifier judged it';
-    if (phase.unverified) return toned('warn', `  ! ${name}  passed, unverified: ${lack}`);
+    if (phase.unverified) return toned('warn', `  ! ${name}  passed, unverified`);
     return toned('good', `  ✓ ${name}  passed${describeAssurance(phase)}`);
   }
   const waiting = ['not_reached', 'running', 'interrupted', 'untrusted', 'answered'].includes(phase.status);
@@ -147,29 +118,22 @@ function describeCache({ spend }: RunView): Line[] {
 }
 
 function describeOutcome(report: RunView): Line[] {
+  const { ending, next } = report;
+  if (ending)
+    return [
+      report.status === 'interrupted' ? toned('warn', `! ${ending.cause}`) : ending.cause,
+      `  ${ending.advice}: ${next}`,
+    ];
   switch (report.status) {
     case 'passed':
       return report.answer ? [toned('strong', 'Answer:'), ...block(report.answer, '  ')] : ['The run gave no report.'];
     case 'answered':
       return [toned('strong', 'Answer:'), ...block(report.answer ?? '', '  ')];
-    case 'dismissed':
-      return [
-        `You dismissed this run${report.halt ? ` after it halted: ${brief(report.halt.summary)}` : ''}. Its work is kept.`,
-        `  To take it up again: ${report.next}`,
-      ];
     case 'broken':
       return [
         toned('bad', '✗ THE LOG IS BROKEN. Nothing that it says about this run can be trusted.'),
         ...report.faults.slice(0, 5).map((fault) => `    ${fault}`),
         `  See every fault: ${report.next}`,
-      ];
-    case 'running':
-      if (report.detached) return [`Workers have this run, and go on with it. Attach to it: ${report.next}`];
-      return [`Another process is working on this run. Look again: ${report.next}`];
-    case 'interrupted':
-      return [
-        toned('warn', `! The run was interrupted: ${brief(report.interruption ?? 'its process ended without a word')}`),
-        `  Its finished steps are kept. Continue: ${report.next}`,
       ];
     default:
       return describeHalt(report);
@@ -177,7 +141,7 @@ function describeOutcome(report: RunView): Line[] {
 }
 
 function describeHalt({ halt, next }: RunView): Line[] {
-  if (!halt) return [`The run has phases left. Continue: ${next}`];
+  if (!halt) return [];
   const evidence = halt.evidence ? block(halt.evidence, '    ') : [];
   const cut = evidence.length - EVIDENCE_LINES;
   return [

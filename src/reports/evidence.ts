@@ -5,7 +5,7 @@ import { hasTestName } from '../policy/tests/files.ts';
 import type { PhaseReport, RunReport } from './report.ts';
 import type { RepositoryReport } from './repository.ts';
 import type { Evidence, Shown } from './shown.ts';
-import { describeShown, naming, plain, warn } from './shown.ts';
+import { describeShown, naming, plain, quoted, warn } from './shown.ts';
 import { brief, counted, namePaths } from './wording.ts';
 
 /** A gate that judges by evidence names tests and not their files, so the files are those of the branch. */
@@ -44,7 +44,7 @@ export function listEvidence({ repository, phases, lent, passed }: Sources): Evi
     ...describeChecks(facts),
     ...(shown ? gathered : [...describeClaims(facts), ...describeNewTests(facts)]),
     ...describeWeakening(facts),
-    ...describeCheckout(facts),
+    ...describeCheckout(facts).map((line): Evidence => ({ ...line, topic: 'start' })),
     ...describeLent(lent),
   ];
 }
@@ -61,19 +61,21 @@ function describeLent(lent: RunReport['lent']): Evidence[] {
 function describeChecks({ checks, baseline, passed, shown }: Facts): Evidence[] {
   if (checks.length === 0)
     return [warn('No checks: no test command was found or given, so only a model judges this work.')];
-  const commands = checks.map((command) => `\`${brief(command)}\``).join(', ');
+  const commands = checks.map((command) => brief(command));
+  const named = commands.map(quoted).join(', ');
   const failed = checks.length > 1 ? `${baseline?.failed.join(' and ')} failed` : 'failed';
   const outcome = baseline?.passed ? 'passed' : failed;
   const before = baseline ? `${outcome} before the work` : 'has no baseline';
   const but = shown?.excused.length ? `, but for ${counted(shown.excused.length, 'excused failure')}` : '';
-  if (passed || shown) return [{ tone: 'good', text: `${commands} passed on the result${but} (${before})` }];
-  return [{ tone: 'plain', text: `${commands}: ${before}` }];
+  if (passed || shown) return [{ tone: 'good', text: `${named} passed on the result${but} (${before})`, commands }];
+  return [{ tone: 'plain', text: `${named}: ${before}`, commands }];
 }
 
 function describeClaims({ claims, passed }: Facts): Evidence[] {
   if (!passed) return [];
   return claims.map(({ status, evidence }) => ({
     tone: 'good',
+    topic: 'claim',
     text: `The verifier found the goal ${status}`,
     detail: evidence,
   }));

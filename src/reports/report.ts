@@ -6,7 +6,7 @@ import type { HaltStatus } from '../core/halt.ts';
 import type { Head } from '../store/seal.ts';
 import type { RepositoryReport } from './repository.ts';
 import type { RoutingReport } from './routing.ts';
-import type { ReportedClaim, Shown } from './shown.ts';
+import type { Evidence, ReportedClaim, Shown } from './shown.ts';
 
 export interface PacketReport extends Pick<PhaseReport, 'status' | 'assurance' | 'claims' | 'report'> {
   readonly id: string;
@@ -76,8 +76,10 @@ export interface RunReport {
   /** It is running on workers, and no client is attached here. */
   readonly detached: boolean;
   readonly next: string | null;
-  /** What the operator should know before trusting the result. */
+  /** What happened on the way that the operator should know before trusting the result. */
   readonly notes: readonly string[];
+  /** All that qualifies the result, the notes included. */
+  readonly warnings: readonly Evidence[];
   /** How many items the run has in the inbox. */
   readonly waiting: number;
   readonly spend: {

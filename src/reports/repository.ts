@@ -13,6 +13,8 @@ export interface RepositoryReport extends Opened {
   /** Skips added and tests removed. */
   weakened: readonly string[];
   delivery: RepositoryEvents['branch_created'] | null;
+  /** The address of the one that `pr` opened. */
+  pull_request: string | null;
 }
 
 export function followRepository(known: RepositoryReport | null, event: LoggedEvent): RepositoryReport | null {
@@ -30,6 +32,7 @@ export function followRepository(known: RepositoryReport | null, event: LoggedEv
       new_tests: null,
       weakened: [],
       delivery: null,
+      pull_request: null,
     };
   }
   if (!known) return null;
@@ -51,6 +54,8 @@ export function followRepository(known: RepositoryReport | null, event: LoggedEv
       const { branch, tip, changed, added, removed, files, hooks } = event;
       return { ...known, delivery: { branch, tip, changed, added, removed, files, hooks } };
     }
+    case 'pull_request_sent':
+      return { ...known, pull_request: event.url };
     default:
       return known;
   }

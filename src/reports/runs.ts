@@ -2,9 +2,13 @@ import { errorMessage } from '../core/problem.ts';
 import { listRunHomes } from '../run/homes.ts';
 import type { RunReport } from './report.ts';
 import { readView } from './view.ts';
+import type { Result } from './warnings.ts';
 
 export interface RunEntry extends Pick<RunReport, 'run_id' | 'workflow' | 'goal' | 'started_at' | 'scripted'> {
   readonly status: RunReport['status'] | 'unreadable';
+  readonly result: Result | 'unreadable';
+  /** Why it halted or was interrupted. */
+  readonly cause: string | null;
   /** Some phase is. */
   readonly unverified: boolean;
   readonly usd: number | null;
@@ -19,10 +23,13 @@ export async function listRuns(root: string): Promise<RunEntry[]> {
   const entries: RunEntry[] = [];
   for (const { home, runId } of listRunHomes(root)) {
     try {
-      const { run_id, status, workflow, goal, started_at, scripted, unverified, spend } = await readView(home, runId);
+      const view = await readView(home, runId);
+      const { run_id, status, result, cause, workflow, goal, started_at, scripted, unverified, spend } = view;
       entries.push({
         run_id,
         status,
+        result,
+        cause,
         workflow,
         goal,
         started_at,
@@ -36,6 +43,8 @@ export async function listRuns(root: string): Promise<RunEntry[]> {
       entries.push({
         run_id: runId,
         status: 'unreadable',
+        result: 'unreadable',
+        cause: null,
         ...unknown,
         cost_unknown: false,
         error: errorMessage(error),

@@ -14,6 +14,12 @@ export interface Evidence {
   readonly tone: 'good' | 'warn' | 'plain';
   readonly text: string;
   readonly detail?: string;
+  /** The commands that the text or the detail quotes in backticks. */
+  readonly commands?: readonly string[];
+  /** Unless it is about checks, tests or probes: a claim, where the work began, its branch, or a scripted model. */
+  readonly topic?: 'claim' | 'start' | 'branch' | 'script';
+  /** A command that deals with it. */
+  readonly next?: string;
 }
 
 interface Showing extends Omit<ShownClaim, 'claim'> {
@@ -82,6 +88,8 @@ function nameShowing({ tests, checks, probes, guards }: ShownClaim): Showing['sh
 export const warn = (text: string): Evidence => ({ tone: 'warn', text });
 export const plain = (text: string): Evidence => ({ tone: 'plain', text });
 
+export const quoted = (command: string): string => `\`${command}\``;
+
 /** One line that names them, if there are any. */
 export function naming(say: typeof warn, lead: string, names: SomePaths | readonly string[]): Evidence[] {
   const { paths, changed } = 'paths' in names ? names : { paths: names, changed: names.length };
@@ -93,13 +101,14 @@ export function describeShown(shown: Shown, claims: readonly ReportedClaim[], is
   return [
     ...(isUnverified ? [warn('The result is unverified: no check or probe runs the changed code.')] : []),
     ...describeTests(shown),
+    ...(isUnverified ? [] : describeUntested(shown, claims)),
     ...claims.map(describeClaim),
     ...describeExam(shown),
     ...describeExcuses(shown),
     ...describeChangedTests(shown),
     ...naming(warn, 'Flaky on the old code too, and passed once on the new', shown.flaky),
     ...naming(warn, 'New tests that are skipped', shown.skipped),
-    ...naming(plain, 'New tests that also pass on the old code', shown.idle),
+    ...naming(shown.needed.changed > 0 ? plain : warn, 'New tests that also pass on the old code', shown.idle),
     ...naming(warn, 'New test files that no check reported', shown.unreported),
     ...naming(warn, 'The checks rewrite these test files, so a write to them goes unnoticed', shown.unguarded),
   ];
@@ -107,23 +116,32 @@ export function describeShown(shown: Shown, claims: readonly ReportedClaim[], is
 
 function describeTests({ before, after, exit_code_only }: Shown): Evidence[] {
   const hasTests = [before, after].some(({ passed, failed, skipped }) => passed + failed + skipped > 0);
-  const commands = exit_code_only.map((command) => `\`${command}\``);
+  const commands = exit_code_only.map((command) => brief(command));
+  const exitOnly = `Only the exit code is known, and no single test, for: ${namePaths({ paths: commands.map(quoted) })}`;
   return [
     ...(hasTests ? [plain(`Tests before: ${describeCounts(before)}. After: ${describeCounts(after)}.`)] : []),
-    ...naming(plain, 'Only the exit code is known, and no single test, for', commands),
+    ...(commands.length > 0 ? [{ ...plain(exitOnly), commands }] : []),
   ];
 }
 
+/** Probes are not kept with the work, so only a test or a check would notice if it were undone. */
+function describeUntested({ mended, needed, idle, holds }: Shown, claims: readonly ReportedClaim[]): Evidence[] {
+  const isTested = mended.changed + needed.changed > 0 || claims.some(({ checks = [] }) => checks.length > 0);
+  const isSaid = idle.changed > 0 || holds.includes('nothing_mended');
+  return isTested || isSaid ? [] : [warn('No test or check went from failing to passing, so none shows the change.')];
+}
+
 function describeClaim({ claim, evidence, tests = [], checks = [], probes = [], guards }: ReportedClaim): Evidence {
+  const commands = checks.map((command) => brief(command));
   const paths = [
     ...probes.map((probe) => `probe ${probe}`),
-    ...checks.map((command) => `\`${brief(command)}\``),
+    ...commands.map(quoted),
     ...tests.map((id) => `test "${brief(id)}"`),
   ];
-  const text = brief(claim);
-  if (paths.length > 0) return { tone: 'good', text, detail: `Went from failing to passing: ${namePaths({ paths })}` };
-  if (guards) return { tone: 'good', text, detail: `Holds before and after the work: probe ${guards.join(', ')}` };
-  return { tone: 'plain', text, detail: `Only the verifier's word${evidence ? `: ${evidence}` : '.'}` };
+  const line = { tone: 'good', topic: 'claim', text: brief(claim) } as const;
+  if (paths.length > 0) return { ...line, commands, detail: `Went from failing to passing: ${namePaths({ paths })}` };
+  if (guards) return { ...line, detail: `Holds before and after the work: probe ${guards.join(', ')}` };
+  return { ...line, tone: 'plain', detail: `Only the verifier's word${evidence ? `: ${evidence}` : '.'}` };
 }
 
 function describeExam({ exam, withdrawn, dropped }: Shown): Evidence[] {

@@ -14,6 +14,8 @@ import type { Worded } from './advice.ts';
 import { wordAdvice } from './advice.ts';
 import type { AttemptSummary } from './attempts.ts';
 import { listChainFaults } from './audit.ts';
+import { type BranchNow, type Delivery, describeDelivery, findBranchNow } from './branch.ts';
+import { describeEnding, type Ending } from './ending.ts';
 import { listEvidence, withNewTests } from './evidence.ts';
 import { needsOwnItem } from './halt-item.ts';
 import type { History } from './history.ts';
@@ -23,6 +25,8 @@ import { findDeclines, findHeldWork, findQuestion, listItems, toItem } from './i
 import type { HaltReport, PacketReport, PhaseReport, RunReport } from './report.ts';
 import type { Evidence } from './shown.ts';
 import { reportShown } from './shown.ts';
+import { listWarnings, nameResult, type Result } from './warnings.ts';
+import { brief } from './wording.ts';
 
 type Progress = 'passed' | 'answered' | 'halted' | 'running' | 'interrupted' | 'broken';
 
@@ -30,6 +34,13 @@ const ONLY_ANSWERED =
   'Nothing was changed or verified: the orchestrator took the goal for a question, and the answer is its word alone.';
 
 export interface RunView extends RunReport {
+  readonly result: Result;
+  /** Why it halted or was interrupted, in a line. */
+  readonly cause: string | null;
+  readonly ending: Ending | null;
+  /** Only a run of `do` that passed has one. */
+  readonly delivery: Delivery | null;
+  readonly branchNow: BranchNow | null;
   readonly attempts: readonly AttemptSummary[];
   readonly evidence: readonly Evidence[];
   /** What waits for the operator. */
@@ -51,6 +62,7 @@ export interface Folded {
   readonly faults: readonly string[];
   /** A process has the run's lease. One that is `writing` is known to have more to do, whatever it has logged. */
   readonly holder: 'none' | 'leased' | 'writing';
+  readonly branch?: BranchNow | null;
 }
 
 /** `own` says that the caller has just finished with the run, so no lease need be asked about. */
@@ -69,10 +81,13 @@ export async function readView(home: string, runId: string, { own = false } = {}
     sealed,
     faults: listChainFaults(chain),
     holder,
+    branch: await findBranchNow(home, history.repository),
   });
 }
 
-export function toReport({ attempts, evidence, items, unverified, answered, ...report }: RunView): RunReport {
+export function toReport(view: RunView): RunReport {
+  const { result, cause, ending, delivery, branchNow, attempts, evidence, items, unverified, answered, ...report } =
+    view;
   return report;
 }
 
@@ -89,7 +104,7 @@ export function viewRun(run: Folded): RunView {
   const repository = progress === 'broken' ? null : withNewTests(history.repository, phases);
   const lent = progress === 'broken' ? null : history.lent;
   const { end, start, configured: launch = start } = state;
-  return {
+  const facts = {
     run_id: runId,
     status: nameStatus(state, phases, progress),
     branch: (passed ? repository?.delivery?.branch : undefined) ?? null,
@@ -118,6 +133,19 @@ export function viewRun(run: Folded): RunView {
     items,
     unverified: phases.some((phase) => phase.unverified),
     answered: progress === 'halted' && !state.inbox.dismissed && items.length === 0 && hasNewAnswer(state),
+  };
+  const branchNow = (passed && run.branch) || null;
+  const warnings = listWarnings(facts, branchNow);
+  const ending = describeEnding(facts);
+  const why = facts.halt?.summary ?? (progress === 'interrupted' ? ending?.cause : undefined);
+  return {
+    ...facts,
+    warnings,
+    result: nameResult(facts, warnings),
+    cause: why === undefined ? null : brief(why),
+    ending,
+    delivery: passed && repository ? describeDelivery(runId, repository, branchNow) : null,
+    branchNow,
   };
 }
 

@@ -1,12 +1,73 @@
-/** The facts in a log that qualify a result, and that would otherwise scroll past in the progress lines. */
+/** All that qualifies a run's result. */
 
+import { quote } from 'shlex';
 import { followLegacyWork } from '../compat/reports.ts';
 import type { LoggedEvent } from '../core/events.ts';
+import { type BranchNow, warnOfBranch } from './branch.ts';
+import type { InboxItem } from './inbox-items.ts';
 import { wordAs } from './meanings.ts';
-import { namePaths } from './wording.ts';
+import type { PhaseReport, RunReport } from './report.ts';
+import { type Evidence, warn } from './shown.ts';
+import { counted, namePaths } from './wording.ts';
 
 const SHOWN_WARNINGS = 20;
 
+interface Sources extends Omit<RunReport, 'warnings'> {
+  readonly evidence: readonly Evidence[];
+  readonly items: readonly InboxItem[];
+}
+
+/** The one list that the terminal, the page, the report and a pull request show. */
+export function listWarnings(run: Sources, branch: BranchNow | null): Evidence[] {
+  const { evidence, phases, notes, repository, items, run_id } = run;
+  const warnings = [
+    ...warnOfBranch(branch),
+    ...phases.flatMap(warnOfPhase),
+    ...evidence.filter(({ tone }) => tone === 'warn'),
+    ...notes.map(warn),
+  ];
+  const hooks = repository?.delivery?.hooks ?? [];
+  if (hooks.length > 0) warnings.push(warn(`Your git hooks were not run on its commits: ${hooks.join(', ')}.`));
+  // A halt says what to do itself.
+  if (items.some(({ kind }) => kind !== 'halt')) {
+    const text = `${counted(items.length, 'item')} ${items.length === 1 ? 'waits' : 'wait'} for you`;
+    warnings.push({ ...warn(text), next: `harnessie inbox ${quote(run_id)}` });
+  }
+  if (!run.sealed && run.status !== 'broken')
+    warnings.push(warn("The run's log is unsealed, so a change to its end would not show."));
+  if (run.scripted)
+    warnings.push({ ...warn('The model was scripted: a mock played prepared turns.'), topic: 'script' });
+  return warnings;
+}
+
+function warnOfPhase({ name, unverified, shown, assurance, routing, packets }: PhaseReport): Evidence[] {
+  const lack = assurance?.unverified ? 'no check or probe runs the changed code' : 'no check or verifier judged it';
+  // Where there is evidence, it says so.
+  const isUnsaid = unverified && !shown;
+  const parts = unverified ? [] : packets.filter((packet) => packet.delivered && packet.assurance?.unverified);
+  return [
+    ...(isUnsaid ? [warn(`${name} passed, unverified: ${lack}.`)] : []),
+    ...parts.map(({ id }) => warn(`Packet ${id} passed, unverified.`)),
+    ...(routing?.left_out ?? []).map((detail) => ({
+      ...warn(`The scope was reduced in ${name}. Left out, in the worker's words:`),
+      detail,
+    })),
+  ];
+}
+
+/** The status, and for a pass, whether it can be taken as it is. Every view tags a scripted run as such. */
+export function nameResult(
+  { status, phases }: Pick<RunReport, 'status' | 'phases'>,
+  warnings: readonly Evidence[],
+): Result {
+  if (status !== 'passed') return status;
+  if (phases.some(({ unverified }) => unverified)) return 'passed, unverified';
+  return warnings.some(({ topic }) => topic !== 'script') ? 'passed with warnings' : 'passed';
+}
+
+export type Result = RunReport['status'] | 'passed, unverified' | 'passed with warnings';
+
+/** Gathers the facts in a log that would otherwise scroll past in the progress lines. */
 export interface Warnings {
   follow(event: LoggedEvent): void;
   list(): string[];

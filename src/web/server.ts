@@ -15,6 +15,7 @@ import * as z from 'zod';
 import { followCluster } from '../cluster/follow.ts';
 import { sha256 } from '../core/hash.ts';
 import { errorMessage, OperatorError } from '../core/problem.ts';
+import { withPasteable } from '../reports/pasteable.ts';
 import { openViewer } from '../reports/viewer/viewer.ts';
 import { answerItem } from './answer.ts';
 import { startResume } from './launch.ts';
@@ -104,10 +105,7 @@ function route(app: Hono, site: Site): void {
     );
   });
   app.get('/api/runs', async (c) => c.json(await viewer.listRuns()));
-  get('', async (id) => {
-    const run = await viewer.readRun(id);
-    return { ...run, next: run.next && site.pasteable(run.next) };
-  });
+  get('', async (id) => withPasteable(await viewer.readRun(id), site));
   get('/steps/:a{[0-9]+}/:b{[0-9]+}', viewer.readSteps);
   get('/diff', viewer.readDiff);
   get('/diff/:a{[0-9]+}', viewer.readDiff);

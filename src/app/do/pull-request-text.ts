@@ -54,7 +54,8 @@ export function writeRequest(subject: Subject): { title: string; body: string } 
     ...runs.flatMap((run) =>
       listUnder(
         run === view ? '## Warnings' : `## Warnings of the earlier run ${run.run_id}`,
-        listWarnings(run),
+        // The opening lines tell how the branch stands, and they know the base.
+        run.warnings.filter(({ topic }) => topic !== 'branch'),
         clean,
       ),
     ),
@@ -112,7 +113,7 @@ function describeStanding({ view, standing, others, lost }: Subject, clean: Clea
         .map(({ id, subject }) => `- ${id.slice(0, 12)} ${spanned(brief(clean(subject)))}`),
       ...(commits.length > SHOWN_COMMITS ? [`- and ${commits.length - SHOWN_COMMITS} more`] : []),
     ].join('\n');
-  const result = view.unverified ? '**passed, unverified**' : 'passed';
+  const result = view.result === 'passed' ? 'passed' : `**${view.result}**`;
   const blocks = [
     `Agents made this change. At commit ${judgedCommit(view)} it ${result}, and what follows is about that commit alone.`,
   ];
@@ -127,35 +128,6 @@ function describeStanding({ view, standing, others, lost }: Subject, clean: Clea
     blocks.push('The work builds on these commits, which no verifier reviewed for it:', name(others));
   if (lost.length > 0) blocks.push(`The evidence of these earlier runs could not be read: ${spanned(lost.join(', '))}`);
   return blocks;
-}
-
-/** All that the terminal's summary warns of. */
-function listWarnings({
-  evidence,
-  phases,
-  notes,
-  scripted,
-  repository,
-  waiting,
-  sealed,
-}: RunView): Omit<Evidence, 'tone'>[] {
-  const hooks = repository?.delivery?.hooks ?? [];
-  const texts = [
-    ...phases.flatMap(({ unverified, assurance, routing, packets }) => [
-      unverified &&
-        `Passed, unverified: ${assurance?.unverified ? 'no check or probe runs the changed code' : 'no check or verifier judged it'}.`,
-      ...(routing?.left_out ?? []).map((rest) => `The scope was reduced. Left out, in the worker's words: ${rest}`),
-      ...packets.map(
-        ({ id, delivered, assurance }) => delivered && assurance?.unverified && `Packet ${id} passed, unverified.`,
-      ),
-    ]),
-    scripted && 'The model was scripted: a mock played prepared turns.',
-    ...notes,
-    hooks.length > 0 && `The git hooks were not run on its commits: ${hooks.join(', ')}.`,
-    waiting > 0 && `The run has ${counted(waiting, 'item')} in its inbox.`,
-    !sealed && "The run's log is unsealed.",
-  ];
-  return [...evidence.filter(({ tone }) => tone === 'warn'), ...texts.flatMap((text) => (text ? [{ text }] : []))];
 }
 
 function listUnder(heading: string, lines: readonly Omit<Evidence, 'tone'>[], clean: Clean): string[] {

@@ -21,12 +21,14 @@ async function list(context: Context): Promise<Answer> {
   }
   const rows = runs.map((run) => [
     run.run_id,
-    [run.status, ...(run.unverified ? ['unverified'] : []), ...(run.scripted ? ['scripted'] : [])].join(', '),
+    [run.result, ...(run.scripted ? ['scripted'] : [])].join(', '),
     run.usd === null ? '' : cost(run.usd, run.cost_unknown),
     brief(run.workflow ?? '', 30),
     brief(run.error ?? headlineOf(run.goal ?? ''), 60),
+    brief(run.cause ?? '', 80),
   ]);
-  return { exit: 0, data, lines: align([['RUN', 'STATUS', 'SPENT', 'WORKFLOW', 'GOAL'], ...rows]) };
+  const heads = ['RUN', 'STATUS', 'SPENT', 'WORKFLOW', 'GOAL', runs.some(({ cause }) => cause) ? 'CAUSE' : ''];
+  return { exit: 0, data, lines: align([heads, ...rows]) };
 }
 
 function align(rows: readonly string[][]): string[] {

@@ -9,6 +9,7 @@ import type { FileDiff } from '../../workspace/patch.ts';
 import { diffTrees } from '../../workspace/tree.ts';
 import type { Attempt } from '../attempts.ts';
 import { listPhaseDiffs } from '../diff.ts';
+import { listBranchParts } from './branch-diff.ts';
 import type { Reading } from './reading.ts';
 import type { DiffView } from './shapes.ts';
 import { siftChanges, type Work } from './sifted-changes.ts';
@@ -30,13 +31,28 @@ export async function readAttemptDiff(
   }
 }
 
-/** The parts are those of `harnessie diff`. */
+/** All that the run's branch holds now. Without a branch, the parts are those of `harnessie diff`. */
 export async function readRunDiff(root: string, reading: Reading): Promise<DiffView[]> {
+  const { branchNow, repository } = reading.view;
   const phases = await listPhaseDiffs(root, reading.id, undefined, (work) => screenWork(root, reading, work));
-  return phases.map(({ phase, state, caution, files }) => ({
+  const recorded = phases.map(({ phase, state, caution, files }) => ({
     ...reading.screen.siftAll({ title: phase, state, caution }),
     files,
   }));
+  if (!branchNow || !repository) return recorded;
+  if (!('tip' in branchNow))
+    return recorded.map((part) => (part.state === 'on_branch' ? { ...part, state: 'branch_deleted' } : part));
+  const parts: DiffView[] = [];
+  for (const { work, title, state, isOwn } of await listBranchParts(reading, repository.commit, branchNow.tip)) {
+    const caution = isOwn ? (recorded[0]?.caution ?? null) : null;
+    parts.push({
+      title: reading.screen.sift(title),
+      state: state === 'on_branch' && branchNow.kind === 'rewritten' ? 'rewritten' : state,
+      caution,
+      files: await screenWork(root, reading, work),
+    });
+  }
+  return parts;
 }
 
 async function loadWork({ home }: Reading, base: string, tree: string): Promise<Work> {

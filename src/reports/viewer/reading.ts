@@ -5,7 +5,7 @@
 
 import { randomUUID } from 'node:crypto';
 import fs from 'node:fs';
-import { join } from 'node:path';
+import { dirname, join } from 'node:path';
 import { addLegacyReports } from '../../compat/phases.ts';
 import { type Decision, listDecisions } from '../../phases/panel/decisions.ts';
 import { readJournal } from '../../store/journal.ts';
@@ -13,6 +13,7 @@ import { isLeased } from '../../store/lease.ts';
 import { findRun, type RunPlaces } from '../../store/places.ts';
 import { type Head, readSeal } from '../../store/seal.ts';
 import { type Audit, auditRun } from '../audit.ts';
+import { findBranchNow } from '../branch.ts';
 import { type RunView, viewRun } from '../view.ts';
 import { emptyIndex, indexEvent, type RunIndex } from './run-index.ts';
 import { type Address, openScreen, type Screen } from './screen.ts';
@@ -27,6 +28,8 @@ export interface Reading extends Address {
   readonly view: RunView;
   readonly screen: Screen;
   readonly results: () => Promise<Recall>;
+  /** Whether its branch has changed since, which the log does not show. */
+  readonly hasMoved?: () => boolean;
   /** Only while the run goes on. */
   readonly advance?: () => Promise<Head | undefined>;
   readonly rest?: { readonly audit: Audit; readonly decisions: readonly Decision[] };
@@ -41,8 +44,20 @@ export function stampRun({ home, id }: Address): { stamp: string; running: boole
   const running = typeof sealed === 'object' && !sealed.closed && isLeased(folder);
   const records = join(folder, 'decisions');
   const decisions = fs.existsSync(records) ? fs.readdirSync(records).map((name) => join(records, name)) : [];
-  const stats = [log, seal, ...decisions].map((file) => fs.statSync(file, { throwIfNoEntry: false }));
-  return { stamp: `${running} ${stats.map((stat) => `${stat?.size}@${stat?.ctimeMs}`)}`, running };
+  return { stamp: `${running} ${stampFiles([log, seal, ...decisions])}`, running };
+}
+
+function stampFiles(files: readonly string[]): string {
+  const stats = files.map((file) => fs.statSync(file, { throwIfNoEntry: false }));
+  return String(stats.map((stat) => `${stat?.size}@${stat?.ctimeMs}`));
+}
+
+/** Git keeps a ref in a file of its own, in one with the others, or in tables. */
+function watchBranch(home: string, name: string | undefined): () => boolean {
+  const places = name === undefined ? [] : [`refs/heads/${name}`, 'packed-refs', 'reftable/tables.list'];
+  const files = places.map((place) => join(dirname(home), place));
+  const stamp = stampFiles(files);
+  return () => stampFiles(files) !== stamp;
 }
 
 export async function readAgain(address: Address, running: boolean, earlier?: Reading): Promise<Reading> {
@@ -79,9 +94,13 @@ export async function readAgain(address: Address, running: boolean, earlier?: Re
   const audit = await auditRun(home, id, (event) => indexEvent(fresh.index, event));
   await addLegacyReports(fresh.index.state, () => readJournal(places.journal));
   const { log_head: head, faults, seal } = audit;
-  const view = viewRun({ ...fresh.index, runId: id, folder, head, sealed: seal !== 'none', faults, holder });
+  const { repository } = fresh.index.history;
+  const watched = [watchBranch(home, repository?.delivery?.branch)];
+  const branch = await findBranchNow(home, repository);
+  if (branch && 'name' in branch) watched.push(watchBranch(home, branch.name));
+  const view = viewRun({ ...fresh.index, runId: id, folder, head, sealed: seal !== 'none', faults, holder, branch });
   const wasContested = fresh.index.events.some(({ kind }) => kind === 'decision_assembled');
   const decisions = wasContested ? await listDecisions(home, id) : [];
   const concluded = await conclude(fresh, head, audit.status === 'intact');
-  return { ...fresh, ...concluded, view, rest: { audit, decisions } };
+  return { ...fresh, ...concluded, view, hasMoved: () => watched.some((moved) => moved()), rest: { audit, decisions } };
 }

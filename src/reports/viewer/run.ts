@@ -6,28 +6,29 @@ import { listNodes } from './graph.ts';
 import type { Reading } from './reading.ts';
 import type { ShownRun, SpendView, Waiting } from './shapes.ts';
 
+const ANSWERED = { cause: 'The answer is recorded.', advice: 'The run goes on once it is resumed' };
 const PLOTTED_POINTS = 400;
 
 export function describeRun(reading: Reading): ShownRun {
   const { id, index, view, rest, screen } = reading;
-  const { status, workflow, goal, scripted, unverified, answered, faults, branch, answer, evidence, attempts } = view;
-  const notes = [...view.notes];
-  if (view.interruption) notes.unshift(`Interrupted: ${view.interruption}`);
-  if (view.detached) notes.unshift('This run is with the workers. Resume attaches to it, and brings its result here.');
+  const { status, workflow, goal, scripted, answered, faults, delivery, answer, evidence, attempts } = view;
   const shown: ShownRun = {
     id,
     status,
     workflow,
     goal,
     scripted,
-    unverified,
+    result: view.result,
+    cause: view.cause,
     answered,
     faults,
-    branch,
+    delivery,
+    pullRequest: view.repository?.pull_request ?? null,
+    ending: answered ? ANSWERED : view.ending,
     answer,
     evidence,
     attempts,
-    notes,
+    warnings: view.warnings,
     messages: view.messages,
     next: view.next,
     reading: reading.reading,

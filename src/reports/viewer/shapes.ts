@@ -6,7 +6,9 @@ import type { Claim } from '../../core/verdict.ts';
 import type { Arbitration, Debate } from '../../phases/panel/record.ts';
 import type { FileDiff } from '../../workspace/patch.ts';
 import type { AttemptSummary } from '../attempts.ts';
+import type { Delivery } from '../branch.ts';
 import type { CheckStatus } from '../checks.ts';
+import type { Ending } from '../ending.ts';
 import type { InboxItem } from '../inbox-items.ts';
 import type { Group } from '../meanings.ts';
 import type { MessageReport } from '../report.ts';
@@ -17,6 +19,10 @@ export const STEPS_PER_PAGE = 200;
 export interface RunRow {
   readonly id: string;
   readonly status: string;
+  /** The status, and for a pass, whether warnings qualify it. */
+  readonly result: string;
+  /** Why it halted or was interrupted, in a line. */
+  readonly cause: string | null;
   readonly workflow: string | null;
   readonly goal: string | null;
   readonly startedAt: number | null;
@@ -24,8 +30,6 @@ export interface RunRow {
   /** A model with no price was used, so the run's dollars are only the least that it cost. */
   readonly costUnknown: boolean;
   readonly scripted: boolean;
-  /** Some worker's phase passed with no gate. */
-  readonly unverified: boolean;
   readonly resumable: boolean;
   readonly waiting: readonly Waiting[];
   /** Since it stopped, the operator has answered all that it asked. `halt` is then null. */
@@ -77,11 +81,13 @@ export interface ShownRun extends RunRow {
   readonly reading: string;
   readonly events: number;
   readonly legacy: boolean;
-  readonly branch: string | null;
+  readonly delivery: Delivery | null;
+  readonly pullRequest: string | null;
+  readonly ending: Ending | null;
   readonly answer: string | null;
   readonly halt: { readonly summary: string; readonly evidence: string | null; readonly remedy: string } | null;
   readonly next: string | null;
-  readonly notes: readonly string[];
+  readonly warnings: readonly Evidence[];
   readonly messages: readonly MessageReport[];
   readonly evidence: readonly Evidence[];
   readonly nodes: readonly GraphNode[];
@@ -149,6 +155,8 @@ export type Fields = readonly (readonly [name: string, text: string])[];
 
 export interface Snapshot {
   readonly id: string;
+  /** Epoch seconds. */
+  readonly writtenAt: number;
   readonly answers: Readonly<Record<string, unknown>>;
   /** Otherwise some details were left out for their size. */
   readonly whole: boolean;

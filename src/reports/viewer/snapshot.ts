@@ -14,6 +14,7 @@ const ROOM_CHARACTERS = 8_000_000;
 type Detail = readonly [path: string, read: () => Promise<unknown>];
 
 export async function takeSnapshot(root: string, id: string, env: NodeJS.ProcessEnv): Promise<Snapshot> {
+  const writtenAt = Date.now() / 1000;
   const reading = await readAgain({ home: findRunHome(root, id), id, env, shared: true }, false);
   const answers: Record<string, unknown> = {};
   async function embed(details: readonly Detail[]): Promise<boolean> {
@@ -34,7 +35,7 @@ export async function takeSnapshot(root: string, id: string, env: NodeJS.Process
   const hasEvents = await embed(
     reading.index.events.map((event, at) => [`/event/${at + 1}`, async () => listEventFields(reading, event)]),
   );
-  return { id, answers, whole: hasWork && hasEvents };
+  return { id, writtenAt, answers, whole: hasWork && hasEvents };
 }
 
 function listWork(root: string, reading: Reading): Detail[] {

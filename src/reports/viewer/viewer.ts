@@ -3,6 +3,7 @@ import pLimit from 'p-limit';
 import { errorMessage, OperatorError } from '../../core/problem.ts';
 import { findRunHome, listRunHomes } from '../../run/homes.ts';
 import type { Attempt } from '../attempts.ts';
+import { warn } from '../shown.ts';
 import { readAttemptDiff, readRunDiff } from './diff.ts';
 import { type Reading, readAgain, stampRun } from './reading.ts';
 import { describeRun } from './run.ts';
@@ -29,7 +30,7 @@ export interface Viewer {
 
 /** `refresh` brings this machine's copies of cluster runs up to date: of one run, or of all. */
 export function openViewer(root: string, env: NodeJS.ProcessEnv, refresh: (id?: string) => Promise<void>): Viewer {
-  const views = new Map<string, { stamp: string; view: ShownRun }>();
+  const views = new Map<string, Pick<Reading, 'hasMoved'> & { stamp: string; view: ShownRun }>();
   const readings = new Map<string, { stamp: string; reading: Reading }>();
   const followed = new Map<string | undefined, number>();
   let outage: string | undefined;
@@ -47,7 +48,8 @@ export function openViewer(root: string, env: NodeJS.ProcessEnv, refresh: (id?: 
     const { stamp, running } = stampRun({ home, id, env });
     const held = readings.get(id);
     readings.delete(id);
-    const reading = held?.stamp === stamp ? held.reading : await readAgain({ home, id, env }, running, held?.reading);
+    const isCurrent = held?.stamp === stamp && !held.reading.hasMoved?.();
+    const reading = isCurrent ? held.reading : await readAgain({ home, id, env }, running, held?.reading);
     readings.set(id, { stamp, reading });
     const resting = [...readings].filter(([, each]) => each.reading.rest);
     for (const [old] of resting.slice(0, -HELD_READINGS)) readings.delete(old);
@@ -56,21 +58,22 @@ export function openViewer(root: string, env: NodeJS.ProcessEnv, refresh: (id?: 
 
   async function view(id: string, home = findRunHome(root, id)): Promise<ShownRun> {
     const known = views.get(id);
-    if (known?.stamp === stampRun({ home, id, env }).stamp) return known.view;
+    if (known?.stamp === stampRun({ home, id, env }).stamp && !known.hasMoved?.()) return known.view;
     const { stamp, reading } = await read(id, home);
     const described = describeRun(reading);
-    views.set(id, { stamp, view: described });
+    views.set(id, { stamp, view: described, hasMoved: reading.hasMoved });
     return described;
   }
 
   async function row(id: string, home: string): Promise<RunRow> {
     try {
-      const { reading, events, legacy, branch, answer, halt, next, notes, ...rest } = await view(id, home);
+      const { reading, events, legacy, delivery, pullRequest, answer, halt, ending, next, warnings, ...rest } =
+        await view(id, home);
       const { messages, evidence, nodes, attempts, decisions, spend, chain, ...summary } = rest;
       return summary;
     } catch (error) {
-      const unknown = { workflow: null, goal: null, startedAt: null, usd: null, scripted: false, unverified: false };
-      const idle = { resumable: false, waiting: [], answered: false };
+      const unknown = { workflow: null, goal: null, startedAt: null, usd: null, scripted: false };
+      const idle = { resumable: false, waiting: [], answered: false, result: 'unreadable', cause: null };
       return { id, status: 'unreadable', ...unknown, ...idle, costUnknown: false, faults: [errorMessage(error)] };
     }
   }
@@ -94,7 +97,7 @@ export function openViewer(root: string, env: NodeJS.ProcessEnv, refresh: (id?: 
         const run = await view(id);
         if (!outage) return run;
         const stale = `The cluster's database did not answer, so this may be out of date: ${outage}`;
-        return { ...run, notes: [stale, ...run.notes] };
+        return { ...run, warnings: [warn(stale), ...run.warnings] };
       }),
     readSteps: (id, attempt, page): Promise<StepPage> =>
       ask(id, (reading) => readSteps(reading, attemptOf(reading, attempt), page)),

@@ -11,6 +11,7 @@ import { Text } from './text.tsx';
 const OPEN_FILES = 20;
 const FILES_AT_ONCE = 300;
 const LINES_AT_ONCE = 500;
+const UNJUDGED = ['not_landed', 'carried', 'not_verified', 'rewritten'];
 const SIGNS = { added: '+', removed: '−', same: '', note: '' };
 
 function Lines({ patch }: { patch: string }): JSX.Element {
@@ -66,7 +67,7 @@ function Part({ view: { title, state, caution, files } }: { view: DiffView }): J
       <h3>
         <Text of={title} />
         <span class="muted">{counted(files.length, 'file')}</span>
-        {state && <span class={state === 'not_landed' ? 'tag warn' : 'tag'}>{sentence(state)}</span>}
+        {state && <span class={UNJUDGED.includes(state) ? 'tag warn' : 'tag'}>{sentence(state)}</span>}
       </h3>
       {caution && <Caution text={caution} />}
       {files.slice(0, most).map((file, at) => (
@@ -96,11 +97,13 @@ export function Changes({
   const { data, error } = useAnswer<DiffView[]>(run, attempt === undefined ? '/diff' : `/diff/${attempt}`, version);
   if (!data || error) return <Pending error={error} />;
   const views = data.filter(({ title, caution, files }) => (phase ?? title) === title && (caution || files.length > 0));
+  const paths = new Set(views.flatMap(({ files }) => files.map(({ path }) => path)));
   if (views.length > 0)
     return (
       <>
-        {views.map((view) => (
-          <Part key={view.title} view={view} />
+        {attempt === undefined && views.length > 1 && <p class="meta">{counted(paths.size, 'file')} in all</p>}
+        {views.map((view, at) => (
+          <Part key={`${at} ${view.title}`} view={view} />
         ))}
       </>
     );

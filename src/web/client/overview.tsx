@@ -2,41 +2,12 @@
 import type { JSX } from 'preact';
 import type { ShownRun } from '../../reports/viewer/shapes.ts';
 import { Debate } from './debate.tsx';
+import { EvidenceCard, Warnings } from './evidence.tsx';
 import { Graph } from './graph.tsx';
 import { Item } from './item.tsx';
-import { Caution, Command, Empty, Folded, Status } from './parts.tsx';
-import { link } from './route.ts';
-import { Block, Text } from './text.tsx';
-
-function Halt({ run: { halt, next, waiting } }: { run: ShownRun }): JSX.Element | null {
-  if (!halt) return null;
-  // What halted the run is then shown with its answers, just below.
-  const isAsked = waiting.some(({ item }) => item.kind === 'held_work' || !('ref' in item));
-  return (
-    <section class="notice warn">
-      <h2>
-        <Text of={halt.summary} />
-      </h2>
-      {halt.evidence && !isAsked && <Block text={halt.evidence} />}
-      {!isAsked && <Block text={halt.remedy} prose />}
-      {next && !isAsked && <Command text={next} />}
-    </section>
-  );
-}
-
-function EvidenceCard({ run: { evidence } }: { run: ShownRun }): JSX.Element | null {
-  if (evidence.length === 0) return null;
-  return (
-    <section class="card">
-      <h2>Evidence</h2>
-      {evidence.map(({ tone, text, detail }, at) => (
-        <p key={at} class={tone === 'warn' ? 'notice warn' : undefined}>
-          <Text of={detail ? `${text.replace(/\.$/, '')}. ${detail}` : text} />
-        </p>
-      ))}
-    </section>
-  );
-}
+import { AnswerCard, DeliveryCard, Outcome } from './outcome.tsx';
+import { Empty, Folded, Status } from './parts.tsx';
+import { Text } from './text.tsx';
 
 function Graphs({ run }: { run: ShownRun }): JSX.Element {
   const phases = run.nodes.filter(({ kind }) => kind === 'phase');
@@ -73,35 +44,20 @@ export function Overview({ run, showGoal }: { run: ShownRun; showGoal: boolean }
       {showGoal && <Folded title="The whole goal" text={run.goal ?? ''} />}
       {run.messages.map(({ seq, text, heard }) => (
         <p key={seq} class="notice accent">
-          {heard ? 'You said' : 'You said, and no agent has heard it yet'}: {text}
+          {heard ? 'You said' : 'You said, and no agent has heard it yet'}: <Text of={text} />
         </p>
       ))}
-      <Halt run={run} />
-      {run.answered && <p class="notice good">The answer is recorded. The run goes on once it is resumed.</p>}
-      {run.notes.map((note) => (
-        <Caution key={note} text={note} />
-      ))}
+      <Outcome run={run} />
       {run.waiting
         .filter(({ item }) => item.kind !== 'halt')
         .map((waiting) => (
           <Item key={waiting.ticket} run={run} waiting={waiting} />
         ))}
-      <EvidenceCard run={run} />
+      <Warnings warnings={run.warnings} />
+      <EvidenceCard evidence={run.evidence} />
+      <DeliveryCard run={run} />
+      <AnswerCard run={run} />
       <Graphs run={run} />
-      {(run.answer || run.branch) && (
-        <section class="card">
-          <h2>
-            <span class="grow">Result</span>
-            <a href={link(run.id, 'changes')}>See the changes</a>
-          </h2>
-          {run.answer && <Block text={run.answer} prose />}
-          {run.branch && (
-            <p class="meta">
-              On the branch <Command text={run.branch} />
-            </p>
-          )}
-        </section>
-      )}
       {settled.map((decision, at) => (
         <section key={at} class="card">
           <h2>

@@ -12,7 +12,7 @@ type Tone = 'good' | 'bad' | 'warn' | 'live' | 'idle';
 const TONES: [Tone, RegExp][] = [
   ['good', /^(passed|skipped_resume|met|intact|converged|arbitrated)$/],
   ['bad', /^(failed|unmet|broken|untrusted|unreadable|edited|refused)$/],
-  ['warn', /^(needs_\w+|ready_to_resume|interrupted|unfinished|unverified|unverifiable|open)$/],
+  ['warn', /^(needs_\w+|ready_to_resume|interrupted|unfinished|unverified|unverifiable|open|passed\W.*)$/],
   ['live', /^running$/],
 ];
 const GLYPHS: Record<Tone, string> = {
@@ -36,13 +36,17 @@ export function nameOf(status: string): string {
 }
 
 /** Each tone has its own shape, so none rests on colour alone. */
-export function Mark({ status }: { status: string }): JSX.Element {
+export function Glyph({ tone, label, shape = tone }: { tone: Tone; label: string; shape?: Tone }): JSX.Element {
   return (
-    <svg class={`glyph ${toneOf(status)}`} viewBox="0 0 16 16" role="img" aria-label={nameOf(status)}>
+    <svg class={`glyph ${tone}`} viewBox="0 0 16 16" role="img" aria-label={label}>
       <circle cx="8" cy="8" r="8" />
-      <path d={GLYPHS[status === 'done' ? 'good' : toneOf(status)]} />
+      <path d={GLYPHS[shape]} />
     </svg>
   );
+}
+
+export function Mark({ status }: { status: string }): JSX.Element {
+  return <Glyph tone={toneOf(status)} label={nameOf(status)} shape={status === 'done' ? 'good' : undefined} />;
 }
 
 export function Status({ of }: { of: string }): JSX.Element {

@@ -5,23 +5,20 @@ import { cost, counted } from '../../reports/wording.ts';
 import { day } from './format.ts';
 import { Command, Empty, nameOf, Status } from './parts.tsx';
 import { link, replace } from './route.ts';
+import { snapshot } from './source.ts';
 import { Text } from './text.tsx';
 
 const PAGE = 100;
 
 /** The log keeps a halt's status until the resume, which would ask for an answer that has been given. */
-export function statusOf({ status, answered }: RunRow): string {
-  return answered ? 'ready_to_resume' : status;
+export function statusOf({ result, answered }: RunRow): string {
+  return answered ? 'ready_to_resume' : result;
 }
 
 export function RunTags({ run }: { run: RunRow }): JSX.Element {
   return (
     <>
-      {run.unverified && (
-        <span class="tag warn" title="A phase passed, but no check or probe runs its work">
-          unverified
-        </span>
-      )}
+      {snapshot && run.status === 'running' && <span class="tag warn">as of {day(snapshot.writtenAt)}</span>}
       {run.scripted && (
         <span class="tag" title="A script played the model">
           scripted model
@@ -39,6 +36,11 @@ function Row({ run }: { run: RunRow }): JSX.Element {
         <strong class="line">
           <Text of={(run.goal || run.workflow || run.faults[0] || run.id).slice(0, 300)} />
         </strong>
+        {run.cause && !run.answered && (
+          <span class="line">
+            <Text of={run.cause} />
+          </span>
+        )}
         <span class="meta">
           <code>
             <Text of={run.id} />
