@@ -2,8 +2,10 @@
 import { execFileSync } from 'node:child_process';
 import fs from 'node:fs';
 import { expect, test } from 'vitest';
+import { findRoute } from '../src/app/do/pull-request-commits.ts';
 import { parseHosted } from '../src/app/do/pull-request-tools.ts';
 import { openPullRequest } from '../src/index.ts';
+import { initRepository } from './support/git-fixture.ts';
 import { accept, call, done, read, serveModel, write } from './support/model-server.ts';
 import { exits, makeFolder } from './support/project.ts';
 
@@ -125,6 +127,24 @@ test("a run's branch becomes a pull request, and a follow-up updates it", { time
   const anew = await work('seven', '--from', followUp.run_id);
   const { notes } = await pr({ runId: anew.run_id, base: 'dev', dryRun: true });
   expect(notes.join()).toContain('"Unshared"');
+});
+
+test("a fork's request goes to the repository that gh has as its default", async () => {
+  const p = makeFolder();
+  const { git } = initRepository(p.root, { 'index.js': '' });
+  for (const [remote, owner] of Object.entries({ upstream: 'acme', origin: 'kim' })) {
+    git('init', '-q', '--bare', p.path(`../${owner}`));
+    git('config', `url.${p.path(`../${owner}`)}.insteadOf`, `https://forge.invalid/${owner}/calc`);
+    git('remote', 'add', remote, `https://forge.invalid/${owner}/calc`);
+    git('push', '-qu', remote, 'main');
+  }
+  const route = (base: string) =>
+    findRoute({ root: p.root, env: p.env, sift: String }, { runId: 'r', branch: 'work', base, remote: undefined });
+  const fromFork = { remote: 'origin', base: 'main', fork: 'kim', repository: { owner: 'acme' } };
+  expect(await route('upstream/main')).toMatchObject(fromFork);
+  git('config', 'remote.upstream.gh-resolved', 'base');
+  expect(await route('main')).toMatchObject(fromFork);
+  expect(await route('origin/main')).toMatchObject({ fork: undefined, repository: { owner: 'kim' } });
 });
 
 test.each([

@@ -15,6 +15,7 @@ test.each([
   [Buffer.from('café', 'latin1'), 'café'],
   [`${GH}It costs $& more.\n--\nstate:\tmine\n`, 'Add fails\n\nIt costs $& more.\n--\nstate:\tmine'],
   [`${GH}\n`, 'Add fails'],
+  [`${GH.replaceAll('\n', '  \n')}Body`, 'Add fails\n\nBody'],
   ['title: mine\n--\nbody', 'title: mine\n--\nbody'],
 ])('reads %j', async (bytes, goal) => expect(await read(bytes)).toBe(goal));
 

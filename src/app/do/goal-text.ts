@@ -14,7 +14,7 @@ const FAULTS: Readonly<Record<string, string>> = {
 // biome-ignore lint/suspicious/noControlCharactersInRegex: they are what it looks for
 const BINARY = /[\0-\x06\x0e-\x19]/;
 /** What `gh issue view` and `gh pr view` print into a pipe: fields, a line `--`, and the body. */
-const GH_FIELDS = /^title:\t(.*)\n(?:[\w -]+:(?:\t.*)?\n)+--(?:\n|$)/;
+const GH_FIELDS = /^title:\t(.*)\n(?:[\w -]+:(?:\t.*| *)\n)+-- *(?:\n|$)/;
 
 /** `name` says in an error where the bytes came from. */
 export async function readGoal(source: AsyncIterable<Buffer>, name: string): Promise<string> {
@@ -42,7 +42,7 @@ export async function readGoal(source: AsyncIterable<Buffer>, name: string): Pro
 
 /** Keeps the title and the body. */
 export function dropGhFields(text: string): string {
-  return text.replace(GH_FIELDS, (_, title: string) => `${title}\n\n`);
+  return text.replace(GH_FIELDS, (_, title: string) => `${title.trim()}\n\n`);
 }
 
 /** Windows saves UTF-16 with a byte order mark, or its own code page. */

@@ -55,7 +55,9 @@ export async function findRoute(caller: Caller, { runId, branch, ...wish }: Wish
       next: `harnessie pr ${runId} --remote ${quote(remotes[0] ?? '')}`,
     });
   }
-  const target = known(named, tracked) ?? remote;
+  // `gh repo set-default` and `gh repo clone` of a fork mark the remote that pull requests are for.
+  const marked = remotes.find((name) => get(`remote.${name}.gh-resolved`) === 'base');
+  const target = known(named, marked, tracked) ?? remote;
   const ofRemote = await listRemoteBranches(caller, remote);
   const ofTarget = target === remote ? ofRemote : await listRemoteBranches(caller, target);
   const baseTip = ofTarget.get(base);

@@ -49,6 +49,8 @@ test('a repeated call returns its branch, and other work never replaces it', asy
   expect(await branch(imported, (fork) => fork.put({ a: '2' }))).toEqual(made);
   await expect(branch(imported, (fork) => fork.put({ a: '3' }))).rejects.toMatchObject({ code: 'git.branch_exists' });
   expect(git('log', '-1', '--format=%H %an', 'work')).toBe(`${made.commits[0]} Test`);
+  git('branch', '-f', 'work', git('commit-tree', '-p', 'work', '-m', 'Mine', 'main^{tree}'));
+  expect(await branch(imported, (fork) => fork.put({ a: '2' }))).toEqual(made);
 });
 
 test('line endings and modes are stored as git add would store them', async () => {

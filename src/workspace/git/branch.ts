@@ -115,7 +115,7 @@ async function publish(
   return { branch: name, commits };
 }
 
-/** The commits of a branch that an interrupted call already made. */
+/** The commits of a branch that an interrupted call already made. The user may have added to them since. */
 async function recognise(
   root: string,
   name: string,
@@ -123,16 +123,9 @@ async function recognise(
   steps: readonly Step[],
 ): Promise<string[] | undefined> {
   if (!(await findCommit(root, `refs/heads/${name}`))) return undefined;
-  const args = [
-    'rev-list',
-    '--reverse',
-    `--max-count=${steps.length}`,
-    '--format=%H %T %P',
-    `refs/heads/${name}`,
-    '--',
-  ];
+  const args = ['rev-list', '--reverse', '--first-parent', '--format=%H %T %P', `${head}..refs/heads/${name}`, '--'];
   const lines = toLine(await runGit(root, args)).split('\n');
-  const found = lines.filter((line) => !line.startsWith('commit '));
+  const found = lines.filter((line) => !line.startsWith('commit ')).slice(0, steps.length);
   const commits = found.map((line) => line.slice(0, line.indexOf(' ')));
   return steps.every(({ tree }, i) => found[i] === `${commits[i]} ${tree} ${commits[i - 1] ?? head}`)
     ? commits
