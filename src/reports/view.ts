@@ -10,7 +10,7 @@ import { isLeased } from '../store/lease.ts';
 import { findRun } from '../store/places.ts';
 import { readRun } from '../store/read-run.ts';
 import type { Head } from '../store/seal.ts';
-import type { Worded } from './advice.ts';
+import type { Raise, Worded } from './advice.ts';
 import { wordAdvice } from './advice.ts';
 import type { AttemptSummary } from './attempts.ts';
 import { listChainFaults } from './audit.ts';
@@ -49,6 +49,7 @@ export interface RunView extends RunReport {
   readonly unverified: boolean;
   /** Since it halted, the operator has answered all that it asked. */
   readonly answered: boolean;
+  readonly raise?: Raise;
 }
 
 /** A run's log, folded, and what was found while reading it. */
@@ -86,8 +87,20 @@ export async function readView(home: string, runId: string, { own = false } = {}
 }
 
 export function toReport(view: RunView): RunReport {
-  const { result, cause, ending, delivery, branchNow, attempts, evidence, items, unverified, answered, ...report } =
-    view;
+  const {
+    result,
+    cause,
+    ending,
+    delivery,
+    branchNow,
+    attempts,
+    evidence,
+    items,
+    unverified,
+    answered,
+    raise,
+    ...report
+  } = view;
   return report;
 }
 
@@ -121,6 +134,7 @@ export function viewRun(run: Folded): RunView {
     detached: progress === 'running' && holder === 'none',
     next: chooseNext(run, progress, advised),
     notes: [progress === 'answered' ? ONLY_ANSWERED : [], history.warnings.list()].flat(),
+    raise: advised?.raise,
     waiting: items.length,
     spend: reportSpend(state, progress),
     scripted: state.scripted,

@@ -7,13 +7,14 @@ import { answerReference } from '../app/decisions/reference.ts';
 import { sendReply } from '../app/decisions/reply.ts';
 import { nameOfDecliner } from '../core/inbox.ts';
 import { OperatorError } from '../core/problem.ts';
+import type { Done } from '../reports/viewer/acts.ts';
 import type { Reply, ShownRun } from '../reports/viewer/shapes.ts';
 import { findRunHome } from '../run/homes.ts';
 import { startResume } from './launch.ts';
 import type { Site } from './site.ts';
 
-/** Gives a sentence on what the answer did. */
-export async function answerItem(site: Site, run: ShownRun, { ticket, action, text }: Reply): Promise<string> {
+/** Gives a sentence on what the answer did, or what came of the resume that it is. */
+export async function answerItem(site: Site, run: ShownRun, { ticket, action, text }: Reply): Promise<string | Done> {
   const item = run.waiting.find((each) => each.ticket === ticket)?.item;
   if (!item?.answers.some((answer) => answer.action === action))
     throw new OperatorError(

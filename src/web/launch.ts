@@ -1,63 +1,128 @@
-/** Starts runs from the page. */
-import { spawn } from 'node:child_process';
-import { once } from 'node:events';
-import fs from 'node:fs';
-import { tmpdir } from 'node:os';
-import { join } from 'node:path';
-import { setTimeout as sleep } from 'node:timers/promises';
+/** Starts and resumes runs for the page, and says what came of it. */
 import { quote } from 'shlex';
-import { packagePath } from '../core/package-path.ts';
 import { OperatorError } from '../core/problem.ts';
+import { newRunId } from '../core/reference.ts';
+import type { Raise } from '../reports/advice.ts';
+import type { RunReport } from '../reports/report.ts';
+import type { Done } from '../reports/viewer/acts.ts';
 import type { ShownRun } from '../reports/viewer/shapes.ts';
-import { findRunHome } from '../run/homes.ts';
-import { findRun } from '../store/places.ts';
+import { brief, counted, dollars } from '../reports/wording.ts';
+import { makeOffer } from './offer.ts';
+import { type Beginning, begin } from './process.ts';
 import type { Site } from './site.ts';
 
-/** A resume that cannot start says why before it writes to the log. What goes wrong later is in the log. */
-const START_MS = 15_000;
-const LOOK_MS = 100;
+const MOST_AT_ONCE = 4;
+/** A new run's own page then takes over, while a resume is soon back at the request that it halted on. */
+const WATCH_MS = { started: 1500, resumed: 8000 };
 
-/** The run is a process of its own, so it goes on when the viewer is stopped. */
-export async function startResume({ root, env }: Site, run: ShownRun, flags: readonly string[] = []): Promise<string> {
+/** Of this process: the goals that are still at work, and the resumes that are still being watched. */
+const goals = new Set<string>();
+const resumes = new Set<string>();
+
+export interface GoalRequest {
+  readonly goal: string;
+  readonly ticket: string;
+  readonly from?: string;
+}
+
+export async function startGoal(site: Site, { goal, ticket, from }: GoalRequest): Promise<Done> {
+  if ((await makeOffer(site, from)).ticket !== ticket) {
+    const message = 'The models, the ceiling or the settings have changed, so nothing was started. Look again.';
+    throw new OperatorError('do.stale', message);
+  }
+  // Two follow-ups at once would race for one branch.
+  const release = admit(goals, `${site.root}\0${from === undefined ? goal.trim() : `\0${from}`}`, {
+    twice: `${from === undefined ? 'That goal' : `A follow-up of ${from}`} is already at work, so no second run was started.`,
+    many: `${MOST_AT_ONCE} goals from this page are at work, which is the most. Wait for one, or stop it.`,
+  });
+  const runId = newRunId();
+  const { file, model, baseUrl, provider, apiKeyEnv, maxUsd, maxTokens, maxParallel } = site.flags ?? {};
+  const flags = spell({
+    'run-id': runId,
+    from,
+    models: file,
+    model,
+    'base-url': baseUrl,
+    provider,
+    'api-key-env': apiKeyEnv,
+    'max-usd': maxUsd?.toFixed(9),
+    'max-tokens': maxTokens,
+    'max-parallel': maxParallel,
+  });
+  const args = ['do', '--json', ...flags, '--', '-'];
+  try {
+    const beginning = await begin(site, { runId, args, input: goal, watchMs: WATCH_MS.started, onExit: release });
+    return describeBeginning(runId, 'started', beginning);
+  } catch (error) {
+    release();
+    throw error;
+  }
+}
+
+export async function startResume(site: Site, run: ShownRun, flags: readonly string[] = []): Promise<Done> {
   if (!run.resumable)
     throw new OperatorError('run.not_resumable', `Run ${run.id} is ${run.status}, so it cannot be resumed.`);
-  const { log } = findRun(findRunHome(root, run.id), run.id);
-  const { size } = fs.statSync(log);
-  // A pipe would close with the viewer, and a run stops when its output is lost.
-  const folder = fs.mkdtempSync(join(tmpdir(), 'harnessie-resume-'));
-  const file = join(folder, 'answer.json');
-  const output = fs.openSync(file, 'w');
-  try {
-    const args = [packagePath('dist/cli.js'), 'resume', '--json', ...flags, '--', run.id];
-    const child = spawn(process.execPath, args, {
-      cwd: root,
-      env,
-      detached: true,
-      stdio: ['ignore', output, 'ignore'],
-    });
-    child.unref();
-    await once(child, 'spawn');
-    for (
-      const deadline = Date.now() + START_MS;
-      child.exitCode === null && child.signalCode === null;
-      await sleep(LOOK_MS)
-    ) {
-      if (fs.statSync(log).size > size) return 'The run has resumed.';
-      if (Date.now() > deadline) return `The resume is still starting, as process ${child.pid}.`;
-    }
-    const { error, status, next } = JSON.parse(
-      fs.readFileSync(file, 'utf8') || '{"error":{"message":"The resume was killed."}}',
+  const release = admit(resumes, `${site.root}\0${run.id}`, {
+    twice: `Run ${run.id} is already being resumed.`,
+    many: `${MOST_AT_ONCE} runs are being resumed, which is the most at once. Try again in a moment.`,
+  });
+  const args = ['resume', '--json', ...flags, '--', run.id];
+  const beginning = await begin(site, { runId: run.id, args, watchMs: WATCH_MS.resumed }).finally(release);
+  return describeBeginning(run.id, 'resumed', beginning);
+}
+
+export async function raiseAndResume(site: Site, run: ShownRun, unit: Raise['unit'], to: number): Promise<Done> {
+  if (run.raise?.unit !== unit)
+    throw new OperatorError(
+      'inbox.stale',
+      'That ceiling is not what holds this run, so nothing was changed. Look again.',
     );
-    if (error)
-      throw new OperatorError('run.not_resumed', error.message, {
-        problems: error.problems,
-        next: next ?? `harnessie resume ${quote(run.id)}`,
-      });
-    return ['passed', 'answered'].includes(status)
-      ? `The run resumed and ${status}.`
-      : 'The run resumed and has stopped again.';
-  } finally {
-    fs.closeSync(output);
-    fs.rmSync(folder, { recursive: true });
+  const { from } = run.raise;
+  if (to <= from)
+    throw new OperatorError(
+      'usage',
+      `The ceiling must be above ${unit === 'usd' ? dollars(from) : counted(from, 'token')}.`,
+    );
+  return startResume(site, run, spell({ [`max-${unit}`]: unit === 'usd' ? to.toFixed(9) : to }));
+}
+
+/** Gives what frees the place. */
+function admit(held: Set<string>, key: string, refusals: { twice: string; many: string }): () => void {
+  if (held.has(key)) throw new OperatorError('run.busy', refusals.twice);
+  if (held.size >= MOST_AT_ONCE) throw new OperatorError('run.busy', refusals.many);
+  held.add(key);
+  return (): void => void held.delete(key);
+}
+
+/** Joined to its flag, a value cannot be taken for another. */
+function spell(flags: Record<string, string | number | undefined>): string[] {
+  return Object.entries(flags).flatMap(([name, value]) => (value === undefined ? [] : `--${name}=${value}`));
+}
+
+function describeBeginning(run: string, verb: keyof typeof WATCH_MS, beginning: Beginning): Done {
+  switch (beginning.kind) {
+    case 'failed': {
+      const { code, message, problems, next } = beginning.error;
+      const fallback = verb === 'resumed' ? `harnessie resume ${quote(run)}` : undefined;
+      throw new OperatorError(code, `The run could not be ${verb}. ${message}`, { problems, next: next ?? fallback });
+    }
+    case 'starting':
+      return { message: `The run is still starting, as process ${beginning.pid}.`, stopped: true };
+    case 'working':
+      return {
+        run,
+        working: true,
+        message: `The run has ${verb}${beginning.isAnswered ? '.' : ', and no model has answered it yet.'}`,
+      };
+    case 'ended':
+      return { run, ...describeEnding(verb, beginning.report) };
   }
+}
+
+function describeEnding(verb: keyof typeof WATCH_MS, { status, halt, interruption, next }: RunReport): Done {
+  if (status === 'passed' || status === 'answered') return { message: `The run ${verb} and ${status}.` };
+  const stop = { stopped: true, next: next ?? undefined };
+  if (!halt) return { ...stop, message: `The run is ${status}${interruption ? `: ${interruption}` : ''}.` };
+  const lead = `The run halted ${verb === 'resumed' ? 'again' : 'at once'}: ${halt.summary}`;
+  return { ...stop, message: [lead, brief(halt.evidence ?? '', 300)].join('\n').trim() };
 }

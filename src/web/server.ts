@@ -11,23 +11,16 @@ import type { AddressInfo } from 'node:net';
 import { getRequestListener } from '@hono/node-server';
 import { type Context, Hono } from 'hono';
 import { bodyLimit } from 'hono/body-limit';
-import * as z from 'zod';
 import { followCluster } from '../cluster/follow.ts';
 import { sha256 } from '../core/hash.ts';
 import { errorMessage, OperatorError } from '../core/problem.ts';
 import { withPasteable } from '../reports/pasteable.ts';
 import { openViewer } from '../reports/viewer/viewer.ts';
-import { answerItem } from './answer.ts';
-import { startResume } from './launch.ts';
+import { routeActs } from './acts.ts';
 import { renderPage } from './page.ts';
 import type { Site } from './site.ts';
 
 const MAX_BODY_BYTES = 1 << 20;
-const REPLY = z.strictObject({
-  ticket: z.string(),
-  action: z.enum(['approve', 'deny', 'accept', 'reply', 'decide', 'rerun', 'skip', 'dismiss']),
-  text: z.string(),
-});
 
 /** Port 0 takes a free one. */
 export async function serveViewer(site: Site, port: number): Promise<{ url: string; close(): void }> {
@@ -60,6 +53,11 @@ function refuse(c: Context, status: 400 | 401 | 403 | 404 | 409 | 413 | 500, mes
   return c.json({ error: { message, next } }, status);
 }
 
+function statusOf({ code }: OperatorError): 400 | 404 | 409 {
+  if (code === 'ui.bad_request') return 400;
+  return code.endsWith('.unknown') ? 404 : 409;
+}
+
 function guard(app: Hono, { token, policy, hosts }: { token: string; policy: string; hosts: string[] }): void {
   app.use(async (c, next) => {
     c.header('Content-Security-Policy', `${policy}; frame-ancestors 'none'`);
@@ -82,7 +80,7 @@ function guard(app: Hono, { token, policy, hosts }: { token: string; policy: str
       );
     return next();
   });
-  app.use(bodyLimit({ maxSize: MAX_BODY_BYTES, onError: (c) => refuse(c, 413, 'An answer can hold at most 1 MiB.') }));
+  app.use(bodyLimit({ maxSize: MAX_BODY_BYTES, onError: (c) => refuse(c, 413, 'A request can hold at most 1 MiB.') }));
   app.notFound((c) => refuse(c, 404, 'There is nothing at this address.'));
 }
 
@@ -99,7 +97,7 @@ function route(app: Hono, site: Site): void {
     const problems = error.problems.map(({ file, line, message }) => `${file}:${line}: ${message}`);
     return refuse(
       c,
-      error.code.endsWith('.unknown') ? 404 : 409,
+      statusOf(error),
       [error.message, ...problems].join('\n'),
       error.next && site.pasteable(error.next),
     );
@@ -111,16 +109,5 @@ function route(app: Hono, site: Site): void {
   get('/diff/:a{[0-9]+}', viewer.readDiff);
   get('/timeline/:a{[0-9]+}', viewer.readTimeline);
   get('/event/:a{[0-9]+}', viewer.readEvent);
-  app.post('/api/runs/:id/audit', async (c) => {
-    const { faults } = await viewer.readRun(c.req.param('id'), true);
-    return faults[0] ? refuse(c, 409, faults[0]) : c.json({ message: 'Checked again: no fault was found.' });
-  });
-  app.post('/api/runs/:id/resume', async (c) => {
-    return c.json({ message: await startResume(site, await viewer.readRun(c.req.param('id'))) });
-  });
-  app.post('/api/runs/:id/answer', async (c) => {
-    const reply = REPLY.safeParse(await c.req.json().catch(() => undefined));
-    if (!reply.success) return refuse(c, 400, 'An answer is JSON with a ticket, an action and a text.');
-    return c.json({ message: await answerItem(site, await viewer.readRun(c.req.param('id')), reply.data) });
-  });
+  routeActs(app, site, viewer);
 }

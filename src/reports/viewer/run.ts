@@ -39,6 +39,7 @@ export function describeRun(reading: Reading): ShownRun {
     waiting: listWaiting(reading),
     legacy: index.state.legacy !== undefined,
     halt: describeHalt(view),
+    raise: view.raise,
     resumable: view.detached || !['passed', 'answered', 'running', 'broken'].includes(status),
     nodes: listNodes(index, view),
     decisions: rest?.decisions ?? [],

@@ -5,6 +5,7 @@ import type { Amount } from '../../core/spend.ts';
 import type { Claim } from '../../core/verdict.ts';
 import type { Arbitration, Debate } from '../../phases/panel/record.ts';
 import type { FileDiff } from '../../workspace/patch.ts';
+import type { Raise } from '../advice.ts';
 import type { AttemptSummary } from '../attempts.ts';
 import type { Delivery } from '../branch.ts';
 import type { CheckStatus } from '../checks.ts';
@@ -31,6 +32,7 @@ export interface RunRow {
   readonly costUnknown: boolean;
   readonly scripted: boolean;
   readonly resumable: boolean;
+  readonly raise?: Raise;
   readonly waiting: readonly Waiting[];
   /** Since it stopped, the operator has answered all that it asked. `halt` is then null. */
   readonly answered: boolean;

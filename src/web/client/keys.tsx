@@ -1,4 +1,4 @@
-/** A key presses the element that names it in `data-key`. None of them approves or resumes anything. */
+/** A key presses the element that names it in `data-key`. None of them starts, stops, approves or resumes anything. */
 import type { JSX } from 'preact';
 import { useEffect, useRef } from 'preact/hooks';
 import { snapshot } from './source.ts';
@@ -9,6 +9,7 @@ const KEYS = [
     : [
         ['r', 'Runs'],
         ['i', 'Inbox'],
+        ['n', 'New goal'],
       ]),
   ['1 to 5', 'The tabs of a run'],
   ['j, k', 'Next and previous run, node, step, file or event'],

@@ -5,14 +5,20 @@ import { Toast } from './actions.tsx';
 import { InboxPage } from './inbox.tsx';
 import { Keys } from './keys.tsx';
 import { Failure, Pending } from './parts.tsx';
-import { type Route, useRoute } from './route.ts';
+import { type Route, startLink, useRoute } from './route.ts';
 import { RunPage } from './run.tsx';
 import { RunList } from './runs.tsx';
 import { type Loaded, snapshot, useLive } from './source.ts';
+import { StartPage } from './start.tsx';
 import { ThemeButton } from './theme.tsx';
 
+const TITLES = new Map([
+  ['inbox', 'Inbox'],
+  ['new', 'New goal'],
+]);
+
 function Bar({ route, waiting }: { route: Route; waiting?: number }): JSX.Element {
-  const isInbox = route.page === 'inbox';
+  const current = (isHere: boolean): 'page' | undefined => (isHere ? 'page' : undefined);
   return (
     <header class="bar">
       <button type="button" class="skip" onClick={() => document.querySelector('main')?.focus()}>
@@ -29,11 +35,14 @@ function Bar({ route, waiting }: { route: Route; waiting?: number }): JSX.Elemen
         <span class="tag">Read-only report</span>
       ) : (
         <nav aria-label="Main">
-          <a href="#/" data-key="r" aria-current={isInbox ? undefined : 'page'}>
+          <a href="#/" data-key="r" aria-current={current(!TITLES.has(route.page))}>
             Runs
           </a>
-          <a href="#/inbox" data-key="i" aria-current={isInbox ? 'page' : undefined}>
+          <a href="#/inbox" data-key="i" aria-current={current(route.page === 'inbox')}>
             Inbox {waiting ? <span class="count">{waiting}</span> : null}
+          </a>
+          <a href={startLink()} data-key="n" aria-current={current(route.page === 'new')}>
+            New goal
           </a>
         </nav>
       )}
@@ -54,6 +63,7 @@ function Page({ route, runs = {} }: { route: Route; runs?: Loaded<RunRow[]> }): 
       />
     );
   if (route.run !== undefined) return <RunPage key={route.run} id={route.run} route={route} />;
+  if (route.page === 'new') return <StartPage key={route.query.from} from={route.query.from || undefined} />;
   if (!runs.data) return <Pending error={runs.error} />;
   return (
     <>
@@ -70,7 +80,7 @@ function Page({ route, runs = {} }: { route: Route; runs?: Loaded<RunRow[]> }): 
 function Frame({ route, runs }: { route: Route; runs?: Loaded<RunRow[]> }): JSX.Element {
   const waiting = runs?.data?.reduce((sum, run) => sum + run.waiting.length, 0);
   useEffect(() => {
-    document.title = `${waiting ? `(${waiting}) ` : ''}${route.run ?? (route.page === 'inbox' ? 'Inbox' : 'Runs')} · Harnessie`;
+    document.title = `${waiting ? `(${waiting}) ` : ''}${route.run ?? TITLES.get(route.page) ?? 'Runs'} · Harnessie`;
   }, [waiting, route.run, route.page]);
   useLayoutEffect(() => {
     if (!route.query.step) scrollTo(0, 0);
@@ -81,7 +91,7 @@ function Frame({ route, runs }: { route: Route; runs?: Loaded<RunRow[]> }): JSX.
       <main tabIndex={-1}>
         <Page route={route} runs={runs} />
       </main>
-      <Toast />
+      <Toast runs={runs?.data} />
     </>
   );
 }

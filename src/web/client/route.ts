@@ -21,6 +21,11 @@ export function link(run: string, tab: Tab = 'overview', query: Query = {}): str
   return `#/${tab}?${new URLSearchParams([['run', run], ...given])}`;
 }
 
+/** The form for a new goal, or for a follow-up of the run `from`. */
+export function startLink(from?: string): string {
+  return from === undefined ? '#/new' : `#/new?${new URLSearchParams({ from })}`;
+}
+
 /** Changes the address without a step in the history, as typing in a filter should. */
 export function replace(href: string): void {
   history.replaceState(null, '', href);

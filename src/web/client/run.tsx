@@ -2,8 +2,8 @@
 import type { JSX } from 'preact';
 import type { ShownRun } from '../../reports/viewer/shapes.ts';
 import { cost, dollars } from '../../reports/wording.ts';
-import { ResumeButton } from './actions.tsx';
 import { Attempts } from './attempts.tsx';
+import { RunButtons, RunForms } from './controls.tsx';
 import { Changes } from './diff.tsx';
 import { day, sentence } from './format.ts';
 import { Overview } from './overview.tsx';
@@ -48,9 +48,10 @@ export function RunPage({ id, route: { tab, query } }: { id: string; route: Rout
             {run.legacy && <span class="tag">Harnessie 1.1</span>}
           </p>
         </div>
-        {run.resumable && <ResumeButton id={id} primary={run.waiting.every(({ item }) => item.kind === 'halt')} />}
+        <RunButtons run={run} />
       </div>
       {run.faults.length > 0 && <Failure error={{ message: broken, next: `harnessie audit ${id}` }} />}
+      <RunForms run={run} />
       <nav class="tabs" aria-label="This run">
         {TABS.map((each, at) => (
           <a key={each} href={link(id, each)} data-key={at + 1} aria-current={each === tab ? 'page' : undefined}>

@@ -1,5 +1,6 @@
 /** Where the page's data comes from: the server, or the snapshot that an HTML report holds. */
 import { useEffect, useState } from 'preact/hooks';
+import type { Done } from '../../reports/viewer/acts.ts';
 import type { Snapshot } from '../../reports/viewer/shapes.ts';
 
 const POLL_MS = 1000;
@@ -25,7 +26,7 @@ export function adoptToken(): void {
 async function request<T>(path: string, init: RequestInit = {}): Promise<Outcome<T>> {
   try {
     const headers = { authorization: `Bearer ${localStorage.getItem('token')}` };
-    const response = await fetch(`/api/runs${path}`, { ...init, headers });
+    const response = await fetch(`/api${path}`, { ...init, headers });
     const body = await response.json();
     return response.ok ? { data: body } : body;
   } catch {
@@ -33,17 +34,21 @@ async function request<T>(path: string, init: RequestInit = {}): Promise<Outcome
   }
 }
 
-/** `run` is absent for the list of runs. */
+/** `run` is absent for what belongs to no run, and `path` is then empty for the list of runs. */
+function addressOf(run: string | undefined, path: string): string {
+  return run === undefined ? path || '/runs' : `/runs/${encodeURIComponent(run)}${path}`;
+}
+
 export async function get<T>(run: string | undefined, path = ''): Promise<Outcome<T>> {
-  if (!snapshot) return request(run === undefined ? '' : `/${encodeURIComponent(run)}${path}`);
+  if (!snapshot) return request(addressOf(run, path));
   const answer = snapshot.answers[path] as object | undefined;
   if (!answer) return { error: { message: 'This report does not hold that part of the run.', next: 'harnessie ui' } };
   return ('error' in answer ? answer : { data: answer }) as Outcome<T>;
 }
 
-export async function post(run: string, path: string, body: object = {}): Promise<Outcome<{ message: string }>> {
+export async function post(run: string | undefined, path: string, body: object = {}): Promise<Outcome<Done>> {
   const init = { method: 'POST', body: JSON.stringify(body) };
-  const outcome = await request<{ message: string }>(`/${encodeURIComponent(run)}${path}`, init);
+  const outcome = await request<Done>(addressOf(run, path), init);
   dispatchEvent(new Event('answered'));
   return outcome;
 }
