@@ -1,10 +1,12 @@
 import { pathToFileURL } from 'node:url';
 import type { Page } from 'playwright-core';
 import { expect, test, vi } from 'vitest';
-import { delegating, packet, plan, workers } from '../support/delegation.ts';
+import { delegating, packet, packetOf, plan, workers } from '../support/delegation.ts';
+import { initRepository } from '../support/git-fixture.ts';
 import { accept, call, done, serveModel, shell, write } from '../support/model-server.ts';
-import { exits, gate, makeProject, type TestProject, work } from '../support/project.ts';
+import { exits, gate, makeFolder, makeProject, modelsFor, type TestProject, work } from '../support/project.ts';
 import { stageVoyage } from '../support/voyage.ts';
+import { stageVoyageAfterRequests } from '../support/voyage-and-requests.ts';
 import { follow, hasStatus, look, openPage, openViewer, press, sees, useChromium } from './browser.ts';
 
 useChromium();
@@ -14,6 +16,19 @@ async function openInbox(project: TestProject, items = 1) {
   await follow(page, `Inbox ${items}`);
   return page;
 }
+
+/** A run of `do` that has halted. The model is scripted. */
+async function haltGoal(script: Parameters<typeof serveModel>[0], files: Record<string, string> = { README: 'Hi\n' }) {
+  const model = await serveModel(script);
+  const folder = makeFolder();
+  const { git } = initRepository(folder.root, files);
+  folder.write({ [`${folder.home}/.config/harnessie/models.yaml`]: modelsFor(model.url) });
+  exits(await folder.cli('do', 'Make it five', '--no-exam'), 2);
+  return { model, git, folder: folder as TestProject };
+}
+
+const itemWith = (page: Page, text: string) => page.locator('.item', { hasText: text });
+const approveIn = (page: Page, text: string) => itemWith(page, text).getByRole('button', { name: 'Approve' });
 
 async function resumeToPass(page: Page, project: TestProject) {
   await page.locator('.card.buttons').getByRole('button', { name: 'Resume' }).click();
@@ -53,6 +68,7 @@ test('dissent is read side by side, decided and resumed', async () => {
   await look(page, 'arbitration');
   await press(page, 'Record the decision');
   await sees(page, 'Nothing in this run waits');
+  await page.reload();
   await sees(page, 'Ready to resume');
   await look(page, 'answered');
   await resumeToPass(page, project);
@@ -182,4 +198,139 @@ test('a call in doubt is skipped', async () => {
   await press(page, 'Resume without it');
   await page.locator('.run-items .status', { hasText: 'Passed' }).waitFor();
   expect(project.events('operator_action')).toMatchObject([{ action: 'skip' }]);
+});
+
+test('a question and each of two declines are answered, and what is typed stays with its item', async () => {
+  const { model, folder } = await haltGoal({
+    orchestrator: ({ nth }) =>
+      [nth === 0 ? call('ask_operator', { question: 'Which five?' }) : [], plan(packet('a'), packet('b'))].flat(),
+    worker: (request) =>
+      request.task.includes('REPLY') ? workers() : call('decline_task', { reason: `NO-${packetOf(request)}` }),
+  });
+  const page = await openInbox(folder);
+  await sees(page, '“Send the reply” needs your words');
+  await look(page, 'question');
+  await page.getByLabel('Your reply').fill('THE-FIRST');
+  await press(page, 'Send the reply');
+  await press(page, 'Resume');
+  const box = (id: string) => itemWith(page, `NO-${id}`).getByRole('textbox');
+  for (const id of ['a', 'b']) await box(id).fill(`REPLY-${id}`);
+  await follow(page, 'Runs');
+  await page.locator('.run-row').waitFor();
+  await page.goBack();
+  await page.reload();
+  expect([await box('a').inputValue(), await box('b').inputValue()]).toEqual(['REPLY-a', 'REPLY-b']);
+  await look(page, 'two-declines');
+  for (const id of ['a', 'b']) await itemWith(page, `NO-${id}`).getByRole('button', { name: 'Send' }).click();
+  await press(page, 'Resume');
+  await page.locator('.run-items .status', { hasText: 'Passed' }).waitFor();
+  const { task = '' } = model.of('worker').findLast((each) => packetOf(each) === 'b') ?? {};
+  expect(task.match(/REPLY-.|THE-FIRST/g)?.sort()).toEqual(['REPLY-b', 'THE-FIRST']);
+  expect(await page.evaluate('JSON.stringify(localStorage)')).not.toMatch(/REPLY|THE-FIRST/);
+});
+
+test('a changed test shows its diff, is sent back, and is then approved', async () => {
+  const testOf = (value: number) =>
+    `require('node:test')('is right', () => {\n  require('assert').equal(require('../index.js'), ${value});\n});\n`;
+  const { folder } = await haltGoal(
+    {
+      orchestrator: plan(packet('fix', { writes: ['index.js', 'test/'] })),
+      worker: ({ task }) => {
+        const value = task.includes('NOT-SIX') ? 5 : 6;
+        return [
+          accept,
+          write('index.js', `module.exports = ${value};\n`),
+          write('test/a.test.js', testOf(value)),
+          done(),
+        ];
+      },
+    },
+    {
+      'package.json': '{"scripts":{"test":"node --test"}}',
+      'index.js': 'module.exports = 4;\n',
+      'test/a.test.js': testOf(4),
+    },
+  );
+  const page = await openInbox(folder);
+  await page.locator('.file', { hasText: 'test/a.test.js' }).locator('tr.added', { hasText: ', 6)' }).waitFor();
+  await look(page, 'changed-test');
+  await page.getByRole('textbox').fill('NOT-SIX');
+  await press(page, 'Send it back');
+  await press(page, 'Resume');
+  await page.locator('tr.added', { hasText: ', 5)' }).waitFor();
+  await press(page, 'Approve');
+  await press(page, 'Resume');
+  await page.locator('.run-items .status', { hasText: 'Passed' }).waitFor();
+});
+
+test('one gesture gives one answer, and requests leave the staged work valid', async () => {
+  const { project } = await stageVoyageAfterRequests();
+  const answered = () => project.events('change_answered').map(({ path }) => path);
+  const page = await openInbox(project, 3);
+  await page.setViewportSize({ width: 1280, height: 1600 });
+  await sees(page, 'made.txt');
+  const first = approveIn(page, 'a.txt needs');
+  await first.hover();
+  const { x = 0, y = 0 } = (await first.boundingBox()) ?? {};
+  // The second click comes as soon as the next item has taken the first one's place.
+  await page.evaluate(`new MutationObserver(() => {
+    if (!document.body.innerText.includes('a.txt needs')) setTimeout(() => {
+      window.hit ??= document.elementFromPoint(${x + 5}, ${y + 5});
+      window.hit.click();
+    });
+  }).observe(document.body, { childList: true, subtree: true })`);
+  await page.mouse.click(x + 5, y + 5);
+  await vi.waitUntil(() => page.evaluate('Boolean(window.hit)'), 60_000);
+  expect(await page.evaluate('hit.tagName')).not.toBe('BUTTON');
+  await page.reload();
+  expect(await approveIn(page, 'b.txt needs').isEnabled()).toBe(true);
+  expect(answered()).toEqual(['a.txt']);
+
+  // A key that is already down when it reaches a button, and the second half of a double click, press nothing.
+  const posts: string[] = [];
+  page.on('request', (request) => request.method() === 'POST' && posts.push(request.url()));
+  await page.keyboard.down('Enter');
+  await approveIn(page, 'b.txt needs').focus();
+  await page.keyboard.down('Enter');
+  await page.keyboard.up('Enter');
+  await approveIn(page, 'b.txt needs').hover();
+  await page.mouse.down({ clickCount: 2 });
+  await page.mouse.up({ clickCount: 2 });
+  await approveIn(page, 'made.txt').click();
+  await sees(page, 'is in the workspace');
+  expect([posts.length, answered()]).toEqual([1, ['a.txt']]);
+});
+
+test('a button that a live update moves takes no click until it has been seen', async () => {
+  const { project } = await stageVoyageAfterRequests();
+  const page = await openInbox(project, 3);
+  await sees(page, 'made.txt');
+  await approveIn(page, 'b.txt needs').hover();
+  await approveIn(page, 'b.txt needs').evaluate((button) => {
+    const animate = button.animate.bind(button);
+    button.animate = (...args) => {
+      const held = animate(...args);
+      held.pause();
+      return held;
+    };
+  });
+  await page.setViewportSize({ width: 1280, height: 1600 });
+  exits(await project.cli('deny', project.runId(), project.events('change_request')[0].ref), 0);
+  await itemWith(page, 'a.txt needs').waitFor({ state: 'detached' });
+  await expect(approveIn(page, 'b.txt needs').click({ timeout: 2000 })).rejects.toThrow('intercepts pointer events');
+});
+
+test('Approve waits for a diff, which is asked for again after a failure', async () => {
+  const { project } = await stageVoyage();
+  const { page } = await openViewer(project);
+  await page.route('**/diff', (route) => route.abort());
+  await follow(page, 'Inbox 1');
+  await sees(page, 'The viewer does not answer');
+  expect(await approveIn(page, 'Staged work').isDisabled()).toBe(true);
+  await sees(page, '“Approve” waits for the changes');
+  await look(page, 'no-diff');
+  await page.unroute('**/diff');
+  await sees(page, 'made.txt');
+  await press(page, 'Approve');
+  await sees(page, 'is in the workspace');
 });

@@ -2,8 +2,9 @@ import type { ComponentChildren, JSX } from 'preact';
 import { useId } from 'preact/hooks';
 
 /**
- * A button that does something to a run. It is disabled only by `whyNot`, which it shows, as a phone has no tooltips.
- * Put it in a `.buttons` row, where the reasons follow the buttons. While `busy` it is disabled too.
+ * A button that does something to a run. `whyNot` disables it and is shown, as a phone has no tooltips.
+ * Put it in a `.buttons` row, where the reasons follow the buttons.
+ * While `busy` it is disabled too. A repeating key and the second half of a double click do not press it.
  */
 export function Button({
   whyNot,
@@ -27,7 +28,8 @@ export function Button({
         class={primary && !whyNot ? 'acts primary' : 'acts'}
         disabled={Boolean(reason)}
         aria-describedby={reason ? id : undefined}
-        onClick={onPress}
+        onClick={(event) => event.detail < 2 && onPress()}
+        onKeyDown={(event) => event.repeat && event.key === 'Enter' && event.preventDefault()}
       >
         {children}
       </button>

@@ -14,7 +14,7 @@ const LINES_AT_ONCE = 500;
 const UNJUDGED = ['not_landed', 'carried', 'not_verified', 'rewritten'];
 const SIGNS = { added: '+', removed: '−', same: '', note: '' };
 
-function Lines({ patch }: { patch: string }): JSX.Element {
+export function Lines({ patch }: { patch: string }): JSX.Element {
   const lines = useMemo(() => parsePatch(patch), [patch]);
   const [most, setMost] = useState(LINES_AT_ONCE);
   return (
@@ -60,7 +60,7 @@ function File({ file, startsOpen }: { file: DiffView['files'][number]; startsOpe
   );
 }
 
-function Part({ view: { title, state, caution, files } }: { view: DiffView }): JSX.Element {
+export function Part({ view: { title, state, caution, files } }: { view: DiffView }): JSX.Element {
   const [most, setMost] = useState(FILES_AT_ONCE);
   return (
     <section class="changes">
@@ -82,21 +82,11 @@ function Part({ view: { title, state, caution, files } }: { view: DiffView }): J
   );
 }
 
-/** The whole run's changes, or those of one attempt or one phase. */
-export function Changes({
-  run,
-  attempt,
-  phase,
-  version,
-}: {
-  run: string;
-  attempt?: number;
-  phase?: string;
-  version: string;
-}): JSX.Element {
+/** The whole run's changes, or those of one attempt. */
+export function Changes({ run, attempt, version }: { run: string; attempt?: number; version: string }): JSX.Element {
   const { data, error } = useAnswer<DiffView[]>(run, attempt === undefined ? '/diff' : `/diff/${attempt}`, version);
   if (!data || error) return <Pending error={error} />;
-  const views = data.filter(({ title, caution, files }) => (phase ?? title) === title && (caution || files.length > 0));
+  const views = data.filter(({ caution, files }) => caution || files.length > 0);
   const paths = new Set(views.flatMap(({ files }) => files.map(({ path }) => path)));
   if (views.length > 0)
     return (

@@ -36,17 +36,21 @@ function RunItems({ run }: { run: RunRow }): JSX.Element {
 }
 
 export function InboxPage({ runs }: { runs: readonly RunRow[] }): JSX.Element {
-  // A run stays on the page after its last answer, to be resumed from here.
+  // A run that is resumed from here stays on the page, to show what comes of it.
   const seen = useRef(new Set<string>()).current;
-  for (const { id, waiting } of runs) if (waiting.length > 0) seen.add(id);
+  for (const { id, waiting, answered } of runs) if (waiting.length > 0 || answered) seen.add(id);
   const listed = runs.filter(({ id, faults }) => seen.has(id) && faults.length === 0);
   const count = runs.reduce((sum, { waiting }) => sum + waiting.length, 0);
+  const ready = listed.filter(({ answered }) => answered).length;
   return (
     <>
       <div class="heading">
         <div>
           <h1>Inbox</h1>
-          <p class="meta">{counted(count, 'item')} for you. Each answer goes into its run's log.</p>
+          <p class="meta">
+            {counted(count, 'item')} for you{ready > 0 && `, and ${counted(ready, 'run')} to resume`}. Each answer goes
+            into its run's log.
+          </p>
         </div>
       </div>
       {runs

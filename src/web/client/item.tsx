@@ -1,49 +1,32 @@
 /** One thing that waits for the operator, with all that the answer needs in view. Nothing to be approved is folded. */
 import type { JSX } from 'preact';
-import { useState } from 'preact/hooks';
-import type { Reply, RunRow, Waiting } from '../../reports/viewer/shapes.ts';
-import { useAction } from './actions.tsx';
-import { Button } from './button.tsx';
+import type { DiffView, RunRow, Waiting } from '../../reports/viewer/shapes.ts';
+import { AnswerForm } from './answer-form.tsx';
 import { Debate } from './debate.tsx';
-import { Changes } from './diff.tsx';
-import { useDraft } from './draft.ts';
-import { Command } from './parts.tsx';
+import { Lines, Part } from './diff.tsx';
+import { Caution, Command, Pending } from './parts.tsx';
 import { Plan } from './plan.tsx';
-import { snapshot } from './source.ts';
+import { link } from './route.ts';
+import { useAnswer } from './source.ts';
 import { Block, Text } from './text.tsx';
 
-type Asked = Waiting['item'];
+const TITLES: Record<Waiting['item']['kind'], string> = {
+  proposal: 'A call needs your approval',
+  change_request: 'An agent asks to change a file',
+  held_work: 'Finished work needs your approval',
+  question: 'The orchestrator has a question',
+  halt: 'The run has halted',
+  decline: 'A worker declined its task',
+  maiden_voyage: 'Staged work needs your approval',
+  plan: 'A plan needs your review',
+  arbitration: 'A panel needs your decision',
+  outcome_unknown: 'An interrupted call may have had effects',
+};
 
-const FORMS: Record<Asked['kind'], { title: string; prompt?: string; deny?: string }> = {
-  proposal: { title: 'A call needs your approval', prompt: 'A note for the agent (optional)', deny: 'Deny' },
-  change_request: { title: 'An agent asks to change a file', prompt: 'A note for the agent (optional)', deny: 'Deny' },
-  held_work: {
-    title: 'Finished work needs your approval',
-    prompt: 'To send it back, you may say what should change',
-    deny: 'Send it back',
-  },
-  question: { title: 'The orchestrator has a question', prompt: 'Your reply' },
-  halt: { title: 'The run has halted' },
-  decline: { title: 'A worker declined its task', prompt: 'Your reply' },
-  maiden_voyage: {
-    title: 'Staged work needs your approval',
-    prompt: 'To reject it, say what should change',
-    deny: 'Reject',
-  },
-  plan: { title: 'A plan needs your review', prompt: 'To reject it, say what should change', deny: 'Reject' },
-  arbitration: { title: 'A panel needs your decision', prompt: 'Your decision' },
-  outcome_unknown: { title: 'An interrupted call may have had effects' },
-};
-const LABELS: Record<Reply['action'], string> = {
-  approve: 'Approve',
-  deny: 'Deny',
-  accept: 'Accept the counter-proposal',
-  reply: 'Send the reply',
-  decide: 'Record the decision',
-  rerun: 'Resume and run it again',
-  skip: 'Resume without it',
-  dismiss: 'Dismiss the run',
-};
+interface ItemProps {
+  readonly run: RunRow;
+  readonly waiting: Waiting;
+}
 
 function Said({ lead, text, prose }: { lead: string; text: string; prose?: boolean }): JSX.Element {
   return (
@@ -56,13 +39,29 @@ function Said({ lead, text, prose }: { lead: string; text: string; prose?: boole
   );
 }
 
-function Subject({
-  run,
-  waiting: { item, decision, packets, ticket },
-}: {
-  run: string;
-  waiting: Waiting;
-}): JSX.Element {
+/** The diff that the gate recorded: a list of the paths, then a patch for each. */
+function TestChanges({ diff }: { diff: string }): JSX.Element {
+  return (
+    <div class="changes">
+      {diff.split(/(?<=\n)(?=diff --git )/).map((piece, at) => {
+        const names = /^diff --git (?:a\/(.*) b\/\1|(.*))\n/.exec(piece);
+        if (!names) return <Said key={at} lead="What it does to the tests:" text={piece} />;
+        return (
+          <details key={at} class="file" open>
+            <summary>
+              <code>
+                <Text of={names[1] ?? names[2]} exact />
+              </code>
+            </summary>
+            <Lines patch={piece} />
+          </details>
+        );
+      })}
+    </div>
+  );
+}
+
+function Subject({ waiting: { item, decision, packets } }: { waiting: Waiting }): JSX.Element | null {
   switch (item.kind) {
     case 'proposal':
       return (
@@ -73,18 +72,23 @@ function Subject({
       );
     case 'change_request':
       return (
-        <Said
-          lead={`${item.agent} would change ${item.path}${item.owner ? `, which ${item.owner} owns` : ''}:`}
-          text={item.description}
-          prose
-        />
+        <>
+          <Said
+            lead={`${item.agent} would change ${item.path}${item.owner ? `, which ${item.owner} owns` : ''}:`}
+            text={item.description}
+            prose
+          />
+          {item.barred && <Caution text={`No approval could allow it. ${item.barred}`} />}
+        </>
       );
     case 'question':
       return <Said lead="It asks:" text={item.question} prose />;
     case 'halt':
       return (
         <>
-          <Said lead={item.summary} text={item.remedy} prose />
+          <Block text={`${item.stop ? `${item.phase} stopped: ` : ''}${item.summary}`} prose most={Infinity} />
+          {item.evidence && <Block text={item.evidence} />}
+          <Said lead="Next:" text={item.remedy} prose />
           <Command text={item.next} />
         </>
       );
@@ -103,11 +107,12 @@ function Subject({
       return (
         <>
           <Said lead="It is done and judged, but:" text={item.why.join('\n')} prose />
-          {item.diff && <Said lead="What it does to the tests:" text={item.diff} />}
+          {item.diff && <TestChanges diff={item.diff} />}
+          <a href={link(item.run_id, 'changes')}>See all that it changes</a>
         </>
       );
     case 'maiden_voyage':
-      return <Changes run={run} phase={item.phase} version={ticket} />;
+      return null;
     case 'plan':
       return packets ? <Plan packets={packets} /> : <Block text={item.outline} most={Infinity} />;
     case 'arbitration':
@@ -117,69 +122,37 @@ function Subject({
   }
 }
 
-function Form({ run, waiting: { item, ticket } }: { run: RunRow; waiting: Waiting }): JSX.Element {
-  const [text, setText] = useDraft(`${run.id} ${ticket}`);
-  const [isSent, setSent] = useState(false);
-  const [busy, act] = useAction(run.id);
-  const { prompt, deny } = FORMS[item.kind];
-  const takesNote = 'ref' in item;
-  const isWritten = text.trim() !== '';
-  async function send(action: Reply['action']): Promise<void> {
-    if (!(await act('/answer', { ticket, action, text }))) return;
-    setSent(true);
-    setText('');
-  }
-  if (run.status === 'running') return <p class="muted">The run is going on. It takes answers once it stops.</p>;
+function StagedWork({ run, waiting, phase }: ItemProps & { phase: string }): JSX.Element {
+  const { data, error } = useAnswer<DiffView[]>(run.id, '/diff', waiting.ticket);
+  const view = data?.find(({ title }) => title === phase);
   return (
-    <div class="answer">
-      {prompt && (
-        <label>
-          {prompt}
-          <textarea rows={2} value={text} onInput={(event) => setText(event.currentTarget.value)} />
-        </label>
-      )}
-      <div class="buttons">
-        {item.answers.map(({ action, command }, at) => {
-          if (action === 'continue') return null;
-          // Words that were typed are never dropped by an answer that takes none.
-          const isReady = takesNote || isWritten === command.endsWith(' TEXT');
-          // The page cannot know whether a call in doubt took effect, so it suggests neither answer.
-          const isSuggested = item.kind !== 'outcome_unknown' && (at === 0 || (isWritten && !takesNote));
-          const label = (action === 'deny' && deny) || LABELS[action];
-          const whyNot = isWritten
-            ? `“${label}” sends no words, so clear the box first.`
-            : `“${label}” needs your words.`;
-          return (
-            <Button
-              key={action}
-              primary={isSuggested}
-              busy={busy || isSent}
-              whyNot={isReady ? undefined : whyNot}
-              onPress={() => send(action)}
-            >
-              {label}
-            </Button>
-          );
-        })}
-      </div>
-    </div>
+    <>
+      {view ? <Part view={view} /> : <Pending error={error} />}
+      <AnswerForm run={run} waiting={waiting} isUnseen={!view} />
+    </>
   );
 }
 
-export function Item({ run, waiting }: { run: RunRow; waiting: Waiting }): JSX.Element {
+export function Item({ run, waiting }: ItemProps): JSX.Element {
   const { item } = waiting;
   return (
     <section class="card item">
       <h2>
-        <span class="grow">{FORMS[item.kind].title}</span>
+        <span class="grow">{TITLES[item.kind]}</span>
         {'phase' in item && (
           <span class="tag">
             <Text of={item.phase} />
           </span>
         )}
       </h2>
-      <Subject run={run.id} waiting={waiting} />
-      {!snapshot && <Form run={run} waiting={waiting} />}
+      {item.kind === 'maiden_voyage' ? (
+        <StagedWork run={run} waiting={waiting} phase={item.phase} />
+      ) : (
+        <>
+          <Subject waiting={waiting} />
+          <AnswerForm run={run} waiting={waiting} />
+        </>
+      )}
     </section>
   );
 }

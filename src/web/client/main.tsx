@@ -10,6 +10,7 @@ import { RunPage } from './run.tsx';
 import { RunList } from './runs.tsx';
 import { type Loaded, snapshot, useLive } from './source.ts';
 import { StartPage } from './start.tsx';
+import { holdMovedButtons } from './steady.ts';
 import { ThemeButton } from './theme.tsx';
 
 const TITLES = new Map([
@@ -104,4 +105,5 @@ function Saved(): JSX.Element {
   return <Frame route={useRoute()} />;
 }
 
+holdMovedButtons();
 render(snapshot ? <Saved /> : <Served />, document.getElementById('app') as HTMLElement);

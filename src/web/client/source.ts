@@ -4,6 +4,7 @@ import type { Done } from '../../reports/viewer/acts.ts';
 import type { Snapshot } from '../../reports/viewer/shapes.ts';
 
 const POLL_MS = 1000;
+const RETRY_MS = 2000;
 
 export interface Trouble {
   readonly message: string;
@@ -53,11 +54,16 @@ export async function post(run: string | undefined, path: string, body: object =
   return outcome;
 }
 
-/** Fetches again when `version` changes. One request is out at a time, however fast that is. */
+/** Fetches again when `version` changes, and after a failure. One request is out at a time, however fast that is. */
 export function useAnswer<T>(run: string | undefined, path: string, version: unknown): Loaded<T> {
   const address = `${run}${path}`;
-  const [held, setHeld] = useState<Loaded<T> & { address?: string; version?: unknown }>({});
-  const isStale = held.address !== address || held.version !== version;
+  const [held, setHeld] = useState<Loaded<T> & { address?: string; version?: unknown; isDue?: boolean }>({});
+  const isStale = held.address !== address || held.version !== version || held.isDue === true;
+  useEffect(() => {
+    if (!held.error || isStale || snapshot) return undefined;
+    const timer = setTimeout(() => setHeld({ ...held, isDue: true }), RETRY_MS);
+    return (): void => clearTimeout(timer);
+  }, [isStale, held]);
   useEffect(() => {
     let isWanted = isStale;
     if (isStale)
