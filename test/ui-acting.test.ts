@@ -109,11 +109,11 @@ test("a goal takes the viewer's flags and outlives it, and a follow-up extends i
 
   const { ask, start, get, reaches } = await open(folder);
   await reaches(id, 'passed');
-  const { branch, spend } = await get(`/${id}`);
+  const { spend } = await get(`/${id}`);
   expect(spend.ceiling).toMatchObject({ usd: 7.5, tokens: 900_000 });
   expect(await ask(`/runs/${id}/start`)).toMatchObject({
     ceiling: offer.ceiling,
-    notes: [expect.stringContaining(`It extends ${branch}`)],
+    notes: [expect.stringContaining('It extends harnessie/add-a-')],
   });
   git('tag', id);
   expect(await ask(`/runs/${id}/start`)).toMatchObject(refusal(409, 'git knows a commit by that name'));

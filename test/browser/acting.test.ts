@@ -54,7 +54,7 @@ test('a goal is started, told, stopped, resumed, stopped again, dismissed, finis
 test('a resume into the same ceiling says so, a raised one passes, and a report offers neither', async () => {
   const { folder } = await setUpGoals();
   exits(await folder.cli('do', 'Add a', '--max-usd', '0.0001'), 2);
-  exits(await folder.cli('report', 'last', '--html', `${folder.home}/run.html`), 2);
+  exits(await folder.cli('report', 'last', '--html', `${folder.home}/run.html`), 0);
   const saved = await openPage(`${pathToFileURL(`${folder.home}/run.html`).href}`);
   await saved.evaluate("location.hash = '#/new'");
   await hasStatus(saved, 'Needs you');

@@ -5,6 +5,7 @@ import { stopRun } from '../../src/library/stop.ts';
 import { listRunHomes } from '../../src/run/homes.ts';
 import { setUpRepository } from './mcp-roots.ts';
 import type { Json } from './model-wire.ts';
+import { modelsFor } from './project.ts';
 
 export async function setUpGoals(script = {}) {
   const { model, folder, git } = await setUpRepository(script);
@@ -19,5 +20,6 @@ export async function setUpGoals(script = {}) {
     change(file);
     folder.write({ [models]: file });
   };
-  return { model, folder, git, models, changeModels };
+  folder.write({ [models]: modelsFor(model.url, { cost_per_mtok_in: 1, cost_per_mtok_out: 2 }) });
+  return { model, folder, git, changeModels };
 }
