@@ -90,6 +90,8 @@ test('each plan waits for review, and a rejection uses no replan', async () => {
   const model = await serveModel({ orchestrator: plans(plan(packet('a')), plan(packet('b'))), worker: workers() });
   const project = delegating(model, { review_plan: true, max_replans: 0 });
   expect(exits(await project.run(), 2).stdout).toContain('approve-plan');
+  const saved = project.read(`runs/${project.runId()}/proofs/build/plan-1/plan.json`);
+  expect(JSON.parse(saved)).toMatchObject([{ id: 'a' }]);
   exits(await project.resume(), 2);
   exits(await project.cli('reject-plan', project.runId(), '--feedback', 'SMALLER'), 0);
   exits(await project.cli('approve-plan', project.runId()), 2);
