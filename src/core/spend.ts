@@ -5,12 +5,21 @@ export interface Amount {
   tokens: number;
 }
 
+/** Whose a charge is. A legacy log names neither. */
+interface Payer {
+  readonly phase?: string;
+  readonly tier?: string;
+}
+
 export interface Spend {
   /** What was charged. A request that was cut off stays charged at its reservation. */
   readonly total: Amount;
   readonly byPhase: Map<string, Amount>;
+  readonly byTier: Map<string, Amount>;
+  /** The requests that were cut off, each with its step. */
+  readonly cutOff: (Amount & { readonly key: string })[];
   /** Worst cases of the requests in flight, by step. */
-  readonly reserved: Map<string, Amount & { readonly phase: string; readonly costUnknown: boolean }>;
+  readonly reserved: Map<string, Amount & Payer & { readonly costUnknown: boolean }>;
   /** Prompt tokens read from and written to a cache, and the dollars that this saved. */
   readonly cache: { read: number; written: number; savedUsd: number };
   /** Part of the total is the harness's own count. */
@@ -25,6 +34,8 @@ export function noSpend(): Spend {
   return {
     total: { usd: 0, tokens: 0 },
     byPhase: new Map(),
+    byTier: new Map(),
+    cutOff: [],
     reserved: new Map(),
     cache: { read: 0, written: 0, savedUsd: 0 },
     estimated: false,
@@ -48,6 +59,7 @@ export function foldSpend(spend: Spend, event: LoggedEvent): void {
         usd: event.usd,
         tokens: event.tokens,
         phase: event.phase,
+        tier: event.tier,
         costUnknown: event.cost_unknown === true,
       });
       break;
@@ -56,7 +68,7 @@ export function foldSpend(spend: Spend, event: LoggedEvent): void {
       spend.reserved.delete(event.key ?? '');
       spend.estimated ||= event.estimated === true;
       spend.costUnknown ||= event.cost_unknown === true && event.tokens > 0;
-      charge(spend, event.phase, { usd: event.usd ?? 0, tokens: event.tokens ?? 0 });
+      charge(spend, event, { usd: event.usd ?? 0, tokens: event.tokens ?? 0 });
       break;
     case 'job_started':
       for (const key of [...spend.reserved.keys()]) if (key.startsWith(`${event.scope}/`)) forfeit(spend, key);
@@ -64,16 +76,21 @@ export function foldSpend(spend: Spend, event: LoggedEvent): void {
     case 'workflow_start':
     case 'workflow_done':
     case 'run_interrupted':
-      for (const key of [...spend.reserved.keys()]) forfeit(spend, key);
+      forfeitAll(spend);
       break;
   }
 }
 
+/** The spend of a run that nothing works on. A request that a kill cut off counts as it will once the run is resumed. */
+export function settleSpend(spend: Spend): Spend {
+  const settled = structuredClone(spend);
+  forfeitAll(settled);
+  return settled;
+}
+
 /** Charged plus reserved: what the ceiling is compared with. */
 export function committed(spend: Spend): Amount {
-  const sum = { ...spend.total };
-  for (const reservation of spend.reserved.values()) add(sum, reservation);
-  return sum;
+  return sumOf([spend.total, ...spend.reserved.values()]);
 }
 
 /** Counts the requests in flight too, and earlier turns of the `models` whose cost is now known to be unknown. */
@@ -85,24 +102,40 @@ function usedAny({ uncharged }: Spend, models: readonly string[]): boolean {
   return [...uncharged].some((model) => [models].flat().includes(model));
 }
 
+function forfeitAll(spend: Spend): void {
+  for (const key of [...spend.reserved.keys()]) forfeit(spend, key);
+}
+
 function forfeit(spend: Spend, key: string): void {
   const reservation = spend.reserved.get(key);
   if (!reservation) return;
   spend.reserved.delete(key);
   spend.estimated = true;
   spend.costUnknown ||= reservation.costUnknown;
-  charge(spend, reservation.phase, reservation);
+  spend.cutOff.push({ key, usd: reservation.usd, tokens: reservation.tokens });
+  charge(spend, reservation, reservation);
 }
 
-function charge(spend: Spend, phase: string | undefined, amount: Amount): void {
+function charge(spend: Spend, { phase, tier }: Payer, amount: Amount): void {
   add(spend.total, amount);
-  if (phase !== undefined) add(phaseAmount(spend, phase), amount);
+  if (phase !== undefined) add(shareOf(spend.byPhase, phase), amount);
+  if (tier !== undefined) add(shareOf(spend.byTier, tier), amount);
 }
 
 export function phaseAmount(spend: Spend, phase: string): Amount {
-  const amount = spend.byPhase.get(phase) ?? { usd: 0, tokens: 0 };
-  spend.byPhase.set(phase, amount);
+  return shareOf(spend.byPhase, phase);
+}
+
+function shareOf(shares: Map<string, Amount>, name: string): Amount {
+  const amount = shares.get(name) ?? { usd: 0, tokens: 0 };
+  shares.set(name, amount);
   return amount;
+}
+
+export function sumOf(amounts: Iterable<Amount>): Amount {
+  const sum = { usd: 0, tokens: 0 };
+  for (const amount of amounts) add(sum, amount);
+  return sum;
 }
 
 export function add(sum: Amount, amount: Amount): void {

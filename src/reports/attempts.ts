@@ -2,11 +2,17 @@
 import { posix } from 'node:path';
 import { isLegacyStep } from '../compat/reports.ts';
 import type { LoggedEvent } from '../core/events.ts';
+import type { Spend } from '../core/spend.ts';
 import { placeOfCheck } from './checks.ts';
 import { groupOf } from './meanings.ts';
 
 /** `merged` is a delegated phase's gate, and `group` the checks on a parallel group's result. */
 type AttemptKind = 'work' | 'merged' | 'group' | 'baseline' | 'new_tests' | 'orchestrator' | 'examiner' | 'seat';
+
+/** Work that is handed back is no failure. */
+export type HandedBack = 'declined' | 'asked_for_paths';
+type Ending = 'passed' | 'unverified' | 'failed' | 'done' | HandedBack;
+type Pause = 'needs_approval' | 'asked_a_question' | 'unfinished';
 
 export interface AttemptSummary {
   /** Its place among the run's attempts, which never changes. */
@@ -15,7 +21,9 @@ export interface AttemptSummary {
   /** The id of its node in the graph. */
   node: string;
   readonly title: string;
-  outcome: 'running' | 'passed' | 'unverified' | 'failed' | 'done' | 'needs_approval' | 'unfinished' | 'untrusted';
+  outcome: 'running' | Ending | Pause | 'untrusted';
+  /** Why it is unfinished, where the log says. */
+  cause?: string;
   model?: string;
   usd: number;
   steps: number;
@@ -34,6 +42,11 @@ export interface Attempt {
   accepted?: boolean;
   /** No check or probe runs the code that it changed. */
   uncovered?: boolean;
+  askedForPaths?: boolean;
+  /** Why its conversation broke off. A resume can take it up again, so the attempt stays open. */
+  stop?: string;
+  /** What was wrong with its latest request. */
+  failure?: string;
 }
 
 /** A visit to a phase, or a packet within it. Its attempts come one after another, except for a panel's. */
@@ -74,11 +87,29 @@ export function noAttempts(): Attempts {
   return { all: [], places: new Map(), tracks: new Map(), conversations: new Map(), phase: '' };
 }
 
+/** Each attempt as it stands, with the cost of its requests that were cut off. */
+export function listAttempts(attempts: Attempts, { cutOff }: Spend, isLive: boolean): AttemptSummary[] {
+  const summaries = attempts.all.map((attempt) => settle(attempt, isLive));
+  for (const { key, usd } of cutOff) {
+    const summary = summaries[findConversation(attempts, key)?.summary.number ?? -1];
+    if (summary) summary.usd += usd;
+  }
+  return summaries;
+}
+
+function settle({ summary, stop, failure }: Attempt, isLive: boolean): AttemptSummary {
+  if (summary.outcome !== 'running' || (isLive && stop === undefined)) return { ...summary };
+  if (stop === 'question') return { ...summary, outcome: 'asked_a_question' };
+  const cause = failure ?? (stop && `The conversation stopped: ${stop.replaceAll('_', ' ')}.`);
+  return { ...summary, outcome: 'unfinished', cause };
+}
+
 export function foldAttempts(attempts: Attempts, event: LoggedEvent, place: number): void {
   foldTracks(attempts, event);
   const attempt = findAttempt(attempts, event);
   if (!attempt) return;
   if (event.kind === 'role_start' && event.key) attempts.conversations.set(posix.dirname(event.key), attempt);
+  foldStop(attempt, event);
   foldOutcome(attempt, event);
   const isOwnWork = event.kind === 'operation_end' && isWorkspaceOf(attempts, attempt, event.namespace);
   if (isOwnWork || (event.kind === 'check' && !placeOfCheck(event)) || event.kind === 'gate_verdict')
@@ -143,9 +174,9 @@ function foldTracks(attempts: Attempts, event: LoggedEvent): void {
     }
     case 'phase_done': {
       // A phase with no gate ends with no verdict.
-      const summary = trackOf(attempts, event).attempts.at(-1)?.summary;
-      if (summary?.outcome === 'running' && (event.status === 'passed' || event.visit === undefined))
-        summary.outcome = 'done';
+      const last = trackOf(attempts, event).attempts.at(-1);
+      if (last?.summary.outcome === 'running' && (event.status === 'passed' || event.visit === undefined))
+        Object.assign(last.summary, last.stop ? settle(last, false) : { outcome: 'done' });
       break;
     }
   }
@@ -255,6 +286,14 @@ function nodeOf({ phase, packet, plan }: Track, kind: AttemptKind): string {
   return kind === 'merged' || kind === 'new_tests' ? mergeNode(phase) : phase;
 }
 
+function foldStop(attempt: Attempt, event: LoggedEvent): void {
+  if (event.kind === 'loop_finished')
+    attempt.stop = ['complete', 'declined'].includes(event.stop) ? undefined : String(event.stop);
+  if (event.kind === 'model_failure') attempt.failure = `${event.model}: ${event.detail}`;
+  if (['role_start', 'budget_reserved', 'model_turn', 'tool_result', 'check'].includes(event.kind))
+    attempt.stop = attempt.failure = undefined;
+}
+
 function foldOutcome(attempt: Attempt, event: LoggedEvent): void {
   const { summary, steps } = attempt;
   if (event.kind === 'evidence_shown')
@@ -264,14 +303,26 @@ function foldOutcome(attempt: Attempt, event: LoggedEvent): void {
   if (event.kind === 'model_turn' || event.kind === 'model_failure') summary.usd += event.usd ?? 0;
   if (event.kind === 'model_turn') summary.model ??= event.model;
   if (event.kind === 'check') summary.checks ??= steps.length;
+  if (event.kind === 'paths_requested') attempt.askedForPaths = true;
   if (event.kind === 'gate_verdict') {
-    // A packet with no gate of its own is judged at the merge.
-    const wasJudged = summary.checks !== undefined || event.source === 'verifier' || event.packet !== undefined;
-    const success = wasJudged && !attempt.uncovered ? 'passed' : 'unverified';
-    summary.outcome = event.passed ? success : 'failed';
+    summary.outcome = nameVerdict(attempt, event);
     summary.verdict = steps.length;
   }
-  // These have no verdict. A check that fails in one of them may be just what was hoped for.
-  const ends = event.kind === 'loop_finished' || event.kind === 'check';
-  if (ends && !JUDGED.includes(summary.kind)) summary.outcome = 'done';
+  if (JUDGED.includes(summary.kind)) return;
+  // The rest have no verdict. A check of the old code that fails may be just what was hoped for.
+  if (event.kind === 'check' && summary.kind !== 'group') summary.outcome = 'done';
+  else if (event.kind === 'check' && summary.outcome !== 'failed') summary.outcome = event.passed ? 'passed' : 'failed';
+  if (event.kind === 'loop_finished' && !attempt.stop)
+    summary.outcome = event.stop === 'declined' ? 'declined' : 'done';
+}
+
+export function nameVerdict(
+  { summary, uncovered, askedForPaths }: Attempt,
+  { passed, source, packet }: LoggedEvent<'gate_verdict'>,
+): Exclude<Ending, 'done'> {
+  if (passed !== true && source === 'consent') return askedForPaths ? 'asked_for_paths' : 'declined';
+  if (passed !== true) return 'failed';
+  // A packet with no gate of its own is judged at the merge.
+  const wasJudged = summary.checks !== undefined || source === 'verifier' || packet !== undefined;
+  return wasJudged && !uncovered ? 'passed' : 'unverified';
 }

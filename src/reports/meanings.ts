@@ -6,7 +6,7 @@
 import { join } from 'node:path';
 import type { EventKind, LoggedEvent } from '../core/events.ts';
 import { describeSettings } from './changed-settings.ts';
-import { describeCounts, placeOfCheck, statusOfCheck } from './checks.ts';
+import { describeCounts, describeProbe, isOnBrokenCode, namePass, placeOfCheck, statusOfCheck } from './checks.ts';
 import { asText, brief, counted, namePaths } from './wording.ts';
 
 export type Group = 'run' | 'model' | 'tool' | 'gate' | 'guard' | 'operator' | 'routine';
@@ -80,14 +80,22 @@ const MEANINGS: { readonly [Kind in EventKind]?: Meaning<Kind> } = {
     warning: (event) =>
       `The result leaves out unfinished edits to ${namePaths(event)}. harnessie diff shows them under ${event.phase}/${event.packet}.`,
   },
-  paths_requested: { notice: (event) => `${event.packet} asks the orchestrator for ${namePaths(event)}` },
+  paths_requested: {
+    row: (event) => [namePaths(event), event.reason],
+    notice: (event) => `${event.packet} asks the orchestrator for ${namePaths(event)}`,
+  },
   paths_decided: {
     notice: ({ packet, granted, refused }) =>
       refused.length > 0
         ? `the orchestrator did not grant ${namePaths({ paths: refused })}, which ${packet} asked for`
         : `the orchestrator granted ${namePaths({ paths: granted })}, which ${packet} asked for`,
   },
-  baseline: { milestone: ['passed', 'failed'] },
+  baseline: {
+    milestone: ['passed', 'failed'],
+    row: ({ passed, failed }) => [
+      `before any work, ${passed ? 'the checks pass' : `these fail: ${[failed].flat().join(', ')}`}`,
+    ],
+  },
   check: {
     milestone: ['phase', 'packet', 'name', 'purpose', 'attempt', 'passed'],
     row: (event) => [statusOfCheck(event).replaceAll('_', ' '), event.name, placeOfCheck(event), event.command],
@@ -100,7 +108,7 @@ const MEANINGS: { readonly [Kind in EventKind]?: Meaning<Kind> } = {
     warning: ({ kept, has_exam }) =>
       kept > 0 && !has_exam ? "This goal had no exam of its own, only an earlier run's probes." : undefined,
   },
-  probe_run: { row: ({ probe, passed }) => [`probe ${probe} ${passed ? 'passed' : 'failed'}`] },
+  probe_run: { row: (event) => [describeProbe(event)] },
   exam_marked: {
     row: ({ probes, withdrawn }) => [
       `${probes.filter(({ passed }) => passed).length} of ${counted(probes.length, 'probe')} passed`,
@@ -116,7 +124,11 @@ const MEANINGS: { readonly [Kind in EventKind]?: Meaning<Kind> } = {
   work_answered: { row: ({ ref, approved, note }) => [ref, approved ? 'approved' : 'denied', note] },
   gate_verdict: {
     milestone: ['phase', 'packet', 'attempt', 'passed', 'reasons'],
-    row: ({ passed, attempt, reasons }) => [passed ? 'passed' : 'failed', `attempt ${asText(attempt)}`, reasons],
+    row: ({ passed, source, attempt, reasons }) => [
+      source === 'consent' ? 'handed back' : namePass(passed),
+      `attempt ${asText(attempt)}`,
+      reasons,
+    ],
   },
   scope_reduced: { notice: ({ left_out }) => `the scope was reduced. Left out: ${brief(left_out)}` },
   branch_created: {
@@ -145,7 +157,11 @@ const MEANINGS: { readonly [Kind in EventKind]?: Meaning<Kind> } = {
     notice: ({ model, cause, wait_ms }) =>
       `${model}: ${cause.replace('_', ' ')}; trying again in ${Math.ceil(wait_ms / 1000)} s`,
   },
-  model_failure: { milestone: ['phase', 'cause'], notice: ({ model, detail }) => `${model}: ${brief(detail)}` },
+  model_failure: {
+    milestone: ['phase', 'cause'],
+    row: ({ model, cause, detail }) => [model, cause, detail],
+    notice: ({ model, detail }) => `${model}: ${brief(detail)}`,
+  },
   loop_finished: {
     traffic: true,
     notice: ({ agent, stop }) => (stop === 'complete' || stop === 'declined' ? undefined : `${agent} stopped: ${stop}`),
@@ -224,6 +240,8 @@ const GROUPS: readonly [Group, RegExp][] = [
   ['guard', /^(refusal|injection_|secret_|boundary_|blast_|ownership_|containment_|changes_undone|rehydrated)/],
 ];
 const TROUBLE = /refus|denied|exceeded|failure|failed|halt|injection|conflict|invalid|interrupted|weakened|degraded/;
+/** A halt that only asks for something is no failure. */
+const ASKING = ['declined', 'question', 'plan_review', 'work_held'];
 const UNSHOWN =
   /^(ts|seq|prev|kind|key|result|more|identity|run_id|phase|packet|role|provenance|tree|base|namespace|route|\w*sha256)$/;
 
@@ -255,9 +273,11 @@ export function isTraffic(event: LoggedEvent): boolean {
 /** In work that the gate accepted, a check that failed was excused, and a probe was withdrawn or meant to fail. */
 export function isTrouble(event: LoggedEvent, isAccepted = false): boolean {
   if (event.kind === 'check') return statusOfCheck(event, isAccepted) === 'failed';
-  if (event.kind === 'baseline' || (event.kind === 'probe_run' && isAccepted)) return false;
+  if (event.kind === 'baseline' || (event.kind === 'probe_run' && (isAccepted || isOnBrokenCode(event)))) return false;
+  if (event.kind === 'gate_verdict' && event.source === 'consent') return false;
   if (event.kind === 'phase_done' && event.status === 'answered') return false;
-  const { ok, passed, halt } = event as { ok?: unknown; passed?: unknown; halt?: unknown };
+  const { ok, passed, halt } = event as { ok?: unknown; passed?: unknown; halt?: { stop?: string } };
+  if (ASKING.includes(halt?.stop ?? '')) return false;
   return ok === false || passed === false || Boolean(halt) || TROUBLE.test(event.kind);
 }
 

@@ -4,7 +4,7 @@ import { join } from 'node:path';
 import { quote } from 'shlex';
 import { explainLegacyHalt } from '../compat/reports.ts';
 import type { Cause, HaltStatus } from '../core/halt.ts';
-import { committed, isCostUnknown } from '../core/spend.ts';
+import { isCostUnknown, type Spend, settleSpend } from '../core/spend.ts';
 import type { RunState } from '../core/state.ts';
 import { isLeased } from '../store/lease.ts';
 import { findRun } from '../store/places.ts';
@@ -12,7 +12,7 @@ import { readRun } from '../store/read-run.ts';
 import type { Head } from '../store/seal.ts';
 import type { Raise, Worded } from './advice.ts';
 import { wordAdvice } from './advice.ts';
-import type { AttemptSummary } from './attempts.ts';
+import { type AttemptSummary, listAttempts } from './attempts.ts';
 import { listChainFaults } from './audit.ts';
 import { type BranchNow, type Delivery, describeDelivery, findBranchNow } from './branch.ts';
 import { describeEnding, type Ending } from './ending.ts';
@@ -108,7 +108,8 @@ export function viewRun(run: Folded): RunView {
   const { runId, state, history, holder } = run;
   const progress = judgeRun(run);
   const passed = progress === 'passed';
-  const phases = reportPhases(state, history, progress);
+  const spend = progress === 'running' ? state.spend : settleSpend(state.spend);
+  const phases = reportPhases({ ...state, spend }, history, progress);
   const asked = progress === 'broken' ? [] : listItems(state, runId, run.folder, holder !== 'none');
   const causes = progress === 'halted' ? listCauses(run, phases, asked) : [];
   const items = state.inbox.dismissed ? [] : [...asked, ...listHalt(run, causes, asked)];
@@ -136,13 +137,15 @@ export function viewRun(run: Folded): RunView {
     notes: [progress === 'answered' ? ONLY_ANSWERED : [], history.warnings.list()].flat(),
     raise: advised?.raise,
     waiting: items.length,
-    spend: reportSpend(state, progress),
+    spend: reportSpend(state, spend),
     scripted: state.scripted,
     sealed: run.sealed,
     log_head: run.head,
     faults: run.faults,
     folder: run.folder,
-    attempts: history.attempts.all.map(({ summary }) => settleAttempt(summary, progress)),
+    attempts: listAttempts(history.attempts, spend, progress === 'running').map(
+      (attempt): AttemptSummary => (progress === 'broken' ? { ...attempt, outcome: 'untrusted' } : attempt),
+    ),
     evidence: progress === 'answered' ? [] : listEvidence({ repository, phases, lent, passed }),
     items,
     unverified: phases.some((phase) => phase.unverified),
@@ -228,12 +231,6 @@ function chooseNext(run: Folded, progress: Progress, advised: Worded | undefined
 function withPlugins({ history }: Folded, next: string): string {
   const plugins = history.plugins?.map((name) => ` --plugin ${quote(name)}`).join('') ?? '';
   return next.startsWith('harnessie resume ') ? next + plugins : next;
-}
-
-function settleAttempt(summary: AttemptSummary, progress: Progress): AttemptSummary {
-  if (progress === 'broken') return { ...summary, outcome: 'untrusted' };
-  const isCutOff = summary.outcome === 'running' && progress !== 'running';
-  return { ...summary, outcome: isCutOff ? 'unfinished' : summary.outcome };
 }
 
 function judgeRun({ state: { start, end, cluster }, history, faults, holder }: Folded): Progress {
@@ -332,12 +329,10 @@ function reportHalt({ phase, stop, summary, evidence, proof, remedy }: Cause & W
   };
 }
 
-/** A request that a kill cut off counts at its reservation, as it will once the run is resumed. */
-function reportSpend({ spend, start }: RunState, status: Progress): RunReport['spend'] {
-  const cutOff = status !== 'running' && spend.reserved.size > 0;
+function reportSpend({ start }: RunState, spend: Spend): RunReport['spend'] {
   return {
-    ...(cutOff ? committed(spend) : spend.total),
-    estimated: spend.estimated || cutOff,
+    ...spend.total,
+    estimated: spend.estimated,
     cost_unknown: isCostUnknown(spend),
     max_usd: start?.max_usd ?? null,
     max_tokens: start?.max_tokens ?? null,

@@ -48,6 +48,8 @@ async function demo({ json }: Context): Promise<Answer> {
     context.pasteable(`  Every step: harnessie audit ${runId}`),
     context.pasteable(`  Look again: harnessie report ${runId}`),
     '  In a repository of your own: harnessie do "YOUR GOAL"',
+    '',
+    context.pasteable('See this run in a browser: harnessie ui'),
   ];
   return { exit: audit.exit, data: audited, lines };
 }

@@ -186,7 +186,7 @@ export async function reviewPlan(record: Recorder, job: Delegating, plan: Plan):
     };
   return pause('plan_review', {
     status: 'needs_approval',
-    summary: `plan ${plan.number} waits for your review, and no packet has started`,
+    summary: `plan ${plan.number} waits for your review, and ${plan.number > 1 ? 'none of its packets' : 'no packet'} has started`,
     evidence: outline(plan),
     proof: await savePlan(record, plan),
     advice: { kind: 'review_plan' },

@@ -3,11 +3,12 @@
 import { sha256 } from '../../core/hash.ts';
 import type { RunView } from '../view.ts';
 import { listNodes } from './graph.ts';
+import { listPlans } from './plans.ts';
 import type { Reading } from './reading.ts';
-import type { ShownRun, SpendView, Waiting } from './shapes.ts';
+import type { ShownRun, Waiting } from './shapes.ts';
+import { describeSpend } from './spend.ts';
 
 const ANSWERED = { cause: 'The answer is recorded.', advice: 'The run goes on once it is resumed' };
-const PLOTTED_POINTS = 400;
 
 export function describeRun(reading: Reading): ShownRun {
   const { id, index, view, rest, screen } = reading;
@@ -42,8 +43,9 @@ export function describeRun(reading: Reading): ShownRun {
     raise: view.raise,
     resumable: view.detached || !['passed', 'answered', 'running', 'broken'].includes(status),
     nodes: listNodes(index, view),
+    plans: listPlans(index.plans, view),
     decisions: rest?.decisions ?? [],
-    spend: describeSpend(reading),
+    spend: describeSpend(index, view),
     chain: { seal: rest?.audit.seal ?? 'open', proofs: rest?.audit.proofs ?? null, sha256: view.log_head.sha256 },
   };
   return { ...screen.siftAll(shown), id };
@@ -61,22 +63,7 @@ function listWaiting({ view, index: { state, plans }, rest }: Reading): Waiting[
     const halted = phase ? state.phases.get(phase)?.endedAt : [...state.doubtful.keys()];
     const raised = 'ref' in item ? item.ref : halted;
     const decision = item.kind === 'arbitration' ? rest?.decisions.findLast((each) => each.phase === phase) : undefined;
-    const packets = item.kind === 'plan' ? plans.get(item.phase) : undefined;
-    return { ticket: sha256(JSON.stringify([item, raised])).slice(0, 24), item, decision, packets };
+    const plan = item.kind === 'plan' ? listPlans(plans, view).findLast((each) => each.phase === phase) : undefined;
+    return { ticket: sha256(JSON.stringify([item, raised])).slice(0, 24), item, decision, plan };
   });
-}
-
-function describeSpend({ view, index: { state, series, byTier } }: Reading): SpendView {
-  const { usd, tokens, estimated, max_usd, max_tokens } = view.spend;
-  const stride = Math.ceil(series.length / PLOTTED_POINTS);
-  return {
-    usd,
-    tokens,
-    estimated,
-    cache: state.spend.cache,
-    byPhase: [...state.spend.byPhase],
-    byTier: [...byTier],
-    ceiling: { usd: max_usd, tokens: max_tokens },
-    series: series.filter((_, at) => at % stride === 0 || at === series.length - 1),
-  };
 }

@@ -1,12 +1,10 @@
 /** What the viewer shows. The server sends these as JSON, and an HTML report embeds them. */
 
-import type { Packet } from '../../core/plan.ts';
-import type { Amount } from '../../core/spend.ts';
 import type { Claim } from '../../core/verdict.ts';
 import type { Arbitration, Debate } from '../../phases/panel/record.ts';
 import type { FileDiff } from '../../workspace/patch.ts';
 import type { Raise } from '../advice.ts';
-import type { AttemptSummary } from '../attempts.ts';
+import type { AttemptSummary, HandedBack } from '../attempts.ts';
 import type { Delivery } from '../branch.ts';
 import type { CheckStatus } from '../checks.ts';
 import type { Ending } from '../ending.ts';
@@ -14,6 +12,8 @@ import type { InboxItem } from '../inbox-items.ts';
 import type { Group } from '../meanings.ts';
 import type { MessageReport } from '../report.ts';
 import type { Evidence } from '../shown.ts';
+import type { PlanView } from './plans.ts';
+import type { SpendView } from './spend.ts';
 
 export const STEPS_PER_PAGE = 200;
 
@@ -45,8 +45,8 @@ export interface Waiting {
   readonly ticket: string;
   readonly item: InboxItem;
   readonly decision?: DecisionView;
-  /** Of a held plan, in full. */
-  readonly packets?: readonly Packet[];
+  /** A held plan, in full. */
+  readonly plan?: PlanView;
 }
 
 export interface DecisionView extends Debate {
@@ -69,15 +69,6 @@ export interface GraphNode {
   readonly report?: string;
 }
 
-export interface SpendView extends Amount {
-  readonly estimated: boolean;
-  readonly ceiling: { readonly usd: number | null; readonly tokens: number | null };
-  readonly series: readonly (Amount & { readonly ts: number })[];
-  readonly byPhase: readonly (readonly [string, Amount])[];
-  readonly byTier: readonly (readonly [string, Amount])[];
-  readonly cache: { readonly read: number; readonly written: number; readonly savedUsd: number };
-}
-
 export interface ShownRun extends RunRow {
   /** Stays the same while the log only grows, so that rows fetched earlier still count. */
   readonly reading: string;
@@ -93,6 +84,7 @@ export interface ShownRun extends RunRow {
   readonly messages: readonly MessageReport[];
   readonly evidence: readonly Evidence[];
   readonly nodes: readonly GraphNode[];
+  readonly plans: readonly PlanView[];
   readonly attempts: readonly AttemptSummary[];
   readonly decisions: readonly DecisionView[];
   readonly spend: SpendView;
@@ -118,10 +110,12 @@ export type StepBody =
       status: CheckStatus;
       exit?: number;
       output: string;
+      /** The part of a long output that shows the first failing test. */
+      preview?: string;
     }
   | {
       type: 'verdict';
-      status: 'passed' | 'unverified' | 'failed';
+      status: 'passed' | 'unverified' | 'failed' | HandedBack;
       source: string;
       reasons: string;
       claims: readonly Claim[];

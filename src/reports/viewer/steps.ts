@@ -7,8 +7,8 @@ import type { LoggedEvent } from '../../core/events.ts';
 import { mapStrings } from '../../core/map-strings.ts';
 import type { Turn } from '../../core/model.ts';
 import { keys, type StepKey } from '../../core/steps.ts';
-import type { Attempt } from '../attempts.ts';
-import { placeOfCheck, statusOfCheck } from '../checks.ts';
+import { type Attempt, nameVerdict } from '../attempts.ts';
+import { placeOfCheck, previewFailure, statusOfCheck } from '../checks.ts';
 import { describeRow, listFields } from '../meanings.ts';
 import { readProof } from '../proofs.ts';
 import { asText } from '../wording.ts';
@@ -42,7 +42,7 @@ export async function readSteps(reading: Reading, attempt: Attempt, page: number
   return { steps, caution: isPartial ? `Some steps show only what the log holds, as ${cause}.` : null };
 }
 
-function describeStep(reading: Reading, { summary, accepted }: Attempt, event: LoggedEvent, recall: Recall): StepBody {
+function describeStep(reading: Reading, attempt: Attempt, event: LoggedEvent, recall: Recall): StepBody {
   const resultOf = <T>(key: string | undefined): T | undefined => recall<T>(reading.index.state.steps.get(key ?? ''));
   switch (event.kind) {
     case 'role_start': {
@@ -60,12 +60,10 @@ function describeStep(reading: Reading, { summary, accepted }: Attempt, event: L
     case 'consent_declined':
     case 'task_complete': {
       const turn = posix.dirname(event.key ?? '') as StepKey;
-      const args = resultOf<{ turn?: Turn }>(turn)?.turn?.calls.find(
-        (_, at) => keys.call(turn, at + 1) === event.key,
-      )?.args;
+      const call = resultOf<{ turn?: Turn }>(turn)?.turn?.calls.find((_, at) => keys.call(turn, at + 1) === event.key);
       return describeCall(
         event,
-        mapStrings(args, reading.screen.sift),
+        mapStrings(call, reading.screen.sift),
         recall<{ content?: string }>(event.result)?.content,
       );
     }
@@ -83,29 +81,33 @@ function describeStep(reading: Reading, { summary, accepted }: Attempt, event: L
           ? readProof(folder, event.proof, asText(event.proof_sha256))
           : readProof(folder, nameLegacyProof(event), undefined);
       const output = proof.startsWith(heading) ? proof.slice(heading.length).replace(/^\n+/, '') : proof;
-      const [status, place] = [statusOfCheck(event, accepted), placeOfCheck(event)];
-      return { type: 'check', name, command, place, passed, status, exit: event.exit_code, output };
+      const [status, place] = [statusOfCheck(event, attempt.accepted), placeOfCheck(event)];
+      const preview = passed ? undefined : previewFailure(reading.screen.sift(output));
+      return { type: 'check', name, command, place, passed, status, exit: event.exit_code, output, preview };
     }
     case 'gate_verdict': {
       const claims = Array.isArray(event.claims) ? event.claims.filter(Boolean) : [];
       const [source, reasons] = [asText(event.source), asText(event.reasons)];
-      const success = summary.outcome === 'unverified' ? 'unverified' : 'passed';
-      const status = event.passed === true ? success : 'failed';
-      return { type: 'verdict', status, source, reasons, claims };
+      return { type: 'verdict', status: nameVerdict(attempt, event), source, reasons, claims };
     }
     default:
       return { type: 'note', kind: event.kind, text: describeRow(reading.screen.siftAll(event)) };
   }
 }
 
-function describeCall(event: CallEvent, args: object | undefined, content: string | undefined): StepBody {
+function describeCall(
+  event: CallEvent,
+  call: Turn['calls'][number] | undefined,
+  content: string | undefined,
+): StepBody {
+  const args = call?.args;
   const isTool = event.kind === 'tool_result';
   const logged = isTool ? asText(event.arguments) : listFields(event);
   const show = (value: unknown): string => (typeof value === 'string' ? value : JSON.stringify(value, null, 2));
   const fromLog: Fields = logged ? [['logged', logged]] : [];
   return {
     type: 'call',
-    tool: isTool ? asText(event.tool) : CONTROL_TOOLS[event.kind],
+    tool: isTool ? asText(event.tool) : (call?.name ?? CONTROL_TOOLS[event.kind]),
     args: args ? Object.entries(args).map(([name, value]) => [name, show(value)]) : fromLog,
     ok: !isTool || event.ok !== false,
     content: content ?? (isTool ? asText(event.content) : ''),

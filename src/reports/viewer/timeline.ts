@@ -13,7 +13,9 @@ export function listRows({ index, screen }: Reading, from: number, count: number
   return index.events.slice(from, from + count).map((event, at) => {
     const { places, all } = index.history.attempts;
     const step = places.get(from + at);
-    const row = toRow(screen.siftAll({ ...event, key: undefined }), step, step && all[step[0]]?.accepted);
+    // Only a probe's row depends on its key.
+    const key = event.kind === 'probe_run' ? event.key : undefined;
+    const row = toRow(screen.siftAll({ ...event, key }), step, step && all[step[0]]?.accepted);
     // Only now are names and numbers text.
     const text = screen.sift(row.text);
     return { ...row, text: text.length > ROW_CHARACTERS ? `${text.slice(0, ROW_CHARACTERS)}…`.toWellFormed() : text };

@@ -9,7 +9,23 @@ import { Caution, Empty, Folded, Mark, Pending, Status } from './parts.tsx';
 import { link, numberIn, type Route } from './route.ts';
 import { useAnswer } from './source.ts';
 import { Step } from './steps.tsx';
-import { Text } from './text.tsx';
+import { Block, Text } from './text.tsx';
+
+/** A packet of an earlier plan has attempts and no node, and so has a phase of a workflow that was replaced on resume. */
+function listHeads({ nodes, attempts }: ShownRun): Pick<GraphNode, 'id' | 'kind' | 'title' | 'status'>[] {
+  const heads: ReturnType<typeof listHeads> = [...nodes];
+  for (const { node: id } of attempts) {
+    if (heads.some((head) => head.id === id)) continue;
+    const plan = heads.findIndex(({ kind, id: own }) => kind === 'plan' && own.split('/')[0] === id.split('/')[0]);
+    const next = heads.findIndex((head, at) => plan >= 0 && at > plan && head.status !== 'superseded');
+    heads.splice(next < 0 ? heads.length : next, 0, { id, kind: 'packet', title: titleOf(id), status: 'superseded' });
+  }
+  return heads;
+}
+
+function titleOf(node: string): string {
+  return node.slice(node.indexOf('/') + 1);
+}
 
 function Outline({ run, current }: { run: ShownRun; current?: AttemptSummary }): JSX.Element {
   const box = useRef<HTMLElement>(null);
@@ -17,37 +33,32 @@ function Outline({ run, current }: { run: ShownRun; current?: AttemptSummary }):
     const row = box.current?.querySelector<HTMLElement>('[aria-current]');
     if (row) box.current?.scrollTo(0, row.offsetTop - box.current.clientHeight / 2);
   }, [current?.number]);
-  // A workflow that was replaced on resume can leave attempts whose node is gone.
-  const ids = new Set([...run.nodes.map(({ id }) => id), ...run.attempts.map(({ node }) => node)]);
   return (
     <nav ref={box} class="outline" aria-label="Attempts">
-      {[...ids].map((id) => {
-        const { kind = 'packet', title = id, status = 'superseded' } = run.nodes.find((node) => node.id === id) ?? {};
-        return (
-          <div key={id} class={kind === 'phase' ? 'phase' : 'part'}>
-            <a class="head" href={link(run.id, 'attempts', { node: id })}>
-              <Mark status={status} />
-              <span class="line">
-                <Text of={title} />
-              </span>
-            </a>
-            {run.attempts
-              .filter(({ node }) => node === id)
-              .map(({ number, title: name, outcome }) => (
-                <a
-                  key={number}
-                  href={link(run.id, 'attempts', { attempt: number + 1 })}
-                  aria-current={number === current?.number ? 'page' : undefined}
-                >
-                  <span class="line grow">
-                    <Text of={name} />
-                  </span>
-                  {outcome !== 'done' && <Mark status={outcome} />}
-                </a>
-              ))}
-          </div>
-        );
-      })}
+      {listHeads(run).map(({ id, kind, title, status }) => (
+        <div key={id} class={kind === 'phase' ? 'phase' : 'part'}>
+          <a class="head" href={link(run.id, 'attempts', { node: id })}>
+            <Mark status={status} />
+            <span>
+              <Text of={title} />
+            </span>
+          </a>
+          {run.attempts
+            .filter(({ node }) => node === id)
+            .map(({ number, title: name, outcome }) => (
+              <a
+                key={number}
+                href={link(run.id, 'attempts', { attempt: number + 1 })}
+                aria-current={number === current?.number ? 'page' : undefined}
+              >
+                <span class="grow">
+                  <Text of={name} />
+                </span>
+                {outcome !== 'done' && <Mark status={outcome} />}
+              </a>
+            ))}
+        </div>
+      ))}
     </nav>
   );
 }
@@ -97,14 +108,17 @@ function Attempt({
   node?: GraphNode;
   query: Route['query'];
 }): JSX.Element {
-  const { number, title, outcome, model, usd, steps, checks, verdict } = attempt;
+  const { number, title, outcome, cause, model, usd, steps, checks, verdict } = attempt;
   const to = (more: object): string => link(run.id, 'attempts', { attempt: number + 1, ...more });
+  // A later plan can give the same name to another task.
+  const plan = run.plans.find(({ attempts }) => attempts.includes(number));
+  const task = plan?.packets.find(({ packet }) => packet.id === titleOf(attempt.node))?.packet.task ?? node?.task;
   const isDiff = query.show === 'diff';
   return (
     <>
       <h2>
         <span class="grow">
-          <Text of={`${node?.title ?? attempt.node} · ${title}`} />
+          <Text of={`${node?.title ?? titleOf(attempt.node)} · ${title}`} />
         </span>
         <Status of={outcome} />
       </h2>
@@ -115,7 +129,12 @@ function Attempt({
         <span>{counted(steps, 'step')}</span>
         {!run.legacy && <span>{cost(usd, run.costUnknown)}</span>}
       </p>
-      <Folded title="The packet's task" text={node?.task} />
+      {cause && (
+        <div class="notice warn">
+          <Block text={cause} prose />
+        </div>
+      )}
+      <Folded title="The packet's task" text={task} />
       <Folded title={`The latest report of the ${node?.kind}`} text={node?.report} />
       <nav class="switch" aria-label="This attempt">
         <a href={to({})} aria-current={isDiff ? undefined : 'page'}>
@@ -141,7 +160,9 @@ export function Attempts({ run, query }: { run: ShownRun; query: Route['query'] 
   const within = run.attempts.filter(
     ({ node }) => !query.node || node === query.node || node.startsWith(`${query.node}/`),
   );
-  const attempt = query.attempt ? run.attempts[(numberIn(query.attempt) ?? 0) - 1] : within.at(-1);
+  // What was run on the old code says least about the work.
+  const latest = within.findLast(({ kind }) => kind !== 'baseline' && kind !== 'new_tests') ?? within.at(-1);
+  const attempt = query.attempt ? run.attempts[(numberIn(query.attempt) ?? 0) - 1] : latest;
   const node = run.nodes.find(({ id }) => id === (attempt?.node ?? query.node));
   return (
     <div class="split">

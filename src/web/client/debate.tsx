@@ -20,13 +20,18 @@ export function Debate({ decision }: { decision: DecisionView }): JSX.Element {
               <span class="grow">
                 <Text of={label} />
               </span>
-              <span class="tag accent">
-                <Text of={[stance, option].filter(Boolean).join(': ')} />
+              <span class="tag accent stance">
+                <Text of={stance} />
               </span>
             </h3>
             <p class="muted">
               <Text of={model} />
             </p>
+            {option && (
+              <strong>
+                <Text of={option} />
+              </strong>
+            )}
             {unfinished && <Caution text={`It stopped before it gave a position: ${unfinished}`} />}
             <Block text={summary} prose />
             {prose.trim() !== summary.trim() && <Folded title="In full" text={prose} />}

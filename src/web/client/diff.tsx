@@ -99,7 +99,7 @@ export function Changes({ run, attempt, version }: { run: string; attempt?: numb
     );
   return (
     <Empty title="No changes are recorded">
-      <p>Only workers change files. Of a run by Harnessie 1.1, only staged work can be shown.</p>
+      <p>Only workers change files.</p>
     </Empty>
   );
 }

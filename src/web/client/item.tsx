@@ -61,7 +61,7 @@ function TestChanges({ diff }: { diff: string }): JSX.Element {
   );
 }
 
-function Subject({ waiting: { item, decision, packets } }: { waiting: Waiting }): JSX.Element | null {
+function Subject({ waiting: { item, decision, plan } }: { waiting: Waiting }): JSX.Element | null {
   switch (item.kind) {
     case 'proposal':
       return (
@@ -114,7 +114,7 @@ function Subject({ waiting: { item, decision, packets } }: { waiting: Waiting })
     case 'maiden_voyage':
       return null;
     case 'plan':
-      return packets ? <Plan packets={packets} /> : <Block text={item.outline} most={Infinity} />;
+      return plan ? <Plan plan={plan} /> : <Block text={item.outline} most={Infinity} />;
     case 'arbitration':
       return decision ? <Debate decision={decision} /> : <Said lead="The positions are in:" text={item.record} />;
     case 'outcome_unknown':

@@ -1,6 +1,7 @@
 /** Lays a graph out in columns, each node to the right of all that it needs. Pure. */
 
 export const NODE_WIDTH = 196;
+/** Of a node whose title takes one line. */
 export const NODE_HEIGHT = 84;
 const COLUMN_GAP = 46;
 const ROW_GAP = 16;
@@ -25,7 +26,7 @@ export interface Layout {
   readonly edges: readonly { from: string; to: string; path: string }[];
 }
 
-export function layOut(nodes: readonly Node[]): Layout {
+export function layOut(nodes: readonly Node[], nodeHeight = NODE_HEIGHT): Layout {
   const needs = new Map(nodes.map((node) => [node.id, node.needs]));
   const columns: Slot[][] = [];
   const slots = new Map<string, Slot>();
@@ -52,12 +53,12 @@ export function layOut(nodes: readonly Node[]): Layout {
     return slot;
   }
   for (const { id } of nodes) place(id);
-  const height = stack(columns);
+  const height = stack(columns, nodeHeight);
   return {
     width: Math.max(0, leftOf(columns.length) - COLUMN_GAP),
     height,
     places: new Map(
-      [...slots].map(([id, { column, middle }]) => [id, { x: leftOf(column), y: middle - NODE_HEIGHT / 2 }]),
+      [...slots].map(([id, { column, middle }]) => [id, { x: leftOf(column), y: middle - nodeHeight / 2 }]),
     ),
     edges: routes.map(({ from, to, via }) => ({ from, to, path: drawEdge(via) })),
   };
@@ -68,8 +69,8 @@ function leftOf(column: number): number {
 }
 
 /** Centres each column, with its slots in the order of what they follow. Gives the height. */
-function stack(columns: readonly Slot[][]): number {
-  const sizeOf = ({ id }: Slot): number => (id === undefined ? 0 : NODE_HEIGHT);
+function stack(columns: readonly Slot[][], nodeHeight: number): number {
+  const sizeOf = ({ id }: Slot): number => (id === undefined ? 0 : nodeHeight);
   const heightOf = (column: Slot[]): number => column.reduce((sum, slot) => sum + sizeOf(slot) + ROW_GAP, -ROW_GAP);
   const pull = ({ before }: Slot): number => before.reduce((sum, { middle }) => sum + middle / before.length, 0);
   const height = Math.max(0, ...columns.map(heightOf));

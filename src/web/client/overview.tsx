@@ -7,6 +7,7 @@ import { Graph } from './graph.tsx';
 import { Item } from './item.tsx';
 import { AnswerCard, DeliveryCard, Outcome } from './outcome.tsx';
 import { Empty, Folded, Status } from './parts.tsx';
+import { PlanHistory } from './plan.tsx';
 import { Text } from './text.tsx';
 
 function Graphs({ run }: { run: ShownRun }): JSX.Element {
@@ -30,6 +31,7 @@ function Graphs({ run }: { run: ShownRun }): JSX.Element {
             <Status of={status} />
           </h2>
           <Graph run={run} nodes={run.nodes.filter(({ kind, phase }) => kind !== 'phase' && phase === id)} />
+          <PlanHistory run={run} phase={id} />
         </section>
       ))}
     </>

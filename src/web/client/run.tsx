@@ -1,7 +1,6 @@
 /** A run's heading and tabs. */
 import type { JSX } from 'preact';
 import type { ShownRun } from '../../reports/viewer/shapes.ts';
-import { cost, dollars } from '../../reports/wording.ts';
 import { Attempts } from './attempts.tsx';
 import { RunButtons, RunForms } from './controls.tsx';
 import { Changes } from './diff.tsx';
@@ -11,7 +10,7 @@ import { Failure, Pending, Status } from './parts.tsx';
 import { link, type Route, TABS } from './route.ts';
 import { RunTags, statusOf } from './runs.tsx';
 import { useLive } from './source.ts';
-import { Spend } from './spend.tsx';
+import { describeSpent, Spend } from './spend.tsx';
 import { Text } from './text.tsx';
 import { Timeline } from './timeline.tsx';
 
@@ -22,7 +21,6 @@ export function RunPage({ id, route: { tab, query } }: { id: string; route: Rout
   if (!run) return <Pending error={error} />;
   const goal = run.goal?.trim() || run.workflow || id;
   const title = goal.length > TITLE_CHARACTERS ? `${goal.slice(0, TITLE_CHARACTERS)}…` : goal;
-  const ceiling = run.costUnknown ? null : run.spend.ceiling.usd;
   const broken = `This run's record fails its audit, so nothing below can be trusted.\n${run.faults.join('\n')}`;
   return (
     <>
@@ -43,7 +41,7 @@ export function RunPage({ id, route: { tab, query } }: { id: string; route: Rout
               <Text of={run.workflow} />
             </span>
             <span>{day(run.startedAt)}</span>
-            <span>{`${cost(run.spend.usd, run.costUnknown)}${ceiling === null ? '' : ` of ${dollars(ceiling)}`}`}</span>
+            <span>{describeSpent(run.spend, run.costUnknown)}</span>
             <RunTags run={run} />
             {run.legacy && <span class="tag">Harnessie 1.1</span>}
           </p>
@@ -61,6 +59,9 @@ export function RunPage({ id, route: { tab, query } }: { id: string; route: Rout
       </nav>
       {tab === 'overview' && <Overview run={run} showGoal={title !== goal} />}
       {tab === 'attempts' && <Attempts run={run} query={query} />}
+      {tab === 'changes' && run.legacy && (
+        <p class="muted">Of a run by Harnessie 1.1, only staged work can be shown.</p>
+      )}
       {tab === 'changes' && <Changes run={id} version={versionOf(run)} />}
       {tab === 'spend' && <Spend spend={run.spend} costUnknown={run.costUnknown} />}
       {tab === 'timeline' && <Timeline run={run} query={query} />}

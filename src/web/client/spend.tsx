@@ -1,18 +1,28 @@
 /** Spend against the ceiling: over time, by phase and by tier. */
 import type { JSX } from 'preact';
 import { useState } from 'preact/hooks';
-import type { SpendView } from '../../reports/viewer/shapes.ts';
-import { cost, dollars, grouped } from '../../reports/wording.ts';
+import type { Amount } from '../../core/spend.ts';
+import type { SpendView } from '../../reports/viewer/spend.ts';
+import { cost, counted, dollars, grouped } from '../../reports/wording.ts';
 import { compact } from './format.ts';
 import { Caution, Empty } from './parts.tsx';
 import { Plot } from './plot.tsx';
 import { Text } from './text.tsx';
 
 type Unit = 'usd' | 'tokens';
+type Props = { spend: SpendView; costUnknown: boolean };
 const SHOW: Record<Unit, (amount: number) => string> = {
   usd: dollars,
   tokens: (amount) => grouped(Math.round(amount)),
 };
+
+/** What was spent, against the ceiling that binds. */
+export function describeSpent({ usd, tokens, ceiling, binding }: SpendView, costUnknown: boolean): string {
+  const spent = cost(usd, costUnknown);
+  if (binding === null) return spent;
+  const most = SHOW[binding](ceiling[binding] ?? 0);
+  return binding === 'usd' ? `${spent} of ${most}` : `${spent}, ${grouped(tokens)} of ${most} tokens`;
+}
 
 function Meter({ share }: { share: number }): JSX.Element {
   return (
@@ -49,51 +59,68 @@ function UnknownTotal({ usd }: { usd: number }): JSX.Element {
   );
 }
 
+/** Every row has the same number of decimals, so that a column can be added up. */
+function Figures({ amount: { usd, tokens }, costUnknown }: { amount: Amount; costUnknown: boolean }): JSX.Element {
+  const least = usd > 0 ? `≥ $${usd.toFixed(4)}` : 'unknown';
+  return (
+    <>
+      <td class="figure">{costUnknown ? least : `$${usd.toFixed(4)}`}</td>
+      <td class="figure muted">{counted(tokens, 'token')}</td>
+    </>
+  );
+}
+
 function Shares({
   title,
   rows,
   unit,
+  spend,
   costUnknown,
-}: {
-  title: string;
-  rows: SpendView['byPhase'];
-  unit: Unit;
-  costUnknown: boolean;
-}): JSX.Element {
-  const total = rows.reduce((sum, [, amount]) => sum + amount[unit], 0);
+}: Props & { title: string; rows: SpendView['byPhase']; unit: Unit }): JSX.Element {
   return (
     <section class="card">
       <h2>{title}</h2>
-      {rows.length === 0 && <p class="muted">The log does not say.</p>}
       <table class="shares">
         <tbody>
           {rows.map(([name, amount]) => (
             <tr key={name}>
               <th scope="row">
                 <Text of={name} />
+                <Meter share={amount[unit] / spend[unit]} />
               </th>
-              <td>
-                <Meter share={amount[unit] / total} />
-              </td>
-              <td class="figure">{cost(amount.usd, costUnknown)}</td>
-              <td class="figure muted">{compact(amount.tokens)} tokens</td>
+              <Figures amount={amount} costUnknown={costUnknown} />
             </tr>
           ))}
         </tbody>
+        <tfoot>
+          <tr>
+            <td>Total</td>
+            <Figures amount={spend} costUnknown={costUnknown} />
+          </tr>
+        </tfoot>
       </table>
     </section>
   );
 }
 
-export function Spend({ spend, costUnknown }: { spend: SpendView; costUnknown: boolean }): JSX.Element {
+function Estimates({ spend, costUnknown }: Props): JSX.Element | null {
+  const { estimated, cutOff } = spend;
+  if (!estimated) return null;
+  const most = `${cost(cutOff.usd, costUnknown)} and ${counted(cutOff.tokens, 'token')}`;
+  const why =
+    cutOff.requests > 0
+      ? `Every figure includes ${counted(cutOff.requests, 'request')} that got no answer before the run stopped, at the most that it could cost: ${most}.`
+      : 'A server reported no usage, or a request failed halfway.';
+  return <Caution text={`Part of this is the harness's own estimate. ${why}`} />;
+}
+
+export function Spend({ spend, costUnknown }: Props): JSX.Element {
   const [chosen, choose] = useState<Unit | undefined>(undefined);
-  const unit = chosen ?? (spend.usd > 0 && !costUnknown ? 'usd' : 'tokens');
+  const unit = chosen ?? (spend.usd > 0 && !costUnknown && spend.binding !== 'tokens' ? 'usd' : 'tokens');
   const { read, written, savedUsd } = spend.cache;
   return (
     <>
-      {spend.estimated && (
-        <Caution text="Part of this is the harness's own estimate: a server reported no usage, or a request was cut off." />
-      )}
+      <Estimates spend={spend} costUnknown={costUnknown} />
       <div class="columns">
         {costUnknown ? <UnknownTotal usd={spend.usd} /> : <Total spend={spend} unit="usd" title="Spent" />}
         <Total spend={spend} unit="tokens" title="Tokens" />
@@ -125,8 +152,8 @@ export function Spend({ spend, costUnknown }: { spend: SpendView; costUnknown: b
         )}
       </section>
       <div class="columns">
-        <Shares title="By phase" rows={spend.byPhase} unit={unit} costUnknown={costUnknown} />
-        <Shares title="By tier" rows={spend.byTier} unit={unit} costUnknown={costUnknown} />
+        <Shares title="By phase" rows={spend.byPhase} unit={unit} spend={spend} costUnknown={costUnknown} />
+        <Shares title="By tier" rows={spend.byTier} unit={unit} spend={spend} costUnknown={costUnknown} />
       </div>
     </>
   );

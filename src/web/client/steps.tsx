@@ -43,7 +43,33 @@ function Call({ tool, args, ok, content, chosen }: Of<'call'> & { chosen: boolea
   );
 }
 
+/** A failure that was hoped for is no news, so its output stays folded. */
+function Check({ name, place, command, exit, status, output, preview }: Of<'check'>): JSX.Element {
+  const isHopedFor = status === 'fails_as_hoped';
+  const isFolded = isHopedFor || preview !== undefined;
+  return (
+    <>
+      <Title name={`Check ${name}`} facts={[place, command, exit !== undefined && `exit ${exit}`]} status={status} />
+      {preview && !isHopedFor && <Block text={preview} most={60} />}
+      {output.trim() && !isFolded && <Block text={output} fromEnd most={status === 'failed' ? 60 : 10} />}
+      {output.trim() && isFolded && (
+        <details class="folded">
+          <summary>The whole output</summary>
+          <Block text={output} most={Infinity} />
+        </details>
+      )}
+    </>
+  );
+}
+
 function Verdict({ status, source, reasons, claims }: Of<'verdict'>): JSX.Element {
+  if (source === 'consent')
+    return (
+      <div class="notice idle">
+        <Title name="The worker handed the task back" status={status} />
+        <Block text={reasons} prose />
+      </div>
+    );
   const lack =
     source === 'verifier' ? 'no check or probe runs the changed code' : 'no check or verifier judged this work';
   return (
@@ -96,16 +122,7 @@ function Body({ body, chosen }: { body: StepBody; chosen: boolean }): JSX.Elemen
         </div>
       );
     case 'check':
-      return (
-        <>
-          <Title
-            name={`Check ${body.name}`}
-            facts={[body.place, body.command, body.exit !== undefined && `exit ${body.exit}`]}
-            status={body.status}
-          />
-          {body.output.trim() && <Block text={body.output} fromEnd most={body.status === 'failed' ? 60 : 10} />}
-        </>
-      );
+      return <Check {...body} />;
     case 'verdict':
       return <Verdict {...body} />;
     case 'note':

@@ -102,7 +102,7 @@ function Line({ row }: { row: Row }): JSX.Element {
       <code class={`line kind ${row.bad ? 'bad' : row.group}`}>
         <Text of={row.kind} />
       </code>
-      <span class="line muted where">
+      <span class="line muted where" title={row.place}>
         <Text of={row.place} />
       </span>
       <span class="line">
