@@ -22,7 +22,7 @@ export async function readAttemptDiff(
   reading: Reading,
   { base, tree, summary }: Attempt,
 ): Promise<DiffView[]> {
-  if (base === undefined || tree === undefined) return [];
+  if (base === undefined || tree === undefined) return explainNone(reading);
   const title = reading.screen.sift(summary.title);
   try {
     return [{ title, caution: null, files: await screenWork(root, reading, await loadWork(reading, base, tree)) }];
@@ -39,7 +39,7 @@ export async function readRunDiff(root: string, reading: Reading): Promise<DiffV
     ...reading.screen.siftAll({ title: phase, state, caution }),
     files,
   }));
-  if (!branchNow || !repository) return recorded;
+  if (!branchNow || !repository) return recorded.length > 0 ? recorded : explainNone(reading);
   if (!('tip' in branchNow))
     return recorded.map((part) => (part.state === 'on_branch' ? { ...part, state: 'branch_deleted' } : part));
   const parts: DiffView[] = [];
@@ -53,6 +53,11 @@ export async function readRunDiff(root: string, reading: Reading): Promise<DiffV
     });
   }
   return parts;
+}
+
+function explainNone({ index }: Reading): DiffView[] {
+  const caution = 'Of a run by Harnessie 1.1, only staged work can be shown.';
+  return index.state.legacy ? [{ title: 'Changes', caution, files: [] }] : [];
 }
 
 async function loadWork({ home }: Reading, base: string, tree: string): Promise<Work> {
