@@ -126,7 +126,8 @@ function describeTests({ before, after, exit_code_only }: Shown): Evidence[] {
 
 /** Probes are not kept with the work, so only a test or a check would notice if it were undone. */
 function describeUntested({ mended, needed, idle, holds }: Shown, claims: readonly ReportedClaim[]): Evidence[] {
-  const isTested = mended.changed + needed.changed > 0 || claims.some(({ shown_by: by }) => by === 'test' || by === 'check');
+  const isTested =
+    mended.changed + needed.changed > 0 || claims.some(({ shown_by: by }) => by === 'test' || by === 'check');
   const isSaid = idle.changed > 0 || holds.includes('nothing_mended');
   return isTested || isSaid ? [] : [warn('No test or check went from failing to passing, so none shows the change.')];
 }

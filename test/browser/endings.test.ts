@@ -145,7 +145,7 @@ const ENDINGS: Record<string, Ending> = {
     script: works(FIX),
     reach: ({ go }) => go({ maxUsd: 0.01 }),
     status: 'needs human',
-    says: 'ceiling',
+    says: 'the budget is used up',
     isCause: true,
     next: /--max-usd/,
   },
@@ -219,7 +219,8 @@ test.for(Object.entries(ENDINGS))('%s', async ([name, { script, reach, status, s
 
   const page = await bench.list();
   const row = page.locator('.run-row');
-  expect(await row.locator('.status.good').count()).toBe(status === 'passed' ? await row.count() : 0);
+  await row.waitFor();
+  expect(await row.locator('.status.good').count()).toBe(Number(status === 'passed'));
   if (isCause) expect(await row.innerText()).toContain(says);
   await row.click();
   for (const shown of [page, await bench.report()]) {

@@ -24,6 +24,7 @@ export function describeRun(reading: Reading): ShownRun {
     answered,
     faults,
     delivery,
+    tip: view.branchNow && 'tip' in view.branchNow ? view.branchNow.tip : null,
     pullRequest: view.repository?.pull_request ?? null,
     ending: answered ? ANSWERED : view.ending,
     answer,

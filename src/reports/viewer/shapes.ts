@@ -75,6 +75,8 @@ export interface ShownRun extends RunRow {
   readonly events: number;
   readonly legacy: boolean;
   readonly delivery: Delivery | null;
+  /** Where its branch is now. */
+  readonly tip: string | null;
   readonly pullRequest: string | null;
   readonly ending: Ending | null;
   readonly answer: string | null;

@@ -67,7 +67,7 @@ export function openViewer(root: string, env: NodeJS.ProcessEnv, refresh: (id?: 
 
   async function row(id: string, home: string): Promise<RunRow> {
     try {
-      const { reading, events, legacy, delivery, pullRequest, answer, halt, ending, next, warnings, ...rest } =
+      const { reading, events, legacy, delivery, tip, pullRequest, answer, halt, ending, next, warnings, ...rest } =
         await view(id, home);
       const { messages, evidence, nodes, attempts, decisions, spend, chain, ...summary } = rest;
       return summary;

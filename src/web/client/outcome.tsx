@@ -17,7 +17,7 @@ function Halt({ run: { halt, next, waiting } }: { run: ShownRun }): JSX.Element 
         <Text of={halt.summary} />
       </h2>
       {halt.evidence && !isAsked && <Block text={halt.evidence} />}
-      {!isAsked && <Block text={halt.remedy} prose />}
+      <Block text={`${halt.remedy.replace(/\.$/, '')}, then:`} prose />
       {next && <Command text={next} />}
     </section>
   );

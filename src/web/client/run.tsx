@@ -69,7 +69,7 @@ export function RunPage({ id, route: { tab, query } }: { id: string; route: Rout
   );
 }
 
-/** The run's diff reads the whole log, so it is drawn again only when an attempt or a node moves on. */
-function versionOf({ status, nodes, attempts }: ShownRun): string {
-  return `${status} ${nodes.map((node) => node.status)} ${attempts.map(({ outcome, checks }) => `${outcome}${checks}`)}`;
+/** The run's diff reads the whole log, so it is drawn again only when the branch, an attempt or a node moves on. */
+function versionOf({ status, tip, nodes, attempts }: ShownRun): string {
+  return `${status} ${tip} ${nodes.map((node) => node.status)} ${attempts.map(({ outcome, checks }) => `${outcome}${checks}`)}`;
 }
