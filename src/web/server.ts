@@ -15,6 +15,7 @@ import { followCluster } from '../cluster/follow.ts';
 import { sha256 } from '../core/hash.ts';
 import { errorMessage, OperatorError } from '../core/problem.ts';
 import { withPasteable } from '../reports/pasteable.ts';
+import type { RunRow } from '../reports/viewer/shapes.ts';
 import { openViewer } from '../reports/viewer/viewer.ts';
 import { routeActs } from './acts.ts';
 import { renderPage } from './page.ts';
@@ -84,6 +85,15 @@ function guard(app: Hono, { token, policy, hosts }: { token: string; policy: str
   app.notFound((c) => refuse(c, 404, 'There is nothing at this address.'));
 }
 
+function withPasteableHalt(run: RunRow, { pasteable }: Site): RunRow {
+  const waiting = run.waiting.map((each) => {
+    const { item } = each;
+    if (item.kind !== 'halt') return each;
+    return { ...each, item: { ...item, remedy: pasteable(item.remedy), next: pasteable(item.next) } };
+  });
+  return { ...run, waiting };
+}
+
 function route(app: Hono, site: Site): void {
   const viewer = openViewer(site.root, site.env, (id) => followCluster(site.root, id, site.env));
   const get = (path: string, read: (id: string, ...numbers: number[]) => Promise<object>): void => {
@@ -102,7 +112,7 @@ function route(app: Hono, site: Site): void {
       error.next && site.pasteable(error.next),
     );
   });
-  app.get('/api/runs', async (c) => c.json(await viewer.listRuns()));
+  app.get('/api/runs', async (c) => c.json((await viewer.listRuns()).map((run) => withPasteableHalt(run, site))));
   get('', async (id) => withPasteable(await viewer.readRun(id), site));
   get('/steps/:a{[0-9]+}/:b{[0-9]+}', viewer.readSteps);
   get('/diff', viewer.readDiff);

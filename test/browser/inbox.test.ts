@@ -18,13 +18,17 @@ async function openInbox(project: TestProject, items = 1) {
 }
 
 /** A run of `do` that has halted. The model is scripted. */
-async function haltGoal(script: Parameters<typeof serveModel>[0], files: Record<string, string> = { README: 'Hi\n' }) {
+async function haltGoal(
+  script: Parameters<typeof serveModel>[0],
+  files: Record<string, string> = { README: 'Hi\n' },
+  ...flags: string[]
+) {
   const model = await serveModel(script);
   const folder = makeFolder();
-  const { git } = initRepository(folder.root, files);
+  initRepository(folder.root, files);
   folder.write({ [`${folder.home}/.config/harnessie/models.yaml`]: modelsFor(model.url) });
-  exits(await folder.cli('do', 'Make it five', '--no-exam'), 2);
-  return { model, git, folder: folder as TestProject };
+  exits(await folder.cli('do', 'Make it five', '--no-exam', ...flags), 2);
+  return { model, folder: folder as TestProject };
 }
 
 const itemWith = (page: Page, text: string) => page.locator('.item', { hasText: text });
@@ -333,4 +337,23 @@ test('Approve waits for a diff, which is asked for again after a failure', async
   await sees(page, 'made.txt');
   await press(page, 'Approve');
   await sees(page, 'is in the workspace');
+});
+
+test('a halt gives its cause and a command that works from here, and its ceiling is raised', async () => {
+  const worker = [accept, { ...shell('echo a > a'), usage: { input: 99_000 } }, done()];
+  const script = { orchestrator: plan(packet('a')), worker };
+  const { model, folder } = await haltGoal(script, undefined, '--max-tokens', '100000');
+  const elsewhere = makeFolder();
+  elsewhere.write({ [`${elsewhere.home}/.config/harnessie/models.yaml`]: modelsFor(model.url) });
+  const { page } = await openViewer(elsewhere as TestProject, '--root', folder.root);
+  await follow(page, 'Inbox 1');
+  const halt = itemWith(page, 'The run has halted');
+  expect(await halt.innerText()).toMatch(/goal stopped: .*token/);
+  expect(await halt.locator('.command').innerText()).toContain(folder.root);
+  expect(await halt.locator('.buttons button').allInnerTexts()).toEqual(['Resume', 'Dismiss the run']);
+  await look(page, 'halt-item');
+  await page.getByLabel('New ceiling').fill('1000000');
+  await press(page, 'Raise the ceiling and resume');
+  console.log(await page.locator('.toast').innerText());
+  await page.locator('.run-items .status', { hasText: 'Passed' }).waitFor();
 });

@@ -2,7 +2,7 @@
 import type { JSX } from 'preact';
 import { useState } from 'preact/hooks';
 import type { Reply, RunRow, Waiting } from '../../reports/viewer/shapes.ts';
-import { useAction } from './actions.tsx';
+import { ResumeButton, useAction } from './actions.tsx';
 import { Button } from './button.tsx';
 import { useDraft } from './draft.ts';
 import { snapshot } from './source.ts';
@@ -68,7 +68,8 @@ function Form({ run, waiting: { item, ticket }, isUnseen }: FormProps): JSX.Elem
       )}
       <div class="buttons">
         {item.answers.map(({ action, command }, at) => {
-          if (action === 'continue') return null;
+          if (action === 'continue')
+            return run.resumable && <ResumeButton key={action} id={run.id} primary={!run.raise} />;
           const label = (action === 'deny' && deny) || LABELS[action];
           const obstacle = findObstacle(action, command.endsWith(' TEXT'));
           // The page cannot know whether a call in doubt took effect, so it suggests neither answer.

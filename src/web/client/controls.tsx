@@ -50,7 +50,7 @@ export function RunForms({ run }: { run: ShownRun }): JSX.Element | null {
   );
 }
 
-function RaiseForm({ run, raise: { unit, from, suggested } }: { run: RunRow; raise: Raise }): JSX.Element {
+export function RaiseForm({ run, raise: { unit, from, suggested } }: { run: RunRow; raise: Raise }): JSX.Element {
   const [draft, setDraft] = useDraft(`ceiling ${run.id} ${unit} ${from}`);
   const [isTouched, setTouched] = useState(false);
   const [busy, act] = useAction(run.id);

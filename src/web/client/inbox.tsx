@@ -3,6 +3,7 @@ import { useRef } from 'preact/hooks';
 import type { RunRow } from '../../reports/viewer/shapes.ts';
 import { counted } from '../../reports/wording.ts';
 import { ResumeButton } from './actions.tsx';
+import { RaiseForm } from './controls.tsx';
 import { Item } from './item.tsx';
 import { Caution, Empty, Status } from './parts.tsx';
 import { link } from './route.ts';
@@ -25,6 +26,7 @@ function RunItems({ run }: { run: RunRow }): JSX.Element {
       {run.waiting.map((waiting) => (
         <Item key={waiting.ticket} run={run} waiting={waiting} />
       ))}
+      {run.raise && <RaiseForm run={run} raise={run.raise} />}
       {isAnswered && (
         <div class="card buttons">
           <span class="grow">Nothing in this run waits for an answer.</span>
