@@ -342,9 +342,9 @@ test('Approve waits for a diff, which is asked for again after a failure', async
 test('a halt gives its cause and a command that works from here, and its ceiling is raised', async () => {
   const worker = [accept, { ...shell('echo a > a'), usage: { input: 99_000 } }, done()];
   const script = { orchestrator: plan(packet('a')), worker };
-  const { model, folder } = await haltGoal(script, undefined, '--max-tokens', '100000');
+  const { folder } = await haltGoal(script, undefined, '--max-tokens', '100000');
   const elsewhere = makeFolder();
-  elsewhere.write({ [`${elsewhere.home}/.config/harnessie/models.yaml`]: modelsFor(model.url) });
+  Object.assign(elsewhere.env, folder.env);
   const { page } = await openViewer(elsewhere as TestProject, '--root', folder.root);
   await follow(page, 'Inbox 1');
   const halt = itemWith(page, 'The run has halted');
@@ -354,6 +354,5 @@ test('a halt gives its cause and a command that works from here, and its ceiling
   await look(page, 'halt-item');
   await page.getByLabel('New ceiling').fill('1000000');
   await press(page, 'Raise the ceiling and resume');
-  console.log(await page.locator('.toast').innerText());
   await page.locator('.run-items .status', { hasText: 'Passed' }).waitFor();
 });
