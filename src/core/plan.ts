@@ -10,6 +10,13 @@ export interface Packet {
   readonly agent?: string;
 }
 
+/** The `writes` of a packet that is the whole goal, unplanned. It is no valid declaration, so no model can claim it. */
+export const ANYWHERE = './';
+
+export function isWholeGoal({ writes }: Pick<Packet, 'writes'>): boolean {
+  return writes.includes(ANYWHERE);
+}
+
 /** A passed packet in what a delegated phase delivers. `tree` holds it and every part before it. */
 export interface Part {
   readonly id: string;

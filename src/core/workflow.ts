@@ -59,6 +59,8 @@ export interface Delegation {
   readonly workerClass?: string;
   readonly maxPackets: number;
   readonly maxReplans: number;
+  /** An orchestrator plans. Otherwise the goal is one packet. */
+  readonly plans: boolean;
   /** Each plan waits for `approve-plan`. */
   readonly reviewPlan: boolean;
   /** A test that no check runs. With one, the goal can be answered and cannot be planned. */

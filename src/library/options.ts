@@ -59,6 +59,7 @@ const SCHEMAS = {
     ...settings,
     goal: z.string(),
     from: text.optional(),
+    plan: z.boolean().optional(),
     tools: text.optional(),
   }),
   resume: z.strictObject({

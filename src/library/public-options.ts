@@ -66,6 +66,8 @@ export interface RunGoalOptions extends Running, GoalLimits, GoalSettings {
   readonly goal: string;
   /** A finished run to follow up on its branch and with its settings, or a commit to start from. */
   readonly from?: string;
+  /** Whether an orchestrator plans the work. If not, the goal goes to one worker as it is. Default: true. */
+  readonly plan?: boolean;
   /** The path of a tools.yaml, for MCP servers, time limits and folders that commands may read. */
   readonly tools?: string;
 }

@@ -19,9 +19,9 @@ export function startWorkflow(options: RunWorkflowOptions): Promise<RunResult> {
 
 export function startGoal(options: RunGoalOptions): Promise<RunResult> {
   checkOptions('runGoal', options);
-  const { goal, from, tools, maxUsd, maxTokens } = options;
+  const { goal, from, plan, tools, maxUsd, maxTokens } = options;
   const models = { file: modelsFile(options.models), maxUsd, maxTokens };
-  const choices = { ...settingsOf(options), goal, from, models, tools };
+  const choices = { ...settingsOf(options), goal, from, plan, models, tools };
   return superviseRun(options, (supervision, root) => doGoal(supervision, root, choices));
 }
 

@@ -9,6 +9,7 @@ import type { RunEvent } from '../../core/events.ts';
 import { OperatorError } from '../../core/problem.ts';
 import { newRunId } from '../../core/reference.ts';
 import type { DoLaunch } from '../../core/results/launch.ts';
+import { readsAsQuestion } from '../../policy/questions.ts';
 import { launchRun, type Start } from '../../run/launch.ts';
 import type { GoalSettings, RunOutcome, Supervision } from '../../run/options.ts';
 import { mergeVariables, recallVariables } from '../../run/variables.ts';
@@ -32,6 +33,8 @@ export interface DoChoices extends GoalSettings {
   /** A finished run to follow up, or a commit to start from. */
   readonly from?: string;
   readonly models: ModelChoice;
+  /** False hands the goal to one worker, and asks no orchestrator. */
+  readonly plan?: boolean;
   readonly reviewPlan?: boolean;
   readonly uncommitted?: 'include' | 'ignore';
   /** How many packets run at once. */
@@ -49,6 +52,8 @@ export interface Prepared extends Pick<Start, 'id' | 'setup' | 'opening'> {
 export async function doGoal(supervision: Supervision, folder: string, given: DoChoices): Promise<RunOutcome> {
   requireGoal(given.goal);
   requireChecks(given.checks);
+  if (given.plan === false && given.reviewPlan)
+    throw new OperatorError('usage', 'With --no-plan there is no plan to review. Drop it, or drop --review-plan.');
   const repository = await requireRepository(folder);
   const { runId = newRunId() } = given;
   if (existsSync(runPlaces(repository.home, runId).folder))
@@ -126,7 +131,7 @@ export async function prepareGoal(
 ): Promise<Prepared> {
   const { root, home } = repository;
   const { goal, models, reviewPlan = false, allowNetwork = false, unprotect = [], notes = [] } = choices;
-  const { uncommitted = 'include', includeIgnored = [], allowFailing = [], exam = true } = choices;
+  const { uncommitted = 'include', includeIgnored = [], allowFailing = [], exam = true, plan = true } = choices;
   const tools = choices.tools === undefined ? undefined : resolve(choices.tools);
   const allowRead = resolveReadable(root, choices.allowRead);
   const objects = objectsOf(home);
@@ -156,6 +161,7 @@ export async function prepareGoal(
     checks,
     detected: choices.checks ? undefined : checks,
     unrunTest,
+    plan,
     reviewPlan,
     allowNetwork,
     allowRead,
@@ -169,8 +175,19 @@ export async function prepareGoal(
     uncommitted,
   };
   const setup = await setUp(home, launch, resolved);
-  const cautions = [...origins, ...notes, ...(setup.cautions ?? []), ...describeLeftBehind(behind)];
+  const cautions = [
+    ...origins,
+    ...notes,
+    ...cautionUnplanned(launch),
+    ...(setup.cautions ?? []),
+    ...describeLeftBehind(behind),
+  ];
   return { id, launch, setup: { ...setup, cautions }, opening: [describeOpening(launch, behind)] };
+}
+
+function cautionUnplanned({ plan, goal }: DoLaunch): string[] {
+  const caution = 'Only an orchestrator answers questions, so without a plan this goal is taken to ask for a change.';
+  return !plan && readsAsQuestion(goal) ? [caution] : [];
 }
 
 function describeOpening({ imported, ref, followUp, checks, unprotect }: DoLaunch, behind: LeftBehind): RunEvent {

@@ -11,7 +11,7 @@ const PACKETS_AT_ONCE = 4;
 
 export function buildWorkflow(launch: DoLaunch): Workflow {
   const { workflow: name, checks, reviewPlan, allowNetwork, maxParallel = PACKETS_AT_ONCE } = launch;
-  const { exam, allowFailing, unprotect, followUp } = launch;
+  const { plan, exam, allowFailing, unprotect, followUp } = launch;
   const earlier = followUp && { ownTests: followUp.ownTests, probes: followUp.probes };
   // The revision stands for every setting, secret values too. Neither new ceilings nor a newer version restart the work.
   const fingerprint = sha256(JSON.stringify({ checks, reviewPlan, allowNetwork, revision: launch.revision }));
@@ -43,6 +43,7 @@ export function buildWorkflow(launch: DoLaunch): Workflow {
       workerClass: 'implement',
       maxPackets: DEFAULT_MAX_PACKETS,
       maxReplans: DEFAULT_MAX_REPLANS,
+      plans: plan,
       reviewPlan,
       unrunTest: launch.unrunTest,
     },

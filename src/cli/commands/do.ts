@@ -19,7 +19,7 @@ export type RepositoryFlags = SupplyFlags &
 
 type Flags = RunFlags &
   RepositoryFlags &
-  Pick<DoChoices, 'reviewPlan' | 'maxParallel' | 'from' | 'runId'> & {
+  Pick<DoChoices, 'plan' | 'reviewPlan' | 'maxParallel' | 'from' | 'runId'> & {
     readonly goalFile?: string;
     readonly save?: true;
     readonly forget?: true;
@@ -35,6 +35,7 @@ export function addDo(program: Command): void {
     // The viewer names the runs that it starts, so that it can follow them.
     .addOption(new Option('--run-id <id>').hideHelp());
   addEvidenceFlags(addRepositoryFlags(command))
+    .option('--no-plan', 'ask no orchestrator: hand the goal to one worker, behind the same gate')
     .option('--review-plan', 'halt at each plan until approve-plan')
     .option(
       '--save',
@@ -97,9 +98,9 @@ async function carry(context: Context, [argument]: [string?], flags: Flags): Pro
   const { supervise } = await import('../supervise.ts');
   const { doGoal } = await import('../../app/do/do.ts');
   const { completeRequest } = await import('../../app/do/request.ts');
-  const { from, reviewPlan, maxParallel, runId } = flags;
+  const { from, plan, reviewPlan, maxParallel, runId } = flags;
   const complete = async (): ReturnType<typeof completeRequest> => {
-    const given = { ...(await toRequest(flags)), goal, from, reviewPlan, maxParallel, runId };
+    const given = { ...(await toRequest(flags)), goal, from, plan, reviewPlan, maxParallel, runId };
     return completeRequest(context.root, process.env, given, flags);
   };
   if (goal === undefined && (flags.save || flags.forget)) {

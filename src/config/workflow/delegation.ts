@@ -30,6 +30,7 @@ export function withDelegation(project: ProjectOutline, written: WrittenPhase, p
       workerClass: written.worker_class ?? (project.models?.routing?.has('implement') ? 'implement' : undefined),
       maxPackets: written.max_packets ?? DEFAULT_MAX_PACKETS,
       maxReplans: written.max_replans ?? DEFAULT_MAX_REPLANS,
+      plans: true,
       reviewPlan: written.review_plan ?? false,
     },
   };

@@ -36,6 +36,8 @@ const proposal = z.object({
   begun: z.array(placeSchema.extend({ id: z.string() })).readonly(),
   /** The settings have changed, so a packet's edits are judged before its worker is asked. */
   judgesFirst: z.boolean().optional(),
+  /** What an orchestrator would have passed on to the worker, where there is none. */
+  told: z.string().optional(),
 });
 export type ProposedPlan = z.infer<typeof proposal>;
 

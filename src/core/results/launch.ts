@@ -77,6 +77,7 @@ const doLaunch = anyLaunch.extend({
   detected: texts.optional(),
   /** A test for which no command was found. Only a goal that reads as a question starts with one. */
   unrunTest: z.string().optional(),
+  plan: z.boolean().default(true),
   reviewPlan: z.boolean(),
   allowNetwork: z.union([z.boolean(), texts]),
   allowRead: texts.optional(),

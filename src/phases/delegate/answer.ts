@@ -52,7 +52,7 @@ export async function answerFirst(run: Run, phase: Phase, visit: Visit, base: st
 }
 
 async function askForAnswer(run: Run, phase: Phase, visit: Visit, base: string): Promise<Halt | undefined> {
-  if (!readsAsQuestion(run.goal) || !canAnswer(run, phase)) return undefined;
+  if (!phase.delegation?.plans || !readsAsQuestion(run.goal) || !canAnswer(run, phase)) return undefined;
   const key = keys.conversation(visit.key, 'orchestrator');
   const role = roleNamed(run.project, phase.agent);
   const { origin, claims } = run.workdir;

@@ -1,7 +1,7 @@
 /** What the orchestrator and each packet's worker are told. */
 
 import { clip } from '../../core/clip.ts';
-import type { Packet } from '../../core/plan.ts';
+import { isWholeGoal, type Packet } from '../../core/plan.ts';
 import type { Setback } from '../../core/results/delegation.ts';
 import type { Delegation, Phase } from '../../core/workflow.ts';
 import { sections } from '../../gate/briefs.ts';
@@ -105,6 +105,11 @@ function describeFailingBaseline({ baseline }: Prepared, isFirst: boolean): stri
 
 /** It holds nothing of the packet's siblings. */
 export function packetBrief(goal: string, packet: Packet, needed: readonly Reported[], judging?: string): string {
+  if (isWholeGoal(packet))
+    return sections([
+      ['', goal],
+      ['How the work is judged', judging],
+    ]);
   const { id, task, acceptance, out_of_scope, writes, checks } = packet;
   return sections([
     [`Your packet: ${id}`, task],

@@ -37,6 +37,7 @@ import type { Delegating } from './planning.ts';
 import { makePlan, reviewPlan } from './planning.ts';
 import type { Allowance, PlanEnd } from './replan.ts';
 import { decideReplan, failureSignature } from './replan.ts';
+import { adviseUnplanned } from './unplanned.ts';
 
 type Split = Extract<JobOutcome<RunJob>, { kind: 'split' }>;
 
@@ -98,7 +99,7 @@ async function delegate(run: Run, phase: Phase, delegation: Delegation, visit: V
     const restKey = keys.rest(keys.plan(visit.key, number));
     if (decision.rest && !record.state.steps.has(restKey)) {
       await record.emitOnce(restKey);
-      return decision.rest;
+      return delegation.plans ? decision.rest : adviseUnplanned(decision.rest, prepared);
     }
   }
 }
@@ -198,7 +199,8 @@ async function gatherPackets(record: Recorder, job: Delegating, plan: Plan): Pro
     else halted.set(id, result);
   }
   const failures = [...halted].map(([id, halt]) => ({ ...halt, summary: `packet ${id}: ${halt.summary}` }));
-  const breaches = failures.filter(({ final, stop }) => final && !REPLANNABLE.has(stop));
+  // With no orchestrator, the next plan would be the same.
+  const breaches = failures.filter(({ final, stop }) => final && !(job.delegation.plans && REPLANNABLE.has(stop)));
   const ending = breaches.find((each) => !keepsWork(each)) ?? failures.find(({ final }) => !final);
   if (ending) return ending;
   if (failures.length === 0) return { kind: 'gathered', passed, declined: [] };

@@ -70,6 +70,7 @@ async function underNewSettings(run: Run, job: Delegating, standing: Standing): 
   const packets = isWhole ? [] : unfinished;
   const approved = plan.approved || worked !== undefined;
   const inherited: ProposedPlan = { packets, unrelated: [], approved, begun: [], judgesFirst: true };
+  if (!job.delegation.plans) return { ...standing, unfinished, inherited };
   const tree = await run.objects.loadTree(standing.tree);
   const faults = checkPlan(packets, {
     maxPackets: job.delegation.maxPackets,

@@ -104,6 +104,7 @@ async function gatePacket(
   const carried = await carryDrafts(run, key, { grant, workdir, base });
   const task = sections([
     ['', brief],
+    ['', plan.told],
     ['', carried?.told],
   ]);
   const hasWork = carried !== undefined && carried.tree !== base;

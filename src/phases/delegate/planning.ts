@@ -31,6 +31,7 @@ import { checkPlan } from './check-plan.ts';
 import { assignDrafts, previewDrafts } from './drafts.ts';
 import { decidePaths, findFutileOffer } from './offers.ts';
 import { toPiece } from './packet.ts';
+import { proposeWholeGoal } from './unplanned.ts';
 
 /** One visit of a delegated phase. */
 export interface Delegating {
@@ -48,7 +49,7 @@ export function makePlan(run: Run, job: Delegating, standing: Standing): Promise
   const { phase, visit, task } = job;
   const { next: number, kept, tree } = standing;
   return run.record.once(keys.plan(visit.key, number), orHalt(planSchema), async (step) => {
-    const proposed = standing.inherited ?? (await askOrchestrator(run, job, standing, step.key));
+    const proposed = standing.inherited ?? (await propose(run, job, standing, step.key));
     if (isHalt(proposed)) return proposed;
     const { packets, unrelated } = proposed;
     const last = standing.inherited ? undefined : run.record.state.progress.get(phase.name)?.at(-1);
@@ -80,6 +81,10 @@ export function makePlan(run: Run, job: Delegating, standing: Standing): Promise
       proofs: `${visit.proofs}/plan-${number}`,
     } as const;
   });
+}
+
+async function propose(run: Run, job: Delegating, standing: Standing, plan: StepKey): Promise<ProposedPlan | Halt> {
+  return job.delegation.plans ? askOrchestrator(run, job, standing, plan) : proposeWholeGoal(run, job.phase, standing);
 }
 
 async function askOrchestrator(

@@ -2,7 +2,7 @@
 
 import type { Containment } from '../../core/containment.ts';
 import type { Actor } from '../../core/events/fields.ts';
-import type { Packet } from '../../core/plan.ts';
+import { isWholeGoal, type Packet } from '../../core/plan.ts';
 import type { Role, ShellPolicy, ToolSettings } from '../../core/project.ts';
 import type { Network, Phase, Workflow } from '../../core/workflow.ts';
 import type { Limits } from './blast-radius.ts';
@@ -135,8 +135,9 @@ export function withoutTools(grant: Grant, tools: readonly string[]): Grant {
   return Object.freeze({ ...grant, deniedTools: [...grant.deniedTools, ...tools] });
 }
 
-/** A packet adds its own list of writes to the phase's. */
+/** A packet adds its own list of writes to the phase's. The whole goal adds none, and so has none to ask for. */
 export function narrowTo(grant: Grant, { id, writes }: Packet): Grant {
+  if (isWholeGoal({ writes })) return withoutTools({ ...grant, packet: id }, ['request_paths']);
   return Object.freeze({ ...grant, packet: id, writes: grant.role === 'worker' ? [...grant.writes, writes] : [] });
 }
 

@@ -1,5 +1,7 @@
 /** A phase's `writes`: exact files, and folders that end in `/`. */
 
+import { ANYWHERE } from '../../core/plan.ts';
+
 interface Member {
   readonly name: string;
   readonly writes: readonly string[];
@@ -69,6 +71,7 @@ export function findOverlaps(members: readonly Member[]): Overlap[] {
 export function declares(writes: readonly string[], path: string): boolean {
   const name = path.normalize('NFC');
   return writes.some((written) => {
+    if (written === ANYWHERE) return true;
     const entry = written.normalize('NFC');
     return entry.endsWith('/') ? `${name}/`.startsWith(entry) : name === entry;
   });
