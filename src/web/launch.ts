@@ -119,7 +119,10 @@ function describeBeginning(run: string, verb: keyof typeof WATCH_MS, beginning: 
   }
 }
 
-function describeEnding(verb: keyof typeof WATCH_MS, { status, halt, interruption, next }: RunReport): Done {
+function describeEnding(verb: keyof typeof WATCH_MS, report: RunReport): Done {
+  const { status, halt, interruption, next, phases } = report;
+  if (status === 'passed' && phases.some(({ unverified }) => unverified))
+    return { message: `The run ${verb} and passed, unverified.`, stopped: true };
   if (status === 'passed' || status === 'answered') return { message: `The run ${verb} and ${status}.` };
   const stop = { stopped: true, next: next ?? undefined };
   if (!halt) return { ...stop, message: `The run is ${status}${interruption ? `: ${interruption}` : ''}.` };

@@ -68,7 +68,11 @@ test('a resume into the same ceiling says so, a raised one passes, and a report 
   await page.getByLabel('New ceiling').fill('2,5');
   await sees(page, 'Give a number above $0.0001.');
   await page.getByLabel('New ceiling').fill('$2.50');
+  await follow(page, 'Inbox 1');
+  await sees(page, 'for you');
+  await look(page, 'ceiling-inbox');
   await press(page, 'Raise the ceiling and resume');
+  await follow(page, 'Add a');
   await hasStatus(page, 'Passed');
   await sees(page, 'of $2.50');
 });

@@ -15,7 +15,7 @@ export interface Offer {
 
 export interface Done {
   readonly message: string;
-  /** The action was taken, and the run did not get far with it. */
+  /** The action was taken, and what came of it needs a look. */
   readonly stopped?: boolean;
   /** It was at work when this was said. */
   readonly working?: boolean;

@@ -12,6 +12,10 @@ const SHOWN_MS = 8000;
 type Said = Outcome<Done>;
 type Act = (path: string, body?: object) => Promise<Done | undefined>;
 
+function say(detail: Said | undefined): void {
+  dispatchEvent(new CustomEvent('said', { detail }));
+}
+
 /** The outcome goes to `Toast`, as an answered item leaves the page. `act` gives nothing if it was refused. */
 export function useAction(run: string | undefined): [busy: boolean, act: Act] {
   const [busy, setBusy] = useState(false);
@@ -21,11 +25,12 @@ export function useAction(run: string | undefined): [busy: boolean, act: Act] {
     if (isOut.current) return undefined;
     isOut.current = true;
     setBusy(true);
-    const detail = await post(run, path, body);
+    say(undefined);
+    const outcome = await post(run, path, body);
     isOut.current = false;
     setBusy(false);
-    dispatchEvent(new CustomEvent('said', { detail }));
-    return detail.data;
+    say(outcome);
+    return outcome.data;
   }
   return [busy, act];
 }
@@ -48,7 +53,10 @@ function toneOf({ data }: Said): string {
 /** Only good news goes away by itself: in time, or once the run that it calls working no longer is. */
 export function Toast({ runs }: { runs?: readonly RunRow[] }): JSX.Element {
   const [said, setSaid] = useState<Said | undefined>(undefined);
-  useEffect(() => addEventListener('said', (event) => setSaid((event as CustomEvent<Said>).detail)), []);
+  useEffect(
+    () => addEventListener('said', (event) => setSaid((event as CustomEvent<Said | null>).detail ?? undefined)),
+    [],
+  );
   useEffect(() => {
     const timer = said && toneOf(said) === 'good' ? setTimeout(() => setSaid(undefined), SHOWN_MS) : undefined;
     return (): void => clearTimeout(timer);

@@ -64,6 +64,7 @@ export function RaiseForm({ run, raise: { unit, from, suggested } }: { run: RunR
   }
   return (
     <section class="card form raise">
+      <h2>{`The run cannot go on within ${least}`}</h2>
       <label>
         {`New ceiling for the whole run, in ${unit === 'usd' ? 'dollars' : 'tokens'}`}
         <input

@@ -4,7 +4,7 @@ import type { RunRow } from '../../reports/viewer/shapes.ts';
 import { cost, counted } from '../../reports/wording.ts';
 import { day } from './format.ts';
 import { Command, Empty, nameOf, Status } from './parts.tsx';
-import { link, replace } from './route.ts';
+import { link, replace, startLink } from './route.ts';
 import { snapshot } from './source.ts';
 import { Text } from './text.tsx';
 
@@ -69,7 +69,9 @@ export function RunList({ runs, query }: { runs: readonly RunRow[]; query: strin
   if (runs.length === 0)
     return (
       <Empty title="There are no runs here yet">
-        <p>Start one in a terminal, and it appears on this page as it goes.</p>
+        <p>
+          <a href={startLink()}>Start a goal here</a> or in a terminal, and it appears on this page as it goes.
+        </p>
         <Command text={'harnessie do "YOUR GOAL"'} />
         <p>For another folder's runs, start the viewer there.</p>
       </Empty>

@@ -64,9 +64,9 @@ export function StartPage({ from }: { from?: string }): JSX.Element {
   async function start(): Promise<void> {
     const here = location.hash;
     const done = await act('/start', { goal, ticket: offer?.ticket });
-    if (!done) return setRefusals(refusals + 1);
+    if (!done?.run) return setRefusals(refusals + 1);
     setGoal('');
-    if (location.hash === here) location.hash = done.run ? link(done.run) : '#/';
+    if (location.hash === here) location.hash = link(done.run);
   }
   return (
     <div class="start">
