@@ -1,5 +1,7 @@
 /** The provider-neutral vocabulary of a model request. History is stored in this form and translated per request. */
 
+import type { Provider } from './providers.ts';
+
 export const TIERS = ['local', 'cheap', 'mid', 'frontier', 'sovereign'] as const;
 export type TierName = (typeof TIERS)[number];
 
@@ -24,12 +26,16 @@ export interface Price {
 
 /** One model at one address, with every default and inherited field resolved. */
 export interface Endpoint {
-  readonly provider: 'anthropic' | 'openai-compat' | 'mock';
+  readonly provider: Provider;
   readonly modelId: string;
   /** Empty means the provider's own address. */
   readonly baseUrl: string;
-  /** The only variable whose value may be sent to this endpoint. Empty means that no key is sent. */
+  /** The variable that holds its key. Empty means that no key is sent. */
   readonly apiKeyEnv: string;
+  /** Sent with every request. Names are in lower case. */
+  readonly headers: Readonly<Record<string, string>>;
+  /** The variable that holds each further header's value, which is a secret. An unset one sends no header. */
+  readonly headerEnv: Readonly<Record<string, string>>;
   readonly maxTokens: number;
   /** In tokens, prompt and output together. */
   readonly contextWindow: number;
@@ -48,9 +54,9 @@ export interface Endpoint {
   readonly script?: Script;
 }
 
-/** A server that takes a key may bill for it, and no price says how much. */
-export function hasUnknownCost({ apiKeyEnv, priced }: Endpoint): boolean {
-  return apiKeyEnv !== '' && !priced;
+/** A server that takes a key, in any header, may bill for it, and no price says how much. */
+export function hasUnknownCost({ apiKeyEnv, headerEnv, priced }: Endpoint): boolean {
+  return (apiKeyEnv !== '' || Object.keys(headerEnv).length > 0) && !priced;
 }
 
 export interface ScriptTurn {

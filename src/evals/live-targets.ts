@@ -88,9 +88,9 @@ function findCompatible(project: Project | undefined, env: NodeJS.ProcessEnv): E
   if (!modelId) return 'set HARNESSIE_OPENAI_COMPAT_MODEL to the name of the model on that server';
   if (!tier)
     return toEndpoint({ provider: 'openai-compat', model_id: modelId, base_url: given, supports_effort: false });
-  // The tier's key belongs to the tier's server.
-  const apiKeyEnv = new URL(tier.baseUrl).origin === url.origin ? tier.apiKeyEnv : '';
-  return { ...tier, modelId, baseUrl: given, apiKeyEnv };
+  // The tier's key and headers belong to the tier's server.
+  const moved = { ...tier, modelId, baseUrl: given };
+  return new URL(tier.baseUrl).origin === url.origin ? moved : { ...moved, apiKeyEnv: '', headers: {}, headerEnv: {} };
 }
 
 function hashPrompts(folder: string): string {

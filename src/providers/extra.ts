@@ -4,6 +4,7 @@ import { asCount, type Fields, isFields } from './json.ts';
 const OURS = new Set([
   ...['model', 'models', 'messages', 'system', 'prompt', 'tools', 'functions', 'stream'],
   ...['n', 'n_cmpl', 'best_of', 'max_tokens', 'max_completion_tokens'],
+  ...['input', 'instructions', 'max_output_tokens', 'previous_response_id', 'conversation', 'background'],
 ]);
 
 /** The names under which servers take an output cap, at any depth. */
@@ -13,7 +14,8 @@ const LEAST_THINKING_TOKENS = 1024;
 
 /** The cap to send: `extra` may lower the one that the budget reserved. */
 export function outputCap(reserved: number, extra: Fields): number {
-  return Math.min(reserved, asCount(extra.max_tokens) || reserved, asCount(extra.max_completion_tokens) || reserved);
+  const caps = [extra.max_tokens, extra.max_completion_tokens, extra.max_output_tokens];
+  return Math.min(reserved, ...caps.map((cap) => asCount(cap) || reserved));
 }
 
 /** Lays a tier's `extra` over a request body. A null removes the field. */

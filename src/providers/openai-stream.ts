@@ -1,7 +1,8 @@
 import type { Failure, Usage } from '../core/model.ts';
 import { classifyEvent, fail } from './failure.ts';
-import { asCount, asFields, asList, asText, type Fields, isFields } from './json.ts';
+import { asFields, asList, asText, type Fields, isFields } from './json.ts';
 import { gatherCall, type PartialCall } from './openai-calls.ts';
+import { readUsage } from './openai-usage.ts';
 import type { Draft } from './reply.ts';
 import { findTags } from './tagged-calls.ts';
 import type { Line } from './transport.ts';
@@ -98,21 +99,6 @@ function appendDetail(details: unknown[], detail: unknown): void {
   } else {
     details.push(detail);
   }
-}
-
-/** A report that lacks either count, or claims an empty prompt, is a placeholder and counts as none. */
-function readUsage(usage: Fields): Usage | undefined {
-  const prompt = asCount(usage.prompt_tokens ?? usage.input_tokens);
-  const completion = asCount(usage.completion_tokens ?? usage.output_tokens);
-  if (!prompt || completion === undefined) return undefined;
-  const details = asFields(usage.prompt_tokens_details);
-  const read = details.cached_tokens ?? usage.prompt_cache_hit_tokens ?? usage.cached_tokens;
-  const cacheRead = Math.min(asCount(read) ?? 0, prompt);
-  const written = details.cache_write_tokens ?? usage.cache_creation_input_tokens;
-  const cacheWrite = Math.min(asCount(written) ?? 0, prompt - cacheRead);
-  // Some servers bill reasoning but count it only in the total.
-  const output = Math.max(completion, (asCount(usage.total_tokens) ?? 0) - prompt);
-  return { input: prompt - cacheRead - cacheWrite, output, cacheRead, cacheWrite };
 }
 
 function toDraft({ text, refusal, finish, usage, calls, opaque, mended }: Gathered): Draft {

@@ -1,4 +1,5 @@
 import type { Endpoint, Failure } from '../core/model.ts';
+import { protocolOf } from '../core/providers.ts';
 import { resolveAddress } from './address.ts';
 import { asFields, asList, asText, parseJson } from './json.ts';
 
@@ -22,9 +23,7 @@ export async function probeEndpoint(endpoint: Endpoint, env: NodeJS.ProcessEnv):
   if (address.kind === 'failure') return address;
   const { transmit } = await import('./transport.ts');
   const url = new URL(`${address.root}/models`);
-  url.search = String(
-    new URLSearchParams({ ...address.query, ...(endpoint.provider === 'anthropic' && { limit: '1000' }) }),
-  );
+  url.search = String(new URLSearchParams({ ...address.query, ...protocolOf(endpoint.provider)?.listQuery }));
   const outcome = await transmit(address, { maxTokens: 0, signal: new AbortController().signal }, async (line) => {
     const response = await line.clientOptions.fetch(url);
     return judgeList(parseJson(await response.text()), endpoint.modelId);

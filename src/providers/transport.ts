@@ -89,7 +89,7 @@ export async function transmit<T extends { readonly kind: string }>(
   await dispatcher.destroy();
   signal.throwIfAborted();
   if (!isFailure(outcome)) return outcome;
-  const failure = { ...outcome, detail: cleanDetail(outcome.detail, address.key) };
+  const failure = { ...outcome, detail: cleanDetail(outcome.detail, address.secrets) };
   if (failure.billed !== 'input') return failure;
   // Reasoning that a server keeps to itself shows only in its count.
   return grew || line.usage?.output ? { ...failure, billed: 'all' } : { ...failure, usage: line.usage };
@@ -156,15 +156,17 @@ async function readHead(response: WireResponse): Promise<string> {
   return Buffer.concat(chunks).toString();
 }
 
-/** One bounded line. The key goes before clipping, so that no half of it is left. */
-function cleanDetail(detail: string, key: string): string {
-  const spellings = key ? [key, JSON.stringify(key).slice(1, -1), encodeURIComponent(key)] : [];
-  // Local servers take dummy keys such as "x", which must not be cut out of the words around them.
-  const hidden =
-    key.length < 8 && /^\w+$/.test(key)
-      ? detail.replace(/\w+/g, (word) => (word === key ? '[key]' : word))
-      : spellings.reduce((text, spelling) => text.replaceAll(spelling, '[key]'), detail);
-  return clip(hidden, DETAIL_CHARACTERS)
+/** One bounded line. Secrets go before clipping, so that no half of one is left. */
+function cleanDetail(detail: string, secrets: readonly string[]): string {
+  const longestFirst = secrets.toSorted((one, other) => other.length - one.length);
+  return clip(longestFirst.reduce(hide, detail), DETAIL_CHARACTERS)
     .replace(/[\s\p{Cc}\p{Cf}]+/gu, ' ')
     .trim();
+}
+
+function hide(detail: string, key: string): string {
+  // Local servers take dummy keys such as "x", which must not be cut out of the words around them.
+  if (key.length < 8 && /^\w+$/.test(key)) return detail.replace(/\w+/g, (word) => (word === key ? '[key]' : word));
+  const spellings = [key, JSON.stringify(key).slice(1, -1), encodeURIComponent(key)];
+  return spellings.reduce((text, spelling) => text.replaceAll(spelling, '[key]'), detail);
 }

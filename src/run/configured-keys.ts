@@ -4,6 +4,7 @@ import { isAbsolute, join } from 'node:path';
 import { loadModels } from '../config/models/models.ts';
 import { resolveModels } from '../config/models/user-models.ts';
 import { loadToolSettings } from '../config/tools/settings.ts';
+import { listHeaderSecrets } from '../core/header-secrets.ts';
 import { OperatorError } from '../core/problem.ts';
 import type { Project } from '../core/project.ts';
 import type { DoLaunch } from '../core/results/launch.ts';
@@ -21,7 +22,9 @@ export function listKeys(
 ): string[] {
   const ofModels = Object.values(models?.tiers ?? {})
     .flat()
-    .flatMap(({ apiKeyEnv }) => env[apiKeyEnv]?.trim() || []);
+    .flatMap(({ apiKeyEnv, headerEnv }) =>
+      [env[apiKeyEnv]?.trim() || [], listHeaderSecrets(Object.values(headerEnv), env)].flat(),
+    );
   return [...new Set([...ofModels, ...listServerSecrets(tools?.mcpServers ?? [], env)])];
 }
 

@@ -25,6 +25,8 @@ export function endpointWith(fields: Partial<Endpoint>): Endpoint {
     modelId: 'scripted',
     baseUrl: '',
     apiKeyEnv: '',
+    headers: {},
+    headerEnv: {},
     maxTokens: 64,
     supportsEffort: false,
     price: { input: 0, output: 0, cacheRead: 0, cacheWrite: 0 },

@@ -5,6 +5,7 @@ import type { DoChoices } from '../../app/do/do.ts';
 import type { DoRequest } from '../../app/do/request.ts';
 import type { ModelChoice } from '../../config/models/user-models.ts';
 import { OperatorError } from '../../core/problem.ts';
+import { LIVE_PROVIDERS } from '../../core/providers.ts';
 import type { Answer, Context } from '../answer.ts';
 import { answerWith } from '../command.ts';
 import { printAside } from '../terminal.ts';
@@ -63,7 +64,7 @@ export function addOneModelFlags(command: Command): Command {
   return command
     .option('--model <name>', 'one model for every role')
     .option('--base-url <url>', "the address of that model's server")
-    .option('--provider <name>', 'the protocol that it speaks: openai-compat or anthropic')
+    .option('--provider <name>', `the protocol that it speaks: ${LIVE_PROVIDERS.join(', ')}`)
     .option('--api-key-env <name>', 'the variable that holds its key; without this an address gets none');
 }
 

@@ -1,12 +1,14 @@
-/** Resolves a tier or a fallback into an Endpoint. A key is never defaulted or inherited across origins. */
+/** Resolves a tier or a fallback into an Endpoint. No key or header is defaulted or inherited across origins. */
 import type { Endpoint } from '../../core/model.ts';
+import { type Home, protocolOf, serverOf } from '../../core/providers.ts';
 import type { Reporter } from '../documents/document.ts';
 import type { Path } from '../documents/yaml-tree.ts';
+import { checkHeaders, VARIABLE_NAME } from './headers.ts';
 import type { WrittenEndpoint } from './schema.ts';
 
-const ANTHROPIC_ORIGIN = 'https://api.anthropic.com';
 /** The conversation and the budget rest on these request fields. */
-const FIXED_FIELDS = ['model', 'messages', 'system', 'tools', 'stream', 'n', 'best_of'];
+const FIXED_FIELDS = ['model', 'messages', 'input', 'system', 'instructions', 'tools', 'stream', 'n', 'best_of'];
+const SCRIPTED = { cacheRates: { read: 1, write: 1 }, contextWindow: 128_000 };
 const LOOPBACK = /^(?:localhost|127\.\d+\.\d+\.\d+|\[::1\])$/;
 
 function parseUrl(address: string): URL | undefined {
@@ -14,14 +16,29 @@ function parseUrl(address: string): URL | undefined {
 }
 
 function findOrigin({ provider, base_url }: WrittenEndpoint): string | undefined {
-  const address = base_url?.trim() || (provider === 'anthropic' ? ANTHROPIC_ORIGIN : '');
-  return parseUrl(address)?.origin;
+  return parseUrl(serverOf(provider, base_url))?.origin;
+}
+
+/** What its provider reads from the environment unasked, if the endpoint is at that provider's own server. */
+function findHome(written: WrittenEndpoint): Home | undefined {
+  const home = protocolOf(written.provider)?.home;
+  return home?.origin === findOrigin(written) ? home : undefined;
 }
 
 function findKeyVariable(written: WrittenEndpoint): string {
   if (written.provider === 'mock') return '';
-  const isAnthropic = written.provider === 'anthropic' && findOrigin(written) === ANTHROPIC_ORIGIN;
-  return written.api_key_env || (isAnthropic ? 'ANTHROPIC_API_KEY' : '');
+  return written.api_key_env || (findHome(written)?.keyVariable ?? '');
+}
+
+function lowerNames(headers: Readonly<Record<string, string>> = {}): Record<string, string> {
+  return Object.fromEntries(Object.entries(headers).map(([name, value]) => [name.toLowerCase(), value]));
+}
+
+function findHeaders(written: WrittenEndpoint): Pick<Endpoint, 'headers' | 'headerEnv'> {
+  if (written.provider === 'mock') return { headers: {}, headerEnv: {} };
+  const headers = lowerNames(written.headers);
+  const usual = Object.entries(findHome(written)?.headerVariables ?? {}).filter(([name]) => !(name in headers));
+  return { headers, headerEnv: { ...Object.fromEntries(usual), ...lowerNames(written.header_env) } };
 }
 
 /** A fallback's own fields over those that it may take from its tier. */
@@ -30,7 +47,8 @@ export function inherit(tier: WrittenEndpoint, own: Partial<WrittenEndpoint>): W
   const sameProvider = merged.provider === tier.provider;
   const placed = sameProvider ? merged : { ...merged, base_url: own.base_url, script: own.script };
   const sameServer = sameProvider && findOrigin(placed) === findOrigin(tier);
-  const keyed = sameServer ? placed : { ...placed, api_key_env: own.api_key_env };
+  const { api_key_env, headers, header_env } = own;
+  const keyed = sameServer ? placed : { ...placed, api_key_env, headers, header_env };
   // That one model is free says nothing about another.
   const isFree = tier.cost_per_mtok_in === 0 && tier.cost_per_mtok_out === 0;
   if (!isFree || (sameServer && keyed.model_id === tier.model_id)) return keyed;
@@ -39,20 +57,21 @@ export function inherit(tier: WrittenEndpoint, own: Partial<WrittenEndpoint>): W
 
 export function toEndpoint(written: WrittenEndpoint): Endpoint {
   const { provider, cost_per_mtok_in: input = 0 } = written;
-  const [readRate, writeRate] = provider === 'anthropic' ? [0.1, 1.25] : [1, 1];
+  const { cacheRates, contextWindow } = protocolOf(provider) ?? SCRIPTED;
   return {
     provider,
     modelId: written.model_id,
     baseUrl: provider === 'mock' ? '' : (written.base_url?.trim() ?? ''),
     apiKeyEnv: findKeyVariable(written),
+    ...findHeaders(written),
     maxTokens: written.max_tokens ?? 8192,
-    contextWindow: written.context_window ?? (provider === 'anthropic' ? 200_000 : 128_000),
+    contextWindow: written.context_window ?? contextWindow,
     supportsEffort: written.supports_effort ?? true,
     price: {
       input,
       output: written.cost_per_mtok_out ?? 0,
-      cacheRead: written.cost_per_mtok_cache_read ?? input * readRate,
-      cacheWrite: written.cost_per_mtok_cache_write ?? input * writeRate,
+      cacheRead: written.cost_per_mtok_cache_read ?? input * cacheRates.read,
+      cacheWrite: written.cost_per_mtok_cache_write ?? input * cacheRates.write,
     },
     priced: written.cost_per_mtok_in !== undefined && written.cost_per_mtok_out !== undefined,
     extra: written.extra ?? {},
@@ -72,8 +91,9 @@ function findAddressFault(address: string): string | undefined {
 /** Checks the fields in `own`, which are those written at `at`. For a tier itself, `own` is `tier`. */
 export function checkEndpoint(report: Reporter, at: Path, own: Partial<WrittenEndpoint>, tier: WrittenEndpoint): void {
   const resolved = inherit(tier, own);
-  const { provider, baseUrl, apiKeyEnv } = toEndpoint(resolved);
-  const unused = provider === 'mock' ? (['base_url', 'api_key_env'] as const) : (['script'] as const);
+  const { provider, baseUrl, apiKeyEnv, headerEnv } = toEndpoint(resolved);
+  const unused =
+    provider === 'mock' ? (['base_url', 'api_key_env', 'headers', 'header_env'] as const) : (['script'] as const);
   for (const key of unused) {
     if (own[key]) report.warn([...at, key], 'models.no_effect', `${key} has no effect with provider ${provider}.`);
   }
@@ -84,22 +104,24 @@ export function checkEndpoint(report: Reporter, at: Path, own: Partial<WrittenEn
   }
   const fault = own.base_url && baseUrl ? findAddressFault(baseUrl) : undefined;
   if (fault) report.error([...at, 'base_url'], 'models.invalid_base_url', fault);
-  if (provider === 'openai-compat' && !baseUrl && (own.provider || own.base_url !== undefined)) {
-    const message = 'openai-compat needs a base_url, such as https://api.openai.com/v1 or http://localhost:11434/v1.';
+  if (!serverOf(provider, baseUrl) && (own.provider || own.base_url !== undefined)) {
+    const message = `${provider} needs a base_url, such as https://api.openai.com/v1 or http://localhost:11434/v1.`;
     report.error(at, 'models.base_url_required', message);
   }
-  if (own.api_key_env && !/^[A-Za-z_]\w*$/.test(own.api_key_env)) {
+  if (own.api_key_env && !VARIABLE_NAME.test(own.api_key_env)) {
     const message = 'Give the name of an environment variable, such as MY_API_KEY: no `$`, and never the key itself.';
     report.error([...at, 'api_key_env'], 'models.invalid_key_variable', message);
   }
-  const expectsKey = own === tier ? provider === 'anthropic' : findKeyVariable(tier) !== '';
-  if (expectsKey && !apiKeyEnv && own.api_key_env === undefined) {
+  checkHeaders(report, at, own);
+  const sendsSecret = apiKeyEnv !== '' || Object.keys(headerEnv).length > 0;
+  const expectsKey = own === tier ? protocolOf(provider)?.home !== undefined : findKeyVariable(tier) !== '';
+  if (expectsKey && !sendsSecret && own.api_key_env === undefined) {
     const message =
       'No key is sent here, because a key is never defaulted or inherited for another provider or address.';
     report.warn(at, 'models.key_not_inherited', `${message} Set api_key_env, to "" if none is needed.`);
   }
   const url = parseUrl(baseUrl);
-  if (apiKeyEnv && own.base_url && url?.protocol === 'http:' && !LOOPBACK.test(url.hostname)) {
+  if (sendsSecret && own.base_url && url?.protocol === 'http:' && !LOOPBACK.test(url.hostname)) {
     report.warn([...at, 'base_url'], 'models.key_in_clear', 'The key travels unencrypted to this address. Use https.');
   }
 }

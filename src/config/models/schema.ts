@@ -1,5 +1,6 @@
 import * as z from 'zod';
 import { EFFORTS, TIERS } from '../../core/model.ts';
+import { LIVE_PROVIDERS } from '../../core/providers.ts';
 import type { DocumentKind } from '../documents/document.ts';
 import { integer, mapOf, nonEmpty, schemaVersion, seconds, text } from '../documents/fields.ts';
 
@@ -7,16 +8,21 @@ const price = z.number().min(0).optional();
 
 /** Defaults are filled in later, because a fallback first inherits from its tier. */
 const endpoint = z.strictObject({
-  provider: z.enum(['anthropic', 'openai-compat', 'mock']),
+  provider: z.enum([...LIVE_PROVIDERS, 'mock']),
   model_id: text,
   base_url: z.string().optional().describe('The address of the server. Required for openai-compat.'),
   api_key_env: z.string().optional().describe('The name of the variable that holds the key, never the key.'),
+  headers: z.record(z.string(), z.string()).optional().describe('Headers for every request to this server.'),
+  header_env: z
+    .record(z.string(), z.string())
+    .optional()
+    .describe('Header to the name of the variable that holds its secret value. An unset variable sends no header.'),
   max_tokens: integer(1).optional().describe('The most output tokens of one turn. Default 8192.'),
   supports_effort: z.boolean().optional().describe('Whether the model has an effort dial. Default true.'),
   cost_per_mtok_in: price.describe('Dollars per million input tokens.'),
   cost_per_mtok_out: price.describe('Dollars per million output tokens.'),
   cost_per_mtok_cache_read: price.describe('Default: the input price, times 0.1 for anthropic.'),
-  cost_per_mtok_cache_write: price.describe('Default: the input price, times 1.25 for anthropic.'),
+  cost_per_mtok_cache_write: price.describe('Default: the input price, times 1.25 for anthropic and openai-responses.'),
   extra: z.record(z.string(), z.unknown()).optional().describe('Overrides of top-level request fields.'),
   timeout_seconds: seconds.positive().optional().describe('How long the server may stay silent. Default 900.'),
   context_window: integer(1024).optional().describe('In tokens. Default 200,000 for anthropic, otherwise 128,000.'),

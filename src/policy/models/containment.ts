@@ -2,6 +2,7 @@
 import type { Containment } from '../../core/containment.ts';
 import type { Endpoint, Route, TierName } from '../../core/model.ts';
 import type { Cascade, CascadePolicy, Models } from '../../core/project.ts';
+import { serverOf } from '../../core/providers.ts';
 import type { Phase } from '../../core/workflow.ts';
 
 const UNEXPOSED_TIERS: readonly TierName[] = ['local', 'sovereign'];
@@ -13,7 +14,7 @@ const RELAYED_MODEL = /:(.*-)?cloud$/i;
 const FILE_READERS = ['read_file', 'list_files', 'search_files'];
 
 function originOf({ provider, baseUrl }: Endpoint): string {
-  return provider === 'mock' ? 'mock' : new URL(baseUrl || 'https://api.anthropic.com').origin;
+  return provider === 'mock' ? 'mock' : new URL(serverOf(provider, baseUrl)).origin;
 }
 
 /** One gateway can serve a private model and a public one under different paths. */

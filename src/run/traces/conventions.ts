@@ -1,5 +1,7 @@
 /** Span names and attributes under OpenTelemetry's GenAI conventions, version 1.41. */
+
 import type { LoggedEvent } from '../../core/events.ts';
+import { protocolOf } from '../../core/providers.ts';
 import type { Ending, Opening } from './span-tree.ts';
 
 const CONTROL_TOOLS = {
@@ -43,13 +45,13 @@ export function chatSpan(event: LoggedEvent<'model_turn' | 'model_failure'>): Op
     ...span,
     attributes: {
       ...attributes,
-      'gen_ai.provider.name': event.provider === 'openai-compat' ? 'openai' : event.provider,
+      'gen_ai.provider.name': protocolOf(event.provider)?.traceName ?? event.provider,
       'gen_ai.response.finish_reasons': [event.stop_reason],
       // The conventions count cached tokens as input, and the log does not.
       'gen_ai.usage.input_tokens': input + read + written,
       'gen_ai.usage.output_tokens': event.output_tokens,
       'gen_ai.usage.cache_read.input_tokens': read,
-      'gen_ai.usage.cache_creation.input_tokens': written,
+      'gen_ai.usage.cache_write.input_tokens': written,
     },
   };
 }

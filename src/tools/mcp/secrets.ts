@@ -1,18 +1,19 @@
 /** Keeps secrets out of what goes to a remote server, and its own secrets out of everything else. */
 
 import type { Operation } from '../../change/operation.ts';
+import { listHeaderSecrets } from '../../core/header-secrets.ts';
 import { mapStrings } from '../../core/map-strings.ts';
 import type { ToolCall } from '../../core/model.ts';
 import type { McpServer } from '../../core/project.ts';
 import { type Refusal, refuse } from '../../core/refusal.ts';
 import { allows } from '../../policy/authority/approval.ts';
 
-/** A value such as `Basic abc` also counts without its scheme. */
 export function listServerSecrets(servers: readonly McpServer[], env: NodeJS.ProcessEnv): string[] {
-  const values = servers
-    .flatMap((server) => (server.transport === 'http' ? server.secretHeaders : []))
-    .flatMap(({ variable }) => env[variable]?.trim() || []);
-  return [...new Set(values.flatMap((value) => [value, value.replace(/^\w+ +/, '')]))];
+  const headers = servers.flatMap((server) => (server.transport === 'http' ? server.secretHeaders : []));
+  return listHeaderSecrets(
+    headers.map(({ variable }) => variable),
+    env,
+  );
 }
 
 /** `args` are those that would be sent. Personal data may go only where the operator has granted real values. */
