@@ -44,14 +44,14 @@ function Call({ tool, args, ok, content, chosen }: Of<'call'> & { chosen: boolea
 }
 
 /** A failure that was hoped for is no news, so its output stays folded. */
-function Check({ name, place, command, exit, status, output, preview }: Of<'check'>): JSX.Element {
+function Check({ name, place, command, exit, passed, status, output, preview }: Of<'check'>): JSX.Element {
   const isHopedFor = status === 'fails_as_hoped';
   const isFolded = isHopedFor || preview !== undefined;
   return (
     <>
       <Title name={`Check ${name}`} facts={[place, command, exit !== undefined && `exit ${exit}`]} status={status} />
       {preview && !isHopedFor && <Block text={preview} most={60} />}
-      {output.trim() && !isFolded && <Block text={output} fromEnd most={status === 'failed' ? 60 : 10} />}
+      {output.trim() && !isFolded && <Block text={output} fromEnd most={passed ? 10 : 60} />}
       {output.trim() && isFolded && (
         <details class="folded">
           <summary>The whole output</summary>
