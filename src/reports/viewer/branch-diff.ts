@@ -1,5 +1,5 @@
 /** All that a run's branch holds now, in parts by who made it. */
-import { launchSchema } from '../../core/results/launch.ts';
+import { type DoLaunch, launchSchema } from '../../core/results/launch.ts';
 import { keys } from '../../core/steps.ts';
 import { privateFolder } from '../../store/places.ts';
 import { parseResult } from '../../store/recorder.ts';
@@ -12,9 +12,8 @@ import type { Work } from './sifted-changes.ts';
 
 type Part = Pick<DiffView, 'title' | 'state'> & { readonly work: Work; readonly isOwn: boolean };
 
-export async function listBranchParts(reading: Reading, commit: string, tip: string): Promise<Part[]> {
+export async function listBranchParts(reading: Reading, origin: string, tip: string): Promise<Part[]> {
   const { home, id } = reading;
-  const origin = (await findFirstOrigin(reading)) ?? commit;
   const stretches = await listStretches(home, origin, tip);
   // A rebase puts the newer commits of the base below the work.
   const start = stretches.findIndex(({ maker }) => maker.kind !== 'other');
@@ -34,11 +33,10 @@ export async function listBranchParts(reading: Reading, commit: string, tip: str
   return parts;
 }
 
-/** Where the first of the runs that this one follows up began. */
-async function findFirstOrigin({ index, results }: Reading): Promise<string | undefined> {
+export async function recallLaunch({ index, results }: Reading): Promise<DoLaunch | undefined> {
   const stored = (await results())(index.state.steps.get(keys.launch()));
   const launch = stored === undefined ? undefined : parseResult(keys.launch(), launchSchema, stored);
-  return launch?.kind === 'do' ? launch.followUp?.forks[0]?.origin : undefined;
+  return launch?.kind === 'do' ? launch : undefined;
 }
 
 /** `place` counts from this run's own commits. */

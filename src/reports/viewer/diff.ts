@@ -9,7 +9,7 @@ import type { FileDiff } from '../../workspace/patch.ts';
 import { diffTrees } from '../../workspace/tree.ts';
 import type { Attempt } from '../attempts.ts';
 import { listPhaseDiffs } from '../diff.ts';
-import { listBranchParts } from './branch-diff.ts';
+import { listBranchParts, recallLaunch } from './branch-diff.ts';
 import type { Reading } from './reading.ts';
 import type { DiffView } from './shapes.ts';
 import { siftChanges, type Work } from './sifted-changes.ts';
@@ -42,14 +42,17 @@ export async function readRunDiff(root: string, reading: Reading): Promise<DiffV
   if (!branchNow || !repository) return recorded.length > 0 ? recorded : explainNone(reading);
   if (!('tip' in branchNow))
     return recorded.map((part) => (part.state === 'on_branch' ? { ...part, state: 'branch_deleted' } : part));
+  const launch = await recallLaunch(reading);
+  const origin = launch?.followUp?.forks[0]?.origin ?? repository.commit;
   const parts: DiffView[] = [];
-  for (const { work, title, state, isOwn } of await listBranchParts(reading, repository.commit, branchNow.tip)) {
+  for (const { work, title, state, isOwn } of await listBranchParts(reading, origin, branchNow.tip)) {
     const caution = isOwn ? (recorded[0]?.caution ?? null) : null;
     parts.push({
       title: reading.screen.sift(title),
       state: state === 'on_branch' && branchNow.kind === 'rewritten' ? 'rewritten' : state,
       caution,
-      files: await screenWork(root, reading, work),
+      // The user's own commits may hold what the checkout hides from agents.
+      files: await screenWork(root, reading, work, launch?.root),
     });
   }
   return parts;
@@ -65,8 +68,13 @@ async function loadWork({ home }: Reading, base: string, tree: string): Promise<
   return { objects, changes: diffTrees(await objects.loadTree(base), await objects.loadTree(tree)) };
 }
 
-async function screenWork(root: string, { screen }: Reading, work: Work): Promise<FileDiff[]> {
-  const { matches } = loadProjectUnreadable(root, join(root, 'workspace'));
+async function screenWork(
+  root: string,
+  { screen }: Reading,
+  work: Work,
+  workspace = join(root, 'workspace'),
+): Promise<FileDiff[]> {
+  const { matches } = loadProjectUnreadable(root, workspace);
   const { files, altered } = await siftChanges(work, screen.sift);
   return files.map((file) => {
     const path = screen.sift(file.path);
