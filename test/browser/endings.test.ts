@@ -247,6 +247,7 @@ test('Changes holds all of the branch, and the page follows what becomes of it',
   const { runId } = await go({ goal: 'Add m', from: first.runId });
 
   const page = await bench.list();
+  await sees(page, 'Passed with warnings');
   await look(page, 'ending-list');
   await follow(page, /Add m/);
   await sees(page, `It follows up run ${first.runId}`);
