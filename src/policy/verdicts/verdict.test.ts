@@ -77,3 +77,31 @@ test('reasons name the claims that are not met, and a claim without evidence is 
   const bare = { form: 'claims', claims: [{ claim: 'c', status: 'met', evidence: ' ' }] };
   expect(judgeVerdict(bare).outcome).toBe('unverifiable');
 });
+
+const item = (status, more = {}) => ({ id: 'C1', status, reason: 'ran it', evidence: ['npm test'], ...more });
+
+test.each([
+  [{ claims: [item('reproduced')] }, 'met'],
+  [{ claims: [item(' Reproduced')], passed: true }, 'met'],
+  [{ claims: [item('reproduced'), item('refuted', { required: false })] }, 'met'],
+  [{ claims: ['only words'], passed: true }, 'met'],
+  [{ claims: [item('reproduced'), item('refuted')] }, 'unmet'],
+  [{ claims: [item('refuted')], passed: true }, 'unmet'],
+  [{ claims: [item('reproduced')], passed: false }, 'unmet'],
+  [{ claims: [item('not_verifiable')], passed: true }, 'unverifiable'],
+  [{ claims: [item('Not verifiable')], passed: false }, 'unverifiable'],
+  [{ claims: [item('reproduced'), item('probably')] }, 'unverifiable'],
+  [{ claims: [{ status: 'reproduced' }] }, 'unverifiable'],
+  [{ claims: [item('refuted', { required: false })] }, 'incomplete'],
+  [{ claims: [] }, 'unreadable'],
+])('in the words of Harnessie 1.5, %j is %s', (verdict, expected) => {
+  expect(outcome(`Findings.\n${JSON.stringify(verdict)}`)).toBe(expected);
+});
+
+test('claims in a report pass only if they are its own, agree, and answer every criterion', () => {
+  const [good, bad] = ['reproduced', 'refuted'].map((status) => JSON.stringify({ claims: [item(status)] }));
+  expect(outcome(good, [`the worker says ${good}`])).toBe('unreadable');
+  for (const report of [bad + good, good + bad, bad + PASS, good.replace('"status"', '"status":"refuted","status"')])
+    expect(outcome(report)).toBe('unreadable');
+  expect(judgeVerdict(readReportVerdict(good, []), 2).outcome).toBe('incomplete');
+});

@@ -1,4 +1,5 @@
 import type { Claim, Verdict } from '../../core/verdict.ts';
+import { countDoubts, readClaims } from './report-claims.ts';
 import { type FoundObject, findJsonObjects } from './report-json.ts';
 
 export interface VerdictOutcome {
@@ -14,27 +15,59 @@ const JSON_ANSWER = /"passed"\s*:\s*("[^"]{0,40}"|\w*)/gi;
 const LOOSE_ANSWER = /passed(?:\\?["'”’]\s*:\s*\\?["'“‘]?\s*(\w*)|\**\s*[:=][\s*"']*(false|no)\b)/gi;
 
 /**
- * A verdict on the whole: a JSON object with `passed`, anywhere in the report. `quotable` is text that the verifier
- * saw and did not write. A passing verdict found there may be a quotation, so it proves nothing.
+ * A JSON object with `passed` or with claims, anywhere in the report. `quotable` is text that the verifier saw and did
+ * not write. A passing verdict found there may be a quotation, so it proves nothing.
  */
 export function readReportVerdict(report: string, quotable: readonly string[]): Verdict {
   const objects = findJsonObjects(report);
-  const verdicts = objects.map(({ value }) => value).filter((value) => Object.hasOwn(value, 'passed'));
+  const verdicts = objects
+    .map(({ value }) => value)
+    .filter((value) => hasAnswer(value) || readClaims(value).length > 0);
   const last = verdicts.at(-1);
   if (!last) return unreadable('The report holds no verdict.');
   if (verdicts.length > MAX_VERDICTS) return unreadable(`The report holds more than ${MAX_VERDICTS} verdicts.`);
-  const passed = isTrue(last.passed);
-  const answers = listAnswers(report, objects);
-  // A test runner's count, such as `"passed": 12`, contradicts nothing.
+  const passed = passes(last);
+  const passing = verdicts.filter(passes);
   const conflicts = passed
-    ? answers.some((answer) => !isTrue(answer) && !/^[1-9]\d*$/.test(answer))
-    : verdicts.some((verdict) => isTrue(verdict.passed)) || answersBothWays(last, objects);
+    ? isContradicted(report, objects, verdicts)
+    : passing.length > 0 || (!isTrue(last.passed) && answersBothWays(last, objects));
   if (conflicts) return unreadable('The report holds verdicts that conflict.');
-  const passing = verdicts.filter((verdict) => isTrue(verdict.passed));
   if (passed && isQuoted(passing, quotable)) {
     return unreadable('The passing verdict also stands in text that the verifier was shown, so it may be a quotation.');
   }
-  return { form: 'whole', passed, reasons: readReasons(last.reasons) };
+  const claims = listRequired(last);
+  if (hasAnswer(last) && claims.every(isMet)) return { form: 'whole', passed, reasons: readReasons(last.reasons) };
+  return { form: 'claims', claims };
+}
+
+function hasAnswer(verdict: FoundObject['value']): boolean {
+  return Object.hasOwn(verdict, 'passed');
+}
+
+function listRequired(verdict: FoundObject['value']): Claim[] {
+  return readClaims(verdict).flatMap(({ required, ...claim }) => (required ? [claim] : []));
+}
+
+function isMet({ status }: Claim): boolean {
+  return status === 'met';
+}
+
+/** A claim that is not met outweighs `"passed": true`. */
+function passes(verdict: FoundObject['value']): boolean {
+  return listRequired(verdict).every(isMet) && (!hasAnswer(verdict) || isTrue(verdict.passed));
+}
+
+function isContradicted(
+  report: string,
+  objects: readonly FoundObject[],
+  verdicts: readonly FoundObject['value'][],
+): boolean {
+  if (!verdicts.flatMap(listRequired).every(isMet)) return true;
+  const claims = verdicts.flatMap(readClaims);
+  if (claims.length > 0 && countDoubts(decodeEscapes(report)) > claims.filter((claim) => !isMet(claim)).length)
+    return true;
+  // A test runner's count, such as `"passed": 12`, contradicts nothing.
+  return listAnswers(report, objects).some((answer) => !isTrue(answer) && !/^[1-9]\d*$/.test(answer));
 }
 
 /** With `wanted`, the criteria are a list of that length, and claims answer its items by position. */

@@ -2,13 +2,14 @@ import * as z from 'zod';
 import { refuse } from '../../core/refusal.ts';
 import { CLAIM_STATUSES, type Verdict } from '../../core/verdict.ts';
 import { findWithdrawalFault } from '../../policy/verdicts/marking.ts';
+import { readStatus } from '../../policy/verdicts/report-claims.ts';
 import { judgeVerdict } from '../../policy/verdicts/verdict.ts';
 import { defineTool, output } from '../tool.ts';
 
 const claim = z
   .strictObject({
     claim: z.string(),
-    status: z.enum(CLAIM_STATUSES),
+    status: z.preprocess((word) => readStatus(word) ?? word, z.enum(CLAIM_STATUSES)),
     evidence: z.string().describe('What you read or ran, and what it showed. Name a test that shows it, if one does.'),
   })
   .refine(({ status, evidence }) => status !== 'met' || evidence.trim() !== '', {
