@@ -3,7 +3,7 @@ export interface Row {
   readonly measured: number;
   readonly baseline: number;
   /** Milliseconds, unless given. */
-  readonly unit?: 'MB';
+  readonly unit?: 'KB' | 'requests' | 'MB';
   /** The same two figures for the Python Harnessie. */
   readonly peer?: { readonly measured: number; readonly baseline: number };
   /** The highest ratio that meets the target. Without one, the row only informs. */

@@ -10,12 +10,16 @@ export type Files = Record<string, string>;
 type Cleanup = () => unknown;
 export type Defer = (cleanup: Cleanup) => void;
 
+export type Call = readonly [tool: string, args: object];
+
 export interface Request {
+  readonly body: string;
   /** On the clock of `performance.now()`, when its last byte came. */
   readonly arrived: number;
   /** Whether the conversation holds no turn of the model yet. */
   readonly opening: boolean;
   call(tool: string, args: object): void;
+  callAll(calls: readonly Call[]): void;
 }
 
 export const RUN = ['run', 'workflow.yaml', '--goal', 'measure'];
@@ -65,13 +69,18 @@ export async function serveModel(onRequest: (request: Request) => void, defer: D
       response.end(stream ? `data: ${reply}\n\ndata: [DONE]\n\n` : reply);
     }
     if (tools.length === 0) return answer({ content: 'Work was done.' }, 'stop');
+    function callAll(made: readonly Call[]): void {
+      const tool_calls = made.map(([name, args], index) => {
+        return { index, id: `call_${calls++}`, type: 'function', function: { name, arguments: JSON.stringify(args) } };
+      });
+      answer({ tool_calls }, 'tool_calls');
+    }
     onRequest({
+      body,
       arrived,
       opening: !messages.some(({ role }: { role: string }) => role === 'assistant'),
-      call(name: string, args: object): void {
-        const called = { name, arguments: JSON.stringify(args) };
-        answer({ tool_calls: [{ index: 0, id: `call_${calls++}`, type: 'function', function: called }] }, 'tool_calls');
-      },
+      call: (name, args) => callAll([[name, args]]),
+      callAll,
     });
   });
   await once(server.listen({ port: 0, host: '127.0.0.1', backlog: 2048 }), 'listening');
