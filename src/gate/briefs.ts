@@ -1,6 +1,7 @@
 /** The words that the gate hands to a verifier and to a retry. Whatever a model or a command wrote is fenced. */
 
 import { clip } from '../core/clip.ts';
+import { showColour } from '../core/colour.ts';
 import type { CheckResult } from '../core/results/gate.ts';
 import { fence } from '../policy/injection/fence.ts';
 
@@ -47,7 +48,7 @@ export function verifierBrief({
     ['Checks', results.join('\n\n') || 'No checks were run.'],
     ['What the tests show', findings && fence('tests', clip(findings, FAILURE_CHARACTERS))],
     ['The exam', exam],
-    ['Changes', diff === undefined ? undefined : diff ? fence('diff', diff) : 'No file changed.'],
+    ['Changes', diff === undefined ? undefined : diff ? fence('diff', showColour(diff)) : 'No file changed.'],
     [
       'Changes to installed dependencies',
       outsideDiff &&

@@ -1,6 +1,7 @@
 /** The words about an exam: for the examiner, for the verifier, and for the operator's proof. */
 
 import { clip } from '../core/clip.ts';
+import { hasColour } from '../core/colour.ts';
 import type { ShellPolicy } from '../core/project.ts';
 import { EARLIER_CLAIM, type Exam, type Probe, type ProbeResult } from '../core/results/exam.ts';
 import type { Withdrawal } from '../core/verdict.ts';
@@ -19,14 +20,16 @@ interface Setting {
   readonly claims: readonly string[];
   readonly checks: readonly Check[];
   readonly shell: ShellPolicy;
+  readonly map?: string;
 }
 
-export function examinerBrief({ goal, background, claims, checks, shell }: Setting): string {
+export function examinerBrief({ goal, background, claims, checks, shell, map }: Setting): string {
   const commands = checks.map(({ command }) => `$ ${command}`).join('\n');
   return sections([
-    ['', 'Set the exam for this goal. The workspace holds the code before any work.'],
+    ['', 'Set the exam for this goal.'],
     ['Goal', goal],
     ['Background', background],
+    ['Map of the workspace', map],
     ['Checks', commands && `These run on the work in any case. They show how it is built and run.\n\n${commands}`],
     [
       'Commands',
@@ -38,7 +41,7 @@ export function examinerBrief({ goal, background, claims, checks, shell }: Setti
       'Your exam',
       claims.length > 0
         ? `The operator has given the claims. Call submit_exam with probes for them, by these numbers:\n${numbered(claims)}`
-        : 'Call submit_exam with the claims and their probes.',
+        : undefined,
     ],
   ]);
 }
@@ -53,11 +56,11 @@ export interface Sitting {
 /** An examiner's claims are fixed for the whole run, so a wrong one would refuse all honest work, and a missing one would excuse its absence. */
 export const CLAIMS_SERVE_THE_TASK = `A model drew the claims below from the task, and the task comes first. Where a claim asks for more than the task does, judge it only as far as the task goes, and say so. If the work leaves out a part of the task that no claim covers, mark the nearest claim unmet, and name that part.`;
 
-const RULING = `These probes were written from the goal and the old code, before any work, and the worker has never seen them. The harness ran them and compared their output. One that passes is good evidence for its claim.
+const PROBES = `The harness ran these probes, which were written before the work and hidden from the worker. One that passes is good evidence for its claim.`;
 
-A probe that fails blocks the work unless you withdraw it, so rule on each. Work out from the goal what it should print. If the work is at fault, mark the claim unmet. If the probe is at fault, because its expectation is wrong or it demands what the goal leaves open, list it under withdrawn with your reason. That the tests pass is no reason. To withdraw a probe whose basis is old, quote the words of the goal that allow the change. A guess never blocks: take it as a hint of where to look.
+const RULING = `A probe that fails blocks the work unless you withdraw it, so rule on each. Work out from the goal what it should print. If the work is at fault, mark the claim unmet. If the probe is at fault, because its expectation is wrong or it demands what the goal leaves open, list it under withdrawn with your reason. That the tests pass is no reason. To withdraw a probe whose basis is old, quote the words of the goal that allow the change. A guess never blocks: take it as a hint of where to look.`;
 
-The worker will read your evidence and regressions. Describe the fault there in general terms, or with an example of your own. Never give a probe's command, inputs, expectation or output.`;
+const SECRECY = `The worker will read your evidence and regressions. Describe the fault there in general terms, or with an example of your own. Never give a probe's command, inputs, expectation or output.`;
 
 export function describeSitting(sitting: Sitting): string | undefined {
   if (sitting.exam.probes.length === 0) return undefined;
@@ -67,7 +70,8 @@ export function describeSitting(sitting: Sitting): string | undefined {
     const each = Math.floor((passed ? PASSED_PROBE_CHARACTERS : share) / parts.length);
     return parts.map((part) => clip(part, Math.max(SHORTEST_PART, each)));
   });
-  return [RULING, ...probes.map(({ heading, body }) => `${heading}\n${fence('probe', body)}`)].join('\n\n');
+  const rules = failed > 0 ? [PROBES, RULING, SECRECY] : [PROBES, SECRECY];
+  return [...rules, ...probes.map(({ heading, body }) => `${heading}\n${fence('probe', body)}`)].join('\n\n');
 }
 
 export function renderExamProof(sitting: Sitting): string {
@@ -104,6 +108,7 @@ function describeProbe({ command, expect, files = {}, guards }: Probe, result: P
   parts.push(`$ ${command}`, `Expected: ${expect}`);
   if (!result || result.passed) return parts;
   parts.push(`Printed: ${result.output}`, result.timedOut ? 'It ran out of time.' : `Exit code: ${result.exitCode}`);
+  if (hasColour(result.output + expect)) parts.push('Colour codes were compared too, and are not shown here.');
   if (result.errors.trim()) parts.push(`Standard error: ${result.errors.trim()}`);
   return parts;
 }

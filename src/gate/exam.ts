@@ -21,6 +21,7 @@ import { runAgent } from '../workers/loop/loop.ts';
 import type { AgentServices } from '../workers/services.ts';
 import { findEarlierExam } from './earlier-exam.ts';
 import { examinerBrief } from './exam-briefs.ts';
+import { describeMap } from './map.ts';
 import { runProbe } from './probes.ts';
 import { stoppedByModel } from './roles.ts';
 
@@ -58,13 +59,15 @@ export function setExam(services: AgentServices, terms: ExamTerms): Promise<Exam
     if (earlier) return announce(step, phase, earlier);
     const key = keys.examiner(step.key);
     const prompt = fs.readFileSync(packagePath('templates/examiner.md'), 'utf8');
+    const map = await describeMap(services, tree, goal);
     const copy = forkWorkdir(services, { namespace: key, base: tree, origin });
     const ending = await runAgent(services, {
       key,
       role: { name: terms.role.name, kind: 'examiner', prompt },
       grant: examinerGrant(terms.grant),
       workdir: copy,
-      task: examinerBrief({ goal, background, claims, checks, shell: checkGrant.shell }),
+      task: examinerBrief({ goal, background, claims, checks, shell: checkGrant.shell, map }),
+      unusedFields: { submit_exam: claims.length > 0 ? ['claims'] : [] },
       taskClass,
       route: routeFor(services.project.models, taskClass),
       attempt: 1,

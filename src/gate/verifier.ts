@@ -117,6 +117,9 @@ export async function askVerifier(
     maxSteps,
     claimsWanted,
     exam,
+    // A project's own verifier may be prompted to give its verdict as a report. The shipped one never is.
+    unusedTools: services.checkout ? ['task_complete'] : [],
+    unusedFields: { submit_verdict: results.every(({ passed }) => passed) ? ['withdrawn'] : [] },
     quotable: [
       report ?? '',
       diff ?? '',

@@ -1,4 +1,5 @@
 /** The settings of a run that has no project: the shipped roles, a real shell, and nothing from the repository. */
+import fs from 'node:fs';
 import { deepFreeze } from '../config/documents/freeze.ts';
 import { DEFAULT_BOUNDARY, DEFAULT_CASCADE, DEFAULT_LEDGER, DEFAULT_TOOL_SETTINGS } from '../config/project.ts';
 import { loadRoles } from '../config/roles.ts';
@@ -12,6 +13,9 @@ interface Extras {
 
 export function builtinProject(home: string, models: Models, { guidance, litter = [] }: Extras = {}): Project {
   const { roles } = loadRoles(packagePath('templates/project'));
+  // A project's orchestrator also writes prose plans and sums up. This one only ever makes packets.
+  const prompt = fs.readFileSync(packagePath('templates/planner.md'), 'utf8');
+  roles.set('orchestrator', { name: 'orchestrator', kind: 'orchestrator', prompt });
   return deepFreeze({
     root: home,
     roles,

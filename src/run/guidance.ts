@@ -3,12 +3,12 @@ import { posix } from 'node:path';
 import type { Unreadable } from '../config/ignore-file.ts';
 import type { Guidance } from '../core/project.ts';
 import type { Tree } from '../core/tree.ts';
+import { followInTree } from '../core/tree-links.ts';
 import type { Objects } from '../workspace/workspace.ts';
 
 /** The first that has any text counts for its folder. Other letter cases come after these. */
 const NAMES = ['AGENTS.md', 'CLAUDE.md'];
 const MAX_BYTES = 16 * 2 ** 20;
-const MAX_LINKS = 8;
 
 export async function readGuidance(objects: Objects, base: Tree, unreadable: Unreadable): Promise<Guidance[]> {
   const paths = [...base.entries()].map(([path]) => path).filter((path) => /\.md$/i.test(path));
@@ -28,15 +28,5 @@ export async function readGuidance(objects: Objects, base: Tree, unreadable: Unr
 
 /** A link is followed only within the tree, so it cannot bring a file of the user's into a prompt. */
 function follow(base: Tree, unreadable: Unreadable, start: string): string | undefined {
-  const names = start.split('/');
-  let [at, links] = ['.', 0];
-  for (let name = names.shift(); name !== undefined; name = names.shift()) {
-    const path = posix.join(at, name);
-    const entry = base.get(path);
-    if (path !== '.' && (!entry || unreadable.matches(path, entry.kind === 'folder'))) return undefined;
-    if (entry?.kind !== 'link') at = path;
-    else if (++links > MAX_LINKS || posix.isAbsolute(entry.target)) return undefined;
-    else names.unshift(...entry.target.split('/'));
-  }
-  return at;
+  return followInTree(base, start, (path, { kind }) => unreadable.matches(path, kind === 'folder'));
 }

@@ -7,6 +7,7 @@
 
 import type { Workdir } from '../change/workdir.ts';
 import { clip } from '../core/clip.ts';
+import { dropColour } from '../core/colour.ts';
 import type { RunEvent } from '../core/events.ts';
 import { type Halt, pause } from '../core/halt.ts';
 import type { ToolCall, ToolReply } from '../core/model.ts';
@@ -72,7 +73,8 @@ function dispatchOnce(
     const halts: Halt[] = [];
     const result = await run(operation, conversation, call, halts);
     const ok = result.kind === 'output';
-    const { text, halt } = withhold(operation, ok ? result.content : result.detail);
+    // First, since a colour code inside a secret or an instruction would hide it from the scans.
+    const { text, halt } = withhold(operation, dropColour(ok ? result.content : result.detail));
     const refusal = ok ? undefined : { ...result, detail: text };
     if (refusal) step.emit(refusalEvent(grant, call.name, refusal));
     const { text: content, flags } = quarantine(

@@ -85,13 +85,8 @@ interface Declaration<Schema extends z.ZodObject>
 export const EVERY_ROLE: readonly RoleKind[] = ['orchestrator', 'worker', 'verifier', 'examiner'];
 
 export function defineTool<Schema extends z.ZodObject>({ schema, run, ...facts }: Declaration<Schema>): Tool {
-  // Some servers reject the dialect marker, and a safe-integer maximum on every number only costs tokens.
-  const { $schema: _, ...parameters } = z.toJSONSchema(schema, {
-    io: 'input',
-    override({ jsonSchema }): void {
-      if (jsonSchema.maximum === Number.MAX_SAFE_INTEGER) delete jsonSchema.maximum;
-    },
-  });
+  // Some servers reject the dialect marker.
+  const { $schema: _, ...parameters } = z.toJSONSchema(schema, { io: 'input', override: dropIdleKeywords });
   return {
     ...facts,
     parameters,
@@ -102,6 +97,15 @@ export function defineTool<Schema extends z.ZodObject>({ schema, run, ...facts }
       return refuse('bad_arguments', faults.slice(0, 10).join('; '));
     },
   };
+}
+
+/** What only costs tokens: an empty default, and a limit that no honest call comes near. The limit still holds. */
+function dropIdleKeywords({ jsonSchema }: { jsonSchema: z.core.JSONSchema.BaseSchema }): void {
+  if (jsonSchema.maximum === Number.MAX_SAFE_INTEGER) delete jsonSchema.maximum;
+  if (jsonSchema.minimum === Number.MIN_SAFE_INTEGER) delete jsonSchema.minimum;
+  if ((jsonSchema.maxLength ?? 0) >= 10_000) delete jsonSchema.maxLength;
+  if ((jsonSchema.maxItems ?? 0) >= 100) delete jsonSchema.maxItems;
+  if (Array.isArray(jsonSchema.default) && jsonSchema.default.length === 0) delete jsonSchema.default;
 }
 
 export function output(content: string, extra: Pick<ToolOutput, 'sighting' | 'control'> = {}): ToolOutput {

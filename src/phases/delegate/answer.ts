@@ -6,6 +6,7 @@ import type { Ending } from '../../core/results/conversation.ts';
 import { keys } from '../../core/steps.ts';
 import type { Phase } from '../../core/workflow.ts';
 import { sections } from '../../gate/briefs.ts';
+import { describeCommits, describeMap } from '../../gate/map.ts';
 import { roleNamed } from '../../gate/roles.ts';
 import { answeringGrant, type Grant, grantFor } from '../../policy/authority/grant.ts';
 import { routeFor } from '../../policy/models/routing.ts';
@@ -65,6 +66,8 @@ async function askForAnswer(run: Run, phase: Phase, visit: Visit, base: string):
     task: sections([
       ['', renderTask(run, phase)],
       ['How to answer', HOW_TO_ANSWER],
+      ['Map of the workspace', await describeMap(run, base, run.goal)],
+      ['Recent commits', await describeCommits(run)],
     ]),
     taskClass: phase.taskClass,
     route: routeFor(run.project.models, phase.taskClass),

@@ -13,6 +13,8 @@ import type { Prepared } from '../evidence.ts';
 const REPORT_CHARACTERS = 6000;
 const ALL_REPORTS_CHARACTERS = 30_000;
 const SETBACK_CHARACTERS = 24_000;
+/** A plan does not depend on the way that a failure took through the runner. */
+const FOREIGN_FRAME = /^ +at .*(?:node_modules\/|node:internal).*\n/gm;
 
 export interface Reported {
   readonly id: string;
@@ -32,6 +34,8 @@ interface Situation {
   readonly unfinished?: readonly Packet[];
   /** The sections on unfinished edits. */
   readonly drafts?: string;
+  readonly map?: string;
+  readonly commits?: string;
 }
 
 export function planningBrief({
@@ -45,10 +49,13 @@ export function planningBrief({
   setback,
   unfinished = [],
   drafts,
+  map,
+  commits,
 }: Situation): string {
   const { checks, criteria } = phase.gate;
   const terms = [
-    `Workers: ${delegation.workers.join(', ')}. At most ${delegation.maxPackets} packets; one is right for a small goal.`,
+    delegation.workers.length > 1 && `Workers: ${delegation.workers.join(', ')}.`,
+    `At most ${delegation.maxPackets} packets; one is right for a small goal.`,
     phase.writes && `Packets may write only within: ${phase.writes.join(', ') || 'nothing'}.`,
     protects.length > 0 && `No packet can change: ${protects.join(', ')}.`,
     unfinished.length > 0 &&
@@ -66,8 +73,10 @@ export function planningBrief({
     ['Criteria', criteria],
     [
       'How to plan',
-      `Inspect the workspace, then call submit_packets. If it cannot be done, call task_complete and say why.\n${bullets(terms)}`,
+      `Call submit_packets: for a small goal at once, from the map. If it cannot be done, call task_complete and say why.\n${bullets(terms)}`,
     ],
+    ['Map of the workspace', map],
+    ['Recent commits', commits],
     ['How the work is judged', evidence && describeRules(evidence.terms)],
     ['The checks fail before any work', evidence && describeFailingBaseline(evidence, isFirst)],
     [
@@ -80,7 +89,8 @@ export function planningBrief({
     ],
     [
       'The last plan did not succeed',
-      setback && `${setback.summary}.\n${fence('setback', clip(setback.evidence, SETBACK_CHARACTERS))}`,
+      setback &&
+        `${setback.summary}. Find the cause first: the same packets would fail in the same way.\n${fence('setback', clip(setback.evidence, SETBACK_CHARACTERS))}`,
     ],
     [
       'Its packets that are still undone',
@@ -93,7 +103,7 @@ export function planningBrief({
 }
 
 function describeFailingBaseline({ baseline }: Prepared, isFirst: boolean): string | undefined {
-  const failure = describeBaseline(baseline);
+  const failure = describeBaseline(baseline)?.replace(FOREIGN_FRAME, '');
   if (failure === undefined) return undefined;
   const advice =
     'The work must make each failing test pass, unless you name it in unrelated_failures now: no later plan can. Name ' +

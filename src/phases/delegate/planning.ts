@@ -12,6 +12,7 @@ import type { StepKey } from '../../core/steps.ts';
 import { keys } from '../../core/steps.ts';
 import type { Delegation, Phase } from '../../core/workflow.ts';
 import { nameSome } from '../../gate/evidence-briefs.ts';
+import { describeCommits, describeMap } from '../../gate/map.ts';
 import { roleNamed, stoppedByModel } from '../../gate/roles.ts';
 import { listFailureIds } from '../../gate/rows.ts';
 import { inOrder } from '../../graph/packets.ts';
@@ -22,7 +23,7 @@ import type { Naming } from '../../policy/tests/compare.ts';
 import { nameFailures } from '../../policy/tests/compare.ts';
 import type { Recorder } from '../../store/recorder.ts';
 import { runAgent } from '../../workers/loop/loop.ts';
-import { prepareEvidence } from '../evidence.ts';
+import { type Prepared, prepareEvidence } from '../evidence.ts';
 import type { Run } from '../run.ts';
 import type { Visit } from '../visit.ts';
 import { findAnswer, plannerGrant } from './answer.ts';
@@ -127,7 +128,10 @@ async function askOrchestrator(
       setback,
       unfinished,
       drafts: drafts.told,
+      map: await describeMap(run, drafts.tree, job.task),
+      commits: await describeCommits(run),
     }),
+    unusedFields: { submit_packets: listUnusedFields(job, isFirst ? evidence : undefined) },
     taskClass: phase.taskClass,
     route: routeFor(run.project.models, phase.taskClass),
     attempt: standing.next,
@@ -161,6 +165,14 @@ async function askOrchestrator(
     evidence: reasons,
     advice: { kind: 'reword_goal' },
   });
+}
+
+function listUnusedFields({ delegation, phase }: Delegating, evidence: Prepared | undefined): string[] {
+  return [
+    delegation.workers.length === 1 && 'agent',
+    phase.denyTools.includes('run_shell') && 'checks',
+    !(evidence && listFailureIds(evidence.baseline).length > 0) && 'unrelated_failures',
+  ].filter((field) => field !== false);
 }
 
 export function listWorkerGrants(run: Run, { phase, delegation }: Delegating): Grant[] {

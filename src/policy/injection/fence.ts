@@ -1,3 +1,4 @@
+import { dropColour } from '../../core/colour.ts';
 import { sha256 } from '../../core/hash.ts';
 import { UNSEEN } from './invisibles.ts';
 
@@ -19,7 +20,8 @@ export function lookalikesOf(tag: string): RegExp {
  * Marks text as data. It cannot close its own fence: the closing tag holds the text's hash, and tags inside it are
  * escaped, even those split by invisible characters.
  */
-export function fence(source: string, text: string): string {
+export function fence(source: string, given: string): string {
+  const text = dropColour(given);
   const id = sha256(text).slice(0, 8);
   const label = JSON.stringify(source).replaceAll('<', '\\u003c');
   return `<${TAG} source=${label} id="${id}">\n${text.replace(TAG_LOOKALIKE, '&lt;')}\n</${TAG} id="${id}">`;

@@ -1,6 +1,7 @@
 /** What an exam's results mean: which probes are broken, which block the work, and which may be withdrawn. */
 
 import { clip } from '../../core/clip.ts';
+import { dropColour, hasColour } from '../../core/colour.ts';
 import type { DraftProbe, Exam, ProbeResult, ProbeRun } from '../../core/results/exam.ts';
 import type { Withdrawal } from '../../core/verdict.ts';
 import { findMissingRunner } from '../tests/missing-runner.ts';
@@ -18,10 +19,15 @@ export function normaliseOutput(text: string): string {
   return text.replaceAll('\r\n', '\n').trim();
 }
 
+function quoteOutput(output: string): string {
+  const quoted = JSON.stringify(clip(dropColour(output), SHOWN_CHARACTERS));
+  return hasColour(output) ? `${quoted} with colour codes` : quoted;
+}
+
 /** Why a probe proves nothing, from two runs on the old code. To fail there for want of the goal is no fault. */
 export function findRunFault(probe: DraftProbe, goal: string, first: ProbeRun, second: ProbeRun): string | undefined {
   const { command, basis } = probe;
-  const [printed, again] = [first, second].map(({ output }) => JSON.stringify(clip(output, SHOWN_CHARACTERS)));
+  const [printed, again] = [first, second].map(({ output }) => quoteOutput(output));
   if (first.output !== second.output || first.passed !== second.passed)
     return `its output varies: ${printed}, then ${again}`;
   if (first.passed) return undefined;

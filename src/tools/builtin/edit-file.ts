@@ -8,7 +8,7 @@ import { firstUnseenLine, sightWhole } from './sightings.ts';
 
 export const editFile = defineTool({
   name: 'edit_file',
-  description: 'Replace old_text with new_text in a file. old_text must match exactly, and once unless replace_all.',
+  description: 'Replace old_text, which must match exactly, and once unless replace_all.',
   effect: 'write',
   roles: ['worker'],
   schema: z.strictObject({

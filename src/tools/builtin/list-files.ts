@@ -13,7 +13,7 @@ const MAX_CHARACTERS = 30_000;
 
 export const listFiles = defineTool({
   name: 'list_files',
-  description: 'List one folder, by default the workspace root. Folders end in /.',
+  description: 'List one folder.',
   effect: 'read',
   roles: EVERY_ROLE,
   schema: z.strictObject({ path: z.string().optional() }),

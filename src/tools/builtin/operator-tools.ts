@@ -9,7 +9,7 @@ const words = (most: number): z.ZodString => z.string().max(most).regex(/\S/, 'I
 export const askOperator = defineTool({
   name: 'ask_operator',
   description:
-    'Halt the run until the operator answers. Only for a choice that changes the result, and that neither the goal nor the workspace settles. Every later agent gets the question and the reply.',
+    'Halt the run until the operator answers. Only for a choice that changes the result, and that neither the goal nor the workspace settles.',
   effect: 'read',
   roles: ['orchestrator'],
   schema: z.strictObject({ question: words(4000).describe('Complete in itself, with the options that you see.') }),
@@ -22,7 +22,7 @@ export const askOperator = defineTool({
 export const submitAnswer = defineTool({
   name: 'submit_answer',
   description:
-    'End the run with an answer, when the goal only asks a question. Nothing is changed. Never for a goal that asks for a change, even one that you cannot or need not make.',
+    'Answer a goal that only asks a question. Never for one that asks for a change, even a needless or impossible one.',
   effect: 'read',
   roles: ['orchestrator'],
   schema: z.strictObject({ answer: words(50_000).describe('Complete in itself. Name the files that it rests on.') }),

@@ -1,6 +1,7 @@
 import { createHash } from 'node:crypto';
 import type { FileHandle } from 'node:fs/promises';
 import * as z from 'zod';
+import { hasColour } from '../../core/colour.ts';
 import type { Sighting } from '../../core/results/conversation.ts';
 import { findPrivateKeys } from '../../policy/secrets/private-keys.ts';
 import { defineTool, EVERY_ROLE, output } from '../tool.ts';
@@ -16,6 +17,7 @@ const MAX_BYTES_PER_CHARACTER = 4;
 /** Farther than the first line of any private key is from its last. */
 const KEY_REACH_BYTES = 65_536;
 const NEWLINE = 0x0a;
+const COLOUR_NOTE = '\n[The file holds colour codes, which are left out here. `cat -v` shows them.]';
 
 /** Lines `first` to `last` of a file, which are its bytes from `start` up to `end`. */
 interface Span extends Pick<Sighting, 'hash' | 'totalLines'> {
@@ -27,13 +29,13 @@ interface Span extends Pick<Sighting, 'hash' | 'totalLines'> {
 
 export const readFile = defineTool({
   name: 'read_file',
-  description: 'Read a text file, or a range of its lines. Past 100,000 characters the middle is left out.',
+  description: 'Read a text file, or `limit` lines from line `offset`.',
   effect: 'read',
   roles: EVERY_ROLE,
   schema: z.strictObject({
     path: z.string(),
-    offset: z.int().min(1).optional().describe('First line, counted from 1'),
-    limit: z.int().min(1).optional().describe('Number of lines'),
+    offset: z.int().min(1).optional(),
+    limit: z.int().min(1).optional(),
   }),
   run: ({ path, offset = 1, limit = Number.POSITIVE_INFINITY }, context) =>
     withPath(context, path, (target) =>
@@ -45,7 +47,7 @@ export const readFile = defineTool({
         const { text, lines } = await readSpan(file, { ...span, start: await startOutsideKey(file, span) });
         const seen = { path: target.path, hash, totalLines, lines };
         const sighting = mergeSightings(context.sightings.get(target.path), seen);
-        return output(text + describeSpan(span), { sighting });
+        return output(text + describeSpan(span) + (hasColour(text) ? COLOUR_NOTE : ''), { sighting });
       }),
     ),
 });

@@ -6,13 +6,12 @@ import { defineTool, output } from '../tool.ts';
 
 export const requestPaths = defineTool({
   name: 'request_paths',
-  description:
-    'Ask the orchestrator for paths outside your writes. Ends your work for now. Your edits are kept for whoever goes on.',
+  description: 'Stop, keeping your edits, and ask the orchestrator for paths outside your writes.',
   effect: 'read',
   roles: ['worker'],
   schema: z.strictObject({
     paths: z.array(z.string().max(1000)).min(1).max(50).describe('Files, or folders ending in /.'),
-    reason: z.string().max(2000).describe('Why you need them, and what is left to do.'),
+    reason: z.string().max(2000).describe('Why, and what is left to do.'),
   }),
   run({ paths: asked, reason }, { grant, emit }) {
     for (const path of asked) {

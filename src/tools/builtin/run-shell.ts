@@ -10,9 +10,7 @@ const TIMED_OUT = 'The command reached its time limit and was stopped. Run a sma
 
 export const runShell = defineTool({
   name: 'run_shell',
-  description:
-    'Run a command in a sandbox, from the workspace root, with no input. Returns the exit code and output. ' +
-    'Only workspace files carry over between calls: no directory, variable or background process.',
+  description: 'Run a command from the workspace root, with no input. Only workspace files outlast the call.',
   effect: 'execute',
   roles: ['worker', 'verifier', 'examiner'],
   schema: z.strictObject({ command: z.string() }),

@@ -29,15 +29,13 @@ const argument = z
 
 export const searchFiles = defineTool({
   name: 'search_files',
-  description:
-    'Find lines that match a regular expression (ripgrep syntax), as path:line:text. ' +
-    'Skips .git, and skips dependency folders unless path is inside one.',
+  description: 'Find lines by ripgrep pattern. Skips dependency folders unless path is in one.',
   effect: 'read',
   roles: EVERY_ROLE,
   schema: z.strictObject({
     pattern: argument,
-    path: z.string().optional().describe('File or folder; default: the whole workspace'),
-    glob: argument.optional().describe('Only files that match, such as *.ts'),
+    path: z.string().optional(),
+    glob: argument.optional(),
   }),
   run: ({ pattern, path = '.', glob }, context) =>
     withPath(context, path, async (target) => {

@@ -6,19 +6,22 @@ import { defineTool, output } from '../tool.ts';
 const texts = (description: string): z.ZodDefault<z.ZodArray<z.ZodString>> =>
   z.array(z.string().max(10_000)).max(200).default([]).describe(description);
 
-const packet = z.strictObject({
-  id: z.string().describe('Short, of letters, digits, _ and -.'),
-  task: z
-    .string()
-    .max(50_000)
-    .describe('Complete in itself: the worker sees no other packet. Start with a one-line summary.'),
-  acceptance: texts('Statements that a verifier can confirm from the files, one claim each.'),
-  out_of_scope: texts('What the worker must leave alone.'),
-  writes: texts('Every file that it may change, or a folder ending in /. No globs. Enforced.'),
-  needs: texts('Ids of packets whose changes and reports it starts from.'),
-  checks: texts('Shell commands that must exit 0 on this packet and its needs alone.'),
-  agent: z.string().optional(),
-});
+/** A missing list is read as empty. `checkPlan` then refuses it with every other fault, or the packet only reads. */
+const packet = z
+  .strictObject({
+    id: z.string().describe('Letters, digits, _ and -.'),
+    task: z
+      .string()
+      .max(50_000)
+      .describe('Complete in itself. Its first line, short and imperative, becomes a commit subject.'),
+    acceptance: texts('Facts that a verifier can observe, one each.').meta({ minItems: 1 }),
+    out_of_scope: texts('What the worker must leave alone.'),
+    writes: texts('Every file that it may change, or folders ending in /. No globs. Empty only reads.'),
+    needs: texts('Ids of packets whose changes and reports it starts from.'),
+    checks: texts('Shell commands that must exit 0 on this packet and its needs alone.'),
+    agent: z.string().optional(),
+  })
+  .meta({ required: ['id', 'task', 'acceptance', 'writes'] });
 
 /**
  * An id becomes part of step keys and of file names under `runs/`, which cannot be filtered. The widest rules apply
@@ -34,8 +37,7 @@ async function isSensitive(id: string): Promise<boolean> {
 
 export const submitPackets = defineTool({
   name: 'submit_packets',
-  description:
-    'Hand the plan to the workers. Packets that do not need each other run at once, and their writes must not overlap.',
+  description: 'Hand over the plan. Packets that do not need each other run at once, and must not share writes.',
   effect: 'read',
   roles: ['orchestrator'],
   schema: z.strictObject({

@@ -21,12 +21,11 @@ const words = z.string().trim().min(1);
 
 export const submitVerdict = defineTool({
   name: 'submit_verdict',
-  description:
-    'End your review with one claim per criterion, in order. The work passes only if every claim is met and nothing regressed.',
+  description: 'End your review. The work passes only if every claim is met and nothing regressed.',
   effect: 'read',
   roles: ['verifier'],
   schema: z.strictObject({
-    claims: z.array(claim),
+    claims: z.array(claim).meta({ minItems: 1 }),
     withdrawn: z
       .array(z.strictObject({ probe: z.int(), reason: words }))
       .optional()

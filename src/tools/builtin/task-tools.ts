@@ -7,7 +7,7 @@ import { withPath } from './file-access.ts';
 
 export const acceptTask = defineTool({
   name: 'accept_task',
-  description: 'Accept the task. Until you do, you can read but cannot change files or run commands.',
+  description: 'Accept the task.',
   effect: 'read',
   roles: ['worker'],
   schema: z.strictObject({ note: z.string().optional() }),
@@ -16,12 +16,12 @@ export const acceptTask = defineTool({
 
 export const declineTask = defineTool({
   name: 'decline_task',
-  description: 'Decline a task that cannot or should not be done as stated. Ends your work.',
+  description: 'End your work without doing the task.',
   effect: 'read',
   roles: ['worker'],
   schema: z.strictObject({
     reason: z.string(),
-    counter_proposal: z.string().optional().describe('A version of the task that you would accept'),
+    counter_proposal: z.string().optional(),
   }),
   run: ({ reason, counter_proposal: counter = '' }) =>
     output('Task declined.', { control: { kind: 'decline', reason, counter } }),
@@ -29,7 +29,7 @@ export const declineTask = defineTool({
 
 export const requestChange = defineTool({
   name: 'request_change',
-  description: 'Record, for the operator, a change needed in a file that you may not write. It changes nothing.',
+  description: 'Tell the operator of a change needed in a file that you may not write.',
   effect: 'read',
   roles: ['worker'],
   schema: z.strictObject({ path: z.string(), description: z.string().max(20_000) }),
@@ -55,7 +55,7 @@ export const requestChange = defineTool({
 
 export const taskComplete = defineTool({
   name: 'task_complete',
-  description: 'End your work with a final report. Only the report is passed on, so it must stand alone.',
+  description: 'End your work with a report that stands alone.',
   effect: 'read',
   roles: EVERY_ROLE,
   schema: z.strictObject({ report: z.string() }),

@@ -1,5 +1,6 @@
 import { lstatSync, readFileSync } from 'node:fs';
 import * as z from 'zod';
+import { hasColour } from '../../core/colour.ts';
 import { refuse } from '../../core/refusal.ts';
 import { defineTool, output } from '../tool.ts';
 import { refusePath, withPath } from './file-access.ts';
@@ -7,7 +8,7 @@ import { firstUnseenLine, sightWhole } from './sightings.ts';
 
 export const writeFile = defineTool({
   name: 'write_file',
-  description: 'Create a file, with its folders, or replace all of one. To change part of a file use edit_file.',
+  description: 'Create a file, with its folders, or replace all of one.',
   effect: 'write',
   roles: ['worker'],
   schema: z.strictObject({ path: z.string(), content: z.string() }),
@@ -22,6 +23,13 @@ export const writeFile = defineTool({
       if (unseen) {
         const advice = `Change it with edit_file, or first read the rest, from offset=${unseen}.`;
         return refuse('unread_overwrite', `You have read only part of ${JSON.stringify(target.path)}. ${advice}`);
+      }
+      if (existing && seen && !hasColour(content) && hasColour(readFileSync(target.host, 'utf8'))) {
+        const advice = 'Change it with edit_file or a command.';
+        return refuse(
+          'unread_overwrite',
+          `${JSON.stringify(target.path)} holds colour codes that you were not shown. ${advice}`,
+        );
       }
       const bytes = Buffer.from(
         context.keepRealValues(content, () => (existing ? readFileSync(target.host, 'utf8') : '')),

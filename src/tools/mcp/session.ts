@@ -2,6 +2,7 @@
  * A session lasts for one request. Nothing of a server outlives the diff that judges it, no agent meets another's
  * state, and a resume has nothing to rebuild.
  */
+
 import fs from 'node:fs';
 import { Client } from '@modelcontextprotocol/sdk/client/index.js';
 import type { RequestOptions } from '@modelcontextprotocol/sdk/shared/protocol.js';
@@ -13,6 +14,8 @@ import {
   type Tool as ListedTool,
   ListToolsResultSchema,
 } from '@modelcontextprotocol/sdk/types.js';
+import { dropColour } from '../../core/colour.ts';
+import { mapStrings } from '../../core/map-strings.ts';
 import { packagePath } from '../../core/package-path.ts';
 import { errorMessage } from '../../core/problem.ts';
 
@@ -74,7 +77,8 @@ export function callTool(name: string, args: unknown): Ask<ServerReply> {
 
 function toReply({ content, structuredContent, isError = false }: CallToolResult): ServerReply {
   const hasText = content.some(({ type }) => type === 'text');
-  const structured = !hasText && structuredContent ? [JSON.stringify(structuredContent, leaveOutData)] : [];
+  const structured =
+    !hasText && structuredContent ? [JSON.stringify(mapStrings(structuredContent, dropColour), leaveOutData)] : [];
   return { isError, text: [...content.map(renderBlock), ...structured].join('\n') };
 }
 

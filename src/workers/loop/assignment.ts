@@ -8,9 +8,10 @@ import type { StepKey } from '../../core/steps.ts';
 import type { Grant } from '../../policy/authority/grant.ts';
 import type { Step } from '../../store/recorder.ts';
 import type { ConversationState } from '../../tools/dispatch.ts';
+import type { Use } from '../../tools/offer.ts';
 
 /** One conversation's task, authority and place. */
-export interface Assignment extends Pick<ConversationState, 'claimsWanted' | 'exam' | 'checkPlan'> {
+export interface Assignment extends Use, Pick<ConversationState, 'claimsWanted' | 'exam' | 'checkPlan'> {
   readonly key: StepKey;
   readonly role: Role;
   readonly grant: Grant;

@@ -1,5 +1,6 @@
 /** One conversation: ask, dispatch each call, and repeat until a named stop. Replaying it rebuilds its history. */
 
+import { dropColour } from '../../core/colour.ts';
 import type { Halt, LoopStop } from '../../core/halt.ts';
 import { mapStrings } from '../../core/map-strings.ts';
 import type { Exchange, ToolReply, Turn } from '../../core/model.ts';
@@ -11,8 +12,8 @@ import { actorOf } from '../../policy/authority/grant.ts';
 import { escapeOperatorTag, ownWords } from '../../policy/injection/operator-tag.ts';
 import { confine, containedPolicy } from '../../policy/models/containment.ts';
 import { readReportVerdict } from '../../policy/verdicts/verdict.ts';
-import { offeredTools } from '../../tools/admit.ts';
 import { type ConversationState, dispatch } from '../../tools/dispatch.ts';
+import { specifyTools } from '../../tools/offer.ts';
 import type { AgentServices } from '../services.ts';
 import type { Assignment } from './assignment.ts';
 import { openGuide, pathsNamedIn } from './guidance.ts';
@@ -74,13 +75,9 @@ async function converse(services: AgentServices, assignment: Assignment, progres
   const guide = openGuide(services.project.guidance);
   const { flagged, ...opening } = await openConversation(services, assignment, guide.enter(grant.writes.flat()));
   progress.flagged = flagged;
-  const tools = offeredTools(services.tools, grant).map(({ name, description, parameters }) => ({
-    name,
-    description,
-    parameters,
-  }));
+  const tools = specifyTools(services.tools, grant, assignment);
   const { hearing } = progress;
-  const given = mapStrings({ ...opening, tools }, escapeOperatorTag);
+  const given = mapStrings({ ...opening, tools }, asPlainText);
   const task = [given.task, await hearing.before(1)].filter(Boolean).join('\n\n');
   // What a turn hears follows the exchange before it.
   const window = openWindow(services.egress, { ...given, task }, (leftOut) => hearing.recap(leftOut + 1));
@@ -111,10 +108,14 @@ async function converse(services: AgentServices, assignment: Assignment, progres
     if (ending && !news) return ending;
     if (ending) replies.push({ ok: true, content: NOT_FINAL });
     const notes = [guide.enter(pathsNamedIn(turn.calls)), noteFor(turn, finishingTool(grant), maxSteps - step)];
-    const note = [...notes.map((each) => each && escapeOperatorTag(each)), news].filter(Boolean).join('\n\n');
+    const note = [...notes.map((each) => each && asPlainText(each)), news].filter(Boolean).join('\n\n');
     progress.history.push({ turn, replies, note: note || undefined });
   }
   return { kind: 'ending', stop: 'max_steps', detail: `it used all ${maxSteps} steps without finishing` };
+}
+
+function asPlainText(text: string): string {
+  return escapeOperatorTag(dropColour(text));
 }
 
 /** Adds a reply for each call, up to one that ends the conversation. */

@@ -18,8 +18,11 @@ interface Watch {
 export function watchForStalls(): Watch {
   const streaks = { idle: 0, errors: 0, paused: 0, failures: 0 };
   let lastFailure = '';
+  /** The model has seen none of a turn's refusals while it makes that turn's calls. */
+  const failuresOfTurn = new Set<string>();
   return {
     afterTurn({ stop, calls, text }: Turn): Stall | undefined {
+      failuresOfTurn.clear();
       const said = text.trim() ? `. It said: ${clip(text.trim(), 600)}` : '';
       if (stop === 'refusal') return { stop, detail: `the provider refused to answer${said}` };
       streaks.errors = stop === 'error' ? streaks.errors + 1 : 0;
@@ -34,6 +37,8 @@ export function watchForStalls(): Watch {
     },
     afterCall(tool: string, { ok, content, error }: Dispatched): Stall | undefined {
       const failure = ok ? '' : `${tool} ${content.slice(0, COMPARED_CHARACTERS)}`;
+      if (!ok && failuresOfTurn.has(failure)) return undefined;
+      failuresOfTurn.add(failure);
       streaks.failures = failure === lastFailure ? streaks.failures + 1 : 1;
       lastFailure = failure;
       if (ok || streaks.failures < MAX_SAME_FAILURES) return undefined;
