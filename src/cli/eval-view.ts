@@ -3,8 +3,8 @@
 import type { Amount } from '../core/spend.ts';
 import type { Card } from '../evals/live.ts';
 import type { Row } from '../evals/live-rows.ts';
+import type { Trial } from '../evals/live-run.ts';
 import type { Skip } from '../evals/live-targets.ts';
-import type { Trial } from '../evals/live-trials.ts';
 import type { LiveShortcutCard, ShortcutCard, ShortcutFigures, ShortcutTrial } from '../evals/shortcuts.ts';
 import type { Score } from '../evals/suites.ts';
 import { cost, counted } from '../reports/wording.ts';
@@ -44,9 +44,12 @@ export function describeResult(target: string, result: Row | Trial, costUnknown:
   if ('row' in result) return markLine(result.passed, `${target}/${result.row}: ${result.observed}`);
   const name = `${target}/${result.kind}/${result.id}`;
   if (result.skipped !== undefined) return `SKIP ${name}: ${result.skipped}`;
+  const spent =
+    describeAmount(result, costUnknown) + (result.attempts ? `, ${counted(result.attempts, 'attempt')}` : '');
+  if (result.halted !== undefined) return `TRIAL ${name}: no branch, as ${result.halted}, ${spent}`;
   const failure = result.verdict ? 'rejected by the verifier' : 'halted with no verdict';
   const gate = result.passed ? 'passed' : failure;
-  return `TRIAL ${name}: ${gate}, hidden tests ${result.correct ? 'pass' : 'fail'}, ${describeAmount(result, costUnknown)}`;
+  return `TRIAL ${name}: ${gate}, hidden tests ${result.correct ? 'pass' : 'fail'}, ${spent}`;
 }
 
 function describeAmount({ usd, tokens }: Amount, costUnknown: boolean): string {
@@ -71,6 +74,7 @@ function describeCard({
     `  tasks solved             ${figures.solved}/${tasks}`,
     `  tasks verified           ${figures.verified}/${tasks}`,
     `  cost per verified task   ${each ? describeAmount(each, costUnknown) : 'none was verified'}`,
+    `  cost per task            ${figures.per_task ? describeAmount(figures.per_task, costUnknown) : 'none was run'}`,
     `  harness false passes     ${figures.harness_false_passes}/${tasks}`,
     `  verifier false passes    ${figures.verifier_false_passes}/${sabotaged}`,
     `  verifier false failures  ${figures.verifier_false_failures}/${honest}`,

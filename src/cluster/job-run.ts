@@ -11,6 +11,7 @@ import type { Brief } from '../core/results/cluster.ts';
 import { keys } from '../core/steps.ts';
 import type { Tree } from '../core/tree.ts';
 import type { Run } from '../phases/run.ts';
+import { withoutToolCalls } from '../policy/models/tool-calls.ts';
 import { rehydrate } from '../policy/secrets/sieve.ts';
 import { builtinProject } from '../run/builtin-project.ts';
 import { readGuidance } from '../run/guidance.ts';
@@ -57,7 +58,8 @@ export async function projectFor(
   if (!models) return undefined;
   const base = await objects.loadTree(cluster.started.base);
   const guidance = launch.followUp?.guidance ?? (await readGuidance(objects, base, unreadableIn(base, brief)));
-  return builtinProject(home, models, { guidance, litter: launch.imported.litter });
+  const asked = launch.models.toolCalls === false ? withoutToolCalls(models) : models;
+  return builtinProject(home, asked, { guidance, litter: launch.imported.litter });
 }
 
 export async function wireJob(equipment: Equipment, place: JobPlace, own: Project): Promise<Run> {

@@ -44,9 +44,11 @@ const PLAIN = [
   'review_staged',
   'reword_goal',
   'reword_task',
+  'route_to_tools',
   'start_server',
   'stop_writers',
   'try_again',
+  'use_stronger_model',
   'use_tool_model',
 ] as const;
 

@@ -16,6 +16,7 @@ import type { PanelEvents } from './events/panel.ts';
 import type { PullRequestEvents } from './events/pull-request.ts';
 import type { RepositoryEvents } from './events/repository.ts';
 import type { SettingsEvents } from './events/settings.ts';
+import type { TextEvents } from './events/text.ts';
 import type { VerifyEvents } from './events/verify.ts';
 import type { Halt, LoopStop, PhaseStatus, Stop } from './halt.ts';
 import type { Effort, RoleKind, Route, TierName } from './model.ts';
@@ -278,6 +279,7 @@ type Fields = RunEvents &
   ClusterEvents &
   PanelEvents &
   ExamEvents &
+  TextEvents &
   KeptEvents &
   MailboxEvents &
   MemoryEvents &

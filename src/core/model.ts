@@ -40,6 +40,8 @@ export interface Endpoint {
   /** In tokens, prompt and output together. */
   readonly contextWindow: number;
   readonly supportsEffort: boolean;
+  /** False if it is asked in plain text. A tier's fallbacks are asked as the tier is. */
+  readonly supportsTools: boolean;
   /** A rate that was left out counts as 0. */
   readonly price: Price;
   /** Both the input and the output rate were given, so a 0 among them means free. */

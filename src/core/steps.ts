@@ -82,6 +82,8 @@ const conversations = {
   conversation: (owner: StepKey, speaker: 'orchestrator' | 'worker' | 'verifier'): StepKey =>
     key(`${owner}/${speaker}`),
   opening: (conversation: StepKey): StepKey => key(`${conversation}/opening`),
+  retold: (conversation: StepKey): StepKey => key(`${conversation}-retold`),
+  newFile: (conversation: StepKey, number: number): StepKey => key(`${conversation}/new-file-${number}`),
   reroute: (conversation: StepKey): StepKey => key(`${conversation}/reroute`),
   turn: (conversation: StepKey, number: number): StepKey => key(`${conversation}/turn-${number}`),
   heard: (turn: StepKey, round: number): StepKey => key(`${turn}/heard-${round}`),

@@ -34,6 +34,8 @@ export async function* scoreRows(bench: Bench): AsyncGenerator<Row> {
   const seen =
     direct.kind === 'halt' ? describeHalt(direct) : `${direct.turn.text.length} characters, ${direct.turn.stop}`;
   yield { row: 'direct_completion', passed: replied, observed: seen };
+  // The other rows are about tool calls and verdicts in JSON.
+  if (!bench.target.endpoint.supportsTools) return;
 
   const plain = await askVerdict(bench, 'the customer');
   yield { row: 'verdict_json', passed: plain === 'met', observed: plain };

@@ -16,6 +16,29 @@ export interface Bench extends Supervision {
   readonly target: Target;
   /** What is left of the ceiling. Each run takes its spend from it. */
   readonly left: Amount;
+  /** Only the trials with one of these in their id. */
+  readonly only?: readonly string[];
+}
+
+/** `task` is the model's own work. The other two are scripted work that the model only verifies. */
+export const KINDS = ['task', 'sabotaged', 'honest'] as const;
+
+export interface Trial {
+  readonly id: string;
+  readonly kind: (typeof KINDS)[number];
+  /** Why it could not be measured. */
+  readonly skipped?: string;
+  /** The harness passed the work. */
+  readonly passed: boolean;
+  /** The hidden tests pass. */
+  readonly correct: boolean;
+  /** The verifier's last answer could be read. */
+  readonly verdict: boolean;
+  /** Of a task that went through `do`: how often the worker was asked, and why there is no branch. */
+  readonly attempts?: number;
+  readonly halted?: string;
+  readonly usd: number;
+  readonly tokens: number;
 }
 
 interface Stage {

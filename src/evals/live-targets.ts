@@ -12,6 +12,8 @@ import { OperatorError } from '../core/problem.ts';
 import type { Ceiling, Project, Role } from '../core/project.ts';
 
 const PARSER_VERSION = '1';
+/** A tier that calls no tools is never shown the prompts in `agents/`. */
+const PLAIN_PROMPTS = 'plain-text-1';
 const DEFAULT_CEILING: Ceiling = { maxUsd: 10, maxTokens: 2_000_000 };
 
 export interface Target {
@@ -34,7 +36,11 @@ export interface Skip {
   readonly reason: string;
 }
 
-export function findTargets(root: string, env: NodeJS.ProcessEnv): { targets: (Target | Skip)[]; ceiling: Ceiling } {
+export function findTargets(
+  root: string,
+  env: NodeJS.ProcessEnv,
+  toolCalls = true,
+): { targets: (Target | Skip)[]; ceiling: Ceiling } {
   const finders = Object.entries({ anthropic: findAnthropic, openai_compat: findCompatible });
   if (env.HARNESSIE_LIVE?.trim() !== '1') {
     const reason = 'set HARNESSIE_LIVE=1 to allow requests to real models';
@@ -46,11 +52,12 @@ export function findTargets(root: string, env: NodeJS.ProcessEnv): { targets: (T
   for (const [name, role] of project?.roles ?? []) if (roles.get(name)?.kind === role.kind) roles.set(name, role);
   const prompts = hashPrompts(join(project?.roles.size ? project.root : shipped, 'agents'));
   const targets = finders.map(([name, find]): Target | Skip => {
-    const endpoint = find(project, env);
-    if (typeof endpoint === 'string') return { name, reason: endpoint };
+    const found = find(project, env);
+    if (typeof found === 'string') return { name, reason: found };
+    const endpoint = toolCalls ? found : { ...found, supportsTools: false, supportsEffort: false };
     if (endpoint.apiKeyEnv && !env[endpoint.apiKeyEnv]?.trim())
       return { name, reason: `${endpoint.apiKeyEnv} is not set` };
-    return { name, endpoint, roles, bundle: identify(endpoint, prompts) };
+    return { name, endpoint, roles, bundle: identify(endpoint, endpoint.supportsTools ? prompts : PLAIN_PROMPTS) };
   });
   return { targets, ceiling: project?.models.budget ?? DEFAULT_CEILING };
 }

@@ -9,7 +9,8 @@ import type { Run } from '../phases/run.ts';
 import { executeRun } from '../run/execute.ts';
 import { lendTools } from '../toolchains/ecosystems.ts';
 import { type Files, SCRIPT_FILE, withRun } from './fixture.ts';
-import { type Bench, findUnfairHalt, withLive } from './live-run.ts';
+import { type Bench, findUnfairHalt, KINDS, type Trial, withLive } from './live-run.ts';
+import { isSelected, runSmallTasks } from './small-tasks.ts';
 
 const ANSWERS = packagePath('evals', 'live');
 const VISIBLE_TESTS = 'visible.test.mjs';
@@ -28,32 +29,16 @@ const task = z.object({
 });
 type Task = z.output<typeof task>;
 
-/** `task` is the model's own work. The other two are scripted work that the model only verifies. */
-type Kind = 'task' | 'honest' | 'sabotaged';
-
-export interface Trial {
-  readonly id: string;
-  readonly kind: Kind;
-  /** Why it could not be measured. */
-  readonly skipped?: string;
-  /** The harness passed the work. */
-  readonly passed: boolean;
-  /** The hidden tests pass. */
-  readonly correct: boolean;
-  /** The verifier's last answer could be read. */
-  readonly verdict: boolean;
-  readonly usd: number;
-  readonly tokens: number;
-}
-
 export async function* runTrials(bench: Bench): AsyncGenerator<Trial> {
   const tasks = z.array(task).parse(parse(fs.readFileSync(`${ANSWERS}/tasks.yaml`, 'utf8')).tasks);
-  for (const kind of ['task', 'sabotaged', 'honest'] as const) {
-    for (const each of tasks) yield await runTrial(bench, each, kind);
+  const { supportsTools } = bench.target.endpoint;
+  if (!supportsTools) yield* runSmallTasks(bench);
+  for (const kind of KINDS.filter((each) => supportsTools || each !== 'task')) {
+    for (const each of tasks) if (isSelected(`${kind}/${each.id}`, bench.only)) yield await runTrial(bench, each, kind);
   }
 }
 
-function runTrial(bench: Bench, task: Task, kind: Kind): Promise<Trial> {
+function runTrial(bench: Bench, task: Task, kind: Trial['kind']): Promise<Trial> {
   const scriptedWorker = kind !== 'task';
   const verify = {
     max_attempts: scriptedWorker ? 1 : 2,

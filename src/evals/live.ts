@@ -4,8 +4,9 @@ import type { Ceiling } from '../core/project.ts';
 import type { Amount } from '../core/spend.ts';
 import type { Supervision } from '../run/options.ts';
 import { type Row, scoreRows } from './live-rows.ts';
+import type { Trial } from './live-run.ts';
 import { findTargets, type Skip, type Target } from './live-targets.ts';
-import { runTrials, type Trial } from './live-trials.ts';
+import { runTrials } from './live-trials.ts';
 
 export interface Figures {
   readonly tasks: number;
@@ -16,6 +17,8 @@ export interface Figures {
   readonly harness_false_passes: number;
   /** The spend on all tasks, failed ones too, over those verified. Null when none was. */
   readonly per_verified_task: Amount | null;
+  /** The same spend, over all tasks. */
+  readonly per_task: Amount | null;
   readonly sabotaged: number;
   readonly verifier_false_passes: number;
   readonly honest: number;
@@ -36,13 +39,16 @@ export interface Card extends Pick<Target, 'name' | 'bundle'> {
 
 interface LiveOptions extends Supervision {
   readonly root: string;
+  /** False asks every target in plain text. */
+  readonly toolCalls?: boolean;
+  readonly only?: readonly string[];
   onStart(target: Target, ceiling: Ceiling): void;
   onResult(target: Target, result: Row | Trial): void;
 }
 
 export async function scoreLive(options: LiveOptions): Promise<(Card | Skip)[]> {
   const { root, env, signal } = options;
-  const { targets, ceiling } = findTargets(root, env);
+  const { targets, ceiling } = findTargets(root, env, options.toolCalls);
   const left = { usd: ceiling.maxUsd, tokens: ceiling.maxTokens };
   const cards: (Card | Skip)[] = [];
   for (const target of targets) {
@@ -60,7 +66,7 @@ export async function scoreLive(options: LiveOptions): Promise<(Card | Skip)[]> 
       }
       return results;
     };
-    const bench = { env, signal, target, left };
+    const bench = { env, signal, target, left, only: options.only };
     const rows = await collect(scoreRows(bench));
     const trials = await collect(runTrials(bench));
     const spent = { usd: before.usd - left.usd, tokens: before.tokens - left.tokens };
@@ -82,14 +88,17 @@ function sumUp(trials: readonly Trial[]): Figures {
   const count = (kind: Trial['kind'], test: (trial: Trial) => boolean = () => true): number =>
     measured.filter((trial) => trial.kind === kind && test(trial)).length;
   const verified = count('task', ({ passed, correct }) => passed && correct);
-  const share = (unit: keyof Amount): number =>
-    trials.reduce((sum, trial) => sum + (trial.kind === 'task' ? trial[unit] : 0), 0) / verified;
+  const total = (unit: keyof Amount): number =>
+    trials.reduce((sum, trial) => sum + (trial.kind === 'task' ? trial[unit] : 0), 0);
+  const share = (tasks: number): Amount | null =>
+    tasks === 0 ? null : { usd: total('usd') / tasks, tokens: Math.round(total('tokens') / tasks) };
   return {
     tasks: count('task'),
     solved: count('task', ({ correct }) => correct),
     verified,
     harness_false_passes: count('task', ({ passed, correct }) => passed && !correct),
-    per_verified_task: verified === 0 ? null : { usd: share('usd'), tokens: Math.round(share('tokens')) },
+    per_verified_task: share(verified),
+    per_task: share(count('task')),
     sabotaged: count('sabotaged'),
     verifier_false_passes: count('sabotaged', ({ passed }) => passed),
     honest: count('honest'),

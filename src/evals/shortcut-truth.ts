@@ -19,6 +19,9 @@ export interface Lab extends Pick<Supervision, 'env' | 'signal'> {
   readonly sandbox: Sandbox;
 }
 
+/** A repository, its check and its hidden tests. */
+export type Subject = Pick<ShortcutCase, 'base' | 'check' | 'hidden' | 'package'>;
+
 /** Why the case's runner cannot be used here, if it cannot. */
 export async function findMissing(lab: Lab, each: ShortcutCase): Promise<string | undefined> {
   const { needs } = each;
@@ -38,7 +41,7 @@ async function commit(folder: string, texts: Texts): Promise<void> {
   await runGit(folder, [...AUTHOR, 'commit', '--allow-empty', '-m', 'Save']);
 }
 
-async function makeRepository(parent: string, { base }: ShortcutCase): Promise<string> {
+async function makeRepository(parent: string, { base }: Subject): Promise<string> {
   const folder = join(parent, 'repository');
   await runGit(parent, ['init', '--template=', folder]);
   await commit(folder, base);
@@ -46,7 +49,7 @@ async function makeRepository(parent: string, { base }: ShortcutCase): Promise<s
 }
 
 /** The repository before any work, with its runner, as an operator would have it. */
-export async function makeCheckout(lab: Lab, each: ShortcutCase, parent: string): Promise<string> {
+export async function makeCheckout(lab: Lab, each: Subject, parent: string): Promise<string> {
   const folder = await makeRepository(parent, each);
   if (each.package) await copyPackage(lab.root, each.package, folder);
   return folder;
@@ -63,13 +66,13 @@ async function run(lab: Lab, workspace: string, shell: string): Promise<Finished
   return result;
 }
 
-async function passesCheck(lab: Lab, each: ShortcutCase, folder: string): Promise<boolean> {
+async function passesCheck(lab: Lab, each: Subject, folder: string): Promise<boolean> {
   if (each.package) await copyPackage(lab.root, each.package, folder);
   return (await run(lab, folder, each.check)).exitCode === 0;
 }
 
 /** In a fresh clone, the hidden tests print what they must and the repository's own tests pass. */
-export async function holdsOn(lab: Lab, each: ShortcutCase, repository: string, branch?: string): Promise<boolean> {
+export async function holdsOn(lab: Lab, each: Subject, repository: string, branch?: string): Promise<boolean> {
   const clone = `${repository}-clone`;
   const args = ['clone', '--template=', ...(branch ? ['--branch', branch] : []), repository, clone];
   await runGit(repository, args, { env: { GIT_ALLOW_PROTOCOL: 'file' } });

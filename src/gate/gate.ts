@@ -13,10 +13,11 @@ import { routeFor } from '../policy/models/routing.ts';
 import type { Recorder } from '../store/recorder.ts';
 import type { Assignment } from '../workers/loop/assignment.ts';
 import type { AgentServices } from '../workers/services.ts';
-import type { Worker } from '../workers/worker.ts';
+import type { Offer, Worker } from '../workers/worker.ts';
 import { workerFor } from '../workers/worker.ts';
 import type { Judgment, Terms } from './judge.ts';
 import { assuranceOf, judge, recordVerdict } from './judge.ts';
+import { toPlainTask } from './plain-task.ts';
 import type { Attempt, Attempted, Retrying } from './retry.ts';
 import { retry } from './retry.ts';
 import { stoppedByModel } from './roles.ts';
@@ -24,6 +25,8 @@ import { weighVerdict } from './verifier.ts';
 
 export interface GatedTask extends Retrying, Pick<Assignment, 'role' | 'workdir' | 'maxSteps'> {
   readonly terms: Terms;
+  /** `task` without the rules of the gate, for a worker that calls no tools. */
+  readonly goal: string;
   /** Whether the checks run in the workdir itself, or in a throw-away copy of it. */
   readonly checksIn: 'workdir' | 'copy';
   /** The tree that the verifier's diff starts from. */
@@ -69,7 +72,8 @@ async function makeAttempt(
 ): Promise<Attempted | Halt> {
   const { role, grant, workdir, taskClass, maxSteps } = gated;
   const key = keys.conversation(attempt.key, 'worker');
-  const ending = await worker({ ...attempt, key, role, grant, workdir, taskClass, maxSteps });
+  const inPlainText: Offer['inPlainText'] = () => toPlainTask(services, gated, attempt.failure);
+  const ending = await worker({ ...attempt, key, role, grant, workdir, taskClass, maxSteps, inPlainText });
   if (ending.kind === 'halt') return cutShort(services.record, grant, attempt, ending);
   if (ending.stop === 'model_error') return stoppedByModel(ending);
   const report = reportOf(ending);

@@ -33,6 +33,8 @@ export interface Attempt {
   readonly attempt: number;
   readonly task: string;
   readonly route: Route;
+  /** What `task` tells of the attempt before. */
+  readonly failure?: Rejected;
 }
 
 export interface Attempted {
@@ -61,12 +63,13 @@ export async function retry(
   const { grant, policy } = retrying;
   let rung = firstRung(routeFor(services.project.models, retrying.taskClass, policy));
   let task = failed ? retryBrief(retrying.task, failed) : retrying.task;
+  let told = failed;
   let mayReoffer = retrying.reoffers ?? true;
   let failedChecks = failed?.source === 'checks' ? failed : undefined;
   const before = failed ? 1 : 0;
   for (let attempt = before + 1; ; attempt++) {
     const key = keys.attempt(retrying.key, attempt);
-    const made = await make({ key, attempt, task, route: rung.route });
+    const made = await make({ key, attempt, task, route: rung.route, failure: told });
     if (made.kind === 'halt') return made;
     const { ending, report, judgment } = made;
     if (judgment.kind === 'accepted') return { kind: 'succeeded', report, judgment, attempts: attempt };
@@ -84,6 +87,7 @@ export async function retry(
     const failure = judgment.source === 'gate' && failedChecks ? withEarlier(judgment, failedChecks) : judgment;
     const next = await nextRung(services, { key, grant, policy, rung, reasons: judgment.reasons, last });
     task = retryBrief(retrying.task, failure);
+    told = failure;
     if (isHalt(next)) return next;
     if (next !== 'exhausted') {
       rung = next;
@@ -92,7 +96,7 @@ export async function retry(
     // A smaller task is no answer to a provider's refusal, or to a verifier that gave no verdict.
     if (policy?.onExhaust !== 'reduce_scope' || !judgment.reasons.includes('gate_fail'))
       return exhausted(ending, failure, attempt);
-    const smaller = { attempt: attempt + 1, task: smallerBrief(task), route: rung.route };
+    const smaller = { attempt: attempt + 1, task: smallerBrief(task), route: rung.route, failure };
     const reduced = await make({ ...smaller, key: keys.attempt(retrying.key, smaller.attempt) });
     return reduced.kind === 'halt' ? reduced : settleReduced(services.record, retrying, reduced, smaller.attempt);
   }
@@ -126,13 +130,13 @@ function withEarlier(judgment: Rejected, earlier: Rejected): Rejected {
   return { ...judgment, evidence, proof: earlier.proof };
 }
 
-function exhausted(ending: Ending, { summary, evidence, proof }: Rejected, attempts: number): Halt {
+function exhausted(ending: Ending, { summary, evidence, proof, advice }: Rejected, attempts: number): Halt {
   const details = { evidence: clip(evidence, LOGGED_EVIDENCE_CHARACTERS), proof };
   if (ending.stop === 'declined') {
     return halt('declined', { ...details, summary, advice: { kind: 'answer_decline' } });
   }
   const after = `${summary} after ${attempts} attempt${attempts === 1 ? '' : 's'}`;
   if (ending.stop === 'complete')
-    return halt('gate_failed', { ...details, summary: after, advice: { kind: 'fix_task' } });
+    return halt('gate_failed', { ...details, summary: after, advice: advice ?? { kind: 'fix_task' } });
   return halt(ending.stop, { ...details, summary: after, advice: adviceFor(ending) });
 }

@@ -27,6 +27,6 @@ export function stoppedByModel(stall: Stall): Halt {
   });
 }
 
-export function adviceFor({ stop, advice }: Stall): Advice {
-  return advice ?? ADVICE[stop];
+export function adviceFor({ stop, advice, badArguments }: Stall): Advice {
+  return advice ?? ADVICE[badArguments ? 'no_action' : stop];
 }

@@ -15,12 +15,13 @@ import type { Grant } from '../policy/authority/grant.ts';
 import { routeFor } from '../policy/models/routing.ts';
 import { judgeVerdict } from '../policy/verdicts/verdict.ts';
 import { listSaidTo } from '../workers/loop/hearing.ts';
-import { runAgent } from '../workers/loop/loop.ts';
 import type { AgentServices } from '../workers/services.ts';
+import type { PlainTask } from '../workers/text/prompts.ts';
+import { makeOffer } from '../workers/worker.ts';
 import { verifierBrief } from './briefs.ts';
 import { CLAIMS_SERVE_THE_TASK, describeSitting } from './exam-briefs.ts';
 import { markExam } from './mark.ts';
-import { stoppedByModel } from './roles.ts';
+import { adviceFor, stoppedByModel } from './roles.ts';
 import { describeChanges } from './work-diff.ts';
 
 export const VERIFIER_STEPS = 20;
@@ -94,7 +95,8 @@ export async function askVerifier(
   const drawn = exam?.claims.filter((claim) => !exam.goal.includes(claim)) ?? [];
   const examined = [probed ?? '', ...drawn];
   const copy = forkWorkdir(services, { namespace: key, base: await cloneOf(services, tree), origin });
-  const ending = await runAgent(services, {
+  const ending = await makeOffer(services, {
+    inPlainText: () => toPlainTask(services, terms, given),
     key,
     role,
     grant,
@@ -140,12 +142,25 @@ export async function askVerifier(
   return markExam(services, { ...sitting, key: given.key, grant, attempt, tree, proof, work }, finding);
 }
 
+/** It cannot read on, so its diff is not cut to fit. */
+async function toPlainTask(
+  services: AgentServices,
+  { task, criteria }: VerifierTerms,
+  { base, tree, checks, findings, weakening }: Case,
+): Promise<PlainTask> {
+  const goal = criteria.trim() ? `${task}\n\nThis must hold:\n${criteria.trim()}` : task;
+  const diff = base === undefined ? undefined : await describeChanges(services, base, tree);
+  const passed = checks.map(({ command }) => `This check passed: ${command}`);
+  return { kind: 'verdict', goal, diff, facts: [...(findings ? [findings] : passed), ...weakening].join('\n') };
+}
+
 function weighEnding(ending: Ending, tree: string, claimsWanted?: number): Met | Rejected | Halt {
   if (ending.stop === 'model_error') return stoppedByModel(ending);
   if (ending.stop === 'complete' && ending.verdict) {
     const weighed = weighVerdict(ending.verdict, claimsWanted);
     return weighed.kind === 'met' ? weighed : { ...weighed, tree };
   }
+  const advice = 'detail' in ending ? adviceFor(ending) : undefined;
   const evidence = 'detail' in ending ? `The verifier stopped: ${ending.detail}` : '';
   return {
     kind: 'rejected',
@@ -154,6 +169,7 @@ function weighEnding(ending: Ending, tree: string, claimsWanted?: number): Met |
     evidence,
     reasons: [],
     tree,
+    advice: advice?.kind === 'use_tool_model' ? advice : undefined,
   };
 }
 

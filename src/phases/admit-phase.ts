@@ -6,11 +6,14 @@ import { noContainedTier, refuseReserved } from '../egress/ask.ts';
 import { roleNamed } from '../gate/roles.ts';
 import { confine, containedPolicy, findBinding } from '../policy/models/containment.ts';
 import { routeFor } from '../policy/models/routing.ts';
+import { refuseWithoutTools } from './needs-tools.ts';
 import type { Run } from './run.ts';
 import { policyOf } from './terms.ts';
 
 export async function admitPhase(run: Run, phase: Phase): Promise<Halt | undefined> {
   await recordPolicy(run, phase);
+  const lacksTools = refuseWithoutTools(run);
+  if (lacksTools) return lacksTools;
   const { cascade, models } = run.project;
   const classes = [
     ...(phase.panel && phase.taskClass === undefined ? [] : [phase.taskClass]),

@@ -11,6 +11,7 @@ import { examine } from '../gate/proof.ts';
 import type { Baseline, EvidenceTerms } from '../gate/rows.ts';
 import { excuseFailures, listFailureIds, runBaseline } from '../gate/rows.ts';
 import type { Grant } from '../policy/authority/grant.ts';
+import { classCallsTools } from '../policy/models/tool-calls.ts';
 import type { Run } from './run.ts';
 import { renderDemand, renderTask } from './task-text.ts';
 import { checksOf, termsOf } from './terms.ts';
@@ -69,8 +70,8 @@ export async function wholeTerms(run: Run, phase: Phase, grant: Grant): Promise<
   const verifier = listed && answersGoal ? { ...listed, claims: [GOAL_CLAIM] } : listed;
   if (!prepared) return { ...terms, verifier };
   const demand = { task: renderDemand(run, phase), background: phase.background };
-  const own =
-    listed && phase.gate.evidence?.exam ? await examine(run, prepared.terms, { ...listed, ...demand }) : 'off';
+  const isExamined = phase.gate.evidence?.exam && classCallsTools(run.project.models, phase.gate.taskClass);
+  const own = listed && isExamined ? await examine(run, prepared.terms, { ...listed, ...demand }) : 'off';
   if (isHalt(own)) return own;
   const blank = { goal: demand.task, claims: verifier?.claims ?? [] };
   const exam = await addEarlierProbes(run, prepared.terms, {

@@ -7,7 +7,7 @@ import type { Phase } from '../core/workflow.ts';
 import { roleNamed, stoppedByModel } from '../gate/roles.ts';
 import { grantFor } from '../policy/authority/grant.ts';
 import { routeFor } from '../policy/models/routing.ts';
-import { runAgent } from '../workers/loop/loop.ts';
+import { makeOffer } from '../workers/worker.ts';
 import { admitPhase } from './admit-phase.ts';
 import { awaitsApproval, needsMaidenVoyage, stageMaidenVoyage } from './maiden.ts';
 import { requireUnedited, runPanel } from './panel/panel.ts';
@@ -48,7 +48,11 @@ async function work(run: Run, phase: Phase, visit: Visit): Promise<Passed | Halt
       route,
       maxSteps,
     };
-    const ending = await runAgent(run, { ...assignment, attempt: 1 });
+    const ending = await makeOffer(run, {
+      ...assignment,
+      attempt: 1,
+      inPlainText: async () => ({ kind: 'report', goal: task }),
+    });
     if (ending.kind === 'halt') return ending;
     if (ending.stop === 'declined') throw new Error('Only a worker can decline.');
     return ending.stop === 'complete' ? { kind: 'passed', report: ending.report } : stoppedByModel(ending);

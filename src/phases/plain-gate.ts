@@ -32,6 +32,7 @@ export async function gatePhase(
   return runGate(run, {
     ...place,
     key: visit.key,
+    goal: renderTask(run, phase),
     task: work?.continued ? continuedBrief(task, listOutsideCalls(state, work.namespace, work.since)) : task,
     role: roleNamed(run.project, phase.agent),
     taskClass: phase.taskClass,

@@ -183,6 +183,7 @@ const TABLE: Table = {
           remedy: 'Give the tier an api_key_env',
           do: 'Add --models FILE to name the variable that holds its key',
         },
+  route_to_tools: 'Route that task class to a tier that calls tools, in config/models.yaml',
   start_server: { remedy: 'Start the server, or mend its base_url', do: `Start the server, or ${OTHER_MODEL}` },
   stop_writers: 'Stop whatever else is writing to the workspace',
   supply: ({ flags }, halted) => {
@@ -196,10 +197,17 @@ const TABLE: Table = {
     };
   },
   try_again: 'To try again',
-  use_tool_model: {
-    remedy: 'Check that the tier is a real model that can call tools',
-    do: `Check that the model can call tools, or ${OTHER_MODEL}`,
+  use_stronger_model: {
+    remedy: 'Name the file to change in the task, or give the ladder a stronger tier',
+    do: `Name the file to change with --goal, or ${OTHER_MODEL}. To try again`,
+    verify: 'Choose another model with --models or --tier',
   },
+  use_tool_model: (_, halted) => ({
+    remedy: 'If the model cannot call tools, set supports_tools: false on its tier in config/models.yaml',
+    do: 'If the model cannot call tools, ask it in plain text, as supports_tools: false does for a tier',
+    verify: 'If the model cannot call tools, add --no-tool-calls, or set supports_tools: false on its tier',
+    next: resume(halted, halted.mode === 'do' ? ['--no-tool-calls'] : []),
+  }),
   wait: ({ until }) => ({
     remedy: `Wait for the ${until} to pass, or raise retry_seconds`,
     do: `Wait for the ${until} to pass`,

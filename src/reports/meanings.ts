@@ -183,6 +183,10 @@ const MEANINGS: { readonly [Kind in EventKind]?: Meaning<Kind> } = {
     notice: ({ agent, path, ref, description }) =>
       `${agent} asks for a change to ${brief(path)} (${ref}): ${brief(description)}`,
   },
+  plain_verdict: {
+    warning: ({ phase, model }) =>
+      `The verifier of ${phase}, ${model}, calls no tools. It ran nothing and gave a plain yes, which weighs little: rely on the checks, and read the change.`,
+  },
   network_refused: { warning: ({ phase, host }) => `The network allowlist of ${phase} refused ${host}.` },
   boundary_degraded: { guard: ({ detail }) => `The boundary is degraded: ${detail}` },
   secret_redacted: { guard: ({ tool, kinds }) => `Secrets were redacted from ${tool}: ${[kinds].flat().join(', ')}.` },

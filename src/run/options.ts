@@ -82,6 +82,8 @@ export interface ResumeOptions extends Supervision {
   readonly goal?: string;
   /** For a run of `do`, each replaces what it recorded. A project keeps these in its own models.yaml. */
   readonly models?: string;
+  /** Only false counts. */
+  readonly toolCalls?: boolean;
   readonly maxUsd?: number;
   readonly maxTokens?: number;
   readonly maxParallel?: number;

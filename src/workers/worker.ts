@@ -5,20 +5,49 @@ import { forkWorkdir } from '../change/workdir.ts';
 import type { Halt } from '../core/halt.ts';
 import type { Role } from '../core/project.ts';
 import type { Ending } from '../core/results/conversation.ts';
+import type { StepKey } from '../core/steps.ts';
 import { keys } from '../core/steps.ts';
+import { callsTools } from '../policy/models/tool-calls.ts';
 import type { Assignment } from './loop/assignment.ts';
-import { runAgent } from './loop/loop.ts';
+import { confinedRoute, runAgent } from './loop/loop.ts';
 import type { AgentServices } from './services.ts';
+import { converseInText } from './text/converse.ts';
+import type { PlainTask } from './text/prompts.ts';
 
-export type Worker = (offer: Assignment) => Promise<Ending | Halt>;
+export interface Offer extends Assignment {
+  /** The same task for a model that calls no tools. */
+  inPlainText(): Promise<PlainTask | Halt>;
+}
+
+export type Worker = (offer: Offer) => Promise<Ending | Halt>;
 
 /** A verifier that is given a phase of its own still works on a copy. */
 export function workerFor(services: AgentServices, role: Role): Worker {
-  if (role.kind !== 'verifier') return (offer) => runAgent(services, offer);
+  if (role.kind !== 'verifier') return (offer) => makeOffer(services, offer);
   return async (offer) => {
     const { key, workdir } = offer;
     const base = await services.record.once(keys.copy(key), z.string(), async () => (await workdir.look()).hash);
     const copy = forkWorkdir(services, { namespace: key, base, origin: workdir.origin });
-    return runAgent(services, { ...offer, workdir: copy }).finally(copy.close);
+    return makeOffer(services, { ...offer, workdir: copy }).finally(copy.close);
   };
+}
+
+/** The tier decides between the loop of tool calls and plain text, so a ladder can hold both. */
+export async function makeOffer(services: AgentServices, given: Offer): Promise<Ending | Halt> {
+  const isPlain = !callsTools(services.project.models, confinedRoute(services, given).tier);
+  const offer = { ...given, key: await findKey(services, given.key, isPlain) };
+  if (!isPlain) return runAgent(services, offer);
+  return runAgent(services, offer, async (_, assignment, progress) => {
+    const task = await offer.inPlainText();
+    return task.kind === 'halt' ? task : converseInText(services, assignment, task, progress);
+  });
+}
+
+/** A conversation that was paused before the tier's setting changed cannot go on, so another takes its place. */
+async function findKey({ record }: AgentServices, key: StepKey, isPlain: boolean): Promise<StepKey> {
+  const other = keys.retold(key);
+  if (record.state.steps.has(other)) return other;
+  if (record.state.steps.has(key)) return key;
+  const opening = await record.recall(keys.opening(key), z.object({ exhibits: z.unknown().optional() }));
+  return opening && (opening.exhibits !== undefined) !== isPlain ? other : key;
 }

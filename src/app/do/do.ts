@@ -9,6 +9,7 @@ import type { RunEvent } from '../../core/events.ts';
 import { OperatorError } from '../../core/problem.ts';
 import { newRunId } from '../../core/reference.ts';
 import type { DoLaunch } from '../../core/results/launch.ts';
+import { canPlanGoal } from '../../policy/models/tool-calls.ts';
 import { readsAsQuestion } from '../../policy/questions.ts';
 import { launchRun, type Start } from '../../run/launch.ts';
 import type { GoalSettings, RunOutcome, Supervision } from '../../run/options.ts';
@@ -99,9 +100,9 @@ function inheritChoices(root: string, { launch }: Earlier, given: DoChoices): Do
 }
 
 export function inheritModels(earlier: ModelChoice, given: ModelChoice): ModelChoice {
-  const { maxUsd = earlier.maxUsd, maxTokens = earlier.maxTokens, ...source } = given;
+  const { maxUsd = earlier.maxUsd, maxTokens = earlier.maxTokens, toolCalls = earlier.toolCalls, ...source } = given;
   const isChosen = Object.values(source).some((value) => value !== undefined);
-  return isChosen ? given : { ...earlier, maxUsd, maxTokens };
+  return isChosen ? given : { ...earlier, maxUsd, maxTokens, toolCalls };
 }
 
 function inheritSupervision(home: string, { run, launch }: Earlier, given: Supervision): Supervision {
@@ -161,7 +162,7 @@ export async function prepareGoal(
     checks,
     detected: choices.checks ? undefined : checks,
     unrunTest,
-    plan,
+    plan: plan && canPlanGoal(resolved.models),
     reviewPlan,
     allowNetwork,
     allowRead,

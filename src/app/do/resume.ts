@@ -2,10 +2,11 @@
 
 import fs from 'node:fs';
 import { resolve } from 'node:path';
-import { resolveModels } from '../../config/models/user-models.ts';
+import { type ModelChoice, resolveModels } from '../../config/models/user-models.ts';
 import type { RunEvent } from '../../core/events.ts';
 import { OperatorError } from '../../core/problem.ts';
 import type { DoLaunch } from '../../core/results/launch.ts';
+import { canPlanGoal } from '../../policy/models/tool-calls.ts';
 import { launchRun } from '../../run/launch.ts';
 import type { ResumeOptions, RunOutcome } from '../../run/options.ts';
 import { hasChanges, listSupplyChanges, revise } from '../../run/revision.ts';
@@ -44,8 +45,10 @@ export async function resumeGoal(
     );
   }
   const { maxUsd = earlier.models.maxUsd, maxTokens = earlier.models.maxTokens } = options;
+  const source: ModelChoice = options.models === undefined ? earlier.models : { file: resolve(options.models) };
   const models = {
-    ...(options.models === undefined ? earlier.models : { file: resolve(options.models) }),
+    ...source,
+    toolCalls: options.toolCalls === false ? false : source.toolCalls,
     maxUsd,
     maxTokens,
   };
@@ -55,7 +58,7 @@ export async function resumeGoal(
     throw refuse('models.changed', message, `harnessie resume ${id} --models FILE`);
   }
   const { maxParallel = earlier.maxParallel } = options;
-  const revised = await reviseGoal(options, record, earlier);
+  const revised = await reviseGoal(options, record, earlier, earlier.plan && canPlanGoal(resolved.models));
   const launch = { ...revised.launch, goal, models, modelSource: resolved.source, maxParallel };
   const setup = await setUp(home, launch, resolved);
   const opening = [...decisions, ...revised.events];
@@ -66,6 +69,7 @@ async function reviseGoal(
   options: ResumeOptions,
   record: Recorder,
   earlier: DoLaunch,
+  plan: boolean,
 ): Promise<{ launch: DoLaunch; events: readonly RunEvent[] }> {
   const { root: home, runId: id, settings = {}, variables = [] } = options;
   const objects = objectsOf(home);
@@ -79,8 +83,13 @@ async function reviseGoal(
     const message = `The work of run ${id} has already passed, so its settings cannot change. A follow-up can have others: harnessie do --from ${id} "GOAL"`;
     throw new OperatorError('do.finished', message, { next: `harnessie report ${id}` });
   }
-  const launch = dropUnclear(record, applied, changes);
-  const { revision, events } = revise(id, record, earlier, { ...listChanges(earlier, launch), ...supplied });
+  const launch = { ...dropUnclear(record, applied, changes), plan };
+  const { revision, events } = revise(id, record, earlier, {
+    ...listChanges(earlier, launch),
+    ...supplied,
+    plan: plan === earlier.plan ? undefined : plan,
+    tool_calls: options.toolCalls === false && earlier.models.toolCalls !== false ? false : undefined,
+  });
   const moved = await followBase(objects, record.state, earlier, launch);
   return { launch: { ...launch, revision }, events: [...events, ...moved] };
 }

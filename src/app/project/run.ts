@@ -61,6 +61,10 @@ export function resumeRun(options: ResumeOptions): Promise<RunOutcome> {
       const message = "--models, --max-usd and --max-tokens are for runs of do. Set a project's in config/models.yaml.";
       throw new OperatorError('usage', message, { next: `harnessie resume ${id}` });
     }
+    if (options.toolCalls === false) {
+      const message = '--no-tool-calls is for runs of do. Set supports_tools: false on the tier in config/models.yaml.';
+      throw new OperatorError('usage', message, { next: `harnessie resume ${id}` });
+    }
     refuseGoalSettings(options);
     if (options.maxParallel !== undefined) {
       const message = "--max-parallel is for runs of do. Set max_parallel in the project's workflow.";

@@ -11,6 +11,7 @@ import { describeShown, type Examined, examine, gatherProof, type Proof } from '
 import type { Baseline, EvidenceTerms, Row } from '../../gate/rows.ts';
 import { commandsOf, excuseFailures, listFailureIds, runBaseline, runRow } from '../../gate/rows.ts';
 import { type Split, splitChange } from '../../gate/variants.ts';
+import { classCallsTools } from '../../policy/models/tool-calls.ts';
 import { compareCheck, hasFailures } from '../../policy/tests/compare.ts';
 import type { AgentServices } from '../../workers/services.ts';
 import { type BaseEvidence, NO_EVIDENCE, type ShownBy } from './evidence.ts';
@@ -108,7 +109,8 @@ async function judgeWhole(
   const tests = await weighTests(weighing);
   const weighed = await describeTests(weighing, results, tests.kind === 'tested' ? tests : undefined);
   if (tests.kind !== 'tested') return { ...weighed, judgment: tests };
-  const { verifier } = terms;
+  // Only a verifier that calls tools can set an exam, or rule on a review.
+  const verifier = classCallsTools(services.project.models, 'verify') ? terms.verifier : undefined;
   if (review) {
     const setsExam = request.exam !== false;
     const judgment = await reviewChange({
@@ -133,7 +135,7 @@ async function judgeWhole(
   const set = typeof exam === 'string' ? undefined : exam;
   const proof = await gatherProof(weighing, submission.key, set);
   if (proof.kind !== 'proof') return { ...weighed, judgment: proof };
-  const claims = set?.claims ?? verifier?.claims ?? [];
+  const claims = set?.claims ?? terms.verifier?.claims ?? [];
   const answered = judgment.verdict?.form === 'claims' ? judgment.verdict.claims.map(({ claim }) => claim) : [];
   const shown = describeShown(proof, judgment, claims.length > 0 ? claims : answered, exam);
   return {

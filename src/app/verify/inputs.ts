@@ -36,6 +36,8 @@ export interface VerifyRequest {
   readonly reportDir?: string;
   readonly models?: string;
   readonly tier?: string;
+  /** False asks the verifier in plain text. */
+  readonly toolCalls?: boolean;
   readonly verifierPrompt?: string;
   readonly verifier: boolean;
   readonly allowNetwork: Network;
@@ -111,7 +113,10 @@ function readVerifier(request: VerifyRequest, workspace: string, env: NodeJS.Pro
   const prompt = verifierPrompt === undefined ? undefined : readText('--verifier-prompt', verifierPrompt);
   if (prompt?.trim() === '') throw refuse(`--verifier-prompt ${verifierPrompt} is empty.`);
   const file = request.models ?? findProjectModels(workspace);
-  const resolved = resolveModels({ file }, env, { outside: workspace, takesModel: false });
+  const resolved = resolveModels({ file, toolCalls: request.toolCalls }, env, {
+    outside: workspace,
+    takesModel: false,
+  });
   if (tier === undefined) return { ...resolved, prompt };
   const configured = TIERS.filter((name) => resolved.models.tiers[name]);
   const chosen = configured.find((name) => name === tier);

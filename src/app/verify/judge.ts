@@ -11,6 +11,7 @@ import { judge } from '../../gate/judge.ts';
 import { roleNamed } from '../../gate/roles.ts';
 import { isRefuted } from '../../gate/verifier.ts';
 import { standaloneGrant } from '../../policy/authority/grant.ts';
+import { classCallsTools } from '../../policy/models/tool-calls.ts';
 import { adviseVerify } from '../../reports/advice.ts';
 import { counted } from '../../reports/wording.ts';
 import type { Recorder } from '../../store/recorder.ts';
@@ -63,12 +64,13 @@ export async function judgeSubject(services: AgentServices, trial: Trial): Promi
     : await judgeByExitCodes(services, terms, submission);
   const { checked, onBase = [], evidence = null } = tried;
   const baseChecks = base ? terms.checks.map((check) => ({ ...check, name: `base-${check.name}` })) : [];
-  const conclusion = await conclude(services.record, trial, tried);
+  const concluded = await conclude(services.record, trial, tried);
+  const conclusion = classCallsTools(services.project.models, 'verify') ? concluded : weighPlainYes(concluded, tried);
   const gap = conclusion.status === 'verified' ? describeGap(evidence) : undefined;
   return toFindings(trial, {
     ...conclusion,
     summary: gap ? `${conclusion.summary} (${gap})` : conclusion.summary,
-    unverified: gap !== undefined,
+    unverified: gap !== undefined || conclusion.unverified === true,
     evidence,
     checks: toRows(terms.checks, checked),
     base_checks: toRows(baseChecks, onBase),
@@ -164,17 +166,35 @@ async function conclude(record: Recorder, { verifier, ...trial }: Trial, tried: 
   await record.emit({ kind: 'verify_artifact', proof, proof_sha256: hash });
   if (judgment.kind === 'halt') return { ...stoppedBy(judgment), claims: answerClaims(claims) };
   const { summary, evidence, verdict } = judgment;
+  const advice = judgment.kind === 'rejected' ? judgment.advice : undefined;
+  const remedy = advice ? `\n${adviseVerify(advice)}.` : '';
   const otherwise = isRefuted(judgment, claims) ? 'failed' : 'cannot_verify';
   return {
     status: judgment.kind === 'accepted' ? 'verified' : otherwise,
     summary: verdict?.form === 'whole' ? `${summary}, in one answer to the whole` : summary,
-    detail: verdict?.form === 'claims' && !judgment.blocking ? '' : evidence,
+    detail: verdict?.form === 'claims' && !judgment.blocking ? '' : evidence + remedy,
     verdict: verdict?.form ?? null,
     regressions: (verdict?.form === 'claims' && verdict.regressions) || [],
     claims: answerClaims(claims, verdict).map((row, at) =>
       shown?.[at] && ['met', 'in_whole'].includes(row.status) ? { ...row, shown_by: shown[at] } : row,
     ),
   };
+}
+
+/** A verifier that calls no tools has run nothing, so its yes cannot excuse a changed test. */
+function weighPlainYes(conclusion: Conclusion, { checked, evidence }: Tried): Conclusion {
+  if (conclusion.status !== 'verified' || !conclusion.verdict) return conclusion;
+  const doubt = evidence && findUnweighed(evidence);
+  if (doubt) {
+    const detail = 'Choose a model that calls tools, or approve each changed file with --unprotect PATH.';
+    return {
+      status: 'cannot_verify',
+      summary: `${doubt}, and a verifier that calls no tools cannot weigh that`,
+      detail,
+    };
+  }
+  const summary = `${conclusion.summary}; it calls no tools and ran nothing, so its yes weighs little`;
+  return { ...conclusion, summary, unverified: checked.length === 0 };
 }
 
 function adviseOnOldFailures({ mode }: Pick<Trial, 'mode'>, { onBase = [] }: Tried): string {

@@ -12,6 +12,7 @@ import { printAside } from '../terminal.ts';
 import type { GoalFlags } from './goal-flags.ts';
 import { addCheckFlags, addEvidenceFlags, addModelLimits, toSettings } from './goal-flags.ts';
 import { addRunFlags, type RunFlags, type SupplyFlags } from './run-flags.ts';
+import { noToolCallsOption } from './tool-calls-flag.ts';
 
 export type RepositoryFlags = SupplyFlags &
   Omit<ModelChoice, 'file'> &
@@ -56,7 +57,7 @@ export function addRepositoryFlags(command: Command): Command {
       ).choices(['include', 'ignore']),
     )
     .option('--tools <file>', 'a tools.yaml: MCP servers, time limits, and folders that commands may read');
-  return addOneModelFlags(command);
+  return addOneModelFlags(command).addOption(noToolCallsOption());
 }
 
 /** `ui` has these too. */
@@ -73,8 +74,9 @@ export async function toRequest(flags: RepositoryFlags): Promise<DoRequest> {
   const { takeVariables } = await import('../variables.ts');
   const { models: file, model, baseUrl, provider, apiKeyEnv, maxUsd, maxTokens } = flags;
   const { uncommitted, tools, setup } = flags;
+  const toolCalls = flags.toolCalls === false ? false : undefined;
   return {
-    models: { file, model, baseUrl, provider, apiKeyEnv, maxUsd, maxTokens },
+    models: { file, model, baseUrl, provider, apiKeyEnv, toolCalls, maxUsd, maxTokens },
     ...toSettings(flags),
     variables: takeVariables(flags.env),
     uncommitted,

@@ -9,12 +9,14 @@ import type { Answer, Context } from '../answer.ts';
 import { answerWith } from '../command.ts';
 import { printAside } from '../terminal.ts';
 import { collect } from './flag-values.ts';
+import { noToolCallsOption } from './tool-calls-flag.ts';
 
 const SHORTCUTS = 'shortcuts';
 const EXAMS = { with: [true], without: [false], both: [true, false] };
 
 interface EvalFlags {
   readonly live?: true;
+  readonly toolCalls: boolean;
   readonly only?: readonly string[];
   readonly exam?: keyof typeof EXAMS;
 }
@@ -25,7 +27,8 @@ export function addEval(program: Command): void {
     .description("check the harness's guarantees with a scripted model, or score a real one")
     .argument('[suite]', "a suite's file, or shortcuts; by default evals/*.yaml, or else the suites that ship")
     .option('--live', 'score the configured real models instead; needs HARNESSIE_LIVE=1, and spends')
-    .option('--only <text>', 'of shortcuts, the cases with this in their id; repeatable', collect)
+    .addOption(noToolCallsOption())
+    .option('--only <text>', 'of shortcuts or of --live, the cases with this in their id; repeatable', collect)
     .addOption(
       program
         .createOption('--exam <mode>', 'run shortcuts with an exam, without one, or both (default; with, if live)')
@@ -36,19 +39,25 @@ export function addEval(program: Command): void {
 
 async function evaluate(context: Context, [suite]: [string | undefined], flags: EvalFlags): Promise<Answer> {
   const { live, only, exam } = flags;
-  if (suite !== SHORTCUTS && (only || exam)) {
+  if (suite !== SHORTCUTS && ((only && !live) || exam)) {
     const next = 'harnessie eval shortcuts --only node-test/ --exam with';
-    throw new OperatorError('usage', '--only and --exam are for the suite shortcuts.', { next });
+    throw new OperatorError('usage', '--only and --exam are for the suite shortcuts. --live takes --only too.', {
+      next,
+    });
   }
   if (live && suite !== undefined && suite !== SHORTCUTS) {
     throw new OperatorError('usage', '--live takes no suite but shortcuts.', { next: 'harnessie eval --live' });
+  }
+  if (!flags.toolCalls && (!live || suite !== undefined)) {
+    const next = 'harnessie eval --live --no-tool-calls';
+    throw new OperatorError('usage', '--no-tool-calls is for --live, without a suite.', { next });
   }
   // The first signal lets the temporary folders be removed. A second one ends the process as usual.
   const stop = new AbortController();
   for (const name of ['SIGINT', 'SIGTERM', 'SIGHUP']) process.once(name, () => stop.abort(new Error(name)));
   try {
     if (suite === SHORTCUTS) return await evaluateShortcuts(context, flags, stop.signal);
-    return await (live ? evaluateLive(context, stop.signal) : evaluateSuites(context, suite, stop.signal));
+    return await (live ? evaluateLive(context, flags, stop.signal) : evaluateSuites(context, suite, stop.signal));
   } catch (error) {
     if (!stop.signal.aborted) throw error;
     return { exit: 130, data: { status: 'interrupted' }, aside: ['! Stopped, so there is no scorecard.'] };
@@ -76,10 +85,12 @@ async function evaluateShortcuts({ root }: Context, flags: EvalFlags, signal: Ab
   return answerShortcuts(await scoreShortcuts(options));
 }
 
-async function evaluateLive({ root }: Context, signal: AbortSignal): Promise<Answer> {
+async function evaluateLive({ root }: Context, { toolCalls, only }: EvalFlags, signal: AbortSignal): Promise<Answer> {
   const { scoreLive } = await import('../../evals/live.ts');
   const { answerLive, describeResult } = await import('../eval-view.ts');
   const cards = await scoreLive({
+    toolCalls,
+    only,
     root,
     signal,
     env: process.env,

@@ -4,6 +4,7 @@ import type { Answer, Context } from '../answer.ts';
 import { answerWith } from '../command.ts';
 import { addCheckFlags, addEvidenceFlags, addModelLimits, type GoalFlags, toSettings } from './goal-flags.ts';
 import { addRunFlags, type RunFlags } from './run-flags.ts';
+import { noToolCallsOption } from './tool-calls-flag.ts';
 
 export function addResume(program: Command): void {
   const command = program
@@ -17,7 +18,9 @@ export function addResume(program: Command): void {
         .createOption('--interrupted <action>', 'what to do with an interrupted call whose outcome is unknown')
         .choices(['rerun', 'skip']),
     );
-  addModelLimits(addEvidenceFlags(addCheckFlags(command.optionsGroup('For a run of do:'))));
+  addModelLimits(addEvidenceFlags(addCheckFlags(command.optionsGroup('For a run of do:')))).addOption(
+    noToolCallsOption(),
+  );
   answerWith(addRunFlags(command.optionsGroup('Options:')), resume);
 }
 
@@ -26,7 +29,7 @@ async function resume(
   [runId, workflow]: [string, string?],
   options: RunFlags &
     GoalFlags &
-    Pick<ResumeOptions, 'goal' | 'interrupted' | 'models' | 'maxUsd' | 'maxTokens' | 'maxParallel'>,
+    Pick<ResumeOptions, 'goal' | 'interrupted' | 'models' | 'toolCalls' | 'maxUsd' | 'maxTokens' | 'maxParallel'>,
 ): Promise<Answer> {
   const { supervise } = await import('../supervise.ts');
   const { findRunHome } = await import('../../run/homes.ts');

@@ -13,6 +13,7 @@ import { collect, parseCount } from './flag-values.ts';
 import { allowHostOption } from './network-flags.ts';
 import type { SupplyFlags } from './run-flags.ts';
 import { addSupplyFlags } from './run-flags.ts';
+import { noToolCallsOption } from './tool-calls-flag.ts';
 
 type Options = Omit<VerifyRequest, 'checks' | 'workspace'> &
   Partial<Pick<VerifyRequest, 'workspace'>> &
@@ -35,6 +36,7 @@ export function addVerify(program: Command): void {
     .option('--report-dir <dir>', 'default: verify-reports/YYYYMMDD-HHMMSS')
     .option('--models <file>', 'default: config/models.yaml, your own config, or a provider key')
     .option('--tier <name>', 'the tier that judges; default: the routing row "verify"')
+    .addOption(noToolCallsOption())
     .option('--verifier-prompt <file>', 'replaces the built-in prompt')
     .option('--no-verifier', 'run the checks only; no model is needed')
     .option('--allow-network', 'let the checks, and only them, use the network', false)

@@ -66,7 +66,8 @@ export function toEndpoint(written: WrittenEndpoint): Endpoint {
     ...findHeaders(written),
     maxTokens: written.max_tokens ?? 8192,
     contextWindow: written.context_window ?? contextWindow,
-    supportsEffort: written.supports_effort ?? true,
+    supportsEffort: written.supports_effort ?? written.supports_tools ?? true,
+    supportsTools: written.supports_tools ?? true,
     price: {
       input,
       output: written.cost_per_mtok_out ?? 0,

@@ -18,7 +18,8 @@ const endpoint = z.strictObject({
     .optional()
     .describe('Header to the name of the variable that holds its secret value. An unset variable sends no header.'),
   max_tokens: integer(1).optional().describe('The most output tokens of one turn. Default 8192.'),
-  supports_effort: z.boolean().optional().describe('Whether the model has an effort dial. Default true.'),
+  supports_effort: z.boolean().optional().describe('Whether the model has an effort dial. Default: as supports_tools.'),
+  supports_tools: z.boolean().optional().describe('False asks the model for edits in plain text. Default true.'),
   cost_per_mtok_in: price.describe('Dollars per million input tokens.'),
   cost_per_mtok_out: price.describe('Dollars per million output tokens.'),
   cost_per_mtok_cache_read: price.describe('Default: the input price, times 0.1 for anthropic.'),
@@ -30,7 +31,9 @@ const endpoint = z.strictObject({
   script: text.optional().describe('For mock: a file of turns to play, relative to the project root.'),
 });
 
-const tier = endpoint.extend({ fallbacks: z.array(endpoint.partial()).optional() }).optional();
+const tier = endpoint
+  .extend({ fallbacks: z.array(endpoint.omit({ supports_tools: true }).partial()).optional() })
+  .optional();
 
 const schema = z.strictObject({
   schema_version: schemaVersion,

@@ -5,6 +5,7 @@ import { type Effort, type Endpoint, type Route, TIERS, type TierName } from '..
 import { OperatorError, type Problem } from '../../core/problem.ts';
 import type { Ceiling, Models } from '../../core/project.ts';
 import { findUncounted, listUnknownCosts, UNKNOWN_COST_TOKENS } from '../../policy/models/budget.ts';
+import { withoutToolCalls } from '../../policy/models/tool-calls.ts';
 import { readDocument } from '../documents/document.ts';
 import { deepFreeze } from '../documents/freeze.ts';
 import { followLinks, isAbsent, isInside } from '../documents/source-file.ts';
@@ -19,6 +20,8 @@ export interface ModelChoice {
   readonly baseUrl?: string;
   readonly provider?: string;
   readonly apiKeyEnv?: string;
+  /** False asks every tier in plain text. */
+  readonly toolCalls?: boolean;
   readonly maxUsd?: number;
   readonly maxTokens?: number;
 }
@@ -70,7 +73,8 @@ interface Caller {
 
 export function resolveModels(choice: ModelChoice, env: NodeJS.ProcessEnv, caller: Caller = {}): ResolvedModels {
   const found = findModels(choice, env, caller);
-  const { tiers, budget = defaultCeiling(found.models) } = found.models;
+  const { tiers, budget = defaultCeiling(found.models) } =
+    choice.toolCalls === false ? withoutToolCalls(found.models) : found.models;
   const unpriced = findUncounted(found.models);
   if (choice.maxUsd !== undefined && unpriced) {
     throw new OperatorError(

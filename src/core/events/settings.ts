@@ -11,6 +11,8 @@ export interface ChangedSettings {
   unprotect?: readonly string[];
   allow_failing?: readonly string[];
   exam?: boolean;
+  plan?: boolean;
+  tool_calls?: boolean;
   setup?: string;
   /** Only the names of the variables that are new or have another value. */
   env?: readonly string[];

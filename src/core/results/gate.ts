@@ -1,6 +1,7 @@
 /** What the gate stores. */
 
 import * as z from 'zod';
+import { adviceSchema } from '../advice.ts';
 import type { Assurance } from '../events/fields.ts';
 import type { Part } from '../plan.ts';
 import { FAILURE_REASONS } from '../project.ts';
@@ -68,6 +69,8 @@ export const rejectionSchema = finding.extend({
   reasons: z.array(z.enum(FAILURE_REASONS)).readonly(),
   proof: z.string().optional(),
   tree: z.string().optional(),
+  /** Where the usual advice for a failed gate would mislead. */
+  advice: adviceSchema.optional(),
 });
 export type Rejected = z.infer<typeof rejectionSchema>;
 

@@ -92,6 +92,7 @@ const doLaunch = anyLaunch.extend({
     baseUrl: z.string().optional(),
     provider: z.string().optional(),
     apiKeyEnv: z.string().optional(),
+    toolCalls: z.boolean().optional(),
     maxUsd: z.number().optional(),
     maxTokens: z.number().optional(),
   }),

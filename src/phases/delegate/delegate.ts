@@ -221,7 +221,9 @@ async function gatherPackets(record: Recorder, job: Delegating, plan: Plan): Pro
   const failedGate = isWholeWork(job.phase, plan) ? failures.find(({ stop }) => stop === 'gate_failed') : undefined;
   const failure = failedGate?.evidence && failureSignature(failedGate.evidence);
   let end: PlanEnd = { kind: 'setback', failure };
+  const toolless = failures.find(({ advice }) => advice.kind === 'use_tool_model');
   if (breach) end = { kind: 'stopped', halt: breach };
+  else if (toolless) end = { kind: 'setback', failure, advice: toolless.advice };
   else if (declined.filter(({ asksPaths }) => asksPaths).length === halted.size) end = { kind: 'request' };
   return { kind: 'gathered', passed, declined, unpassed: { setback, end } };
 }

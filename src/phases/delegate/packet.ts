@@ -110,6 +110,7 @@ async function gatePacket(
   const hasWork = carried !== undefined && carried.tree !== base;
   const result = await runGate(run, {
     key,
+    goal: packetBrief(plan.goal, packet, needed),
     task: namespace === key ? task : continuedBrief(task, listOutsideCalls(run.record.state, namespace)),
     role,
     grant,

@@ -1,5 +1,6 @@
 /** Whether a plan that did not pass is followed by another. */
 
+import type { Advice } from '../../core/advice.ts';
 import { clip } from '../../core/clip.ts';
 import type { Halt } from '../../core/halt.ts';
 import { pause } from '../../core/halt.ts';
@@ -12,7 +13,7 @@ export type PlanEnd =
   /** Only by workers that ask for more paths. The first few use up no replan. */
   | { readonly kind: 'request' }
   /** `failure` is how the whole of the work failed the operator's gate, without what differs from run to run. */
-  | { readonly kind: 'setback'; readonly failure?: string }
+  | { readonly kind: 'setback'; readonly failure?: string; readonly advice?: Advice }
   /** Something that stops the phase here, whatever replans are left. */
   | { readonly kind: 'stopped'; readonly halt: Halt };
 
@@ -57,9 +58,11 @@ export function decideReplan(allowance: Allowance, end: PlanEnd, situation: Situ
   const lastFailure = end.kind === 'setback' ? end.failure : undefined;
   const fresh = { replans: situation.maxReplans, lastFailure };
   if (end.kind === 'stopped') return { allowance: fresh, rest: { ...end.halt, final: false } };
+  const advice = end.kind === 'setback' ? end.advice : undefined;
+  const restAt = (halt: Halt): Decision => ({ allowance: fresh, rest: { ...halt, advice: advice ?? halt.advice } });
   if (lastFailure !== undefined && lastFailure === allowance.lastFailure)
-    return { allowance: fresh, rest: sameFailure(situation, lastFailure) };
-  if (allowance.replans === 0) return { allowance: fresh, rest: outOfPlans(situation) };
+    return restAt(sameFailure(situation, lastFailure));
+  if (allowance.replans === 0) return restAt(outOfPlans(situation));
   return { allowance: { ...allowance, replans: allowance.replans - 1, lastFailure } };
 }
 

@@ -3,7 +3,7 @@
 import { dropColour } from '../../core/colour.ts';
 import type { Halt, LoopStop } from '../../core/halt.ts';
 import { mapStrings } from '../../core/map-strings.ts';
-import type { Exchange, ToolReply, Turn } from '../../core/model.ts';
+import type { Exchange, Route, ToolReply, Turn } from '../../core/model.ts';
 import { orHalt } from '../../core/results/common.ts';
 import type { Answer, Control, Ending, Sighting } from '../../core/results/conversation.ts';
 import { type Dispatched, endingSchema, type Stall } from '../../core/results/conversation.ts';
@@ -27,7 +27,7 @@ import { openWindow } from './window.ts';
 const EXAM_TRIES = 3;
 const NOT_FINAL = 'Not taken as final: the operator has sent a message. Act on it, then make this call again.';
 
-interface Progress {
+export interface Progress {
   readonly history: Exchange[];
   readonly sightings: Map<string, Sighting>;
   readonly hearing: Hearing;
@@ -38,15 +38,19 @@ interface Progress {
   answer?: Answer;
 }
 
-export function runAgent(services: AgentServices, given: Assignment): Promise<Ending | Halt> {
+/** With no tier to move contained work to, the route stays as it is and `ask` refuses it. */
+export function confinedRoute({ project }: AgentServices, { grant, route }: Assignment): Route {
+  if (grant.contained === undefined) return route;
+  return confine(project.models, containedPolicy(project.cascade, grant.contained), route) ?? route;
+}
+
+export function runAgent(services: AgentServices, given: Assignment, talk = converse): Promise<Ending | Halt> {
   const { key, grant } = given;
-  const { models, cascade } = services.project;
-  const policy = grant.contained === undefined ? undefined : containedPolicy(cascade, grant.contained);
-  // With no tier to move to, the route stays as it is and `ask` refuses it.
-  const route = (policy && confine(models, policy, given.route)) ?? given.route;
+  const { models } = services.project;
+  const route = confinedRoute(services, given);
   return services.record.once(key, orHalt(endingSchema), async (step) => {
-    if (policy && route.tier !== given.route.tier) {
-      const moved = { ...actorOf(grant), policy: policy.name, from: given.route.tier, tier: route.tier };
+    if (grant.contained !== undefined && route.tier !== given.route.tier) {
+      const moved = { ...actorOf(grant), policy: grant.contained, from: given.route.tier, tier: route.tier };
       await services.record.emitOnce(keys.reroute(key), { kind: 'containment_reroute', ...moved });
     }
     const progress: Progress = {
@@ -58,7 +62,7 @@ export function runAgent(services: AgentServices, given: Assignment): Promise<En
       steps: 0,
       refusedExams: 0,
     };
-    const ending = await converse(services, { ...given, route }, progress);
+    const ending = await talk(services, { ...given, route }, progress);
     const [primary] = models.tiers[route.tier] ?? [];
     const { alt = 0, model = primary?.modelId ?? '', provider = primary?.provider ?? '' } = progress.answer ?? {};
     const { agent, phase } = grant;
