@@ -4,10 +4,12 @@ import { initRepository } from './support/git-fixture.ts';
 import { accept, done, type Play, type SeenRequest, serveModel, write } from './support/model-server.ts';
 import { exits, gate, makeFolder, makeProject, modelsFor, work } from './support/project.ts';
 
-const LIB = 'function add(a, b) {\n  return a - b;\n}\n\nfunction zero() {\n  return 0;\n}\n\nmodule.exports = { add, zero };\n';
+const LIB =
+  'function add(a, b) {\n  return a - b;\n}\n\nfunction zero() {\n  return 0;\n}\n\nmodule.exports = { add, zero };\n';
 const FILES = {
   'src/lib.js': LIB,
-  'test/a.test.js': "const { add } = require('../src/lib');\nrequire('node:test')('adds', () => require('assert').equal(add(1, 2), 3));\n",
+  'test/a.test.js':
+    "const { add } = require('../src/lib');\nrequire('node:test')('adds', () => require('assert').equal(add(1, 2), 3));\n",
 };
 const CHECK = ['--check', 'node --test test/*.test.js'];
 const block = (body: string) => ({ text: `\`\`\`js\nfunction add(a, b) {\n  ${body}\n}\n\`\`\`` });
@@ -41,7 +43,9 @@ test('a halt names --no-tool-calls, and that resume makes a branch from short pr
   const key = `ghp_${'a1B2c3D4e5'.repeat(4).slice(0, 36)}`;
   const lib = `\uFEFF// ${key}\n${LIB}`.replaceAll('\n', '\r\n');
   const files = { 'src/lib.js': lib, 'src/add.js': 'exports.HIDDEN = 1;\n', '.harnessieignore': 'src/add.js\n' };
-  const { model, edits, git, cli, named } = await start([{ ...FIX, finish: 'length' }, block('return a * b;'), FIX], { files });
+  const { model, edits, git, cli, named } = await start([{ ...FIX, finish: 'length' }, block('return a * b;'), FIX], {
+    files,
+  });
   const first = await cli('do', 'Mend add() in src/lib.js, as src/add.js has it', ...named, ...CHECK);
   expect(first.halt.remedy).toContain('supports_tools: false');
   expect(first.next).toBe(`harnessie resume ${first.run_id} --no-tool-calls`);
@@ -83,7 +87,11 @@ test.each([
   const { model, cli, tier, saveModels } = await start([], { verdict, files: { 'claims.md': '- add() adds.\n' } });
   const models = saveModels({ tiers: { mid: tier } });
   const report = await cli('verify', '--criteria', 'claims.md', '--no-checks', '--no-tool-calls', ...models);
-  expect(report).toMatchObject({ status, summary: expect.stringContaining(summary), unverified: status === 'verified' });
+  expect(report).toMatchObject({
+    status,
+    summary: expect.stringContaining(summary),
+    unverified: status === 'verified',
+  });
   expect(model.requests.map(({ task }) => task)).toEqual([expect.stringContaining('return a - b')]);
 });
 
@@ -109,7 +117,10 @@ test('a workflow plans in prose, and a kill between its edit and its verdict rep
 
 test('a later phase that needs tool calls halts the run before any request', async () => {
   const model = await serveModel();
-  const phases = [work(), { name: 'rest', agent: 'orchestrator', task: '{goal}', mode: 'delegate', workers: ['alice'] }];
+  const phases = [
+    work(),
+    { name: 'rest', agent: 'orchestrator', task: '{goal}', mode: 'delegate', workers: ['alice'] },
+  ];
   const files = { 'config/models.yaml': modelsFor(model.url, { supports_tools: false }) };
   const { stdout, stderr } = exits(await makeProject(model, phases, files).run(), 2);
   expect(stdout + stderr).toContain('rest needs a plan');

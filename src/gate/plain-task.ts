@@ -1,17 +1,18 @@
 /** What the gate tells a worker that calls no tools: the goal, and one failure. */
 
 import { type Halt, isHalt } from '../core/halt.ts';
+import type { Role } from '../core/project.ts';
 import type { Rejected } from '../core/results/gate.ts';
 import { isFailure } from '../core/test-status.ts';
 import type { AgentServices } from '../workers/services.ts';
 import type { PlainTask } from '../workers/text/prompts.ts';
-import type { GatedTask } from './gate.ts';
+import type { Terms } from './judge.ts';
 import { commandsOf, type EvidenceTerms, runBaseline } from './rows.ts';
 import { describeFailures } from './test-results.ts';
 
 export async function toPlainTask(
   services: AgentServices,
-  { role, goal, terms }: GatedTask,
+  { role, goal, terms }: { role: Role; goal: string; terms: Terms },
   failure: Rejected | undefined,
 ): Promise<PlainTask | Halt> {
   if (role.kind === 'verifier') return { kind: 'verdict', goal, facts: '' };

@@ -11,7 +11,7 @@ export type PlainTask =
   /** Without a diff, the work is the workspace as it stands. */
   | { readonly kind: 'verdict'; readonly goal: string; readonly diff?: string; readonly facts: string };
 
-export interface Failure {
+interface Failure {
   readonly when: 'before_work' | 'last_attempt';
   readonly text: string;
 }
@@ -19,7 +19,7 @@ export interface Failure {
 /** Wraps what others wrote as a code block. */
 export type Quote = (source: string, text: string, language?: string) => string;
 
-export const FAILURE_CHARACTERS = 900;
+const FAILURE_CHARACTERS = 900;
 /** Above this, writing a file again takes longer than it is worth. */
 const REWRITTEN_LINES = 60;
 

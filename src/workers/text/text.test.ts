@@ -23,9 +23,11 @@ function seeded(seed) {
   return { next, pick: (items) => items[next(items.length)] };
 }
 
-const JS = "const fs = require('fs');\n\n// Adds.\nfunction add(a, b) {\n  return a - b;\n}\n\nfunction zero() {\n  return 0;\n}\n\nmodule.exports = { add, zero };\n";
+const JS =
+  "const fs = require('fs');\n\n// Adds.\nfunction add(a, b) {\n  return a - b;\n}\n\nfunction zero() {\n  return 0;\n}\n\nmodule.exports = { add, zero };\n";
 const ADD = 'function add(a, b) {\n  return a + b;\n}\n';
-const PY = '"""Stock.\n\nOf a shop.\n"""\n\n\nclass Stock:\n    def add(self, n):\n        self.n += n\n\n    def take(self, n):\n        self.n += n  # less\n\n\nif __name__ == "__main__":\n    main()\n';
+const PY =
+  '"""Stock.\n\nOf a shop.\n"""\n\n\nclass Stock:\n    def add(self, n):\n        self.n += n\n\n    def take(self, n):\n        self.n += n  # less\n\n\nif __name__ == "__main__":\n    main()\n';
 const TAKE = 'def take(self, n):\n    self.n -= n  # less\n';
 const inClass = (text) => `class Stock:\n${text.replace(/^(?=.)/gm, '    ')}`;
 const [JS_FIXED, PY_FIXED] = [JS.replace('a - b', 'a + b'), PY.replace('+= n  #', '-= n  #')];
@@ -35,7 +37,13 @@ test.each([
   ['one function', 'a.js', JS, ADD, JS_FIXED],
   ['a comment in place of the rest', 'a.js', JS, `// ...\n${ADD}\n// ... rest of the code unchanged\n`, JS_FIXED],
   ['a file without its last newline', 'a.js', JS.trimEnd(), ADD, JS_FIXED.trimEnd()],
-  ['a new function', 'a.js', JS, 'function one() {\n  return 1;\n}\n', JS.replace('\nmodule', '\nfunction one() {\n  return 1;\n}\n\nmodule')],
+  [
+    'a new function',
+    'a.js',
+    JS,
+    'function one() {\n  return 1;\n}\n',
+    JS.replace('\nmodule', '\nfunction one() {\n  return 1;\n}\n\nmodule'),
+  ],
   ['a whole module', 'a.py', PY, PY_FIXED, PY_FIXED],
   ['a class without its other methods', 'a.py', PY, inClass(`# ...\n${TAKE}`), PY_FIXED],
   ['a method without its class', 'a.py', PY, TAKE, PY_FIXED],
@@ -84,7 +92,9 @@ test.each([
   const { blocks } = readReply(text);
   expect(blocks.map((block) => placeBlock(block, exhibits))).toEqual([path]);
   const [{ change }] = blocks;
-  expect(change.kind === 'code' ? merge('a.js', JS, change.text) : applyReplacement({ text: JS }, change).text).toBe(JS_FIXED);
+  expect(change.kind === 'code' ? merge('a.js', JS, change.text) : applyReplacement({ text: JS }, change).text).toBe(
+    JS_FIXED,
+  );
 });
 
 test.each([
@@ -102,7 +112,10 @@ test.each([
 });
 
 const STYLES = {
-  'a.js': { define: (name, value) => `function ${name}(x) {\n  if (x) {\n    return '}${value}';\n  }\n}\n`, mark: '//' },
+  'a.js': {
+    define: (name, value) => `function ${name}(x) {\n  if (x) {\n    return '}${value}';\n  }\n}\n`,
+    mark: '//',
+  },
   'a.py': { define: (name, value) => `def ${name}(x):\n    if x:\n        return "(${value}"\n`, mark: '#' },
 };
 
@@ -113,7 +126,9 @@ test('whatever a reply omits, and wherever it is cut, just the functions that it
     const names = Array.from({ length: 1 + next(6) }, (_, at) => `f${at}`);
     const file = (changed) => names.map((name) => define(name, changed.includes(name) ? 'new' : 'old')).join('\n');
     const changed = names.filter((_, at) => at === 0 || next(2)).sort(() => next(3) - 1);
-    const body = changed.map((name) => define(name, 'new')).join(pick(['\n', '', `\n${mark} ... the rest as before\n`]));
+    const body = changed
+      .map((name) => define(name, 'new'))
+      .join(pick(['\n', '', `\n${mark} ... the rest as before\n`]));
     const reply = `${pick(['', `${path}\n`, `Here is ${path}:\n\n`])}${F}${pick(['', 'js'])}\n${body}${F}`;
     const [block] = readReply(pick([reply, `${reply}\nDone.`, reply.replaceAll('\n', '\r\n')])).blocks;
     const [before, after] = [file([]), merge(path, file([]), block.change.text)];
@@ -126,7 +141,28 @@ test('whatever a reply omits, and wherever it is cut, just the functions that it
 
 test('any text can be read as a reply, and an outline holds all of its source', () => {
   const { next, pick } = seeded(SEED);
-  const pieces = [F, '\n', '\n', '    ', '"""', '`', '{', '}', '(', 'def f():', 'class A:', 'a.py', '<<<<<<< SEARCH', '=======', '>>>>>>> REPLACE', '@@ -', '# c', '/*', 'x = 1', 'DECLINE'];
+  const pieces = [
+    F,
+    '\n',
+    '\n',
+    '    ',
+    '"""',
+    '`',
+    '{',
+    '}',
+    '(',
+    'def f():',
+    'class A:',
+    'a.py',
+    '<<<<<<< SEARCH',
+    '=======',
+    '>>>>>>> REPLACE',
+    '@@ -',
+    '# c',
+    '/*',
+    'x = 1',
+    'DECLINE',
+  ];
   for (let round = 0; round < 1000; round++) {
     const text = `${Array.from({ length: next(30) }, () => pick(pieces)).join('')}\n`;
     expect(['blocks', 'decline', 'unusable']).toContain(readReply(text).kind);
