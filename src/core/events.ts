@@ -209,6 +209,8 @@ interface ModelEvents {
       cache_write_tokens: number;
       cache_saved_usd?: number;
       repairs?: readonly string[];
+      /** What came with a refusal. */
+      refusal?: string;
       /** Drawn from a mock's shared queue. */
       queued?: boolean;
     };
@@ -216,6 +218,8 @@ interface ModelEvents {
   model_failure: Actor & Charge & { tier: TierName; model: string; cause: string; detail: string };
   /** From this step on, `masked` exchanges have their results removed and `left_out` are replaced by a summary. */
   context_compacted: Actor & { step: number; masked: number; left_out: number; cause: 'size' | 'overflow' };
+  /** A model was not sent its route's effort. `sent` is `default` when it was sent none. */
+  effort_changed: { tier: TierName; model: string; provider: string; asked: Effort; sent: string };
   model_retry: Actor & { model: string; cause: string; wait_ms: number };
   loop_finished: Actor & { stop: LoopStop | Stop; steps: number };
   routing_trace: {

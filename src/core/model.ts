@@ -106,8 +106,12 @@ export interface Turn {
   /** Calls run only under `tool_use`. */
   readonly stop: 'tool_use' | 'end_turn' | 'max_tokens' | 'refusal' | 'pause_turn' | 'error';
   /** Reasoning and signatures. They go back, unchanged, only to the model named by `origin`. */
-  readonly opaque?: { readonly origin: string; readonly data: unknown };
+  readonly opaque?: { readonly origin: string; readonly data: unknown; readonly seal?: Seal };
 }
+
+/** Reasoning that is signed or encrypted holds for its own `turn`, or only after the very `prefix` that it followed. */
+export const SEALS = ['turn', 'prefix'] as const;
+export type Seal = (typeof SEALS)[number];
 
 export interface ToolReply {
   readonly ok: boolean;
@@ -158,6 +162,10 @@ export interface Reply {
   readonly turn: Turn;
   /** Absent when the server reported none. */
   readonly usage?: Usage;
+  /** The effort in the request that was answered: `default` if it named none. A mock has none. */
+  readonly effort?: string;
+  /** What the server says that the request cost. */
+  readonly billedUsd?: number;
   /** A short code for each thing that the adapter had to mend, for the log. */
   readonly repairs: readonly string[];
   /** The turn was drawn from a mock's shared queue. A resumed run counts these to find its place. */
@@ -170,6 +178,8 @@ export interface Failure {
   readonly cause: 'rate_limit' | 'outage' | 'timeout' | 'unreachable' | 'overflow' | 'auth' | 'rejected';
   /** For the operator: the status and the server's own words, bounded, and never holding the key. */
   readonly detail: string;
+  /** What to do about it, where the server's words are ones that we know. */
+  readonly remedy?: string;
   readonly retryAfterMs?: number;
   /** The most that the server may have billed. With `input`, it said that it had failed before it generated anything. */
   readonly billed: 'nothing' | 'input' | 'all';

@@ -153,7 +153,7 @@ function giveUp({ route }: Question, { endpoint }: TierEndpoint, failure: Failur
   const [summary, advice] = causes[failure.cause];
   return pause(failure.cause === 'overflow' ? 'context_overflow' : 'model_error', {
     summary,
-    evidence: failure.detail,
-    advice,
+    evidence: [failure.detail, failure.remedy ?? []].flat().join('\n'),
+    advice: failure.remedy ? { kind: 'try_again' } : advice,
   });
 }

@@ -1,5 +1,6 @@
 /** One request to one endpoint: reserve its worst case, send it, and log the turn and its cost in one append. */
 
+import { clip } from '../core/clip.ts';
 import type { Charge, RunEvent } from '../core/events.ts';
 import { type Halt, pause } from '../core/halt.ts';
 import { type Endpoint, type Failure, hasUnknownCost, type Reply } from '../core/model.ts';
@@ -10,10 +11,13 @@ import { committed } from '../core/spend.ts';
 import { actorOf } from '../policy/authority/grant.ts';
 import { costOf, OUT_OF_BUDGET, remaining, savedByCache } from '../policy/models/budget.ts';
 import { fewestTokens, wasTruncated } from '../policy/models/truncation.ts';
+import { noticeEffort } from './effort-notice.ts';
 import type { Egress } from './egress.ts';
 import type { Question, TierEndpoint } from './question.ts';
 import { type Held, reserve } from './reserve.ts';
 import { estimatePrompt, estimateUsage, mostInputTokens } from './size.ts';
+
+const REFUSAL_CHARACTERS = 600;
 
 export type Sent = Answer | Halt | Failure | { readonly kind: 'declined_by_provider' };
 
@@ -32,8 +36,11 @@ export async function send(egress: Egress, question: Question, target: TierEndpo
   try {
     const request = { ...prompt, maxTokens: held.maxOutput, effort: route.effort, caller };
     const result = await brain.send(request, egress.signal);
-    if (result.kind === 'reply')
-      return await recordTurn(egress, question, { ...target, endpoint }, { reply: result, bytes, held });
+    if (result.kind === 'reply') {
+      const sent = await recordTurn(egress, question, { ...target, endpoint }, { reply: result, bytes, held });
+      for (const notice of noticeEffort(brain, endpoint, route, result)) await egress.record.emit(notice);
+      return sent;
+    }
     const { cause, detail } = result;
     const model = endpoint.modelId;
     await egress.record.emit({
@@ -75,17 +82,20 @@ async function recordTurn(
   // No real prompt is free, so a live server's zeros mean that it does not count.
   const counted = provider === 'mock' || (promptTokens > 0 && reply.usage !== undefined) ? reply.usage : undefined;
   const usage = counted ?? estimateUsage(bytes, reply, held.maxOutput);
+  const cost = costOf(endpoint.price, usage);
   const event: RunEvent<'model_turn'> = {
     kind: 'model_turn',
     key,
     ...actorOf(caller),
     step: caller.step,
     stop_reason: turn.stop,
+    refusal: (turn.stop === 'refusal' && clip(turn.text, REFUSAL_CHARACTERS)) || undefined,
     tool_calls: turn.calls.map((call) => call.name.slice(0, 80)),
     tier: route.tier,
     model,
     provider,
-    ...costOf(endpoint.price, usage),
+    ...cost,
+    usd: Math.max(cost.usd, reply.billedUsd ?? 0),
     estimated: counted ? undefined : true,
     cost_unknown: hasUnknownCost(endpoint) || undefined,
     input_tokens: usage.input,

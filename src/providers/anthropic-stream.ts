@@ -20,6 +20,7 @@ export async function readEvents(events: AsyncIterable<unknown>, line: Line): Pr
   const blocks = new Map<unknown, Record<string, unknown>>();
   const counts = new Map<string, number>();
   let reason = '';
+  let details: Fields = {};
   for await (const sent of events) {
     const event = asFields(sent);
     const delta = asFields(event.delta);
@@ -33,11 +34,12 @@ export async function readEvents(events: AsyncIterable<unknown>, line: Line): Pr
     if (event.type === 'message_start') counts.delete('output_tokens');
     line.usage = readUsage(counts, false);
     reason = asText(delta.stop_reason ?? event.stop_reason) || reason;
+    details = asFields(delta.stop_details ?? event.stop_details ?? details);
     if (event.error) return classifyEvent(event);
     if (event.type === 'content_block_start') blocks.set(event.index, { ...asFields(event.content_block) });
     if (event.type === 'content_block_delta') extendBlock(blocks.get(event.index) ?? {}, delta);
-    if (event.type === 'message_stop') return toDraft([...blocks.values()], reason, counts);
-    if (event.type === 'message') return toDraft(asList(event.content).map(asFields), reason, counts);
+    if (event.type === 'message_stop') return toDraft([...blocks.values()], reason, details, counts);
+    if (event.type === 'message') return toDraft(asList(event.content).map(asFields), reason, details, counts);
   }
   return fail('outage', 'the reply stream ended before the reply did', 'all');
 }
@@ -52,15 +54,21 @@ function extendBlock(block: Record<string, unknown>, delta: Fields): void {
   for (const field of STREAMED_FIELDS) if (field in delta) block[field] = asText(block[field]) + asText(delta[field]);
 }
 
-function toDraft(blocks: readonly Fields[], reason: string, counts: ReadonlyMap<string, number>): Draft | Failure {
+function toDraft(
+  blocks: readonly Fields[],
+  reason: string,
+  details: Fields,
+  counts: ReadonlyMap<string, number>,
+): Draft | Failure {
   if (reason === 'model_context_window_exceeded') {
     return fail('overflow', "the reply ran into the end of the model's context window", 'all');
   }
   const stop = STOPS.get(reason) ?? 'error';
   const layout = blocks.flatMap(slotOf);
+  const said = blocks.map((block) => (block.type === 'text' ? asText(block.text) : '')).join('');
   return {
     kind: 'draft',
-    text: blocks.map((block) => (block.type === 'text' ? asText(block.text) : '')).join(''),
+    text: (stop === 'refusal' && explainRefusal(details)) || said,
     calls: blocks
       .filter((block) => block.type === 'tool_use')
       .map((block) => ({
@@ -71,8 +79,13 @@ function toDraft(blocks: readonly Fields[], reason: string, counts: ReadonlyMap<
     stop,
     usage: readUsage(counts, blocks.length > 0),
     opaque: layout.some((slot) => slot.signature ?? slot.data) ? layout : undefined,
+    seal: 'prefix',
     repairs: stop === 'error' ? [`unknown_stop_reason:${reason.replace(/\W/g, '').slice(0, 40)}`] : [],
   };
+}
+
+function explainRefusal({ explanation, category }: Fields): string {
+  return [asText(explanation), asText(category) && `(category: ${category})`].filter(Boolean).join(' ');
 }
 
 /** Signed thinking is kept whole. Text and calls, which the turn already holds, leave only their place. */

@@ -130,3 +130,15 @@ test.each([
 test('empty content is a turn, not an outage', async () => {
   expect(replyOf(await ask({})).turn).toEqual({ text: '', calls: [], stop: 'end_turn' });
 });
+
+test("a refusal gives the server's reason", async () => {
+  const stop_details = { type: 'refusal', category: 'cyber', explanation: 'It could enable harm.' };
+  const refused = stream(
+    start(),
+    { type: 'message_delta', delta: { stop_reason: 'refusal', stop_details } },
+    { type: 'message_stop' },
+  );
+  expect(await ask(refused)).toMatchObject({
+    turn: { stop: 'refusal', text: 'It could enable harm. (category: cyber)' },
+  });
+});

@@ -1,7 +1,8 @@
 import Anthropic from '@anthropic-ai/sdk';
-import type { Brain, Endpoint, Failure, ModelRequest, Reply } from '../core/model.ts';
+import type { Brain, Effort, Endpoint, Failure, ModelRequest, Reply } from '../core/model.ts';
 import type { Address } from './address.ts';
 import { readEvents } from './anthropic-stream.ts';
+import { pickEffort, refuseEffort } from './effort.ts';
 import { applyExtra, outputCap } from './extra.ts';
 import { buildConversation, type Conversation, type Round } from './history.ts';
 import { asCount, asFields, asList, asText, type Fields } from './json.ts';
@@ -13,21 +14,23 @@ const BREAKPOINT = { cache_control: { type: 'ephemeral' } };
 
 /** What this server has refused. Thinking is remembered block by block, so that later blocks are still replayed. */
 interface Refused {
-  effort: boolean;
+  readonly efforts: Set<Effort>;
   readonly seals: Set<string>;
 }
 
 export function openAnthropic(endpoint: Endpoint, address: Address): Brain {
-  const learnt: Refused = { effort: false, seals: new Set() };
+  const learnt: Refused = { efforts: new Set(), seals: new Set() };
   return {
     async send(request, signal): Promise<Reply | Failure> {
       const cap = outputCap(request.maxTokens, endpoint.extra);
       const conversation = buildConversation(request, address.origin, VALID_ID);
-      const refused: Refused = { effort: learnt.effort || !endpoint.supportsEffort, seals: new Set(learnt.seals) };
+      const refused = structuredClone(learnt);
+      let body: Fields = {};
       const outcome = await obtainReply({
         tools: request.tools,
         cap,
         origin: address.origin,
+        effort: () => asFields(body.output_config).effort,
         send: () =>
           transmit(address, { maxTokens: cap, signal }, async (line) => {
             const baseURL = address.root.slice(0, -'/v1'.length);
@@ -37,16 +40,16 @@ export function openAnthropic(endpoint: Endpoint, address: Address): Brain {
               streamIdleTimeout: null,
               openTelemetry: false,
             });
-            const body = buildBody(endpoint, request, conversation, refused);
+            body = buildBody(endpoint, request, conversation, refused);
             return readEvents(
               await client.messages.create(body as unknown as Anthropic.MessageCreateParamsStreaming),
               line,
             );
           }),
-        mend: (complaint) => findMend(complaint, conversation, refused),
+        mend: (complaint) => findMend(complaint, request, conversation, refused),
       });
       if (outcome.kind === 'reply') {
-        learnt.effort ||= refused.effort;
+        for (const effort of refused.efforts) learnt.efforts.add(effort);
         for (const seal of refused.seals) learnt.seals.add(seal);
       }
       return outcome;
@@ -54,12 +57,14 @@ export function openAnthropic(endpoint: Endpoint, address: Address): Brain {
   };
 }
 
-function findMend(complaint: string, { rounds }: Conversation, refused: Refused): string | undefined {
-  if (!refused.effort && /effort|output_config/i.test(complaint)) {
-    refused.effort = true;
-    return 'effort_dropped';
-  }
-  if (!/signature|thinking.{0,3} blocks?/i.test(complaint)) return undefined;
+function findMend(
+  complaint: string,
+  { effort }: ModelRequest,
+  { rounds }: Conversation,
+  refused: Refused,
+): string | undefined {
+  if (!/signature|thinking.{0,3} blocks?/i.test(complaint))
+    return /effort|output_config/i.test(complaint) ? refuseEffort(complaint, effort, refused.efforts) : undefined;
   const known = refused.seals.size;
   for (const seal of rounds.flatMap((round) => asList(round.opaque).map(sealOf))) if (seal) refused.seals.add(seal);
   return refused.seals.size > known ? 'thinking_dropped' : undefined;
@@ -79,6 +84,7 @@ function buildBody(endpoint: Endpoint, request: ModelRequest, conversation: Conv
     role: 'user',
     content: position < rounds.length - 1 ? content : content.with(-1, { ...content.at(-1), ...BREAKPOINT }),
   });
+  const effort = endpoint.supportsEffort ? pickEffort(request.effort, refused.efforts) : undefined;
   const ours = {
     model: endpoint.modelId,
     max_tokens: cap,
@@ -93,7 +99,7 @@ function buildBody(endpoint: Endpoint, request: ModelRequest, conversation: Conv
         user(answerBlocks(round), index + 1),
       ]),
     ],
-    ...(!refused.effort && { output_config: { effort: request.effort } }),
+    ...(effort && { output_config: { effort } }),
     stream: true,
   };
   return applyExtra(ours, endpoint.extra, cap);

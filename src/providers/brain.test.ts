@@ -1,8 +1,9 @@
 import { describe, expect, onTestFinished, test, vi } from 'vitest';
 import { answered, connect, replyOf } from '../../test/support/brain-client.ts';
 import { call, sendJson, serveModel, write } from '../../test/support/model-server.ts';
+import { LIVE_PROVIDERS, protocolOf } from '../core/providers.ts';
 
-describe.each(['openai-compat', 'anthropic'] as const)('%s', (provider) => {
+describe.each(LIVE_PROVIDERS)('%s', (provider) => {
   const keyed = { provider, apiKeyEnv: 'TIER_KEY' };
   const env = { TIER_KEY: 'tier-secret-value\r\n' };
 
@@ -20,7 +21,7 @@ describe.each(['openai-compat', 'anthropic'] as const)('%s', (provider) => {
   test.each(['', '/', '/v1', '/v1/'])('base_url ending in "%s" reaches the route', async (baseUrl) => {
     const { model, send } = await connect({ text: 'hi' }, { provider, baseUrl });
     await send();
-    expect(model.requests[0]?.path).toBe(provider === 'anthropic' ? '/v1/messages' : '/v1/chat/completions');
+    expect(model.requests[0]?.path).toBe(`/v1${protocolOf(provider)?.route}`);
   });
 
   test('only the named key is sent, whatever the environment holds', async () => {
@@ -52,6 +53,32 @@ describe.each(['openai-compat', 'anthropic'] as const)('%s', (provider) => {
     expect(model.requests).toEqual([]);
   });
 
+  test('headers are sent, an unset variable sends none, and an echoed value is hidden', async () => {
+    const tier = { provider, headers: { 'x-team': 'blue' }, headerEnv: { 'x-gate': 'GATE', 'x-other': 'UNSET' } };
+    const { model, send } = await connect({ status: 401, message: 'bad gate-secret' }, tier, {
+      GATE: 'Basic gate-secret\n',
+    });
+    expect(await send()).toMatchObject({ detail: 'HTTP 401: bad [key]' });
+    expect(model.requests[0]?.headers).toMatchObject({ 'x-team': 'blue', 'x-gate': 'Basic gate-secret' });
+    expect(model.requests[0]?.headers).not.toHaveProperty('x-other');
+  });
+
+  test.each([
+    ['max', /"(max|xhigh)"/, "effort must be one of 'low', 'medium', 'high'", 'high', 'medium'],
+    ['high', /effort":"high"/, "effort does not support 'high' with this model", 'default', 'medium'],
+    ['high', /effort/, 'effort is not supported', 'default', 'default'],
+  ])(
+    'effort %s, where %s is refused, is reported as it was sent',
+    async (effort, refused, complaint, sent, atMedium) => {
+      const play = ({ raw }) =>
+        refused.test(raw) ? { status: 400, message: `reasoning_${complaint}` } : { text: 'ok' };
+      const { send } = await connect(play, { provider, supportsEffort: true });
+      expect(await send({ effort })).toMatchObject({ effort: sent });
+      expect(await send({ effort })).toMatchObject({ effort: sent, repairs: [] });
+      expect(await send({ effort: 'medium' })).toMatchObject({ effort: atMedium });
+    },
+  );
+
   test('a redirect is not followed', async () => {
     const other = await serveModel();
     const { send } = await connect(
@@ -77,13 +104,20 @@ describe.each(['openai-compat', 'anthropic'] as const)('%s', (provider) => {
   });
 
   test('extra cannot lift the cap or replace the conversation', async () => {
-    const lifted = { max_tokens: 9999, n_predict: -1, options: { num_predict: 9999 }, n: 5, model: 'dearer' };
+    const lifted = {
+      max_tokens: 9999,
+      max_output_tokens: 9999,
+      n_predict: -1,
+      options: { num_predict: 9999 },
+      n: 5,
+      model: 'dearer',
+    };
     const extra = { ...lifted, messages: [], tools: [], stream: false, top_p: 0.5, stream_options: null };
     const { model, send } = await connect({ text: 'hi' }, { provider, extra });
     replyOf(await send());
     const { body } = model.requests[0] ?? {};
     expect(body).toMatchObject({
-      max_tokens: 64,
+      [provider === 'openai-responses' ? 'max_output_tokens' : 'max_tokens']: 64,
       n_predict: 64,
       options: { num_predict: 64 },
       top_p: 0.5,
@@ -169,10 +203,12 @@ describe.each(['openai-compat', 'anthropic'] as const)('%s', (provider) => {
   });
 
   test('a reply that is not streamed is read', async () => {
-    const whole =
-      provider === 'anthropic'
-        ? { type: 'message', content: [{ type: 'text', text: 'hi' }], stop_reason: 'end_turn' }
-        : { choices: [{ message: { content: 'hi' }, finish_reason: 'stop' }] };
+    const message = { type: 'message', content: [{ type: 'text', text: 'hi' }] };
+    const whole = {
+      anthropic: { ...message, stop_reason: 'end_turn' },
+      'openai-compat': { choices: [{ message: { content: 'hi' }, finish_reason: 'stop' }] },
+      'openai-responses': { object: 'response', status: 'completed', output: [message] },
+    }[provider];
     const { send } = await connect({ raw: (response) => sendJson(response, 200, whole) }, { provider });
     expect(replyOf(await send()).turn).toEqual({ text: 'hi', calls: [], stop: 'end_turn' });
   });

@@ -1,4 +1,4 @@
-import { asCount, type Fields, isFields } from './json.ts';
+import { asCount, asFields, type Fields, isFields } from './json.ts';
 
 /** What the conversation and the budget rest on. `n` and `best_of` would multiply the bill. */
 const OURS = new Set([
@@ -18,10 +18,14 @@ export function outputCap(reserved: number, extra: Fields): number {
   return Math.min(reserved, ...caps.map((cap) => asCount(cap) || reserved));
 }
 
-/** Lays a tier's `extra` over a request body. A null removes the field. */
+/** Lays a tier's `extra` over a request body. A null removes the field. An object keeps our effort unless it has one. */
 export function applyExtra(body: Fields, extra: Fields, cap: number): Record<string, unknown> {
   const allowed = Object.entries(clampCaps(fitThinking(extra, cap), cap)).filter(([name]) => !OURS.has(name));
-  return Object.fromEntries(Object.entries({ ...body, ...Object.fromEntries(allowed) }).filter(([, v]) => v !== null));
+  const laid = allowed.map(([name, value]) => {
+    const { effort } = asFields(body[name]);
+    return [name, effort && isFields(value) ? { effort, ...value } : value];
+  });
+  return Object.fromEntries(Object.entries({ ...body, ...Object.fromEntries(laid) }).filter(([, v]) => v !== null));
 }
 
 /** The server refuses a thinking budget that is not below the output cap, or is under its minimum. */

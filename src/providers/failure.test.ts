@@ -28,6 +28,10 @@ test.each([
   [429, { message: 'You exceeded your current quota. Please retry in 20s.' }, 'rate_limit'],
   [429, { message: 'Request too large for model on tokens per min' }, 'overflow'],
   [402, {}, 'rejected'],
+  [429, { details: { error_code: 'enforced_spend_limit_reached' } }, 'rejected'],
+  [429, { details: { error_code: 'contract_spend_limit_reached' } }, 'rejected'],
+  [429, { details: { error_code: 'ramp_limit_exceeded' } }, 'rate_limit'],
+  [429, { details: [{ quotaId: 'GenerateRequestsPerDayPerProject', retryDelay: '9s' }] }, 'rejected'],
   [408, {}, 'timeout'],
   [529, { type: 'overloaded_error' }, 'outage'],
 ])('%i %j is %s and free', (status, error, cause) => {

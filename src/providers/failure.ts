@@ -15,6 +15,9 @@ const NO_CREDIT =
   /insufficient[_ ](quota|balance|credits?|funds)|credit balance is too low|billing_hard_limit|exceeded your current quota/i;
 /** Gemini words its per-minute limit as a quota, and tells the two apart by saying when to come back. */
 const COMES_BACK = /retryDelay|retry in \d|per ?minute/i;
+/** A limit for the month or the day, which no retry outlasts, whenever the server says to come back. */
+const LIMIT_SPENT =
+  /spend_limit_(reached|exceeded)|specified (workspace )?API usage limits|spending cap|"quotaId":\s*"\w*PerDay/i;
 /** A 429 for one request that is larger than a whole minute's allowance never passes with time. */
 const OVER_ALLOWANCE = /request too large for/i;
 /** Groq, Ollama and llama.cpp, when their parser cannot read what the model wrote. */
@@ -30,6 +33,10 @@ const STATUS_OF_TYPE = new Map([
   ['not_found_error', 404],
   ['rate_limit_error', 429],
   ['rate_limit_exceeded', 429],
+  ['invalid_prompt', 400],
+  ['bio_policy', 400],
+  ['cyber_policy', 400],
+  ['data_residency_mismatch', 400],
 ]);
 
 const NOT_CONNECTED =
@@ -51,6 +58,7 @@ export function classifyStatus(status: number, body: string, headers: Pick<Heade
   const words = quoteError(parseJson(body)) || body;
   return {
     ...fail(findCause(status, body), `HTTP ${status}${words && `: ${words}`}`, billedAfter(status, 'nothing')),
+    remedy: findRemedy(status, body),
     ...(retryAfterMs !== undefined && { retryAfterMs }),
     ...(GARBLED.test(body) && { garbled: true }),
     status,
@@ -74,7 +82,7 @@ export function classifyEvent(event: unknown): WireFailure {
     `error in the reply stream: ${quoteError(event) || body}`,
     billedAfter(status, 'input'),
   );
-  return GARBLED.test(body) ? { ...failure, garbled: true } : failure;
+  return GARBLED.test(body) ? { ...failure, garbled: true } : { ...failure, remedy: findRemedy(status, body) };
 }
 
 export function classifyNetwork(error: unknown, server: string, timeoutSeconds: number): Failure {
@@ -97,9 +105,24 @@ export function classifyNetwork(error: unknown, server: string, timeoutSeconds: 
   return fail('outage', `the reply from ${server} broke off: ${words}`, 'all');
 }
 
+function isSpent(status: number, body: string): boolean {
+  return status === 402 || LIMIT_SPENT.test(body) || (NO_CREDIT.test(body) && !COMES_BACK.test(body));
+}
+
+function findRemedy(status: number, body: string): string | undefined {
+  if (isSpent(status, body)) return "The account's credit or spending limit is used up. Raise it with the provider.";
+  if (status < 500 && status !== 429 && /anthropic-workspace-id|"message":\s*"workspace\b/i.test(body)) {
+    return (
+      "Set ANTHROPIC_WORKSPACE_ID to the id of a workspace that this key may use. Away from Anthropic's own server, " +
+      'also give the tier header_env: {anthropic-workspace-id: ANTHROPIC_WORKSPACE_ID}.'
+    );
+  }
+  return undefined;
+}
+
 function findCause(status: number, body: string): Failure['cause'] {
   if (status === 401 || status === 403 || BAD_KEY.test(body)) return 'auth';
-  if (status === 402 || (NO_CREDIT.test(body) && !COMES_BACK.test(body))) return 'rejected';
+  if (isSpent(status, body)) return 'rejected';
   if (status === 429) return OVER_ALLOWANCE.test(body) ? 'overflow' : 'rate_limit';
   if (status === 413 || OVERFLOW.some((wording) => wording.test(body))) return 'overflow';
   if (status === 408 || status === 504 || status === 524) return 'timeout';

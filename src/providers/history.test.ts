@@ -1,6 +1,7 @@
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
 import { connect, replyOf } from '../../test/support/brain-client.ts';
+import { LIVE_PROVIDERS } from '../core/providers.ts';
 
 const text = fc.oneof(
   fc.string(),
@@ -13,10 +14,13 @@ const exchange = fc.record({
   note: fc.option(text, { nil: undefined }),
 });
 
-test.each(['openai-compat', 'anthropic'] as const)('%s accepts any history, and its prefix holds', async (provider) => {
+test.each(LIVE_PROVIDERS)('%s accepts any history, and its prefix holds', async (provider) => {
   const { model, send } = await connect({ text: 'ok' }, { provider });
   const sent = () =>
-    JSON.stringify(model.requests.at(-1)?.body.messages).replaceAll(',"cache_control":{"type":"ephemeral"}', '');
+    JSON.stringify(model.requests.at(-1)?.body.messages ?? model.requests.at(-1)?.body.input).replaceAll(
+      ',"cache_control":{"type":"ephemeral"}',
+      '',
+    );
   const property = fc.asyncProperty(
     text,
     text,

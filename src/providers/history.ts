@@ -1,7 +1,9 @@
 import type { Exchange, Prompt, ToolReply, ToolSpec } from '../core/model.ts';
 import { type Fields, isFields } from './json.ts';
+import { toPortable } from './tool-schema.ts';
 
-const LARGEST_BOUND = 500;
+/** A signature may name its call by id, and a server takes back any id that it gave. */
+const OWN_ID = /^[!-~]+$/;
 const NOT_RUN: ToolReply = { ok: false, content: 'This call did not run.' };
 
 interface AnsweredCall extends ToolReply {
@@ -37,10 +39,11 @@ const preparedRounds = new WeakMap<Exchange, { readonly origin: string; readonly
  */
 export function buildConversation(prompt: Prompt, origin: string, validId: RegExp): Conversation {
   const taken = new Set<string>();
-  const claimId = (wanted: string): string => {
+  const claimId = (wanted: string, isOwn: boolean): string => {
+    const valid = isOwn ? OWN_ID : validId;
     let id = wanted;
     // Nine letters and digits is the strictest form that any server asks for.
-    for (let n = taken.size; !validId.test(id) || taken.has(id); n += 1) id = `call${n.toString(36).padStart(5, '0')}`;
+    for (let n = taken.size; !valid.test(id) || taken.has(id); n += 1) id = `call${n.toString(36).padStart(5, '0')}`;
     taken.add(id);
     return id;
   };
@@ -53,26 +56,23 @@ export function buildConversation(prompt: Prompt, origin: string, validId: RegEx
 }
 
 function prepareTools(tools: readonly ToolSpec[]): readonly ToolSpec[] {
-  const prepared = preparedTools.get(tools) ?? wellFormed(JSON.parse(JSON.stringify(tools, withoutLargeBounds)));
+  const prepared = preparedTools.get(tools) ?? wellFormed(tools.map(toPortable));
   preparedTools.set(tools, prepared);
   return prepared;
 }
 
 /** Ids are claimed on every request, since they depend on which earlier rounds are sent. */
-function prepareRound(exchange: Exchange, origin: string, claimId: (id: string) => string): Round {
+function prepareRound(exchange: Exchange, origin: string, claimId: (id: string, isOwn: boolean) => string): Round {
   let known = preparedRounds.get(exchange);
   if (known?.origin !== origin) {
     known = { origin, round: buildRound(exchange, origin) };
     preparedRounds.set(exchange, known);
   }
   const { round } = known;
-  return { ...round, calls: round.calls.map((call) => ({ ...call, id: claimId(call.id) })) };
-}
-
-/** llama.cpp unrolls a bound into its grammar, and past 2,000 uses no grammar at all. Dispatch still enforces it. */
-function withoutLargeBounds(name: string, value: unknown): unknown {
-  const large = (name === 'maxLength' || name === 'maxItems') && typeof value === 'number' && value > LARGEST_BOUND;
-  return large ? undefined : value;
+  return {
+    ...round,
+    calls: round.calls.map((call) => ({ ...call, id: claimId(call.id, round.opaque !== undefined) })),
+  };
 }
 
 function buildRound({ turn, replies, note }: Exchange, origin: string): Round {

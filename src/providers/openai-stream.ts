@@ -1,8 +1,8 @@
-import type { Failure, Usage } from '../core/model.ts';
+import type { Failure, Seal, Usage } from '../core/model.ts';
 import { classifyEvent, fail } from './failure.ts';
 import { asFields, asList, asText, type Fields, isFields } from './json.ts';
 import { gatherCall, type PartialCall } from './openai-calls.ts';
-import { readUsage } from './openai-usage.ts';
+import { readBill, readUsage } from './openai-usage.ts';
 import type { Draft } from './reply.ts';
 import { findTags } from './tagged-calls.ts';
 import type { Line } from './transport.ts';
@@ -22,6 +22,7 @@ interface Gathered {
   refusal: string;
   finish: string;
   usage: Usage | undefined;
+  billedUsd?: number;
   /** The last chunk was a usage report and nothing else, which servers send only at the end. */
   summed: boolean;
   readonly calls: PartialCall[];
@@ -47,7 +48,9 @@ export async function readChunks(chunks: AsyncIterable<unknown>, line: Line): Pr
     if (saysSomething(delta)) line.progress();
     gatherDelta(got, delta);
     got.finish = asText(choice.finish_reason) || got.finish;
-    const usage = readUsage(asFields(chunk.usage ?? choice.usage ?? asFields(chunk.x_groq).usage));
+    const report = asFields(chunk.usage ?? choice.usage ?? asFields(chunk.x_groq).usage);
+    const usage = readUsage(report);
+    got.billedUsd = readBill(report) ?? got.billedUsd;
     got.usage = usage ?? got.usage;
     line.usage = got.usage;
     if (choice.error) return classifyEvent(choice.error);
@@ -101,7 +104,7 @@ function appendDetail(details: unknown[], detail: unknown): void {
   }
 }
 
-function toDraft({ text, refusal, finish, usage, calls, opaque, mended }: Gathered): Draft {
+function toDraft({ text, refusal, finish, usage, billedUsd, calls, opaque, mended }: Gathered): Draft {
   const stop = refusal ? 'refusal' : (STOPS.find(([pattern]) => pattern.test(finish))?.[1] ?? 'error');
   const answer = dropThinking(text);
   const extras = calls.map((call) => call.extras);
@@ -121,8 +124,21 @@ function toDraft({ text, refusal, finish, usage, calls, opaque, mended }: Gather
     opaque: [opaque, ...extras].some((part) => Object.keys(part).length)
       ? { message: opaque, calls: extras }
       : undefined,
+    seal: findSeal([opaque, extras]),
+    billedUsd,
     repairs: [...mended, ...Object.entries(repairs).flatMap(([repair, made]) => (made ? [repair] : []))],
   };
+}
+
+/** Gateways pass each maker's signature on under a name of their own. A plain `signature` is Claude's. */
+function findSeal(reasoning: unknown): Seal | undefined {
+  const text = JSON.stringify(reasoning);
+  const isSigned = /"signature":"[^"]/.test(text);
+  if (!isSigned && !/"(thought_signatures?|encrypted_content|reasoning\.encrypted|redacted_thinking)"/.test(text))
+    return undefined;
+  const isClaude =
+    /"format":"anthropic|"redacted_thinking"/.test(text) || (isSigned && !/"format":"(google|openai|xai)/.test(text));
+  return isClaude ? 'prefix' : 'turn';
 }
 
 /** Reasoning that a server left in the text must not become a report, nor have calls recovered from it. */

@@ -1,6 +1,8 @@
 import OpenAI from 'openai';
-import type { Brain, Endpoint, Failure, ModelRequest, Reply } from '../core/model.ts';
+import type { Brain, Effort, Endpoint, Failure, ModelRequest, Reply } from '../core/model.ts';
 import type { Address } from './address.ts';
+import { dialectOf } from './dialects.ts';
+import { pickEffort, refuseEffort } from './effort.ts';
 import { applyExtra, outputCap } from './extra.ts';
 import { buildConversation, type Conversation, type Round } from './history.ts';
 import { asFields, asList, type Fields } from './json.ts';
@@ -12,6 +14,8 @@ const VALID_ID = /^[!-~]{1,40}$/;
 /** Gemini's documented stand-in for the signature of a call that it did not make. */
 const UNSIGNED = { extra_content: { google: { thought_signature: 'skip_thought_signature_validator' } } };
 
+const USE_RESPONSES = 'This model takes tools only through the Responses API. Set its provider to openai-responses.';
+
 /** Each change that a 400 can ask for, with the complaint that asks for it. The first match is tried first. */
 const MENDS = [
   ['stream_options_dropped', /stream_options|include_usage/],
@@ -19,7 +23,8 @@ const MENDS = [
     'max_tokens_renamed',
     /max_completion_tokens|(unsupported|unknown|unrecognized).{0,40}max_tokens|max_tokens.{0,20}not supported/i,
   ],
-  ['reasoning_effort_dropped', /reasoning[_. ]effort|does not support thinking/i],
+  ['reasoning_turned_off', /tools with reasoning/i],
+  ['reasoning_effort_dropped', /reasoning[_. ](effort|value)|does not support thinking|thinking.level/i],
   ['reasoning_content_filled', /^(?!.*(unsupported|not (permitted|allowed|supported))).*reasoning_content/i],
   ['notes_joined_to_results', /role 'user' after role 'tool'|roles must alternate/i],
   ['signatures_filled', /missing.{0,20}thought.?signature/i],
@@ -27,67 +32,88 @@ const MENDS = [
 ] as const;
 type Mends = Set<(typeof MENDS)[number][0]>;
 
+/** What this server has refused, or is known to. */
+interface Refused {
+  readonly mends: Mends;
+  readonly efforts: Set<Effort>;
+}
+
 export function openCompatible(endpoint: Endpoint, address: Address): Brain {
-  // `max_tokens` goes first because it fails loudly: servers that lack the newer field ignore it without a word.
-  const learnt: Mends = new Set(endpoint.extra.max_completion_tokens ? ['max_tokens_renamed'] : []);
+  const { cap: capName, lacks } = dialectOf(endpoint);
+  const renamed = capName === 'max_completion_tokens' || endpoint.extra.max_completion_tokens;
+  const learnt: Refused = { mends: new Set(renamed ? ['max_tokens_renamed'] : []), efforts: new Set(lacks) };
   return {
     async send(request, signal): Promise<Reply | Failure> {
       const cap = outputCap(request.maxTokens, endpoint.extra);
       const conversation = buildConversation(request, address.origin, VALID_ID);
-      const mends = new Set(learnt);
-      const build = (): Fields => buildBody(endpoint, request, conversation, mends);
+      const refused = structuredClone(learnt);
+      const build = (): Fields => buildBody(endpoint, request, conversation, refused);
+      let body: Fields = {};
       const outcome = await obtainReply({
         tools: request.tools,
         cap,
         origin: address.origin,
+        effort: () => asFields(body.reasoning).effort ?? body.reasoning_effort,
         send: () =>
           transmit(address, { maxTokens: cap, signal }, async (line) => {
             const client = new OpenAI({ ...line.clientOptions, baseURL: address.root });
-            const body = build() as unknown as OpenAI.ChatCompletionCreateParamsStreaming;
-            return readChunks(await client.chat.completions.create(body), line);
+            body = build();
+            const params = body as unknown as OpenAI.ChatCompletionCreateParamsStreaming;
+            return readChunks(await client.chat.completions.create(params), line);
           }),
-        mend: (complaint) => findMend(complaint, mends, build),
+        mend: (complaint) => findMend(complaint, request.effort, refused, build),
       });
+      if (outcome.kind === 'failure') {
+        const needsResponses = outcome.cause === 'rejected' && refused.mends.has('reasoning_turned_off');
+        return needsResponses && /reasoning/i.test(outcome.detail) ? { ...outcome, remedy: USE_RESPONSES } : outcome;
+      }
       // Only a change that worked is kept: a wrong guess must not alter later requests.
-      if (outcome.kind === 'reply') for (const mend of mends) learnt.add(mend);
+      for (const mend of refused.mends) learnt.mends.add(mend);
+      for (const effort of refused.efforts) learnt.efforts.add(effort);
       return outcome;
     },
   };
 }
 
-function findMend(complaint: string, mends: Mends, build: () => Fields): string | undefined {
-  const refused = JSON.stringify(build());
+function findMend(
+  complaint: string,
+  asked: Effort,
+  { mends, efforts }: Refused,
+  build: () => Fields,
+): string | undefined {
+  const before = JSON.stringify(build());
+  const changed = (): boolean => JSON.stringify(build()) !== before;
   for (const [mend, pattern] of MENDS) {
     if (mends.has(mend) || !pattern.test(complaint)) continue;
+    const levelChange = mend === 'reasoning_effort_dropped' && refuseEffort(complaint, asked, efforts);
+    if (levelChange && changed()) return levelChange === 'effort_lowered' ? levelChange : mend;
     mends.add(mend);
-    if (JSON.stringify(build()) !== refused) return mend;
+    if (changed()) return mend;
     mends.delete(mend);
   }
   return undefined;
 }
 
-function buildBody(endpoint: Endpoint, request: ModelRequest, conversation: Conversation, mends: Mends): Fields {
+function buildBody(endpoint: Endpoint, request: ModelRequest, conversation: Conversation, refused: Refused): Fields {
   const { tools } = conversation;
+  const { mends } = refused;
   const cap = outputCap(request.maxTokens, endpoint.extra);
-  const effort = request.effort === 'xhigh' || request.effort === 'max' ? 'high' : request.effort;
+  const effort = endpoint.supportsEffort ? pickEffort(request.effort, refused.efforts) : undefined;
   const ours = {
     model: endpoint.modelId,
     messages: buildMessages(conversation, mends),
-    ...(tools.length > 0 && {
-      tools: tools.map(({ name, description, parameters }) => ({
-        type: 'function',
-        function: { name, description, parameters },
-      })),
-    }),
+    ...(tools.length > 0 && { tools: tools.map((tool) => ({ type: 'function', function: tool })) }),
     [mends.has('max_tokens_renamed') ? 'max_completion_tokens' : 'max_tokens']: cap,
-    ...(endpoint.supportsEffort && { reasoning_effort: effort }),
+    ...(effort && { reasoning_effort: effort }),
+    ...dialectOf(endpoint).fields,
     stream: true,
     stream_options: { include_usage: true },
   };
   const body = applyExtra(ours, endpoint.extra, cap);
   if (mends.has('stream_options_dropped')) delete body.stream_options;
-  if (mends.has('reasoning_effort_dropped')) delete body.reasoning_effort;
-  return body;
+  const { reasoning_effort: _, ...effortless } = body;
+  if (mends.has('reasoning_turned_off') && tools.length > 0) return { ...effortless, reasoning_effort: 'none' };
+  return mends.has('reasoning_effort_dropped') ? effortless : body;
 }
 
 function buildMessages({ system, task, rounds }: Conversation, mends: Mends): Fields[] {

@@ -39,3 +39,20 @@ test('a base_url without a scheme, or with a password, is refused', async () => 
     });
   }
 });
+
+test.each([
+  [
+    400,
+    'anthropic-workspace-id is required',
+    { kind: 'failure', remedy: expect.stringContaining('ANTHROPIC_WORKSPACE_ID') },
+  ],
+  [404, 'Workspace ws_1 not found', { kind: 'failure' }],
+  [400, 'Your credit balance is too low', { kind: 'failure', remedy: expect.stringContaining('limit') }],
+  [400, 'User location is not supported', { kind: 'failure' }],
+  [400, 'No route for that URI', { kind: 'ok' }],
+])('a list that is answered with %i "%s"', async (status, message, expected) => {
+  const server = createServer((_, response) => sendJson(response, status, { error: { message } }));
+  await once(server.listen(0, '127.0.0.1'), 'listening');
+  onTestFinished(() => void server.close());
+  expect(await probe(`http://127.0.0.1:${server.address().port}`, { provider: 'anthropic' })).toMatchObject(expected);
+});

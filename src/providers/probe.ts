@@ -1,12 +1,16 @@
 import type { Endpoint, Failure } from '../core/model.ts';
 import { protocolOf } from '../core/providers.ts';
 import { resolveAddress } from './address.ts';
+import { dialectOf } from './dialects.ts';
 import { asFields, asList, asText, parseJson } from './json.ts';
 
 const PROBE_SECONDS = 10;
 const NAMES_SHOWN = 5;
 /** What a server without a model list answers. */
-const NO_ROUTE = new Set([400, 404, 405, 501]);
+const NO_ROUTE = new Set([404, 405, 501]);
+/** Any other 400 is a refusal, which a request for a reply would meet too. */
+const NO_ROUTE_WORDS =
+  /no (such )?route|(unknown|unsupported|invalid) (route|path|endpoint|url)|method not (allowed|supported)/i;
 
 interface Reachable {
   readonly kind: 'ok';
@@ -25,12 +29,18 @@ export async function probeEndpoint(endpoint: Endpoint, env: NodeJS.ProcessEnv):
   const url = new URL(`${address.root}/models`);
   url.search = String(new URLSearchParams({ ...address.query, ...protocolOf(endpoint.provider)?.listQuery }));
   const outcome = await transmit(address, { maxTokens: 0, signal: new AbortController().signal }, async (line) => {
+    const { keyRoute } = dialectOf(endpoint);
+    if (keyRoute) await (await line.clientOptions.fetch(address.root + keyRoute)).text();
     const response = await line.clientOptions.fetch(url);
     return judgeList(parseJson(await response.text()), endpoint.modelId);
   });
   if (outcome.kind === 'ok') return outcome;
   const { status = 0, ...failure } = outcome;
-  if (failure.cause !== 'auth' && NO_ROUTE.has(status)) return judgeList(undefined, endpoint.modelId);
+  const lacksRoute = NO_ROUTE.has(status) || (status === 400 && NO_ROUTE_WORDS.test(failure.detail));
+  // A maker's own server has a list, so there a 404 is a refusal.
+  const isHome = url.origin === protocolOf(endpoint.provider)?.home?.origin;
+  if (lacksRoute && !isHome && failure.cause !== 'auth' && !failure.remedy)
+    return judgeList(undefined, endpoint.modelId);
   return { ...failure, billed: 'nothing' };
 }
 

@@ -1,6 +1,7 @@
-import type { Failure, Reply, ToolCall, ToolSpec, Turn, Usage } from '../core/model.ts';
+import type { Failure, Reply, Seal, ToolCall, ToolSpec, Turn, Usage } from '../core/model.ts';
 import { readArguments } from './arguments.ts';
 import { fail, type WireFailure } from './failure.ts';
+import { asText } from './json.ts';
 import type { SentCall } from './tagged-calls.ts';
 import { recoverCalls } from './text-calls.ts';
 
@@ -8,7 +9,7 @@ const MAX_CALLS = 256;
 /** A namespace before a tool's name, or a template's token after it. */
 const AROUND_NAME = /^(?:functions?|tools?|default_api)[.:]|<\|.*/gs;
 
-/** A complete reply in either protocol, before its stop reason and its calls are judged. */
+/** A complete reply in any protocol, before its stop reason and its calls are judged. */
 export interface Draft {
   readonly kind: 'draft';
   readonly text: string;
@@ -17,6 +18,8 @@ export interface Draft {
   readonly stop: Exclude<Turn['stop'], 'tool_use'>;
   readonly usage: Usage | undefined;
   readonly opaque: unknown;
+  readonly seal?: Seal;
+  readonly billedUsd?: number;
   readonly repairs: readonly string[];
 }
 
@@ -24,6 +27,8 @@ interface Attempts {
   readonly tools: readonly ToolSpec[];
   readonly cap: number;
   readonly origin: string;
+  /** The effort that `send` last sent. */
+  effort(): unknown;
   send(): Promise<Draft | WireFailure>;
   /** Changes what `send` sends and names the change, or returns undefined. It never makes one change twice. */
   mend(complaint: string): string | undefined;
@@ -51,7 +56,7 @@ function findTool(tools: readonly ToolSpec[], name: string): ToolSpec | undefine
   return tools.find((tool) => tool.name === name);
 }
 
-function judgeDraft(draft: Draft, { tools, cap, origin }: Attempts, repairs: Set<string>): Reply | Failure {
+function judgeDraft(draft: Draft, { tools, cap, origin, effort }: Attempts, repairs: Set<string>): Reply | Failure {
   for (const repair of draft.repairs) repairs.add(repair);
   // Some servers report a reply that the cap cut short as finished.
   const capped = draft.stop === 'end_turn' && draft.usage?.output === cap;
@@ -71,8 +76,15 @@ function judgeDraft(draft: Draft, { tools, cap, origin }: Attempts, repairs: Set
   const stop = capped ? 'max_tokens' : finished && calls.length ? 'tool_use' : draft.stop;
   return {
     kind: 'reply',
-    turn: { text, calls, stop, ...(draft.opaque !== undefined && { opaque: { origin, data: draft.opaque } }) },
+    turn: {
+      text,
+      calls,
+      stop,
+      ...(draft.opaque !== undefined && { opaque: { origin, data: draft.opaque, seal: draft.seal } }),
+    },
     ...(draft.usage && { usage: draft.usage }),
+    effort: asText(effort()) || 'default',
+    billedUsd: draft.billedUsd,
     repairs: [...repairs],
   };
 }

@@ -60,6 +60,7 @@ function toDraft(items: readonly Fields[], ending: string, { usage }: Line): Dra
     // A reply that holds anything took at least one token.
     usage: usage?.output === 0 && items.length > 0 ? undefined : usage,
     opaque: layout.some((slot) => slot.type === 'reasoning' || slot.phase) ? layout : undefined,
+    seal: layout.some((slot) => slot.encrypted_content) ? 'turn' : undefined,
     repairs: stop === 'error' ? [`unknown_stop_reason:${ending.replace(/\W/g, '').slice(0, 40)}`] : [],
   };
 }

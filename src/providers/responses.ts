@@ -27,14 +27,16 @@ export function openResponses(endpoint: Endpoint, address: Address): Brain {
       const cap = outputCap(request.maxTokens, endpoint.extra);
       const conversation = buildConversation(request, address.origin, VALID_ID);
       const refused = structuredClone(learnt);
+      let body: Fields = {};
       const outcome = await obtainReply({
         tools: request.tools,
         cap,
         origin: address.origin,
+        effort: () => asFields(body.reasoning).effort,
         send: () =>
           transmit(address, { maxTokens: cap, signal }, async (line) => {
             const client = new OpenAI({ ...line.clientOptions, baseURL: address.root });
-            const body = buildBody(endpoint, request, conversation, refused);
+            body = buildBody(endpoint, request, conversation, refused);
             const events = await client.responses.create(
               body as unknown as OpenAI.Responses.ResponseCreateParamsStreaming,
             );

@@ -7,6 +7,7 @@ import { join } from 'node:path';
 import type { EventKind, LoggedEvent } from '../core/events.ts';
 import { describeSettings } from './changed-settings.ts';
 import { describeCounts, describeProbe, isOnBrokenCode, namePass, placeOfCheck, statusOfCheck } from './checks.ts';
+import { describeEffort } from './effort.ts';
 import { asText, brief, counted, namePaths } from './wording.ts';
 
 export type Group = 'run' | 'model' | 'tool' | 'gate' | 'guard' | 'operator' | 'routine';
@@ -153,6 +154,7 @@ const MEANINGS: { readonly [Kind in EventKind]?: Meaning<Kind> } = {
       `${asText(tokens)} tokens`,
     ],
   },
+  effort_changed: { notice: describeEffort, warning: describeEffort },
   model_retry: {
     notice: ({ model, cause, wait_ms }) =>
       `${model}: ${cause.replace('_', ' ')}; trying again in ${Math.ceil(wait_ms / 1000)} s`,

@@ -1,11 +1,20 @@
-/** A scripted model on loopback, for tests. It streams both protocols and refuses what real servers refuse. */
+/** A scripted model on loopback, for tests. It streams every protocol and refuses what real servers refuse. */
 import { once } from 'node:events';
 import { createServer, type IncomingHttpHeaders, type ServerResponse } from 'node:http';
 import type { AddressInfo } from 'node:net';
 import { text as readText } from 'node:stream/consumers';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { onTestFinished } from 'vitest';
-import { findFault, flatten, type Json, streamAnthropic, streamOpenai } from './model-wire.ts';
+import {
+  asChat,
+  findFault,
+  findResponsesFault,
+  flatten,
+  type Json,
+  streamAnthropic,
+  streamOpenai,
+  streamResponses,
+} from './model-wire.ts';
 
 export type Role = 'orchestrator' | 'worker' | 'verifier' | 'examiner';
 
@@ -15,7 +24,7 @@ export interface ScriptedReply {
   calls?: { name: string; args?: object; wireArgs?: unknown; id?: string }[];
   /** The protocol's own finish or stop reason. */
   finish?: string;
-  /** `reasoning_content`, or a thinking block with the signature `signed:TEXT`. */
+  /** `reasoning_content`, or a thinking block or reasoning item sealed with `signed:TEXT`. */
   thinking?: string;
   /** `input` includes `cached`. The default is a token per four bytes in, and 20 out. `false` reports none. */
   usage?: { input?: number; output?: number; cached?: number } | false;
@@ -54,7 +63,7 @@ export interface SeenRequest {
 export type Play = ScriptedReply | Play[] | ((request: SeenRequest) => Play | Promise<Play>);
 
 export interface ModelServer {
-  /** `http://127.0.0.1:PORT`, a `base_url` for either provider. */
+  /** `http://127.0.0.1:PORT`, a `base_url` for any provider. */
   url: string;
   requests: SeenRequest[];
   /** Why each invalid request got a 400. */
@@ -99,18 +108,20 @@ export async function serveModel(
     if (incoming.method === 'GET' && /\/models(\?|$)/.test(path) && script.models) {
       return sendJson(response, 200, { data: script.models.map((id) => ({ id })) });
     }
-    const route = /\/(chat\/completions|v1\/messages)(\?|$)/.exec(path)?.[1];
+    const route = /\/(chat\/completions|v1\/messages|responses)(\?|$)/.exec(path)?.[1];
     if (incoming.method !== 'POST' || !route) return sendJson(response, 404, { error: { message: 'no such route' } });
     const raw = await readText(incoming).catch(() => undefined);
     if (raw === undefined) return;
     const anthropic = route === 'v1/messages';
     const body = JSON.parse(raw);
-    const fault = findFault(body, anthropic);
+    const responses = route === 'responses';
+    const chat = responses ? asChat(body) : body;
+    const fault = findFault(chat, anthropic) ?? (responses ? findResponsesFault(body) : undefined);
     if (fault) {
       model.rejected.push(fault);
       return sendJson(response, 400, { type: 'error', error: { type: 'invalid_request_error', message: fault } });
     }
-    const seen = summarise(body);
+    const seen = summarise(chat);
     const request = { ...seen, nth: model.of(seen.role).length, path, headers: incoming.headers, body, raw };
     model.requests.push(request);
     const reply = await pick(script[request.role] ?? UNSCRIPTED[request.role], request);
@@ -120,7 +131,7 @@ export async function serveModel(
     if (reply.status)
       return sendJson(response, reply.status, { error: { message: reply.message ?? 'scripted failure' } });
     const usage = { input: Math.ceil(raw.length / 4), output: 20, cached: 0, ...reply.usage };
-    usage.output = Math.min(usage.output, body.max_tokens ?? body.max_completion_tokens);
+    usage.output = Math.min(usage.output, chat.max_tokens ?? chat.max_completion_tokens);
     model.billed.input += usage.input;
     model.billed.output += usage.output;
     const calls = (reply.calls ?? []).map(({ id, name, args = {}, wireArgs }, index) => ({
@@ -128,8 +139,9 @@ export async function serveModel(
       name,
       args: wireArgs ?? JSON.stringify(args),
     }));
-    const reported = reply.usage !== false && (anthropic || body.stream_options?.include_usage);
+    const reported = reply.usage !== false && (anthropic || responses || body.stream_options?.include_usage);
     const turn = { ...reply, calls, usage: reported ? usage : undefined };
+    if (responses) return sendStream(response, streamResponses(turn));
     return sendStream(response, anthropic ? streamAnthropic(turn) : streamOpenai(turn));
   });
   await once(server.listen(0, '127.0.0.1'), 'listening');

@@ -1,6 +1,6 @@
-/** The two protocols as the scripted model server reads and writes them. */
+/** The protocols as the scripted model server reads and writes them. */
 
-// biome-ignore lint/suspicious/noExplicitAny: tests reach into request bodies of either protocol
+// biome-ignore lint/suspicious/noExplicitAny: tests reach into request bodies of any protocol
 export type Json = any;
 
 interface Part {
@@ -19,7 +19,37 @@ interface WireTurn {
   usage?: { input: number; output: number; cached: number };
 }
 
-/** A request in either protocol as one ordered list. */
+/** A Responses request in the shape of Chat Completions, which is how everything else here reads it. */
+export function asChat({ instructions, input, max_output_tokens, ...rest }: Json): Json {
+  const messages: Json[] = instructions ? [{ role: 'system', content: instructions }] : [];
+  for (const item of input) {
+    if (item.role === 'user') messages.push(item);
+    else if (item.type === 'function_call_output')
+      messages.push({ role: 'tool', tool_call_id: item.call_id, content: item.output });
+    else {
+      if (messages.at(-1)?.role !== 'assistant') messages.push({ role: 'assistant', content: [], tool_calls: [] });
+      const { content, tool_calls } = messages.at(-1);
+      if (item.type === 'function_call') tool_calls.push({ id: item.call_id, function: item });
+      else if (item.type === 'reasoning') content.push({ type: 'thinking', thinking: item.encrypted_content });
+      else content.push({ type: 'text', text: item.content[0]?.text ?? item.content });
+    }
+  }
+  return { ...rest, messages, max_tokens: max_output_tokens };
+}
+
+/** What the Responses API refuses besides, when it keeps nothing. */
+export function findResponsesFault({ store, input, tools = [] }: Json): string | undefined {
+  if (store !== false) return 'the conversation would be kept';
+  if (tools.some((tool: Json) => tool.strict !== false)) return 'optional arguments would become required';
+  for (const [at, item] of input.entries()) {
+    if (item.type !== 'reasoning') continue;
+    if (!item.encrypted_content) return `Item with id '${item.id}' not found`;
+    if (!input[at + 1]?.id) return `Item '${item.id}' was provided without its required following item`;
+  }
+  return undefined;
+}
+
+/** A request in Chat Completions or Messages as one ordered list. */
 export function flatten(body: Json): Part[] {
   return [{ role: 'system', content: body.system }, ...body.messages].flatMap(partsOf);
 }
@@ -105,6 +135,36 @@ export function streamOpenai({ text, thinking, calls, finish, usage }: WireTurn)
     { choices: [{ index: 0, delta: {}, finish_reason: finish ?? (calls.length ? 'tool_calls' : 'stop') }] },
     ...(counts ? [{ choices: [], usage: counts }] : []),
     '[DONE]',
+  ];
+}
+
+export function streamResponses({ text, thinking, calls, finish, usage }: WireTurn): Json[] {
+  const output = [
+    thinking !== undefined && {
+      type: 'reasoning',
+      id: `rs_${thinking}`,
+      summary: [],
+      encrypted_content: `signed:${thinking}`,
+    },
+    text !== undefined && { type: 'message', id: 'msg_1', role: 'assistant', content: [{ type: 'output_text', text }] },
+    ...calls.map(({ id, name, args }) => ({
+      type: 'function_call',
+      id: `fc_${id}`,
+      call_id: id,
+      name,
+      arguments: args,
+    })),
+  ].filter(Boolean);
+  const counts = usage && {
+    input_tokens: usage.input,
+    output_tokens: usage.output,
+    input_tokens_details: { cached_tokens: usage.cached },
+  };
+  const status = finish ? 'incomplete' : 'completed';
+  return [
+    { type: 'response.created', response: { status: 'in_progress', output: [], usage: null } },
+    ...output.map((item) => ({ type: 'response.output_item.done', item })),
+    { type: `response.${status}`, response: { status, incomplete_details: { reason: finish }, output, usage: counts } },
   ];
 }
 

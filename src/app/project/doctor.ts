@@ -5,6 +5,7 @@ import type { Endpoint, Failure } from '../../core/model.ts';
 import { packagePath } from '../../core/package-path.ts';
 import { OperatorError, type Problem } from '../../core/problem.ts';
 import type { Models, Project } from '../../core/project.ts';
+import { protocolOf } from '../../core/providers.ts';
 import { tryServers } from '../../run/mcp-servers.ts';
 import { admitSandbox } from '../../sandbox/admit.ts';
 import { requireProject, validateProject } from './validate.ts';
@@ -133,16 +134,28 @@ async function examineEndpoint({ label, endpoint }: Route, env: NodeJS.ProcessEn
   const outcome = await probeEndpoint(endpoint, env);
   const name = `${label} (${endpoint.modelId})`;
   if (outcome.kind === 'failure') {
-    const remedy = suggestRemedy(outcome, endpoint);
+    const remedy = outcome.remedy ?? suggestRemedy(outcome, endpoint);
     return { check: 'endpoint', status: 'fail', detail: `${name}: ${outcome.detail}`, remedy };
   }
   const unpriced = !endpoint.priced && endpoint.price.input === 0 && endpoint.price.output === 0;
-  const notes = [outcome.note ?? [], unpriced ? 'it has no price, so only the token ceiling binds it' : []].flat();
+  const notes = [
+    outcome.note ?? [],
+    listUnsentHeaders(endpoint, env),
+    unpriced ? 'it has no price, so only the token ceiling binds it' : [],
+  ].flat();
   return {
     check: 'endpoint',
     status: notes.length > 0 ? 'note' : 'ok',
     detail: [`${name} answers`, ...notes].join('; '),
   };
+}
+
+/** A header that the provider reads unasked is missed only when the server says so. */
+function listUnsentHeaders({ provider, headerEnv }: Endpoint, env: NodeJS.ProcessEnv): string[] {
+  const optional = protocolOf(provider)?.home?.headerVariables ?? {};
+  return Object.entries(headerEnv)
+    .filter(([name, variable]) => optional[name] !== variable && !env[variable]?.trim())
+    .map(([name, variable]) => `${variable} is not set, so the header ${name} is not sent`);
 }
 
 async function examineServers(project: Project, env: NodeJS.ProcessEnv): Promise<Finding[]> {

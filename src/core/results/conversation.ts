@@ -2,7 +2,7 @@
 
 import * as z from 'zod';
 import { adviceSchema } from '../advice.ts';
-import type { Turn } from '../model.ts';
+import { SEALS, type Turn } from '../model.ts';
 import { REFUSAL_CODES } from '../refusal.ts';
 import { orHalt, packetSchema, texts, verdictSchema } from './common.ts';
 import { examSchema } from './exam.ts';
@@ -29,7 +29,7 @@ const turnSchema: z.ZodType<Turn> = z.object({
     z.object({ id: z.string(), name: z.string(), args: argumentsSchema, malformed: z.boolean().optional() }),
   ),
   stop: z.enum(['tool_use', 'end_turn', 'max_tokens', 'refusal', 'pause_turn', 'error']),
-  opaque: z.object({ origin: z.string(), data: z.unknown() }).optional(),
+  opaque: z.object({ origin: z.string(), data: z.unknown(), seal: z.enum(SEALS).optional() }).optional(),
 });
 
 /** What a server counted for a prompt that the next one starts with. */
@@ -61,6 +61,8 @@ export const viewSchema = z.object({
   masked: z.number(),
   /** Results before `until` that are not masked are clipped to this many characters. */
   clipped: z.object({ until: z.number(), characters: z.number() }).optional(),
+  /** Earlier exchanges lose the reasoning that was bound to the history as it stood before this view. */
+  unsigned: z.number().optional(),
   summary: z.string().optional(),
 });
 export type HistoryView = Readonly<z.infer<typeof viewSchema>>;

@@ -1,6 +1,7 @@
 /**
  * What of a long conversation is sent. It changes in batches, so that between two of them each request starts with
- * the one before it and the server's cache holds. The task is never touched.
+ * the one before it and the server's cache holds. The task is never touched. Where a model signs or encrypts its
+ * reasoning, nothing changes until the window is full, because a change would void that reasoning.
  */
 
 import { clip } from '../../core/clip.ts';
@@ -42,9 +43,19 @@ function mask(exchange: Exchange): Exchange {
   return masked;
 }
 
-export function applyView(history: readonly Exchange[], { start, masked, clipped }: HistoryView): Exchange[] {
-  return history.slice(start).map((exchange, offset) => {
+/** A server refuses such reasoning once anything before it has changed. */
+function unsign(exchange: Exchange): Exchange {
+  const { opaque, ...turn } = exchange.turn;
+  return opaque?.seal === 'prefix' ? { ...exchange, turn } : exchange;
+}
+
+export function applyView(
+  history: readonly Exchange[],
+  { start, masked, clipped, unsigned = 0 }: HistoryView,
+): Exchange[] {
+  return history.slice(start).map((whole, offset) => {
     const at = start + offset;
+    const exchange = at < unsigned ? unsign(whole) : whole;
     if (at < masked) return mask(exchange);
     if (!clipped || at >= clipped.until) return exchange;
     return {
@@ -71,6 +82,7 @@ function findRecent(history: readonly Exchange[], from: number, bytes: number): 
 /**
  * The next view, or nothing while this one will do. `shown` is the history as `view` gives it. The mildest step that
  * suffices is taken: mask old results; leave old exchanges out; clip the latest results; leave those out too.
+ * Sealed history is not masked: it can afford few changes, so each frees all that it can.
  */
 export function compact(
   history: readonly Exchange[],
@@ -84,16 +96,17 @@ export function compact(
   const old = history.slice(view.masked, recent);
   const freed = total(old) - total(old.map(mask));
   const fits = total(shown) + summary <= room.bytes;
-  if (fits) return freed > MASK_AT_TOKENS * room.bytesPerToken ? { ...view, masked: recent } : undefined;
+  const isSealed = history.some(({ turn }) => turn.opaque?.seal);
+  if (fits) return !isSealed && freed > MASK_AT_TOKENS * room.bytesPerToken ? { ...view, masked: recent } : undefined;
   if (start === history.length) return undefined;
 
   const target = room.bytes * (1 - FREE_SHARE);
   const size = (candidate: HistoryView): number => total(applyView(history, candidate));
-  const masked = { ...view, masked: recent };
+  const masked = { ...view, masked: recent, unsigned: history.length };
   const older = size(masked) - total(history.slice(recent));
-  if (size(masked) + summary <= target) return masked;
+  if (!isSealed && size(masked) + summary <= target) return masked;
   // When the latest results are what is too large, older turns are cheap to keep.
-  const kept = older + summary <= target / 2 ? masked : { ...masked, start: recent };
+  const kept = !isSealed && older + summary <= target / 2 ? masked : { ...masked, start: recent };
   const spare = target - (kept === masked ? summary : room.bytes * SUMMARY_SHARE);
   if (size(kept) <= spare) return kept;
   for (let characters = Math.floor(spare); characters >= SHORTEST_CLIP; characters = Math.floor(characters * 0.7)) {

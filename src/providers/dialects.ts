@@ -1,0 +1,32 @@
+/** What is known of a hosted Chat Completions server beforehand. Any other quirk is learnt from a refusal. */
+import type { Effort, Endpoint } from '../core/model.ts';
+import type { Fields } from './json.ts';
+
+export interface Dialect {
+  /** An unknown server may ignore a rare level without a word, or fail on it, so it is sent none. */
+  readonly lacks: readonly Effort[];
+  /** `max_tokens` fails loudly where it is wrong, while a server that lacks the newer field ignores it. */
+  readonly cap: 'max_tokens' | 'max_completion_tokens';
+  /** Top-level fields for every request. */
+  readonly fields: Fields;
+  /** Where a key is checked, if the list of models needs none. */
+  readonly keyRoute?: string;
+}
+
+const PLAIN: Dialect = { lacks: ['xhigh', 'max'], cap: 'max_tokens', fields: {} };
+
+export function dialectOf({ baseUrl, modelId }: Endpoint): Dialect {
+  switch (URL.parse(baseUrl)?.hostname) {
+    case 'api.openai.com':
+      return { ...PLAIN, lacks: [], cap: 'max_completion_tokens' };
+    case 'api.deepseek.com':
+      return { ...PLAIN, lacks: ['xhigh'] };
+    case 'openrouter.ai': {
+      // Claude caches only on request.
+      const fields = /^~?anthropic\//.test(modelId) ? { cache_control: { type: 'ephemeral' } } : {};
+      return { ...PLAIN, lacks: [], fields, keyRoute: '/key' };
+    }
+    default:
+      return PLAIN;
+  }
+}
