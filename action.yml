@@ -33,7 +33,7 @@ inputs:
     description: Paths that the checks need although git ignores them, such as a build, one a line.
     default: ''
   models:
-    description: A models.yaml. Without one, ANTHROPIC_API_KEY or OPENAI_API_KEY picks the model.
+    description: A models.yaml. Without one, a key such as ANTHROPIC_API_KEY or OPENAI_API_KEY picks the model.
     default: ''
   verifier-prompt:
     description: A file that replaces the built-in prompt.

@@ -17,11 +17,16 @@ export interface Route {
 }
 
 /** Dollars per million tokens. */
-export interface Price {
+export interface Rates {
   readonly input: number;
   readonly output: number;
   readonly cacheRead: number;
   readonly cacheWrite: number;
+}
+
+export interface Price extends Rates {
+  /** What the whole request costs once its prompt has more than `above` tokens. The shortest comes first. */
+  readonly long?: readonly (Rates & { readonly above: number })[];
 }
 
 /** One model at one address, with every default and inherited field resolved. */
@@ -44,8 +49,10 @@ export interface Endpoint {
   readonly supportsTools: boolean;
   /** A rate that was left out counts as 0. */
   readonly price: Price;
-  /** Both the input and the output rate were given, so a 0 among them means free. */
+  /** Both the input and the output rate are known, so a 0 among them means free. */
   readonly priced: boolean;
+  /** The date of the table of models, if a rate came from it. */
+  readonly pricedOn?: string;
   /** Overrides of top-level request fields. They never lift the output cap that the budget reserved. */
   readonly extra: Readonly<Record<string, unknown>>;
   /** How long the server may stay silent, before its first byte or between two. */

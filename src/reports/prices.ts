@@ -4,7 +4,7 @@ import type { Preview } from '../run/options.ts';
 import { counted, dollars } from './wording.ts';
 
 export function describePrice(endpoint: Preview['endpoints'][number]): { text: string; doubtful: boolean } {
-  const { provider, input, output, priced, costUnknown } = endpoint;
+  const { provider, input, output, long = [], priced, pricedOn, costUnknown } = endpoint;
   const rates = `$${input} in, $${output} out per million tokens`;
   if (provider === 'mock') return { text: 'free', doubtful: false };
   if (!priced && input === 0 && output === 0) {
@@ -13,7 +13,8 @@ export function describePrice(endpoint: Preview['endpoints'][number]): { text: s
   }
   if (costUnknown)
     return { text: `half of its price is set, so its cost is unknown: at least ${rates}`, doubtful: true };
-  return { text: rates, doubtful: false };
+  const dearer = long.map((each) => `; $${each.input} and $${each.output} above ${counted(each.above, 'token')}`);
+  return { text: `${rates}${dearer.join('')}${pricedOn ? ` (as listed on ${pricedOn})` : ''}`, doubtful: false };
 }
 
 export function describeCeiling({ maxUsd, maxTokens }: Preview['ceiling'], endpoints: Preview['endpoints']): string {

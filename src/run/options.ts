@@ -21,7 +21,11 @@ export interface Preview {
     /** Dollars per million tokens. */
     readonly input: number;
     readonly output: number;
-    /** Both rates were given. A rate that was not counts as 0. */
+    /** The rates for a prompt of more than `above` tokens, where they are dearer. */
+    readonly long?: readonly { readonly above: number; readonly input: number; readonly output: number }[];
+    /** The date of the table of models, if a rate came from it. */
+    readonly pricedOn?: string;
+    /** Both rates are known. A rate that is not counts as 0. */
     readonly priced: boolean;
     readonly costUnknown: boolean;
   }[];

@@ -51,6 +51,8 @@ export function previewEndpoints(models: Models): Preview['endpoints'] {
     model: endpoint.modelId,
     input: endpoint.price.input,
     output: endpoint.price.output,
+    long: endpoint.price.long,
+    pricedOn: endpoint.pricedOn,
     priced: endpoint.priced,
     costUnknown: hasUnknownCost(endpoint),
   }));

@@ -102,7 +102,9 @@ function inheritChoices(root: string, { launch }: Earlier, given: DoChoices): Do
 export function inheritModels(earlier: ModelChoice, given: ModelChoice): ModelChoice {
   const { maxUsd = earlier.maxUsd, maxTokens = earlier.maxTokens, toolCalls = earlier.toolCalls, ...source } = given;
   const isChosen = Object.values(source).some((value) => value !== undefined);
-  return isChosen ? given : { ...earlier, maxUsd, maxTokens, toolCalls };
+  if (!isChosen) return { ...earlier, maxUsd, maxTokens, toolCalls };
+  // A server of the operator's own has no price, so no ceiling in dollars could be kept there.
+  return { ...given, maxTokens, maxUsd: given.baseUrl === undefined ? maxUsd : given.maxUsd };
 }
 
 function inheritSupervision(home: string, { run, launch }: Earlier, given: Supervision): Supervision {

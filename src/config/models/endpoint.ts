@@ -4,11 +4,14 @@ import { type Home, protocolOf, serverOf } from '../../core/providers.ts';
 import type { Reporter } from '../documents/document.ts';
 import type { Path } from '../documents/yaml-tree.ts';
 import { checkHeaders, VARIABLE_NAME } from './headers.ts';
+import { findModel, type KnownModel, vendorAt } from './known-models.ts';
+import { TABLE_DATE } from './model-table.ts';
+import { toPrice } from './price.ts';
 import type { WrittenEndpoint } from './schema.ts';
 
 /** The conversation and the budget rest on these request fields. */
 const FIXED_FIELDS = ['model', 'messages', 'input', 'system', 'instructions', 'tools', 'stream', 'n', 'best_of'];
-const SCRIPTED = { cacheRates: { read: 1, write: 1 }, contextWindow: 128_000 };
+const SCRIPTED_WINDOW = 128_000;
 const LOOPBACK = /^(?:localhost|127\.\d+\.\d+\.\d+|\[::1\])$/;
 
 function parseUrl(address: string): URL | undefined {
@@ -49,33 +52,40 @@ export function inherit(tier: WrittenEndpoint, own: Partial<WrittenEndpoint>): W
   const sameServer = sameProvider && findOrigin(placed) === findOrigin(tier);
   const { api_key_env, headers, header_env } = own;
   const keyed = sameServer ? placed : { ...placed, api_key_env, headers, header_env };
+  if (sameServer && keyed.model_id === tier.model_id) return keyed;
+  const { cost_per_mtok_in, cost_per_mtok_out, cost_per_mtok_cache_read, cost_per_mtok_cache_write } = own;
+  const unpriced = { ...keyed, cost_per_mtok_in, cost_per_mtok_out };
+  if (findKnown(keyed))
+    return { ...unpriced, cost_per_mtok_cache_read, cost_per_mtok_cache_write, context_window: own.context_window };
   // That one model is free says nothing about another.
-  const isFree = tier.cost_per_mtok_in === 0 && tier.cost_per_mtok_out === 0;
-  if (!isFree || (sameServer && keyed.model_id === tier.model_id)) return keyed;
-  return { ...keyed, cost_per_mtok_in: own.cost_per_mtok_in, cost_per_mtok_out: own.cost_per_mtok_out };
+  return tier.cost_per_mtok_in === 0 && tier.cost_per_mtok_out === 0 ? unpriced : keyed;
+}
+
+/** The table speaks only of a vendor's own server. */
+function findKnown(written: WrittenEndpoint): KnownModel | undefined {
+  return findModel(vendorAt(findOrigin(written)), written.model_id);
 }
 
 export function toEndpoint(written: WrittenEndpoint): Endpoint {
-  const { provider, cost_per_mtok_in: input = 0 } = written;
-  const { cacheRates, contextWindow } = protocolOf(provider) ?? SCRIPTED;
+  const { provider } = written;
+  const known = findKnown(written);
+  const price = toPrice(written, known?.price);
+  const hasOwnPrice = written.cost_per_mtok_in !== undefined && written.cost_per_mtok_out !== undefined;
+  const limit = known && vendorAt(findOrigin(written))?.limitTo?.(price);
   return {
     provider,
     modelId: written.model_id,
     baseUrl: provider === 'mock' ? '' : (written.base_url?.trim() ?? ''),
     apiKeyEnv: findKeyVariable(written),
     ...findHeaders(written),
-    maxTokens: written.max_tokens ?? 8192,
-    contextWindow: written.context_window ?? contextWindow,
+    maxTokens: Math.min(written.max_tokens ?? 8192, known?.maxOutput ?? Infinity),
+    contextWindow: written.context_window ?? (known ?? protocolOf(provider))?.contextWindow ?? SCRIPTED_WINDOW,
     supportsEffort: written.supports_effort ?? written.supports_tools ?? true,
     supportsTools: written.supports_tools ?? true,
-    price: {
-      input,
-      output: written.cost_per_mtok_out ?? 0,
-      cacheRead: written.cost_per_mtok_cache_read ?? input * cacheRates.read,
-      cacheWrite: written.cost_per_mtok_cache_write ?? input * cacheRates.write,
-    },
-    priced: written.cost_per_mtok_in !== undefined && written.cost_per_mtok_out !== undefined,
-    extra: written.extra ?? {},
+    price,
+    priced: hasOwnPrice || known !== undefined,
+    pricedOn: known && !hasOwnPrice ? TABLE_DATE : undefined,
+    extra: { ...limit, ...written.extra },
     timeoutSeconds: written.timeout_seconds ?? 900,
     retrySeconds: written.retry_seconds ?? 30,
   };

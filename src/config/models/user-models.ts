@@ -4,12 +4,15 @@ import { isAbsolute, join, resolve } from 'node:path';
 import { type Effort, type Endpoint, type Route, TIERS, type TierName } from '../../core/model.ts';
 import { OperatorError, type Problem } from '../../core/problem.ts';
 import type { Ceiling, Models } from '../../core/project.ts';
+import { isLiveProvider, LIVE_PROVIDERS, type LiveProvider, serverOf } from '../../core/providers.ts';
 import { findUncounted, listUnknownCosts, UNKNOWN_COST_TOKENS } from '../../policy/models/budget.ts';
 import { withoutToolCalls } from '../../policy/models/tool-calls.ts';
 import { readDocument } from '../documents/document.ts';
 import { deepFreeze } from '../documents/freeze.ts';
 import { followLinks, isAbsent, isInside } from '../documents/source-file.ts';
+import { quote, suggest } from '../documents/suggest.ts';
 import { checkEndpoint, inherit, toEndpoint } from './endpoint.ts';
+import { hostedTier, listModels, VENDORS, type Vendor, vendorOf } from './known-models.ts';
 import { loadModels } from './models.ts';
 import { MODELS, type WrittenEndpoint } from './schema.ts';
 
@@ -44,21 +47,6 @@ const EFFORT_OF: Readonly<Record<string, Effort>> = {
   verify: 'high',
 };
 const USUAL_TIERS: readonly TierName[] = ['mid', 'frontier', 'cheap', 'local', 'sovereign'];
-
-function hosted(written: WrittenEndpoint, input: number, output: number): WrittenEndpoint {
-  return { ...written, max_tokens: 32_000, cost_per_mtok_in: input, cost_per_mtok_out: output };
-}
-
-const ANTHROPIC = { provider: 'anthropic', api_key_env: 'ANTHROPIC_API_KEY' } as const;
-const OPENAI = {
-  provider: 'openai-compat',
-  api_key_env: 'OPENAI_API_KEY',
-  base_url: 'https://api.openai.com/v1',
-} as const;
-const SONNET = hosted({ ...ANTHROPIC, model_id: 'claude-sonnet-5-5' }, 2, 10);
-const OPUS = hosted({ ...ANTHROPIC, model_id: 'claude-opus-5-5' }, 4, 20);
-/** Later models take tools together with a reasoning effort only through an API that we do not speak. */
-const GPT = hosted({ ...OPENAI, model_id: 'gpt-5.2', cost_per_mtok_cache_read: 0.175 }, 1.75, 14);
 
 export function userConfigFolder({ XDG_CONFIG_HOME: xdg = '', HOME: home }: NodeJS.ProcessEnv): string {
   return join(isAbsolute(xdg) ? xdg : join(home || homedir(), '.config'), 'harnessie');
@@ -109,12 +97,13 @@ function findModels(
     if (outside === undefined || !isInside(followLinks(outside), followLinks(own))) return fromFile(own);
     throw misuse(`${own} lies in the folder that is being worked on. If you trust it, pass it with --models.`);
   }
-  if (env.ANTHROPIC_API_KEY?.trim()) return fromTiers('ANTHROPIC_API_KEY', { mid: SONNET, frontier: OPUS });
-  if (env.OPENAI_API_KEY?.trim()) return fromTiers('OPENAI_API_KEY', { mid: GPT });
+  const vendor = VENDORS.find(({ keyVariable }) => env[keyVariable]?.trim());
+  if (vendor) return fromVendor(vendor);
+  const keys = VENDORS.map(({ keyVariable }) => keyVariable).join(', ');
   const byFlags = takesModel ? 'pass --model NAME --base-url URL for a server of your own, ' : '';
   throw new OperatorError(
     'models.none',
-    `No model is set up. Set ANTHROPIC_API_KEY or OPENAI_API_KEY, ${byFlags}pass --models FILE, or write ${own}.`,
+    `No model is set up. Set one of ${keys}, ${byFlags}pass --models FILE, or write ${own}.`,
   );
 }
 
@@ -125,19 +114,35 @@ function misuse(message: string): OperatorError {
 /** An address given by hand gets no key unless one is named for it. */
 function fromFlags({ baseUrl, provider, apiKeyEnv }: ModelChoice, model: string): WrittenEndpoint {
   if (model.trim() === '') throw misuse('--model is empty. Give the name that the server knows the model by.');
-  const kind = provider ?? (baseUrl === undefined && model.startsWith('claude-') ? 'anthropic' : 'openai-compat');
-  if (kind !== 'anthropic' && kind !== 'openai-compat') throw misuse('--provider is anthropic or openai-compat.');
-  const known = [SONNET, OPUS, GPT].find((one) => !baseUrl && one.model_id === model && one.provider === kind);
-  if (!known && !baseUrl && kind === 'openai-compat') {
-    throw misuse('--model needs the address of its server, such as --base-url http://localhost:11434/v1');
-  }
-  const plain: WrittenEndpoint = { provider: kind, model_id: model, base_url: baseUrl };
-  const written = { ...(known ?? plain), api_key_env: apiKeyEnv ?? known?.api_key_env };
+  if (provider !== undefined && !isLiveProvider(provider))
+    throw misuse(`--provider is one of ${LIVE_PROVIDERS.join(', ')}.`);
+  const place: WrittenEndpoint = baseUrl
+    ? { provider: provider ?? 'openai-compat', model_id: model, base_url: baseUrl }
+    : findServer(model, provider);
+  const written = { ...place, api_key_env: apiKeyEnv ?? place.api_key_env };
   const refuse = (_at: unknown, _code: string, message: string): never => {
     throw misuse(message.replace('api_key_env', '--api-key-env'));
   };
   checkEndpoint({ error: refuse, warn: () => undefined }, [], written, written);
   return written;
+}
+
+function findServer(model: string, provider: LiveProvider | undefined): WrittenEndpoint {
+  const vendor = vendorOf(model);
+  if (vendor) return { ...hostedTier(vendor, model), provider: provider ?? vendor.provider };
+  const kind = provider ?? (model.startsWith('claude-') ? 'anthropic' : 'openai-compat');
+  if (serverOf(kind)) return { provider: kind, model_id: model };
+  throw misuse(
+    `${quote(model)} is not in the table of models, so --model needs the address of its server, such as ` +
+      `--base-url http://localhost:11434/v1. For a newer model of OpenAI's, add --provider openai-responses.` +
+      suggest(model, listModels()),
+  );
+}
+
+function fromVendor(vendor: Vendor): ResolvedModels {
+  const { keyVariable, mid, frontier } = vendor;
+  const tiers = { mid: hostedTier(vendor, mid) };
+  return fromTiers(keyVariable, frontier ? { ...tiers, frontier: hostedTier(vendor, frontier) } : tiers);
 }
 
 function fromTiers(source: string, written: Partial<Record<TierName, WrittenEndpoint>>): ResolvedModels {

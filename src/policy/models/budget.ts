@@ -1,5 +1,5 @@
 /** The hard ceiling: a request is sent only when its worst case fits in what is left. */
-import { type Endpoint, hasUnknownCost, type Price, type Usage } from '../../core/model.ts';
+import { type Endpoint, hasUnknownCost, type Price, type Rates, type Usage } from '../../core/model.ts';
 import type { Ceiling, Models } from '../../core/project.ts';
 import type { Amount } from '../../core/spend.ts';
 
@@ -28,21 +28,36 @@ export function findUncounted({ tiers }: Models): Endpoint | undefined {
     .find(({ provider, priced, price }) => provider !== 'mock' && !priced && price.input === 0 && price.output === 0);
 }
 
+function ratesFor(price: Price, { input, cacheRead, cacheWrite }: Usage): Rates {
+  return price.long?.findLast(({ above }) => input + cacheRead + cacheWrite > above) ?? price;
+}
+
+/** The dearest rates that a prompt of at most so many tokens can be billed at. */
+function dearestRates(price: Price, inputTokens: number): Pick<Rates, 'input' | 'output'> {
+  const reached = [price, ...(price.long ?? []).filter(({ above }) => inputTokens > above)];
+  return {
+    input: Math.max(...reached.flatMap(({ input, cacheRead, cacheWrite }) => [input, cacheRead, cacheWrite])),
+    output: Math.max(...reached.map(({ output }) => output)),
+  };
+}
+
 export function costOf(price: Price, usage: Usage): Amount {
+  const rates = ratesFor(price, usage);
   const { input, output, cacheRead, cacheWrite } = usage;
   const micro =
-    input * price.input + output * price.output + cacheRead * price.cacheRead + cacheWrite * price.cacheWrite;
+    input * rates.input + output * rates.output + cacheRead * rates.cacheRead + cacheWrite * rates.cacheWrite;
   return { usd: micro / 1e6, tokens: input + output + cacheRead + cacheWrite };
 }
 
 /** Against the same prompt with no cache. Writing to the cache can cost more than it saves. */
-export function savedByCache(price: Price, { cacheRead, cacheWrite }: Usage): number {
-  return (cacheRead * (price.input - price.cacheRead) + cacheWrite * (price.input - price.cacheWrite)) / 1e6;
+export function savedByCache(price: Price, usage: Usage): number {
+  const { input, cacheRead, cacheWrite } = ratesFor(price, usage);
+  return (usage.cacheRead * (input - cacheRead) + usage.cacheWrite * (input - cacheWrite)) / 1e6;
 }
 
 export function worstCase({ price }: Endpoint, inputTokens: number, maxOutput: number): Reservation {
-  const dearest = Math.max(price.input, price.cacheRead, price.cacheWrite);
-  return { usd: (inputTokens * dearest + maxOutput * price.output) / 1e6, tokens: inputTokens + maxOutput, maxOutput };
+  const { input, output } = dearestRates(price, inputTokens);
+  return { usd: (inputTokens * input + maxOutput * output) / 1e6, tokens: inputTokens + maxOutput, maxOutput };
 }
 
 export function remaining(ceiling: Ceiling, committed: Amount): Amount {
@@ -53,7 +68,8 @@ export function remaining(ceiling: Ceiling, committed: Amount): Amount {
 export function reserveWithin(left: Amount, endpoint: Endpoint, inputTokens: number): Reservation | undefined {
   const input = worstCase(endpoint, inputTokens, 0);
   if (input.usd > left.usd) return undefined;
-  const affordable = endpoint.price.output > 0 ? ((left.usd - input.usd) * 1e6) / endpoint.price.output : Infinity;
+  const { output } = dearestRates(endpoint.price, inputTokens);
+  const affordable = output > 0 ? ((left.usd - input.usd) * 1e6) / output : Infinity;
   const maxOutput = Math.floor(Math.min(endpoint.maxTokens, affordable, left.tokens - inputTokens));
   return maxOutput >= smallestOutput(endpoint) ? worstCase(endpoint, inputTokens, maxOutput) : undefined;
 }
