@@ -73,6 +73,13 @@ test('it is the first rung of a ladder whose next rung calls tools', async () =>
   expect(model.of('worker')[0].task).toContain('no code block');
 });
 
+test('a server that refuses tools gets the same advice', async () => {
+  const worker = { status: 400, message: 'm does not support tools' };
+  const { cli, named } = await start([FIX], { worker });
+  const { next } = await cli('do', 'Mend add()', ...named, ...CHECK, '--no-plan', '--no-exam');
+  expect((await cli(...next.split(' ').slice(1))).status).toBe('passed');
+});
+
 test('a decline reaches the operator', async () => {
   const { cli, named } = await start([{ text: 'DECLINE: which add?' }]);
   const { halt } = await cli('do', 'Mend add()', ...named, ...CHECK, '--no-tool-calls');

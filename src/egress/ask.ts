@@ -20,6 +20,9 @@ import type { Question, TierEndpoint } from './question.ts';
 import { screen } from './screen.ts';
 import { type Sent, send } from './send.ts';
 
+/** How a server says that its model has no tools. */
+const NO_TOOLS = /\b(?:not|no \w+ found that) support (?:tool|function)|tools? (?:\w+ ){0,2}not supported/i;
+
 export async function ask(egress: Egress, question: Question): Promise<Answer | Halt> {
   const { record, project } = egress;
   const recorded = await record.recall(question.key, answerSchema);
@@ -136,7 +139,8 @@ async function sendWithRetries(egress: Egress, question: Question, target: TierE
   }
 }
 
-function giveUp({ route }: Question, { endpoint }: TierEndpoint, failure: Failure): Halt {
+function giveUp({ route, prompt }: Question, { endpoint }: TierEndpoint, failure: Failure): Halt {
+  const refusesTools = prompt.tools.length > 0 && NO_TOOLS.test(failure.detail);
   const who = `${endpoint.modelId} (tier ${route.tier})`;
   const causes: Record<Failure['cause'], [summary: string, advice: Advice]> = {
     rate_limit: [`${who} is still rate limited`, { kind: 'wait', until: 'limit' }],
@@ -148,7 +152,7 @@ function giveUp({ route }: Question, { endpoint }: TierEndpoint, failure: Failur
       { kind: 'enlarge_server_window' },
     ],
     auth: [`${who} did not accept the credentials`, { kind: 'set_key', variable: endpoint.apiKeyEnv }],
-    rejected: [`${who} rejected the request`, { kind: 'mend_tier' }],
+    rejected: [`${who} rejected the request`, { kind: refusesTools ? 'use_tool_model' : 'mend_tier' }],
   };
   const [summary, advice] = causes[failure.cause];
   return pause(failure.cause === 'overflow' ? 'context_overflow' : 'model_error', {

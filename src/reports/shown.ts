@@ -147,7 +147,7 @@ function describeClaim({ claim, evidence, tests = [], checks = [], probes = [], 
 
 function describeExam({ exam, withdrawn, dropped }: Shown): Evidence[] {
   if (exam === 'missing') return [warn('There was no exam: the model gave none.')];
-  if (exam === 'off') return [plain('There was no exam: it was switched off, as by --no-exam.')];
+  if (exam === 'off') return [plain('There was no exam: it was switched off, as by --no-exam or --no-tool-calls.')];
   return [
     ...withdrawn.map(({ probe, reason }) => warn(`The verifier withdrew probe ${probe}: ${brief(reason, 400)}`)),
     ...dropped.map(({ claim, reason }) => plain(`A broken probe of claim ${claim} was dropped: ${brief(reason)}`)),

@@ -1,6 +1,7 @@
-"""Downloads SmolLM2-135M-Instruct and writes it as an 8-bit GGUF file for llama-server.
+"""Downloads a SmolLM2 model and writes it as an 8-bit GGUF file for llama-server.
 
-Usage: convert-model.py OUTPUT. llama.cpp's own converter would need PyTorch; this one needs only gguf.
+Usage: convert-model.py NAME OUTPUT, with a NAME such as SmolLM2-1.7B-Instruct.
+llama.cpp's own converter would need PyTorch; this one needs only gguf.
 """
 
 import json
@@ -11,8 +12,8 @@ import gguf
 import numpy as np
 from huggingface_hub import hf_hub_download
 
-MODEL = "HuggingFaceTB/SmolLM2-135M-Instruct"
-output = Path(sys.argv[1])
+MODEL = f"HuggingFaceTB/{sys.argv[1]}"
+output = Path(sys.argv[2])
 
 
 def fetch(name):

@@ -18,7 +18,12 @@ export interface LiveModel {
 
 const CACHE = join(homedir(), '.cache', 'harnessie');
 
-export async function serveModel(window = 8192): Promise<LiveModel> {
+/** For a model that is asked in plain text. It copies most of what it writes, which drafts from the prompt speed up. */
+const PLAIN_FLAGS =
+  '--chat-template chatml --temp 0.2 --spec-type ngram-simple --spec-ngram-simple-size-n 3 --spec-ngram-simple-size-m 8';
+
+/** `plain` names a SmolLM2 model to serve without tools. */
+export async function serveModel(window = 8192, plain?: string): Promise<LiveModel> {
   const { HARNESSIE_OPENAI_COMPAT_BASE_URL: given, HARNESSIE_OPENAI_COMPAT_MODEL: modelId = 'live' } = process.env;
   if (given) return { baseUrl: given, modelId, served: false, log: () => '', stop() {} };
 
@@ -30,9 +35,9 @@ export async function serveModel(window = 8192): Promise<LiveModel> {
   }
   fs.mkdirSync(CACHE, { recursive: true });
   // The default model's own template has no place for tools.
-  const model = process.env.HARNESSIE_LIVE_GGUF
-    ? [process.env.HARNESSIE_LIVE_GGUF]
-    : [fetchModel(), '--chat-template-file', join(import.meta.dirname, 'chat-template.jinja')];
+  const { HARNESSIE_LIVE_GGUF: file } = process.env;
+  const template = file ? [] : ['--chat-template-file', join(import.meta.dirname, 'chat-template.jinja')];
+  const model = [file || fetchModel(plain ?? 'SmolLM2-135M-Instruct'), ...(plain ? PLAIN_FLAGS.split(' ') : template)];
   const port = await findFreePort();
   const logPath = join(CACHE, 'llama-server.log');
   const log = fs.openSync(logPath, 'w');
@@ -54,13 +59,13 @@ export async function serveModel(window = 8192): Promise<LiveModel> {
   };
 }
 
-function fetchModel() {
-  const model = join(CACHE, 'smollm2-135m-instruct-q8_0.gguf');
+function fetchModel(name: string) {
+  const model = join(CACHE, `${name.toLowerCase()}-q8_0.gguf`);
   if (fs.existsSync(model)) return model;
   const python = join(CACHE, 'venv', 'bin', 'python');
   execFileSync('python3', ['-m', 'venv', join(CACHE, 'venv')], { stdio: 'inherit' });
   execFileSync(python, ['-m', 'pip', 'install', '--quiet', 'gguf', 'huggingface_hub'], { stdio: 'inherit' });
-  execFileSync(python, [join(import.meta.dirname, 'convert-model.py'), model], { stdio: 'inherit' });
+  execFileSync(python, [join(import.meta.dirname, 'convert-model.py'), name, model], { stdio: 'inherit' });
   return model;
 }
 

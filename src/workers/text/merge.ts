@@ -183,7 +183,7 @@ function pairUp(old: readonly Statement[], given: readonly Statement[]): Map<Sta
   };
   const firstLine = ({ text }: Statement): string => text.trim().split('\n', 1)[0] ?? '';
   pairBy(({ text }) => text.replace(/[\s;]/g, '').replaceAll('"', "'"), false);
-  pairBy((each) => each.name && firstLine(each), false);
+  pairBy((each) => each.name && `${each.name} ${firstLine(each)}`, false);
   pairBy(({ name }) => name, false);
   pairBy((each) => (each.name ? undefined : firstLine(each)), true);
   // Only in a block that leaves nothing out does a like opening show that one statement is another's new form.

@@ -72,7 +72,9 @@ export function wordTask(task: PlainTask, exhibits: readonly Exhibit[], quote: Q
 
 function wordFailure({ when, text }: Failure, quote: Quote): string {
   const lead = when === 'before_work' ? 'The tests fail:' : 'Your last try did not pass:';
-  return `${lead}\n${quote('failure', clip(text.replace(STACK_FRAME, '').trim(), FAILURE_CHARACTERS))}`;
+  // A named test is followed by why it failed, and then by the rest of the runner's output.
+  const [named = text] = /^FAILED /m.test(text) ? text.split('\nThe output ends:\n') : [];
+  return `${lead}\n${quote('failure', clip(named.replace(STACK_FRAME, '').trim(), FAILURE_CHARACTERS))}`;
 }
 
 function askForEdit(main: Exhibit | undefined, others: readonly Exhibit[]): string {

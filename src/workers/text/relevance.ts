@@ -68,7 +68,7 @@ export async function findRelevant({ paths, read }: Files, { goal, failure }: Cl
     if (hasWord && language && listDefinitions(text, language).some((name) => words.has(name)))
       award([path], POINTS.defines);
   }
-  if (code.length <= MOST_SOURCES) award(code, POINTS.indirect);
+  if (code.length <= MOST_SOURCES && [...points.keys()].every(isTestFile)) award(code, POINTS.indirect);
   const ranked = [...points.keys()].filter((path) => !isTestFile(path)).sort(byPoints);
   const least = (points.get(ranked[0] ?? '') ?? 0) * LEAST_SHARE;
   return { sources: ranked.filter((path) => (points.get(path) ?? 0) >= least).slice(0, MOST_SOURCES), tests };

@@ -49,6 +49,13 @@ test.each([
   ['a method without its class', 'a.py', PY, TAKE, PY_FIXED],
   ['a script', 'a.js', "console.log('a');\n", "console.log('b');\n", "console.log('b');\n"],
   ['an assignment', 'a.js', 'exports.a = 1;\nexports.b = 2;\n', 'exports.b = 3;\n', 'exports.a = 1;\nexports.b = 3;\n'],
+  [
+    'one of two decorated',
+    'a.py',
+    '@c\ndef a():\n    x\n@c\ndef b():\n    y\n',
+    '@c\ndef b():\n    z\n',
+    '@c\ndef a():\n    x\n@c\ndef b():\n    z\n',
+  ],
   ['prose', 'a.md', 'One.\nTwo.\n', 'One.\nThree.\n', 'One.\nThree.\n'],
 ])('merges %s', (_, path, text, block, expected) => {
   expect(merge(path, text, block)).toBe(expected);
