@@ -4,7 +4,7 @@ import { join } from 'node:path';
 import { stripVTControlCharacters } from 'node:util';
 
 const [outputFile = '', folder = ''] = process.argv.slice(2);
-const { MODELS, ANTHROPIC_API_KEY, OPENAI_API_KEY } = process.env;
+const hasKey = Object.entries(process.env).some(([name, value]) => name.endsWith('_API_KEY') && value);
 const detail = stripVTControlCharacters(fs.readFileSync(outputFile, 'utf8').slice(-8000))
   .replace(/(?![\t\n])[\p{Cc}\p{Bidi_Control}\p{Cs}\ufffe\uffff]/gu, '\ufffd')
   .trim();
@@ -13,9 +13,9 @@ const notes = [];
 if (/(?:claims|description)\.md/.test(detail)) {
   notes.push("That file is the action's input, usually the pull request's description. Edit it, and run again.");
 }
-if (!MODELS && !ANTHROPIC_API_KEY && !OPENAI_API_KEY) {
+if (!process.env.MODELS && !hasKey) {
   notes.push(
-    "The step has no ANTHROPIC_API_KEY or OPENAI_API_KEY. Add one to the repository's secrets and the step's env. " +
+    "The step has no key, such as ANTHROPIC_API_KEY. Add one to the repository's secrets and the step's env. " +
       "GitHub gives no secrets to a pull request from a fork, and only Dependabot's own to one from Dependabot.",
   );
 }
