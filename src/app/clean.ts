@@ -13,9 +13,10 @@ import { type Lease, takeLease } from '../store/lease.ts';
 import { readLines } from '../store/lines.ts';
 import { privateFolder, runPlaces } from '../store/places.ts';
 import { readRun } from '../store/read-run.ts';
+import { listLoans } from '../workspace/borrowed.ts';
 import { lookAt } from '../workspace/disk.ts';
 import { findGarbage } from '../workspace/garbage.ts';
-import { letCommitGo } from '../workspace/git/branch.ts';
+import { listSpareLoanRefs, removeRef } from '../workspace/git/borrow.ts';
 import { toLine, tryGit } from '../workspace/git/git.ts';
 import { findRepositoryHome } from '../workspace/git/repository.ts';
 import { readObjects } from '../workspace/objects.ts';
@@ -30,7 +31,7 @@ export interface Cleaning {
   readonly forks: string[];
   /** Files of the snapshot store, in the order of removal. */
   readonly objects: string[];
-  /** Git refs that held the starting commits of deleted runs. */
+  /** Git refs that held the starting commits and the files of deleted runs. */
   readonly refs: string[];
   readonly postgres: StoredCleaning;
   /** What was kept out of doubt, and why. */
@@ -44,20 +45,19 @@ interface Options {
 
 export async function clean(root: string, options: Options): Promise<Cleaning> {
   const runs = listRunHomes(root);
-  const homes = new Set([root, ...runs.map(({ home }) => home)]);
   const repository = findRepositoryHome(root);
+  const homes = new Set([root, ...runs.map(({ home }) => home), repository ?? root]);
   const cleaning = startCleaning();
   const leases: Lease[] = [];
   try {
     // A run of `do` has its ref before it has its folder.
-    for (const home of new Set([...homes, repository ?? root])) await takeHome(home, leases);
+    for (const home of homes) await takeHome(home, leases);
     for (const home of homes) await surveyHome(home, cleaning);
-    const orphans = repository === undefined ? [] : await listOrphanedHolds(root, repository);
-    cleaning.refs.push(...orphans.map((id) => HOLDS + id));
+    if (repository !== undefined) cleaning.refs.push(...(await listSpareRefs(root, repository, cleaning)));
     if (!options.dryRun) {
       for (const folder of [...cleaning.staged, ...cleaning.forks]) await removeFolder(folder);
       for (const file of cleaning.objects) fs.rmSync(file, { force: true });
-      for (const id of orphans) await letCommitGo(root, id);
+      for (const ref of cleaning.refs) await removeRef(root, ref);
     }
   } finally {
     for (const lease of leases) lease.release();
@@ -89,6 +89,14 @@ export async function cleanRun(root: string, runId: string, options: Options): P
 
 function startCleaning(): Cleaning {
   return { staged: [], forks: [], objects: [], refs: [], postgres: { runs: [], files: 0, bytes: 0 }, notes: [] };
+}
+
+async function listSpareRefs(root: string, home: string, { objects }: Cleaning): Promise<string[]> {
+  const going = new Set(objects);
+  const loans = listLoans(privateFolder(home, 'objects')).filter(({ file }) => !going.has(file));
+  const lending = loans.map(({ commit }) => commit);
+  const holds = (await listOrphanedHolds(root, home)).map((id) => HOLDS + id);
+  return [...holds, ...(await listSpareLoanRefs(root, lending))];
 }
 
 /** The runs that hold a starting commit and have no folder. Where git cannot say, there are none. */

@@ -17,7 +17,6 @@ import type { Command, Finished, SharedPath } from '../sandbox/sandbox.ts';
 import type { Step } from '../store/recorder.ts';
 import { lookAt, removeNow, withinParents } from '../workspace/disk.ts';
 import type { Clone } from '../workspace/git/clone.ts';
-import { forkWorkspace } from '../workspace/open.ts';
 import { type Stamps, takeStamps } from '../workspace/stamps.ts';
 import { applyChanges, parentsOf } from '../workspace/tree.ts';
 import type { Workspace } from '../workspace/workspace.ts';
@@ -32,6 +31,7 @@ import { within } from './recover.ts';
 import type { ChangeServices } from './services.ts';
 import { prepareTree } from './setup.ts';
 import { copyPaths } from './setup-output.ts';
+import { dropFork, takeFork } from './spares.ts';
 import { type Runner, runUnfenced } from './unfenced.ts';
 
 const MAX_STDOUT_BYTES = 32 << 20;
@@ -143,7 +143,8 @@ export async function openCopy(services: ChangeServices, request: CopyRequest): 
       if (!filling && !hasScratch) return;
       await filling?.catch(() => undefined);
       if (request.seeds) await offerSeed(services, cache, request.tree);
-      for (const folder of [root, outside, cache, `${root}.dependencies`]) removeNow(folder);
+      dropFork(root);
+      for (const folder of [outside, cache, `${root}.dependencies`]) removeNow(folder);
       closeGitFolders(services, root);
     },
   };
@@ -154,10 +155,15 @@ async function fill(services: ChangeServices, { tree: hash, origin }: CopyReques
   const { objects } = services;
   const clone = await findClone(services, hash);
   const tree = await objects.loadTree(clone.tree);
-  const workspace = await forkWorkspace({ root, origin, objects, litter: [], tree });
-  for (const path of [...clone.products, ...clone.included]) fs.lutimesSync(`${root}/${path}`, LONG_AGO, LONG_AGO);
+  const workspace = await takeFork(services, { root, origin, litter: [], tree });
+  const stamps = takeStamps(root, workspace.tree, workspace.filling);
+  for (const path of [...clone.products, ...clone.included]) {
+    fs.lutimesSync(`${root}/${path}`, LONG_AGO, LONG_AGO);
+    const entry = workspace.tree.get(path);
+    if (entry) stamps.accept(path, entry);
+  }
   await logLent(services, clone, workspace.sharedPaths);
-  return { workspace, clone, stamps: takeStamps(root, workspace.tree) };
+  return { workspace, clone, stamps };
 }
 
 /** A project's forks share their dependencies with its workers, as its workspace does. */

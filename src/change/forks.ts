@@ -10,6 +10,7 @@ import { readSetting, resolveLinks } from '../sandbox/host-paths.ts';
 import { listAncestors } from '../sandbox/mounts.ts';
 import { lookAt, removeNow } from '../workspace/disk.ts';
 import type { ChangeServices } from './services.ts';
+import { removeSpares } from './spares.ts';
 
 const PREFIX = 'harnessie-forks-';
 /** In the run's folder. It names the folder outside, for a resume and for `clean`. */
@@ -37,7 +38,10 @@ export function listForkFolders(scratch: string): string[] {
 
 /** The log can rebuild every fork, and a test runner that searches `.git` would run the tests in one left behind. */
 export function removeForks(scratch: string): void {
-  for (const folder of listForkFolders(scratch)) removeNow(folder);
+  for (const folder of listForkFolders(scratch)) {
+    removeSpares(resolveLinks(folder) ?? folder);
+    removeNow(folder);
+  }
   outside.delete(scratch);
 }
 
@@ -45,6 +49,7 @@ export function removeForks(scratch: string): void {
 export function removeOrphans(): void {
   for (const [scratch, folder] of outside) {
     if (fs.existsSync(scratch)) continue;
+    removeSpares(folder);
     removeNow(folder);
     outside.delete(scratch);
   }

@@ -12,7 +12,7 @@ import { type Install, shellLine, UNREACHABLE } from '../toolchains/dependencies
 import { removeNow } from '../workspace/disk.ts';
 import { locateDependency } from '../workspace/environments.ts';
 import { forkWorkspace } from '../workspace/open.ts';
-import { applyChanges } from '../workspace/tree.ts';
+import { applyChanges, listShared } from '../workspace/tree.ts';
 import type { Workspace } from '../workspace/workspace.ts';
 import { cloneOf } from './clone.ts';
 import { copyOnce } from './dependencies.ts';
@@ -65,8 +65,8 @@ export async function provideDependencies(runner: Runner, checkout: Checkout, su
     starts.push(await services.objects.loadTree(await cloneOf(services, hash)));
   }
   if (checkout.git?.installedFor) starts.push(await services.objects.loadTree(checkout.git.installedFor));
-  const lent = [...tree.entries()].filter(([path, { kind }]) => kind === 'shared' && basename(path) !== '.git');
-  const sources = new Map(lent.map(([path]) => [path, locateDependency(origin, path)]));
+  const lent = listShared(tree).filter((path) => basename(path) !== '.git');
+  const sources = new Map(lent.map((path) => [path, locateDependency(origin, path)]));
   const hidden: string[] = [];
   const jobs: Job[] = [];
   for (const project of await findChangedProjects(services.objects, { tree, starts, origin })) {

@@ -7,7 +7,7 @@ import { listFolder } from '../sandbox/host-paths.ts';
 import type { DependencyProject, Files, Need, PackageManager } from '../toolchains/dependencies.ts';
 import { ECOSYSTEMS } from '../toolchains/ecosystems.ts';
 import { locateDependency } from '../workspace/environments.ts';
-import { diffTrees, parentsOf } from '../workspace/tree.ts';
+import { diffTrees, listShared, parentsOf, sortEntries } from '../workspace/tree.ts';
 import type { Objects } from '../workspace/workspace.ts';
 
 const MANAGERS = ECOSYSTEMS.flatMap(({ packages }) => packages ?? []);
@@ -33,7 +33,7 @@ export async function findChangedProjects(
   { tree, starts, origin }: { tree: Tree; starts: readonly Tree[]; origin: string },
 ): Promise<ChangedProject[]> {
   const changed = starts.flatMap((start) => diffTrees(start, tree)).map(({ path }) => path);
-  const shared = [...tree.entries()].filter(([, { kind }]) => kind === 'shared').map(([path]) => path);
+  const shared = listShared(tree);
   const projects: ChangedProject[] = [];
   for (const manager of MANAGERS) {
     const own = shared.filter(
@@ -108,7 +108,7 @@ function readNeeds(manager: PackageManager, file: string, text: string): Need[] 
 
 async function readManifests(objects: Objects, tree: Tree, manager: PackageManager): Promise<Map<string, string>> {
   const texts = new Map<string, string>();
-  for (const [path, entry] of [...tree.entries()].sort(([a], [b]) => (a < b ? -1 : 1))) {
+  for (const [path, entry] of sortEntries(tree)) {
     if (entry.kind !== 'file' || !isManifest(path, [manager])) continue;
     texts.set(path, new TextDecoder().decode(await objects.readBlob(entry.hash)));
   }

@@ -1,5 +1,6 @@
 /** Which paths of a workspace no agent may read, by any tool or command. */
 import { basename, dirname, join } from 'node:path';
+import type { Entry } from '../core/tree.ts';
 import { toRecords, tryGit } from '../workspace/git/git.ts';
 import { resolveInside } from '../workspace/jail.ts';
 import { selectPaths } from '../workspace/path-index.ts';
@@ -18,11 +19,12 @@ const inHistory = new Map<string, Promise<boolean>>();
 /** The outermost listed paths, and where listed links lead: a link's name would not hide its target. */
 export function hiddenPaths({ unreadable }: ChangeServices, workspace: Workspace): Set<string> {
   if (unreadable.patterns.length === 0) return new Set();
-  const listed = selectPaths(workspace, 'unreadable', (path, { kind }) => {
+  const isOutermost = (path: string, { kind }: Entry): boolean => {
     const parent = dirname(path);
     const isFolder = kind === 'folder' || kind === 'shared';
     return unreadable.matches(path, isFolder) && (parent === '.' || !unreadable.matches(parent, true));
-  });
+  };
+  const listed = selectPaths(workspace, 'unreadable', isOutermost, unreadable);
   const hidden = new Set<string>();
   for (const path of listed) {
     const target = workspace.tree.get(path)?.kind === 'link' ? resolveInside(workspace, path) : { path };

@@ -4,13 +4,14 @@ import { sha256 } from '../core/hash.ts';
 import type { Ledger } from '../core/project.ts';
 import type { Tree } from '../core/tree.ts';
 import type { ChangeRules } from '../policy/authority/changes.ts';
-import { forkWorkspace, openWorkspace, removeFolder } from '../workspace/open.ts';
+import { forkWorkspace, openWorkspace } from '../workspace/open.ts';
 import { diffTrees } from '../workspace/tree.ts';
 import type { Workspace } from '../workspace/workspace.ts';
 import { forksFolder, listForkFolders } from './forks.ts';
 import { closeGitFolders } from './git-folders.ts';
 import { NAMED_PATHS, undoInterrupted } from './recover.ts';
 import type { ChangeServices } from './services.ts';
+import { dropFork, takeFork } from './spares.ts';
 import { unreadableTest } from './unreadable.ts';
 
 /** Holds the folders of parallel phases that do not merge. */
@@ -99,8 +100,9 @@ export function forkWorkdir(services: ChangeServices, options: ForkOptions): Wor
 
   const recorded = (): Promise<Tree> => objects.loadTree(record.state.trees.get(namespace) ?? base);
   const load = async (): Promise<Workspace> => {
-    const root = options.root ?? join(await forksFolder(services), name);
-    return forkWorkspace({ root, origin, objects, litter: project.tools.litter, tree: await recorded() });
+    const place = { origin, litter: project.tools.litter, tree: await recorded() };
+    if (options.root) return forkWorkspace({ ...place, objects, root: options.root });
+    return takeFork(services, { ...place, root: join(await forksFolder(services), name) });
   };
   return {
     namespace,
@@ -112,10 +114,12 @@ export function forkWorkdir(services: ChangeServices, options: ForkOptions): Wor
     look: async (): Promise<Tree> => (opened ? (await opened).tree : recorded()),
     wasEdited: (): boolean => false,
     async close(): Promise<void> {
+      const opening = opened;
       opened = undefined;
+      await opening?.catch(() => undefined);
       const roots = options.root ? [options.root] : listForkFolders(services.scratch).map((each) => join(each, name));
       for (const root of roots) {
-        await removeFolder(root);
+        dropFork(root);
         closeGitFolders(services, root);
       }
     },

@@ -7,8 +7,9 @@ import type { GraftContext } from '../policy/tests/graft.ts';
 import { findJudging, type Judging } from '../policy/tests/judging.ts';
 import { findLostLines, type TextChange } from '../policy/tests/lost-lines.ts';
 import { isRead, readSides, type Side, type Sides } from '../policy/tests/sides.ts';
-import { applyChanges, diffTrees, revertPaths, sameEntry } from '../workspace/tree.ts';
-import type { Objects } from '../workspace/workspace.ts';
+import { readEach } from '../workspace/read-blobs.ts';
+import { applyChanges, diffTrees, revertPaths, sameEntry, sortEntries } from '../workspace/tree.ts';
+import type { Content, Objects } from '../workspace/workspace.ts';
 
 export interface ChangedTest {
   readonly path: string;
@@ -68,9 +69,12 @@ const BROKEN = '}]) this file was broken on purpose <?php {[(\n#error broken on 
 const NEEDED_BY_TOOLS =
   /(?:^|\/)(?:\.[^/]*|[^/]*[.-]lock(?:\.\w+)?|go\.(?:mod|sum)|requirements[^/]*\.txt|setup\.py|Cargo\.toml|pom\.xml|[jt]sconfig[^/]*\.json)$/;
 
+/** The version that was last read from a store. The next one differs from it in few files. */
+const lastRead = new WeakMap<Objects, Promise<Version | undefined>>();
+
 export async function splitChange(objects: Objects, request: SplitRequest): Promise<Split> {
   const base = await loadVersion(objects, request.base);
-  const work = await loadVersion(objects, request.work, base);
+  const work = await loadVersion(objects, request.work);
   const sides = readSides(base.files, work.files, request.commands);
   const lifts = request.unprotected.map((pattern) => compileProtectGlob(pattern));
   const isLifted = (path: string): boolean => lifts.some((glob) => glob.matches(path));
@@ -134,17 +138,45 @@ function isFile(entry: Entry | undefined): boolean {
 async function readText(objects: Objects, entry: Entry | undefined): Promise<string | undefined> {
   if (!isFile(entry)) return '';
   if (entry?.kind !== 'file' || entry.size > MAX_TEXT_BYTES) return undefined;
-  return new TextDecoder().decode(await objects.readBlob(entry.hash)).replaceAll('\r\n', '\n');
+  return toText(await objects.readBlob(entry.hash));
 }
 
-async function loadVersion(objects: Objects, hash: string, known?: Version): Promise<Version> {
-  const tree = await objects.loadTree(hash);
+function toText(bytes: Buffer): string {
+  return bytes
+    .toString()
+    .replace(/^\uFEFF/, '')
+    .replaceAll('\r\n', '\n');
+}
+
+function loadVersion(objects: Objects, hash: string): Promise<Version> {
+  const last = lastRead.get(objects);
+  const version = Promise.all([objects.loadTree(hash), last]).then(([tree, known]) =>
+    readVersion(objects, tree, known),
+  );
+  lastRead.set(
+    objects,
+    version.catch(() => undefined),
+  );
+  return version;
+}
+
+async function readVersion(objects: Objects, tree: Tree, known?: Version): Promise<Version> {
+  if (known?.tree.hash === tree.hash) return known;
+  const changed = known && new Set(diffTrees(known.tree, tree).map(({ path }) => path));
   const files = new Map<string, string | undefined>();
-  for (const [path, entry] of tree.entries()) {
+  const unread: (readonly [string, Content])[] = [];
+  for (const [path, entry] of sortEntries(tree)) {
     if (!isFile(entry)) continue;
-    if (known && sameEntry(known.tree.get(path), entry)) files.set(path, known.files.get(path));
-    else files.set(path, isRead(path) ? await readText(objects, entry) : undefined);
+    const isKnown = changed?.has(path) === false;
+    files.set(path, isKnown ? known?.files.get(path) : undefined);
+    if (!isKnown && entry.kind === 'file' && entry.size <= MAX_TEXT_BYTES && isRead(path)) unread.push([path, entry]);
   }
+  await readEach(
+    objects,
+    unread,
+    ([, content]) => content,
+    ([path], bytes) => files.set(path, bytes && toText(bytes)),
+  );
   return { tree, files };
 }
 

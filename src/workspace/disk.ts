@@ -1,5 +1,5 @@
 import { isUtf8 } from 'node:buffer';
-import { execFileSync } from 'node:child_process';
+import { execFileSync, spawnSync } from 'node:child_process';
 import { randomBytes } from 'node:crypto';
 import fs from 'node:fs';
 import { errorCode } from '../core/problem.ts';
@@ -8,6 +8,7 @@ import { parentsOf } from './tree.ts';
 const MISSING_IS_FINE = { throwIfNoEntry: false } as const;
 /** Below the shortest PATH_MAX (1,024 on macOS) by more than one name. */
 const LONG_PATH_BYTES = 700;
+const REMOVERS = 16;
 
 /** Bytes that are not UTF-8 become lone surrogates, which no real name holds, so `toNative` can reverse it. */
 export function fromNative(bytes: Buffer): string {
@@ -40,6 +41,14 @@ export function listNames(folder: string): string[] {
   const names = fs.readdirSync(toNative(folder));
   if (!names.some((name) => name.includes('\ufffd'))) return names;
   return fs.readdirSync(toNative(folder), 'buffer').map(fromNative);
+}
+
+/** Says which names are surely not folders, without a look at each. */
+export function listFolder(folder: string): { name: string; mayBeFolder: boolean }[] {
+  const items = folder.isWellFormed() ? fs.readdirSync(folder, { withFileTypes: true }) : undefined;
+  if (!items || items.some(({ name }) => name.includes('\ufffd')))
+    return listNames(folder).map((name) => ({ name, mayBeFolder: true }));
+  return items.map((item) => ({ name: item.name, mayBeFolder: item.isDirectory() }));
 }
 
 export function temporaryIn(folder: string): string {
@@ -88,8 +97,8 @@ export function removeNow(top: string): void {
       continue;
     }
     if (isLocked(stats, 0o700)) fs.chmodSync(toNative(path), 0o700);
-    const names = listNames(path);
-    if (names.length === 0) fs.rmdirSync(toNative(path));
+    const items = listFolder(path);
+    if (items.length === 0) fs.rmdirSync(toNative(path));
     else if (Buffer.byteLength(path) > LONG_PATH_BYTES && path.includes('/', top.length + 1)) {
       // No system call takes a path past PATH_MAX, so a deep folder is moved up first.
       const shallow = temporaryIn(top);
@@ -97,8 +106,46 @@ export function removeNow(top: string): void {
       pending.push(shallow);
     } else {
       pending.push(path);
-      for (const name of names) pending.push(`${path}/${name}`);
+      for (const { name, mayBeFolder } of items) {
+        if (mayBeFolder) pending.push(`${path}/${name}`);
+        else unlinkIfPresent(`${path}/${name}`);
+      }
     }
+  }
+}
+
+/**
+ * For a large folder that nothing else can change meanwhile. Removing a file that has reached the disk can wait on the
+ * disk, so many go at once. Whatever that leaves is removed one by one.
+ */
+export function removeMany(top: string): void {
+  const doomed: string[] = [];
+  const folders = lookAt(top)?.isDirectory() ? [top] : [];
+  for (const folder of folders) {
+    try {
+      const items = listFolder(folder);
+      if (!items.some(({ mayBeFolder }) => mayBeFolder)) doomed.push(folder);
+      else {
+        for (const { name, mayBeFolder } of items.filter((item) => item.name.isWellFormed())) {
+          const path = `${folder}/${name}`;
+          (mayBeFolder && lookAt(path)?.isDirectory() ? folders : doomed).push(path);
+        }
+      }
+    } catch (error) {
+      if (!errorCode(error)) throw error;
+    }
+  }
+  const share = Math.min(Math.ceil(doomed.length / REMOVERS), 200) || 1;
+  const words = ['-0', '-P', `${REMOVERS}`, '-n', `${share}`, 'rm', '-rf', '--'];
+  spawnSync('xargs', words, { input: doomed.join('\0'), stdio: ['pipe', 'ignore', 'ignore'] });
+  removeNow(top);
+}
+
+function unlinkIfPresent(path: string): void {
+  try {
+    fs.unlinkSync(path);
+  } catch (error) {
+    if (!isGone(error)) throw error;
   }
 }
 

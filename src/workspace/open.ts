@@ -1,14 +1,15 @@
 import fs from 'node:fs';
-import { dirname, resolve } from 'node:path';
+import { resolve } from 'node:path';
 import { OperatorError } from '../core/problem.ts';
 import type { Change, Entry, Tree } from '../core/tree.ts';
 import { listNames, lookAt, removeNow, withinParents } from './disk.ts';
+import { fillFolder, type Spare } from './fill.ts';
 import { makeLitterTest, removeChangedSince } from './litter.ts';
 import { moveShared, restoreTree } from './restore.ts';
-import { applyChanges, diffTrees, EMPTY_TREE, parentsOf, sameEntry } from './tree.ts';
+import { applyChanges, diffTrees, EMPTY_TREE, listShared, parentsOf, sameEntry } from './tree.ts';
 import { describe, identify, type Site, walk } from './walk.ts';
 import { makeWatch } from './watch.ts';
-import type { Author, Objects, Workspace } from './workspace.ts';
+import type { Author, Filling, Objects, Workspace } from './workspace.ts';
 
 interface Place {
   readonly root: string;
@@ -21,26 +22,23 @@ export async function openWorkspace(
   options: Place & {
     readonly origin?: string;
     readonly known?: Tree;
+    /** Spares the first snapshot from reading what was just written. */
+    readonly filling?: Filling;
     /** For a folder that is only ever read: no file in it is a leftover of ours, whatever its name. */
     readonly keepsTemporaries?: boolean;
   },
 ): Promise<Workspace> {
-  const { objects } = options;
+  const { objects, filling } = options;
   const root = resolveFolder(options.root);
   const origin = resolveFolder(options.origin ?? root);
   const isLitter = makeLitterTest(root, options.litter);
-  const site: Site = { root, origin, objects, isLitter, readings: new Map(), sharedHomes: new Map() };
+  const site: Site = { root, origin, objects, isLitter, readings: new Map(filling?.files), sharedHomes: new Map() };
   const watch = makeWatch(root, isLitter, (path) => isRecorded(site, tree, path));
-  const shared = new Set<string>();
-  let tree = EMPTY_TREE;
+  let tree = options.known ?? EMPTY_TREE;
   let sweeps = !options.keepsTemporaries;
 
   async function adopt(next: Tree): Promise<Tree> {
     const previous = tree;
-    for (const { path, after } of diffTrees(previous, next)) {
-      if (after?.kind === 'shared') shared.add(path);
-      else shared.delete(path);
-    }
     tree = next;
     await objects.saveTree(next, previous);
     return next;
@@ -48,7 +46,7 @@ export async function openWorkspace(
 
   /** A renamed folder takes its `.git` or dependencies along, and only a rename brings them back. */
   async function bringSharedHome(target: Tree): Promise<void> {
-    for (const path of [...shared].filter((candidate) => target.get(candidate)?.kind !== 'shared')) {
+    for (const path of listShared(tree).filter((candidate) => target.get(candidate)?.kind !== 'shared')) {
       const stats = lookAt(`${root}/${path}`);
       const home = stats && site.sharedHomes.get(identify(path, stats));
       if (!home || target.get(home)?.kind !== 'shared' || !moveShared(root, path, home)) continue;
@@ -56,15 +54,16 @@ export async function openWorkspace(
     }
   }
 
-  await adopt(options.known ?? EMPTY_TREE);
+  await objects.saveTree(tree);
   return {
     root,
     origin,
+    filling,
     get tree(): Tree {
       return tree;
     },
     get sharedPaths(): string[] {
-      return [...shared].sort();
+      return listShared(tree).toSorted();
     },
     async snapshot(author: Author): Promise<Tree> {
       return watch.around((witness) => {
@@ -95,41 +94,21 @@ export async function openWorkspace(
   };
 }
 
-/** Empties `root` and fills it with `tree`. Shared entries become empty placeholders. */
+/** Empties `root` and fills it with `tree`. Shared entries become empty placeholders. A `spare` is used up. */
 export async function forkWorkspace(
-  options: Place & { readonly origin: string; readonly tree: Tree },
+  options: Place & { readonly origin: string; readonly tree: Tree; readonly spare?: Spare },
 ): Promise<Workspace> {
   const origin = resolveFolder(options.origin);
   if (lookAt(options.root)?.isDirectory() && `${origin}/`.startsWith(`${resolveFolder(options.root)}/`)) {
     throw new Error(`A fork at ${options.root} would erase its origin.`);
   }
   await removeFolder(options.root);
-  fs.mkdirSync(options.root, { recursive: true, mode: 0o700 });
   await options.objects.saveTree(options.tree);
-  const known = fillFolder(options.root, options.objects, options.tree);
+  const { made: known, filling } = await fillFolder(options.root, options.objects, options.tree, options.spare);
   await options.objects.saveTree(known, options.tree);
-  const fork = await openWorkspace({ ...options, known });
+  const fork = await openWorkspace({ ...options, known, filling });
   await fork.restore(options.tree);
   return fork;
-}
-
-/** Makes the files and folders of `tree`, and gives what it made. An unfinished fork is rebuilt, so they go straight in. */
-function fillFolder(root: string, objects: Objects, tree: Tree): Tree {
-  const changes = diffTrees(EMPTY_TREE, tree);
-  const left: Change[] = [];
-  for (const { path, after } of changes) {
-    const inFolder = !path.includes('/') || tree.get(dirname(path))?.kind === 'folder';
-    if (inFolder && after?.kind === 'folder') fs.mkdirSync(`${root}/${path}`, 0o700);
-    else if (inFolder && after?.kind === 'file') objects.copyBlob(after.hash, `${root}/${path}`);
-    else left.push({ path });
-  }
-  const made = applyChanges(tree, left);
-  // Innermost first, because a folder's mode may shut its owner out.
-  for (const { path } of changes.reverse()) {
-    const entry = made.get(path);
-    if (entry && 'mode' in entry) fs.chmodSync(`${root}/${path}`, entry.mode);
-  }
-  return made;
 }
 
 /** Also removes read-only folders. A missing path is fine. */

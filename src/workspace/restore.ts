@@ -13,6 +13,12 @@ import type { Site } from './walk.ts';
  */
 export function restoreTree(site: Site, tree: Tree, target: Tree): Tree {
   const changes = diffTrees(tree, target);
+  const contents = changes.flatMap(({ after }) => (after?.kind === 'file' ? after : []));
+  return site.objects.withBlobs(contents, () => applyChanges(target, makeChanges(site, tree, changes)));
+}
+
+/** Gives what it could not reach. */
+function makeChanges(site: Site, tree: Tree, changes: readonly Change[]): Change[] {
   refuseSharedLoss(site, changes);
   const unreached: Change[] = [];
   const going = changes.filter(({ before, after }) => before && !isReplaceable(before, after));
@@ -34,7 +40,7 @@ export function restoreTree(site: Site, tree: Tree, target: Tree): Tree {
     });
     if (!reached) throw blocked(path, 'a folder above it changed since the last snapshot');
   }
-  return applyChanges(target, unreached);
+  return unreached;
 }
 
 function isReplaceable(before: Entry, after: Entry | undefined): boolean {

@@ -1,11 +1,13 @@
 /** Tells what commands did to a folder that was filled from a tree, without storing any of it. */
 import fs from 'node:fs';
+import { join } from 'node:path';
 import { setImmediate, setTimeout } from 'node:timers/promises';
 import { sha256 } from '../core/hash.ts';
 import { errorCode } from '../core/problem.ts';
 import type { Entry, Tree } from '../core/tree.ts';
-import { fromNative, listNames, lookAt, stampSlack, withAccess, withinParents } from './disk.ts';
+import { fromNative, listFolder, lookAt, stampSlack, withAccess, withinParents } from './disk.ts';
 import { parentsOf } from './tree.ts';
+import type { Filling } from './workspace.ts';
 
 export interface Stamps {
   /** Takes a path as it is now for the way that it was filled. */
@@ -22,11 +24,14 @@ export interface Stamps {
 
 interface Stamp {
   readonly entry: Entry;
-  readonly stats: fs.Stats;
+  readonly ino: number;
+  readonly ctimeMs: number;
 }
 
-export function takeStamps(root: string, tree: Tree): Stamps {
+/** The files in `filling` must not have been touched since, or be accepted next. */
+export function takeStamps(root: string, tree: Tree, filling?: Filling): Stamps {
   const stamps = new Map<string, Stamp>();
+  const stampOf = (path: string): Stamp | undefined => stamps.get(path) ?? filling?.files.get(path);
   /** Names that came or went. A folder's change time cannot tell a rename from a new file inside it. */
   const moved = new Set<string>();
   let watchedAll = process.platform === 'linux';
@@ -34,7 +39,7 @@ export function takeStamps(root: string, tree: Tree): Stamps {
 
   function stamp(path: string, entry: Entry, stats: fs.Stats | undefined): void {
     if (!stats) return;
-    stamps.set(path, { entry, stats });
+    stamps.set(path, { entry, ino: stats.ino, ctimeMs: stats.ctimeMs });
     settledAt = Math.max(settledAt, stats.ctimeMs + stampSlack(stats));
   }
 
@@ -61,20 +66,36 @@ export function takeStamps(root: string, tree: Tree): Stamps {
   }
 
   function wasSwapped(folder: string): boolean {
-    const [then, now] = [stamps.get(folder)?.stats, statsOf(folder)];
+    const [then, now] = [stamps.get(folder), statsOf(folder)];
     if (!then) return false;
     if (moved.has(folder) || now?.ino !== then.ino) return true;
     // A new file sets both times of its folder, and a rename only one.
     return !watchedAll && now.ctimeMs !== then.ctimeMs && now.ctimeMs !== now.mtimeMs;
   }
 
-  function wasWritten(path: string): boolean {
-    const [then, now] = [stamps.get(path), statsOf(path)];
-    if (!then) return now !== undefined || moved.has(path);
-    if (then.entry.kind === 'shared') return false;
-    if (parentsOf(path).some(wasSwapped)) return true;
-    if (then.entry.kind === 'folder') return wasSwapped(path);
-    return now?.ino !== then.stats.ino || now.ctimeMs !== then.stats.ctimeMs;
+  /** For one question about many paths, so that each folder is looked at once. */
+  function makeWriteTest(): (path: string) => boolean {
+    const folders = new Map<string, { isSwapped: boolean; isOpen: boolean }>();
+    function lookAbove(path: string): { isSwapped: boolean; isOpen: boolean } {
+      const folder = path.slice(0, Math.max(0, path.lastIndexOf('/')));
+      let found = folders.get(folder);
+      if (!found) {
+        const parents = parentsOf(path);
+        const isOpen = ['', ...parents].every((parent) => isEnterable(lookAt(join(root, parent))));
+        found = { isSwapped: parents.some(wasSwapped), isOpen };
+        folders.set(folder, found);
+      }
+      return found;
+    }
+    return (path: string): boolean => {
+      const { isSwapped, isOpen } = lookAbove(path);
+      const [then, now] = [stampOf(path), isOpen ? lookAt(`${root}/${path}`) : statsOf(path)];
+      if (!then) return now !== undefined || moved.has(path);
+      if (then.entry.kind === 'shared') return false;
+      if (isSwapped) return true;
+      if (then.entry.kind === 'folder') return wasSwapped(path);
+      return now?.ino !== then.ino || now.ctimeMs !== then.ctimeMs;
+    };
   }
 
   function holds(path: string, entry: Entry, stats: fs.Stats): boolean {
@@ -86,22 +107,23 @@ export function takeStamps(root: string, tree: Tree): Stamps {
     return withAccess(file, stats, 0o400, () => sha256(fs.readFileSync(file))) === entry.hash;
   }
 
-  function wasChanged(path: string): boolean {
-    const entry = stamps.get(path)?.entry;
+  function wasChanged(path: string, wasWritten: (path: string) => boolean): boolean {
+    const entry = stampOf(path)?.entry;
     if (!entry) return statsOf(path) !== undefined;
     return wasWritten(path) && !inspect(path, (stats) => holds(path, entry, stats));
   }
 
   function listNew(prefix: string, folder: fs.Stats): string[] {
-    const visit = (path: string): string[] => {
-      const [known, stats] = [stamps.get(path), lookAt(`${root}/${path}`)];
-      if (!stats || known?.entry.kind === 'shared') return [];
-      if (stats.isDirectory()) return listNew(`${path}/`, stats);
-      return known ? [] : [path];
+    const visit = (path: string, mayBeFolder: boolean): string[] => {
+      const known = stampOf(path);
+      if (known && (!mayBeFolder || known.entry.kind === 'shared')) return [];
+      const stats = lookAt(`${root}/${path}`);
+      if (stats?.isDirectory()) return listNew(`${path}/`, stats);
+      return known || !stats ? [] : [path];
     };
     try {
       return withAccess(`${root}/${prefix}`, folder, 0o500, () =>
-        listNames(`${root}/${prefix}`).flatMap((name) => visit(prefix + name)),
+        listFolder(`${root}/${prefix}`).flatMap(({ name, mayBeFolder }) => visit(prefix + name, mayBeFolder)),
       );
     } catch (error) {
       if (errorCode(error) === 'ENAMETOOLONG') return [];
@@ -110,6 +132,7 @@ export function takeStamps(root: string, tree: Tree): Stamps {
   }
 
   for (const [path, entry] of tree.entries()) {
+    if (filling?.files.has(path)) continue;
     const isOpen = parentsOf(path).every((parent) => isSearchable(tree.get(parent)));
     stamp(path, entry, isOpen ? lookAt(`${root}/${path}`) : statsOf(path));
   }
@@ -130,10 +153,17 @@ export function takeStamps(root: string, tree: Tree): Stamps {
         for (const watcher of watchers) watcher.close();
       }
     },
-    written: (paths: Iterable<string>): string[] => [...paths].filter(wasWritten),
-    changed: (paths: Iterable<string>): string[] => [...paths].filter(wasChanged),
+    written: (paths: Iterable<string>): string[] => [...paths].filter(makeWriteTest()),
+    changed(paths: Iterable<string>): string[] {
+      const wasWritten = makeWriteTest();
+      return [...paths].filter((path) => wasChanged(path, wasWritten));
+    },
     created: (): string[] => listNew('', fs.lstatSync(root)).sort(),
   };
+}
+
+function isEnterable(stats: fs.Stats | undefined): boolean {
+  return stats?.isDirectory() === true && (stats.mode & 0o100) !== 0;
 }
 
 function isSearchable(entry: Entry | undefined): boolean {

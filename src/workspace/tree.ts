@@ -1,4 +1,4 @@
-import { canonicalJson, sha256 } from '../core/hash.ts';
+import { sha256 } from '../core/hash.ts';
 import type { Change, Entry, Tree } from '../core/tree.ts';
 
 /**
@@ -11,10 +11,14 @@ interface Node {
   readonly entries?: ReadonlyMap<string, Entry>;
   digest?: string;
   size?: number;
+  shared?: readonly string[];
 }
 
 const LEVELS = 3;
 const BRANCHES = 16;
+/** Every field of an entry, in the order that stored hashes depend on. */
+const FIELDS = ['hash', 'kind', 'mode', 'size', 'target'];
+const sorted = new WeakMap<Tree, readonly (readonly [string, Entry])[]>();
 const roots = new WeakMap<Tree, Node | undefined>();
 
 export const EMPTY_TREE: Tree = makeTree(undefined);
@@ -57,6 +61,18 @@ export function revertPaths(before: Tree, after: Tree, paths: Iterable<string>):
   return applyChanges(tree, dropped);
 }
 
+/** By path, so a folder comes before what it holds. */
+export function sortEntries(tree: Tree): readonly (readonly [string, Entry])[] {
+  const entries = sorted.get(tree) ?? [...tree.entries()].sort((a, b) => (a[0] < b[0] ? -1 : 1));
+  sorted.set(tree, entries);
+  return entries;
+}
+
+/** The paths of the shared entries. What was found is kept for the trees that are made from this one. */
+export function listShared(tree: Tree): readonly string[] {
+  return sharedIn(rootOf(tree));
+}
+
 export function countEntries(tree: Tree): number {
   return sizeOf(rootOf(tree));
 }
@@ -69,7 +85,8 @@ export function parentsOf(path: string): string[] {
 }
 
 export function sameEntry(a: Entry | undefined, b: Entry | undefined): boolean {
-  return a === b || (a !== undefined && b !== undefined && canonicalJson(a) === canonicalJson(b));
+  if (a?.kind === 'file' && b?.kind === 'file') return a.hash === b.hash && a.mode === b.mode && a.size === b.size;
+  return a === b || JSON.stringify(a, FIELDS) === JSON.stringify(b, FIELDS);
 }
 
 function makeTree(root: Node | undefined): Tree {
@@ -83,7 +100,11 @@ function makeTree(root: Node | undefined): Tree {
       for (let level = 0; level < LEVELS; level++) node = node?.branches?.[branchAt(route, level)];
       return node?.entries?.get(path);
     },
-    entries: (): (readonly [string, Entry])[] => leavesOf(root).flatMap((leaf) => [...leaf]),
+    entries(): (readonly [string, Entry])[] {
+      const entries: (readonly [string, Entry])[] = [];
+      for (const leaf of leavesOf(root)) for (const entry of leaf) entries.push(entry);
+      return entries;
+    },
   };
   roots.set(tree, root);
   return tree;
@@ -124,7 +145,10 @@ function update(node: Node | undefined, changes: readonly Change[], level: numbe
 function digest(node: Node): string {
   node.digest ??= sha256(
     node.entries
-      ? canonicalJson([...node.entries].sort(([a], [b]) => (a < b ? -1 : 1)))
+      ? JSON.stringify(
+          [...node.entries].sort((a, b) => (a[0] < b[0] ? -1 : 1)),
+          FIELDS,
+        )
       : (node.branches ?? []).map((branch) => (branch ? digest(branch) : '')).join(),
   );
   return node.digest;
@@ -134,6 +158,14 @@ function sizeOf(node: Node | undefined): number {
   if (!node) return 0;
   node.size ??= node.branches?.reduce((sum, branch) => sum + sizeOf(branch), 0) ?? node.entries?.size ?? 0;
   return node.size;
+}
+
+function sharedIn(node: Node | undefined): readonly string[] {
+  if (!node) return [];
+  node.shared ??=
+    node.branches?.flatMap(sharedIn) ??
+    [...(node.entries ?? [])].filter((entry) => entry[1].kind === 'shared').map(([path]) => path);
+  return node.shared;
 }
 
 function leavesOf(node: Node | undefined): ReadonlyMap<string, Entry>[] {

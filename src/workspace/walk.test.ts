@@ -19,7 +19,7 @@ test('settled files are not read again, yet an edit that keeps size and mtime is
   put({ a: '3' });
   fs.utimesSync(at('a'), 1000, 1000);
   expect((await workspace.snapshot('command')).hash).not.toBe(start.hash);
-  expect(reads.mock.calls).toEqual([[at('a')]]);
+  expect(reads.mock.calls.map(([path]) => path)).toEqual([at('a')]);
 });
 
 test('a file as young as the last look is read again', async () => {
@@ -29,7 +29,7 @@ test('a file as young as the last look is read again', async () => {
   await workspace.snapshotPath('b');
   const reads = vi.spyOn(objects, 'storeFile');
   await workspace.snapshot('command');
-  expect(reads.mock.calls.flat().sort()).toEqual([at('a'), at('b')]);
+  expect(reads.mock.calls.map(([path]) => path).sort()).toEqual([at('a'), at('b')]);
 });
 
 test('snapshotPath sees one path with its parents, and agrees with a walk', async () => {

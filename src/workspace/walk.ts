@@ -7,21 +7,13 @@ import { fromNative, isGone, listNames, lookAt, stampSlack, withAccess } from '.
 import type { LitterTest } from './litter.ts';
 import { countEntries, sameEntry } from './tree.ts';
 import type { Witness } from './watch.ts';
-import type { Author, Objects } from './workspace.ts';
+import type { Author, Objects, Reading } from './workspace.ts';
 
 const MAX_ENTRIES = 1_000_000;
 const MAX_FILE_BYTES = 4 * 2 ** 30;
 const MAX_DEPTH = 400;
 const SPECIAL: Entry = { kind: 'special' };
 const SHARED: Entry = { kind: 'shared' };
-
-/** A file's metadata when it was last read. */
-interface Reading {
-  readonly ino: number;
-  readonly ctimeMs: number;
-  readonly mtimeMs: number;
-  readonly entry: Extract<Entry, { kind: 'file' }>;
-}
 
 /** A workspace folder and what is remembered about it between walks. */
 export interface Site {
@@ -119,7 +111,8 @@ export function describe(
     if (stats.isDirectory())
       return before?.kind === 'folder' && before.mode === mode ? before : { kind: 'folder', mode };
     if (stats.size > MAX_FILE_BYTES) throw overLimit(`${JSON.stringify(path)} is larger than 4 GiB`);
-    const content = withAccess(absolute, stats, 0o400, () => site.objects.storeFile(absolute));
+    const stored = before?.kind === 'file' ? before.hash : undefined;
+    const content = withAccess(absolute, stats, 0o400, () => site.objects.storeFile(absolute, stored));
     const same = before?.kind === 'file' && before.hash === content.hash && before.mode === mode;
     const entry = same ? before : ({ kind: 'file', mode, ...content } as const);
     // A second write within the same clock tick leaves the stamps as they are, so a young file is read again.
@@ -132,7 +125,7 @@ export function describe(
   }
 }
 
-function isUnchanged(known: Reading, stats: fs.Stats): boolean {
+export function isUnchanged(known: Reading, stats: fs.Stats): boolean {
   return (
     known.ctimeMs === stats.ctimeMs &&
     known.mtimeMs === stats.mtimeMs &&

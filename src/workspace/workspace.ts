@@ -1,4 +1,10 @@
-import type { Change, Tree } from '../core/tree.ts';
+import type { Stats } from 'node:fs';
+import type { Change, Entry, Tree } from '../core/tree.ts';
+
+export interface Content {
+  readonly hash: string;
+  readonly size: number;
+}
 
 /** File contents and trees by hash. They can hold anything a workspace holds, so they are owner-only. */
 export interface Objects {
@@ -7,8 +13,17 @@ export interface Objects {
   /** Whether it is there, without checking its content. */
   hasBlob(hash: string): boolean;
   writeBlob(content: Uint8Array): Promise<string>;
-  /** Stores a regular file without holding a large one in memory. Synchronous, because the walk is. */
-  storeFile(path: string): { readonly hash: string; readonly size: number };
+  /**
+   * Stores a regular file without holding a large one in memory. Synchronous, because the walk is.
+   * `known` is what a stored tree has at that place, which is not copied if it was borrowed.
+   */
+  storeFile(path: string, known?: string): Content;
+  /** The git folder that holds this store, if one does. */
+  findLender(): string | undefined;
+  /** Takes contents as stored that the lender keeps for `commit`. `ids` gives each hash its git id. */
+  borrow(commit: string, ids: ReadonlyMap<string, string>): void;
+  /** For an action that copies many blobs: those that are borrowed are fetched together first. */
+  withBlobs<T>(contents: readonly Content[], action: () => T): T;
   /** Copies a blob to a new file. Throws as `readBlob` does. */
   copyBlob(hash: string, path: string): void;
   /** With a stored `parent`, only the difference is written. */
@@ -22,6 +37,20 @@ export interface Objects {
  */
 export type Author = 'operator' | 'command' | 'networked_command';
 
+/** A file's metadata when it was last read. */
+export interface Reading {
+  readonly ino: number;
+  readonly ctimeMs: number;
+  readonly mtimeMs: number;
+  readonly entry: Extract<Entry, { kind: 'file' }>;
+}
+
+/** Each file and folder of a fork as it was made. Any later change to one gives it another change time. */
+export interface Filling {
+  readonly files: ReadonlyMap<string, Reading>;
+  readonly folders: ReadonlyMap<string, Stats>;
+}
+
 export interface Workspace {
   /** Absolute, with links resolved. */
   readonly root: string;
@@ -31,6 +60,8 @@ export interface Workspace {
   readonly tree: Tree;
   /** The paths of the tree's shared entries, without a pass over the tree. */
   readonly sharedPaths: readonly string[];
+  /** How a large fork was made. */
+  readonly filling?: Filling;
   /** Walks the folder, and reads only files whose metadata changed. */
   snapshot(author: Author): Promise<Tree>;
   /** False only if `tree` holds every change reported since the last walk began. It must not bind a verdict. */

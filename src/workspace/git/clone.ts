@@ -1,9 +1,9 @@
 /** What a clone would hold once a tree is committed, together with what the checkout lends. */
 
 import { basename, dirname, resolve } from 'node:path';
-import type { Entry, Tree } from '../../core/tree.ts';
+import type { Change, Entry, Tree } from '../../core/tree.ts';
 import { lookAt } from '../disk.ts';
-import { applyChanges, diffTrees, parentsOf } from '../tree.ts';
+import { applyChanges, diffTrees, listShared, parentsOf, sameEntry } from '../tree.ts';
 import type { Objects } from '../workspace.ts';
 import { readEntry } from './gather.ts';
 import { fromRecords, runGit, toLine, toRecords } from './git.ts';
@@ -37,6 +37,7 @@ export interface Clone {
 }
 
 const FOLDER: Entry = { kind: 'folder', mode: 0o755 };
+const SHARED: Entry = { kind: 'shared' };
 const COMPILED = /\.(so|pyd|node)$/;
 /** Nothing records which of them went into which library, so a change to any outdates all. */
 const NATIVE_SOURCE =
@@ -68,17 +69,16 @@ export async function cloneTree(objects: Objects, source: CloneSource, tree: Tre
       checkOut(scratch.with(AS_CLONED), start, id, tree),
     );
     const nested = below(imported.nested);
-    for (const [path, entry] of tree.entries()) {
+    for (const [path, entry] of nested.length > 0 ? tree.entries() : []) {
       const isInside = findNested(nested, path) !== undefined && findNested(unregistered, dirname(path)) === undefined;
       if (isInside) place(entries, path, entry);
     }
     const named = below(imported.included ?? []);
     const lent = lendTo(entries, start, { tree, nested, named, isStale: await findStale(source, start, tree) });
-    const paths = new Set([...entries.keys(), ...[...tree.entries()].map(([path]) => path)]);
-    const clone = applyChanges(
-      tree,
-      [...paths].map((path) => ({ path, after: entries.get(path) })),
-    );
+    const changes: Change[] = [];
+    for (const [path] of tree.entries()) if (!entries.has(path)) changes.push({ path });
+    for (const [path, after] of entries) if (!sameEntry(tree.get(path), after)) changes.push({ path, after });
+    const clone = applyChanges(tree, changes);
     await objects.saveTree(clone, tree);
     const emptied = unregistered.filter((path) => tree.get(`${path}/.git`));
     return { tree: clone.hash, ...lent, uncommitted: [...below(withheld), ...emptied] };
@@ -87,7 +87,8 @@ export async function cloneTree(objects: Objects, source: CloneSource, tree: Tre
 
 /** False if something else is there, or stands where one of its folders must. */
 function place(entries: Map<string, Entry>, path: string, entry: Entry): boolean {
-  const parents = parentsOf(path);
+  // A folder that is there has all of its own above it.
+  const parents = entries.get(dirname(path))?.kind === 'folder' ? [] : parentsOf(path);
   if (entries.has(path) || parents.some((parent) => (entries.get(parent) ?? FOLDER).kind !== 'folder')) return false;
   for (const parent of parents) if (!entries.has(parent)) entries.set(parent, FOLDER);
   entries.set(path, entry);
@@ -171,11 +172,12 @@ function lendTo(
   const isTracked = (path: string): boolean => files.has(prefix + path) || trackedFolders.has(prefix + path);
   const isOrphan = (path: string): boolean =>
     parentsOf(path).some((parent) => isTracked(parent) && !entries.has(parent));
-  const installed = [...tree.entries()].filter(([path, { kind }]) => kind === 'shared' && !base.get(path));
-  for (const [path, entry] of [...base.entries(), ...installed].sort(([a], [b]) => (a < b ? -1 : 1))) {
+  const installed = listShared(tree).flatMap((path) => (base.get(path) ? [] : [[path, SHARED] as const]));
+  const untracked = [...base.entries(), ...installed].filter(([path]) => !isTracked(path));
+  for (const [path, entry] of untracked.sort(([a], [b]) => (a < b ? -1 : 1))) {
     const isNamed = findNested(named, path) !== undefined;
     const isProduct = !isNamed && [...parentsOf(path), path].some((each) => BUILD_PRODUCT.test(each));
-    if (isTracked(path) || (!isNamed && (entry.kind === 'folder' || isOrphan(path)))) continue;
+    if (!isNamed && (entry.kind === 'folder' || isOrphan(path))) continue;
     if (findNested(nested, path) !== undefined) continue;
     if (isProduct && isStale(path)) stale.push(path);
     else if (place(entries, path, entry) && isContent(entry)) (isProduct ? products : included).push(path);

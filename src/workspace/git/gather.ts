@@ -9,6 +9,7 @@ import { listNames, lookAt } from '../disk.ts';
 import { parentsOf, sameEntry } from '../tree.ts';
 import { describe } from '../walk.ts';
 import type { Objects } from '../workspace.ts';
+import { startBorrowing } from './borrow.ts';
 import { encrypts, explainUnstorable } from './filters.ts';
 import { findCommit, fromRecords, toLine } from './git.ts';
 import { type Git, openGit, withoutFilters, withScratch } from './session.ts';
@@ -203,6 +204,7 @@ async function takeCommitted(
 ): Promise<void> {
   const { git, status, prefix, commit } = source;
   const fromGit: string[] = [];
+  const borrowing = await startBorrowing(collected.objects, git.root, commit, committed);
   for (const [path, { mode, id }] of committed) {
     if (replaced.has(path) || !(prefix + path).startsWith(collected.within)) continue;
     const indexed = status.index.get(path);
@@ -211,12 +213,12 @@ async function takeCommitted(
     if (!path.isWellFormed()) collected.leftOut.push(prefix + path);
     else if (mode === GIT_MODE.submodule) await takeNested(collected, source, path, id);
     else {
-      const entry = isClean && !encrypted.has(path) ? readEntry(collected.objects, git.root, path) : undefined;
+      const entry = isClean && !encrypted.has(path) ? readEntry(borrowing.storeFor(path), git.root, path) : undefined;
       if (entry) collected.files.set(prefix + path, entry);
       else fromGit.push(path);
     }
   }
-  if (fromGit.length === 0) return;
+  if (fromGit.length === 0) return borrowing.finish();
   await requireFetched(git, commit);
   await withScratch(git, commit, async (scratch) => {
     const [stored, converted] = [
@@ -227,7 +229,7 @@ async function takeCommitted(
     if (stored.length > 0) await withoutFilters(scratch).run(checkOut, fromRecords(stored));
     if (converted.length > 0) await scratch.run(checkOut, fromRecords(converted));
     for (const path of fromGit) {
-      const entry = readEntry(collected.objects, scratch.root, path);
+      const entry = readEntry(borrowing.storeFor(path), scratch.root, path);
       if (entry) collected.files.set(prefix + path, entry);
       // Edits that the user told git to overlook are private, so they neither reach an agent nor a commit.
       const local =
@@ -237,6 +239,7 @@ async function takeCommitted(
       if (local && !sameContent(local, entry)) collected.leftOut.push(prefix + path);
     }
   });
+  borrowing.finish();
 }
 
 /** A partial clone fetches on demand, through programs and credentials of its own, which the harness never starts. */

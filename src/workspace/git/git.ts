@@ -1,4 +1,5 @@
 /** The harness's own git calls. They run nothing that a repository or its configuration supplies. */
+import { isUtf8 } from 'node:buffer';
 import { type ChildProcessWithoutNullStreams, spawn } from 'node:child_process';
 import { buffer } from 'node:stream/consumers';
 import { errorCode, OperatorError } from '../../core/problem.ts';
@@ -28,13 +29,24 @@ export interface GitResult {
   readonly stderr: string;
 }
 
-/** For commands that convert no file content. The others need the filters switched off, as `openGit` does. */
-export async function tryGit(folder: string, args: readonly string[], options: GitOptions = {}): Promise<GitResult> {
+/** The arguments and the environment of one call. */
+export function prepareGit(
+  folder: string,
+  args: readonly string[],
+  variables?: NodeJS.ProcessEnv,
+): { words: string[]; env: NodeJS.ProcessEnv } {
   // A caller's GIT_DIR or GIT_INDEX_FILE, as inside a hook, would aim every call elsewhere.
   const inherited = Object.entries(process.env).filter(([name]) => !/^GIT_(?!AUTHOR_|COMMITTER_|CONFIG_)/.test(name));
-  const env = { ...Object.fromEntries(inherited), ...QUIET, ...options.env };
+  return {
+    words: [...INERT.flatMap((setting) => ['-c', setting]), '-C', folder, ...args],
+    env: { ...Object.fromEntries(inherited), ...QUIET, ...variables },
+  };
+}
+
+/** For commands that convert no file content. The others need the filters switched off, as `openGit` does. */
+export async function tryGit(folder: string, args: readonly string[], options: GitOptions = {}): Promise<GitResult> {
+  const { words, env } = prepareGit(folder, args, options.env);
   const { unattendedSeconds: seconds } = options;
-  const words = [...INERT.flatMap((setting) => ['-c', setting]), '-C', folder, ...args];
   const child = spawn('git', words, { env, detached: seconds !== undefined });
   const timer = seconds === undefined ? undefined : setTimeout(() => abandon(child), seconds * 1000);
   const ended = new Promise<number | null>((resolve, reject) => child.on('close', resolve).on('error', reject));
@@ -75,6 +87,7 @@ export function toLine(output: Buffer): string {
 
 /** The records of a `-z` output. */
 export function toRecords(output: Buffer): string[] {
+  if (isUtf8(output)) return output.toString().split('\0').slice(0, -1);
   const records: string[] = [];
   for (let start = 0, end = output.indexOf(0); end !== -1; start = end + 1, end = output.indexOf(0, start)) {
     records.push(fromNative(output.subarray(start, end)));

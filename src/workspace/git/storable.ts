@@ -36,7 +36,9 @@ export async function findUnstorable(git: Git, proposal: Proposal): Promise<Map<
       return listFiltered(scratch, asked);
     });
   const contents = new Set(written.map(({ path }) => hashAt(tree, path)));
-  const twins = listFiles(base).filter((path) => contents.has(hashAt(base, path)) && !encrypted.includes(path));
+  const twins = [...base.entries()]
+    .filter(([path, entry]) => entry.kind === 'file' && contents.has(entry.hash) && !encrypted.includes(path))
+    .map(([path]) => path);
   const now = await read(tree, paths);
   const earlier = rules.length + twins.length > 0 ? await read(base, [...new Set([...paths, ...twins])]) : now;
   const secrets = new Set(
