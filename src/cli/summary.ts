@@ -64,12 +64,15 @@ function describePackets({ packets, status, shown, assurance }: PhaseReport): Li
   const width = Math.max(0, ...packets.map(({ id }) => id.length));
   return packets.map((packet) => {
     const id = packet.id.padEnd(width);
+    if (!packet.delivered && packet.handed_to.length > 0)
+      return toned('quiet', `      · ${id}  handed its edits on to ${packet.handed_to.join(', ')}`);
     if (status === 'passed' && !packet.delivered) return toned('quiet', `      · ${id}  is not part of the result`);
     if (packet.assurance?.unverified) return toned('warn', `      ! ${id}  passed, unverified`);
     // A plan's only packet had the phase's gate, which the line above describes.
     const isWhole = shown !== null && packet.assurance?.tree === assurance?.tree && packets.length === 1;
     if (packet.status === 'passed')
       return toned('good', `      ✓ ${id}  passed${isWhole ? describeAttempt(packet) : describeAssurance(packet)}`);
+    if (packet.asked_for_paths) return `      · ${id}  asked for more paths`;
     if (packet.status === 'needs_approval') return toned('warn', `      ! ${id}  needs approval`);
     return packet.status.startsWith('needs_')
       ? toned('bad', `      ✗ ${id}  did not pass`)

@@ -79,7 +79,9 @@ export interface RunResult {
     readonly text: string;
     readonly detail?: string;
   }[];
-  /** What to know before trusting the result. */
+  /** All that qualifies the result, as the summary lists it. */
+  readonly warnings: readonly string[];
+  /** The warnings about what happened on the way. */
   readonly notes: readonly string[];
   /** Resumes included. */
   readonly spent: Spent;

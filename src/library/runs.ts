@@ -65,7 +65,7 @@ function superviseRun(
 /** It passes only if the record, read back from disk, agrees with this process. */
 async function toResult({ home, runId, status: here }: RunOutcome): Promise<RunResult> {
   const report = await readView(home, runId, { own: true });
-  const { status, answer, branch, halt, phases, evidence, notes, spend, scripted, folder } = report;
+  const { status, answer, branch, halt, phases, evidence, warnings, notes, spend, scripted, folder } = report;
   const unfinished =
     status === 'running' || status === 'dismissed' || (['passed', 'answered'].includes(status) && here !== status);
   return {
@@ -88,6 +88,7 @@ async function toResult({ home, runId, status: here }: RunOutcome): Promise<RunR
       claims: claims.map(toClaim),
     })),
     evidence,
+    warnings: warnings.map(({ text, detail }) => (detail ? `${text}\n${detail}` : text)),
     notes,
     spent: { usd: spend.usd, tokens: spend.tokens, costUnknown: spend.cost_unknown },
     scripted,

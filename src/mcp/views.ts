@@ -53,7 +53,7 @@ function adviseRenewal(scope: Scope): string {
 
 export function showReport(report: RunView, scope: Scope): object {
   const { run_id, status, workflow, goal, answer, branch, repository, halt, interruption, next } = report;
-  const { evidence, notes, spend, scripted, faults } = report;
+  const { evidence, warnings, notes, spend, scripted, faults } = report;
   if (status === 'broken') return { run_id, status, faults, for_the_operator: next };
   const advice = [halt?.remedy ?? [], next ?? []].flat().join(': ');
   const renewal = halt?.stop === 'budget' ? `\n${adviseRenewal(scope)}` : '';
@@ -66,6 +66,7 @@ export function showReport(report: RunView, scope: Scope): object {
     branch,
     interruption,
     evidence,
+    warnings: warnings.map(({ text, detail }) => (detail ? `${text}\n${detail}` : text)),
     notes,
     spend,
     scripted,

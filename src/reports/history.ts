@@ -7,6 +7,7 @@ import type { Cause } from '../core/halt.ts';
 import type { Claim } from '../core/verdict.ts';
 import type { Attempts } from './attempts.ts';
 import { foldAttempts, noAttempts } from './attempts.ts';
+import { foldHandedOn, type HandedOn } from './handed-on.ts';
 import type { RepositoryReport } from './repository.ts';
 import { followRepository } from './repository.ts';
 import type { Routings } from './routing.ts';
@@ -23,6 +24,7 @@ export interface History {
   /** By phase, and by `phase/packet`. */
   readonly claims: Map<string, readonly Claim[]>;
   readonly showings: Showings;
+  readonly handedOn: HandedOn;
   lent: CopyEvents['copies_lent'] | null;
   /** The phases that the latest process worked on. */
   readonly visited: Set<string>;
@@ -41,6 +43,7 @@ export function emptyHistory(): History {
     routings: gatherRoutings(),
     claims: new Map(),
     showings: { shown: new Map(), dropped: new Map() },
+    handedOn: { askedForPaths: new Set(), heirs: new Map() },
     lent: null,
     visited: new Set(),
     repository: null,
@@ -62,6 +65,7 @@ export function foldHistory(history: History, event: LoggedEvent): void {
     history.lent = { products, included, dependencies };
   }
   foldShowings(history.showings, event);
+  foldHandedOn(history.handedOn, event);
   foldAttempts(history.attempts, event, history.events++);
   history.warnings.follow(event);
   history.routings.follow(event);

@@ -12,6 +12,10 @@ export interface PacketReport extends Pick<PhaseReport, 'status' | 'assurance' |
   readonly id: string;
   /** It is part of what the phase delivered. */
   readonly delivered: boolean;
+  /** Its worker stopped to ask for more paths, so its work was not judged. */
+  readonly asked_for_paths: boolean;
+  /** The later packets that were given its unfinished edits. */
+  readonly handed_to: readonly string[];
 }
 
 export interface PhaseReport {

@@ -19,11 +19,12 @@ export interface RepositoryReport extends Opened {
 
 export function followRepository(known: RepositoryReport | null, event: LoggedEvent): RepositoryReport | null {
   if (event.kind === 'repository_opened') {
-    const { commit, follows, ref, checks, unprotected, carried, left_out } = event;
+    const { commit, follows, ref, earlier_warnings, checks, unprotected, carried, left_out } = event;
     return {
       commit,
       follows,
       ref,
+      earlier_warnings,
       checks,
       unprotected,
       carried,

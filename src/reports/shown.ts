@@ -16,8 +16,8 @@ export interface Evidence {
   readonly detail?: string;
   /** The commands that the text or the detail quotes in backticks. */
   readonly commands?: readonly string[];
-  /** Unless it is about checks, tests or probes: a claim, where the work began, its branch, or a scripted model. */
-  readonly topic?: 'claim' | 'start' | 'branch' | 'script';
+  /** Unless it is about checks, tests or probes: a claim, where the work began, its branch, an earlier run, or a script. */
+  readonly topic?: 'claim' | 'start' | 'branch' | 'earlier' | 'script';
   /** A command that deals with it. */
   readonly next?: string;
 }

@@ -287,7 +287,16 @@ function reportPackets({ phases }: RunState, history: History, phase: string, un
       const id = name.slice(phase.length + 1);
       const delivered = parts.some((part) => part.id === id);
       const claims = history.claims.get(name) ?? [];
-      return { id, status: status === 'started' ? unfinished : status, delivered, assurance, claims, report };
+      return {
+        id,
+        status: status === 'started' ? unfinished : status,
+        delivered,
+        asked_for_paths: history.handedOn.askedForPaths.has(name),
+        handed_to: [...(history.handedOn.heirs.get(name) ?? [])],
+        assurance,
+        claims,
+        report,
+      };
     });
 }
 

@@ -3,12 +3,13 @@
 import { quote } from 'shlex';
 import { followLegacyWork } from '../compat/reports.ts';
 import type { LoggedEvent } from '../core/events.ts';
+import type { FollowUp } from '../core/results/follow-up.ts';
 import { type BranchNow, warnOfBranch } from './branch.ts';
 import type { InboxItem } from './inbox-items.ts';
 import { wordAs } from './meanings.ts';
 import type { PhaseReport, RunReport } from './report.ts';
 import { type Evidence, warn } from './shown.ts';
-import { counted, namePaths } from './wording.ts';
+import { brief, counted, namePaths } from './wording.ts';
 
 const SHOWN_WARNINGS = 20;
 
@@ -28,6 +29,9 @@ export function listWarnings(run: Sources, branch: BranchNow | null): Evidence[]
   ];
   const hooks = repository?.delivery?.hooks ?? [];
   if (hooks.length > 0) warnings.push(warn(`Your git hooks were not run on its commits: ${hooks.join(', ')}.`));
+  if (repository?.delivery)
+    for (const { run: id, text } of repository.earlier_warnings ?? [])
+      warnings.push({ ...warn(`From the earlier run ${id}: ${text}`), topic: 'earlier' });
   // A halt says what to do itself.
   if (items.some(({ kind }) => kind !== 'halt')) {
     const text = `${counted(items.length, 'item')} ${items.length === 1 ? 'waits' : 'wait'} for you`;
@@ -38,6 +42,13 @@ export function listWarnings(run: Sources, branch: BranchNow | null): Evidence[]
   if (run.scripted)
     warnings.push({ ...warn('The model was scripted: a mock played prepared turns.'), topic: 'script' });
   return warnings;
+}
+
+/** Those that still qualify the work once a follow-up has built on it. */
+export function listLastingWarnings({ run_id: run, repository, warnings }: RunReport): FollowUp['warnings'] {
+  const own = warnings.filter(({ topic, next }) => !next && (topic === undefined || topic === 'start'));
+  const lasting = own.map(({ text, detail }) => ({ run, text: detail ? `${text} ${brief(detail)}` : text }));
+  return [...(repository?.earlier_warnings ?? []), ...(repository?.delivery ? lasting : [])];
 }
 
 function warnOfPhase({ name, unverified, shown, assurance, routing, packets }: PhaseReport): Evidence[] {

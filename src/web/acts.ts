@@ -63,6 +63,7 @@ export function routeActs(app: Hono, site: Site, viewer: Viewer): void {
   onRun('stop', NOTHING, async (run) => {
     const { status } = await stopRun(addressOf(run));
     if (status === 'interrupted') return { message: 'The run has stopped. Its finished steps are kept.' };
+    if (status === 'broken') return { message: 'The run has stopped. Its log is still broken.', stopped: true };
     return { message: `The run ended before it could be stopped. Its status is ${status}.`, stopped: true };
   });
   onRun('dismiss', NOTHING, async (run) => {

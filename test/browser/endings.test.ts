@@ -15,7 +15,7 @@ import { packet, plan, plans } from '../support/delegation.ts';
 import { initRepository } from '../support/git-fixture.ts';
 import { accept, call, done, type Play, serveModel, write } from '../support/model-server.ts';
 import { makeFolder, modelsFor } from '../support/project.ts';
-import { follow, hasStatus, look, openPage, sees, useChromium } from './browser.ts';
+import { follow, hasStatus, look, openPage, press, sees, useChromium } from './browser.ts';
 
 useChromium();
 
@@ -244,13 +244,16 @@ test('Changes holds all of the branch, and the page follows what becomes of it',
     write('src/lib.js', 'exports.n = 2;\nexports.m = 3;\n'),
     write('test/c.test.js', `${HEAD}test('m', () => ok(lib.m));\n`),
   );
-  const { runId } = await go({ goal: 'Add m', from: first.runId });
+  const { runId, warnings } = await go({ goal: 'Add m', from: first.runId });
 
   const page = await bench.list();
   await sees(page, 'Passed with warnings');
   await look(page, 'ending-list');
   await follow(page, /Add m/);
   await sees(page, `It follows up run ${first.runId}`);
+  await hasStatus(page, 'Passed with warnings');
+  await sees(page, `From the earlier run ${first.runId}: The work builds on your uncommitted changes`);
+  expect(warnings.map(flatten)).toEqual((await readPage(page)).warnings);
   expect(await textsOf(page, '[aria-label=Evidence] p code')).toEqual([CHECK]);
   git('switch', '-q', branch);
   put({ 'NOTES.md': 'Mine.\n', '.env': 'WORD=swordfish\n' });
@@ -277,12 +280,33 @@ test('Changes holds all of the branch, and the page follows what becomes of it',
   expect(next).toEqual(readTerminal(await bench.terminal(runId)).next);
   git(...(next[0] ?? '').split(' ').slice(1));
   await sees(page, 'The work is on the branch');
-  git('merge', '-q', branch);
-  git('branch', '-d', branch);
-  await sees(page, 'Its commits are in main');
+  git('branch', '-m', branch, 'renamed');
+  await sees(page, 'The work is on the branch renamed.');
+  git('merge', '-q', '--squash', 'renamed');
+  commit();
+  await sees(page, 'renamed, and in main');
+  expect((await readPage(page)).next.join()).not.toContain('merge');
+  await look(page, 'ending-squashed');
+  git('branch', '-D', 'renamed');
+  await sees(page, 'Its work is in main');
   expect((await readPage(page)).next).toEqual([]);
   await follow(page, 'Changes');
   await sees(page, 'Branch deleted');
+});
+
+test('a live run whose log is broken can still be stopped', async () => {
+  const { go, working, list, root, id } = await prepare({ worker: HANG });
+  const running = go();
+  await working();
+  const log = join(findRunHome(root, id()), 'runs', id(), 'events.jsonl');
+  fs.writeFileSync(log, fs.readFileSync(log, 'utf8').replace('Make n two', 'Make n ten'));
+  const page = await list();
+  await page.locator('.run-row').click();
+  await hasStatus(page, 'Broken');
+  await press(page, 'Stop');
+  await sees(page, 'The run has stopped.');
+  expect((await running).status).toBe('broken');
+  await page.getByRole('button', { name: 'Stop' }).waitFor({ state: 'detached' });
 });
 
 test('a report of a live run says when it was written', async () => {

@@ -27,7 +27,7 @@ export async function takeOver(
   earlier: Earlier,
   { root, base, checks, unreadable }: Start,
 ): Promise<FollowUp> {
-  const { run, launch, report, branch } = earlier;
+  const { run, launch, report, branch, warnings } = earlier;
   const [phase] = run.state.phases.values();
   const started = phase?.work?.base ?? launch.imported.base;
   const users = await undoAgentsWork(objects, base, {
@@ -41,6 +41,7 @@ export async function takeOver(
     // Without the branch the work begins anew, on whatever the checkout has gained since.
     forks: branch ? await listForks(root, run, launch) : [],
     branch,
+    warnings: branch ? warnings : [],
     usersTree: users.hash,
     ownTests: await findOwnTests(objects, users, base, checks),
     guidance: await readGuidance(objects, users, unreadable),

@@ -54,8 +54,8 @@ export function writeRequest(subject: Subject): { title: string; body: string } 
     ...runs.flatMap((run) =>
       listUnder(
         run === view ? '## Warnings' : `## Warnings of the earlier run ${run.run_id}`,
-        // The opening lines tell how the branch stands, and they know the base.
-        run.warnings.filter(({ topic }) => topic !== 'branch'),
+        // The opening lines tell how the branch stands, and they know the base and which earlier runs it lacks.
+        run.warnings.filter(({ topic }) => topic !== 'branch' && topic !== 'earlier'),
         clean,
       ),
     ),

@@ -4,6 +4,7 @@ import { OperatorError } from '../../core/problem.ts';
 import type { FollowUp } from '../../core/results/follow-up.ts';
 import type { DoLaunch } from '../../core/results/launch.ts';
 import { readView } from '../../reports/view.ts';
+import { listLastingWarnings } from '../../reports/warnings.ts';
 import { LAST, resolveRunId } from '../../run/run-names.ts';
 import { listRunIds } from '../../store/places.ts';
 import { currentBranch, findBranch, isCheckedOut } from '../../workspace/git/branches.ts';
@@ -17,6 +18,7 @@ export interface Earlier {
   readonly launch: DoLaunch;
   readonly report: string;
   readonly branch: FollowUp['branch'];
+  readonly warnings: FollowUp['warnings'];
 }
 
 export interface Source {
@@ -53,7 +55,8 @@ export async function findSource(repository: Repository, from: string | undefine
 
 async function followRun({ root, home }: Repository, id: string): Promise<Source> {
   const run = await readPastRun(home, id);
-  const { status, answer } = await readView(home, id);
+  const view = await readView(home, id);
+  const { status, answer } = view;
   if (status === 'running') {
     throw new OperatorError('run.busy', `Run ${id} is still at work. Wait for its branch, or tell it now.`, {
       next: `harnessie tell ${id} "TEXT"`,
@@ -64,7 +67,7 @@ async function followRun({ root, home }: Repository, id: string): Promise<Source
     throw new OperatorError('do.unfinished', message, { next: `harnessie resume ${id}` });
   }
   const launch = await readLaunch(run);
-  const earlier = { run, launch, report: answer ?? '', branch: undefined };
+  const earlier = { run, launch, report: answer ?? '', branch: undefined, warnings: listLastingWarnings(view) };
   const follows = `This follows up run ${id}, with its settings where you gave no other.`;
   const fromCheckout = (why: string): Source => ({
     earlier,

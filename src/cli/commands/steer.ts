@@ -1,7 +1,6 @@
 import type { Command } from 'commander';
 import type { Answer, Context } from '../answer.ts';
 import { answerWith } from '../command.ts';
-import { decided } from './maiden.ts';
 
 export function addSteering(program: Command): void {
   answerWith(
@@ -21,11 +20,15 @@ export function addSteering(program: Command): void {
 async function tell(context: Context, [runId, text]: [string, string]): Promise<Answer> {
   const { findRunHome } = await import('../../run/homes.ts');
   const { tellRun } = await import('../../app/decisions/tell.ts');
-  const { status, running } = await tellRun({ root: findRunHome(context.root, runId), runId }, text);
+  const { readView } = await import('../../reports/view.ts');
+  const root = findRunHome(context.root, runId);
+  const { status, running } = await tellRun({ root, runId }, text);
   const kept = status === 'recorded' ? 'is recorded' : "waits in the run's mailbox";
-  if (!running) return decided(context, runId, status, `The message ${kept}. The agents hear it on resume.`);
-  const data = { run_id: runId, status, next: null };
-  return { exit: 0, data, lines: [`✓ The message ${kept}. The agents hear it at their next turn.`] };
+  const told = `✓ The message ${kept}. The agents hear it ${running ? 'at their next turn' : 'on resume'}.`;
+  // A resume may have to wait for an answer, or need a higher ceiling.
+  const advice = running ? null : (await readView(root, runId)).next;
+  const next = advice && context.pasteable(advice);
+  return { exit: 0, data: { run_id: runId, status, next }, lines: next ? [told, `  Next: ${next}`] : [told] };
 }
 
 async function stop(context: Context, [runId]: [string]): Promise<Answer> {
@@ -37,7 +40,7 @@ async function stop(context: Context, [runId]: [string]): Promise<Answer> {
   const outcome =
     status === 'interrupted'
       ? `✓ Run ${runId} has stopped. Its finished steps are kept.`
-      : `Run ${runId} ended before it could be stopped. Its status is ${status}.`;
+      : `Run ${runId} ${status === 'broken' ? 'has stopped' : 'ended before it could be stopped'}. Its status is ${status}.`;
   const data = { run_id: runId, status, next };
   return { exit: 0, data, lines: next ? [outcome, `  Next: ${next}`] : [outcome] };
 }

@@ -12,6 +12,8 @@ export interface RepositoryEvents {
     /** The run that this one follows up, or the name of the commit that it was told to start from. */
     follows?: string;
     ref?: string;
+    /** What qualified the work of the earlier runs on the branch. */
+    earlier_warnings?: readonly { run: string; text: string }[];
     checks: readonly string[];
     unprotected: readonly string[];
     /** The uncommitted changes that the work builds on, and the others. */

@@ -22,6 +22,8 @@ export const followUpSchema = z.object({
   forks: z.array(forkSchema).readonly(),
   /** The branch that the latest of them is on. */
   branch: z.object({ name: z.string(), tip: z.string(), isExtended: z.boolean() }).optional(),
+  /** What qualified their work, while it is on that branch. */
+  warnings: z.array(z.object({ run: z.string(), text: z.string() })).readonly(),
   /** The starting tree without what agents wrote. */
   usersTree: z.string(),
   /** The files that hold tests which agents wrote, each with its text without them. Null if they wrote the file. */

@@ -32,7 +32,8 @@ export interface Reading extends Address {
   readonly hasMoved?: () => boolean;
   /** Only while the run goes on. */
   readonly advance?: () => Promise<Head | undefined>;
-  readonly rest?: { readonly audit: Audit; readonly decisions: readonly Decision[] };
+  /** A run that a process holds has this too, if its log is broken. */
+  readonly rest?: { readonly audit: Audit; readonly decisions: readonly Decision[]; readonly isHeld: boolean };
 }
 
 type Conclusion = Pick<Reading, 'head' | 'reading' | 'screen'>;
@@ -52,9 +53,9 @@ function stampFiles(files: readonly string[]): string {
   return String(stats.map((stat) => `${stat?.size}@${stat?.ctimeMs}`));
 }
 
-/** Git keeps a ref in a file of its own, in one with the others, or in tables. */
+/** Git keeps a ref in a file of its own, in one with the others, or in tables. A merge shows in the log of HEAD. */
 function watchBranch(home: string, name: string | undefined): () => boolean {
-  const places = name === undefined ? [] : [`refs/heads/${name}`, 'packed-refs', 'reftable/tables.list'];
+  const places = name === undefined ? [] : [`refs/heads/${name}`, 'packed-refs', 'reftable/tables.list', 'logs/HEAD'];
   const files = places.map((place) => join(dirname(home), place));
   const stamp = stampFiles(files);
   return () => stampFiles(files) !== stamp;
@@ -102,5 +103,6 @@ export async function readAgain(address: Address, running: boolean, earlier?: Re
   const wasContested = fresh.index.events.some(({ kind }) => kind === 'decision_assembled');
   const decisions = wasContested ? await listDecisions(home, id) : [];
   const concluded = await conclude(fresh, head, audit.status === 'intact');
-  return { ...fresh, ...concluded, view, hasMoved: () => watched.some((moved) => moved()), rest: { audit, decisions } };
+  const rest = { audit, decisions, isHeld: running };
+  return { ...fresh, ...concluded, view, hasMoved: () => watched.some((moved) => moved()), rest };
 }

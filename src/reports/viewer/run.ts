@@ -43,6 +43,7 @@ export function describeRun(reading: Reading): ShownRun {
     halt: describeHalt(view),
     raise: view.raise,
     resumable: view.detached || !['passed', 'answered', 'running', 'broken'].includes(status),
+    stoppable: status === 'running' || (status === 'broken' && rest?.isHeld === true),
     nodes: listNodes(index, view),
     plans: listPlans(index.plans, view),
     decisions: rest?.decisions ?? [],

@@ -74,6 +74,8 @@ export interface ShownRun extends RunRow {
   readonly reading: string;
   readonly events: number;
   readonly legacy: boolean;
+  /** It is at work, even if its log is broken. */
+  readonly stoppable: boolean;
   readonly delivery: Delivery | null;
   /** Where its branch is now. */
   readonly tip: string | null;

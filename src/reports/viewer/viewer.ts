@@ -69,7 +69,7 @@ export function openViewer(root: string, env: NodeJS.ProcessEnv, refresh: (id?: 
     try {
       const { reading, events, legacy, delivery, tip, pullRequest, answer, halt, ending, next, warnings, ...rest } =
         await view(id, home);
-      const { messages, evidence, nodes, attempts, decisions, spend, chain, ...summary } = rest;
+      const { messages, evidence, nodes, attempts, decisions, spend, chain, stoppable, ...summary } = rest;
       return summary;
     } catch (error) {
       const unknown = { workflow: null, goal: null, startedAt: null, usd: null, scripted: false };

@@ -14,8 +14,7 @@ const AMOUNTS = { usd: /^\$?(\d{1,9}\.?|\d{0,9}\.\d{1,9})$/, tokens: /^\d{1,15}$
 
 export function RunButtons({ run }: { run: ShownRun }): JSX.Element | null {
   const [busy, act] = useAction(run.id);
-  if (snapshot || run.faults.length > 0) return null;
-  const isLive = run.status === 'running';
+  if (snapshot) return null;
   const isFinished = run.status === 'passed' || run.status === 'answered';
   const isOnlyHalted = run.waiting.every(({ item }) => item.kind === 'halt');
   return (
@@ -25,13 +24,13 @@ export function RunButtons({ run }: { run: ShownRun }): JSX.Element | null {
           Follow up
         </a>
       )}
-      {run.resumable && !isLive && run.status !== 'dismissed' && (
+      {run.resumable && !run.stoppable && run.status !== 'dismissed' && (
         <Button busy={busy} onPress={() => act('/dismiss')}>
           Dismiss the run
         </Button>
       )}
       {run.resumable && <ResumeButton id={run.id} primary={isOnlyHalted && !run.raise} />}
-      {isLive && (
+      {run.stoppable && (
         <Button busy={busy} onPress={() => act('/stop')}>
           Stop
         </Button>
