@@ -199,6 +199,7 @@ function describeOpening({ imported, ref, followUp, checks, unprotect }: DoLaunc
     kind: 'repository_opened',
     commit: imported.head,
     follows: followUp?.runs.at(-1)?.id,
+    earlier_warnings: followUp?.warnings,
     ref,
     checks,
     unprotected: unprotect,

@@ -28,7 +28,8 @@ async function tell(context: Context, [runId, text]: [string, string]): Promise<
   // A resume may have to wait for an answer, or need a higher ceiling.
   const advice = running ? null : (await readView(root, runId)).next;
   const next = advice && context.pasteable(advice);
-  return { exit: 0, data: { run_id: runId, status, next }, lines: next ? [told, `  Next: ${next}`] : [told] };
+  const data = { run_id: runId, status, next };
+  return { exit: 0, data, lines: next ? [told, `  Next: ${next}`] : [told] };
 }
 
 async function stop(context: Context, [runId]: [string]): Promise<Answer> {

@@ -37,6 +37,12 @@ function RunItems({ run }: { run: RunRow }): JSX.Element {
   );
 }
 
+function describeWaiting(items: number, ready: number): string {
+  const toResume = `${counted(ready, 'run')} to resume`;
+  if (items === 0) return ready > 0 ? `${toResume}.` : 'No item waits for you.';
+  return `${counted(items, 'item')} for you${ready > 0 ? `, and ${toResume}` : ''}. Each answer goes into its run's log.`;
+}
+
 export function InboxPage({ runs }: { runs: readonly RunRow[] }): JSX.Element {
   // A run that is resumed from here stays on the page, to show what comes of it.
   const seen = useRef(new Set<string>()).current;
@@ -49,10 +55,7 @@ export function InboxPage({ runs }: { runs: readonly RunRow[] }): JSX.Element {
       <div class="heading">
         <div>
           <h1>Inbox</h1>
-          <p class="meta">
-            {counted(count, 'item')} for you{ready > 0 && `, and ${counted(ready, 'run')} to resume`}. Each answer goes
-            into its run's log.
-          </p>
+          {listed.length > 0 && <p class="meta">{describeWaiting(count, ready)}</p>}
         </div>
       </div>
       {runs
