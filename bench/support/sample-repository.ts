@@ -1,4 +1,4 @@
-/** A small option parser with one wrong line, about the size of minimist: 33 files, a 6 KB module and 150 assertions. */
+/** A small option parser with one wrong line, a little smaller than minimist: 33 files, a 5 KB module and 152 assertions. */
 import type { Files } from './project.ts';
 
 const UNITS = 'second minute hour day week fortnight month quarter year decade century shift sprint term season'.split(

@@ -30,8 +30,9 @@ export async function describeMap(services: ChangeServices, tree: string, goal: 
 
 /** The subjects of the commits that the work starts from, the latest first. */
 export async function describeCommits({ checkout, record }: ChangeServices): Promise<string | undefined> {
-  if (!checkout?.git || !checkout.commit) return undefined;
-  const log = await tryGit(checkout.git.folder, ['log', `-${COMMITS}`, '--format=%s', checkout.commit, '--']);
+  if (!checkout?.git) return undefined;
+  const { folder, imported } = checkout.git;
+  const log = await tryGit(folder, ['log', `-${COMMITS}`, '--format=%s', imported.head, '--']);
   const subjects = record.boundary.sieve.sift(String(log.stdout)).text.split('\n').filter(Boolean);
   const lines = subjects.map((subject) => subject.slice(0, SUBJECT_CHARACTERS).toWellFormed());
   return log.ok && lines.length > 0 ? fence('commits', lines.join('\n')) : undefined;

@@ -120,7 +120,7 @@ export async function askVerifier(
     claimsWanted,
     exam,
     // A project's own verifier may be prompted to give its verdict as a report. The shipped one never is.
-    unusedTools: services.checkout ? ['task_complete'] : [],
+    unusedTools: services.checkout && !role.prompt.includes('task_complete') ? ['task_complete'] : [],
     unusedFields: { submit_verdict: results.every(({ passed }) => passed) ? ['withdrawn'] : [] },
     quotable: [
       report ?? '',

@@ -1,5 +1,6 @@
 /** The tag around the operator's messages. Whatever else an agent is shown has it escaped, so nothing can pass for one. */
 
+import { dropColour } from '../../core/colour.ts';
 import { findFenced, lookalikesOf } from './fence.ts';
 
 export const OPERATOR_TAG = 'harnessie-operator';
@@ -10,7 +11,7 @@ export function escapeOperatorTag(text: string): string {
 }
 
 export function markAsOperator(text: string): string {
-  return `<${OPERATOR_TAG}>\n${escapeOperatorTag(text)}\n</${OPERATOR_TAG}>`;
+  return `<${OPERATOR_TAG}>\n${escapeOperatorTag(dropColour(text))}\n</${OPERATOR_TAG}>`;
 }
 
 /** A message without what it quotes of a model. */
