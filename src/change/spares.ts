@@ -26,6 +26,8 @@ export async function takeFork(
 ): Promise<Workspace> {
   const { root, tree } = place;
   reusable.delete(root);
+  // A temporary run's folder goes as a whole.
+  for (const folder of spares.keys()) if (!fs.existsSync(folder)) spares.delete(folder);
   const spare = isStamped(tree) ? spares.get(dirname(root))?.pop() : undefined;
   const workspace = await forkWorkspace({ ...place, objects: services.objects, spare });
   if (workspace.filling && (await showsEveryChange(services, root))) reusable.set(root, workspace.filling);

@@ -36,13 +36,16 @@ export function listIdleLifts(base: Tree, { unprotect }: DoLaunch): string[] {
 export function detectInBase(objects: Objects, base: Tree, root: string): string[] {
   const folder = fs.mkdtempSync(join(tmpdir(), 'harnessie-base-'));
   try {
-    for (const [path, entry] of base.entries()) {
-      if (!TELLING.test(path)) continue;
-      fs.mkdirSync(dirname(join(folder, path)), { recursive: true });
-      if (entry.kind === 'file') objects.copyBlob(entry.hash, join(folder, path));
-      if (entry.kind === 'shared' || entry.kind === 'link')
-        fs.symlinkSync(locateDependency(root, path), join(folder, path));
-    }
+    const telling = [...base.entries()].filter(([path]) => TELLING.test(path));
+    const contents = telling.flatMap(([, entry]) => (entry.kind === 'file' ? entry : []));
+    objects.withBlobs(contents, () => {
+      for (const [path, entry] of telling) {
+        fs.mkdirSync(dirname(join(folder, path)), { recursive: true });
+        if (entry.kind === 'file') objects.copyBlob(entry.hash, join(folder, path));
+        if (entry.kind === 'shared' || entry.kind === 'link')
+          fs.symlinkSync(locateDependency(root, path), join(folder, path));
+      }
+    });
     return findSuites(folder).map(({ command }) => command);
   } finally {
     fs.rmSync(folder, { recursive: true, force: true });

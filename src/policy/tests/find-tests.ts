@@ -1,5 +1,6 @@
 /** Tells tests, helpers and fixtures from the product: by name, and where the name is doubtful, by who imports it. */
 import { posix } from 'node:path';
+import { rememberByPath } from './by-path.ts';
 import { hasTestName, isTestFile } from './files.ts';
 import { isRunnerConfig } from './runner-config.ts';
 
@@ -36,9 +37,10 @@ export function findTests(base: Files): (path: string) => boolean {
     if (isNewModule && productFolders.has(posix.dirname(path))) return false;
     if (/(?:^|\/)src\/main\/(?:java|kotlin|scala|resources)\//.test(path)) return false;
     const [unit = '', parent = '', name] = DOUBTFUL.exec(path) ?? [];
+    if (name === undefined) return isNamed(path);
     const isUsualPlace = /^$|(?:^|\/)src\/$/.test(parent) && isNamed(path);
     const isNamedElsewhere = isNamed(`${parent}x`) || isNamed(`x/${path.slice(unit.length)}`);
-    if (name === undefined || isUsualPlace || isNamedElsewhere || hasTestName(path)) return isNamed(path);
+    if (isUsualPlace || isNamedElsewhere || hasTestName(path)) return isNamed(path);
     const owner = owners.get(parent + name) ?? findOwner(base, parent, name);
     owners.set(parent + name, owner);
     return owner === 'nobody' ? isNamed(path) : owner === 'tests';
@@ -49,8 +51,8 @@ export function findTests(base: Files): (path: string) => boolean {
 function followProduct(base: Files): Set<string> {
   const isInSource = (path: string): boolean => /(?:^|\/)(?:src|lib)\//.test(path) && !FOR_TESTS_ONLY.test(path);
   const isPlain = (path: string): boolean => !isNamed(path) && !DOUBTFUL.test(path) && !isRunnerConfig(path);
-  const isManifest = (path: string): boolean => posix.basename(path) === 'package.json';
-  const found = new Set([...base.keys()].filter((path) => isPlain(path) && (isInSource(path) || isManifest(path))));
+  const isManifest = (path: string): boolean => /(?:^|\/)package\.json$/.test(path);
+  const found = new Set([...base.keys()].filter((path) => (isInSource(path) || isManifest(path)) && isPlain(path)));
   for (const path of found) {
     const text = base.get(path) ?? '';
     const names = isManifest(path)
@@ -72,6 +74,7 @@ function findTestData(base: Files): Set<string> {
   const [tests, others]: [string[], string[]] = [[], []];
   for (const [path, text] of base) if (text) (isNamed(path) ? tests : others).push(text);
   const named = new Set(tests.flatMap((text) => text.match(DATA_NAME) ?? []));
+  if (named.size === 0) return named;
   const isTestsOwn = (path: string): boolean => {
     const { dir, base: name } = posix.parse(path);
     if (dir === '' || !named.has(name) || isNamed(path) || isRunnerConfig(path) || name === 'package.json')
@@ -83,9 +86,9 @@ function findTestData(base: Files): Set<string> {
   return new Set([...base.keys()].filter(isTestsOwn));
 }
 
-function isNamed(path: string): boolean {
+const isNamed = rememberByPath((path: string): boolean => {
   return isTestFile(path) || FIXTURES.test(path) || MORE_TESTS.test(path);
-}
+});
 
 function findOwner(base: Files, parent: string, name: string): Owner {
   const isInside = (path: string): boolean =>

@@ -25,9 +25,10 @@ export function findJudging(files: Files, commands: readonly string[]): Judging 
   const code: string[] = [];
   const data: string[] = [];
   for (const [path, text = ''] of files) {
-    if (INSTALLED.test(path) || isRebuilt(path, files)) continue;
+    if (INSTALLED.test(path)) continue;
     const { kind } = sides.of(path);
     if (kind === 'source' || kind === 'prose' || (kind === 'inline' && !INLINE_TEST.test(text))) continue;
+    if (isRebuilt(path, files)) continue;
     const isData = kind === 'manifest' || DATA_FOLDER.test(path) || (kind === 'test' && !CODE.test(path));
     if (isData && kind === 'test' && OUTPUT_FOLDER.test(path) && !DATA_FOLDER.test(path)) continue;
     (isData || OUTPUT_FOLDER.test(path) || GENERATED.test(text.slice(0, 300)) ? data : code).push(path);

@@ -1,5 +1,6 @@
 /** Files that a test runner reads without being told to. Letter case is ignored, as some file systems ignore it. */
 import { posix } from 'node:path';
+import { rememberByPath } from './by-path.ts';
 
 const JS_CONFIGS = [
   /^(?:jest|vitest|vite|ava|playwright|cypress|nyc|c8|web-test-runner)(?:[.-][\w-]+)?\.config(?:\.[\w-]+)?\.(?:[cm]?[jt]s|json)$/i,
@@ -28,20 +29,20 @@ const RUNNER_MODULE =
 const SETUP_SETTING =
   /\b(?:setupFiles|setupFilesAfterEnv|globalSetup|globalTeardown|testEnvironment|testRunner|testSequencer|testResultsProcessor|snapshotSerializers|resolver|preset|transform|reporters?|require|file)["']?\s{0,80}:\s{0,80}(\[[^\]]{0,4000}|[^\n]{0,400})/g;
 
-export function isJsRunnerConfig(path: string): boolean {
+export const isJsRunnerConfig = rememberByPath((path: string): boolean => {
   const name = posix.basename(path);
   return JS_CONFIGS.some((pattern) => pattern.test(name));
-}
+});
 
-export function isRunnerConfig(path: string): boolean {
+export const isRunnerConfig = rememberByPath((path: string): boolean => {
   const name = posix.basename(path);
   return isJsRunnerConfig(path) || CONFIG_PATH.test(path) || OTHER_CONFIGS.some((pattern) => pattern.test(name));
-}
+});
 
-export function isToolConfig(path: string): boolean {
+export const isToolConfig = rememberByPath((path: string): boolean => {
   const name = posix.basename(path);
   return TOOL_CONFIGS.some((pattern) => pattern.test(name));
-}
+});
 
 /** Whether a new file would be picked up in place of the runner, or of the Go module that it tests. */
 export function shadowsRunner(path: string, exists: (path: string) => boolean): boolean {

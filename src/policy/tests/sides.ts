@@ -1,5 +1,6 @@
 /** Which side of a change each file is on: the product, or what judges it. */
 import { posix } from 'node:path';
+import { rememberByPath } from './by-path.ts';
 import { followChecks, type Reach } from './check-reach.ts';
 import { hasTestName } from './files.ts';
 import { CODE, type Files, findTests } from './find-tests.ts';
@@ -114,7 +115,10 @@ function addNewReach(reach: Reach, reached: Set<string>, base: Files, work: File
   }
 }
 
+const isManifest = rememberByPath((path) => MANIFESTS.some(([pattern]) => pattern.test(posix.basename(path))));
+
 function findManifest(path: string): Graft | undefined {
+  if (!isManifest(path)) return undefined;
   const name = posix.basename(path);
   return MANIFESTS.find(([pattern]) => pattern.test(name))?.[1];
 }

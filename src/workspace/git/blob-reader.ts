@@ -22,7 +22,8 @@ export function openBlobReader(gitFolder: string): BlobReader {
     read(id: string): Promise<Buffer | undefined> {
       if (!session?.isOpen) {
         const { words, env } = prepare('--batch');
-        session = startSession(spawn('git', words, { env, stdio: ['pipe', 'pipe', 'ignore'] }));
+        // In a group of its own, so that Ctrl-C does not make a read look like a loss.
+        session = startSession(spawn('git', words, { env, detached: true, stdio: ['pipe', 'pipe', 'ignore'] }));
       }
       return session.ask(id);
     },

@@ -29,7 +29,7 @@ export function writeGitTree(git: Git, start: string, edits: readonly Carried[],
     if (pointers.length > 0) await scratch.run(['update-index', '-z', '--index-info'], fromRecords(pointers));
 
     const written = edits.filter(({ mode, commit }) => mode !== GIT_MODE.absent && !commit);
-    for (const { path, mode } of written) {
+    const place = ({ path, mode }: Carried): void => {
       const file = `${scratch.root}/${path}`;
       const entry = content.tree.get(path);
       fs.mkdirSync(dirname(file), { recursive: true });
@@ -38,7 +38,9 @@ export function writeGitTree(git: Git, start: string, edits: readonly Carried[],
         content.objects.copyBlob(entry.hash, file);
         fs.chmodSync(file, mode === GIT_MODE.program ? 0o700 : 0o600);
       }
-    }
+    };
+    const contents = written.map(({ path }) => content.tree.get(path)).filter((entry) => entry?.kind === 'file');
+    content.objects.withBlobs(contents, () => written.forEach(place));
     const paths = written.map(({ path }) => path);
     const files = written.filter(({ path }) => content.tree.get(path)?.kind === 'file');
     const filtered = await storeFiltered(scratch, files, content);

@@ -1,0 +1,14 @@
+const MAX_REMEMBERED = 250_000;
+
+/** For a test of the path alone. Each row of the gate asks it of every file again, and most several times. */
+export function rememberByPath(test: (path: string) => boolean): (path: string) => boolean {
+  const answers = new Map<string, boolean>();
+  return (path: string): boolean => {
+    let answer = answers.get(path);
+    if (answer !== undefined) return answer;
+    answer = test(path);
+    if (answers.size >= MAX_REMEMBERED) answers.clear();
+    answers.set(path, answer);
+    return answer;
+  };
+}
