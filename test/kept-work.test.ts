@@ -20,7 +20,9 @@ test('edits go to whichever new packet may write them, and the rest stays out an
     }),
   });
   const project = delegating(model, { verify: { ...gate('cat d/e/x d/y two'), max_attempts: 1 } });
-  expect(exits(await project.run(), 0).stdout).toContain('leaves out unfinished edits to stray');
+  const { stdout } = exits(await project.run(), 0);
+  expect(stdout).toContain('leaves out unfinished edits to stray');
+  expect(stdout).toMatch(/one +handed its edits on to left, right/);
   expect(present(project, 'd/e/x', 'd/y', 'two', 'stray')).toEqual(['d/e/x', 'd/y', 'two']);
   expect(model.of('orchestrator')[1]?.task).toMatch(/Unfinished edits.*\+STRAY/s);
   const told = model.of('worker').find((request) => packetOf(request) === 'right')?.task;
@@ -64,6 +66,15 @@ test('a worker gets a path from the orchestrator with its edits kept, and no rep
   ]);
   expect(project.events('paths_decided')).toMatchObject([{ packet: 'a', granted: ['b'], refused: [] }]);
   expect(model.of('orchestrator')[1]?.task).toMatch(/NEEDED.*added to its writes: b/s);
+});
+
+test('a packet that only asked for paths is not said to have failed', async () => {
+  const model = await serveModel({
+    orchestrator: plans(plan(packet('a')), { status: 401 }),
+    worker: [accept, call('request_paths', { paths: ['b'], reason: 'NEEDED' })],
+  });
+  const project = delegating(model, { writes: ['a', 'b'] });
+  expect(exits(await project.run(), 2).stdout).toContain('· a  asked for more paths');
 });
 
 test('a declined packet is not offered again until the operator has had a say', async () => {

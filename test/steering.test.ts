@@ -134,7 +134,7 @@ describe('a message to a workflow', () => {
 
   test('is not passed over by approving staged work', async () => {
     const { project } = await stageVoyage();
-    exits(await project.cli('tell', 'last', 'LATE'), 0);
+    expect(exits(await project.cli('tell', 'last', 'LATE'), 0).stdout).toContain('Next: harnessie reject-maiden');
     expect(exits(await project.cli('approve-maiden', 'last', 'build'), 2).stderr).toContain('reject-maiden');
   });
 });

@@ -4,6 +4,7 @@ import { join } from 'node:path';
 import { quote } from 'shlex';
 import { explainLegacyHalt } from '../compat/reports.ts';
 import type { Cause, HaltStatus } from '../core/halt.ts';
+import { hasUnheard } from '../core/mailbox.ts';
 import { isCostUnknown, type Spend, settleSpend } from '../core/spend.ts';
 import type { RunState } from '../core/state.ts';
 import { isLeased } from '../store/lease.ts';
@@ -197,7 +198,16 @@ function adviseOnHalt({ runId, state, history }: Folded, cause: Cause): Worded {
       remedy: 'You have answered it. Change anything else that you want to',
       next: `harnessie resume ${quote(runId)}`,
     };
-  const { start, spend } = state;
+  const { start, spend, mailbox } = state;
+  if (
+    cause.advice?.kind === 'review_staged' &&
+    start?.phases?.at(-1) === cause.phase &&
+    hasUnheard(mailbox, cause.phase)
+  )
+    return {
+      remedy: 'It was staged before your message, and no later phase would hear that. To have it done again',
+      next: `harnessie reject-maiden ${quote(runId)} ${quote(cause.phase)} --feedback ${quote('Act on my message')}`,
+    };
   return wordAdvice(cause.advice, {
     mode: history.repository ? 'do' : 'project',
     runId,

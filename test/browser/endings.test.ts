@@ -259,7 +259,7 @@ test('Changes holds all of the branch, and the page follows what becomes of it',
   put({ 'NOTES.md': 'Mine.\n', '.env': 'WORD=swordfish\n' });
   commit();
   git('switch', '-q', 'main');
-  await hasStatus(page, 'Passed with warnings');
+  await sees(page, '1 commit added after the judgment');
   expect(await readPage(page)).toEqual(readTerminal(await bench.terminal(runId)));
   await look(page, 'ending-follow-up');
   await follow(page, 'Changes');

@@ -12,7 +12,13 @@ const MARKS = {
 };
 
 /** Only the harness's own `commands` are set as code. A backtick in anyone else's words stays one. */
-function Words({ text, commands: [command, ...others] }: { text: string; commands: readonly string[] }): JSX.Element {
+export function Words({
+  text,
+  commands: [command, ...others],
+}: {
+  text: string;
+  commands: readonly string[];
+}): JSX.Element {
   if (command === undefined) return <Text of={text} />;
   return (
     <>

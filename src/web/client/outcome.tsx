@@ -1,11 +1,14 @@
 /** How a run ended, and what to do next. */
 import type { JSX } from 'preact';
 import type { ShownRun } from '../../reports/viewer/shapes.ts';
+import { Words } from './evidence.tsx';
 import { day } from './format.ts';
 import { Command } from './parts.tsx';
 import { link } from './route.ts';
 import { snapshot } from './source.ts';
 import { Block, Text } from './text.tsx';
+
+const QUOTED_COMMAND = /(?<=`)harnessie [^`]+(?=`)/g;
 
 function Halt({ run: { halt, next, waiting } }: { run: ShownRun }): JSX.Element | null {
   if (!halt) return null;
@@ -17,7 +20,10 @@ function Halt({ run: { halt, next, waiting } }: { run: ShownRun }): JSX.Element 
         <Text of={halt.summary} />
       </h2>
       {halt.evidence && !isAsked && <Block text={halt.evidence} />}
-      <Block text={`${halt.remedy.replace(/\.$/, '')}, then:`} prose />
+      <p class="remedy">
+        {isAsked && !snapshot && 'You can answer below, or in a terminal. '}
+        <Words text={`${halt.remedy.replace(/\.$/, '')}, then:`} commands={halt.remedy.match(QUOTED_COMMAND) ?? []} />
+      </p>
       {next && <Command text={next} />}
     </section>
   );
