@@ -80,6 +80,18 @@ test('a server that refuses tools gets the same advice', async () => {
   expect((await cli(...next.split(' ').slice(1))).status).toBe('passed');
 });
 
+test('of a file that outgrows the window, the function in the goal is shown and mended', async () => {
+  const filler = (from: number) =>
+    Array.from({ length: 150 }, (_, at) => `function f${from + at}() {\n  return '長い${at}';\n}\n\n`).join('');
+  const lib = filler(0) + LIB.replace('module.', `${filler(150)}module.`);
+  const { edits, git, cli, tier, saveModels } = await start([FIX], { files: { 'src/lib.js': lib } });
+  const models = saveModels({ tiers: { mid: { ...tier, supports_tools: false, context_window: 2048 } } });
+  const { branch } = await cli('do', 'Mend add()', ...models, ...CHECK);
+  expect(git('show', `${branch}:src/lib.js`)).toBe(lib.replace('a - b', 'a + b').trimEnd());
+  expect(edits[0].task).toMatch(/Part of src\/lib\.js.*return a - b/s);
+  expect(Buffer.byteLength(edits[0].task) / 3 + edits[0].body.max_tokens).toBeLessThan(2048);
+});
+
 test('a decline reaches the operator', async () => {
   const { cli, named } = await start([{ text: 'DECLINE: which add?' }]);
   const { halt } = await cli('do', 'Mend add()', ...named, ...CHECK, '--no-tool-calls');

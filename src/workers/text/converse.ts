@@ -24,13 +24,12 @@ import { gatherExhibits } from './exhibits.ts';
 import { codeBlock, type PlainTask, type Quote, SYSTEM, wordTask } from './prompts.ts';
 import { readReply, readVerdict } from './reply.ts';
 
-/** In characters. A small model reads slowly, and does no better for more. */
+/** In bytes. A small model reads slowly, and does no better for more. */
 const MOST_SHOWN = 12_000;
-/** For the words around the files and the operator's messages, in characters. */
+/** For the words around the files and the operator's messages, in bytes. */
 const WORDING = 900;
-/** In tokens. They stop a model that repeats itself, and leave room for one that reasons first. */
+/** In tokens. */
 const LEAST_OUTPUT = 256;
-const SPARE_OUTPUT = 2048;
 const SAID_CHARACTERS = 300;
 
 export async function converseInText(
@@ -158,6 +157,6 @@ async function writePrompt(
   const words = escapeOperatorTag(dropColour(wordTask({ ...task, goal: own.text }, exhibits, quote)));
   for (const { source, flags } of found) step.emit({ kind: 'injection_flag', ...actorOf(grant), source, flags });
   const shown = exhibits.reduce((sum, { text }) => sum + Buffer.byteLength(text), 0);
-  const maxOutput = Math.floor(Math.min((free - shown) / BYTES_PER_TOKEN, SPARE_OUTPUT + shown / 2));
+  const maxOutput = Math.floor((free - shown) / BYTES_PER_TOKEN);
   return { system: SYSTEM[task.kind], task: words, flagged: found.length > 0, exhibits, maxOutput };
 }

@@ -13,10 +13,10 @@ import { type Clues, findRelevant, listWords } from './relevance.ts';
 
 /** An edit starts from one `read_file`, which shows no more than this whole. */
 const LARGEST_FILE_BYTES = 100_000;
-const TEST_CHARACTERS = 1500;
+const TEST_BYTES = 1500;
 const SMALLEST_EXCERPT = 400;
 
-/** `room` is in characters. The main source comes first. */
+/** `room` is in bytes. The main source comes first. */
 export async function gatherExhibits(
   services: AgentServices,
   { grant, workdir }: Assignment,
@@ -37,7 +37,7 @@ export async function gatherExhibits(
   let left = room;
   for (const path of [...tests, ...sources]) {
     const isTest = tests.includes(path);
-    const share = isTest ? Math.min(TEST_CHARACTERS, room / 5) : left;
+    const share = isTest ? Math.min(TEST_BYTES, room / 5) : left;
     const raw = await read(path);
     const isMain = isTest || path === sources[0];
     if (raw.includes('\0') || (raw.length > share && !isMain && share < SMALLEST_EXCERPT)) continue;
@@ -45,10 +45,10 @@ export async function gatherExhibits(
     const { text: sifted, halt } = withhold({ services, grant, step, name: 'read_file' }, raw);
     if (halt) return halt;
     const whole = normalise(sifted);
-    const text = whole.length <= share ? whole : excerpt(path, whole, clues, isMain ? share : share / 2);
+    const text = Buffer.byteLength(whole) <= share ? whole : excerpt(path, whole, clues, isMain ? share : share / 2);
     if (text === '' && whole !== '') continue;
     exhibits.push({ path, text, isTest, isWhole: text === whole });
-    left -= text.length;
+    left -= Buffer.byteLength(text);
   }
   return exhibits;
 }
@@ -63,7 +63,7 @@ function excerpt(path: string, text: string, { goal, failure }: Clues, room: num
   const language = languageOf(path);
   const statements = language ? outline(text, language).statements : [{ lead: '', text, name: undefined }];
   const pieces = statements.flatMap(({ lead, text: own, name }): { text: string; name?: string }[] =>
-    lead.length + own.length <= room
+    Buffer.byteLength(lead + own) <= room
       ? [{ text: lead + own, name }]
       : splitLines(lead + own).map((line) => ({ text: line })),
   );
@@ -80,7 +80,8 @@ function excerpt(path: string, text: string, { goal, failure }: Clues, room: num
   const best = scores.indexOf(scores.reduce((most, score) => Math.max(most, score), 0));
   let [from, to, left] = [best, best, room];
   const take = (at: number): boolean => {
-    const size = pieces[at]?.text.length ?? Infinity;
+    const piece = pieces[at];
+    const size = piece ? Buffer.byteLength(piece.text) : Infinity;
     if (size > left) return false;
     left -= size;
     return true;
