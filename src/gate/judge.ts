@@ -127,6 +127,7 @@ async function judgeTree(
     probes: proof.probes,
     withdrawn,
     findings,
+    showsChange: proof.showsChange,
   });
   if (judgment.kind !== 'accepted') return judgment;
   const claims = exam?.claims ?? verifier?.claims ?? [];
@@ -208,7 +209,7 @@ interface Site {
   readonly origin: string;
 }
 
-type Checked = Site & Pick<Case, 'checks' | 'probes' | 'withdrawn' | 'findings'>;
+type Checked = Site & Pick<Case, 'checks' | 'probes' | 'withdrawn' | 'findings' | 'showsChange'>;
 
 async function conclude(
   services: AgentServices,

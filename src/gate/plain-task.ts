@@ -15,7 +15,7 @@ export async function toPlainTask(
   { role, goal, terms }: { role: Role; goal: string; terms: Terms },
   failure: Rejected | undefined,
 ): Promise<PlainTask | Halt> {
-  if (role.kind === 'verifier') return { kind: 'verdict', goal, facts: '' };
+  if (role.kind === 'verifier') return { kind: 'verdict', goal, tests: 'none', weakening: [] };
   const evidence = terms.evidence?.terms;
   const before = evidence ? await describeOldFailures(services, evidence) : '';
   if (isHalt(before)) return before;

@@ -60,6 +60,8 @@ export interface Case {
   readonly withdrawn?: readonly Withdrawal[];
   /** The judge's account of what the tests showed. */
   readonly findings?: string;
+  /** Whether a test, a check or a probe went from failing to passing. */
+  readonly showsChange?: boolean;
 }
 
 export async function askVerifier(
@@ -146,12 +148,12 @@ export async function askVerifier(
 async function toPlainTask(
   services: AgentServices,
   { task, criteria }: VerifierTerms,
-  { base, tree, checks, findings, weakening }: Case,
+  { base, tree, checks, showsChange, weakening }: Case,
 ): Promise<PlainTask> {
   const goal = criteria.trim() ? `${task}\n\nThis must hold:\n${criteria.trim()}` : task;
   const diff = base === undefined ? undefined : await describeChanges(services, base, tree);
-  const passed = checks.map(({ command }) => `This check passed: ${command}`);
-  return { kind: 'verdict', goal, diff, facts: [...(findings ? [findings] : passed), ...weakening].join('\n') };
+  const checked = checks.length > 0 ? 'pass' : 'none';
+  return { kind: 'verdict', goal, diff, tests: showsChange ? 'mended' : checked, weakening };
 }
 
 function weighEnding(ending: Ending, tree: string, claimsWanted?: number): Met | Rejected | Halt {

@@ -9,7 +9,13 @@ export type PlainTask =
   | { readonly kind: 'edit'; readonly goal: string; readonly checks: string; readonly failure?: Failure }
   | { readonly kind: 'report'; readonly goal: string }
   /** Without a diff, the work is the workspace as it stands. */
-  | { readonly kind: 'verdict'; readonly goal: string; readonly diff?: string; readonly facts: string };
+  | {
+      readonly kind: 'verdict';
+      readonly goal: string;
+      readonly diff?: string;
+      readonly tests: keyof typeof TESTS;
+      readonly weakening: readonly string[];
+    };
 
 interface Failure {
   readonly when: 'before_work' | 'last_attempt';
@@ -37,6 +43,9 @@ const FENCE_LANGUAGES: Readonly<Record<string, string>> = {
   rust: 'rust',
   go: 'go',
 };
+const TESTS = { mended: 'Tests that failed before the change pass now.', pass: 'The checks pass.', none: '' };
+/** What a diff says twice, and its line numbers. */
+const DIFF_HEADERS = /^(?:Changed paths \(\d+\):|[AM] \S+|diff --git .*|--- a\/.*|@@ .*|)\n/gm;
 const STACK_FRAME =
   /^\s+at .*(?::\d+:\d+\)?|\(<anonymous>\)|\(native\))(?: \{)?\n?|^\s*[\^~]+\s*\n|^\s*Traceback .*\n|^\s*\n/gm;
 
@@ -63,9 +72,12 @@ export function wordTask(task: PlainTask, exhibits: readonly Exhibit[], quote: Q
         goal,
         ...tests,
         ...sources,
-        task.diff && `The change:\n${quote('diff', task.diff, 'diff')}`,
-        task.facts && quote('checks', task.facts),
-        'Is the task done? Answer YES or NO.',
+        task.diff && `The change:\n${quote('diff', task.diff.replace(DIFF_HEADERS, ''), 'diff')}`,
+        TESTS[task.tests],
+        task.weakening.length > 0
+          ? `The tests may have been weakened:\n${quote('scan', task.weakening.join('\n'))}`
+          : undefined,
+        `Does the ${task.diff ? 'change' : 'code'} do what the task asks? Answer YES or NO.`,
       ]);
   }
 }
