@@ -93,12 +93,14 @@ async function measureAt(count: number, defer: Defer): Promise<Row[]> {
   ];
 }
 
-/** Commits distinct modules of about 4 KB, 100 to a folder, and packs them. Gives their size. */
+/** Commits distinct modules of about 4 KB, 100 to a folder, in one pack. Gives their size. */
 function fillRepository(root: string, count: number): number {
+  const stream = join(dirname(root), 'stream');
+  const fd = fs.openSync(stream, 'w');
+  fs.writeSync(fd, 'commit refs/heads/main\ncommitter Bench <bench@localhost> 0 +0000\ndata 6\nStart\n');
   let bytes = 0;
   function write(path: string, content: string): void {
-    fs.mkdirSync(dirname(join(root, path)), { recursive: true });
-    fs.writeFileSync(join(root, path), content);
+    fs.writeSync(fd, `M 100644 inline ${path}\ndata ${content.length}\n${content}`);
     bytes += content.length;
   }
   write('src/lib.js', 'exports.m = 0;\nexports.n = 1;\n');
@@ -112,10 +114,12 @@ function fillRepository(root: string, count: number): number {
     const lines = words.map((word, at) => `exports.value${at} = (input) => input + 0x${word};\n`);
     write(`modules/part-${Math.floor(n / 100)}/file-${n}.js`, lines.join(''));
   }
-  git(root, 'init', '--quiet');
-  git(root, '-c', 'core.bigFileThreshold=1', 'add', '--all');
-  git(root, '-c', 'user.name=Bench', '-c', 'user.email=bench@localhost', 'commit', '--quiet', '-m', 'Start');
-  git(root, 'repack', '-adq', '--window=0');
+  fs.closeSync(fd);
+  git(root, 'init', '--quiet', '--initial-branch=main');
+  const input = fs.readFileSync(stream);
+  fs.rmSync(stream);
+  execFileSync('git', ['fast-import', '--quiet', '--depth=0'], { cwd: root, env: { PATH: process.env.PATH }, input });
+  git(root, 'reset', '--quiet', '--hard');
   return bytes;
 }
 
