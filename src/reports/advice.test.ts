@@ -13,6 +13,8 @@ const PROJECT_ONLY = ['recorded', 'restore_policy', 'contain_ladder', 'cut_task'
 test('a run of do is never sent to the settings of a project', () => {
   const remedies = everyAdvice
     .filter(({ kind }) => !PROJECT_ONLY.includes(kind))
+    // It gives the flag, and names the setting that makes that last.
+    .filter(({ kind }) => kind !== 'use_tool_model')
     .map((advice) => wordAdvice(advice, { ...halted, mode: 'do' }).remedy);
   expect(remedies.length).toBeGreaterThan(40);
   expect(remedies.filter((remedy) => /\.yaml|\btier\b|workflow|[a-z]_[a-z]/.test(remedy))).toEqual([]);

@@ -183,7 +183,10 @@ const TABLE: Table = {
           remedy: 'Give the tier an api_key_env',
           do: 'Add --models FILE to name the variable that holds its key',
         },
-  route_to_tools: 'Route that task class to a tier that calls tools, in config/models.yaml',
+  route_to_tools: {
+    remedy: 'Route that task class to a tier that calls tools, in config/models.yaml',
+    do: 'Add --models FILE to give that work a model that calls tools',
+  },
   start_server: { remedy: 'Start the server, or mend its base_url', do: `Start the server, or ${OTHER_MODEL}` },
   stop_writers: 'Stop whatever else is writing to the workspace',
   supply: ({ flags }, halted) => {

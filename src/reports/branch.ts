@@ -50,7 +50,7 @@ export async function findBranchNow(folder: string, repository: RepositoryReport
 }
 
 /** The checked-out branch, if it is another and has the commits, or one that leaves their files as they do. */
-async function findHolder(folder: string, { name, tip }: Branch): Promise<string | undefined> {
+export async function findHolder(folder: string, { name, tip }: Branch): Promise<string | undefined> {
   const current = await currentBranch(folder);
   if (current === undefined || current === name) return undefined;
   const fork = toLine((await tryGit(folder, ['merge-base', 'HEAD', tip])).stdout);
@@ -60,7 +60,7 @@ async function findHolder(folder: string, { name, tip }: Branch): Promise<string
   const own = new Set(await listChanged(fork));
   const [first] = own;
   if (first === undefined) return undefined;
-  const args = ['rev-list', `--max-count=${SQUASH_CANDIDATES}`, `${fork}..HEAD`, '--', `:(top,literal)${first}`];
+  const args = ['rev-list', `--max-count=${SQUASH_CANDIDATES}`, `${fork}..HEAD`, '--', first];
   for (const commit of toLine((await tryGit(folder, args)).stdout).match(/\w+/g) ?? [])
     if (!(await listChanged(commit)).some((path) => own.has(path))) return current;
   return undefined;

@@ -49,6 +49,22 @@ export function listEvidence({ repository, phases, lent, passed }: Sources): Evi
   ];
 }
 
+/** What passed each phase of a workflow whose gate gathers no evidence. The terminal says it beside the phase. */
+export function describeGates({ repository, phases }: Pick<RunReport, 'repository' | 'phases'>): Evidence[] {
+  const passed = repository ? [] : phases.filter(({ status, shown }) => status === 'passed' && !shown);
+  return passed.flatMap(({ name, claims, assurance }) => {
+    const lines = claims.map(
+      ({ claim, status, evidence }): Evidence => ({
+        ...plain(`${name}: ${brief(claim)}`),
+        topic: 'claim',
+        detail: `The verifier found it ${status}: ${brief(evidence, 400)}`,
+      }),
+    );
+    if (assurance?.checks) lines.push({ tone: 'good', text: `${name}: ${counted(assurance.checks, 'check')} passed` });
+    return lines;
+  });
+}
+
 function describeLent(lent: RunReport['lent']): Evidence[] {
   if (!lent) return [];
   return [

@@ -292,6 +292,8 @@ test('Changes holds all of the branch, and the page follows what becomes of it',
   expect((await readPage(page)).next).toEqual([]);
   await follow(page, 'Changes');
   await sees(page, 'Branch deleted');
+  await follow(page, 'Follow up');
+  await sees(page, 'Its branch was merged and deleted, so it starts from your checkout');
 });
 
 test('a live run whose log is broken can still be stopped', async () => {

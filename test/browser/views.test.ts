@@ -66,6 +66,9 @@ test('a delegated run: graph, attempts, diff, spend and timeline', async () => {
     ['Plan', 'parser', 'cli', 'docs'].map(async (title) => (await node(title).boundingBox())?.x ?? 0),
   );
   expect(lefts).toEqual([...new Set(lefts)].sort((a, b) => a - b));
+  expect(await page.getByLabel('Evidence').innerText()).toMatch(
+    /The verifier found it met.*build: \d+ checks? passed/s,
+  );
   await look(page, 'overview');
 
   await node('parser').click();

@@ -3,6 +3,7 @@
 import { OperatorError } from '../../core/problem.ts';
 import type { FollowUp } from '../../core/results/follow-up.ts';
 import type { DoLaunch } from '../../core/results/launch.ts';
+import { findHolder } from '../../reports/branch.ts';
 import { readView } from '../../reports/view.ts';
 import { listLastingWarnings } from '../../reports/warnings.ts';
 import { LAST, resolveRunId } from '../../run/run-names.ts';
@@ -83,7 +84,8 @@ async function followRun({ root, home }: Repository, id: string): Promise<Source
       notes: [`${follows} It starts where that run did.`],
     };
   const now = await findBranch(root, made.name);
-  if (!now && (await isAncestor(root, made.tip, 'HEAD'))) return fromCheckout('Its branch was merged and deleted');
+  if (!now && ((await isAncestor(root, made.tip, 'HEAD')) || (await findHolder(root, made))))
+    return fromCheckout('Its branch was merged and deleted');
   if (!now) throw await explainDeleted(root, made, 'do.no_branch');
   const { name, tip } = now;
   const isExtended = !(await isCheckedOut(root, name));

@@ -1,6 +1,7 @@
 /** The view of a run as the page gets it: sifted, with a graph, a plot of the spend, and tickets for what waits. */
 
 import { sha256 } from '../../core/hash.ts';
+import { describeGates } from '../evidence.ts';
 import type { RunView } from '../view.ts';
 import { listNodes } from './graph.ts';
 import { listPlans } from './plans.ts';
@@ -28,7 +29,7 @@ export function describeRun(reading: Reading): ShownRun {
     pullRequest: view.repository?.pull_request ?? null,
     ending: answered ? ANSWERED : view.ending,
     answer,
-    evidence,
+    evidence: [...evidence, ...describeGates(view)],
     attempts,
     warnings: view.warnings,
     messages: view.messages,

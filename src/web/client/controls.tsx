@@ -96,7 +96,9 @@ function MessageForm({ run }: { run: ShownRun }): JSX.Element | null {
     return text.trim() ? undefined : 'Write the message first.';
   }
   async function send(): Promise<void> {
-    if (await act('/tell', { text })) setText('');
+    if (!(await act('/tell', { text }))) return;
+    setText('');
+    setOpen(false);
   }
   return (
     <details class="folded message" open={isOpen} onToggle={(event) => setOpen(event.currentTarget.open)}>
