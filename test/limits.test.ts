@@ -3,7 +3,7 @@ import fs from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
 import { validateProject } from '../src/app/project/validate.ts';
-import { readVerifyInputs } from '../src/app/verify/inputs.ts';
+import { readStandard } from '../src/app/verify/claims.ts';
 import { parseTree } from '../src/config/documents/yaml-tree.ts';
 import { loadLedger } from '../src/config/ledger/ledger.ts';
 import { readNote } from '../src/memory/area.ts';
@@ -28,10 +28,8 @@ function errorsOf(workflow: unknown) {
 }
 
 function refusalOfCriteria(text: string) {
-  const root = writeConfig({ 'claims.md': text });
-  const request = { workspace: join(root, 'agents'), criteria: join(root, 'claims.md'), reportDir: join(root, 'out') };
   try {
-    readVerifyInputs({ ...request, checks: [], verifier: false, allowNetwork: false, maxSteps: 1 }, {});
+    readStandard({ name: 'claims.md', text, form: 'unknown' }, []);
     return '';
   } catch (error) {
     return String(error);
