@@ -67,6 +67,12 @@ export type Provider = LiveProvider | 'mock';
 
 export const LIVE_PROVIDERS = Object.keys(TABLE) as readonly LiveProvider[];
 
+/** Request fields that a tier's `extra` cannot set: they would change the conversation or the model, or multiply the bill. */
+export const FIXED_FIELDS: ReadonlySet<string> = new Set([
+  ...['model', 'models', 'fallbacks', 'messages', 'system', 'prompt', 'input', 'instructions', 'tools', 'functions'],
+  ...['stream', 'n', 'n_cmpl', 'best_of', 'previous_response_id', 'conversation', 'background'],
+]);
+
 export function isLiveProvider(name: string): name is LiveProvider {
   return Object.hasOwn(TABLE, name);
 }

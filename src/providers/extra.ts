@@ -1,12 +1,8 @@
+import { FIXED_FIELDS } from '../core/providers.ts';
 import { asCount, asFields, type Fields, isFields } from './json.ts';
 
-/** What the conversation and the budget rest on. `n` and `best_of` would multiply the bill. */
-const OURS = new Set([
-  ...['model', 'models', 'messages', 'system', 'prompt', 'tools', 'functions', 'stream'],
-  ...['n', 'n_cmpl', 'best_of', 'max_tokens', 'max_completion_tokens'],
-  ...['input', 'instructions', 'max_output_tokens', 'previous_response_id', 'conversation', 'background'],
-]);
-
+/** These may lower the cap, which is then sent under the protocol's own name. */
+const OUR_CAPS = ['max_tokens', 'max_completion_tokens', 'max_output_tokens'];
 /** The names under which servers take an output cap, at any depth. */
 const CAP = /^(max_?(completion_?|output_?|new_?)?tokens|n_predict|num_predict)$/i;
 
@@ -14,13 +10,14 @@ const LEAST_THINKING_TOKENS = 1024;
 
 /** The cap to send: `extra` may lower the one that the budget reserved. */
 export function outputCap(reserved: number, extra: Fields): number {
-  const caps = [extra.max_tokens, extra.max_completion_tokens, extra.max_output_tokens];
-  return Math.min(reserved, ...caps.map((cap) => asCount(cap) || reserved));
+  return Math.min(reserved, ...OUR_CAPS.map((name) => asCount(extra[name]) || reserved));
 }
 
 /** Lays a tier's `extra` over a request body. A null removes the field. An object keeps our effort unless it has one. */
 export function applyExtra(body: Fields, extra: Fields, cap: number): Record<string, unknown> {
-  const allowed = Object.entries(clampCaps(fitThinking(extra, cap), cap)).filter(([name]) => !OURS.has(name));
+  const allowed = Object.entries(clampCaps(fitThinking(extra, cap), cap)).filter(
+    ([name]) => !FIXED_FIELDS.has(name) && !OUR_CAPS.includes(name),
+  );
   const laid = allowed.map(([name, value]) => {
     const { effort } = asFields(body[name]);
     return [name, effort && isFields(value) ? { effort, ...value } : value];

@@ -1,6 +1,6 @@
 /** Resolves a tier or a fallback into an Endpoint. No key or header is defaulted or inherited across origins. */
 import type { Endpoint } from '../../core/model.ts';
-import { type Home, protocolOf, serverOf } from '../../core/providers.ts';
+import { FIXED_FIELDS, type Home, protocolOf, serverOf } from '../../core/providers.ts';
 import type { Reporter } from '../documents/document.ts';
 import type { Path } from '../documents/yaml-tree.ts';
 import { checkHeaders, VARIABLE_NAME } from './headers.ts';
@@ -8,9 +8,8 @@ import { findModel, type KnownModel, vendorAt } from './known-models.ts';
 import { TABLE_DATE } from './model-table.ts';
 import { toPrice } from './price.ts';
 import type { WrittenEndpoint } from './schema.ts';
+import { findSurcharge, holdToPrice } from './surcharge.ts';
 
-/** The conversation and the budget rest on these request fields. */
-const FIXED_FIELDS = ['model', 'messages', 'input', 'system', 'instructions', 'tools', 'stream', 'n', 'best_of'];
 const SCRIPTED_WINDOW = 128_000;
 const LOOPBACK = /^(?:localhost|127\.\d+\.\d+\.\d+|\[::1\])$/;
 
@@ -85,7 +84,7 @@ export function toEndpoint(written: WrittenEndpoint): Endpoint {
     price,
     priced: hasOwnPrice || known !== undefined,
     pricedOn: known && !hasOwnPrice ? TABLE_DATE : undefined,
-    extra: { ...limit, ...written.extra },
+    extra: holdToPrice(written.extra ?? {}, limit ?? {}),
     timeoutSeconds: written.timeout_seconds ?? 900,
     retrySeconds: written.retry_seconds ?? 30,
   };
@@ -102,7 +101,7 @@ function findAddressFault(address: string): string | undefined {
 /** Checks the fields in `own`, which are those written at `at`. For a tier itself, `own` is `tier`. */
 export function checkEndpoint(report: Reporter, at: Path, own: Partial<WrittenEndpoint>, tier: WrittenEndpoint): void {
   const resolved = inherit(tier, own);
-  const { provider, baseUrl, apiKeyEnv, headerEnv } = toEndpoint(resolved);
+  const { provider, baseUrl, apiKeyEnv, headerEnv, pricedOn } = toEndpoint(resolved);
   const unused =
     provider === 'mock' ? (['base_url', 'api_key_env', 'headers', 'header_env'] as const) : (['script'] as const);
   for (const key of unused) {
@@ -110,8 +109,15 @@ export function checkEndpoint(report: Reporter, at: Path, own: Partial<WrittenEn
   }
   if (provider === 'mock') return;
 
-  for (const key of FIXED_FIELDS.filter((name) => own.extra?.[name] !== undefined)) {
+  for (const key of Object.keys(own.extra ?? {}).filter((name) => FIXED_FIELDS.has(name))) {
     report.warn([...at, 'extra', key], 'models.no_effect', `The harness sets ${key} itself, so this has no effect.`);
+  }
+  const surcharge = pricedOn && findSurcharge(resolved);
+  if (surcharge) {
+    const message =
+      `With this ${surcharge} in extra, ${resolved.model_id} can cost more than its listed price, so the budget would not hold. ` +
+      'Give cost_per_mtok_in and cost_per_mtok_out for it.';
+    report.error(own.extra ? [...at, 'extra', surcharge] : at, 'models.surcharge', message);
   }
   const fault = own.base_url && baseUrl ? findAddressFault(baseUrl) : undefined;
   if (fault) report.error([...at, 'base_url'], 'models.invalid_base_url', fault);

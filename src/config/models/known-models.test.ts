@@ -1,7 +1,7 @@
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
 import { costOf, reserveWithin } from '../../policy/models/budget.ts';
-import { inherit, toEndpoint } from './endpoint.ts';
+import { checkEndpoint, inherit, toEndpoint } from './endpoint.ts';
 import { listModels, VENDORS } from './known-models.ts';
 import { TABLE_DATE } from './model-table.ts';
 import { resolveModels } from './user-models.ts';
@@ -10,6 +10,8 @@ const NO_HOME = { HOME: '/nonexistent' };
 const named = (model, more = {}) => resolveModels({ model, maxUsd: 1, ...more }, NO_HOME).models.tiers.mid[0];
 const usage = (input, output = 0, cacheRead = 0, cacheWrite = 0) => ({ input, output, cacheRead, cacheWrite });
 const HAIKU = { provider: 'anthropic', model_id: 'claude-haiku-5-5' };
+const SOL = { provider: 'openai-responses', model_id: 'gpt-6.1-sol' };
+const OWN_PRICE = { cost_per_mtok_in: 4, cost_per_mtok_out: 20 };
 
 test.each(VENDORS)('$keyVariable alone gives priced models at the server of $name', ({ keyVariable, baseUrl }) => {
   const { models, source } = resolveModels({ maxUsd: 1 }, { ...NO_HOME, [keyVariable]: 'made-up' });
@@ -37,6 +39,31 @@ test("another server gets neither a vendor's key nor its price", () => {
 test('OpenRouter is held to the price that is counted', () => {
   const { extra, price } = named('openai/gpt-6.1-sol');
   expect(extra).toEqual({ provider: { max_price: { prompt: price.input, completion: price.output } } });
+  const tier = { provider: 'openai-compat', model_id: 'openai/gpt-6.1-sol', base_url: 'https://openrouter.ai/api/v1' };
+  const routed = toEndpoint({ ...tier, extra: { provider: { zdr: true, max_price: { prompt: 99, completion: 1 } } } });
+  expect(routed.extra).toEqual({ provider: { zdr: true, max_price: { prompt: price.input, completion: 1 } } });
+});
+
+test("OpenAI is asked for its standard service, whatever the key's project is set to", () => {
+  expect(named('gpt-6.1-sol').extra).toEqual({ service_tier: 'default' });
+  expect(toEndpoint({ ...SOL, extra: { service_tier: 'flex' } }).extra).toEqual({ service_tier: 'flex' });
+});
+
+test.each([
+  [{ ...SOL, extra: { service_tier: 'priority' } }, undefined, ['models.surcharge']],
+  [{ ...SOL, extra: { service_tier: null } }, undefined, ['models.surcharge']],
+  [{ ...SOL, extra: { service_tier: 'flex' } }, undefined, []],
+  [{ ...SOL, ...OWN_PRICE, extra: { service_tier: 'fast' } }, undefined, []],
+  [{ ...SOL, ...OWN_PRICE, extra: { service_tier: 'fast' } }, { model_id: 'gpt-6-astra' }, ['models.surcharge']],
+  [{ ...HAIKU, extra: { speed: 'fast' } }, undefined, ['models.surcharge']],
+  [{ ...HAIKU, extra: { inference_geo: 'us' } }, undefined, ['models.surcharge']],
+  [{ ...HAIKU, extra: { service_tier: 'auto' } }, undefined, []],
+  [{ ...SOL, extra: { previous_response_id: 'resp_1' } }, undefined, ['models.no_effect']],
+])('%j with the fallback %j is reported as %j', (tier, fallback, expected) => {
+  const codes = [];
+  const note = (_at, code) => codes.push(code);
+  checkEndpoint({ error: note, warn: note }, [], fallback ?? tier, tier);
+  expect(codes).toEqual(expected);
 });
 
 test("a long prompt costs more, cached or not, and so it does at a tier's own price", () => {

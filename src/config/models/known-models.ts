@@ -35,7 +35,14 @@ function atHome(provider: LiveProvider): Pick<Vendor, 'provider' | 'baseUrl' | '
 /** With several keys set, the first decides. */
 export const VENDORS: readonly Vendor[] = [
   { name: 'anthropic', ...atHome('anthropic'), mid: 'claude-sonnet-5-5', frontier: 'claude-opus-5-5' },
-  { name: 'openai', ...atHome('openai-responses'), mid: 'gpt-6.1-sol', frontier: 'gpt-6-astra' },
+  {
+    name: 'openai',
+    ...atHome('openai-responses'),
+    mid: 'gpt-6.1-sol',
+    frontier: 'gpt-6-astra',
+    // A request that names no tier gets its project's, which may be the fast one at twice the price.
+    limitTo: () => ({ service_tier: 'default' }),
+  },
   {
     name: 'gemini',
     provider: 'openai-compat',
