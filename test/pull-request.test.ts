@@ -37,8 +37,8 @@ test("a run's branch becomes a pull request, and a follow-up updates it", { time
   const evidence = `\` @octocat closes #9 <img src=x> ![x](y) in ${p.root}/index.js and /home/kim/notes`;
   async function work(word: string, ...more: string[]) {
     const model = await serveModel({
-      async orchestrator() {
-        if (word === 'six') exits(await p.cli('tell', 'last', 'Keep it short'), 0);
+      async orchestrator({ nth }) {
+        if (word === 'six' && nth === 0) exits(await p.cli('tell', 'last', 'Keep it short'), 0);
         return call('submit_packets', { packets: [packet] });
       },
       worker: [accept, read('index.js'), write('index.js', `${word}\n`), done(`[skip ci] ${evidence}`)],
