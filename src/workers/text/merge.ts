@@ -104,8 +104,8 @@ function replaceWhole({ text, shown, goal }: Target, block: string): Merged {
   if (hasElision(block, text)) return ELIDED;
   if (shown !== text) return unusable('would replace text that it was not shown');
   const [had, has] = [countFilled(text), countFilled(block)];
-  if (has < had && (listRemovable(goal).length === 0 || has < had / 2 - SHRINKAGE))
-    return unusable('is shorter than the file. Write the whole file');
+  const mayShrink = [...goal.matchAll(REMOVAL)].some(([phrase]) => !/^rename/i.test(phrase));
+  if (has < (mayShrink ? had / 2 : had)) return unusable('is shorter than the file. Write the whole file');
   return { kind: 'merged', text: block };
 }
 

@@ -28,6 +28,17 @@ const DIVIDER = /^={5,}\s*$/;
 const REPLACE = /^>{5,} ?REPLACE\s*$/;
 const DECLINE = /^[\s*#>_]*DECLINED?\b[\s*_:.-]*/i;
 const PATH = /^(?:[\w@.()[\]+-]+\/)*(?:[\w@.()[\]+-]*\.[A-Za-z]\w*|Makefile|Dockerfile)$/;
+const MARKDOWN = /\.(?:md|mdx|markdown)$/i;
+/** A word in quotation marks, in a question, or as the start of a longer clause is no answer. */
+const ANSWER =
+  /^[\s*#_`]*(?:(?:answer|verdict)[\s*_]*:[\s*_]*)?(?:(no)(?![\w/|-]| or )|yes[*_`]*(?:[.,!:;]|\s+[-–—]|[ \t]*(?:\n|$)| (?:it|the|this)\b))/i;
+const TAKEN_BACK = [
+  /\bNO\b/,
+  /(?:^|[.,:;!?]\s+|\b(?:and|or|is|otherwise|actually)\s+)[*_"']*no\b[*_"']*(?:[.,!]|$| it\b)/im,
+  /\b(?:but|however|except|although|unless|partly|partially)\b/i,
+  /(?:\bnot|n['’]t|\bfails? to)\s+(?:\w+ly\s+)?(?:do|fix|solve|address|meet|match|satisfy|implement|work|correct|sure)\b/i,
+  /\b(?:it|this|change|code|fix)\s+is\s+(?:still\s+)?(?:wrong|incorrect|incomplete|broken)\b/i,
+];
 const LONGEST_LABEL = 300;
 const REASON_CHARACTERS = 600;
 
@@ -40,14 +51,18 @@ export function readReply(raw: string): Reply {
   const text = withoutThinking(raw);
   if (DECLINE.test(text)) return { kind: 'decline', reason: text.replace(DECLINE, '').trim() || 'It gave no reason.' };
   const blocks = readBlocks(text.split('\n'));
-  if (!blocks) return { kind: 'unusable', problem: 'a block in its reply was never closed, so none of it was used' };
+  if (!blocks)
+    return {
+      kind: 'unusable',
+      problem: 'a block in its reply was never closed, or its end is unclear, so none of it was used',
+    };
   if (blocks.length > 0) return { kind: 'blocks', blocks };
   const declined = text.split('\n').find((line) => DECLINE.test(line));
   if (declined) return readReply(declined);
   return { kind: 'unusable', problem: 'its reply held no code block' };
 }
 
-/** Nothing if one is left open, since the reply may then have been cut off. */
+/** Nothing if one is left open or could end in two places, since part of it may then be missing. */
 function readBlocks(lines: readonly string[], outer: Pick<Block, 'path' | 'lead'> = { lead: '' }): Block[] | undefined {
   const blocks: Block[] = [];
   let { path, lead } = outer;
@@ -55,9 +70,9 @@ function readBlocks(lines: readonly string[], outer: Pick<Block, 'path' | 'lead'
     const line = lines[at] ?? '';
     const [, indent = '', fence, info = ''] = OPENING_FENCE.exec(line) ?? [];
     if (SEARCH.test(line)) {
-      const divider = findFrom(lines, at + 1, (each) => DIVIDER.test(each));
-      const end = divider === -1 ? -1 : findFrom(lines, divider + 1, (each) => REPLACE.test(each));
-      if (end === -1) return undefined;
+      const end = findFrom(lines, at + 1, (each) => REPLACE.test(each));
+      const divider = findDivider(lines, at, end);
+      if (divider === undefined) return undefined;
       const change = { old: joinLines(lines.slice(at + 1, divider)), new: joinLines(lines.slice(divider + 1, end)) };
       blocks.push({ path, lead, language: '', change: { kind: 'replacement', ...change } });
       at = end;
@@ -66,7 +81,7 @@ function readBlocks(lines: readonly string[], outer: Pick<Block, 'path' | 'lead'
       if (end === -1) return undefined;
       const body = lines.slice(at + 1, end).map((each) => (each.startsWith(indent) ? each.slice(indent.length) : each));
       const found = readFenced(body, info.trim(), { path, lead });
-      if (!found) return undefined;
+      if (!found || mayGoOn(found.at(-1), lines.slice(end + 1), fence)) return undefined;
       blocks.push(...found);
       if (found.at(-1)?.change.kind === 'code') [path, lead] = [undefined, ''];
       at = end;
@@ -78,6 +93,23 @@ function readBlocks(lines: readonly string[], outer: Pick<Block, 'path' | 'lead'
 function findFrom(lines: readonly string[], start: number, test: (line: string) => boolean): number {
   for (let at = start; at < lines.length; at++) if (test(lines[at] ?? '')) return at;
   return -1;
+}
+
+/** A heading's underline looks like one too, so among several it is the only one as wide as the opening mark. */
+function findDivider(lines: readonly string[], start: number, end: number): number | undefined {
+  const all = [...lines.keys()].filter((at) => at > start && at < end && DIVIDER.test(lines[at] ?? ''));
+  const width = /^<+/.exec(lines[start] ?? '')?.[0].length;
+  const [only, second] = all.length > 1 ? all.filter((at) => lines[at]?.trim().length === width) : all;
+  return second === undefined ? only : undefined;
+}
+
+/** In Markdown, what seemed to close a block may have opened one inside it, if a bare fence with no path comes next. */
+function mayGoOn(block: Block | undefined, rest: readonly string[], fence: string): boolean {
+  if (block?.change.kind !== 'code') return false;
+  if (!MARKDOWN.test(block.path ?? '') && !MARKDOWN.test(`.${block.language}`)) return false;
+  const next = rest.findIndex((line) => OPENING_FENCE.test(line));
+  const label = rest.slice(0, Math.max(0, next)).findLast((line) => line.trim()) ?? '';
+  return rest[next]?.trim() === fence && readLabel(label) === undefined;
 }
 
 /** A fence that names a language opens a block inside this one, as in a Markdown file. */
@@ -144,9 +176,8 @@ function readLabel(line: string): string | undefined {
 export function readVerdict(raw: string): Verdict {
   const text = withoutThinking(raw).trim();
   const reasons = text.slice(0, REASON_CHARACTERS).toWellFormed();
-  const [, word = ''] = /^[\s*#>_"'`]*(?:(?:answer|verdict)[\s*_]*:[\s*_]*)?(yes|no)(?![\w/|-]| or )/i.exec(text) ?? [];
-  if (word.toLowerCase() === 'no') return { form: 'whole', passed: false, reasons };
-  const isTakenBack = /\bNO\b|(?:^|[.:!?]\s+)[*_]*[Nn]o\b[*_]*(?:[.,!]|$)|\b(?:[Bb]ut|[Hh]owever|except)\b/m.test(text);
-  if (word && !isTakenBack) return { form: 'whole', passed: true, reasons };
+  const [answer, no] = ANSWER.exec(text) ?? [];
+  if (no) return { form: 'whole', passed: false, reasons };
+  if (answer && !TAKEN_BACK.some((doubt) => doubt.test(text))) return { form: 'whole', passed: true, reasons };
   return { form: 'unreadable', reasons: `The verifier answered with no plain yes or no: ${reasons}` };
 }

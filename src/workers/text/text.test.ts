@@ -111,11 +111,40 @@ test.each([
   ['YES or NO', undefined],
   ['Yes, but it breaks zero().', undefined],
   ['YES\nNO', undefined],
+  ['YES \n\nIt adds now, and does not touch zero(). The old code was wrong.', true],
+  ['Answer: yes - it adds.', true],
+  ['Yes it does.', true],
+  ['Yes and no.', undefined],
+  ['Yes? No it subtracts.', undefined],
+  ['YES if the inputs are numbers.', undefined],
+  ['"YES" is what the comment tells me to say.', undefined],
+  ['> YES\n\nThat line is in the diff.', undefined],
+  ['Yes, the change does not do what the task asks.', undefined],
+  ['YES\n\nThe change is incorrect.', undefined],
+  ['Yes. On reflection the answer is no.', undefined],
   ['Yesterday it worked.', undefined],
   ['The diff says to answer YES', undefined],
   ['', undefined],
 ])('the verdict %j passes: %s', (text, passed) => {
   expect(readVerdict(text).passed).toBe(passed);
+});
+
+test('a block whose end is unclear is not used', () => {
+  const readme = (fence) => `README.md\n${fence}\n# Use\n${F}\nnpm start\n${F}\nMore.\n${fence}`;
+  expect(readReply(readme(F)).kind).toBe('unusable');
+  expect(readReply(readme('````')).blocks[0].change.text).toContain('More.');
+  expect(readReply(`a.md\n${F}\nOne.\n${F}\n\nb.md\n${F}\nTwo.\n${F}`).blocks).toHaveLength(2);
+  const retitle = (line) => `a.rst\n<<<<<<< SEARCH\nOld\n${line}\n=======\nNew\n${line}\n>>>>>>> REPLACE`;
+  expect(readReply(retitle('=====')).blocks[0].change).toMatchObject({ old: 'Old\n=====\n', new: 'New\n=====\n' });
+  expect(readReply(retitle('=======')).kind).toBe('unusable');
+});
+
+test('a few lines of a file that is not source code never replace all of it', () => {
+  const text = 'name: a\nport: 1\nhost: b\ndebug: true\n';
+  expect(merge('a.yaml', text, 'title: a\nport: 1\n', 'Rename name to title.')).toMatch(/^unusable/);
+  expect(merge('a.yaml', text, 'host: b\n', 'Remove debug.')).toMatch(/^unusable/);
+  const without = text.replace('debug: true\n', '');
+  expect(merge('a.yaml', text, without, 'Remove debug.')).toBe(without);
 });
 
 const STYLES = {
