@@ -145,3 +145,10 @@ test('a later phase that needs tool calls halts the run before any request', asy
   expect(stdout + stderr).toContain('rest needs a plan');
   expect(model.requests).toEqual([]);
 });
+
+test('a verifier that cannot read on is shown all of a long change', async () => {
+  const notes = Array.from({ length: 3000 }, (_, at) => `This is line ${at} of the notes.`);
+  const { model, cli, named } = await start([{ text: `${FIX.text}\n\nnotes.txt\n~~~\n${notes.join('\n')}\n~~~` }]);
+  expect((await cli('do', 'Mend add() in src/lib.js', ...named, ...CHECK, '--no-tool-calls')).status).toBe('passed');
+  expect(model.requests.find(isVerdict)?.task.match(/of the notes/g)?.length).toBe(notes.length);
+});

@@ -151,7 +151,7 @@ async function toPlainTask(
   { base, tree, checks, showsChange, weakening }: Case,
 ): Promise<PlainTask> {
   const goal = criteria.trim() ? `${task}\n\nThis must hold:\n${criteria.trim()}` : task;
-  const diff = base === undefined ? undefined : await describeChanges(services, base, tree);
+  const diff = base === undefined ? undefined : await describeChanges(services, base, tree, 'whole');
   const checked = checks.length > 0 ? 'pass' : 'none';
   return { kind: 'verdict', goal, diff, tests: showsChange ? 'mended' : checked, weakening };
 }

@@ -15,15 +15,17 @@ export async function changesBetween(objects: Objects, base: string, tree: strin
   return base === tree ? [] : diffTrees(await objects.loadTree(base), await objects.loadTree(tree));
 }
 
+/** `most` is in characters, and can only lower the usual limit. */
 export async function describeChanges(
   { objects, unreadable }: Pick<ChangeServices, 'objects' | 'unreadable'>,
   base: string,
   tree: string,
-  most = Infinity,
+  most: number | 'whole' = DIFF_CHARACTERS,
 ): Promise<string> {
   const changes = await changesBetween(objects, base, tree);
   const omit = (path: string): boolean => unreadable.matches(path, false);
-  return changes.length > 0 ? renderDiff(objects, changes, { maxChars: Math.min(most, DIFF_CHARACTERS), omit }) : '';
+  const maxChars = most === 'whole' ? Infinity : Math.min(most, DIFF_CHARACTERS);
+  return renderDiff(objects, changes, { maxChars, omit });
 }
 
 /** Skips that were added and tests that were removed. */
