@@ -51,7 +51,7 @@ describe('in a project', () => {
       'follow_run(run_id,after,wait_seconds)',
       'read_report(run_id)',
       'stop_run(run_id)',
-      'verify(claims,checks,base)',
+      'verify(claims,description,checks,base)',
     ]);
     for (const wrong of [
       { workflow: '../workflow.yaml' },
