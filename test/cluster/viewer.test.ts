@@ -44,5 +44,5 @@ test('a run is answered and resumed from the viewer, and followed from another m
   expect(shown).not.toContain('cannot be shown');
 
   await cluster.postgres.kill();
-  await eventually(async () => expect((await there.get(`/${id}`)).notes[0]).toContain('may be out of date'));
+  await eventually(async () => expect((await there.get(`/${id}`)).warnings[0].text).toContain('may be out of date'));
 });
