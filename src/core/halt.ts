@@ -72,3 +72,8 @@ export function isHalt(value: unknown): value is Halt {
 
 /** What holds a run up, as a report has it. A legacy log names no stop. */
 export type Cause = Pick<Halt, 'summary' | 'evidence' | 'proof' | 'advice'> & { phase: string; stop?: Stop };
+
+/** A run with such a status has nothing left to resume. */
+export function isFinished(status: string): status is 'passed' | 'answered' {
+  return status === 'passed' || status === 'answered';
+}

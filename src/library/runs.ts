@@ -1,6 +1,7 @@
 import { resolve } from 'node:path';
 import { doGoal } from '../app/do/do.ts';
 import { resumeRun, runWorkflow } from '../app/project/run.ts';
+import { isFinished } from '../core/halt.ts';
 import type { ReportedClaim } from '../reports/shown.ts';
 import { readView } from '../reports/view.ts';
 import type { GoalSettings, RunOutcome, Supervision } from '../run/options.ts';
@@ -66,8 +67,7 @@ function superviseRun(
 async function toResult({ home, runId, status: here }: RunOutcome): Promise<RunResult> {
   const report = await readView(home, runId, { own: true });
   const { status, answer, branch, halt, phases, evidence, warnings, notes, spend, scripted, folder } = report;
-  const unfinished =
-    status === 'running' || status === 'dismissed' || (['passed', 'answered'].includes(status) && here !== status);
+  const unfinished = status === 'running' || status === 'dismissed' || (isFinished(status) && here !== status);
   return {
     runId,
     status: unfinished ? 'interrupted' : status,

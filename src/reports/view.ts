@@ -4,6 +4,7 @@ import { join } from 'node:path';
 import { quote } from 'shlex';
 import { explainLegacyHalt } from '../compat/reports.ts';
 import type { Cause, HaltStatus } from '../core/halt.ts';
+import { isFinished } from '../core/halt.ts';
 import { hasUnheard } from '../core/mailbox.ts';
 import { isCostUnknown, type Spend, settleSpend } from '../core/spend.ts';
 import type { RunState } from '../core/state.ts';
@@ -229,7 +230,7 @@ function isAnswered(state: RunState, { phase, stop }: Cause): boolean {
 
 function chooseNext(run: Folded, progress: Progress, advised: Worded | undefined): string | null {
   const id = quote(run.runId);
-  if (progress === 'passed' || progress === 'answered') return null;
+  if (isFinished(progress)) return null;
   if (progress === 'broken') return `harnessie audit ${id}`;
   if (progress === 'running' && run.holder !== 'none') return `harnessie report ${id}`;
   const resume = `harnessie resume ${id}`;

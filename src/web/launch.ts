@@ -1,5 +1,7 @@
 /** Starts and resumes runs for the page, and says what came of it. */
+
 import { quote } from 'shlex';
+import { isFinished } from '../core/halt.ts';
 import { OperatorError } from '../core/problem.ts';
 import { newRunId } from '../core/reference.ts';
 import type { Raise } from '../reports/advice.ts';
@@ -123,7 +125,7 @@ function describeEnding(verb: keyof typeof WATCH_MS, report: RunReport): Done {
   const { status, halt, interruption, next, phases } = report;
   if (status === 'passed' && phases.some(({ unverified }) => unverified))
     return { message: `The run ${verb} and passed, unverified.`, stopped: true };
-  if (status === 'passed' || status === 'answered') return { message: `The run ${verb} and ${status}.` };
+  if (isFinished(status)) return { message: `The run ${verb} and ${status}.` };
   const stop = { stopped: true, next: next ?? undefined };
   if (!halt) return { ...stop, message: `The run is ${status}${interruption ? `: ${interruption}` : ''}.` };
   const lead = `The run halted ${verb === 'resumed' ? 'again' : 'at once'}: ${halt.summary}`;

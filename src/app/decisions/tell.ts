@@ -3,6 +3,7 @@
 import fs from 'node:fs';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { quote } from 'shlex';
+import { isFinished } from '../../core/halt.ts';
 import { OperatorError } from '../../core/problem.ts';
 import type { RunState } from '../../core/state.ts';
 import { readView } from '../../reports/view.ts';
@@ -37,8 +38,7 @@ export async function tellRun(address: RunAddress, message: string): Promise<Tol
   }
   const isGoal = view.repository !== null;
   const { state } = await readRun(root, runId);
-  if (view.status === 'passed' || view.status === 'answered' || state.mailbox.closed)
-    throw tooLate(runId, isGoal, view.status);
+  if (isFinished(view.status) || state.mailbox.closed) throw tooLate(runId, isGoal, view.status);
   const after = await (isShared ? postShared(address, letter) : postHere(address, letter));
   const logged = after.mailbox.letters.get(letter.ref);
   if (logged?.kind !== 'message_refused')

@@ -4,6 +4,7 @@ import fs from 'node:fs';
 import { somePaths } from '../../change/recover.ts';
 import type { ResolvedModels } from '../../config/models/user-models.ts';
 import type { Halt } from '../../core/halt.ts';
+import { isFinished } from '../../core/halt.ts';
 import { OperatorError } from '../../core/problem.ts';
 import type { DoLaunch } from '../../core/results/launch.ts';
 import type { Run } from '../../phases/run.ts';
@@ -44,7 +45,7 @@ export async function holdingStart(
   let finished = false;
   try {
     const outcome = await work();
-    finished = outcome.status === 'passed' || outcome.status === 'answered';
+    finished = isFinished(outcome.status);
     return outcome;
   } finally {
     if (finished || !fs.existsSync(runPlaces(home, id).log)) await letCommitGo(root, id);

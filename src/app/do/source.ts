@@ -1,5 +1,6 @@
 /** What `--from` names: a commit, or a finished run and its branch as that is now. */
 
+import { isFinished } from '../../core/halt.ts';
 import { OperatorError } from '../../core/problem.ts';
 import type { FollowUp } from '../../core/results/follow-up.ts';
 import type { DoLaunch } from '../../core/results/launch.ts';
@@ -32,8 +33,6 @@ export interface Source {
   readonly notes: readonly string[];
 }
 
-const FINISHED: readonly string[] = ['passed', 'answered'];
-
 type Named = { readonly kind: 'run'; readonly id: string } | { readonly kind: 'commit'; readonly commit: string };
 
 /** A name that git knows comes before the ending of a run's id. */
@@ -63,7 +62,7 @@ async function followRun({ root, home }: Repository, id: string): Promise<Source
       next: `harnessie tell ${id} "TEXT"`,
     });
   }
-  if (!FINISHED.includes(status)) {
+  if (!isFinished(status)) {
     const message = `Run ${id} has not finished, so it has no branch to build on. Its edits are kept, and a resume goes on from them, with another --goal if you like.`;
     throw new OperatorError('do.unfinished', message, { next: `harnessie resume ${id}` });
   }

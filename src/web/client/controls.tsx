@@ -1,6 +1,8 @@
 /** What a run's page offers: its buttons, and the forms for a message and a higher ceiling. */
+
 import type { JSX } from 'preact';
 import { useState } from 'preact/hooks';
+import { isFinished } from '../../core/halt.ts';
 import type { Raise } from '../../reports/advice.ts';
 import type { RunRow, ShownRun } from '../../reports/viewer/shapes.ts';
 import { counted, dollars } from '../../reports/wording.ts';
@@ -15,11 +17,10 @@ const AMOUNTS = { usd: /^\$?(\d{1,9}\.?|\d{0,9}\.\d{1,9})$/, tokens: /^\d{1,15}$
 export function RunButtons({ run }: { run: ShownRun }): JSX.Element | null {
   const [busy, act] = useAction(run.id);
   if (snapshot) return null;
-  const isFinished = run.status === 'passed' || run.status === 'answered';
   const isOnlyHalted = run.waiting.every(({ item }) => item.kind === 'halt');
   return (
     <div class="buttons controls">
-      {isFinished && run.workflow === 'do' && (
+      {isFinished(run.status) && run.workflow === 'do' && (
         <a class="button" href={startLink(run.id)}>
           Follow up
         </a>
