@@ -31,9 +31,7 @@ export function openBlobReader(gitFolder: string): BlobReader {
       const { words, env } = prepare('--batch', '--buffer');
       const input = ids.map((id) => `${id}\n`).join('');
       const { stdout } = spawnSync('git', words, { env, input, maxBuffer: Number.POSITIVE_INFINITY });
-      const found: (Buffer | undefined)[] = [];
-      if (stdout) makeParser((content) => found.push(content))(stdout);
-      return found;
+      return stdout ? parseBatch(stdout) : [];
     },
     writeNow(id: string, fd: number): void {
       const { words, env } = prepare('blob', id);
@@ -91,6 +89,13 @@ function startSession(child: ChildProcessByStdio<Writable, Readable, null>): Ses
       return new Promise((resolve) => waiting.push(resolve));
     },
   };
+}
+
+/** The contents in the whole output of `git cat-file --batch`, in the order asked. */
+export function parseBatch(output: Buffer): (Buffer | undefined)[] {
+  const found: (Buffer | undefined)[] = [];
+  makeParser((content) => found.push(content))(output);
+  return found;
 }
 
 /** Each answer is the line `ID TYPE SIZE`, the content and a line break, or the line `ID missing`. */

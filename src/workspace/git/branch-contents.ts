@@ -1,5 +1,6 @@
 /** Reads what a branch holds now: who made its commits, and what they change. */
 import type { Change, Entry } from '../../core/tree.ts';
+import { parseBatch } from './blob-reader.ts';
 import { CARRIED_SUBJECT } from './branch.ts';
 import { runGit, toLine, toRecords } from './git.ts';
 import { GIT_MODE } from './status.ts';
@@ -46,7 +47,8 @@ export async function readStretch(
     return { path: records[at + 1] ?? '', old: { mode: oldMode, id: oldId }, now: { mode: newMode, id: newId } };
   });
   const sizes = await measureBlobs(folder, new Set(rows.flatMap(({ old, now }) => [old.id, now.id])));
-  const blobs = await readBlobs(folder, new Map([...sizes].filter(([, size]) => size <= READ_BYTES)));
+  const small = [...sizes].filter(([, size]) => size <= READ_BYTES).map(([id]) => id);
+  const blobs = await readBlobs(folder, small);
   function toEntry({ mode, id }: { mode: string; id: string }): Entry | undefined {
     if (mode === GIT_MODE.absent) return undefined;
     const size = sizes.get(id);
@@ -65,15 +67,8 @@ async function measureBlobs(folder: string, ids: ReadonlySet<string>): Promise<M
   return new Map(found.map(([id = '', , size]) => [id, Number(size)]));
 }
 
-async function readBlobs(folder: string, sizes: ReadonlyMap<string, number>): Promise<Map<string, Buffer>> {
-  const input = [...sizes.keys()].map((id) => `${id}\n`).join('');
-  const output = await runGit(folder, ['cat-file', '--batch'], { input });
-  const blobs = new Map<string, Buffer>();
-  let at = 0;
-  for (const [id, size] of sizes) {
-    const start = output.indexOf('\n', at) + 1;
-    blobs.set(id, output.subarray(start, start + size));
-    at = start + size + 1;
-  }
-  return blobs;
+async function readBlobs(folder: string, ids: readonly string[]): Promise<Map<string, Buffer>> {
+  const input = ids.map((id) => `${id}\n`).join('');
+  const contents = parseBatch(await runGit(folder, ['cat-file', '--batch'], { input }));
+  return new Map(ids.flatMap((id, at) => (contents[at] ? [[id, contents[at]]] : [])));
 }
