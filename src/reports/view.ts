@@ -1,11 +1,8 @@
 /** The one view of a run. The terminal, the viewer, the HTML report, the library and the MCP server all render it. */
 
-import { join } from 'node:path';
 import { quote } from 'shlex';
-import { explainLegacyHalt } from '../compat/reports.ts';
-import type { Cause, HaltStatus } from '../core/halt.ts';
+import type { HaltStatus } from '../core/halt.ts';
 import { isFinished } from '../core/halt.ts';
-import { hasUnheard } from '../core/mailbox.ts';
 import { isCostUnknown, type Spend, settleSpend } from '../core/spend.ts';
 import type { RunState } from '../core/state.ts';
 import { isLeased } from '../store/lease.ts';
@@ -13,18 +10,17 @@ import { findRun } from '../store/places.ts';
 import { readRun } from '../store/read-run.ts';
 import type { Head } from '../store/seal.ts';
 import type { Raise, Worded } from './advice.ts';
-import { wordAdvice } from './advice.ts';
 import { type AttemptSummary, listAttempts } from './attempts.ts';
 import { listChainFaults } from './audit.ts';
 import { type BranchNow, type Delivery, describeDelivery, findBranchNow } from './branch.ts';
 import { describeEnding, type Ending } from './ending.ts';
 import { listEvidence, withNewTests } from './evidence.ts';
-import { needsOwnItem } from './halt-item.ts';
+import { adviseOnHalt, listCauses, listHalt, reportHalt, withPlugins } from './halt-report.ts';
 import type { History } from './history.ts';
 import { emptyHistory, foldHistory } from './history.ts';
 import type { InboxItem } from './inbox-items.ts';
-import { findDeclines, findHeldWork, findQuestion, listItems, toItem } from './inbox-items.ts';
-import type { HaltReport, PacketReport, PhaseReport, RunReport } from './report.ts';
+import { listItems } from './inbox-items.ts';
+import type { PacketReport, PhaseReport, RunReport } from './report.ts';
 import type { Evidence } from './shown.ts';
 import { reportShown } from './shown.ts';
 import { listWarnings, nameResult, type Result } from './warnings.ts';
@@ -184,50 +180,6 @@ function findAnswer(state: RunState, phases: readonly PhaseReport[], progress: P
   return progress === 'passed' ? (last?.report ?? null) : null;
 }
 
-/** One item covers the run, however many of its phases have halted: one resume goes on with them all. */
-function listHalt(run: Folded, causes: readonly Cause[], asked: readonly InboxItem[]): InboxItem[] {
-  const cause = causes.find((each) => needsOwnItem(run.state, each, asked));
-  if (!cause) return [];
-  const { remedy, next } = adviseOnHalt(run, cause);
-  const { phase, stop = null, summary, evidence = null } = cause;
-  return [toItem(run.runId, { kind: 'halt', phase, stop, summary, evidence, remedy, next: withPlugins(run, next) })];
-}
-
-function adviseOnHalt({ runId, state, history }: Folded, cause: Cause): Worded {
-  if (isAnswered(state, cause))
-    return {
-      remedy: 'You have answered it. Change anything else that you want to',
-      next: `harnessie resume ${quote(runId)}`,
-    };
-  const { start, spend, mailbox } = state;
-  if (
-    cause.advice?.kind === 'review_staged' &&
-    start?.phases?.at(-1) === cause.phase &&
-    hasUnheard(mailbox, cause.phase)
-  )
-    return {
-      remedy: 'It was staged before your message, and no later phase would hear that. To have it done again',
-      next: `harnessie reject-maiden ${quote(runId)} ${quote(cause.phase)} --feedback ${quote('Act on my message')}`,
-    };
-  return wordAdvice(cause.advice, {
-    mode: history.repository ? 'do' : 'project',
-    runId,
-    phase: cause.phase,
-    tokens: Math.max(start?.max_tokens ?? 0, spend.total.tokens),
-    usd: Math.max(start?.max_usd ?? 0, spend.total.usd),
-  });
-}
-
-function isAnswered(state: RunState, { phase, stop }: Cause): boolean {
-  const { inbox, plans } = state;
-  if (stop === 'work_held') return findHeldWork(state, phase)?.answer !== undefined;
-  if (stop === 'declined') return findDeclines(state, phase).length === 0;
-  if (stop === 'question') return findQuestion(state, phase) === undefined;
-  if (stop === 'plan_review')
-    return [...plans.values()].findLast(({ held }) => held.phase === phase)?.answer !== undefined;
-  return inbox.disputes.get(phase)?.decided === true;
-}
-
 function chooseNext(run: Folded, progress: Progress, advised: Worded | undefined): string | null {
   const id = quote(run.runId);
   if (isFinished(progress)) return null;
@@ -237,11 +189,6 @@ function chooseNext(run: Folded, progress: Progress, advised: Worded | undefined
   const next = advised?.next ?? resume;
   // A dismissed run takes no answer until it is resumed.
   return withPlugins(run, run.state.inbox.dismissed && !next.startsWith(resume) ? resume : next);
-}
-
-function withPlugins({ history }: Folded, next: string): string {
-  const plugins = history.plugins?.map((name) => ` --plugin ${quote(name)}`).join('') ?? '';
-  return next.startsWith('harnessie resume ') ? next + plugins : next;
 }
 
 function judgeRun({ state: { start, end, cluster }, history, faults, holder }: Folded): Progress {
@@ -320,33 +267,6 @@ function nameHalt({ end }: RunState, phases: readonly PhaseReport[]): HaltStatus
   const status =
     end?.kind === 'run_refused' ? end.halt.status : phases.find((one) => one.status.startsWith('needs_'))?.status;
   return status === 'needs_approval' || status === 'needs_arbitration' ? status : 'needs_human';
-}
-
-function listCauses(
-  { state: { end, phases }, history }: Folded,
-  reports: readonly PhaseReport[],
-  items: readonly InboxItem[],
-): Cause[] {
-  if (history.refusal) return [history.refusal];
-  if (end?.kind === 'run_refused') return [{ phase: end.phase, ...end.halt }];
-  const halted = reports.filter(({ status }) => status.startsWith('needs_'));
-  return halted.map(({ name: phase, status, report }) => {
-    const halt = phases.get(phase)?.halt;
-    if (halt) return { phase, ...halt };
-    const item = items.find((each) => 'phase' in each && each.phase === phase && !('ref' in each));
-    return explainLegacyHalt({ phase, status, report }, item?.answers[0]?.command);
-  });
-}
-
-function reportHalt({ phase, stop, summary, evidence, proof, remedy }: Cause & Worded, folder: string): HaltReport {
-  return {
-    phase,
-    stop: stop ?? null,
-    summary,
-    evidence: evidence ?? null,
-    proof: proof ? join(folder, proof) : null,
-    remedy,
-  };
 }
 
 function reportSpend({ start }: RunState, spend: Spend): RunReport['spend'] {
