@@ -1,10 +1,12 @@
 /** Rewrites a history without its unreadable files and past credentials. A commit that leads to none of them keeps its id. */
+
 import { createHash } from 'node:crypto';
 import { deflateSync } from 'node:zlib';
 import type { GitFormat } from '../../core/git-config.ts';
 import { isCredentialFile, mayHoldCredentials } from '../../policy/secrets/carry.ts';
 import { fromNative } from '../disk.ts';
 import { parentsOf } from '../tree.ts';
+import { parseBatch } from './blob-reader.ts';
 import { runGit, toRecords } from './git.ts';
 
 const PACK_TYPES = { commit: 1, tree: 2, tag: 4 } as const;
@@ -195,14 +197,12 @@ async function readTexts(staging: Staging, ids: readonly string[]): Promise<Map<
 
 async function readObjects(staging: Staging, ids: readonly string[]): Promise<Map<string, Buffer>> {
   const output = await inStaging(staging, ['cat-file', '--batch'], ids.map((id) => `${id}\n`).join(''));
+  const contents = parseBatch(output);
   const objects = new Map<string, Buffer>();
-  let at = 0;
-  for (const id of ids) {
-    const start = output.indexOf('\n', at) + 1;
-    const size = Number(output.toString('latin1', at, start).split(' ')[2]);
-    if (Number.isNaN(size)) throw new Error(`The repository lacks its object ${id}.`);
-    objects.set(id, output.subarray(start, start + size));
-    at = start + size + 1;
+  for (const [at, id] of ids.entries()) {
+    const content = contents[at];
+    if (!content) throw new Error(`The repository lacks its object ${id}.`);
+    objects.set(id, content);
   }
   return objects;
 }
