@@ -70,6 +70,22 @@ describe.runIf((await admitted()).kind === 'admitted')('in a sandbox', () => {
     expect(await load({})).toMatchObject({ stdout: '1.5.0\n' });
   });
 
+  test('after a kill, a copy does not find what its last try installed', async () => {
+    const repository = makeRepository({ '.gitignore': 'node_modules', ...manifest() });
+    repository.put(library('node_modules/a', '1.5.0'));
+    const { services, imported } = await copyBench(repository);
+    const request = { key: 'copy', tree: imported.base, origin: repository.root, grant: { network: true } };
+    const runUnclosed = async (shell: string) =>
+      (await openCopy(services, request)).run(
+        { key: 'step' },
+        { run: { shell }, timeoutSeconds: 60, maxOutputBytes: 99 },
+      );
+    expect(await runUnclosed('echo "console.log(9)" > node_modules/a/index.js # install')).toMatchObject({
+      exitCode: 0,
+    });
+    expect((await runUnclosed('node node_modules/a')).stdout).toBe('1.5.0\n');
+  });
+
   test('Python: a requirement is compared with the virtual environment', async () => {
     const repository = makeRepository({ '.gitignore': '.venv', 'requirements.txt': '' });
     execSync('python3 -m venv --without-pip --system-site-packages .venv', { cwd: repository.root });

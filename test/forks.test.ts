@@ -45,3 +45,20 @@ test('a link that has taken the name is neither used nor emptied', async () => {
   expect(listForkFolders(scratch)).toEqual([]);
   expect(await place()).not.toBe(folder);
 });
+
+test('a removal that is cut short leaves no half of a history for a resume to trust', async () => {
+  const { scratch, place } = setUp(false);
+  const history = join(await place(), 'histories/one');
+  fs.mkdirSync(history, { recursive: true });
+  for (const name of ['pack', 'index']) fs.writeFileSync(join(history, name), name);
+  const { unlinkSync } = fs;
+  const cut = vi.spyOn(fs, 'unlinkSync').mockImplementation((path) => {
+    cut.mockRestore();
+    unlinkSync(path);
+    throw new Error('killed');
+  });
+  expect(() => removeForks(scratch)).toThrow('killed');
+  expect(fs.existsSync(history)).toBe(false);
+  removeForks(scratch);
+  expect(listForkFolders(scratch)).toEqual([]);
+});

@@ -5,6 +5,7 @@ import { join } from 'node:path';
 import { describe, expect, test } from 'vitest';
 import { clean } from '../src/app/clean.ts';
 import { sha256 } from '../src/core/hash.ts';
+import { listJudging } from '../src/gate/variants.ts';
 import { objectsOf } from '../src/run/wire.ts';
 import { findGarbage } from '../src/workspace/garbage.ts';
 import { importCheckout } from '../src/workspace/git/import.ts';
@@ -98,6 +99,15 @@ describe('borrowed contents', () => {
     expect(String(await again.objects.readBlob(sha256('file 2\n')))).toBe('file 2\n');
   });
 
+  test('the gate reads the texts that its rules ask for, and not the rest', async () => {
+    const source = Object.fromEntries(Array.from({ length: 30 }, (_, n) => [`z/${n}.js`, `${n}`.repeat(99_999)]));
+    const tests = { 'test/a.js': '// @generated\n', 'test/b.js': 'b\n' };
+    const { root, git } = makeRepository({ ...MANY, ...source, ...tests });
+    const { objects, base } = await take(root);
+    fs.rmSync(join(root, '.git/objects', git('rev-parse', 'HEAD:z/9.js').replace(/^../, '$&/')));
+    expect(await listJudging(objects, base, [])).toMatchObject({ code: ['test/b.js'], data: ['test/a.js'] });
+  });
+
   test('a shallow or partial clone lends, and one that itself borrows does not', async () => {
     const { root, git, home, commit } = makeRepository(MANY);
     commit();
@@ -158,20 +168,26 @@ for (const backend of ['bubblewrap', 'firejail']) {
       const { ino, birthtimeMs } = fs.statSync(`${used.copy.root}/src/a`);
       await used.copy.close();
 
-      const since = Date.now() - 1;
       const { copy, sh } = await open(tree);
       await copy.put({});
       expect(fs.statSync(`${copy.root}/src/a`)).toMatchObject({ ino, birthtimeMs });
       const stats = [...names, ...Object.keys(MANY)].sort().map((path) => fs.statSync(join(copy.root, path)));
       const times = stats.map(({ mtimeMs }) => mtimeMs);
       expect(times).toEqual(times.toSorted((a, b) => a - b));
-      expect(
-        stats.filter(({ atimeMs, mtimeMs }) => atimeMs !== mtimeMs || mtimeMs < since || mtimeMs > Date.now()),
-      ).toEqual([]);
+      expect(times.at(-1)).toBeLessThan(Date.now());
+      expect(new Set(stats.map(({ atimeMs, mtimeMs }) => Math.round(atimeMs - mtimeMs))).size).toBe(1);
       expect((await sh(LOOK)).stdout).toBe(expected);
 
       await sh('cp -p src/a kept; echo new > src/a; cp -p kept src/a');
       expect(copy.written(names)).toEqual(['src/a']);
+      await sh('touch many/0/new');
+      await copy.close();
+
+      const [last, since] = [await open(tree), Date.now() - 1];
+      await last.sh('true');
+      const paths = [...names, ...Object.keys(MANY)];
+      expect(paths.filter((path) => fs.statSync(join(last.copy.root, path)).mtimeMs > since)).toEqual(['src/a']);
+      expect(last.copy.written(paths)).toEqual([]);
     },
   );
 }

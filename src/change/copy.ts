@@ -16,6 +16,7 @@ import type { Grant } from '../policy/authority/grant.ts';
 import type { Command, Finished, SharedPath } from '../sandbox/sandbox.ts';
 import type { Step } from '../store/recorder.ts';
 import { lookAt, removeNow, withinParents } from '../workspace/disk.ts';
+import { isStamped } from '../workspace/fill.ts';
 import type { Clone } from '../workspace/git/clone.ts';
 import { type Stamps, takeStamps } from '../workspace/stamps.ts';
 import { applyChanges, parentsOf } from '../workspace/tree.ts';
@@ -24,7 +25,7 @@ import { offerSeed, openBuildCache } from './build-cache.ts';
 import { describeAbsent, findClone, logLent } from './clone.ts';
 import { copyOnce, sharedPathsOf } from './dependencies.ts';
 import { forksFolder } from './forks.ts';
-import { closeGitFolders } from './git-folders.ts';
+import { closeGitFolders, prepareHistory } from './git-folders.ts';
 import { type Dependencies, provideDependencies } from './installs.ts';
 import { describeCommand, findDoubt, noSandbox } from './operate.ts';
 import { within } from './recover.ts';
@@ -91,13 +92,15 @@ export async function openCopy(services: ChangeServices, request: CopyRequest): 
   const outside = `${root}.scratch`;
   const scratch = { outside, inside: sandbox.inPlace ? outside : SCRATCH_MOUNT };
   const cache = `${root}.cache`;
+  /** Its commands can write these too, and a kill leaves them behind. */
+  const beside = [cache, dependenciesBeside(root)];
   let hasScratch = false;
   let filling: Promise<Filled> | undefined;
   let stamps: Stamps | undefined;
   let dependencies: Dependencies | undefined;
 
   async function filled(): Promise<Filled> {
-    if (!filling) removeNow(cache);
+    if (!filling) for (const folder of beside) removeNow(folder);
     filling ??= fill(services, request, root);
     const made = await filling;
     stamps = made.stamps;
@@ -144,7 +147,7 @@ export async function openCopy(services: ChangeServices, request: CopyRequest): 
       await filling?.catch(() => undefined);
       if (request.seeds) await offerSeed(services, cache, request.tree);
       dropFork(root);
-      for (const folder of [outside, cache, `${root}.dependencies`]) removeNow(folder);
+      for (const folder of [outside, ...beside]) removeNow(folder);
       closeGitFolders(services, root);
     },
   };
@@ -155,7 +158,8 @@ async function fill(services: ChangeServices, { tree: hash, origin }: CopyReques
   const { objects } = services;
   const clone = await findClone(services, hash);
   const tree = await objects.loadTree(clone.tree);
-  const workspace = await takeFork(services, { root, origin, litter: [], tree });
+  const preparing = isStamped(tree) ? prepareHistory(services, fs.realpathSync(origin), tree) : undefined;
+  const workspace = await takeFork(services, { root, origin, litter: [], tree }).finally(() => preparing);
   const stamps = takeStamps(root, workspace.tree, workspace.filling);
   for (const path of [...clone.products, ...clone.included]) {
     fs.lutimesSync(`${root}/${path}`, LONG_AGO, LONG_AGO);
@@ -202,6 +206,10 @@ async function provide(runner: Runner, { workspace, stamps }: Filled): Promise<D
   return { ...provided, sources };
 }
 
+function dependenciesBeside(root: string): string {
+  return `${root}.dependencies`;
+}
+
 /** A command that may install gets dependency folders that belong to the copy, and later commands find them so. */
 async function share(
   runner: Runner,
@@ -212,7 +220,7 @@ async function share(
   const { services, grant, sandbox } = runner;
   const mayInstall =
     grant.network !== false && (!sandbox.overlays || INSTALLS.test(describeCommand(services, command)));
-  const home = `${root}.dependencies`;
+  const home = dependenciesBeside(root);
   const shared: SharedPath[] = [];
   for (const [path, source] of sources) {
     const own = join(home, path);

@@ -8,7 +8,7 @@ import { basename, dirname, isAbsolute, join } from 'node:path';
 import { errorCode, OperatorError } from '../core/problem.ts';
 import { readSetting, resolveLinks } from '../sandbox/host-paths.ts';
 import { listAncestors } from '../sandbox/mounts.ts';
-import { lookAt, removeNow } from '../workspace/disk.ts';
+import { listNames, lookAt, removeNow, temporaryIn, withAccess } from '../workspace/disk.ts';
 import type { ChangeServices } from './services.ts';
 import { removeSpares } from './spares.ts';
 
@@ -40,9 +40,19 @@ export function listForkFolders(scratch: string): string[] {
 export function removeForks(scratch: string): void {
   for (const folder of listForkFolders(scratch)) {
     removeSpares(resolveLinks(folder) ?? folder);
+    disown(folder);
     removeNow(folder);
   }
   outside.delete(scratch);
+}
+
+/** A resume takes a history or a cache for whole if it is there, so each loses its name before any of its content. */
+function disown(folder: string): void {
+  for (const path of listNames(folder).map((name) => join(folder, name))) {
+    const stats = lookAt(path);
+    // macOS renames no folder that is read-only.
+    if (stats) withAccess(path, stats, 0o200, () => fs.renameSync(path, temporaryIn(folder)));
+  }
 }
 
 /** For work whose whole folder is temporary, and is gone by now. */

@@ -2,6 +2,7 @@
 import fs from 'node:fs';
 import { basename, dirname, join } from 'node:path';
 import { sha256 } from '../core/hash.ts';
+import type { Tree } from '../core/tree.ts';
 import { followGitPointer } from '../sandbox/git-pointer.ts';
 import { isFolder, isWithin, listFolder } from '../sandbox/host-paths.ts';
 import type { OwnGitFolder } from '../sandbox/sandbox.ts';
@@ -24,12 +25,21 @@ function keptFoldersOf({ scratch }: ChangeServices, root: string): string {
   return join(scratch, 'stashes', basename(root));
 }
 
+function holdsStash(folders: string): boolean {
+  return listFolder(folders).some(
+    (name) => name.startsWith('agent-') && fs.existsSync(join(folders, name, 'refs/stash')),
+  );
+}
+
+/** Whether the next command in the fork at `root` will find a stash. */
+export function hasStash(services: ChangeServices, root: string): boolean {
+  return [gitFoldersBeside(root), keptFoldersOf(services, root)].some(holdsStash);
+}
+
 /** A stash is work that no recorded tree holds, so folders with one are put by for a resume. */
 export function closeGitFolders(services: ChangeServices, root: string): void {
   const [folders, kept] = [gitFoldersBeside(root), keptFoldersOf(services, root)];
-  const hasStash = (name: string): boolean =>
-    name.startsWith('agent-') && fs.existsSync(join(folders, name, 'refs/stash'));
-  if (listFolder(folders).some(hasStash)) {
+  if (holdsStash(folders)) {
     fs.mkdirSync(dirname(kept), { recursive: true });
     moveAcross(folders, kept);
   } else removeNow(folders);
@@ -53,6 +63,11 @@ export async function ownGitFolders(
     folders.push({ path, source, parts: [{ name: HISTORY_NAME, source: historyObjects(history) }] });
   }
   return folders;
+}
+
+/** Lets git pack the top history while a fork is written. The first command meets any failure again, and reports it. */
+export async function prepareHistory(services: ChangeServices, origin: string, tree: Tree): Promise<void> {
+  if (tree.get('.git')?.kind === 'shared') await historyOf(services, origin, '.git', new Set()).catch(() => undefined);
 }
 
 /** Clears what the last command may have left in the way. False if there is no git folder left to go on with. */

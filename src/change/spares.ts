@@ -4,8 +4,9 @@ import fs from 'node:fs';
 import { dirname, join } from 'node:path';
 import type { Tree } from '../core/tree.ts';
 import { lookAt, removeMany, removeNow } from '../workspace/disk.ts';
-import { isStamped, type Spare } from '../workspace/fill.ts';
+import { isStamped } from '../workspace/fill.ts';
 import { forkWorkspace } from '../workspace/open.ts';
+import type { Spare } from '../workspace/take-over.ts';
 import type { Filling, Workspace } from '../workspace/workspace.ts';
 import type { ChangeServices } from './services.ts';
 

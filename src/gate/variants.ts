@@ -6,10 +6,10 @@ import { CODE, type Files } from '../policy/tests/find-tests.ts';
 import type { GraftContext } from '../policy/tests/graft.ts';
 import { findJudging, type Judging } from '../policy/tests/judging.ts';
 import { findLostLines, type TextChange } from '../policy/tests/lost-lines.ts';
-import { isRead, readSides, type Side, type Sides } from '../policy/tests/sides.ts';
-import { readEach } from '../workspace/read-blobs.ts';
-import { applyChanges, diffTrees, revertPaths, sameEntry, sortEntries } from '../workspace/tree.ts';
-import type { Content, Objects } from '../workspace/workspace.ts';
+import { readSides, type Side, type Sides } from '../policy/tests/sides.ts';
+import { applyChanges, diffTrees, revertPaths, sameEntry } from '../workspace/tree.ts';
+import type { Objects } from '../workspace/workspace.ts';
+import { MAX_TEXT_BYTES, openFiles, toText } from './tree-texts.ts';
 
 export interface ChangedTest {
   readonly path: string;
@@ -63,14 +63,10 @@ interface Parted extends Change {
   readonly texts?: TextChange;
 }
 
-const MAX_TEXT_BYTES = 16 * 2 ** 20;
 const BROKEN = '}]) this file was broken on purpose <?php {[(\n#error broken on purpose\n';
 /** Every check fails without these, so breaking them would not show that a check runs the changed code. */
 const NEEDED_BY_TOOLS =
   /(?:^|\/)(?:\.[^/]*|[^/]*[.-]lock(?:\.\w+)?|go\.(?:mod|sum)|requirements[^/]*\.txt|setup\.py|Cargo\.toml|pom\.xml|[jt]sconfig[^/]*\.json)$/;
-
-/** The version that was last read from a store. The next one differs from it in few files. */
-const lastRead = new WeakMap<Objects, Promise<Version | undefined>>();
 
 export async function splitChange(objects: Objects, request: SplitRequest): Promise<Split> {
   const base = await loadVersion(objects, request.base);
@@ -141,43 +137,9 @@ async function readText(objects: Objects, entry: Entry | undefined): Promise<str
   return toText(await objects.readBlob(entry.hash));
 }
 
-function toText(bytes: Buffer): string {
-  return bytes
-    .toString()
-    .replace(/^\uFEFF/, '')
-    .replaceAll('\r\n', '\n');
-}
-
-function loadVersion(objects: Objects, hash: string): Promise<Version> {
-  const last = lastRead.get(objects);
-  const version = Promise.all([objects.loadTree(hash), last]).then(([tree, known]) =>
-    readVersion(objects, tree, known),
-  );
-  lastRead.set(
-    objects,
-    version.catch(() => undefined),
-  );
-  return version;
-}
-
-async function readVersion(objects: Objects, tree: Tree, known?: Version): Promise<Version> {
-  if (known?.tree.hash === tree.hash) return known;
-  const changed = known && new Set(diffTrees(known.tree, tree).map(({ path }) => path));
-  const files = new Map<string, string | undefined>();
-  const unread: (readonly [string, Content])[] = [];
-  for (const [path, entry] of sortEntries(tree)) {
-    if (!isFile(entry)) continue;
-    const isKnown = changed?.has(path) === false;
-    files.set(path, isKnown ? known?.files.get(path) : undefined);
-    if (!isKnown && entry.kind === 'file' && entry.size <= MAX_TEXT_BYTES && isRead(path)) unread.push([path, entry]);
-  }
-  await readEach(
-    objects,
-    unread,
-    ([, content]) => content,
-    ([path], bytes) => files.set(path, bytes && toText(bytes)),
-  );
-  return { tree, files };
+async function loadVersion(objects: Objects, hash: string): Promise<Version> {
+  const tree = await objects.loadTree(hash);
+  return { tree, files: openFiles(objects, tree) };
 }
 
 function describeGraft(sides: Sides, tests: Version, rest: Version): (path: string) => GraftContext {

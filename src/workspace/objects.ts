@@ -121,6 +121,17 @@ export function readObjects(folder: string): Objects {
     return content;
   }
 
+  function readOwn(hash: string): Buffer {
+    const bytes = readIfPresent(locate('blobs', hash));
+    if (bytes && sha256(bytes) === hash) return bytes;
+    throw damaged(hash);
+  }
+
+  function requireLent(hash: string, bytes: Buffer | undefined): Buffer {
+    if (bytes && sha256(bytes) === hash) return bytes;
+    throw lost(hash);
+  }
+
   function copyBorrowed(hash: string, id: string, path: string): void {
     const fd = fs.openSync(path, 'wx', 0o600);
     try {
@@ -201,9 +212,11 @@ export function readObjects(folder: string): Objects {
     writeBlob: async (content: Uint8Array): Promise<string> => storeBytes(content).hash,
     async readBlob(hash: string): Promise<Buffer> {
       const id = findBorrowed(hash);
-      const bytes = id ? await lender().read(id) : readIfPresent(locate('blobs', hash));
-      if (bytes && sha256(bytes) === hash) return bytes;
-      throw id ? lost(hash) : damaged(hash);
+      return id ? requireLent(hash, await lender().read(id)) : readOwn(hash);
+    },
+    readBlobNow(hash: string): Buffer {
+      const id = findBorrowed(hash);
+      return id ? requireLent(hash, fetched.get(id) ?? lender().readNow([id])[0]) : readOwn(hash);
     },
     copyBlob(hash: string, path: string): void {
       const id = findBorrowed(hash);

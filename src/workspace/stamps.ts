@@ -6,7 +6,7 @@ import { sha256 } from '../core/hash.ts';
 import { errorCode } from '../core/problem.ts';
 import type { Entry, Tree } from '../core/tree.ts';
 import { fromNative, listFolder, lookAt, stampSlack, withAccess, withinParents } from './disk.ts';
-import { parentsOf } from './tree.ts';
+import { parentsOf, sortEntries } from './tree.ts';
 import type { Filling } from './workspace.ts';
 
 export interface Stamps {
@@ -131,7 +131,7 @@ export function takeStamps(root: string, tree: Tree, filling?: Filling): Stamps 
     }
   }
 
-  for (const [path, entry] of tree.entries()) {
+  for (const [path, entry] of sortEntries(tree)) {
     if (filling?.files.has(path)) continue;
     const isOpen = parentsOf(path).every((parent) => isSearchable(tree.get(parent)));
     stamp(path, entry, isOpen ? lookAt(`${root}/${path}`) : statsOf(path));

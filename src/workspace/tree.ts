@@ -19,6 +19,7 @@ const BRANCHES = 16;
 /** Every field of an entry, in the order that stored hashes depend on. */
 const FIELDS = ['hash', 'kind', 'mode', 'size', 'target'];
 const sorted = new WeakMap<Tree, readonly (readonly [string, Entry])[]>();
+let lastSorted: WeakRef<Tree> | undefined;
 const roots = new WeakMap<Tree, Node | undefined>();
 
 export const EMPTY_TREE: Tree = makeTree(undefined);
@@ -63,8 +64,18 @@ export function revertPaths(before: Tree, after: Tree, paths: Iterable<string>):
 
 /** By path, so a folder comes before what it holds. */
 export function sortEntries(tree: Tree): readonly (readonly [string, Entry])[] {
-  const entries = sorted.get(tree) ?? [...tree.entries()].sort((a, b) => (a[0] < b[0] ? -1 : 1));
-  sorted.set(tree, entries);
+  let entries = sorted.get(tree);
+  if (!entries) {
+    // A run's trees differ in few paths, and a list that is nearly in order is sorted in one pass.
+    const near = lastSorted?.deref() ?? EMPTY_TREE;
+    const changes = diffTrees(near, tree);
+    const changed = new Set(changes.map(({ path }) => path));
+    const added = changes.flatMap(({ path, after }) => (after ? [[path, after] as const] : []));
+    const same = (sorted.get(near) ?? []).filter((entry) => !changed.has(entry[0]));
+    entries = same.concat(added).sort((a, b) => (a[0] < b[0] ? -1 : 1));
+    sorted.set(tree, entries);
+    lastSorted = new WeakRef(tree);
+  }
   return entries;
 }
 
@@ -85,8 +96,9 @@ export function parentsOf(path: string): string[] {
 }
 
 export function sameEntry(a: Entry | undefined, b: Entry | undefined): boolean {
+  if (a === b) return true;
   if (a?.kind === 'file' && b?.kind === 'file') return a.hash === b.hash && a.mode === b.mode && a.size === b.size;
-  return a === b || JSON.stringify(a, FIELDS) === JSON.stringify(b, FIELDS);
+  return JSON.stringify(a, FIELDS) === JSON.stringify(b, FIELDS);
 }
 
 function makeTree(root: Node | undefined): Tree {
@@ -101,9 +113,7 @@ function makeTree(root: Node | undefined): Tree {
       return node?.entries?.get(path);
     },
     entries(): (readonly [string, Entry])[] {
-      const entries: (readonly [string, Entry])[] = [];
-      for (const leaf of leavesOf(root)) for (const entry of leaf) entries.push(entry);
-      return entries;
+      return collect(root, []);
     },
   };
   roots.set(tree, root);
@@ -168,8 +178,10 @@ function sharedIn(node: Node | undefined): readonly string[] {
   return node.shared;
 }
 
-function leavesOf(node: Node | undefined): ReadonlyMap<string, Entry>[] {
-  return node?.entries ? [node.entries] : (node?.branches?.flatMap(leavesOf) ?? []);
+function collect(node: Node | undefined, entries: (readonly [string, Entry])[]): (readonly [string, Entry])[] {
+  for (const branch of node?.branches ?? []) collect(branch, entries);
+  for (const entry of node?.entries ?? []) entries.push(entry);
+  return entries;
 }
 
 function compare(a: Node | undefined, b: Node | undefined, changes: Change[]): void {
@@ -183,4 +195,8 @@ function compare(a: Node | undefined, b: Node | undefined, changes: Change[]): v
     if (!sameEntry(before, after)) changes.push(after ? { path, before, after } : { path, before });
   }
   for (const [path, after] of b?.entries ?? []) if (!a?.entries?.has(path)) changes.push({ path, after });
+}
+
+export function pathsOf(changes: readonly Change[]): string[] {
+  return changes.map(({ path }) => path);
 }

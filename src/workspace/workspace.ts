@@ -10,6 +10,8 @@ export interface Content {
 export interface Objects {
   /** Throws when the content is missing or does not match its hash. */
   readBlob(hash: string): Promise<Buffer>;
+  /** The same for a caller that cannot wait. Many are best read inside `withBlobs`. */
+  readBlobNow(hash: string): Buffer;
   /** Whether it is there, without checking its content. */
   hasBlob(hash: string): boolean;
   writeBlob(content: Uint8Array): Promise<string>;
@@ -22,7 +24,7 @@ export interface Objects {
   findLender(): string | undefined;
   /** Takes contents as stored that the lender keeps for `commit`. `ids` gives each hash its git id. */
   borrow(commit: string, ids: ReadonlyMap<string, string>): void;
-  /** For an action that copies many blobs: those that are borrowed are fetched together first. */
+  /** For an action that reads or copies many blobs: those that are borrowed are fetched together first. */
   withBlobs<T>(contents: readonly Content[], action: () => T): T;
   /** Copies a blob to a new file. Throws as `readBlob` does. */
   copyBlob(hash: string, path: string): void;
@@ -45,9 +47,16 @@ export interface Reading {
   readonly entry: Extract<Entry, { kind: 'file' }>;
 }
 
+export interface FileStamp extends Reading {
+  readonly atimeMs: number;
+}
+
 /** Each file and folder of a fork as it was made. Any later change to one gives it another change time. */
 export interface Filling {
-  readonly files: ReadonlyMap<string, Reading>;
+  readonly tree: Tree;
+  /** The next fork that is made out of this one takes them over. */
+  readonly files: Map<string, FileStamp>;
+  /** Innermost first. */
   readonly folders: ReadonlyMap<string, Stats>;
 }
 

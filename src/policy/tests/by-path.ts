@@ -1,3 +1,5 @@
+import { posix } from 'node:path';
+
 const MAX_REMEMBERED = 250_000;
 
 /** For a test of the path alone. Each row of the gate asks it of every file again, and most several times. */
@@ -11,4 +13,13 @@ export function rememberByPath(test: (path: string) => boolean): (path: string) 
     answers.set(path, answer);
     return answer;
   };
+}
+
+/** Every folder above these paths. The top is `.`. */
+export function listFolders(paths: Iterable<string>): Set<string> {
+  const folders = new Set(['.']);
+  for (const path of paths) {
+    for (let folder = posix.dirname(path); !folders.has(folder); folder = posix.dirname(folder)) folders.add(folder);
+  }
+  return folders;
 }

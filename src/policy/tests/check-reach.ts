@@ -2,10 +2,9 @@
 import { posix } from 'node:path';
 import { compileLaneGlob } from '../authority/glob.ts';
 import { type Call, readCalls } from './check-calls.ts';
+import type { Files } from './find-tests.ts';
 import { readField } from './graft-manifests.ts';
 import { isJsRunnerConfig, listSetupFiles } from './runner-config.ts';
-
-type Files = ReadonlyMap<string, string | undefined>;
 
 export interface Reach {
   readonly paths: Set<string>;
@@ -36,9 +35,10 @@ export function followChecks(files: Files, commands: readonly string[]): Reach {
     pending: commands.map((command) => [command, '.']),
     seen: new Set(),
   };
-  for (const [path, text = ''] of files) {
-    if (posix.basename(path) === 'package.json') walk.packages.set(posix.dirname(path), parsePackage(text));
-    else if (isJsRunnerConfig(path)) addSetupFiles(walk, posix.dirname(path), text);
+  for (const path of files.keys()) {
+    if (/(?:^|\/)package\.json$/.test(path))
+      walk.packages.set(posix.dirname(path), parsePackage(files.get(path) ?? ''));
+    else if (isJsRunnerConfig(path)) addSetupFiles(walk, posix.dirname(path), files.get(path) ?? '');
   }
   for (const [folder, manifest] of walk.packages) {
     addSetupFiles(walk, folder, JSON.stringify(['jest', 'mocha', 'ava'].map((key) => readField(manifest, key))));

@@ -4,8 +4,12 @@ import { rememberByPath } from './by-path.ts';
 import { hasTestName, isTestFile } from './files.ts';
 import { isRunnerConfig } from './runner-config.ts';
 
-/** Every file and link of a tree, with its text where `isRead` says so. */
-export type Files = ReadonlyMap<string, string | undefined>;
+/** Every file and link of a tree, with its text where `isRead` says so. Asking for a text may read it. */
+export interface Files {
+  keys(): Iterable<string>;
+  has(path: string): boolean;
+  get(path: string): string | undefined;
+}
 
 type Owner = 'product' | 'tests' | 'nobody';
 
@@ -26,7 +30,8 @@ const RUST_TEST_MODULE = /#\[cfg\(test\)\]\s*(?:pub\S*\s+)?mod\s+(\w+)\s*;/g;
 /** Only the base is asked, so the work cannot move a file to the other side. */
 export function findTests(base: Files): (path: string) => boolean {
   const owners = new Map<string, Owner>();
-  const rustModules = new Set([...base].flatMap(([path, text = '']) => listRustTestModules(path, text)));
+  const rust = [...base.keys()].filter((path) => path.endsWith('.rs'));
+  const rustModules = new Set(rust.flatMap((path) => listRustTestModules(path, base.get(path) ?? '')));
   const imported = followProduct(base);
   const productFolders = new Set([...imported].filter((path) => !hasTestName(path)).map(posix.dirname));
   const answers = findTestData(base);
@@ -71,19 +76,20 @@ function followProduct(base: Files): Set<string> {
 
 /** Data in a folder of any name, which tests name and of which nothing else names the file or the folder. */
 function findTestData(base: Files): Set<string> {
-  const [tests, others]: [string[], string[]] = [[], []];
-  for (const [path, text] of base) if (text) (isNamed(path) ? tests : others).push(text);
-  const named = new Set(tests.flatMap((text) => text.match(DATA_NAME) ?? []));
+  const paths = [...base.keys()];
+  const named = new Set(paths.filter(isNamed).flatMap((path) => base.get(path)?.match(DATA_NAME) ?? []));
   if (named.size === 0) return named;
+  let others: string[] | undefined;
   const isTestsOwn = (path: string): boolean => {
     const { dir, base: name } = posix.parse(path);
     if (dir === '' || !named.has(name) || isNamed(path) || isRunnerConfig(path) || name === 'package.json')
       return false;
     const folder = posix.basename(dir);
     const mentions = [name, `${folder}/`, `'${folder}'`, `"${folder}"`];
+    others ??= paths.filter((other) => !isNamed(other)).map((other) => base.get(other) ?? '');
     return !others.some((text) => mentions.some((mention) => text.includes(mention)));
   };
-  return new Set([...base.keys()].filter(isTestsOwn));
+  return new Set(paths.filter(isTestsOwn));
 }
 
 const isNamed = rememberByPath((path: string): boolean => {
@@ -107,8 +113,9 @@ function findOwner(base: Files, parent: string, name: string): Owner {
   const isTooling = /^(?:testing|mocks?|test[-_]?(?:utils?|helpers?|support|lib|kit))$/i.test(name);
   const mention = new RegExp(`[/.'"]${name}[/.'"]|(?:from|import|use) .*\\b${name}\\b`);
   let owner: Owner = 'nobody';
-  for (const [path, text = ''] of base) {
+  for (const path of base.keys()) {
     if (isTooling && ownTest.test(path)) return 'product';
+    const text = base.get(path) ?? '';
     if (isInside(path) || !text.includes(name)) continue;
     if (isNamed(path) || isRunnerConfig(path)) {
       if (mention.test(text)) owner = 'tests';
@@ -127,7 +134,6 @@ function listExports(text: string): string {
 }
 
 function listRustTestModules(path: string, text: string): string[] {
-  if (!path.endsWith('.rs')) return [];
   const folder = path.replace(/(?:^|\/)(?:lib|main|mod)\.rs$|\.rs$/, '');
   return [...text.matchAll(RUST_TEST_MODULE)].flatMap(([, name]) =>
     [`${name}.rs`, `${name}/mod.rs`].map((file) => posix.join(folder, file)),

@@ -1,8 +1,9 @@
 /** The files that a check may not write to while it runs. */
 import { posix } from 'node:path';
+import { listFolders } from './by-path.ts';
 import { CODE, type Files } from './find-tests.ts';
 import { isRunnerConfig, isToolConfig, shadowsRunner } from './runner-config.ts';
-import { INSTALLED, listFolders, readSides } from './sides.ts';
+import { INSTALLED, readSides } from './sides.ts';
 
 export interface Judging {
   /** Test code and runner configuration. Any write to one voids the check. */
@@ -24,10 +25,12 @@ export function findJudging(files: Files, commands: readonly string[]): Judging 
   const sides = readSides(files, files, commands);
   const code: string[] = [];
   const data: string[] = [];
-  for (const [path, text = ''] of files) {
+  for (const path of files.keys()) {
     if (INSTALLED.test(path)) continue;
     const { kind } = sides.of(path);
-    if (kind === 'source' || kind === 'prose' || (kind === 'inline' && !INLINE_TEST.test(text))) continue;
+    if (kind === 'source' || kind === 'prose') continue;
+    const text = files.get(path) ?? '';
+    if (kind === 'inline' && !INLINE_TEST.test(text)) continue;
     if (isRebuilt(path, files)) continue;
     const isData = kind === 'manifest' || DATA_FOLDER.test(path) || (kind === 'test' && !CODE.test(path));
     if (isData && kind === 'test' && OUTPUT_FOLDER.test(path) && !DATA_FOLDER.test(path)) continue;

@@ -1,6 +1,6 @@
 /** Which side of a change each file is on: the product, or what judges it. */
 import { posix } from 'node:path';
-import { rememberByPath } from './by-path.ts';
+import { listFolders, rememberByPath } from './by-path.ts';
 import { followChecks, type Reach } from './check-reach.ts';
 import { hasTestName } from './files.ts';
 import { CODE, type Files, findTests } from './find-tests.ts';
@@ -56,8 +56,11 @@ const MODULE_ENDING = /(?:\/index|\/__init__)?\.(?:[cm]?[jt]sx?|json|py)$/;
 
 export function isRead(path: string): boolean {
   if (INSTALLED.test(path)) return false;
-  const isSettings = isRunnerConfig(path) || isToolConfig(path) || findManifest(path) !== undefined;
-  return isSettings || CODE.test(path) || MAKEFILE.test(path) || /\.(?:md|rst|txt)$/.test(path);
+  return CODE.test(path) || isSettings(path) || MAKEFILE.test(path) || /\.(?:md|rst|txt)$/.test(path);
+}
+
+function isSettings(path: string): boolean {
+  return isRunnerConfig(path) || isToolConfig(path) || isManifest(path);
 }
 
 /** Whatever the work could argue with is decided from the base alone. */
@@ -71,10 +74,8 @@ export function readSides(base: Files, work: Files, commands: readonly string[])
   const tests = [...base.keys()].filter(isTest);
   const helpers = new Set([...tests.filter((path) => !hasTestName(path)), ...reach.paths].flatMap(nameModule));
   const testText = tests.map((path) => base.get(path) ?? '');
-  const settings = [...base].filter(([path]) => isToolConfig(path) || isRunnerConfig(path) || findManifest(path));
-  const runsDoctests = [...commands, ...testText, ...settings.map(([, text = '']) => text)].some((text) =>
-    text.includes('doctest'),
-  );
+  const settings = [...base.keys()].filter(isSettings).map((path) => base.get(path) ?? '');
+  const runsDoctests = [...commands, ...testText, ...settings].some((text) => text.includes('doctest'));
 
   // A new `helper.js` can be imported in place of `helper.ts`, and `helper/__init__.py` in place of `helper.py`.
   const shadows = (path: string): boolean =>
@@ -108,7 +109,12 @@ export function readSides(base: Files, work: Files, commands: readonly string[])
 /** Adds the scripts that only the work's own configuration reaches. A new file that an old check names is the product. */
 function addNewReach(reach: Reach, reached: Set<string>, base: Files, work: Files, commands: readonly string[]): void {
   const next = followChecks(work, commands);
-  const asked = followChecks(new Map([...work, ...base]), commands).paths;
+  const both: Files = {
+    keys: () => new Set([...work.keys(), ...base.keys()]),
+    has: (path) => base.has(path) || work.has(path),
+    get: (path) => (base.has(path) ? base : work).get(path),
+  };
+  const asked = followChecks(both, commands).paths;
   for (const path of next.paths) if (!base.has(path) && !asked.has(path)) reached.add(fold(path));
   for (const [folder, names] of next.scripts) {
     reach.scripts.set(folder, new Set([...(reach.scripts.get(folder) ?? []), ...names]));
@@ -132,13 +138,4 @@ function fold(path: string): string {
 function nameModule(path: string): string[] {
   if (/\.(?:h|hpp)$/.test(path)) return [`c:${posix.basename(path)}`];
   return MODULE_ENDING.test(path) ? [`${path.endsWith('.py') ? 'py' : 'js'}:${path.replace(MODULE_ENDING, '')}`] : [];
-}
-
-/** Every folder above these paths. The top is `.`. */
-export function listFolders(paths: Iterable<string>): Set<string> {
-  const folders = new Set(['.']);
-  for (const path of paths) {
-    for (let folder = posix.dirname(path); !folders.has(folder); folder = posix.dirname(folder)) folders.add(folder);
-  }
-  return folders;
 }

@@ -2,8 +2,9 @@
 
 import { basename, dirname, resolve } from 'node:path';
 import type { Change, Entry, Tree } from '../../core/tree.ts';
+import { listFolders } from '../../policy/tests/by-path.ts';
 import { lookAt } from '../disk.ts';
-import { applyChanges, diffTrees, listShared, parentsOf, sameEntry } from '../tree.ts';
+import { applyChanges, diffTrees, listShared, parentsOf, sameEntry, sortEntries } from '../tree.ts';
 import type { Objects } from '../workspace.ts';
 import { readEntry } from './gather.ts';
 import { fromRecords, runGit, toLine, toRecords } from './git.ts';
@@ -36,6 +37,20 @@ export interface Clone {
   readonly stale: readonly string[];
 }
 
+/** A stored tree, and the git tree that it was staged as. */
+interface Version {
+  readonly id: string;
+  readonly tree: Tree;
+}
+
+interface CheckedOut {
+  /** Without the folders above them. A submodule is among them. */
+  readonly files: ReadonlyMap<string, Entry>;
+  readonly submodules: readonly string[];
+}
+
+/** Of paths on one command line. */
+const MAX_NAMED_CHARACTERS = 10_000;
 const FOLDER: Entry = { kind: 'folder', mode: 0o755 };
 const SHARED: Entry = { kind: 'shared' };
 const COMPILED = /\.(so|pyd|node)$/;
@@ -45,6 +60,7 @@ const NATIVE_SOURCE =
 /** A clone takes none of its origin's settings. */
 const AS_CLONED = { 'core.autocrlf': 'false', 'core.eol': 'lf' };
 
+const checkedOut = new WeakMap<CloneSource, CheckedOut>();
 const opened = new WeakMap<CloneSource, Promise<{ plain: Git; store: string }>>();
 
 async function openSource({ folder }: CloneSource): Promise<{ plain: Git; store: string }> {
@@ -65,9 +81,11 @@ export async function cloneTree(objects: Objects, source: CloneSource, tree: Tre
     const alsoTracked = earlier && (await listCommit(git, earlier.commit));
     const start = await stageStart(git, objects, { imported, prefix, alsoTracked });
     const { id, withheld } = await stageWork(git, start, tree);
-    const { entries, unregistered } = await withScratch(git, id, (scratch) =>
-      checkOut(scratch.with(AS_CLONED), start, id, tree),
-    );
+    const { files, submodules } = await checkOutWork(git, source, start, { id, tree });
+    const registered = submodules.length > 0 ? await listSubmodules(git, id) : [];
+    const unregistered = submodules.filter((path) => !registered.includes(prefix + path));
+    const entries = new Map<string, Entry>();
+    for (const [path, entry] of files) place(entries, path, entry);
     const nested = below(imported.nested);
     for (const [path, entry] of nested.length > 0 ? tree.entries() : []) {
       const isInside = findNested(nested, path) !== undefined && findNested(unregistered, dirname(path)) === undefined;
@@ -76,7 +94,7 @@ export async function cloneTree(objects: Objects, source: CloneSource, tree: Tre
     const named = below(imported.included ?? []);
     const lent = lendTo(entries, start, { tree, nested, named, isStale: await findStale(source, start, tree) });
     const changes: Change[] = [];
-    for (const [path] of tree.entries()) if (!entries.has(path)) changes.push({ path });
+    for (const [path] of sortEntries(tree)) if (!entries.has(path)) changes.push({ path });
     for (const [path, after] of entries) if (!sameEntry(tree.get(path), after)) changes.push({ path, after });
     const clone = applyChanges(tree, changes);
     await objects.saveTree(clone, tree);
@@ -95,22 +113,41 @@ function place(entries: Map<string, Entry>, path: string, entry: Entry): boolean
   return true;
 }
 
-/** The files of the git tree `id`. Git writes only those that it may have converted, and the others come from `tree`. */
+/** Git is asked about the whole starting tree once, and about other trees only where they differ from it. */
+async function checkOutWork(git: Git, source: CloneSource, start: Start, work: Version): Promise<CheckedOut> {
+  const ask = (version: Version, only?: readonly string[]): Promise<CheckedOut> =>
+    withScratch(git, version.id, (scratch) => checkOut(scratch.with(AS_CLONED), start, version, only));
+  const changed = diffTrees(start.base, work.tree).map(({ path }) => path);
+  // On macOS, git composes the accents in its arguments.
+  const isWide = (path: string): boolean =>
+    !path.isWellFormed() || path !== path.normalize() || /(^|\/)\.gitattributes$/i.test(path);
+  if (changed.some(isWide) || changed.join(start.prefix).length > MAX_NAMED_CHARACTERS) return ask(work);
+  const atStart = checkedOut.get(source) ?? (await ask({ id: start.id, tree: start.base }));
+  checkedOut.set(source, atStart);
+  if (changed.length === 0) return atStart;
+  const since = await ask(work, changed);
+  const files = new Map(atStart.files);
+  for (const path of changed) files.delete(path);
+  const submodules = atStart.submodules.filter((path) => files.has(path) && !since.files.has(path));
+  for (const [path, entry] of since.files) files.set(path, entry);
+  return { files, submodules: [...submodules, ...since.submodules].sort() };
+}
+
+/** Git writes only the files that it may have converted, and the others come from `tree`. */
 async function checkOut(
   scratch: Git,
   { objects, prefix }: Start,
-  id: string,
-  tree: Tree,
-): Promise<{ entries: Map<string, Entry>; unregistered: string[] }> {
-  const listed = toRecords(await scratch.run(['ls-tree', '-r', '-z', '--long', '--full-tree', id])).flatMap(
-    (record) => {
-      const tab = record.indexOf('\t');
-      const [[mode = '', , , size], full] = [record.slice(0, tab).split(/ +/), record.slice(tab + 1)];
-      const path = full.slice(prefix.length);
-      const entry = full.startsWith(prefix) ? tree.get(path) : undefined;
-      return entry ? [{ full, path, mode, size: Number(size), entry }] : [];
-    },
-  );
+  { id, tree }: Version,
+  only: readonly string[] = [],
+): Promise<CheckedOut> {
+  const args = ['ls-tree', '-r', '-z', '--long', '--full-tree', id, '--', ...only.map((path) => prefix + path)];
+  const listed = toRecords(await scratch.run(args)).flatMap((record) => {
+    const tab = record.indexOf('\t');
+    const [[mode = '', , , size], full] = [record.slice(0, tab).split(/ +/), record.slice(tab + 1)];
+    const path = full.slice(prefix.length);
+    const entry = full.startsWith(prefix) ? tree.get(path) : undefined;
+    return entry ? [{ full, path, mode, size: Number(size), entry }] : [];
+  });
   const attributes = await readAttributes(
     scratch,
     listed.map(({ full }) => full),
@@ -128,14 +165,13 @@ async function checkOut(
       .map(({ full }) => full),
   );
   if (converted.size > 0) await scratch.run(['checkout-index', '-z', '--stdin'], fromRecords([...converted]));
-  const entries = new Map<string, Entry>();
-  for (const { full, path, mode, entry } of listed) {
+  const files = new Map<string, Entry>();
+  for (const { full, path, mode: gitMode, entry } of listed) {
     const found = (converted.has(full) && readEntry(objects, scratch.root, full)) || entry;
-    place(entries, path, found.kind === 'file' ? { ...found, mode: mode === GIT_MODE.program ? 0o755 : 0o644 } : found);
+    const mode = gitMode === GIT_MODE.program ? 0o755 : 0o644;
+    files.set(path, found.kind === 'file' && found.mode !== mode ? { ...found, mode } : found);
   }
-  const links = listed.filter(({ mode }) => mode === GIT_MODE.submodule);
-  const registered = links.length > 0 ? await listSubmodules(scratch, id) : [];
-  return { entries, unregistered: links.filter(({ full }) => !registered.includes(full)).map(({ path }) => path) };
+  return { files, submodules: listed.filter(({ mode }) => mode === GIT_MODE.submodule).map(({ path }) => path) };
 }
 
 /** A repository that was added without an address is an empty folder in every clone. */
@@ -168,12 +204,12 @@ function lendTo(
   { tree, nested, named, isStale }: Loan,
 ): Pick<Clone, 'products' | 'included' | 'stale'> {
   const [products, included, stale]: [string[], string[], string[]] = [[], [], []];
-  const trackedFolders = new Set([...files.keys()].flatMap(parentsOf));
+  const trackedFolders = listFolders(files.keys());
   const isTracked = (path: string): boolean => files.has(prefix + path) || trackedFolders.has(prefix + path);
   const isOrphan = (path: string): boolean =>
     parentsOf(path).some((parent) => isTracked(parent) && !entries.has(parent));
   const installed = listShared(tree).flatMap((path) => (base.get(path) ? [] : [[path, SHARED] as const]));
-  const untracked = [...base.entries(), ...installed].filter(([path]) => !isTracked(path));
+  const untracked = [...sortEntries(base), ...installed].filter(([path]) => !isTracked(path));
   for (const [path, entry] of untracked.sort(([a], [b]) => (a < b ? -1 : 1))) {
     const isNamed = findNested(named, path) !== undefined;
     const isProduct = !isNamed && [...parentsOf(path), path].some((each) => BUILD_PRODUCT.test(each));
