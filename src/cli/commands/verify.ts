@@ -1,14 +1,9 @@
 import { type Command, Option } from 'commander';
-import { describeLeftOut } from '../../app/verify/claims.ts';
-import { describeShownBy, listEvidence } from '../../app/verify/evidence.ts';
 import type { VerifyRequest } from '../../app/verify/inputs.ts';
-import type { VerifyReport } from '../../app/verify/report.ts';
-import { clip } from '../../core/clip.ts';
-import { brief } from '../../reports/wording.ts';
 import type { Answer, Context } from '../answer.ts';
 import { answerWith } from '../command.ts';
 import { answerError, describeProblem } from '../failure.ts';
-import { block, type Line, printAside, setLiveLine, toned } from '../terminal.ts';
+import { printAside, setLiveLine, toned } from '../terminal.ts';
 import { collect, parseCount } from './flag-values.ts';
 import { allowHostOption } from './network-flags.ts';
 import type { SupplyFlags } from './run-flags.ts';
@@ -57,6 +52,7 @@ async function verify(
   const { verifyWorkspace } = await import('../../app/verify/verify.ts');
   const { OUTCOMES } = await import('../../app/verify/report.ts');
   const { describePreview, followProgress } = await import('../progress.ts');
+  const { describeFindings } = await import('../verify-view.ts');
   const { takeVariables } = await import('../variables.ts');
   const stop = new AbortController();
   for (const name of ['SIGINT', 'SIGTERM', 'SIGHUP']) process.on(name, () => stop.abort(new Error(name)));
@@ -82,22 +78,4 @@ async function verify(
     const answer = answerError(error, context);
     return { ...answer, aside: [...(answer.aside ?? []), toned('bad', 'CANNOT VERIFY: no report was written')] };
   }
-}
-
-function describeFindings(report: VerifyReport): Line[] {
-  const { status, summary, detail, checks, verdict, claims, notes } = report;
-  const failures = checks.filter((check) => check.status === 'failed');
-  return [
-    ...(verdict === 'claims' ? claims : []).flatMap((row) => [
-      `    [${row.status}] ${brief(row.claim)}`,
-      toned('quiet', `          ${brief(row.evidence)}`),
-      ...(row.shown_by ? [toned('quiet', `          ${brief(describeShownBy(row.shown_by))}`)] : []),
-    ]),
-    ...listEvidence(report).flatMap((paragraph) => block(clip(paragraph, 1500), '    ')),
-    ...failures.flatMap(({ command, output }) => block(`$ ${command}\n${clip(output, 1500)}`, '    ')),
-    ...report.left_out.map((part) => toned('quiet', `    [left out] ${brief(describeLeftOut(part))}`)),
-    ...notes.map((note) => toned('warn', `  ! ${note}`)),
-    `${status === 'verified' ? '✓' : '✗'} ${summary}`,
-    ...(detail ? block(clip(detail, 2000), '    ') : []),
-  ];
 }
