@@ -1,5 +1,6 @@
 /** The provider-neutral vocabulary of a model request. History is stored in this form and translated per request. */
 
+import type { OutsideAgent } from './outside-agent.ts';
 import type { Provider } from './providers.ts';
 
 export const TIERS = ['local', 'cheap', 'mid', 'frontier', 'sovereign'] as const;
@@ -47,6 +48,8 @@ export interface Endpoint {
   readonly supportsEffort: boolean;
   /** False if it is asked in plain text. A tier's fallbacks are asked as the tier is. */
   readonly supportsTools: boolean;
+  /** It takes a worker's task on this tier, unless the phase names another. Fallbacks have their tier's. */
+  readonly outside?: OutsideAgent;
   /** A rate that was left out counts as 0. */
   readonly price: Price;
   /** Both the input and the output rate are known, so a 0 among them means free. */

@@ -24,14 +24,14 @@ export function openAnthropic(endpoint: Endpoint, address: Address): Brain {
     async send(request, signal): Promise<Reply | Failure> {
       const cap = outputCap(request.maxTokens, endpoint.extra);
       const conversation = buildConversation(request, address.origin, VALID_ID);
-      const refused = structuredClone(learnt);
-      let body: Fields = {};
-      const outcome = await obtainReply({
+      return obtainReply({
         tools: request.tools,
         cap,
         origin: address.origin,
-        effort: () => asFields(body.output_config).effort,
-        send: () =>
+        learnt,
+        build: (refused) => buildBody(endpoint, request, conversation, refused),
+        effortOf: (body) => asFields(body.output_config).effort,
+        send: (body) =>
           transmit(address, { maxTokens: cap, signal }, async (line) => {
             const baseURL = address.root.slice(0, -'/v1'.length);
             const client = new Anthropic({
@@ -40,19 +40,13 @@ export function openAnthropic(endpoint: Endpoint, address: Address): Brain {
               streamIdleTimeout: null,
               openTelemetry: false,
             });
-            body = buildBody(endpoint, request, conversation, refused);
             return readEvents(
               await client.messages.create(body as unknown as Anthropic.MessageCreateParamsStreaming),
               line,
             );
           }),
-        mend: (complaint) => findMend(complaint, request, conversation, refused),
+        mend: (complaint, refused) => findMend(complaint, request, conversation, refused),
       });
-      if (outcome.kind === 'reply') {
-        for (const effort of refused.efforts) learnt.efforts.add(effort);
-        for (const seal of refused.seals) learnt.seals.add(seal);
-      }
-      return outcome;
     },
   };
 }

@@ -26,7 +26,7 @@ export function applyExtra(body: Fields, extra: Fields, cap: number): Record<str
 }
 
 /** The server refuses a thinking budget that is not below the output cap, or is under its minimum. */
-function fitThinking(extra: Fields, cap: number): Fields {
+export function fitThinking(extra: Fields, cap: number): Fields {
   const { thinking } = extra;
   if (!isFields(thinking) || (asCount(thinking.budget_tokens) ?? 0) < cap) return extra;
   // Half the cap is left for the answer.

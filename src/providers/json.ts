@@ -30,3 +30,20 @@ export function parseJson(text: string): unknown {
     return undefined;
   }
 }
+
+export const MAX_DEPTH = 64;
+
+/** Infinite if it is nested too deeply to be walked safely. */
+export function countValues(value: unknown, depth = 1): number {
+  if (typeof value !== 'object' || value === null) return 1;
+  if (depth > MAX_DEPTH) return Infinity;
+  let count = 1;
+  for (const inner of Object.values(value)) count += countValues(inner, depth + 1);
+  return count;
+}
+
+/** The object that a text encodes, unless it is nested too deeply. */
+export function parseFields(text: string): Fields | undefined {
+  const parsed = parseJson(text);
+  return isFields(parsed) && countValues(parsed) < Infinity ? parsed : undefined;
+}

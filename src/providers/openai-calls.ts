@@ -17,7 +17,7 @@ export function gatherCall(calls: PartialCall[], fragment: unknown, repairs: Set
   const index = asCount(sentIndex);
   const id = asText(sentId);
   const name = asText(sentName);
-  const args = typeof sentArgs === 'string' ? sentArgs : sentArgs == null ? '' : JSON.stringify(sentArgs);
+  const args = typeof sentArgs === 'string' || sentArgs == null ? (sentArgs ?? '') : JSON.stringify(sentArgs);
   if (isFields(sentArgs)) repairs.add('arguments_as_object');
   const extras = Object.fromEntries(Object.entries(rest).filter(([, value]) => value !== null));
   const piece: PartialCall = { id, name, args, index, extras };

@@ -96,7 +96,7 @@ function extend(known: unknown, more: unknown): unknown {
 function appendDetail(details: unknown[], detail: unknown): void {
   const last = asFields(details.at(-1));
   const next = asFields(detail);
-  const field = next.type === 'reasoning.text' ? 'text' : next.type === 'reasoning.summary' ? 'summary' : undefined;
+  const field = ['text', 'summary'].find((name) => next.type === `reasoning.${name}`);
   if (field && last.type === next.type && last.index === next.index && !last.signature) {
     details[details.length - 1] = { ...last, ...next, [field]: asText(last[field]) + asText(next[field]) };
   } else {

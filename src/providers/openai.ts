@@ -1,7 +1,7 @@
 import OpenAI from 'openai';
 import type { Brain, Effort, Endpoint, Failure, ModelRequest, Reply } from '../core/model.ts';
 import type { Address } from './address.ts';
-import { dialectOf } from './dialects.ts';
+import { dialectOf, WANTS_NEWER_CAP, WANTS_NO_USAGE } from './dialects.ts';
 import { pickEffort, refuseEffort } from './effort.ts';
 import { applyExtra, outputCap } from './extra.ts';
 import { buildConversation, type Conversation, type Round } from './history.ts';
@@ -18,11 +18,8 @@ const USE_RESPONSES = 'This model takes tools only through the Responses API. Se
 
 /** Each change that a 400 can ask for, with the complaint that asks for it. The first match is tried first. */
 const MENDS = [
-  ['stream_options_dropped', /stream_options|include_usage/],
-  [
-    'max_tokens_renamed',
-    /max_completion_tokens|(unsupported|unknown|unrecognized).{0,40}max_tokens|max_tokens.{0,20}not supported/i,
-  ],
+  ['stream_options_dropped', WANTS_NO_USAGE],
+  ['max_tokens_renamed', WANTS_NEWER_CAP],
   ['reasoning_turned_off', /tools with reasoning/i],
   ['reasoning_effort_dropped', /reasoning[_. ](effort|value)|does not support thinking|thinking.level/i],
   ['reasoning_content_filled', /^(?!.*(unsupported|not (permitted|allowed|supported))).*reasoning_content/i],
@@ -46,33 +43,30 @@ export function openCompatible(endpoint: Endpoint, address: Address): Brain {
     async send(request, signal): Promise<Reply | Failure> {
       const cap = outputCap(request.maxTokens, endpoint.extra);
       const conversation = buildConversation(request, address.origin, VALID_ID);
-      const refused = structuredClone(learnt);
-      const build = (): Fields => buildBody(endpoint, request, conversation, refused);
-      let body: Fields = {};
-      const outcome = await obtainReply({
+      const build = (refused: Refused): Fields => buildBody(endpoint, request, conversation, refused);
+      return obtainReply({
         tools: request.tools,
         cap,
         origin: address.origin,
-        effort: () => asFields(body.reasoning).effort ?? body.reasoning_effort,
-        send: () =>
+        learnt,
+        build,
+        effortOf: (body) => asFields(body.reasoning).effort ?? body.reasoning_effort,
+        send: (body) =>
           transmit(address, { maxTokens: cap, signal }, async (line) => {
             const client = new OpenAI({ ...line.clientOptions, baseURL: address.root });
-            body = build();
             const params = body as unknown as OpenAI.ChatCompletionCreateParamsStreaming;
             return readChunks(await client.chat.completions.create(params), line);
           }),
-        mend: (complaint) => findMend(complaint, request.effort, refused, build),
+        mend: (complaint, refused) => findMend(complaint, request.effort, refused, () => build(refused)),
+        remedy: findRemedy,
       });
-      if (outcome.kind === 'failure') {
-        const needsResponses = outcome.cause === 'rejected' && refused.mends.has('reasoning_turned_off');
-        return needsResponses && /reasoning/i.test(outcome.detail) ? { ...outcome, remedy: USE_RESPONSES } : outcome;
-      }
-      // Only a change that worked is kept: a wrong guess must not alter later requests.
-      for (const mend of refused.mends) learnt.mends.add(mend);
-      for (const effort of refused.efforts) learnt.efforts.add(effort);
-      return outcome;
     },
   };
+}
+
+function findRemedy({ cause, detail }: Failure, { mends }: Refused): string | undefined {
+  const needsResponses = cause === 'rejected' && mends.has('reasoning_turned_off') && /reasoning/i.test(detail);
+  return needsResponses ? USE_RESPONSES : undefined;
 }
 
 function findMend(

@@ -1,7 +1,7 @@
 import type { Failure, Reply, Seal, ToolCall, ToolSpec, Turn, Usage } from '../core/model.ts';
 import { readArguments } from './arguments.ts';
 import { fail, type WireFailure } from './failure.ts';
-import { asText } from './json.ts';
+import { asText, type Fields } from './json.ts';
 import type { SentCall } from './tagged-calls.ts';
 import { recoverCalls } from './text-calls.ts';
 
@@ -23,30 +23,56 @@ export interface Draft {
   readonly repairs: readonly string[];
 }
 
-interface Attempts {
+/** What a server has refused, as sets of names. */
+type Refusals<Refused> = { readonly [Kind in keyof Refused]: Set<string> };
+
+interface Attempts<Refused> {
   readonly tools: readonly ToolSpec[];
   readonly cap: number;
   readonly origin: string;
-  /** The effort that `send` last sent. */
-  effort(): unknown;
-  send(): Promise<Draft | WireFailure>;
-  /** Changes what `send` sends and names the change, or returns undefined. It never makes one change twice. */
-  mend(complaint: string): string | undefined;
+  /** What this server has refused before. `build` and `mend` get a copy. */
+  readonly learnt: Refused;
+  build(refused: Refused): Fields;
+  send(body: Fields): Promise<Draft | WireFailure>;
+  /** Adds to `refused` and names the change, or returns undefined. It never makes one change twice. */
+  mend(complaint: string, refused: Refused): string | undefined;
+  effortOf(body: Fields): unknown;
+  /** What to do about a request that could not be mended. */
+  remedy?(failure: Failure, refused: Refused): string | undefined;
 }
 
-/** Sends a request, and sends it again at once while the server only objects, for free, to something optional. */
-export async function obtainReply(attempts: Attempts): Promise<Reply | Failure> {
+/**
+ * Sends a request, and sends it again at once while the server only objects, for free, to something optional.
+ * Only a change that worked is learnt: a wrong guess must not alter later requests.
+ */
+export async function obtainReply<Refused extends Refusals<Refused>>(
+  attempts: Attempts<Refused>,
+): Promise<Reply | Failure> {
+  const { learnt } = attempts;
+  const refused = structuredClone(learnt);
+  const outcome = await sendMending(attempts, refused);
+  if (outcome.kind === 'failure') {
+    const remedy = attempts.remedy?.(outcome, refused);
+    return remedy ? { ...outcome, remedy } : outcome;
+  }
+  for (const kind of Object.keys(learnt) as (keyof Refused)[]) for (const name of refused[kind]) learnt[kind].add(name);
+  return outcome;
+}
+
+async function sendMending<Refused>(attempts: Attempts<Refused>, refused: Refused): Promise<Reply | Failure> {
   const repairs = new Set<string>();
   for (;;) {
-    const outcome = await attempts.send();
-    if (outcome.kind === 'draft') return judgeDraft(outcome, attempts, repairs);
+    const body = attempts.build(refused);
+    const outcome = await attempts.send(body);
+    if (outcome.kind === 'draft') return judgeDraft(outcome, attempts, attempts.effortOf(body), repairs);
     const { status, garbled, ...failure } = outcome;
     // The same request would often fail the same way. As a turn without a call, it gets a reminder instead.
     if (garbled) {
       const turn: Turn = { text: '', calls: [], stop: 'end_turn' };
       return { kind: 'reply', turn, repairs: [...repairs, 'call_unreadable'] };
     }
-    const repair = (status === 400 || status === 422) && failure.cause === 'rejected' && attempts.mend(failure.detail);
+    const repair =
+      (status === 400 || status === 422) && failure.cause === 'rejected' && attempts.mend(failure.detail, refused);
     if (!repair) return failure;
     repairs.add(repair);
   }
@@ -56,7 +82,12 @@ function findTool(tools: readonly ToolSpec[], name: string): ToolSpec | undefine
   return tools.find((tool) => tool.name === name);
 }
 
-function judgeDraft(draft: Draft, { tools, cap, origin, effort }: Attempts, repairs: Set<string>): Reply | Failure {
+function judgeDraft(
+  draft: Draft,
+  { tools, cap, origin }: Pick<Attempts<unknown>, 'tools' | 'cap' | 'origin'>,
+  effort: unknown,
+  repairs: Set<string>,
+): Reply | Failure {
   for (const repair of draft.repairs) repairs.add(repair);
   // Some servers report a reply that the cap cut short as finished.
   const capped = draft.stop === 'end_turn' && draft.usage?.output === cap;
@@ -73,7 +104,8 @@ function judgeDraft(draft: Draft, { tools, cap, origin, effort }: Attempts, repa
     const args = readArguments(wire, tool?.parameters, repairs);
     return args ? { id, name, args } : { id, name, args: {}, malformed: true };
   });
-  const stop = capped ? 'max_tokens' : finished && calls.length ? 'tool_use' : draft.stop;
+  const ownStop = finished && calls.length ? 'tool_use' : draft.stop;
+  const stop = capped ? 'max_tokens' : ownStop;
   return {
     kind: 'reply',
     turn: {
@@ -83,7 +115,7 @@ function judgeDraft(draft: Draft, { tools, cap, origin, effort }: Attempts, repa
       ...(draft.opaque !== undefined && { opaque: { origin, data: draft.opaque, seal: draft.seal } }),
     },
     ...(draft.usage && { usage: draft.usage }),
-    effort: asText(effort()) || 'default',
+    effort: asText(effort) || 'default',
     billedUsd: draft.billedUsd,
     repairs: [...repairs],
   };

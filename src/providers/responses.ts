@@ -15,41 +15,34 @@ const VALID_ID = /^[\w-]{1,64}$/;
 /** What this server has refused. Reasoning is remembered item by item, so that later items are still replayed. */
 interface Refused {
   /** A model that does not reason refuses to be asked for its reasoning. */
-  include: boolean;
+  readonly fields: Set<'include'>;
   readonly efforts: Set<Effort>;
   readonly items: Set<string>;
 }
 
 export function openResponses(endpoint: Endpoint, address: Address): Brain {
-  const learnt: Refused = { include: false, efforts: new Set(), items: new Set() };
+  const learnt: Refused = { fields: new Set(), efforts: new Set(), items: new Set() };
   return {
     async send(request, signal): Promise<Reply | Failure> {
       const cap = outputCap(request.maxTokens, endpoint.extra);
       const conversation = buildConversation(request, address.origin, VALID_ID);
-      const refused = structuredClone(learnt);
-      let body: Fields = {};
-      const outcome = await obtainReply({
+      return obtainReply({
         tools: request.tools,
         cap,
         origin: address.origin,
-        effort: () => asFields(body.reasoning).effort,
-        send: () =>
+        learnt,
+        build: (refused) => buildBody(endpoint, request, conversation, refused),
+        effortOf: (body) => asFields(body.reasoning).effort,
+        send: (body) =>
           transmit(address, { maxTokens: cap, signal }, async (line) => {
             const client = new OpenAI({ ...line.clientOptions, baseURL: address.root });
-            body = buildBody(endpoint, request, conversation, refused);
             const events = await client.responses.create(
               body as unknown as OpenAI.Responses.ResponseCreateParamsStreaming,
             );
             return readResponse(events, line);
           }),
-        mend: (complaint) => findMend(complaint, request, conversation, refused),
+        mend: (complaint, refused) => findMend(complaint, request, conversation, refused),
       });
-      if (outcome.kind === 'reply') {
-        learnt.include ||= refused.include;
-        for (const effort of refused.efforts) learnt.efforts.add(effort);
-        for (const item of refused.items) learnt.items.add(item);
-      }
-      return outcome;
     },
   };
 }
@@ -62,8 +55,11 @@ function findMend(
 ): string | undefined {
   if (/effort|\(reasoning\)|parameter:? .?reasoning\b/i.test(complaint))
     return refuseEffort(complaint, effort, refused.efforts);
-  if (!refused.include && /\(include\b|encrypted content is not supported|parameter:? .?include/i.test(complaint)) {
-    refused.include = true;
+  if (
+    !refused.fields.has('include') &&
+    /\(include\b|encrypted content is not supported|parameter:? .?include/i.test(complaint)
+  ) {
+    refused.fields.add('include');
     return 'include_dropped';
   }
   if (!/encrypted.content|reasoning/i.test(complaint)) return undefined;
@@ -95,7 +91,7 @@ function buildBody(endpoint: Endpoint, request: ModelRequest, conversation: Conv
     ],
     max_output_tokens: cap,
     ...(effort && { reasoning: { effort } }),
-    ...(!refused.include && { include: ['reasoning.encrypted_content'] }),
+    ...(!refused.fields.has('include') && { include: ['reasoning.encrypted_content'] }),
     stream: true,
   };
   return { ...applyExtra(ours, endpoint.extra, cap), store: false };

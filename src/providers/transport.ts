@@ -23,6 +23,8 @@ export interface Line {
     readonly timeout: number;
     readonly logLevel: 'off';
   };
+  /** Makes the request without an SDK. The reply is as the server sent it, within its bounds. */
+  post(url: string, body: string): Promise<Response>;
   /** Whether the stream carried `[DONE]`, which the OpenAI SDK swallows. */
   sawDone: boolean;
   /** Says that the reply grew. Keep-alives do not count, or a stuck server could hold a run for ever. */
@@ -53,7 +55,7 @@ export async function transmit<T extends { readonly kind: string }>(
     line.failure = fail('timeout', `${server} added nothing to its reply for ${address.timeoutSeconds} s`, 'all');
     void dispatcher.destroy();
   };
-  const send = async (url: unknown, init?: RequestInit): Promise<Response> => {
+  const open = async (url: unknown, init?: RequestInit): Promise<Response> => {
     const response = await request(String(url), {
       method: init?.method ?? 'GET',
       body: init?.body as string | undefined,
@@ -63,10 +65,14 @@ export async function transmit<T extends { readonly kind: string }>(
       signal,
     }).catch((error: unknown) => stop(line, classifyNetwork(error, server, address.timeoutSeconds)));
     stalled = setTimeout(giveUp, silence);
-    const reply = await admit(response, line, BASE_REPLY_BYTES + maxTokens * BYTES_PER_TOKEN);
-    return init?.body && /json/i.test(response.headers.get('content-type') ?? '') ? asOneEvent(reply) : reply;
+    return admit(response, line, BASE_REPLY_BYTES + maxTokens * BYTES_PER_TOKEN);
+  };
+  const send = async (url: unknown, init?: RequestInit): Promise<Response> => {
+    const reply = await open(url, init);
+    return init?.body && /json/i.test(reply.headers.get('content-type') ?? '') ? asOneEvent(reply) : reply;
   };
   const line: Line = {
+    post: (url, body) => open(url, { method: 'POST', body }),
     sawDone: false,
     progress(): void {
       grew = true;
@@ -114,7 +120,8 @@ async function admit(response: WireResponse, line: Line, limit: number): Promise
   if (/html/i.test(headers.get('content-type') ?? '')) {
     stop(line, fail('rejected', 'the server answered with a web page; check base_url', 'nothing'));
   }
-  return new Response((response.body as ReadableStream<Uint8Array> | null)?.pipeThrough(watch(line, limit)));
+  const body = (response.body as ReadableStream<Uint8Array> | null)?.pipeThrough(watch(line, limit));
+  return new Response(body, { headers: { 'content-type': headers.get('content-type') ?? '' } });
 }
 
 /** A server that ignores `stream` sends one JSON document. */
@@ -164,7 +171,7 @@ function cleanDetail(detail: string, secrets: readonly string[]): string {
     .trim();
 }
 
-function hide(detail: string, key: string): string {
+export function hide(detail: string, key: string): string {
   // Local servers take dummy keys such as "x", which must not be cut out of the words around them.
   if (key.length < 8 && /^\w+$/.test(key)) return detail.replace(/\w+/g, (word) => (word === key ? '[key]' : word));
   const spellings = [key, JSON.stringify(key).slice(1, -1), encodeURIComponent(key)];
