@@ -15,8 +15,9 @@ export interface Candidate {
   readonly sandbox: Sandbox;
   /** What the operator should know that it lacks. */
   readonly notes: readonly string[];
-  /** Without this, it starts no command whose profile has hosts. */
+  /** Without this, it starts no command whose profile has hosts or an outlet. */
   readonly enforcesHosts?: boolean;
+  readonly lacksProc?: boolean;
 }
 
 export interface Backend {

@@ -2,14 +2,14 @@ import { existsSync } from 'node:fs';
 import { join } from 'node:path';
 import { type Backend, type Candidate, type Host, makeEmptyFile, withScratch } from './backend.ts';
 import { buildEnvironment, GIT_DEFAULTS } from './environment.ts';
-import { withGateway } from './gateway.ts';
 import { furnishHome, placeVariables } from './home.ts';
 import { isFolder, isWithin } from './host-paths.ts';
 import { planLayout } from './layout.ts';
 import { withMirrors } from './mirror.ts';
 import { type Mount, sortMounts } from './mounts.ts';
+import { withOutlet } from './outlet.ts';
 import type { Command, Finished, NotStarted, Profile } from './sandbox.ts';
-import { type Gateway, supervise } from './supervise.ts';
+import { type Handover, supervise } from './supervise.ts';
 import { SYSTEM_FOLDERS, type Toolchains, withLoans } from './toolchains.ts';
 
 interface Features {
@@ -68,7 +68,7 @@ function offer(program: string, host: Host, features: Features): Candidate {
     profile: Profile,
     command: Command,
     signal: AbortSignal,
-    gateway?: Gateway,
+    handover?: Handover,
   ): Promise<Finished | NotStarted> =>
     withScratch(async (scratch) => {
       const lent = withLoans(host, profile);
@@ -77,7 +77,7 @@ function offer(program: string, host: Host, features: Features): Candidate {
       const start = (using: Features): Promise<Finished | NotStarted> => {
         const run = (mounts: readonly Mount[]): Promise<Finished | NotStarted> => {
           const argv = [program, ...listArguments(lent, profile, mounts, using, scratch), '--'];
-          return supervise({ argv, reportsInit: true, gateway }, command, signal);
+          return supervise({ argv, reportsInit: true, handover }, command, signal);
         };
         return using.overlays ? run(layout.mounts) : withMirrors(profile, layout.mounts, scratch, run);
       };
@@ -88,14 +88,19 @@ function offer(program: string, host: Host, features: Features): Candidate {
       return mayRetry ? start({ ...features, overlays: false }) : result;
     });
   const run = (profile: Profile, command: Command, signal: AbortSignal): Promise<Finished | NotStarted> =>
-    withGateway(host.env, profile, command, (closed, gateway) => confine(closed, command, signal, gateway));
+    withOutlet(host.env, profile, command, (closed, handover) => confine(closed, command, signal, handover));
   const notes = [
     ...(features.overlays
       ? []
       : ['Overlays do not work here, so installed packages are read-only, apart from caches.']),
     ...(features.proc ? [] : ['A private /proc cannot be mounted here, so commands run with no /proc.']),
   ];
-  return { sandbox: { name: 'bubblewrap', overlays: features.overlays, run }, notes, enforcesHosts: true };
+  return {
+    sandbox: { name: 'bubblewrap', overlays: features.overlays, run },
+    notes,
+    enforcesHosts: true,
+    lacksProc: !features.proc,
+  };
 }
 
 function listArguments(
@@ -105,8 +110,9 @@ function listArguments(
   features: Features,
   scratch: () => string,
 ): string[] {
-  const places = { workspace: profile.mountAt, home: HOME, temporary: '/tmp', searchPath: toolchains.searchPath };
-  const variables = { ...placeVariables(toolchains, HOME), ...buildEnvironment(env, profile, places) };
+  const home = profile.home?.target ?? HOME;
+  const places = { workspace: profile.mountAt, home, temporary: '/tmp', searchPath: toolchains.searchPath };
+  const variables = { ...placeVariables(toolchains, home), ...buildEnvironment(env, profile, places) };
   const steps = sortMounts([
     { target: '/tmp', flags: ['--tmpfs', '/tmp'] },
     ...mounts.map((mount) => ({ target: mount.target, flags: describeMount(mount, profile, features, scratch) })),
@@ -119,21 +125,21 @@ function listArguments(
     ...(features.proc ? ['--proc', '/proc', '--remount-ro', '/proc'] : []),
     ...['--dev', '/dev'],
     ...steps.flatMap(({ flags }) => flags),
-    ...['--dir', HOME],
-    ...['--ro-bind', GIT_DEFAULTS.source, join(HOME, GIT_DEFAULTS.name)],
-    ...describeHome(toolchains, scratch),
+    ...['--dir', home],
+    ...['--ro-bind', GIT_DEFAULTS.source, join(home, GIT_DEFAULTS.name)],
+    ...describeHome(toolchains, home, scratch),
     ...[...hiddenFolders.map(({ target }) => target), '/'].flatMap((target) => ['--remount-ro', target]),
     ...Object.entries(variables).flatMap(([name, value]) => ['--setenv', name, value]),
     ...['--chdir', profile.mountAt],
   ];
 }
 
-function describeHome(toolchains: Toolchains, scratch: () => string): string[] {
+function describeHome(toolchains: Toolchains, home: string, scratch: () => string): string[] {
   const files = Object.keys(toolchains.homeFiles);
   if (files.length > 0) furnishHome({ ...toolchains, homeLinks: {} }, join(scratch(), 'home'));
   return [
-    ...files.flatMap((name) => ['--bind', join(scratch(), 'home', name), join(HOME, name)]),
-    ...Object.entries(toolchains.homeLinks).flatMap(([name, target]) => ['--symlink', target, join(HOME, name)]),
+    ...files.flatMap((name) => ['--bind', join(scratch(), 'home', name), join(home, name)]),
+    ...Object.entries(toolchains.homeLinks).flatMap(([name, target]) => ['--symlink', target, join(home, name)]),
   ];
 }
 

@@ -1,10 +1,10 @@
 import { randomUUID } from 'node:crypto';
 import { type Backend, type Candidate, type Host, makeEmptyFile, withScratch } from './backend.ts';
 import { buildEnvironment, listAssignments, PROXIES } from './environment.ts';
-import { refuseHosts } from './gateway.ts';
 import { isFolder, isWithin } from './host-paths.ts';
 import { planLayout } from './layout.ts';
 import type { Mount } from './mounts.ts';
+import { refuseOutlet } from './outlet.ts';
 import type { Command, Finished, NotStarted, Profile } from './sandbox.ts';
 import { supervise } from './supervise.ts';
 import { SYSTEM_FOLDERS, withLoans } from './toolchains.ts';
@@ -49,7 +49,8 @@ function runContainer(
   signal: AbortSignal,
 ): Promise<Finished | NotStarted> {
   return withScratch(async (scratch) => {
-    if (profile.hosts) return refuseHosts('docker');
+    const refusal = refuseOutlet('docker', profile);
+    if (refusal) return refusal;
     const layout = planLayout(profile, { ...toolchains, readable: [], caches: [] }, scratch);
     if (layout.kind === 'not_started') return layout;
     // A virtualenv's base interpreter in the host's /usr would replace the image's own system.

@@ -1,12 +1,12 @@
 import { writeFileSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import type { Backend, Candidate, Host } from './backend.ts';
-import { withGateway } from './gateway.ts';
 import { isWithin, listFolder, resolveLinks } from './host-paths.ts';
 import { runInPlace } from './in-place.ts';
 import type { Mount } from './mounts.ts';
+import { withOutlet } from './outlet.ts';
 import type { Command, Finished, NotStarted, Profile } from './sandbox.ts';
-import { CHANNEL, type Gateway, supervise } from './supervise.ts';
+import { CHANNEL, type Handover, supervise } from './supervise.ts';
 import { SYSTEM_FOLDERS } from './toolchains.ts';
 
 const ISOLATION = [
@@ -32,7 +32,7 @@ export const firejail: Backend = {
       profile: Profile,
       command: Command,
       signal: AbortSignal,
-      gateway?: Gateway,
+      handover?: Handover,
     ): Promise<Finished | NotStarted> =>
       runInPlace(host, profile, async ({ mounts, scratch, prefix }) => {
         const rules = listRules(mounts);
@@ -45,17 +45,17 @@ export const firejail: Backend = {
         }
         // Its command line takes only 128 arguments.
         const file = join(scratch, 'command.profile');
-        const network = [...(profile.network ? [] : ['net none']), ...(gateway ? [`keep-fd ${CHANNEL}`] : [])];
+        const network = [...(profile.network ? [] : ['net none']), ...(handover ? [`keep-fd ${CHANNEL}`] : [])];
         const lines = [...ISOLATION, ...network, ...rules.map((rule) => rule.join(' '))];
         writeFileSync(file, `${lines.join('\n')}\n`);
         // Where firejail covers the workspace, as in /var/log, it would silently start the command in HOME.
         const enter = ['/bin/sh', '-c', 'cd "$0" && exec "$@"', profile.workspace];
         // setsid keeps a command's `kill 0` away from the supervisor.
         const argv = [program, '--quiet', `--profile=${file}`, '--', ...enter, ...prefix, '/usr/bin/setsid', '--wait'];
-        return supervise({ argv, cwd: profile.workspace, gateway }, command, signal);
+        return supervise({ argv, cwd: profile.workspace, handover }, command, signal);
       });
     const run = (profile: Profile, command: Command, signal: AbortSignal): Promise<Finished | NotStarted> =>
-      withGateway(host.env, profile, command, (closed, gateway) => confine(closed, command, signal, gateway));
+      withOutlet(host.env, profile, command, (closed, handover) => confine(closed, command, signal, handover));
     const notes = ['firejail runs a fork at its own path, and keeps installed packages read-only, apart from caches.'];
     return [{ sandbox: { name: 'firejail', inPlace: true, run }, notes, enforcesHosts: true }];
   },

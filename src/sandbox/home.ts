@@ -3,7 +3,7 @@ import { mkdirSync, symlinkSync, writeFileSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import type { Toolchains } from './toolchains.ts';
 
-export function furnishHome({ homeFiles, homeLinks }: Toolchains, home: string): void {
+export function furnishHome({ homeFiles, homeLinks }: Pick<Toolchains, 'homeFiles' | 'homeLinks'>, home: string): void {
   const prepare = (name: string): string => {
     mkdirSync(dirname(join(home, name)), { recursive: true });
     return join(home, name);

@@ -47,5 +47,9 @@ export function findProgram(name: string, env: NodeJS.ProcessEnv): string | unde
   return listSearchPath(env)
     .filter((folder) => !folder.includes('/node_modules/') && !resolveLinks(join(dirname(folder), 'pyvenv.cfg')))
     .map((folder) => join(folder, name))
-    .find((path) => attempt(() => accessSync(path, constants.X_OK) ?? true) && !isFolder(path));
+    .find(isProgram);
+}
+
+export function isProgram(path: string): boolean {
+  return attempt(() => accessSync(path, constants.X_OK) ?? true) === true && !isFolder(path);
 }

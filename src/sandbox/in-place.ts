@@ -77,8 +77,9 @@ export function runInPlace(
       if (mirrored.some(({ target }) => isWithin(mount.target, target))) return { ...mount, source: mount.target };
       return moved.includes(mount) ? { ...mount, target: mount.source } : mount;
     };
-    const [home, temporary, programs] = [join(scratch(), 'home'), join(scratch(), 'tmp'), join(scratch(), 'bin')];
-    for (const folder of [home, temporary]) mkdirSync(folder);
+    const home = profile.home?.source ?? join(scratch(), 'home');
+    const [temporary, programs] = [join(scratch(), 'tmp'), join(scratch(), 'bin')];
+    for (const folder of [home, temporary]) mkdirSync(folder, { recursive: true });
     copyFileSync(GIT_DEFAULTS.source, join(home, GIT_DEFAULTS.name));
     furnishHome(toolchains, home);
     const launchers = covered.length > 0 ? [programs] : [];

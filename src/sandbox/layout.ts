@@ -29,7 +29,7 @@ export function planLayout(profile: Profile, toolchains: Toolchains, scratch: ()
     const root: Mount = { access: 'write', source: profile.workspace, target: profile.mountAt };
     const lent = mountLent(profile, toolchains, shared);
     const inside = restrict(profile, root, [...shared, ...git]);
-    const own = [profile.scratch, profile.buildCache].flatMap((folder): Mount[] =>
+    const own = [profile.scratch, profile.buildCache, profile.home].flatMap((folder): Mount[] =>
       folder ? [{ access: 'write', ...folder }] : [],
     );
     const mounts = [...lent, ...inside, ...own];

@@ -1,3 +1,4 @@
+import type { Server } from 'node:net';
 import type { Readable, Writable } from 'node:stream';
 import type { Lender } from '../core/loan.ts';
 
@@ -24,6 +25,13 @@ export interface OwnGitFolder {
   readonly parts: readonly GitPart[];
 }
 
+/** A port on a command's private loopback, at which the harness answers. */
+export interface Outlet {
+  /** With 0, the system picks one. */
+  readonly port: number;
+  serve(listener: Server): void;
+}
+
 /** What one command may see and change. */
 export interface Profile {
   /** The folder that the command can write, and starts in. */
@@ -44,6 +52,8 @@ export interface Profile {
   readonly scratch?: { readonly source: string; readonly target: string };
   /** Another such folder, in which compilers keep their work from one command to the next. */
   readonly buildCache?: { readonly source: string; readonly target: string };
+  /** Another, which is the command's home. By default it gets a fresh one, at a place that the backend picks. */
+  readonly home?: { readonly source: string; readonly target: string };
   /** Holds the run's forks, and no command sees it. Mirrors of dependency folders last there between commands. */
   readonly forks?: string;
   /** Absolute folders that stay out of sight even below a system or toolchain folder: the harness's own state. */
@@ -51,6 +61,8 @@ export interface Profile {
   readonly network: boolean;
   /** Entries of an allowlist. With them the network is off, and a proxy leads to these hosts alone. */
   readonly hosts?: readonly string[];
+  /** With it the network is off, whatever `network` and `hosts` say, and this is the only way out. */
+  readonly outlet?: Outlet;
 }
 
 export interface HostRefusal {
@@ -72,6 +84,10 @@ export interface Command {
   /** A line for a real shell, or a program and its arguments. */
   readonly run: { readonly shell: string } | { readonly argv: readonly string[] };
   readonly timeoutSeconds: number;
+  /** Ends the command as its time limit does, so that its output is kept. */
+  readonly until?: AbortSignal;
+  /** Its standard input, which is otherwise empty. */
+  readonly input?: string;
   readonly maxOutputBytes: number;
   /** With this, standard output is also kept by itself. The order in which the two streams mix is then only close. */
   readonly maxStdoutBytes?: number;
@@ -124,5 +140,6 @@ export type Admission =
       readonly sandbox: Sandbox;
       readonly notes: readonly string[];
       readonly enforcesHosts?: boolean;
+      readonly lacksProc?: boolean;
     }
   | { readonly kind: 'unavailable'; readonly rejections: readonly Rejection[] };

@@ -1,10 +1,10 @@
 import { writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import type { Backend, Candidate, Host } from './backend.ts';
-import { refuseHosts } from './gateway.ts';
 import { resolveLinks } from './host-paths.ts';
 import { type InPlace, runInPlace } from './in-place.ts';
 import type { Mount } from './mounts.ts';
+import { refuseOutlet } from './outlet.ts';
 import type { Command, Finished, NotStarted, Profile } from './sandbox.ts';
 import { supervise } from './supervise.ts';
 
@@ -59,7 +59,8 @@ export const seatbelt: Backend = {
     const developer = findDeveloperFolder(host.env);
     const run = (profile: Profile, command: Command, signal: AbortSignal): Promise<Finished | NotStarted> =>
       runInPlace(host, profile, async (plan) => {
-        if (profile.hosts) return refuseHosts('Seatbelt');
+        const refusal = refuseOutlet('Seatbelt', profile);
+        if (refusal) return refusal;
         const file = join(plan.scratch, 'command.sb');
         writeFileSync(file, writePolicy(plan, profile.network, developer));
         const choice = developer && host.env.DEVELOPER_DIR ? [`DEVELOPER_DIR=${developer}`] : [];

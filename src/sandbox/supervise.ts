@@ -9,10 +9,10 @@ import { listDescriptors } from './descriptors.ts';
 import { listAssignments } from './environment.ts';
 import type { Command, Finished, NotStarted } from './sandbox.ts';
 
-/** The descriptor over which a gateway's socket comes out of the sandbox. */
+/** The descriptor over which an outlet's socket comes out of the sandbox. */
 export const CHANNEL = 5;
 
-export interface Gateway {
+export interface Handover {
   /** Runs inside, in front of the command. It sends one listening socket over the channel, and waits for an answer. */
   readonly prefix: readonly string[];
   serve(listener: Server): void;
@@ -30,7 +30,7 @@ export interface Launch {
   readonly reportsInit?: boolean;
   /** Background processes can survive the command and hold its output open. */
   readonly leavesStragglers?: boolean;
-  readonly gateway?: Gateway;
+  readonly handover?: Handover;
 }
 
 /**
@@ -51,10 +51,12 @@ const STARTED = '\u0001confined\u0001';
  * Runs inside. The mark comes before anything that the command can print, so it proves that confinement was set up.
  * Waiting for the answer means that nothing starts if the harness died or gave up meanwhile.
  */
-function wrapCommand({ run, talk, env, maxStdoutBytes }: Command): string[] {
+function wrapCommand({ run, talk, input, env, maxStdoutBytes }: Command): string[] {
   const start = 'argv' in run ? 'exec "$@"' : 'command -v bash >/dev/null && exec bash -c "$1"; exec sh -c "$1"';
-  const streams = maxStdoutBytes === undefined ? 'exec </dev/null 2>&1; ' : 'exec </dev/null; ';
-  const script = `printf '${STARTED}'; read -r answer || exit; nl='\n'; (eval "$answer"; ${talk ? '' : streams}${start}); exit $?`;
+  const source = input === undefined ? 'exec </dev/null; ' : '';
+  const streams = talk ? '' : source + (maxStdoutBytes === undefined ? 'exec 2>&1; ' : '');
+  const feed = input === undefined ? '' : 'command -p cat 2>/dev/null | ';
+  const script = `printf '${STARTED}'; read -r answer || exit; nl='\n'; ${feed}(eval "$answer"; ${streams}${start}); exit $?`;
   const variables = env ? ['/usr/bin/env', ...listAssignments(env)] : [];
   return [...variables, '/bin/sh', '-c', script, 'sh', ...('argv' in run ? run.argv : [run.shell])];
 }
@@ -81,8 +83,8 @@ const KILLED = 137;
 
 export async function supervise(launch: Launch, command: Command, signal: AbortSignal): Promise<Finished | NotStarted> {
   signal.throwIfAborted();
-  const { gateway } = launch;
-  const argv = [...launch.argv, ...(gateway?.prefix ?? []), ...wrapCommand(command)];
+  const { handover } = launch;
+  const argv = [...launch.argv, ...(handover?.prefix ?? []), ...wrapCommand(command)];
   const stdio = listDescriptors(CHANNEL);
   let child: ChildProcess;
   try {
@@ -91,10 +93,13 @@ export async function supervise(launch: Launch, command: Command, signal: AbortS
       env: launch.env ?? {},
       // A session of its own has no controlling terminal.
       detached: true,
-      stdio: gateway ? [...stdio.slice(0, CHANNEL), 'ipc', ...stdio.slice(CHANNEL + 1)] : stdio,
+      stdio: handover ? [...stdio.slice(0, CHANNEL), 'ipc', ...stdio.slice(CHANNEL + 1)] : stdio,
     });
     child.once('message', (_, listener) => {
-      if (listener instanceof Server) gateway?.serve(listener);
+      if (listener instanceof Server) {
+        handover?.serve(listener);
+        child.once('close', () => listener.close());
+      }
       // If the sandbox has gone meanwhile, its status tells why.
       child.send('served', () => {});
     });
@@ -146,7 +151,7 @@ async function watch(
     answer.write(`${writeExports(command)}\n`);
     stopAfter(command.timeoutSeconds * 1000);
     if (command.talk || alone) stderr.on('data', output.add);
-    if (!command.talk) return void answer.end();
+    if (!command.talk) return void answer.end(command.input);
     command.talk({ input: answer, output: stdout, stopAfter });
   });
   stderr.on('data', complaints.add);
@@ -159,13 +164,14 @@ async function watch(
   });
   // Writing to a backend that has just exited is not a fault: its status tells what happened.
   for (const stream of [answer, lifeline]) stream.on('error', () => {});
-  signal.addEventListener('abort', stop);
-  if (signal.aborted) stop();
+  const endings = command.until ? [signal, command.until] : [signal];
+  for (const ending of endings) ending.addEventListener('abort', stop);
+  if (endings.some(({ aborted }) => aborted)) stop();
 
   await once(child, 'close');
   ended = true;
   clearTimeout(timer);
-  signal.removeEventListener('abort', stop);
+  for (const ending of endings) ending.removeEventListener('abort', stop);
   if (launch.leavesStragglers && child.pid !== undefined) kill(-child.pid);
 
   if (!started) {
