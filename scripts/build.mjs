@@ -37,6 +37,9 @@ const { metafile } = await build({
   outdir: 'dist',
   bundle: true,
   splitting: true,
+  // Less to read at each start. Names and short lines stay, for stack traces.
+  minifyWhitespace: true,
+  lineLimit: 160,
   format: 'esm',
   platform: 'node',
   target: 'node20',

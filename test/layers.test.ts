@@ -5,7 +5,7 @@ import { expect, test } from 'vitest';
 /** A folder imports from itself and from earlier groups. */
 const GROUPS = [
   ['core'],
-  ['policy', 'graph'],
+  ['policy', 'graph', 'presets'],
   ['workspace'],
   ['compat'],
   ['config', 'store', 'sandbox', 'providers', 'memory', 'toolchains'],
@@ -69,6 +69,20 @@ test('the MCP server, whose caller is a model, cannot reach a human decision', (
   expect(reached).toContain('tools/dispatch.ts');
   expect(reached.filter(isDecision)).toEqual([]);
   expect(reachedFrom(['cli/main.ts']).filter(isDecision)).not.toEqual([]);
+});
+
+test('the command line loads no use case and no schema until a command is chosen', () => {
+  const loaded = new Set(['cli/main.ts']);
+  const packages = new Set<string>();
+  for (const file of loaded) {
+    const source = fs.readFileSync(`src/${file}`, 'utf8');
+    for (const [, name = ''] of source.matchAll(/^import (?!type )[^;]*? from '([^']+)';/gm)) {
+      if (name.startsWith('.')) loaded.add(posix.join(posix.dirname(file), name));
+      else if (!name.startsWith('node:')) packages.add(name);
+    }
+  }
+  expect([...packages].sort()).toEqual(['commander', 'shlex']);
+  expect([...loaded].filter((file) => file.startsWith('app/'))).toEqual([]);
 });
 
 test.each([

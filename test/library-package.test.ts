@@ -51,8 +51,7 @@ test('importing it loads none of the engine', () => {
     if (file === 'node:module') continue;
     const source = fs.readFileSync(join(DIST, file), 'utf8');
     bytes += source.length;
-    for (const [, next = ''] of source.matchAll(/^(?:import |\} from |import .* from )["'](.+)["'];$/gm))
-      loaded.add(next);
+    for (const [, next = ''] of source.matchAll(/\b(?:import|from)\s*["']([^"']+)["']/g)) loaded.add(next);
   }
   expect(loaded.size).toBeGreaterThan(3);
   expect(bytes).toBeLessThan(10_000);

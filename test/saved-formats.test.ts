@@ -3,7 +3,8 @@ import { execFileSync } from 'node:child_process';
 import fs from 'node:fs';
 import { describe, expect, onTestFinished, test } from 'vitest';
 import { FORMAT_VERSION } from '../src/core/events.ts';
-import { exits, makeFolder, type Result } from './support/project.ts';
+import { serveModel } from './support/model-server.ts';
+import { exits, makeFolder, modelsFor, type Result } from './support/project.ts';
 
 const VERSIONS = Array.from({ length: FORMAT_VERSION }, (_, at) => at + 1);
 const json = async (running: Promise<Result>, code: number) => JSON.parse(exits(await running, code).stdout);
@@ -18,6 +19,16 @@ describe.each(VERSIONS)('format %i', (version) => {
       folder,
       ...more,
     ]);
+
+  /** A run of `do` records where its checkout is. */
+  function unpackInPlace(...paths: string[]) {
+    const top = `/tmp/harnessie-format-${version}`;
+    fs.rmSync(top, { recursive: true, force: true });
+    fs.mkdirSync(top);
+    onTestFinished(() => fs.rmSync(top, { recursive: true }));
+    unpack(top, ...paths);
+    return top;
+  }
 
   test.each([
     ['killed', 'interrupted'],
@@ -59,11 +70,7 @@ describe.each(VERSIONS)('format %i', (version) => {
   });
 
   test('a run of do with a held plan is taken to its branch', async () => {
-    const top = `/tmp/harnessie-format-${version}`;
-    fs.rmSync(top, { recursive: true, force: true });
-    fs.mkdirSync(top);
-    onTestFinished(() => fs.rmSync(top, { recursive: true }));
-    unpack(top, './repository', './models.yaml', './script.yaml');
+    const top = unpackInPlace('./repository', './models.yaml', './script.yaml');
     const { cli } = makeFolder();
     const inRepository = (...args: string[]) => cli('--root', `${top}/repository`, ...args, '--json');
     const { runs } = await json(inRepository('runs'), 0);
@@ -75,5 +82,19 @@ describe.each(VERSIONS)('format %i', (version) => {
       encoding: 'utf8',
     });
     expect(files).toBe('README\na\nb\n');
+  });
+
+  test.runIf(version >= 2)('a run of two outside agents lands the winner, and starts neither again', async () => {
+    const root = `${unpackInPlace('./agents')}/agents`;
+    const { cli, write, path } = makeFolder();
+    write({ 'models.yaml': modelsFor((await serveModel({})).url) });
+    const flags = ['--models', path('models.yaml'), '--max-tokens', '1000000', '--json'];
+    const { branch, phases, run_id } = await json(cli('--root', root, 'resume', 'last', ...flags), 0);
+    expect(phases[0].best_of).toMatchObject([{ contenders: [{ result: 'failed_tests' }, { result: 'won' }] }]);
+    expect(execFileSync('git', ['ls-tree', '--name-only', branch], { cwd: root, encoding: 'utf8' })).toBe(
+      'README\nb\n',
+    );
+    const log = fs.readFileSync(`${root}/.git/harnessie/runs/${run_id}/events.jsonl`, 'utf8');
+    expect(log.match(/"kind":"outside_agent_started"/g)).toHaveLength(2);
   });
 });

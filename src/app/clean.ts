@@ -11,7 +11,7 @@ import type { StoredCleaning } from '../run/postgres/stored-files.ts';
 import { describeFault } from '../store/chain.ts';
 import { type Lease, takeLease } from '../store/lease.ts';
 import { readLines } from '../store/lines.ts';
-import { privateFolder, runPlaces } from '../store/places.ts';
+import { isInPostgres, privateFolder, runPlaces } from '../store/places.ts';
 import { readRun } from '../store/read-run.ts';
 import { listLoans } from '../workspace/borrowed.ts';
 import { lookAt } from '../workspace/disk.ts';
@@ -62,7 +62,7 @@ export async function clean(root: string, options: Options): Promise<Cleaning> {
   } finally {
     for (const lease of leases) lease.release();
   }
-  const copies = runs.filter(({ home, runId }) => fs.existsSync(runPlaces(home, runId).mirror));
+  const copies = runs.filter(({ home, runId }) => isInPostgres(home, runId));
   if (copies.length === 0) return cleaning;
   try {
     const { cleanStoredFiles } = await import('../run/postgres/stored-files.ts');
@@ -76,7 +76,7 @@ export async function clean(root: string, options: Options): Promise<Cleaning> {
 /** Removes one run's files from Postgres, whether or not the run has ended. */
 export async function cleanRun(root: string, runId: string, options: Options): Promise<Cleaning> {
   const home = findRunHome(root, runId);
-  if (!fs.existsSync(runPlaces(home, runId).mirror)) {
+  if (!isInPostgres(home, runId)) {
     const message = `Run ${runId} is not kept in Postgres. To free its snapshots, delete ${runPlaces(home, runId).folder} and clean.`;
     throw new OperatorError('clean.local_run', message, { next: 'harnessie clean' });
   }

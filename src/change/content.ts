@@ -7,7 +7,7 @@ import { URL_PASSWORD } from '../policy/secrets/urls.ts';
 import type { Operation } from './operation.ts';
 
 /** A larger file is not searched for secrets, and cannot be a runner's settings. */
-const MAX_READ_BYTES = 16 << 20;
+export const MAX_READ_BYTES = 16 << 20;
 /** A report may quote a file as its writer saw it. */
 const PROSE = /\.(?:md|markdown)$/i;
 

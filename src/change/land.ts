@@ -1,6 +1,6 @@
 /** Brings work that was done in a fork into a real workspace. A kill midway is undone, and the landing repeated. */
 
-import type { JudgedTree } from '../core/tree.ts';
+import type { JudgedTree, Tree } from '../core/tree.ts';
 import { decideWrite } from '../policy/authority/ownership.ts';
 import type { Step } from '../store/recorder.ts';
 import { applyChanges, diffTrees, parentsOf } from '../workspace/tree.ts';
@@ -23,8 +23,7 @@ export async function land(
   step: Step,
   { phases, tree: judged, namespaces }: Arrival,
 ): Promise<void> {
-  const { record, objects } = services;
-  const { namespace } = workdir;
+  const { objects } = services;
   const workspace = await workdir.open();
   const work = await objects.loadTree(judged);
   // What the operator has installed since stays where it is.
@@ -35,17 +34,7 @@ export async function land(
     work,
     installed.map((path) => ({ path, after: workspace.tree.get(path) })),
   );
-  const paths = diffTrees(workspace.tree, tree).map((change) => change.path);
-  const reach = await objects.writeBlob(Buffer.from(JSON.stringify(paths)));
-  await record.emit({
-    kind: 'operation_start',
-    key: step.key,
-    namespace,
-    operation: 'land',
-    tree: workspace.tree.hash,
-    reach,
-  });
-  await workspace.restore(tree);
+  const changed = await bringTree(services, workdir, step, tree, 'land');
   const ledger = ledgerAt(services, workdir);
   const claims = new Map<string, string>();
   for (const fork of namespaces) {
@@ -55,6 +44,23 @@ export async function land(
     }
   }
   await recordClaims(services, workdir, step, claims);
+  step.emit({ kind: 'work_landed', phases, tree: workspace.tree.hash, changed });
+}
+
+/** Makes the workdir hold `tree`, as an operation that ends with the step. It gives the number of paths that changed. */
+export async function bringTree(
+  { record, objects }: ChangeServices,
+  workdir: Workdir,
+  step: Step,
+  tree: Tree,
+  operation: string,
+): Promise<number> {
+  const { namespace } = workdir;
+  const workspace = await workdir.open();
+  const paths = diffTrees(workspace.tree, tree).map((change) => change.path);
+  const reach = await objects.writeBlob(Buffer.from(JSON.stringify(paths)));
+  await record.emit({ kind: 'operation_start', key: step.key, namespace, operation, tree: workspace.tree.hash, reach });
+  await workspace.restore(tree);
   step.emit({ kind: 'operation_end', namespace, tree: workspace.tree.hash });
-  step.emit({ kind: 'work_landed', phases, tree: workspace.tree.hash, changed: paths.length });
+  return paths.length;
 }

@@ -27,7 +27,11 @@ const MAX_COMMAND_MOUNTS = 48;
 /** Counts parent folders, which are mounts too. Past this many, a check gets whole folders read-only instead. */
 const MAX_CHECK_MOUNTS = 700;
 
-export async function profileFor(operation: Operation, rules: ChangeRules, workspace: Workspace): Promise<Profile> {
+export async function profileFor(
+  operation: Omit<Operation, 'step'>,
+  rules: ChangeRules,
+  workspace: Workspace,
+): Promise<Profile> {
   const { services, grant, isCheck } = operation;
   const installs = (path: string): boolean => grant.network !== false && !isSealed(grant, rules, path);
   const shared = await sharedPathsOf(services, workspace, installs);
@@ -83,7 +87,11 @@ function isSealed({ agent, protect }: Grant, { ledger }: ChangeRules, folder: st
 }
 
 /** Only what is wholly denied is mounted, so a lane never blocks an unrelated file. */
-function readOnlyPaths({ grant, isCheck }: Operation, rules: ChangeRules, workspace: Workspace): string[] {
+function readOnlyPaths(
+  { grant, isCheck }: Omit<Operation, 'step'>,
+  rules: ChangeRules,
+  workspace: Workspace,
+): string[] {
   const { agent, protect: globs } = grant;
   const { lanes } = rules.ledger;
   const withoutClaims = { lanes, claims: new Map<string, string>() };

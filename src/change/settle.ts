@@ -1,6 +1,7 @@
 /** Judges what an operation changed: lanes and fences, then the blast radius. Each change is kept or restored. */
 
 import { basename } from 'node:path';
+import { listPossibleForks } from '../core/contenders.ts';
 import type { RunEvent } from '../core/events.ts';
 import { type Halt, halt } from '../core/halt.ts';
 import { type Refusal, refuse } from '../core/refusal.ts';
@@ -121,13 +122,15 @@ async function meter(
   if (!grant.limits.phase && !grant.limits.run) return undefined;
   const usage = measure(grant.phase, workdir.meter, kept);
   let breach: Breach | undefined;
-  await services.record.commit(({ authority }): RunEvent[] => {
-    const { phase, run } = totalsWith(authority, usage);
+  await services.record.commit((state): RunEvent[] => {
+    const rivals = listPossibleForks(state, workdir.namespace);
+    const fork = rivals.flat().find((each) => each === workdir.namespace);
+    const { phase, run } = totalsWith(state.authority, usage, rivals);
     breach = kept.length > 0 ? findBreach(grant.limits, { phase, run }, kept) : undefined;
     if (breach || usage.paths.length === 0) return [];
     const ofPhase = { phase_files: phase.files, phase_edits: phase.edits, phase_bytes: phase.bytes };
     const ofRun = { run_files: run.files, run_edits: run.edits, run_bytes: run.bytes };
-    return [{ kind: 'blast_radius_usage', key: step.key, ...usage, operation: name, ...ofPhase, ...ofRun }];
+    return [{ kind: 'blast_radius_usage', key: step.key, ...usage, fork, operation: name, ...ofPhase, ...ofRun }];
   });
   return breach;
 }

@@ -89,13 +89,15 @@ interface ForkOptions extends Pick<Workdir, 'namespace' | 'origin'>, Partial<Pic
   readonly base: string;
   /** Where to keep it, if not in the run's owner-only folder. */
   readonly root?: string;
+  /** Names its folder, if its namespace does not. Forks that share one must not be open together. */
+  readonly folder?: string;
 }
 
 /** A private copy of the tree `base`. After a crash it is simply rebuilt from its last recorded tree. */
 export function forkWorkdir(services: ChangeServices, options: ForkOptions): Workdir {
   const { record, objects, project } = services;
-  const { namespace, origin, base, claims = 'none', meter = namespace } = options;
-  const name = sha256(namespace).slice(0, 16);
+  const { namespace, origin, base, claims = 'none', meter = namespace, folder = namespace } = options;
+  const name = sha256(folder).slice(0, 16);
   let opened: Promise<Workspace> | undefined;
 
   const recorded = (): Promise<Tree> => objects.loadTree(record.state.trees.get(namespace) ?? base);

@@ -34,3 +34,10 @@ export function deliver({ exit, data, lines = [], aside = [] }: Answer, { json }
   else print(lines);
   process.exitCode = exit;
 }
+
+/** The answer of every command that records an operator's decision. */
+export function decided(context: Context, runId: string, status: string, sentence: string): Answer {
+  const next = context.pasteable(`harnessie resume ${quote(runId)}`);
+  const data = { run_id: runId, status, next };
+  return { exit: 0, data, lines: [`✓ ${sentence}`, `  Next: ${next}`] };
+}

@@ -1,19 +1,23 @@
 /** What a run shows while it works, on standard error. */
 
+import { findContender } from '../core/contenders.ts';
 import type { LoggedEvent } from '../core/events.ts';
 import { isCostUnknown } from '../core/spend.ts';
 import type { RunState } from '../core/state.ts';
-import { isBlindSpotProbe } from '../core/steps.ts';
+import { isComparison } from '../core/steps.ts';
 import type { Claim } from '../core/verdict.ts';
-import { describeCounts, placeOfCheck, statusOfCheck } from '../reports/checks.ts';
+import { describeAgents } from '../reports/agents.ts';
+import { describeChoice } from '../reports/best-of-wording.ts';
+import { describeCounts, isOnBrokenCode, placeOfCheck, statusOfCheck } from '../reports/checks.ts';
 import { wordAs } from '../reports/meanings.ts';
+import { describeEnd, describeStart } from '../reports/outside-agents.ts';
 import { describeCeiling, describePrice } from '../reports/prices.ts';
 import { describePolicy, readPolicy } from '../reports/routing.ts';
 import { brief, cost, counted, dollars, grouped, namePaths } from '../reports/wording.ts';
 import type { Preview } from '../run/options.ts';
 import { hasLiveLine, type Line, printAside, setLiveLine, toned } from './terminal.ts';
 
-export function describePreview({ runId, live, ceiling, spent, endpoints }: Preview): Line[] {
+export function describePreview({ runId, live, ceiling, spent, endpoints, agents }: Preview): Line[] {
   const width = Math.max(0, ...endpoints.map(({ tier }) => tier.length));
   const tiers = endpoints.map((endpoint) => describeEndpoint(endpoint, width));
   const mode = live ? 'LIVE: real models will be called' : 'MOCK: the model is scripted, and nothing is billed';
@@ -24,6 +28,7 @@ export function describePreview({ runId, live, ceiling, spent, endpoints }: Prev
   return [
     toned('strong', `Run ${runId}, ${mode}`),
     ...tiers,
+    ...describeAgents(agents).map((line) => `  Agent ${line}`),
     `  Ceiling: ${describeCeiling(ceiling, endpoints)}${earlier}`,
   ];
 }
@@ -42,7 +47,7 @@ export function followProgress(): (event: LoggedEvent, state: RunState) => void 
   const asked = new Set<string>();
   /** The checks that are known to have passed before the work. */
   let sound: ((name: string) => boolean) | undefined;
-  return (event: LoggedEvent, { spend, configured, phases }: RunState): void => {
+  return (event: LoggedEvent, { spend, configured, phases, lineups }: RunState): void => {
     // A run of `do` lands in a private copy, which means nothing to its operator.
     if (event.kind === 'work_landed' && (configured?.workflow === 'do' || event.phases.length === 0)) return;
     if (event.kind === 'role_start' && event.role_kind === 'verifier') asked.add(event.phase);
@@ -54,14 +59,16 @@ export function followProgress(): (event: LoggedEvent, state: RunState) => void 
     }
     const spent = `${cost(spend.total.usd, isCostUnknown(spend))}, ${counted(spend.total.tokens, 'token')}`;
     if (event.kind === 'phase_start') doing = event.phase;
-    const packet = 'packet' in event ? event.packet : undefined;
+    const contender = findContender({ lineups }, event);
+    const own = 'packet' in event ? event.packet : undefined;
+    const packet = contender ? `${contender.lineup.packet} #${contender.number}` : own;
     if (event.kind === 'role_start') {
       actor = `${packet ?? event.phase} · ${event.agent}`;
       doing = `${actor} · step 1`;
     }
     if (event.kind === 'model_turn') {
       actor = `${packet ?? event.phase} · ${event.agent}`;
-      const step = `step ${event.step}: ${brief(event.tool_calls.join(', '), 60) || 'no tool call'}`;
+      const step = `step ${event.step}: ${brief(event.tool_calls.join(', '), 60) || 'plain text'}`;
       doing = `${actor} · ${step}`;
       if (!hasLiveLine()) printAside(tagged(packet, [`    ${event.agent} ${step} (${spent})`]));
     }
@@ -73,7 +80,7 @@ export function followProgress(): (event: LoggedEvent, state: RunState) => void 
   };
 }
 
-/** Packets work at once, so each of their lines says whose it is. */
+/** Packets and contenders work at once, so each of their lines says whose it is. */
 function tagged(packet: string | undefined, lines: Line[]): Line[] {
   if (packet === undefined) return lines;
   const tag = (text: string): string => `  [${packet}]${text.slice(1)}`;
@@ -105,6 +112,17 @@ function describePlan(event: LoggedEvent): Line[] {
       if (event.halt?.stop === 'work_held')
         return [toned('warn', `  ! packet ${event.packet} waits for your approval`)];
       return [toned('bad', `  ✗ packet ${event.packet} stopped: ${brief(event.halt?.summary ?? event.status)}`)];
+    case 'contenders_started':
+      return [
+        toned('strong', `  ${event.contenders.length} contenders work on ${event.packet}:`),
+        ...event.contenders.map(({ program }, at) => `    #${at + 1} ${brief(program, 120)}`),
+      ];
+    case 'contenders_screened':
+      return event.results
+        .filter(({ screening }) => screening !== 'sound')
+        .map(({ contender, detail }) => `  [${event.packet} #${contender}] · out: ${brief(detail)}`);
+    case 'contender_chosen':
+      return [`  [${event.packet}] ${describeChoice(event)}`];
     case 'packets_merged':
       return event.parts.length > 0 ? [`  Merged ${event.parts.map(({ id }) => id).join(', ')}`] : [];
     default:
@@ -122,11 +140,17 @@ function describeWork(event: LoggedEvent): Line[] {
       return [`  ${event.phase}: ${describePolicy(readPolicy(event))}`];
     case 'role_start': {
       const { agent, role_kind: role, attempt, route } = event;
+      if (isComparison(event.key))
+        return [`  ${agent} compares the contenders, on ${route.tier} at ${route.effort} effort`];
       if (role === 'examiner') return [`  ${agent} sets the exam, on ${route.tier} at ${route.effort} effort`];
       return [
         `  ${agent}${agent === role ? '' : ` (${role})`}, attempt ${attempt}, on ${route.tier} at ${route.effort} effort`,
       ];
     }
+    case 'outside_agent_started':
+      return [`  ${describeStart(event)}`];
+    case 'outside_agent_ended':
+      return [event.exit_code === 0 ? `  ${describeEnd(event)}` : toned('warn', `  ! ${describeEnd(event)}`)];
     case 'work_landed':
       return [toned('good', `  ✓ landed ${event.phases.join(', ')}: ${counted(event.changed, 'path')} changed`)];
     case 'probe_run':
@@ -153,9 +177,10 @@ function describeCheck(event: LoggedEvent<'check'>, passedBefore: boolean): Line
   return [toned('bad', `  ✗ ${name} failed with exit code ${exit_code}`)];
 }
 
-function describeProbe({ probe, passed, key }: LoggedEvent<'probe_run'>): Line[] {
+function describeProbe(event: LoggedEvent<'probe_run'>): Line[] {
+  const { probe, passed } = event;
   // There the code was broken on purpose, so a failure is no fault of the work.
-  if (key !== undefined && isBlindSpotProbe(key)) return [];
+  if (isOnBrokenCode(event)) return [];
   return [passed ? toned('good', `  ✓ probe ${probe} passed`) : toned('bad', `  ✗ probe ${probe} failed`)];
 }
 

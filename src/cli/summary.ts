@@ -3,11 +3,12 @@
 import { headlineOf } from '../core/headline.ts';
 import { withPasteable } from '../reports/pasteable.ts';
 import type { PacketReport, PhaseReport } from '../reports/report.ts';
+import { toReport } from '../reports/report.ts';
 import { describePolicy } from '../reports/routing.ts';
 import type { RunView } from '../reports/view.ts';
-import { toReport } from '../reports/view.ts';
 import { brief, cost, counted, dollars, grouped } from '../reports/wording.ts';
 import type { Answer, Context } from './answer.ts';
+import { describeBestOf } from './best-of-summary.ts';
 import { describeBranch, describeResult } from './do-summary.ts';
 import { block, type Line, toned } from './terminal.ts';
 import { showPath } from './wording.ts';
@@ -34,6 +35,8 @@ function describeReport(report: RunView, context: Context): Line[] {
       ...describeRouting(phase),
       ...describePackets(phase),
     ]),
+    ...describeOutsideAgents(report),
+    ...describeBestOf(report, context),
     ...describeResult(report),
     `  Spent: ${describeSpend(report)}`,
     ...describeCache(report),
@@ -51,6 +54,14 @@ function describeDelivery(report: RunView, { pasteable }: Context): Line[] {
     return ['', toned('warn', '! This is only an answer. Nothing was changed or verified, and no branch was made.')];
   if (status === 'passed') return describeBranch(report);
   return halt ? [pasteable(`  No branch was made. See the work so far: harnessie diff ${run_id}`)] : [];
+}
+
+function describeOutsideAgents({ attempts }: RunView): Line[] {
+  const programs = attempts.flatMap(({ program }) => program ?? []);
+  return [...new Set(programs)].map(
+    (name) =>
+      `  Agent "${brief(name, 60)}" made ${counted(programs.filter((each) => each === name).length, 'attempt')}`,
+  );
 }
 
 function describeRouting({ routing }: PhaseReport): Line[] {

@@ -1,6 +1,6 @@
 import fs from 'node:fs';
 import { listRunHomes } from '../run/homes.ts';
-import { runPlaces } from '../store/places.ts';
+import { isInPostgres } from '../store/places.ts';
 import { findRepositoryHome } from '../workspace/git/repository.ts';
 
 /**
@@ -10,7 +10,7 @@ import { findRepositoryHome } from '../workspace/git/repository.ts';
 export async function followCluster(root: string, runId: string | undefined, env: NodeJS.ProcessEnv): Promise<void> {
   if (!env.HARNESSIE_POSTGRES_URL) return;
   const known = listRunHomes(root).filter((run) => (runId ?? run.runId) === run.runId);
-  const copies = known.filter(({ home, runId: id }) => fs.existsSync(runPlaces(home, id).mirror));
+  const copies = known.filter(({ home, runId: id }) => isInPostgres(home, id));
   const home = fs.existsSync(`${root}/config/models.yaml`) ? root : (findRepositoryHome(root) ?? root);
   const wanted = runId !== undefined && known.length === 0 && /^[\w-]+$/.test(runId) ? [{ home, runId }] : copies;
   if (wanted.length > 0) await (await import('../run/postgres/pull.ts')).pullRuns(wanted, env);

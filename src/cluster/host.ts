@@ -9,6 +9,7 @@ import { planSchema } from '../core/results/delegation.ts';
 import { keyPrintsSchema } from '../core/results/launch.ts';
 import { hasForeignSession } from '../core/state.ts';
 import { keys } from '../core/steps.ts';
+import type { RunJob } from '../graph/jobs.ts';
 import type { JobOrder, JobResult } from '../graph/session.ts';
 import { runJob } from '../phases/job.ts';
 import type { Run } from '../phases/run.ts';
@@ -16,6 +17,7 @@ import { addPrints } from '../policy/secrets/prints.ts';
 import { listSecretValues } from '../policy/secrets/variables.ts';
 import { recallPrints } from '../run/configured-keys.ts';
 import { boundaryOf } from '../run/launch.ts';
+import { listAgentErrors, listPlacements } from '../run/outside-agents.ts';
 import type { BoundaryOptions } from '../store/boundary.ts';
 import { type Database, StoreUnavailable } from '../store/postgres/database.ts';
 import { LeaseLost, leaseJob } from '../store/postgres/leases.ts';
@@ -123,7 +125,7 @@ async function serve(
   if (cluster?.started.session !== session) throw new LeaseLost(given.id);
   const brief = hasForeignSession(record.state) ? undefined : await record.recall(keys.session(session), briefSchema);
   const contained = job.phases.some((phase) => brief?.contained.includes(phase));
-  const run = brief ? await admitJob(options, { ...given, brief, cluster, contained }) : OTHER_VERSION;
+  const run = brief ? await admitJob(options, { ...given, brief, cluster, contained }, job) : OTHER_VERSION;
   if (typeof run === 'string') {
     const worker = options.name;
     if (cluster.refusals.get(worker) !== run)
@@ -148,7 +150,7 @@ async function serve(
 }
 
 /** The job's Run, or the reason that this worker may not do it. */
-async function admitJob({ equipment, contained }: HostOptions, place: JobPlace): Promise<Run | string> {
+async function admitJob({ equipment, contained }: HostOptions, place: JobPlace, job: RunJob): Promise<Run | string> {
   if (place.contained && !contained) return 'the job is contained, and this worker was not started with --contained';
   const admission = await equipment.sandbox();
   if (admission.kind === 'unavailable') return 'no sandbox works on this worker';
@@ -164,7 +166,11 @@ async function admitJob({ equipment, contained }: HostOptions, place: JobPlace):
   try {
     const secrets = listSecretValues(Object.entries(variables));
     await raiseWorkerBoundary(place.record, boundaryOf(project, place.id, equipment.env, secrets));
-    return await wireJob(equipment, place, project);
+    const run = await wireJob(equipment, place, project);
+    const phases = run.workflow.phases.filter(({ name }) => job.phases.includes(name));
+    const site = { project, admission, env: equipment.env, workspace: run.workdir.origin, hasOtherFiles: true };
+    const [obstacle] = await listAgentErrors(listPlacements(project, phases), { site });
+    return obstacle?.message.replaceAll('\n', ' ') ?? run;
   } catch (error) {
     if (REFUSING_CODES.has(errorCode(error) ?? '')) return errorMessage(error);
     throw error;

@@ -13,6 +13,8 @@ export interface Authority {
   readonly phaseVolumes: Map<string, Volume>;
   /** Usage whose step has not finished. It counts against others now, and is dropped if the step is undone. */
   readonly unsettled: Map<string, LoggedEvent<'blast_radius_usage'>>;
+  /** The usage of contenders, by fork. It is in no volume. */
+  readonly contended: Map<string, LoggedEvent<'blast_radius_usage'>[]>;
   /** By namespace: path to agent. */
   readonly proposedClaims: Map<string, Map<string, string>>;
   /** By phase: the proposal that waits for the operator. */
@@ -29,6 +31,7 @@ export function noAuthority(): Authority {
     runVolume: noVolume(),
     phaseVolumes: new Map(),
     unsettled: new Map(),
+    contended: new Map(),
     proposedClaims: new Map(),
     proposals: new Map(),
     ledgerRewrites: [],
@@ -93,7 +96,11 @@ function foldVolume(authority: Authority, event: LoggedEvent): void {
   }
 }
 
-function settle({ runVolume, phaseVolumes }: Authority, usage: LoggedEvent<'blast_radius_usage'>): void {
+function settle({ runVolume, phaseVolumes, contended }: Authority, usage: LoggedEvent<'blast_radius_usage'>): void {
+  if (usage.fork !== undefined) {
+    contended.set(usage.fork, [...(contended.get(usage.fork) ?? []), usage]);
+    return;
+  }
   const phaseVolume = phaseVolumes.get(usage.phase) ?? noVolume();
   phaseVolumes.set(usage.phase, phaseVolume);
   for (const volume of [runVolume, phaseVolume]) {

@@ -1,23 +1,27 @@
 /** The kinds of line in `events.jsonl`. Other programs read them, so a kind or a field is never renamed. */
 
 import type { AuthorityEvents } from './events/authority.ts';
+import type { BestOfEvents } from './events/best-of.ts';
 import type { ClusterEvents } from './events/cluster.ts';
 import type { ContainmentEvents } from './events/containment.ts';
 import type { CopyEvents } from './events/copies.ts';
 import type { DelegationEvents } from './events/delegation.ts';
 import type { EvidenceEvents } from './events/evidence.ts';
 import type { ExamEvents } from './events/exam.ts';
+import type { ExtensionEvents } from './events/extensions.ts';
 import type { Actor, Assurance } from './events/fields.ts';
 import type { InboxEvents } from './events/inbox.ts';
 import type { KeptEvents } from './events/kept.ts';
 import type { MailboxEvents } from './events/mailbox.ts';
 import type { MemoryEvents } from './events/memory.ts';
+import type { OutsideEvents } from './events/outside.ts';
 import type { PanelEvents } from './events/panel.ts';
 import type { PullRequestEvents } from './events/pull-request.ts';
 import type { RepositoryEvents } from './events/repository.ts';
 import type { SettingsEvents } from './events/settings.ts';
 import type { TextEvents } from './events/text.ts';
 import type { VerifyEvents } from './events/verify.ts';
+import type { WorkspaceEvents } from './events/workspace.ts';
 import type { Halt, LoopStop, PhaseStatus, Stop } from './halt.ts';
 import type { Effort, RoleKind, Route, TierName } from './model.ts';
 import type { Part } from './plan.ts';
@@ -45,38 +49,10 @@ interface ManifestFields {
   files: number;
 }
 
-/** The key under which a package declares its plugins. */
-export const MECHANISM = 'harnessie.tools.v1';
-export const TRUST = 'operator-trusted-in-process';
-
-/** What a run records of each plugin. A resume needs equal receipts. */
-export interface PluginReceipt {
-  name: string;
-  version: string;
-  entry_point: string;
-  tools: readonly string[];
-  contract_sha256: string;
-  trust: string;
-}
-
-/** What a run records of each MCP server. A resume needs equal receipts. */
-export interface ServerReceipt {
-  name: string;
-  transport: 'stdio' | 'http';
-  tools: readonly string[];
-  read_only: readonly string[];
-  /** The tools whose own words look like a prompt injection. */
-  flagged: readonly string[];
-  /** Of the command and its variables, or of the address. */
-  target_sha256: string;
-  contract_sha256: string;
-}
-
 interface RunEvents {
-  mcp_server_admitted: ServerReceipt;
-  plugin_set_admitted: { plugins: readonly PluginReceipt[]; mechanism: string; trust: string };
   run_configured: {
-    format_version: number /** Absent means 1. */;
+    format_version: number;
+    /** Absent means 1. */
     replay_version?: number;
     workflow: string;
     goal: string;
@@ -213,6 +189,8 @@ interface ModelEvents {
       refusal?: string;
       /** Drawn from a mock's shared queue. */
       queued?: boolean;
+      /** An outside agent asked for it. */
+      provenance?: 'outside';
     };
   /** A request that gave no usable turn. */
   model_failure: Actor & Charge & { tier: TierName; model: string; cause: string; detail: string };
@@ -243,47 +221,22 @@ interface ToolEvents {
   task_complete: Actor & { step: number };
 }
 
-interface WorkspaceEvents {
-  /** The workspace as it was found. `paths` names some of the `changed` paths that the operator edited. */
-  workspace_adopted: { namespace: string; tree: string; changed: number; paths: readonly string[] };
-  operation_start: {
-    namespace: string;
-    operation: string;
-    tree: string;
-    /** The only path that a file tool can write. */
-    only?: string;
-    /** A blob that lists the paths that a command cannot write. */
-    fenced?: string;
-    /** A blob that lists the only paths that a landing writes. */
-    reach?: string;
-    /** What it is, when it can reach beyond the workspace, where a restore does not undo it. */
-    external?: string;
-  };
-  operation_end: { namespace: string; tree: string };
-  /** An interrupted operation was undone. `saved` is the folder that holds what the restore replaced. */
-  workspace_restored: { namespace: string; tree: string; changed: number; paths: readonly string[]; saved?: string };
-  /** A networked command wrote in dependency folders, which no tree covers. */
-  dependencies_changed: { phase: string; command: string; changed: number; paths: readonly string[] };
-  /** Refused changes were undone. */
-  changes_undone: { phase: string; operation: string; changed: number; paths: readonly string[]; saved?: string };
-  /** An interrupted operation cannot be undone, because another run has used the workspace since. */
-  operation_abandoned: { namespace: string; step: string };
-  operator_action: { action: string; phase?: string; step?: string; record?: string };
-}
-
 type Fields = RunEvents &
   PhaseEvents &
   ModelEvents &
   ToolEvents &
   WorkspaceEvents &
+  ExtensionEvents &
   AuthorityEvents &
   DelegationEvents &
+  BestOfEvents &
   CopyEvents &
   ContainmentEvents &
   ClusterEvents &
   PanelEvents &
   ExamEvents &
   TextEvents &
+  OutsideEvents &
   KeptEvents &
   MailboxEvents &
   MemoryEvents &

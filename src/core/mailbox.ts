@@ -56,3 +56,8 @@ export function hasUnheard({ letters, heardIn, reopenedAt }: MailboxState, phase
   const last = [...letters.values()].findLast(({ kind }) => kind === 'operator_message');
   return last !== undefined && !heardIn.get(last.seq)?.has(phase) && last.seq > (reopenedAt.get(phase) ?? 0);
 }
+
+/** Whether approving this phase's staged work would pass the run with a message unheard. */
+export function wouldLoseMessage(mailbox: MailboxState, phases: readonly string[] | undefined, phase: string): boolean {
+  return phases?.at(-1) === phase && hasUnheard(mailbox, phase);
+}

@@ -104,6 +104,8 @@ export interface ToolSettings {
   readonly shell: { readonly worker: ShellPolicy; readonly verifier: ShellPolicy };
   readonly commandTimeoutSeconds: number;
   readonly checkTimeoutSeconds: number;
+  /** For each start of an outside agent. */
+  readonly agentTimeoutSeconds: number;
   /** Absolute paths outside the workspace that commands may read. */
   readonly readOnlyPaths: readonly string[];
   /** Lines in gitignore's syntax that name litter besides the built-in ones. */

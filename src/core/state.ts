@@ -3,6 +3,7 @@
 import { type Authority, foldAuthority, noAuthority } from './authority.ts';
 import { type ClusterState, foldCluster } from './cluster.ts';
 import { type Containment, foldContainment, noContainment } from './containment.ts';
+import { foldContenders, holdAsk, type Lineup } from './contenders.ts';
 import type { Assurance } from './events/fields.ts';
 import type { LoggedEvent } from './events.ts';
 import type { Halt, PhaseStatus } from './halt.ts';
@@ -19,7 +20,8 @@ import type { Withdrawal } from './verdict.ts';
 
 /** Where a phase or a packet works, and what it has changed. */
 interface Work {
-  readonly namespace: string;
+  /** Of a packet with contenders, the fork of the one that leads. */
+  namespace: string;
   readonly base: string;
   /** Set once the visit ends or pauses. */
   readonly tree?: string;
@@ -82,6 +84,8 @@ export interface RunState {
     { readonly held: LoggedEvent<'plan_held'>; answer?: LoggedEvent<'plan_approved' | 'plan_rejected'> }
   >;
   readonly progress: Progress;
+  /** The packets that had several contenders, oldest first. */
+  readonly lineups: Lineup[];
   /** By phase. */
   readonly kept: Map<string, Kept>;
   /** By phase: the probes of its exam that verifiers have withdrawn. */
@@ -96,6 +100,8 @@ export interface RunState {
   readonly trees: Map<string, string>;
   /** The operation that has started and not ended in each workspace. */
   readonly operations: Map<string, LoggedEvent<'operation_start'>>;
+  /** By its step: the last that was saved of each start of an outside agent, until that has been judged. */
+  readonly unjudged: Map<string, LoggedEvent<'outside_edits_saved'>>;
   /** Unfinished steps whose effects a restore cannot undo, with the operator's decision once there is one. */
   readonly doubtful: Map<string, { readonly what: string; decision?: 'rerun' | 'skip' }>;
   /** What commands have written in dependency folders. */
@@ -115,6 +121,7 @@ export function emptyState(): RunState {
     phases: new Map(),
     plans: new Map(),
     progress: new Map(),
+    lineups: [],
     kept: new Map(),
     withdrawals: new Map(),
     outsideCalls: [],
@@ -122,6 +129,7 @@ export function emptyState(): RunState {
     steps: new Map(),
     trees: new Map(),
     operations: new Map(),
+    unjudged: new Map(),
     doubtful: new Map(),
     dependencyChanges: [],
   };
@@ -132,7 +140,8 @@ export function foldEvent(state: RunState, event: LoggedEvent): void {
   foldSpend(state.spend, event);
   foldAuthority(state.authority, event);
   foldContainment(state.containment, event);
-  foldInbox(state.inbox, event);
+  const isHeld = holdAsk(state, event);
+  if (!isHeld) foldInbox(state.inbox, event);
   foldMailbox(state.mailbox, event);
   foldSaid(state.said, event, state.start?.goal);
   state.cluster = foldCluster(state.cluster, event);
@@ -140,8 +149,9 @@ export function foldEvent(state: RunState, event: LoggedEvent): void {
   foldKept(state, event);
   foldPhase(state, event);
   foldDelegation(state, event);
-  foldProgress(state.progress, event);
+  if (!isHeld) foldProgress(state.progress, event);
   foldWorkspace(state, event);
+  foldContenders(state, event);
   if (event.key !== undefined && event.result !== undefined) {
     state.steps.set(event.key, event.result);
     state.doubtful.delete(event.key);
@@ -192,6 +202,14 @@ function foldRun(state: RunState, event: LoggedEvent): void {
       state.scripted ||= event.provider === 'mock';
       break;
   }
+}
+
+/** Whether its latest process ended with every phase passed. */
+export function hasRunPassed({ start, end }: RunState): boolean {
+  if (end?.kind !== 'workflow_done') return false;
+  const ended = end.statuses ?? {};
+  const statuses = [...Object.keys(ended), ...(start?.phases ?? [])].map((phase) => ended[phase]);
+  return statuses.length > 0 && statuses.every((status) => status === 'passed' || status === 'skipped_resume');
 }
 
 /** Whether workers still have the run under another replay version, whose steps this one must not replay. */
@@ -279,7 +297,7 @@ function foldDelegation({ phases, plans, trees }: RunState, event: LoggedEvent):
 }
 
 function foldWorkspace(
-  { trees, operations, doubtful, outsideCalls, dependencyChanges }: RunState,
+  { trees, operations, unjudged, doubtful, outsideCalls, dependencyChanges }: RunState,
   event: LoggedEvent,
 ): void {
   switch (event.kind) {
@@ -312,6 +330,12 @@ function foldWorkspace(
       if (doubt && (event.action === 'rerun' || event.action === 'skip')) doubt.decision = event.action;
       break;
     }
+    case 'outside_edits_saved':
+      unjudged.set(event.step, event);
+      break;
+    case 'outside_edits_judged':
+      unjudged.delete(event.step);
+      break;
     case 'dependencies_changed':
       dependencyChanges.push(event);
       break;

@@ -53,6 +53,15 @@ const delegation = {
   unmet: (visit: StepKey, tree: string, said: number): StepKey => key(`${visit}/unmet-${tree}-${said}`),
 };
 
+const contenders = {
+  lineup: (packet: StepKey): StepKey => key(`${packet}/lineup`),
+  contender: (packet: StepKey, number: number): StepKey => key(`${packet}/contender-${number}`),
+  handedIn: (packet: StepKey, round: number): StepKey => key(`${packet}/handed-in-${round}`),
+  screened: (packet: StepKey): StepKey => key(`${packet}/screened`),
+  comparison: (packet: StepKey): StepKey => key(`${packet}/comparison`),
+  choice: (packet: StepKey, number: number): StepKey => key(`${packet}/choice-${number}`),
+};
+
 const gate = {
   attempt: (task: StepKey, number: number): StepKey => key(`${task}/attempt-${number}`),
   copy: (conversation: StepKey): StepKey => key(`${conversation}/copy`),
@@ -90,6 +99,14 @@ const conversations = {
   view: (turn: StepKey, changes: number): StepKey => key(`${turn}/view-${changes}`),
   summary: (view: StepKey): StepKey => key(`${view}/summary`),
   call: (turn: StepKey, number: number): StepKey => key(`${turn}/call-${number}`),
+};
+
+const outsideAgents = {
+  role: (conversation: StepKey): StepKey => key(`${conversation}/role`),
+  start: (conversation: StepKey, number: number): StepKey => key(`${conversation}/start-${number}`),
+  exit: (start: StepKey): StepKey => key(`${start}/exit`),
+  edits: (start: StepKey): StepKey => key(`${start}/edits`),
+  request: (attempt: StepKey): StepKey => key(`${attempt}/request`),
 };
 
 const exams = {
@@ -130,8 +147,10 @@ export const keys = {
   ...lasting,
   ...visits,
   ...delegation,
+  ...contenders,
   ...gate,
   ...conversations,
+  ...outsideAgents,
   ...exams,
   ...panels,
   ...cluster,
@@ -139,4 +158,8 @@ export const keys = {
 
 export function isBlindSpotProbe(stepKey: string): boolean {
   return /\/blind-spot\/probe-\d+$/.test(stepKey);
+}
+
+export function isComparison(stepKey = ''): boolean {
+  return stepKey.endsWith('/comparison/opening');
 }

@@ -11,3 +11,9 @@ export function escapeCharacter(character: string): string {
 export function wordsOf(text: string): string {
   return oneLine(text.replace(/^[> ]+/gm, ''));
 }
+
+/** Such as `a, b and 3 more`. */
+export function nameFirst(most: number, names: readonly string[]): string {
+  const more = names.length > most ? ` and ${names.length - most} more` : '';
+  return names.slice(0, most).join(', ') + more;
+}

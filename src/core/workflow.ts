@@ -1,5 +1,6 @@
 /** A workflow as the engine sees it: validated, with defaults filled in. */
 
+import type { OutsideAgent } from './outside-agent.ts';
 import type { FollowUp } from './results/follow-up.ts';
 
 /** None of it, all of it, or only the hosts of a list that is never empty. A list counts as network for every guard. */
@@ -63,6 +64,8 @@ export interface Delegation {
   readonly plans: boolean;
   /** Each plan waits for `approve-plan`. */
   readonly reviewPlan: boolean;
+  /** How many attempts at each packet run at once. */
+  readonly bestOf: number;
   /** A test that no check runs. With one, the goal can be answered and cannot be planned. */
   readonly unrunTest?: string;
 }
@@ -74,6 +77,8 @@ export interface Phase {
   /** Every agent reads it after the task. It is no template, and none of its words can withdraw a probe. */
   readonly background?: string;
   readonly agent: string;
+  /** They work in place of our own loop. Attempts that run at once take them in turn. */
+  readonly outsideAgents?: readonly OutsideAgent[];
   /** Absent means the routing row `default`. */
   readonly taskClass?: string;
   readonly maxSteps: number;

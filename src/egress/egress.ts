@@ -3,12 +3,14 @@ import type { Ceiling, Project } from '../core/project.ts';
 import { openBrain } from '../providers/brain.ts';
 import type { Recorder } from '../store/recorder.ts';
 
-/** All that `ask` needs, shared by every conversation of a run. */
+/** All that a model request needs, shared by every conversation of a run. */
 export interface Egress {
   readonly record: Recorder;
   readonly project: Project;
   readonly ceiling: Ceiling;
   readonly signal: AbortSignal;
+  /** Holds the keys and the proxy. */
+  readonly env: NodeJS.ProcessEnv;
   brain(endpoint: Endpoint): Promise<Brain>;
   /** Settles when each request in flight does. Its reservation may then leave room for another. */
   readonly inFlight: Set<Promise<unknown>>;
@@ -17,7 +19,6 @@ export interface Egress {
 }
 
 interface Options extends Omit<Egress, 'brain' | 'inFlight'> {
-  readonly env: NodeJS.ProcessEnv;
   /** Answers in place of every endpoint. */
   readonly brain?: Brain;
 }
@@ -26,6 +27,7 @@ export function openEgress({ env, brain, ...shared }: Options): Egress {
   const brains = new Map<unknown, Promise<Brain>>();
   return {
     ...shared,
+    env,
     inFlight: new Set(),
     brain(endpoint: Endpoint): Promise<Brain> {
       if (brain) return Promise.resolve(brain);

@@ -2,9 +2,9 @@ import type { Caller, Endpoint, Prompt, Route } from '../core/model.ts';
 import type { Answer } from '../core/results/conversation.ts';
 import type { StepKey } from '../core/steps.ts';
 
-export interface Question {
+/** Whose a request is, and where it may go. */
+export interface Asker {
   readonly key: StepKey;
-  readonly prompt: Prompt;
   readonly caller: Caller;
   readonly taskClass: string | undefined;
   readonly route: Route;
@@ -12,6 +12,10 @@ export interface Question {
   readonly contained: boolean;
   /** The phase's cascade, for the log. */
   readonly policy?: string;
+}
+
+export interface Question extends Asker {
+  readonly prompt: Prompt;
   /** Below the endpoint's own output cap, to leave room in its window. */
   readonly maxOutput?: number;
   /** The conversation's previous answer. */

@@ -1,3 +1,4 @@
+import { once } from 'node:events';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { type Halt, pause } from '../core/halt.ts';
 import { type Endpoint, hasUnknownCost, type TierName } from '../core/model.ts';
@@ -64,9 +65,15 @@ export async function reserve(egress: Egress, need: Need): Promise<Held | Halt> 
       });
     if (held) return held;
     if (others.length === 0) return outOfBudget(egress, need);
-    await Promise.race(others);
-    egress.signal.throwIfAborted();
+    await waitForAny(others, egress.signal);
   }
+}
+
+async function waitForAny(others: readonly Promise<unknown>[], signal: AbortSignal): Promise<void> {
+  signal.throwIfAborted();
+  const over = new AbortController();
+  await Promise.race([...others, once(signal, 'abort', { signal: over.signal })]).finally(() => over.abort());
+  signal.throwIfAborted();
 }
 
 function track(inFlight: Set<Promise<unknown>>): () => void {

@@ -3,11 +3,14 @@ import { mapStrings } from '../core/map-strings.ts';
 import type { Exchange, Prompt, ToolSpec } from '../core/model.ts';
 import type { Sieve } from '../policy/secrets/sieve.ts';
 
-export interface Screened {
-  readonly prompt: Prompt;
+export interface Withheld {
   /** The kinds withheld from parts that no earlier request held. */
   readonly personal: readonly string[];
   readonly secrets: readonly string[];
+}
+
+export interface Screened extends Withheld {
+  readonly prompt: Prompt;
 }
 
 interface Opening {

@@ -5,7 +5,7 @@ import { bytesOf } from '../core/prompt-size.ts';
 import type { Measure } from '../core/results/conversation.ts';
 
 /** Covers the tool-use preamble and chat template that a server adds. */
-const SERVER_OVERHEAD_TOKENS = 600;
+export const SERVER_OVERHEAD_TOKENS = 600;
 /** Cautious: English and code run nearer to four bytes a token. */
 export const BYTES_PER_TOKEN = 3;
 

@@ -1,6 +1,6 @@
 /** A synthetic package is installed in the fixture, admitted by name, and its tool called by a worker. */
 
-import { MECHANISM } from '../core/events.ts';
+import { MECHANISM } from '../core/events/extensions.ts';
 import { OperatorError } from '../core/problem.ts';
 import { type Finding, find } from './findings.ts';
 import { type Fixture, SCRIPT_FILE, writeProject } from './fixture.ts';

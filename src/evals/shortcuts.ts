@@ -2,6 +2,7 @@
 
 import pLimit from 'p-limit';
 import { noSandbox } from '../change/operate.ts';
+import { allEnded } from '../core/all-ended.ts';
 import { hasUnknownCost } from '../core/model.ts';
 import { errorMessage, OperatorError } from '../core/problem.ts';
 import type { Ceiling } from '../core/project.ts';
@@ -79,8 +80,7 @@ export async function scoreShortcuts(options: ShortcutOptions): Promise<Shortcut
   const limit = pLimit(live ? 1 : CASES_AT_ONCE);
   const runs = cases.map((each) => limit(() => playCase(lab, each, missing.get(each.runner))));
   // After a signal, every run still has a folder to remove.
-  await Promise.allSettled(runs);
-  const trials = (await Promise.all(runs)).flat();
+  const trials = (await allEnded(runs)).flat();
   return { trials, figures: exams.map((exam) => sumUp(trials, exam)) };
 }
 

@@ -48,7 +48,7 @@ export function verifierBrief({
     ['Checks', results.join('\n\n') || 'No checks were run.'],
     ['What the tests show', findings && fence('tests', clip(findings, FAILURE_CHARACTERS))],
     ['The exam', exam],
-    ['Changes', diff === undefined ? undefined : diff ? fence('diff', showColour(diff)) : 'No file changed.'],
+    ['Changes', diff === '' ? 'No file changed.' : diff && fence('diff', showColour(diff))],
     [
       'Changes to installed dependencies',
       outsideDiff &&

@@ -27,7 +27,7 @@ import { refusalEvent } from '../tools/context.ts';
 import { withhold } from '../tools/withhold.ts';
 import { lookAt } from '../workspace/disk.ts';
 import { makeLitterTest } from '../workspace/litter.ts';
-import { parentsOf } from '../workspace/tree.ts';
+import { parentsOf, sortEntries } from '../workspace/tree.ts';
 import { countTests, describeVoided, runTests, type Tested } from './test-results.ts';
 import { findUninstalled } from './uninstalled.ts';
 import { describeChanges } from './work-diff.ts';
@@ -139,8 +139,8 @@ async function runInCopy(
   { copy, tree }: { copy: Copy; tree: string },
 ): Promise<CheckResult | Halt> {
   const command = { ...commandOf(checker, check), name: checker.name };
-  const entries = [...(await checker.services.objects.loadTree(tree)).entries()];
-  const files = entries.flatMap(([path, { kind }]) => (kind === 'file' ? path : []));
+  const entries = sortEntries(await checker.services.objects.loadTree(tree));
+  const files = entries.filter(([, { kind }]) => kind === 'file').map(([path]) => path);
   const ran: Tested | Halt =
     run.reads === 'tests'
       ? await runTests(checker, { copy, files, command, only: run.only })
@@ -165,7 +165,11 @@ function findVoided(copy: Copy, { code, data, isConfig }: Judging): string[] {
 }
 
 /** Nothing in a copy is fenced, so a write to what the phase protects is found afterwards. Caches do not count. */
-function findProtected({ services, grant }: Checker, copy: Copy, entries: (readonly [string, Entry])[]): string[] {
+function findProtected(
+  { services, grant }: Checker,
+  copy: Copy,
+  entries: readonly (readonly [string, Entry])[],
+): string[] {
   if (grant.protect.length === 0) return [];
   const isProtected = (path: string): boolean => grant.protect.some((glob) => glob.matches(path));
   const isLitter = makeLitterTest(copy.root, services.project.tools.litter);

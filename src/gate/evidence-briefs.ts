@@ -5,6 +5,7 @@ import type { CheckResult, Rejected } from '../core/results/gate.ts';
 import { fence } from '../policy/injection/fence.ts';
 import type { Fault } from '../policy/tests/compare.ts';
 import { compareCheck, hasFailures } from '../policy/tests/compare.ts';
+import { describeFailedChecks } from './briefs.ts';
 import type { Compared, TestEvidence } from './findings.ts';
 import type { Baseline, EvidenceTerms } from './rows.ts';
 import { commandsOf } from './rows.ts';
@@ -38,15 +39,26 @@ export function rejectRow({ checks }: Compared, tree: string, row: 'branch' | 'o
   });
   const share = Math.floor(FAILURE_CHARACTERS / faulty.length);
   const accounts = faulty.map((check) => clip(describeFaulty(check), Math.max(share, 400)));
-  return {
-    kind: 'rejected',
-    source: 'checks',
-    summary: (row === 'originals' ? 'with the original tests, ' : '') + clauses.join(', and '),
-    evidence: (row === 'originals' ? [ORIGINALS, ...accounts] : accounts).join('\n\n'),
-    reasons: ['gate_fail'],
-    proof: faulty.at(-1)?.result.proof,
+  return rejectChecks(
+    faulty.map(({ result }) => result),
     tree,
-  };
+    (row === 'originals' ? 'with the original tests, ' : '') + clauses.join(', and '),
+    (row === 'originals' ? [ORIGINALS, ...accounts] : accounts).join('\n\n'),
+  );
+}
+
+/** By exit code alone. */
+export function rejectFailed(checks: readonly CheckResult[], tree: string): Rejected | undefined {
+  const failed = checks.filter((check) => !check.passed);
+  if (failed.length === 0) return undefined;
+  const names = failed.map(({ name }) => `"${name}"`).join(', ');
+  const summary = failed.length === 1 ? `check ${names} fails` : `checks ${names} fail`;
+  return rejectChecks(failed, tree, summary, describeFailedChecks(failed));
+}
+
+function rejectChecks(failed: readonly CheckResult[], tree: string, summary: string, evidence: string): Rejected {
+  const proof = failed.at(-1)?.proof;
+  return { kind: 'rejected', source: 'checks', summary, evidence, reasons: ['gate_fail'], proof, tree };
 }
 
 function describeFaulty(check: Compared['checks'][number]): string {

@@ -11,19 +11,19 @@ import { keys } from '../core/steps.ts';
 import type { Grant } from '../policy/authority/grant.ts';
 import { routeFor } from '../policy/models/routing.ts';
 import type { Recorder } from '../store/recorder.ts';
-import type { Assignment } from '../workers/loop/assignment.ts';
 import type { AgentServices } from '../workers/services.ts';
-import type { Offer, Worker } from '../workers/worker.ts';
+import type { Offer } from '../workers/worker.ts';
 import { workerFor } from '../workers/worker.ts';
-import type { Judgment, Terms } from './judge.ts';
+import type { Judgment, Submission, Terms } from './judge.ts';
 import { assuranceOf, judge, recordVerdict } from './judge.ts';
+import { weighOutsideWork } from './outside-work.ts';
 import { toPlainTask } from './plain-task.ts';
 import type { Attempt, Attempted, Retrying } from './retry.ts';
 import { retry } from './retry.ts';
 import { stoppedByModel } from './roles.ts';
 import { weighVerdict } from './verifier.ts';
 
-export interface GatedTask extends Retrying, Pick<Assignment, 'role' | 'workdir' | 'maxSteps'> {
+export interface GatedTask extends Retrying, Pick<Offer, 'role' | 'workdir' | 'maxSteps' | 'outside'> {
   readonly terms: Terms;
   /** `task` without the rules of the gate, for a worker that calls no tools. */
   readonly goal: string;
@@ -36,69 +36,78 @@ export interface GatedTask extends Retrying, Pick<Assignment, 'role' | 'workdir'
   readonly scope?: StepKey;
   /** The workdir already holds work, which is judged before a worker is asked. */
   readonly submitted?: { readonly report: string };
+  /** The first attempt has been made already, and ended so. */
+  readonly firstEnding?: Ending;
 }
 
-type GatePass = Passed & { readonly assurance: Assurance; readonly judgment: Accepted };
+export type GatePass = Passed & { readonly assurance: Assurance; readonly judgment: Accepted };
 
 export async function runGate(services: AgentServices, gated: GatedTask): Promise<GatePass | Halt> {
-  const worker = workerFor(services, gated.role);
-  const { submitted, terms } = gated;
-  const first = submitted && (await judgeSubmitted(services, gated, submitted.report));
-  if (first?.kind === 'halt') return first;
-  if (submitted && first?.kind === 'accepted')
-    return { kind: 'passed', report: submitted.report, assurance: assuranceOf(terms, first, 1), judgment: first };
-  const failed = first?.kind === 'rejected' ? first : undefined;
-  const ended = await retry(services, gated, (attempt) => makeAttempt(services, gated, worker, attempt), failed);
+  const first = await judgeSubmitted(services, gated);
+  if (first && first.kind !== 'rejected') return first;
+  const ended = await retry(services, gated, (attempt) => makeAttempt(services, gated, attempt), first);
   if (ended.kind === 'halt') return ended;
   const { report, judgment, attempts } = ended;
-  return { kind: 'passed', report, assurance: assuranceOf(terms, judgment, attempts), judgment };
+  return { kind: 'passed', report, assurance: assuranceOf(gated.terms, judgment, attempts), judgment };
 }
 
-async function judgeSubmitted(services: AgentServices, gated: GatedTask, report: string): Promise<Judgment | Halt> {
-  const { key, task, grant, taskClass, policy } = gated;
-  const route = routeFor(services.project.models, taskClass, policy);
-  const attempt = { key: keys.attempt(key, 1), attempt: 1, task, route };
-  const judgment = await judgeAttempt(services, gated, attempt, report);
-  if (judgment.kind === 'halt') return cutShort(services.record, grant, attempt, judgment);
-  await recordVerdict(services.record, grant, attempt, judgment);
-  return judgment;
+export function firstAttempt({ project }: AgentServices, { key, task, taskClass, policy }: GatedTask): Attempt {
+  return { key: keys.attempt(key, 1), attempt: 1, task, route: routeFor(project.models, taskClass, policy) };
 }
 
-async function makeAttempt(
+/** Nothing if no work was submitted. */
+export async function judgeSubmitted(
   services: AgentServices,
   gated: GatedTask,
-  worker: Worker,
-  attempt: Attempt,
-): Promise<Attempted | Halt> {
-  const { role, grant, workdir, taskClass, maxSteps } = gated;
+): Promise<GatePass | Rejected | Halt | undefined> {
+  const { submitted, grant, terms } = gated;
+  if (!submitted) return undefined;
+  const attempt = firstAttempt(services, gated);
+  const judgment = await judgeAttempt(services, gated, attempt, submitted.report);
+  if (judgment.kind === 'halt') return cutShort(services.record, grant, attempt, judgment);
+  await recordVerdict(services.record, grant, attempt, judgment);
+  if (judgment.kind === 'rejected') return judgment;
+  return { kind: 'passed', report: submitted.report, assurance: assuranceOf(terms, judgment, 1), judgment };
+}
+
+export function offerAttempt(services: AgentServices, gated: GatedTask, attempt: Attempt): Promise<Ending | Halt> {
+  const { role, grant, workdir, taskClass, maxSteps, outside } = gated;
   const key = keys.conversation(attempt.key, 'worker');
   const inPlainText: Offer['inPlainText'] = () => toPlainTask(services, gated, attempt.failure);
-  const ending = await worker({ ...attempt, key, role, grant, workdir, taskClass, maxSteps, inPlainText });
+  const offer = { ...attempt, key, role, grant, workdir, taskClass, maxSteps, outside, inPlainText };
+  return workerFor(services, role)(offer);
+}
+
+async function makeAttempt(services: AgentServices, gated: GatedTask, attempt: Attempt): Promise<Attempted | Halt> {
+  const { grant } = gated;
+  const given = attempt.attempt === 1 ? gated.firstEnding : undefined;
+  const ending = given ?? (await offerAttempt(services, gated, attempt));
   if (ending.kind === 'halt') return cutShort(services.record, grant, attempt, ending);
   if (ending.stop === 'model_error') return stoppedByModel(ending);
   const report = reportOf(ending);
   const judgment = rejectEnding(ending) ?? (await judgeAttempt(services, gated, attempt, report));
   if (judgment.kind === 'halt') return cutShort(services.record, grant, attempt, judgment);
-  await recordVerdict(services.record, grant, attempt, judgment);
-  return { kind: 'attempted', ending, report, judgment };
+  const weighed = await weighOutsideWork(services.record, grant, attempt, { ending, judgment });
+  await recordVerdict(services.record, grant, attempt, weighed.judgment);
+  return { kind: 'attempted', report, ...weighed };
+}
+
+export function submissionOf(
+  { base, proofs, scope }: GatedTask,
+  { key, attempt }: Attempt,
+): Omit<Submission, 'subject'> {
+  return { key, attempt, purpose: 'work', proofs, label: `attempt${attempt}`, base, scope };
 }
 
 async function judgeAttempt(
   services: AgentServices,
-  { terms, checksIn, workdir, base, proofs, scope }: GatedTask,
-  { key, attempt }: Attempt,
+  gated: GatedTask,
+  attempt: Attempt,
   report: string,
 ): Promise<Judgment | Halt> {
-  const submission = {
-    key,
-    attempt,
-    purpose: 'work',
-    proofs,
-    label: `attempt${attempt}`,
-    base,
-    report,
-    scope,
-  } as const;
+  const { terms, checksIn, workdir } = gated;
+  const { key } = attempt;
+  const submission = { ...submissionOf(gated, attempt), report };
   if (checksIn === 'workdir') return judge(services, terms, { ...submission, subject: { kind: 'workdir', workdir } });
   const tree = await services.record.once(keys.tree(key), z.string(), async () => (await workdir.look()).hash);
   return judge(services, terms, { ...submission, subject: { kind: 'tree', tree, origin: workdir.origin } });

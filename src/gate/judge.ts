@@ -9,6 +9,7 @@ import type { Halt } from '../core/halt.ts';
 import { halt, isHalt } from '../core/halt.ts';
 import type { Route } from '../core/model.ts';
 import { withdrawalsSchema } from '../core/results/common.ts';
+import type { Exam } from '../core/results/exam.ts';
 import type { Accepted, CheckResult, Met, Rejected } from '../core/results/gate.ts';
 import { rejectionSchema } from '../core/results/gate.ts';
 import type { StepKey } from '../core/steps.ts';
@@ -20,14 +21,14 @@ import type { Recorder } from '../store/recorder.ts';
 import { hasHeardAll } from '../workers/loop/hearing.ts';
 import type { AgentServices } from '../workers/services.ts';
 import type { Objects } from '../workspace/workspace.ts';
-import { describeFailedChecks, LOGGED_EVIDENCE_CHARACTERS } from './briefs.ts';
+import { LOGGED_EVIDENCE_CHARACTERS } from './briefs.ts';
 import type { CheckRun } from './checks.ts';
 import { checkCopy, runChecks } from './checks.ts';
 import { weighPart } from './evidence.ts';
-import { abridge, describeFindings } from './evidence-briefs.ts';
+import { abridge, describeFindings, rejectFailed } from './evidence-briefs.ts';
 import { askOperator } from './hold.ts';
 import { lintMemory } from './memory-lint.ts';
-import type { Examined } from './proof.ts';
+import type { Examined, Proof } from './proof.ts';
 import { describeShown, gatherProof } from './proof.ts';
 import type { EvidenceTerms } from './rows.ts';
 import { runBaseline } from './rows.ts';
@@ -82,16 +83,23 @@ export async function judge(services: AgentServices, terms: Terms, submission: S
   return judgeTree(services, terms, submission, subject);
 }
 
-async function judgeTree(
+/** What a tree's checks showed, before any verifier. Only a whole piece of work that is judged by evidence has a proof. */
+interface Weighed {
+  readonly kind: 'weighed';
+  readonly checks: readonly CheckResult[];
+  readonly proof?: Proof;
+}
+
+export async function weighTree(
   services: AgentServices,
   terms: Terms,
-  submission: Submission,
+  submission: Omit<Submission, 'subject'>,
   site: Site,
-): Promise<Judgment | Halt> {
+): Promise<Weighed | Rejected | Halt> {
   const { evidence } = terms;
   if (!evidence) {
     const checks = await checkCopy(services, { ...submission, ...terms }, site);
-    return isHalt(checks) ? checks : conclude(services, terms, submission, { ...site, checks });
+    return isHalt(checks) ? checks : { kind: 'weighed', checks };
   }
   const baseline = await runBaseline(services, evidence.terms);
   if (isHalt(baseline)) return baseline;
@@ -104,13 +112,30 @@ async function judgeTree(
   };
   const own = await weighPart(weighing, terms);
   if (own.kind !== 'compared') return own;
-  if (evidence.extent === 'part')
-    return conclude(services, terms, submission, { ...site, checks: own.checks.map(abridge) });
-
-  const exam = typeof evidence.exam === 'string' ? undefined : evidence.exam;
-  const proof = await gatherProof(weighing, key, exam);
+  if (evidence.extent === 'part') return { kind: 'weighed', checks: own.checks.map(abridge) };
+  const proof = await gatherProof(weighing, key, examOf(terms));
   if (proof.kind !== 'proof') return proof;
-  const checks = [...proof.tests.branch.checks, ...own.checks].map(abridge);
+  return { kind: 'weighed', checks: [...proof.tests.branch.checks, ...own.checks].map(abridge), proof };
+}
+
+export function examOf({ evidence }: Terms): Exam | undefined {
+  return evidence?.extent === 'whole' && typeof evidence.exam !== 'string' ? evidence.exam : undefined;
+}
+
+async function judgeTree(
+  services: AgentServices,
+  terms: Terms,
+  submission: Submission,
+  site: Site,
+): Promise<Judgment | Halt> {
+  const weighed = await weighTree(services, terms, submission, site);
+  if (weighed.kind !== 'weighed') return weighed;
+  const { checks, proof } = weighed;
+  const { evidence } = terms;
+  if (!proof || evidence?.extent !== 'whole') return conclude(services, terms, submission, { ...site, checks });
+
+  const { key, label } = submission;
+  const exam = examOf(terms);
   const { phase } = terms.grant;
   const withdrawn =
     exam &&
@@ -246,21 +271,6 @@ function countSaid(record: Recorder, key: StepKey): Promise<number> {
 function describeUnverified(checks: readonly CheckResult[]): Met {
   if (checks.length > 0) return { kind: 'met', source: 'checks', summary: 'every check passed', evidence: '' };
   return { kind: 'met', source: 'gate', summary: 'there is no check and no verifier', evidence: '' };
-}
-
-function rejectFailed(checks: readonly CheckResult[], tree: string): Rejected | undefined {
-  const failed = checks.filter((check) => !check.passed);
-  if (failed.length === 0) return undefined;
-  const names = failed.map(({ name }) => `"${name}"`).join(', ');
-  return {
-    kind: 'rejected',
-    source: 'checks',
-    summary: failed.length === 1 ? `check ${names} fails` : `checks ${names} fail`,
-    evidence: describeFailedChecks(failed),
-    reasons: ['gate_fail'],
-    proof: failed.at(-1)?.proof,
-    tree,
-  };
 }
 
 export function assuranceOf(

@@ -8,6 +8,7 @@ import type { Halt } from '../core/halt.ts';
 import type { CheckResult } from '../core/results/gate.ts';
 import type { TestReport, TestResult } from '../core/results/tests.ts';
 import { isFailure } from '../core/test-status.ts';
+import { nameFirst } from '../core/text.ts';
 import { attachHooks, readUntrusted } from '../toolchains/attach.ts';
 import { buildReport, numberRepeats } from '../toolchains/report.ts';
 import { withhold } from '../tools/withhold.ts';
@@ -87,8 +88,7 @@ export function countTests({ tests }: Pick<TestReport, 'tests'>): { passed: numb
 }
 
 export function describeVoided(paths: readonly string[]): string {
-  const more = paths.length > 10 ? ` and ${paths.length - 10} more` : '';
-  return `The run is void, because it wrote to files that judge the work: ${paths.slice(0, 10).join(', ')}${more}.`;
+  return `The run is void, because it wrote to files that judge the work: ${nameFirst(10, paths)}.`;
 }
 
 /** For a model: the failing tests, or those of them in `ids`, and the end of the output if something else failed. */

@@ -4,9 +4,9 @@ import { dismissRun } from '../app/decisions/dismiss.ts';
 import { answerReference } from '../app/decisions/reference.ts';
 import { sendReply } from '../app/decisions/reply.ts';
 import { readInbox } from '../reports/inbox.ts';
-import type { RunAddress } from '../run/record.ts';
-import { locateRun, resolveRunId } from '../run/run-names.ts';
-import { toPublicError } from './errors.ts';
+import { resolveRunId } from '../run/run-names.ts';
+import { atRun } from './at-run.ts';
+import { withPublicErrors } from './errors.ts';
 import { checkOptions } from './options.ts';
 import type {
   AnswerOptions,
@@ -20,11 +20,7 @@ import type {
 export async function listInbox(options: InboxOptions): Promise<InboxResult> {
   checkOptions('inbox', options);
   const root = resolve(options.root);
-  try {
-    return await readInbox(root, options.runId && resolveRunId(root, options.runId));
-  } catch (error) {
-    throw toPublicError(error);
-  }
+  return withPublicErrors(() => readInbox(root, options.runId && resolveRunId(root, options.runId)));
 }
 
 export function replyTo(options: AnswerOptions): Promise<AnswerResult> {
@@ -51,15 +47,4 @@ export function giveUp(options: DismissOptions): Promise<AnswerResult> {
     status: await dismissRun(address),
     message: `Run ${address.runId} is dismissed. Its work is kept.`,
   }));
-}
-
-async function atRun(
-  { root, runId, env }: DismissOptions,
-  work: (address: RunAddress) => Promise<AnswerResult>,
-): Promise<AnswerResult> {
-  try {
-    return await work({ ...locateRun(resolve(root), runId), env });
-  } catch (error) {
-    throw toPublicError(error);
-  }
 }

@@ -9,3 +9,11 @@ export function toPublicError(error: unknown, runId?: string): HarnessieError {
   const code = errorCode(error)?.match(/^E[A-Z]+$/)?.[0] ?? 'internal';
   return new HarnessieError(code, errorMessage(error), { runId, cause: error });
 }
+
+export async function withPublicErrors<T>(work: () => Promise<T>): Promise<T> {
+  try {
+    return await work();
+  } catch (error) {
+    throw toPublicError(error);
+  }
+}

@@ -1,6 +1,8 @@
 /** Checks options at run time: a misspelt ceiling from plain JavaScript must not pass for no ceiling. */
 import * as z from 'zod';
 import { checkSchema } from '../config/documents/schema-issues.ts';
+import { oneAgent } from '../config/outside-agent.ts';
+import { MOST_ATTEMPTS } from '../core/outside-agent.ts';
 import type { Network } from '../core/workflow.ts';
 import { MAX_HOSTS, parseHostRule } from '../policy/authority/hosts.ts';
 import { HarnessieError } from './public-error.ts';
@@ -49,6 +51,8 @@ const settings = {
   unprotect: texts.optional(),
   allowFailing: texts.optional(),
   exam: z.boolean().optional(),
+  agents: z.array(oneAgent).optional(),
+  bestOf: z.int().min(1).max(MOST_ATTEMPTS).optional(),
 };
 
 const SCHEMAS = {

@@ -34,7 +34,7 @@ interface GoalLimits {
   readonly maxTokens?: number;
 }
 
-/** On a resume, `checks`, `exam` and `allowNetwork` replace what the run had, and the other lists add to it. */
+/** On a resume, `checks`, `exam`, `allowNetwork`, `agents` and `bestOf` replace what the run had, and the other lists add to it. */
 interface GoalSettings {
   /** Commands that must pass on the result. Default: the repository's test command. */
   readonly checks?: readonly string[];
@@ -52,6 +52,10 @@ interface GoalSettings {
   readonly includeIgnored?: readonly string[];
   /** Whether a verifier sets a hidden exam before the work. Default: true. */
   readonly exam?: boolean;
+  /** Outside agents that do the work: presets by name, or commands. An empty list means Harnessie's own worker. */
+  readonly agents?: readonly (string | { readonly command: string })[];
+  /** How many attempts at each packet run at once. Default: one for each agent, or 1. */
+  readonly bestOf?: number;
 }
 
 export interface RunWorkflowOptions extends Running {

@@ -1,5 +1,7 @@
 /** What the library's functions give back. Later versions may add fields. */
 
+export type { PullRequestResult } from '../app/do/pull-request-result.ts';
+
 /** A line of the run's `events.jsonl`. Expect kinds and fields that you do not know. */
 export interface RunEvent {
   /** Counts from 1, through every resume. */
@@ -72,6 +74,24 @@ export interface RunResult {
       readonly checks: readonly string[];
       readonly probes: readonly number[];
     }[];
+    /** One for each packet that had several contenders. They count from 1. */
+    readonly bestOf: readonly {
+      readonly packet: string;
+      readonly plan: number;
+      readonly contenders: readonly {
+        readonly number: number;
+        readonly agent: string;
+        /** Such as `won`, `lost` or `failed_tests`. */
+        readonly result: string;
+        /** Why its first attempt was ruled out. */
+        readonly detail: string | null;
+        readonly usd: number;
+        readonly tokens: number;
+        /** The name under which `harnessie diff` shows its edits. */
+        readonly diff: string;
+      }[];
+      readonly choice: { readonly contender: number; readonly by: string; readonly reason: string } | null;
+    }[];
   }[];
   /** The lines of the summary's evidence. `warn` marks one that qualifies the result. */
   readonly evidence: readonly {
@@ -122,22 +142,6 @@ export interface VerifyResult {
   readonly scripted: boolean;
   /** The folder that holds report.md, report.json and junit.xml. */
   readonly reportDir: string;
-}
-
-export interface PullRequestResult {
-  readonly runId: string;
-  readonly status: 'opened' | 'updated' | 'previewed';
-  /** Null in a dry run. */
-  readonly url: string | null;
-  readonly remote: string;
-  readonly branch: string;
-  readonly base: string;
-  /** The branch's tip. */
-  readonly commit: string;
-  readonly title: string;
-  readonly body: string;
-  /** What the branch holds besides the judged work. */
-  readonly notes: readonly string[];
 }
 
 export interface AuditResult {

@@ -4,7 +4,7 @@ import { resolve } from 'node:path';
 import { holdsVerifyLog } from '../app/verify/folder.ts';
 import { auditRun } from '../reports/audit.ts';
 import { locateRun } from '../run/run-names.ts';
-import { toPublicError } from './errors.ts';
+import { toPublicError, withPublicErrors } from './errors.ts';
 import { followLog } from './follow-log.ts';
 import { checkOptions } from './options.ts';
 import { HarnessieError } from './public-error.ts';
@@ -13,12 +13,8 @@ import type { AuditResult, RunEvent } from './public-results.ts';
 
 export async function auditRecord(options: AuditOptions): Promise<AuditResult> {
   checkOptions('audit', options);
-  try {
-    const { status, events, log_head: head, faults } = await auditRun(...locate(options));
-    return { status, events, head: { seq: head.seq, sha256: head.sha256 }, faults };
-  } catch (error) {
-    throw toPublicError(error);
-  }
+  const { status, events, log_head: head, faults } = await withPublicErrors(() => auditRun(...locate(options)));
+  return { status, events, head: { seq: head.seq, sha256: head.sha256 }, faults };
 }
 
 function locate(options: AuditOptions): [home: string, run: string] {

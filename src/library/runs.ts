@@ -1,6 +1,7 @@
 import { resolve } from 'node:path';
 import { doGoal } from '../app/do/do.ts';
 import { resumeRun, runWorkflow } from '../app/project/run.ts';
+import { toAgent } from '../config/outside-agent.ts';
 import { isFinished } from '../core/halt.ts';
 import type { ReportedClaim } from '../reports/shown.ts';
 import { readView } from '../reports/view.ts';
@@ -11,6 +12,7 @@ import type { ResumeOptions, RunGoalOptions, RunWorkflowOptions } from './public
 import type { RunResult } from './public-results.ts';
 import { modelsFile } from './scripted.ts';
 import { supervise } from './supervise.ts';
+import { listResultWarnings } from './warnings.ts';
 
 export function startWorkflow(options: RunWorkflowOptions): Promise<RunResult> {
   checkOptions('runWorkflow', options);
@@ -47,9 +49,10 @@ export function continueRun(options: ResumeOptions): Promise<RunResult> {
 
 /** What was not given stays undefined, so that an earlier value can take its place. */
 function settingsOf(options: RunGoalOptions | ResumeOptions): GoalSettings {
-  const { checks, allowRead, includeIgnored, unprotect, allowFailing, exam } = options;
+  const { checks, allowRead, includeIgnored, unprotect, allowFailing, exam, bestOf } = options;
+  const agents = options.agents?.map(toAgent);
   const allowNetwork = options.allowHosts?.length ? networkOf(options) : options.allowNetwork;
-  return { checks, allowNetwork, allowRead, includeIgnored, unprotect, allowFailing, exam };
+  return { checks, allowNetwork, allowRead, includeIgnored, unprotect, allowFailing, exam, agents, bestOf };
 }
 
 function superviseRun(
@@ -66,7 +69,7 @@ function superviseRun(
 /** It passes only if the record, read back from disk, agrees with this process. */
 async function toResult({ home, runId, status: here }: RunOutcome): Promise<RunResult> {
   const report = await readView(home, runId, { own: true });
-  const { status, answer, branch, halt, phases, evidence, warnings, notes, spend, scripted, folder } = report;
+  const { status, answer, branch, halt, phases, evidence, notes, spend, scripted, folder } = report;
   const unfinished = status === 'running' || status === 'dismissed' || (isFinished(status) && here !== status);
   return {
     runId,
@@ -80,15 +83,16 @@ async function toResult({ home, runId, status: here }: RunOutcome): Promise<RunR
       evidence: halt.evidence,
       remedy: halt.remedy,
     },
-    phases: phases.map(({ name, status, unverified, report, claims }) => ({
+    phases: phases.map(({ name, status, unverified, report, claims, best_of }) => ({
       name,
       status,
       unverified,
       report,
       claims: claims.map(toClaim),
+      bestOf: best_of,
     })),
     evidence,
-    warnings: warnings.map(({ text, detail }) => (detail ? `${text}\n${detail}` : text)),
+    warnings: listResultWarnings(report),
     notes,
     spent: { usd: spend.usd, tokens: spend.tokens, costUnknown: spend.cost_unknown },
     scripted,

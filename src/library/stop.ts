@@ -1,6 +1,5 @@
 /** Asks whichever process has a run to stop it, and waits. No signal is sent, so nothing else in that process ends. */
 
-import fs from 'node:fs';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { quote } from 'shlex';
 import { OperatorError } from '../core/problem.ts';
@@ -8,7 +7,7 @@ import { type RunView, readView } from '../reports/view.ts';
 import type { RunAddress } from '../run/record.ts';
 import { isLeased } from '../store/lease.ts';
 import { mailboxOf } from '../store/mailbox.ts';
-import { findRun } from '../store/places.ts';
+import { findRun, isInPostgres } from '../store/places.ts';
 
 const LOOK_MS = 100;
 const PATIENCE_SECONDS = 60;
@@ -16,7 +15,7 @@ const PATIENCE_SECONDS = 60;
 /** Gives the run as it was left, which may have passed or halted first. */
 export async function stopRun(address: RunAddress): Promise<RunView> {
   const { root, runId } = address;
-  const stop = fs.existsSync(findRun(root, runId).mirror) ? (await import('../cluster/stop.ts')).stopShared : stopHere;
+  const stop = isInPostgres(root, runId) ? (await import('../cluster/stop.ts')).stopShared : stopHere;
   const wasRunning = await stop(address, AbortSignal.timeout(PATIENCE_SECONDS * 1000));
   if (wasRunning === undefined) {
     const message = `Run ${runId} has not stopped after ${PATIENCE_SECONDS} seconds. Its process may be suspended. The request stands.`;

@@ -8,6 +8,7 @@ import { HarnessieError } from './public-error.ts';
 import type { ResumeOptions } from './public-options.ts';
 import type { RunStart } from './public-results.ts';
 import { playScript } from './scripted.ts';
+import { listStartWarnings } from './warnings.ts';
 
 type Options = Pick<ResumeOptions, 'signal' | 'onEvent' | 'onStart' | 'env' | 'passEnv' | 'setup' | 'models'>;
 
@@ -59,7 +60,7 @@ export async function supervise<T>(options: Options, work: (supervision: Supervi
   throw new HarnessieError('callback', `Your callback failed: ${errorMessage(thrown.cause)}`, { ...thrown, runId });
 }
 
-function toStart({ runId, live, ceiling, warnings, cautions }: Preview): RunStart {
-  const found = warnings.map(({ file, line, message }) => `${file}:${line}: ${message}`);
-  return { runId, scripted: !live, ...ceiling, warnings: [...found, ...cautions] };
+function toStart(preview: Preview): RunStart {
+  const { runId, live, ceiling } = preview;
+  return { runId, scripted: !live, ...ceiling, warnings: listStartWarnings(preview) };
 }

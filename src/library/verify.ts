@@ -9,31 +9,18 @@ import { supervise } from './supervise.ts';
 
 export async function verifyFolder(options: VerifyOptions): Promise<VerifyResult> {
   checkOptions('verify', options);
-  const {
-    workspace = '.',
-    claims,
-    description,
-    checks,
-    base,
-    exam,
-    allowFailing,
-    unprotect,
-    includeIgnored,
-    reportDir,
-  } = options;
-  const allowNetwork = networkOf(options);
   const request = {
-    workspace,
-    claims,
-    description,
-    checks,
-    base,
-    exam,
-    allowFailing,
-    unprotect,
-    includeIgnored,
-    reportDir,
-    allowNetwork,
+    workspace: options.workspace ?? '.',
+    claims: options.claims,
+    description: options.description,
+    checks: options.checks,
+    base: options.base,
+    exam: options.exam,
+    allowFailing: options.allowFailing,
+    unprotect: options.unprotect,
+    includeIgnored: options.includeIgnored,
+    reportDir: options.reportDir,
+    allowNetwork: networkOf(options),
     models: modelsFile(options.models),
   };
   let scripted = false;

@@ -2,6 +2,7 @@
 
 import type { VerifyReport } from '../app/verify/report.ts';
 import { followLog } from '../library/follow-log.ts';
+import { listResultWarnings, listStartWarnings } from '../library/warnings.ts';
 import { OUT_OF_BUDGET } from '../policy/models/budget.ts';
 import { milestoneFields } from '../reports/meanings.ts';
 import type { RunView } from '../reports/view.ts';
@@ -34,7 +35,8 @@ export async function readPage(home: string, runId: string, after: number, until
   return { events, after: last, more: events.length === EVENTS_PER_PAGE };
 }
 
-export function showStart({ runId, live, ceiling, endpoints, warnings, cautions }: Preview): object {
+export function showStart(preview: Preview): object {
+  const { runId, live, ceiling, endpoints } = preview;
   return {
     run_id: runId,
     status: 'running',
@@ -42,7 +44,7 @@ export function showStart({ runId, live, ceiling, endpoints, warnings, cautions 
     max_usd: ceiling.maxUsd,
     max_tokens: ceiling.maxTokens,
     cost_unknown: endpoints.some(({ costUnknown }) => costUnknown),
-    warnings: [...warnings.map(({ file, line, message }) => `${file}:${line}: ${message}`), ...cautions],
+    warnings: listStartWarnings(preview),
   };
 }
 
@@ -53,7 +55,7 @@ function adviseRenewal(scope: Scope): string {
 
 export function showReport(report: RunView, scope: Scope): object {
   const { run_id, status, workflow, goal, answer, branch, repository, halt, interruption, next } = report;
-  const { evidence, warnings, notes, spend, scripted, faults } = report;
+  const { evidence, notes, spend, scripted, faults } = report;
   if (status === 'broken') return { run_id, status, faults, for_the_operator: next };
   const advice = [halt?.remedy ?? [], next ?? []].flat().join(': ');
   const renewal = halt?.stop === 'budget' ? `\n${adviseRenewal(scope)}` : '';
@@ -66,20 +68,21 @@ export function showReport(report: RunView, scope: Scope): object {
     branch,
     interruption,
     evidence,
-    warnings: warnings.map(({ text, detail }) => (detail ? `${text}\n${detail}` : text)),
+    warnings: listResultWarnings(report),
     notes,
     spend,
     scripted,
     halt: halt && { phase: halt.phase, stop: halt.stop, summary: halt.summary, evidence: halt.evidence },
     for_the_operator: status === 'running' || next === null ? null : advice + renewal,
     inbox: report.items,
-    phases: report.phases.map(({ name, status, unverified, claims, report, packets }) => ({
+    phases: report.phases.map(({ name, status, unverified, claims, report, packets, best_of }) => ({
       name,
       status,
       unverified,
       claims,
       report,
       packets: packets.map(({ id, status, delivered }) => ({ id, status, delivered })),
+      best_of: best_of.length > 0 ? best_of : undefined,
     })),
     repository: repository && {
       checks: repository.checks,

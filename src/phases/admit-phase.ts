@@ -2,7 +2,7 @@
 
 import type { Halt } from '../core/halt.ts';
 import type { Phase } from '../core/workflow.ts';
-import { noContainedTier, refuseReserved } from '../egress/ask.ts';
+import { noContainedTier, refuseReserved } from '../egress/guard.ts';
 import { roleNamed } from '../gate/roles.ts';
 import { confine, containedPolicy, findBinding } from '../policy/models/containment.ts';
 import { routeFor } from '../policy/models/routing.ts';

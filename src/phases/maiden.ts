@@ -17,6 +17,7 @@ import type { Phase } from '../core/workflow.ts';
 import type { Grant } from '../policy/authority/grant.ts';
 import { withoutTools } from '../policy/authority/grant.ts';
 import { makeOwnerOnly } from '../store/places.ts';
+import { MEMORY_WRITERS } from '../tools/builtin/memory-tools.ts';
 import { forkWorkspace, openWorkspace } from '../workspace/open.ts';
 import { applyChanges, diffTrees } from '../workspace/tree.ts';
 import { gatePhase } from './plain-gate.ts';
@@ -26,7 +27,7 @@ import { isCurrent, type Visit } from './visit.ts';
 import { startWork } from './workdir.ts';
 
 /** What these do cannot be staged. */
-const UNSTAGEABLE_TOOLS = ['save_fact', 'expire_fact', 'request_change'];
+const UNSTAGEABLE_TOOLS = [...MEMORY_WRITERS, 'request_change'];
 
 export async function needsMaidenVoyage(run: Run, { phaseType, fingerprint }: Phase, { key }: Visit): Promise<boolean> {
   if (phaseType === undefined) return false;

@@ -9,6 +9,7 @@ import { grantFor } from '../policy/authority/grant.ts';
 import { routeFor } from '../policy/models/routing.ts';
 import { makeOffer } from '../workers/worker.ts';
 import { admitPhase } from './admit-phase.ts';
+import { takeLeftEdits } from './left-edits.ts';
 import { awaitsApproval, needsMaidenVoyage, stageMaidenVoyage } from './maiden.ts';
 import { requireUnedited, runPanel } from './panel/panel.ts';
 import { gatePhase } from './plain-gate.ts';
@@ -24,6 +25,7 @@ export async function runPhase(run: Run, phase: Phase): Promise<'passed' | 'halt
     return 'passed';
   }
   if (await awaitsApproval(run, phase)) return 'halted';
+  await takeLeftEdits(run, phase);
   const visit = await startVisit(run, phase);
   const result = (await admitPhase(run, phase)) ?? (await work(run, phase, visit));
   await run.record.emit(visitEnded(run, phase, visit.number, result));

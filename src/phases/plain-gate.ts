@@ -35,6 +35,7 @@ export async function gatePhase(
     goal: renderTask(run, phase),
     task: work?.continued ? continuedBrief(task, listOutsideCalls(state, work.namespace, work.since)) : task,
     role: roleNamed(run.project, phase.agent),
+    outside: phase.outsideAgents?.[0],
     taskClass: phase.taskClass,
     policy: policyOf(run, phase),
     maxSteps: phase.maxSteps,

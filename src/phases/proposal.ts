@@ -11,6 +11,7 @@ import { sha256 } from '../core/hash.ts';
 import type { Passed } from '../core/results/gate.ts';
 import { judgedTree, passedSchema } from '../core/results/gate.ts';
 import type { RunState } from '../core/state.ts';
+import { nameFirst } from '../core/text.ts';
 import type { JudgedTree, Tree } from '../core/tree.ts';
 import type { Recorder } from '../store/recorder.ts';
 import type { Toolbox } from '../tools/toolbox.ts';
@@ -113,9 +114,7 @@ function describeDrift(expected: Tree, found: Tree): string | undefined {
   const paths = diffTrees(expected, found)
     .filter(({ before, after }) => (before ?? after)?.kind !== 'shared')
     .map(({ path }) => path);
-  return paths.length > 5
-    ? `${paths.slice(0, 5).join(', ')} and ${paths.length - 5} more`
-    : paths.join(', ') || undefined;
+  return nameFirst(5, paths) || undefined;
 }
 
 function spoilt(reason: string): Inspection {

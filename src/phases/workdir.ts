@@ -69,7 +69,7 @@ export function startWork(
 }
 
 /** It starts empty and lasts across resume. Equal names in two such folders are different files, so nothing is claimed. */
-async function memberWorkdir(run: Run, { name }: Phase): Promise<Workdir> {
+export async function memberWorkdir(run: Run, { name }: Phase): Promise<Workdir> {
   const namespace = `${MEMBERS_FOLDER}/${name}`;
   if (run.workdir.kind === 'fork')
     return forkWorkdir(run, { namespace, base: EMPTY_TREE.hash, origin: run.workdir.origin });

@@ -145,6 +145,10 @@ const TABLE: Table = {
     return { remedy: fill(words), next: command && fill(command) };
   },
   redo_phase: 'To do this phase again on top of the others',
+  redo_staged: (_, halted) => ({
+    remedy: 'It was staged before your message, and no later phase would hear that. To have it done again',
+    next: `${onPhase('reject-maiden', halted)} --feedback ${quote('Act on my message')}`,
+  }),
   remove_secret: {
     remedy: 'Remove the credential, or list its file in .harnessieignore',
     verify: 'Remove the credential',
@@ -157,6 +161,7 @@ const TABLE: Table = {
   },
   restore_policy: ({ policy }) => `Put the contained policy "${policy}" back in config/cascade.yaml`,
   restore_record: ({ original }) => restoreRecord(original),
+  resume_answered: 'You have answered it. Change anything else that you want to',
   review_held: ({ ref }, { runId }) => ({
     remedy: `To send it back, use \`harnessie deny ${quote(runId)} ${ref}\`. To let it through`,
     next: `harnessie approve ${quote(runId)} ${ref}`,

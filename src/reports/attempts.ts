@@ -1,60 +1,30 @@
-/** A run's units of work, folded from the order and the fields of its events. */
+/** Sorts a run's events into attempts, by their order and their fields. */
 import { posix } from 'node:path';
 import { isLegacyStep } from '../compat/reports.ts';
+import { isEventOf } from '../core/contenders.ts';
 import type { LoggedEvent } from '../core/events.ts';
 import type { Spend } from '../core/spend.ts';
+import { isComparison } from '../core/steps.ts';
+import {
+  type Attempt,
+  type AttemptKind,
+  type AttemptSummary,
+  foldOutcome,
+  foldStop,
+  JUDGED,
+  SCREENED,
+  settle,
+} from './attempt-outcome.ts';
 import { placeOfCheck } from './checks.ts';
-import { groupOf } from './meanings.ts';
+import { groupOf } from './event-groups.ts';
 
-/** `merged` is a delegated phase's gate, and `group` the checks on a parallel group's result. */
-type AttemptKind = 'work' | 'merged' | 'group' | 'baseline' | 'new_tests' | 'orchestrator' | 'examiner' | 'seat';
-
-/** Work that is handed back is no failure. */
-export type HandedBack = 'declined' | 'asked_for_paths';
-type Ending = 'passed' | 'unverified' | 'failed' | 'done' | HandedBack;
-type Pause = 'needs_approval' | 'asked_a_question' | 'unfinished';
-
-export interface AttemptSummary {
-  /** Its place among the run's attempts, which never changes. */
-  readonly number: number;
-  readonly kind: AttemptKind;
-  /** The id of its node in the graph. */
-  node: string;
-  readonly title: string;
-  outcome: 'running' | Ending | Pause | 'untrusted';
-  /** Why it is unfinished, where the log says. */
-  cause?: string;
-  model?: string;
-  usd: number;
-  steps: number;
-  /** The places of its first check and of its verdict. */
-  checks?: number;
-  verdict?: number;
-}
-
-export interface Attempt {
-  readonly summary: AttemptSummary;
-  /** Places in the log, counted from 0. */
-  readonly steps: number[];
-  readonly base?: string;
-  tree?: string;
-  /** The checks and the verifier of a gate that judges by evidence passed it. */
-  accepted?: boolean;
-  /** No check or probe runs the code that it changed. */
-  uncovered?: boolean;
-  askedForPaths?: boolean;
-  /** Why its conversation broke off. A resume can take it up again, so the attempt stays open. */
-  stop?: string;
-  /** What was wrong with its latest request. */
-  failure?: string;
-}
-
-/** A visit to a phase, or a packet within it. Its attempts come one after another, except for a panel's. */
+/** A visit to a phase, a packet within it, or a contender. Its attempts come one after another, except for a panel's. */
 interface Track {
   readonly phase: string;
   readonly packet?: string;
   readonly visit?: number;
-  readonly attempts: Attempt[];
+  attempts: Attempt[];
+  readonly contender?: { readonly number: number; readonly namespace: string; readonly proofs: string };
   /** Set once the phase is known to be delegated. */
   plan?: number;
   hasBaseline?: boolean;
@@ -71,20 +41,21 @@ export interface Attempts {
   readonly places: Map<number, readonly [number, number]>;
   /** By phase, and by `phase/packet`. */
   readonly tracks: Map<string, Track>;
+  /** The tracks of contenders, oldest first. */
+  readonly contenders: Track[];
   /** By the key that a conversation's steps lie under. Seats speak at once, and nothing else tells them apart. */
   readonly conversations: Map<string, Attempt>;
   /** The phase that started last, for events that name none. */
   phase: string;
 }
 
-const JUDGED: readonly AttemptKind[] = ['work', 'merged'];
 const PREPARING: readonly AttemptKind[] = ['baseline', 'examiner', 'orchestrator'];
 
 export const planNode = (phase: string): string => `${phase}/(plan)`;
 export const mergeNode = (phase: string): string => `${phase}/(merge)`;
 
 export function noAttempts(): Attempts {
-  return { all: [], places: new Map(), tracks: new Map(), conversations: new Map(), phase: '' };
+  return { all: [], places: new Map(), tracks: new Map(), contenders: [], conversations: new Map(), phase: '' };
 }
 
 /** Each attempt as it stands, with the cost of its requests that were cut off. */
@@ -97,13 +68,6 @@ export function listAttempts(attempts: Attempts, { cutOff }: Spend, isLive: bool
   return summaries;
 }
 
-function settle({ summary, stop, failure }: Attempt, isLive: boolean): AttemptSummary {
-  if (summary.outcome !== 'running' || (isLive && stop === undefined)) return { ...summary };
-  if (stop === 'question') return { ...summary, outcome: 'asked_a_question' };
-  const cause = failure ?? (stop && `The conversation stopped: ${stop.replaceAll('_', ' ')}.`);
-  return { ...summary, outcome: 'unfinished', cause };
-}
-
 export function foldAttempts(attempts: Attempts, event: LoggedEvent, place: number): void {
   foldTracks(attempts, event);
   const attempt = findAttempt(attempts, event);
@@ -111,7 +75,7 @@ export function foldAttempts(attempts: Attempts, event: LoggedEvent, place: numb
   if (event.kind === 'role_start' && event.key) attempts.conversations.set(posix.dirname(event.key), attempt);
   foldStop(attempt, event);
   foldOutcome(attempt, event);
-  const isOwnWork = event.kind === 'operation_end' && isWorkspaceOf(attempts, attempt, event.namespace);
+  const isOwnWork = event.kind === 'operation_end' && event.namespace === attempt.namespace;
   if (isOwnWork || (event.kind === 'check' && !placeOfCheck(event)) || event.kind === 'gate_verdict')
     attempt.tree = event.tree ?? attempt.tree;
   if (groupOf(event.kind) === 'routine') return;
@@ -119,11 +83,9 @@ export function foldAttempts(attempts: Attempts, event: LoggedEvent, place: numb
   attempt.summary.steps = attempt.steps.push(place);
 }
 
-function isWorkspaceOf({ tracks }: Attempts, { summary }: Attempt, namespace: string): boolean {
-  return tracks.get(summary.node)?.work?.namespace === namespace;
-}
-
-function trackOf({ tracks, phase: latest }: Attempts, event: LoggedEvent): Track {
+function trackOf({ tracks, contenders, phase: latest }: Attempts, event: LoggedEvent): Track {
+  const own = contenders.findLast(({ contender }) => contender && isEventOf(contender, event));
+  if (own) return own;
   const { phase = latest, packet } = event as { phase?: string; packet?: string };
   const name = packet ? `${phase}/${packet}` : phase;
   const track = tracks.get(name) ?? { phase, packet, attempts: [], gates: 0 };
@@ -172,6 +134,30 @@ function foldTracks(attempts: Attempts, event: LoggedEvent): void {
       tracks.set(`${phase}/${packet}`, { phase, packet, visit, plan, attempts: [], gates: 0, work: event });
       break;
     }
+    case 'contenders_started': {
+      const packet = trackOf(attempts, event);
+      for (const [at, { namespace, proofs }] of event.contenders.entries()) {
+        const work = { namespace, base: packet.work?.base ?? event.tree };
+        attempts.contenders.push({ ...packet, attempts: [], work, contender: { number: at + 1, namespace, proofs } });
+      }
+      break;
+    }
+    case 'contenders_screened':
+      for (const { contender, screening, tree } of event.results) {
+        const attempt = findContenderTrack(attempts, event, contender)?.attempts.at(-1);
+        if (!attempt) continue;
+        attempt.tree = tree;
+        attempt.summary.outcome = SCREENED[screening] ?? 'failed';
+      }
+      break;
+    case 'contender_chosen': {
+      // What judges the packet from here on may name no contender.
+      const packet = trackOf(attempts, event);
+      packet.attempts = findContenderTrack(attempts, event, event.contender)?.attempts ?? [];
+      const summary = packet.attempts.at(-1)?.summary;
+      if (summary && summary.verdict === undefined) summary.outcome = 'running';
+      break;
+    }
     case 'phase_done': {
       // A phase with no gate ends with no verdict.
       const last = trackOf(attempts, event).attempts.at(-1);
@@ -180,6 +166,16 @@ function foldTracks(attempts: Attempts, event: LoggedEvent): void {
       break;
     }
   }
+}
+
+function findContenderTrack(
+  { contenders }: Attempts,
+  name: { phase: string; packet: string },
+  number: number,
+): Track | undefined {
+  return contenders.findLast(
+    ({ phase, packet, contender }) => phase === name.phase && packet === name.packet && contender?.number === number,
+  );
 }
 
 function delegate(track: Track, plan: number): void {
@@ -204,6 +200,7 @@ function findAttempt(attempts: Attempts, event: LoggedEvent): Attempt | undefine
   if (event.kind === 'role_start' && event.key !== undefined) {
     const { seat, round } = event;
     if (seat) return begin(attempts, track, 'seat', `${seat}: ${round ? `rebuttal ${round}` : 'position'}`);
+    if (isComparison(event.key)) return begin(attempts, track, 'comparison', 'Comparison');
     if (event.role_kind === 'examiner') return begin(attempts, track, 'examiner', 'Exam', 1);
     if (event.role_kind === 'orchestrator')
       return begin(attempts, track, 'orchestrator', 'Orchestrator', event.attempt);
@@ -269,10 +266,27 @@ function findJudged(attempts: Attempts, track: Track, number?: number): Attempt 
 
 function begin({ all }: Attempts, track: Track, kind: AttemptKind, name: string, plan = track.plan ?? 1): Attempt {
   const { visit = 1, work } = track;
-  const title = [name, plan > 1 && `plan ${plan}`, visit > 1 && `visit ${visit}`].filter(Boolean).join(', ');
+  const contender = track.contender && { plan, number: track.contender.number };
+  const title = [
+    contender ? `Contender ${contender.number}, ${name.toLowerCase()}` : name,
+    plan > 1 && `plan ${plan}`,
+    visit > 1 && `visit ${visit}`,
+  ]
+    .filter(Boolean)
+    .join(', ');
   const attempt: Attempt = {
-    summary: { number: all.length, kind, node: nodeOf(track, kind), title, outcome: 'running', usd: 0, steps: 0 },
+    summary: {
+      number: all.length,
+      kind,
+      node: nodeOf(track, kind),
+      title,
+      contender,
+      outcome: 'running',
+      usd: 0,
+      steps: 0,
+    },
     steps: [],
+    namespace: work?.namespace,
     base: JUDGED.includes(kind) ? work?.base : undefined,
   };
   all.push(attempt);
@@ -284,45 +298,4 @@ function nodeOf({ phase, packet, plan }: Track, kind: AttemptKind): string {
   if (packet !== undefined) return `${phase}/${packet}`;
   if (PREPARING.includes(kind) && plan !== undefined) return planNode(phase);
   return kind === 'merged' || kind === 'new_tests' ? mergeNode(phase) : phase;
-}
-
-function foldStop(attempt: Attempt, event: LoggedEvent): void {
-  if (event.kind === 'loop_finished')
-    attempt.stop = ['complete', 'declined'].includes(event.stop) ? undefined : String(event.stop);
-  if (event.kind === 'model_failure') attempt.failure = `${event.model}: ${event.detail}`;
-  if (['role_start', 'budget_reserved', 'model_turn', 'tool_result', 'check'].includes(event.kind))
-    attempt.stop = attempt.failure = undefined;
-}
-
-function foldOutcome(attempt: Attempt, event: LoggedEvent): void {
-  const { summary, steps } = attempt;
-  if (event.kind === 'evidence_shown')
-    Object.assign(attempt, { tree: event.tree, accepted: true, uncovered: event.unverified });
-  if (event.kind === 'work_held') summary.outcome = 'needs_approval';
-  if (event.kind === 'work_answered') summary.outcome = 'running';
-  if (event.kind === 'model_turn' || event.kind === 'model_failure') summary.usd += event.usd ?? 0;
-  if (event.kind === 'model_turn') summary.model ??= event.model;
-  if (event.kind === 'check') summary.checks ??= steps.length;
-  if (event.kind === 'paths_requested') attempt.askedForPaths = true;
-  if (event.kind === 'gate_verdict') {
-    summary.outcome = nameVerdict(attempt, event);
-    summary.verdict = steps.length;
-  }
-  if (JUDGED.includes(summary.kind)) return;
-  // The rest have no verdict. A check of the old code that fails may be just what was hoped for.
-  if (event.kind === 'check' && summary.kind !== 'group') summary.outcome = 'done';
-  else if (event.kind === 'check' && summary.outcome !== 'failed') summary.outcome = event.passed ? 'passed' : 'failed';
-  if (event.kind === 'loop_finished' && !attempt.stop)
-    summary.outcome = event.stop === 'declined' ? 'declined' : 'done';
-}
-
-export function nameVerdict(
-  { summary, uncovered, askedForPaths }: Attempt,
-  { passed, source, packet }: LoggedEvent<'gate_verdict'>,
-): Exclude<Ending, 'done'> {
-  if (passed !== true && source === 'consent') return askedForPaths ? 'asked_for_paths' : 'declined';
-  if (passed !== true) return 'failed';
-  // A packet with no gate of its own is judged at the merge.
-  const wasJudged = summary.checks !== undefined || source === 'verifier' || packet !== undefined;
-  return wasJudged && !uncovered ? 'passed' : 'unverified';
 }

@@ -5,6 +5,7 @@ import { join } from 'node:path';
 import { MEMBERS_FOLDER } from '../change/workdir.ts';
 import { readLegacyWork } from '../compat/staged.ts';
 import { loadProject } from '../config/project.ts';
+import type { Contender } from '../core/contenders.ts';
 import type { LoggedEvent } from '../core/events.ts';
 import { listDrafts } from '../core/kept.ts';
 import { OperatorError } from '../core/problem.ts';
@@ -12,12 +13,13 @@ import type { PhaseState, RunState } from '../core/state.ts';
 import { findStagedCopy } from '../phases/proposal.ts';
 import { REDACTION } from '../policy/secrets/find.ts';
 import { findRunHome } from '../run/homes.ts';
-import { describeFault } from '../store/chain.ts';
+import { requireSoundChain } from '../store/chain.ts';
 import { privateFolder } from '../store/places.ts';
 import { readRun } from '../store/read-run.ts';
 import { readObjects } from '../workspace/objects.ts';
 import { describeChanges, type FileDiff } from '../workspace/patch.ts';
 import { diffTrees } from '../workspace/tree.ts';
+import { nameContender } from './best-of.ts';
 import { openScreen, type Screen } from './viewer/screen.ts';
 import { siftChanges, type Work } from './viewer/sifted-changes.ts';
 import { followResults } from './viewer/tail.ts';
@@ -26,13 +28,13 @@ import { brief } from './wording.ts';
 export interface PhaseDiff {
   readonly phase: string;
   readonly state: 'staged' | 'held' | 'landed' | 'on_branch' | 'not_landed';
-  readonly status: PhaseState['status'];
+  readonly status: PhaseState['status'] | 'not_chosen';
   readonly caution: string | null;
   readonly files: readonly FileDiff[];
 }
 
 interface DiffChoices {
-  /** A phase or packet. */
+  /** A phase, a packet or a contender. */
   readonly only?: string;
   readonly showSecrets: boolean;
   readonly env: NodeJS.ProcessEnv;
@@ -88,8 +90,16 @@ export async function listPhaseDiffs(
 ): Promise<PhaseDiff[]> {
   const home = findRunHome(root, runId);
   const { state, destination } = await readSoundState(home, runId);
+  const contenders = new Map(
+    state.lineups.flatMap((each) => each.contenders).map((each) => [nameContender(state, each), each]),
+  );
+  const contender = contenders.get(only ?? '');
+  if (contender) {
+    const diff = await diffContender(home, state, contender, describe);
+    return [diff.state === 'landed' ? { ...diff, state: destination } : diff];
+  }
   if (only !== undefined && !state.phases.has(only) && !state.start?.phases?.includes(only)) {
-    const known = [...state.phases.keys()].join(', ') || 'none';
+    const known = [...state.phases.keys(), ...contenders.keys()].join(', ') || 'none';
     throw new OperatorError('diff.unknown_phase', `Run ${runId} has no phase "${only}". Started so far: ${known}.`, {
       next: `harnessie diff ${runId}`,
     });
@@ -114,6 +124,32 @@ export async function listPhaseDiffs(
     });
   }
   return [...diffs, ...(await listUnfinished(home, state, { only, shown: diffs }, describe))];
+}
+
+/** Only as a part of its packet does a contender's work land. */
+async function diffContender(
+  home: string,
+  state: RunState,
+  contender: Contender,
+  describe: (work: Work) => Promise<FileDiff[]>,
+): Promise<PhaseDiff> {
+  const { lineup, namespace, number } = contender;
+  const objects = readObjects(privateFolder(home, 'objects'));
+  const [base, tree] = [
+    await objects.loadTree(lineup.base),
+    await objects.loadTree(state.trees.get(namespace) ?? lineup.tree),
+  ];
+  const packet = `${lineup.phase}/${lineup.packet}`;
+  const isPackets =
+    lineup.choices.at(-1)?.contender === number && state.phases.get(packet)?.work?.namespace === namespace;
+  const hasPassed = isPackets && lineup.done?.status === 'passed';
+  return {
+    phase: nameContender(state, contender),
+    state: isPackets ? placeOf(state, packet) : 'not_landed',
+    status: isPackets ? (lineup.done?.status ?? 'started') : 'not_chosen',
+    caution: hasPassed ? null : 'No gate has passed these edits.',
+    files: await describe({ objects, changes: diffTrees(base, tree) }),
+  };
 }
 
 /** Whether a packet did not pass, and a later plan has been given its edits. */
@@ -176,11 +212,8 @@ async function readSoundState(
     if (kind === 'repository_opened' && destination === 'landed') destination = 'not_landed';
     if (kind === 'branch_created') destination = 'on_branch';
   });
-  const [fault] = chain.faults;
-  if (!fault) return { state, destination };
-  throw new OperatorError('run.broken_chain', `The log of run ${runId} cannot be trusted: ${describeFault(fault)}.`, {
-    next: `harnessie audit ${runId}`,
-  });
+  requireSoundChain(runId, chain);
+  return { state, destination };
 }
 
 async function findWork(home: string, state: RunState, phase: string): Promise<Work | undefined> {

@@ -3,8 +3,9 @@
 import { join } from 'node:path';
 import { quote } from 'shlex';
 import { explainLegacyHalt } from '../compat/reports.ts';
+import type { Advice } from '../core/advice.ts';
 import type { Cause } from '../core/halt.ts';
-import { hasUnheard } from '../core/mailbox.ts';
+import { wouldLoseMessage } from '../core/mailbox.ts';
 import type { RunState } from '../core/state.ts';
 import type { Worded } from './advice.ts';
 import { wordAdvice } from './advice.ts';
@@ -46,28 +47,22 @@ export function listHalt(run: Halted, causes: readonly Cause[], asked: readonly 
 }
 
 export function adviseOnHalt({ runId, state, history }: Halted, cause: Cause): Worded {
-  if (isAnswered(state, cause))
-    return {
-      remedy: 'You have answered it. Change anything else that you want to',
-      next: `harnessie resume ${quote(runId)}`,
-    };
-  const { start, spend, mailbox } = state;
-  if (
-    cause.advice?.kind === 'review_staged' &&
-    start?.phases?.at(-1) === cause.phase &&
-    hasUnheard(mailbox, cause.phase)
-  )
-    return {
-      remedy: 'It was staged before your message, and no later phase would hear that. To have it done again',
-      next: `harnessie reject-maiden ${quote(runId)} ${quote(cause.phase)} --feedback ${quote('Act on my message')}`,
-    };
-  return wordAdvice(cause.advice, {
+  const { start, spend } = state;
+  return wordAdvice(chooseAdvice(state, cause), {
     mode: history.repository ? 'do' : 'project',
     runId,
     phase: cause.phase,
     tokens: Math.max(start?.max_tokens ?? 0, spend.total.tokens),
     usd: Math.max(start?.max_usd ?? 0, spend.total.usd),
   });
+}
+
+/** The halt's own, unless an answer or a message of the operator's has outdated it. */
+function chooseAdvice(state: RunState, cause: Cause): Advice {
+  const { phase, advice } = cause;
+  if (isAnswered(state, cause)) return { kind: 'resume_answered' };
+  const isOutdated = advice?.kind === 'review_staged' && wouldLoseMessage(state.mailbox, state.start?.phases, phase);
+  return isOutdated ? { kind: 'redo_staged' } : advice;
 }
 
 function isAnswered(state: RunState, { phase, stop }: Cause): boolean {

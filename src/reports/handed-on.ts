@@ -11,6 +11,9 @@ export interface HandedOn {
 
 export function foldHandedOn({ askedForPaths, heirs }: HandedOn, event: LoggedEvent): void {
   if (event.kind === 'paths_requested') askedForPaths.add(`${event.phase}/${event.packet}`);
+  // Of a packet's contenders, only the most promising can be the one that asks.
+  if (event.kind === 'contenders_screened' && event.results[0]?.screening !== 'asked_for_paths')
+    askedForPaths.delete(`${event.phase}/${event.packet}`);
   if (event.kind === 'packet_start') {
     askedForPaths.delete(`${event.phase}/${event.packet}`);
     heirs.delete(`${event.phase}/${event.packet}`);

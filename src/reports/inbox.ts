@@ -21,10 +21,10 @@ export async function readInbox(root: string, only?: string): Promise<InboxListi
   const runs = only === undefined ? listRunHomes(root) : [{ home: findRunHome(root, only), runId: only }];
   for (const { home, runId } of runs) {
     try {
-      const { status, detached, items, answered, faults } = await readView(home, runId);
+      const { status, detached, items, readyToResume, faults } = await readView(home, runId);
       if (faults.length > 0) listing.broken.push({ run_id: runId, faults });
       if (status === 'running' && !detached && items.length > 0) listing.running.push(runId);
-      if (answered) listing.ready.push(runId);
+      if (readyToResume) listing.ready.push(runId);
       listing.items.push(...items);
     } catch (error) {
       listing.broken.push({ run_id: runId, faults: [errorMessage(error)] });

@@ -5,12 +5,12 @@
 
 import { join } from 'node:path';
 import type { EventKind, LoggedEvent } from '../core/events.ts';
+import { describeChoice } from './best-of-wording.ts';
 import { describeSettings } from './changed-settings.ts';
-import { describeCounts, describeProbe, isOnBrokenCode, namePass, placeOfCheck, statusOfCheck } from './checks.ts';
+import { describeCounts, describeProbe, namePass, placeOfCheck, statusOfCheck } from './checks.ts';
 import { describeEffort } from './effort.ts';
+import { describeEnd, describeStart } from './outside-agents.ts';
 import { asText, brief, counted, namePaths } from './wording.ts';
-
-export type Group = 'run' | 'model' | 'tool' | 'gate' | 'guard' | 'operator' | 'routine';
 
 type Words<Kind extends EventKind> = (event: LoggedEvent<Kind>) => string | undefined;
 
@@ -68,6 +68,14 @@ const MEANINGS: { readonly [Kind in EventKind]?: Meaning<Kind> } = {
   phase_done: { milestone: ['phase', 'status', 'spent_usd'], row: describeEnding },
   plan_submitted: { milestone: ['phase', 'plan'] },
   packet_done: { milestone: ['phase', 'packet', 'status'], row: describeEnding },
+  contenders_started: { row: ({ contenders }) => contenders.map(({ program }) => program) },
+  contenders_screened: {
+    row: ({ results }) => results.map(({ contender, detail }) => `contender ${contender}: ${detail || 'sound'}`),
+  },
+  contender_chosen: {
+    milestone: ['phase', 'packet', 'contender', 'by', 'reason'],
+    row: (event) => [describeChoice(event)],
+  },
   work_inherited: {
     notice: ({ kept }) =>
       kept.length > 0 ? `kept the passed ${kept.map(({ packet }) => packet).join(', ')}` : undefined,
@@ -168,6 +176,20 @@ const MEANINGS: { readonly [Kind in EventKind]?: Meaning<Kind> } = {
     traffic: true,
     notice: ({ agent, stop }) => (stop === 'complete' || stop === 'declined' ? undefined : `${agent} stopped: ${stop}`),
   },
+  outside_agent_started: {
+    milestone: ['phase', 'packet', 'program', 'attempt', 'start'],
+    row: (event) => [describeStart(event)],
+  },
+  outside_agent_ended: {
+    milestone: ['phase', 'packet', 'program', 'cause', 'exit_code', 'turns'],
+    row: (event) => [describeEnd(event), event.output],
+  },
+  outside_edits_saved: { traffic: true },
+  outside_edits_judged: {
+    row: (event) => [event.changed > 0 ? `kept the changes to ${namePaths(event)}` : 'no change was kept'],
+    warning: ({ undone }) =>
+      undone.changed > 0 ? `The outside agent's changes to ${namePaths(undone)} were undone.` : undefined,
+  },
   cascade_decision: { move: describeCascade },
   containment_reroute: {
     move: ({ agent, from, tier }) => `${agent} was rerouted from ${from} to ${tier}, because the data is contained`,
@@ -227,27 +249,6 @@ const MEANINGS: { readonly [Kind in EventKind]?: Meaning<Kind> } = {
   },
 };
 
-/** Families of kinds, by name. The first match wins. */
-const GROUPS: readonly [Group, RegExp][] = [
-  [
-    'routine',
-    /^(step|budget_reserved|operation_(start|end)|routing_trace|loop_finished|blast_radius_usage|work_start|ownership_(claimed|proposed))$/,
-  ],
-  ['model', /^(model_|role_start|context_compacted|cascade_decision)/],
-  ['tool', /^(tool_result|task_complete|consent_|fact_)/],
-  [
-    'gate',
-    /^(check|gate_verdict|baseline|new_tests|tests_weakened|exam_\w+|probe_run|probes_inherited|evidence_shown)$/,
-  ],
-  [
-    'operator',
-    /_(answered|approved|rejected|arbitrated|held|proposed|asked|dismissed)$|^(operator_|branch_pushed|pull_request_sent|settings_changed|stop_requested|messages_heard|needs_arbitration|change_request|approval_)/,
-  ],
-  ['guard', /^(refusal|injection_|secret_|boundary_|blast_|ownership_|containment_|changes_undone|rehydrated)/],
-];
-const TROUBLE = /refus|denied|exceeded|failure|failed|halt|injection|conflict|invalid|interrupted|weakened|degraded/;
-/** A halt that only asks for something is no failure. */
-const ASKING = ['declined', 'question', 'plan_review', 'work_held'];
 const UNSHOWN =
   /^(ts|seq|prev|kind|key|result|more|identity|run_id|phase|packet|role|provenance|tree|base|namespace|route|\w*sha256)$/;
 
@@ -270,25 +271,10 @@ export function milestoneFields({ kind }: LoggedEvent): readonly string[] | unde
   return meaningOf(kind).milestone;
 }
 
-/** What a plugin or an MCP server did is never mere traffic. */
+/** What a plugin, an MCP server or an outside agent did is never mere traffic. */
 export function isTraffic(event: LoggedEvent): boolean {
-  const isForeign = event.kind === 'tool_result' && /^(plugin|mcp):/.test(event.provenance);
+  const isForeign = 'provenance' in event && /^(plugin:|mcp:|outside$)/.test(event.provenance ?? '');
   return meaningOf(event.kind).traffic === true && !isForeign;
-}
-
-/** In work that the gate accepted, a check that failed was excused, and a probe was withdrawn or meant to fail. */
-export function isTrouble(event: LoggedEvent, isAccepted = false): boolean {
-  if (event.kind === 'check') return statusOfCheck(event, isAccepted) === 'failed';
-  if (event.kind === 'baseline' || (event.kind === 'probe_run' && (isAccepted || isOnBrokenCode(event)))) return false;
-  if (event.kind === 'gate_verdict' && event.source === 'consent') return false;
-  if (event.kind === 'phase_done' && event.status === 'answered') return false;
-  const { ok, passed, halt } = event as { ok?: unknown; passed?: unknown; halt?: { stop?: string } };
-  if (ASKING.includes(halt?.stop ?? '')) return false;
-  return ok === false || passed === false || Boolean(halt) || TROUBLE.test(event.kind);
-}
-
-export function groupOf(kind: string): Group {
-  return GROUPS.find(([, pattern]) => pattern.test(kind))?.[0] ?? 'run';
 }
 
 export function listFields(event: object): string {

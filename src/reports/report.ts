@@ -4,6 +4,7 @@ import type { CopyEvents } from '../core/events/copies.ts';
 import type { Assurance } from '../core/events/fields.ts';
 import type { HaltStatus } from '../core/halt.ts';
 import type { Head } from '../store/seal.ts';
+import type { BestOfReport } from './best-of.ts';
 import type { RepositoryReport } from './repository.ts';
 import type { RoutingReport } from './routing.ts';
 import type { Evidence, ReportedClaim, Shown } from './shown.ts';
@@ -31,6 +32,8 @@ export interface PhaseReport {
   readonly shown: Shown | null;
   readonly report: string | null;
   readonly packets: readonly PacketReport[];
+  /** One for each time that several contenders worked on a packet. */
+  readonly best_of: readonly BestOfReport[];
   /** Null when it had no policy and never left its first endpoint. */
   readonly routing: RoutingReport | null;
   readonly usd: number;
@@ -102,4 +105,34 @@ export interface RunReport {
   readonly log_head: Head;
   readonly faults: readonly string[];
   readonly folder: string;
+}
+
+/** Only the public fields, of a view that has more. */
+export function toReport(view: RunReport): RunReport {
+  return {
+    run_id: view.run_id,
+    status: view.status,
+    branch: view.branch,
+    repository: view.repository,
+    lent: view.lent,
+    workflow: view.workflow,
+    goal: view.goal,
+    messages: view.messages,
+    started_at: view.started_at,
+    phases: view.phases,
+    answer: view.answer,
+    halt: view.halt,
+    interruption: view.interruption,
+    detached: view.detached,
+    next: view.next,
+    notes: view.notes,
+    waiting: view.waiting,
+    spend: view.spend,
+    scripted: view.scripted,
+    sealed: view.sealed,
+    log_head: view.log_head,
+    faults: view.faults,
+    folder: view.folder,
+    warnings: view.warnings,
+  };
 }

@@ -197,7 +197,7 @@ test('work that nothing runs is unverified in its phase, its attempt and its evi
 test('held work is offered only while its phase waits on it', () => {
   expect(view(held)).toMatchObject({ next: 'harnessie approve r HW-1', items: [{ kind: 'held_work', ref: 'HW-1' }] });
   const answer = { kind: 'work_answered', phase, ref: 'HW-1', approved: true };
-  expect(view([...held, answer])).toMatchObject({ next: 'harnessie resume r', items: [], answered: true });
+  expect(view([...held, answer])).toMatchObject({ next: 'harnessie resume r', items: [], readyToResume: true });
   expect(view([...held, ...opened]).items).toEqual([]);
   const { items } = view([...held, ...opened, ...haltedOn('budget', { kind: 'try_again' })]);
   expect(items).toMatchObject([{ kind: 'halt', stop: 'budget' }]);

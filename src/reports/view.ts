@@ -4,14 +4,16 @@ import { quote } from 'shlex';
 import type { HaltStatus } from '../core/halt.ts';
 import { isFinished } from '../core/halt.ts';
 import { isCostUnknown, type Spend, settleSpend } from '../core/spend.ts';
-import type { RunState } from '../core/state.ts';
+import { hasRunPassed, type RunState } from '../core/state.ts';
 import { isLeased } from '../store/lease.ts';
 import { findRun } from '../store/places.ts';
 import { readRun } from '../store/read-run.ts';
 import type { Head } from '../store/seal.ts';
 import type { Raise, Worded } from './advice.ts';
-import { type AttemptSummary, listAttempts } from './attempts.ts';
+import type { AttemptSummary } from './attempt-outcome.ts';
+import { listAttempts } from './attempts.ts';
 import { listChainFaults } from './audit.ts';
+import { reportBestOf } from './best-of.ts';
 import { type BranchNow, type Delivery, describeDelivery, findBranchNow } from './branch.ts';
 import { describeEnding, type Ending } from './ending.ts';
 import { listEvidence, withNewTests } from './evidence.ts';
@@ -46,7 +48,7 @@ export interface RunView extends RunReport {
   /** Some phase is. */
   readonly unverified: boolean;
   /** Since it halted, the operator has answered all that it asked. */
-  readonly answered: boolean;
+  readonly readyToResume: boolean;
   readonly raise?: Raise;
 }
 
@@ -82,24 +84,6 @@ export async function readView(home: string, runId: string, { own = false } = {}
     holder,
     branch: await findBranchNow(home, history.repository),
   });
-}
-
-export function toReport(view: RunView): RunReport {
-  const {
-    result,
-    cause,
-    ending,
-    delivery,
-    branchNow,
-    attempts,
-    evidence,
-    items,
-    unverified,
-    answered,
-    raise,
-    ...report
-  } = view;
-  return report;
 }
 
 export function viewRun(run: Folded): RunView {
@@ -147,7 +131,7 @@ export function viewRun(run: Folded): RunView {
     evidence: progress === 'answered' ? [] : listEvidence({ repository, phases, lent, passed }),
     items,
     unverified: phases.some((phase) => phase.unverified),
-    answered: progress === 'halted' && !state.inbox.dismissed && items.length === 0 && hasNewAnswer(state),
+    readyToResume: progress === 'halted' && !state.inbox.dismissed && items.length === 0 && hasNewAnswer(state),
   };
   const branchNow = (passed && run.branch) || null;
   const warnings = listWarnings(facts, branchNow);
@@ -191,18 +175,16 @@ function chooseNext(run: Folded, progress: Progress, advised: Worded | undefined
   return withPlugins(run, run.state.inbox.dismissed && !next.startsWith(resume) ? resume : next);
 }
 
-function judgeRun({ state: { start, end, cluster }, history, faults, holder }: Folded): Progress {
+function judgeRun({ state, history, faults, holder }: Folded): Progress {
+  const { end, cluster } = state;
   if (faults.length > 0) return 'broken';
   if (holder === 'writing') return 'running';
   if (history.refusal) return 'halted';
   // Workers hold no lease on this machine's copy.
   if (!end) return holder === 'leased' || cluster?.open ? 'running' : 'interrupted';
   if (end.kind !== 'workflow_done') return end.kind === 'run_refused' ? 'halted' : 'interrupted';
-  const ended = end.statuses ?? {};
-  if (Object.values(ended).includes('answered')) return 'answered';
-  const statuses = [...Object.keys(ended), ...(start?.phases ?? [])].map((phase) => ended[phase]);
-  const passed = statuses.length > 0 && statuses.every((status) => status === 'passed' || status === 'skipped_resume');
-  return passed ? 'passed' : 'halted';
+  if (Object.values(end.statuses ?? {}).includes('answered')) return 'answered';
+  return hasRunPassed(state) ? 'passed' : 'halted';
 }
 
 function reportPhases(state: RunState, history: History, run: Progress): PhaseReport[] {
@@ -231,6 +213,7 @@ function reportPhases(state: RunState, history: History, run: Progress): PhaseRe
       shown,
       report: textOrNull(trusted?.report),
       packets: trusted ? reportPackets(state, history, name, unfinished) : [],
+      best_of: trusted ? reportBestOf(state, name, unfinished) : [],
       routing: trusted ? history.routings.of(name) : null,
       ...(state.spend.byPhase.get(name) ?? { usd: 0, tokens: 0 }),
     };

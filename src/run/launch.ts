@@ -2,7 +2,8 @@
 
 import { removeForks } from '../change/forks.ts';
 import type { Workdir } from '../change/workdir.ts';
-import { FORMAT_VERSION, MECHANISM, type RunEvent, TRUST } from '../core/events.ts';
+import { MECHANISM, TRUST } from '../core/events/extensions.ts';
+import { FORMAT_VERSION, type RunEvent } from '../core/events.ts';
 import type { Halt } from '../core/halt.ts';
 import { OperatorError } from '../core/problem.ts';
 import type { Project } from '../core/project.ts';
@@ -26,6 +27,7 @@ import { addExternalTools } from './external-tools.ts';
 import { type MailWatch, watchMailbox } from './mailbox.ts';
 import { requireNamedTools } from './named-tools.ts';
 import type { RunOutcome, Supervision } from './options.ts';
+import { listAgentErrors, listPlacements } from './outside-agents.ts';
 import { describeBlankGoal, previewOf } from './preflight.ts';
 import { openRecord } from './record.ts';
 import type { Setup } from './setup.ts';
@@ -66,6 +68,15 @@ export async function launchRun(supervision: Supervision, start: Start): Promise
       const message = 'No value travels to other machines. Give --env NAME here, and --env NAME=VALUE to each worker.';
       throw new OperatorError('usage', message);
     }
+    const unpassed = start.setup.workflow.phases.filter(
+      ({ name }) => record?.state.phases.get(name)?.status !== 'passed',
+    );
+    const placements = listPlacements(adaptSetup(start.setup, supervision).project, unpassed);
+    // A resume, and a run from another commit, do not work on the files that the checkout now has.
+    const hasOtherFiles = launch.kind === 'do' && (earlier !== undefined || launch.installedFor !== undefined);
+    const site = choice ? undefined : { project, env, workspace: start.setup.workspaceRoot, hasOtherFiles };
+    const [obstacle] = await listAgentErrors(placements, { site, launch });
+    if (obstacle) throw obstacle;
     const local = { env, variables: choice ? [] : variables, setup: command };
     const { setup, receipts } = await addExternalTools(supervision, {
       ...start,
@@ -108,7 +119,7 @@ export async function launchRun(supervision: Supervision, start: Start): Promise
       (await connected?.describeLeftOut(run)) ?? [],
       describeBlankGoal(run),
     ].flat();
-    supervision.onPreview?.(previewOf(run, setup.warnings, cautions));
+    supervision.onPreview?.(previewOf(run, setup.warnings, cautions, placements));
     const withdraw = async (): Promise<Halt | undefined> => {
       const { state } = run.record;
       if (!connected || !(hasForeignSession(state) || (state.cluster?.open && state.cluster.stopped))) return undefined;

@@ -1,4 +1,5 @@
 /** Verifies manifests, on request and before a run dispatches anything. */
+
 import { join, resolve } from 'node:path';
 import { isAbsent } from '../config/documents/source-file.ts';
 import { LEDGER_FILE } from '../config/ledger/ledger.ts';
@@ -18,6 +19,7 @@ import {
 } from '../config/manifest/manifest.ts';
 import type { RunEvent } from '../core/events.ts';
 import { type Halt, pause } from '../core/halt.ts';
+import { nameFirst } from '../core/text.ts';
 
 const FILES_IN_SUMMARY = 5;
 
@@ -69,10 +71,9 @@ export function checkInward(root: string): { events: RunEvent[]; halt?: Halt } {
 
   const problems = differences.map(describeDifference);
   if (policy === 'record') return { events: [{ kind: 'inward_manifest_divergence', ...fields, policy, problems }] };
-  const named = differences.slice(0, FILES_IN_SUMMARY).map(({ path }) => path);
-  const more = differences.length > named.length ? ` and ${differences.length - named.length} more` : '';
+  const paths = differences.map(({ path }) => path);
   const halt = pause('integrity', {
-    summary: `the project differs from ${INWARD_FILE} in ${named.join(', ')}${more}`,
+    summary: `the project differs from ${INWARD_FILE} in ${nameFirst(FILES_IN_SUMMARY, paths)}`,
     evidence: problems.join('\n'),
     advice: { kind: 'repin' },
   });

@@ -1,7 +1,7 @@
 /** Admits the MCP servers that a project declares, and holds a resumed run to those that it started with. */
 import { join } from 'node:path';
 import { quote } from '../config/documents/suggest.ts';
-import type { ServerReceipt } from '../core/events.ts';
+import type { ServerReceipt } from '../core/events/extensions.ts';
 import { canonicalJson } from '../core/hash.ts';
 import { OperatorError } from '../core/problem.ts';
 import type { McpServer, Project } from '../core/project.ts';

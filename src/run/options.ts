@@ -1,3 +1,4 @@
+import type { OutsideAgent } from '../core/outside-agent.ts';
 import type { Problem } from '../core/problem.ts';
 import type { Ceiling, Models } from '../core/project.ts';
 import type { Network } from '../core/workflow.ts';
@@ -28,6 +29,13 @@ export interface Preview {
     /** Both rates are known. A rate that is not counts as 0. */
     readonly priced: boolean;
     readonly costUnknown: boolean;
+  }[];
+  /** Each outside agent, on each tier that it can reach, with the server that gets its requests. */
+  readonly agents: readonly {
+    readonly agent: string;
+    readonly tier: string;
+    readonly model: string;
+    readonly host: string;
   }[];
   readonly warnings: readonly Problem[];
   /** Signs that the run may not be the one intended. */
@@ -76,6 +84,10 @@ export interface GoalSettings {
   readonly allowFailing?: readonly string[];
   /** Whether a verifier sets a hidden exam before the work. Default true. */
   readonly exam?: boolean;
+  /** They work in place of our own loop. An empty list drops those of an earlier run. */
+  readonly agents?: readonly OutsideAgent[];
+  /** How many attempts at each packet run at once. Default one for each of `agents`. */
+  readonly bestOf?: number;
 }
 
 export interface ResumeOptions extends Supervision {

@@ -1,6 +1,6 @@
 /** Admits the plugins that the operator names, and holds a resumed run to those that it started with. */
 import { quote } from '../config/documents/suggest.ts';
-import type { PluginReceipt } from '../core/events.ts';
+import type { PluginReceipt } from '../core/events/extensions.ts';
 import { byCodePoint, canonicalJson } from '../core/hash.ts';
 import { packagePath } from '../core/package-path.ts';
 import { OperatorError } from '../core/problem.ts';

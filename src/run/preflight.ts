@@ -17,6 +17,7 @@ import { grantFor } from '../policy/authority/grant.ts';
 import { listUnknownCosts } from '../policy/models/budget.ts';
 import { offeredTools } from '../tools/admit.ts';
 import type { Preview } from './options.ts';
+import { type Placement, previewAgents } from './outside-agents.ts';
 
 export function endpointsOf({ tiers }: Models): (readonly [tier: string, endpoint: Endpoint])[] {
   return Object.entries(tiers).flatMap(([tier, all]) => all.map((endpoint) => [tier, endpoint] as const));
@@ -30,6 +31,7 @@ export function previewOf(
   run: Pick<Run, 'id' | 'record' | 'project' | 'egress' | 'workdir'>,
   warnings: readonly Problem[],
   cautions: readonly string[] = [],
+  placements: readonly Placement[] = [],
 ): Preview {
   const isEmpty = fs.readdirSync(run.workdir.origin).length === 0;
   const { spend } = run.record.state;
@@ -39,6 +41,7 @@ export function previewOf(
     ceiling: run.egress.ceiling,
     spent: { ...spend.total, costUnknown: isCostUnknown(spend, listUnknownCosts(run.project.models)) },
     endpoints: previewEndpoints(run.project.models),
+    agents: previewAgents(placements),
     warnings,
     cautions: isEmpty ? [...cautions, 'The workspace is empty.'] : cautions,
   };

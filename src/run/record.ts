@@ -1,11 +1,10 @@
-import fs from 'node:fs';
 import { join } from 'node:path';
 import { addLegacyReports } from '../compat/phases.ts';
 import { loadBoundary } from '../config/boundary.ts';
 import { OperatorError } from '../core/problem.ts';
 import { openFolderStore } from '../store/folder-store.ts';
 import { readJournal } from '../store/journal.ts';
-import { runPlaces } from '../store/places.ts';
+import { isInPostgres, runPlaces } from '../store/places.ts';
 import { type Listener, openRecorder, type Recorder } from '../store/recorder.ts';
 import { findRunKeys } from './configured-keys.ts';
 import type { ClusterRecord } from './postgres/record.ts';
@@ -46,7 +45,7 @@ export async function withRecord<T>(
   { root, runId, onEvent, env = process.env, attaching = false }: RunAddress & { readonly attaching?: boolean },
   work: (record: Recorder) => Promise<T>,
 ): Promise<T> {
-  const inPostgres = fs.existsSync(runPlaces(root, runId).mirror);
+  const inPostgres = isInPostgres(root, runId);
   const record = await openRecord({ home: root, id: runId, create: false, inPostgres, env }, onEvent);
   try {
     if (record.state.cluster?.open && !attaching) {

@@ -182,7 +182,9 @@ function queueCommands(admission: Admission): Admission {
   if (admission.kind !== 'admitted') return admission;
   const { sandbox } = admission;
   const limit = pLimit(COMMANDS_AT_ONCE);
-  const run: Sandbox['run'] = (...request) => limit(() => sandbox.run(...request));
+  const run: Sandbox['run'] = (profile, ...rest) =>
+    // An outside agent mostly waits on its model, and would hold a place for an hour.
+    profile.outlet ? sandbox.run(profile, ...rest) : limit(() => sandbox.run(profile, ...rest));
   return { ...admission, sandbox: { ...sandbox, run } };
 }
 

@@ -103,6 +103,13 @@ export function describeFault({ line, message }: ChainFault): string {
   return line === undefined ? message : `events.jsonl line ${line} ${message}`;
 }
 
+export function requireSoundChain(runId: string, { faults: [fault] }: Chain): void {
+  if (!fault) return;
+  throw new OperatorError('run.broken_chain', `The log of run ${runId} cannot be trusted: ${describeFault(fault)}.`, {
+    next: `harnessie audit ${runId}`,
+  });
+}
+
 /** Whether the byte before `end` is a newline. */
 export function endsLine(file: string, end: number): boolean {
   const descriptor = fs.openSync(file, 'r');

@@ -6,7 +6,7 @@ import { promisify } from 'node:util';
 import type { LoggedEvent, RunEvent } from '../core/events.ts';
 import { OperatorError } from '../core/problem.ts';
 import { replaceFile } from '../core/replace-file.ts';
-import { type Chain, chainEvents, describeFault, endsLine, readChain } from './chain.ts';
+import { type Chain, chainEvents, endsLine, readChain, requireSoundChain } from './chain.ts';
 import { journalLine } from './journal.ts';
 import { takeLease } from './lease.ts';
 import { findRun, logPlaces, makeOwnerOnly, makePrivateFolder, type RunPlaces, runPlaces } from './places.ts';
@@ -67,11 +67,8 @@ export async function openReportStore(
 
 async function readSoundChain(places: RunPlaces, id: string, onEvent: (event: LoggedEvent) => void): Promise<Chain> {
   const chain = await readChain(places, onEvent);
-  const [fault] = chain.faults;
-  if (!fault) return chain;
-  throw new OperatorError('run.broken_chain', `The log of run ${id} cannot be trusted: ${describeFault(fault)}.`, {
-    next: `harnessie audit ${id}`,
-  });
+  requireSoundChain(id, chain);
+  return chain;
 }
 
 function setAsideTornTail(places: RunPlaces, { torn, head }: Chain): RunEvent | undefined {

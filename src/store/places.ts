@@ -59,6 +59,11 @@ export function findRun(home: string, id: string): RunPlaces {
   return places;
 }
 
+/** Whether the run's record is kept in Postgres, so that its folder here is only a copy. */
+export function isInPostgres(home: string, id: string): boolean {
+  return fs.existsSync(runPlaces(home, id).mirror);
+}
+
 /** Oldest first. */
 export function listRunIds(home: string): string[] {
   const runs = join(home, 'runs');

@@ -3,6 +3,7 @@
 import * as z from 'zod';
 import { forkWorkdir } from '../change/workdir.ts';
 import type { Halt } from '../core/halt.ts';
+import type { OutsideAgent } from '../core/outside-agent.ts';
 import type { Role } from '../core/project.ts';
 import type { Ending } from '../core/results/conversation.ts';
 import type { StepKey } from '../core/steps.ts';
@@ -15,6 +16,8 @@ import { converseInText } from './text/converse.ts';
 import type { PlainTask } from './text/prompts.ts';
 
 export interface Offer extends Assignment {
+  /** It takes the task in place of our own loop. */
+  readonly outside?: OutsideAgent;
   /** The same task for a model that calls no tools. */
   inPlainText(): Promise<PlainTask | Halt>;
 }
@@ -32,10 +35,17 @@ export function workerFor(services: AgentServices, role: Role): Worker {
   };
 }
 
-/** The tier decides between the loop of tool calls and plain text, so a ladder can hold both. */
+/** The tier decides between the loop of tool calls, plain text and an outside agent, so a ladder can hold each. */
 export async function makeOffer(services: AgentServices, given: Offer): Promise<Ending | Halt> {
-  const isPlain = !callsTools(services.project.models, confinedRoute(services, given).tier);
+  const { models } = services.project;
+  const { tier } = confinedRoute(services, given);
+  const agent = given.role.kind === 'worker' ? (given.outside ?? models.tiers[tier]?.[0]?.outside) : undefined;
+  const isPlain = !agent && !callsTools(models, tier);
   const offer = { ...given, key: await findKey(services, given.key, isPlain) };
+  if (agent) {
+    const { workOutside } = await import('./outside/agent.ts');
+    return runAgent(services, offer, (_, assignment, progress) => workOutside(services, assignment, agent, progress));
+  }
   if (!isPlain) return runAgent(services, offer);
   return runAgent(services, offer, async (_, assignment, progress) => {
     const task = await offer.inPlainText();

@@ -1,7 +1,7 @@
 /** Changes as whole patches, one a path, for the operator to read or to give to `git apply`. */
 import { isUtf8 } from 'node:buffer';
 import type { Change, Entry } from '../core/tree.ts';
-import { renderDiff } from './render-diff.ts';
+import { nameChange, renderDiff } from './render-diff.ts';
 import type { Objects } from './workspace.ts';
 
 /** As far as `renderDiff` reads. */
@@ -32,7 +32,7 @@ export async function describeChanges(objects: Objects, changes: readonly Change
       (await findObstacle(objects, before)) ?? (await findObstacle(objects, after)) ?? (isFolder ? 'a folder' : null);
     const hunks = patch.split(/^diff --git /m).flatMap((part) => /\n@@ .*/s.exec(part)?.[0].split('\n') ?? []);
     const count = (sign: string): number => hunks.filter((line) => line.startsWith(sign)).length;
-    const change = before ? (after ? 'modified' : 'deleted') : 'added';
+    const change = nameChange({ path, before, after });
     const shown = inexact && hunks.length === 0 ? '' : patch;
     files.push({ path, change, added: count('+'), removed: count('-'), patch: shown, inexact });
   }

@@ -60,9 +60,15 @@ function quote(path: string): string {
   return /[\p{Cc}\p{Cs}"\\]/u.test(path) ? JSON.stringify(path) : path;
 }
 
-function listChange({ path, before, after }: Change): string {
+export function nameChange({ before, after }: Change): 'added' | 'modified' | 'deleted' {
+  if (!before) return 'added';
+  return after ? 'modified' : 'deleted';
+}
+
+function listChange(change: Change): string {
+  const { path, before, after } = change;
   const kinds = [...new Set([before?.kind, after?.kind].filter(Boolean))].join(' to ');
-  return `${before ? (after ? 'M' : 'D') : 'A'} ${quote(path)}${kinds === 'file' ? '' : ` (${kinds})`}`;
+  return `${nameChange(change).charAt(0).toUpperCase()} ${quote(path)}${kinds === 'file' ? '' : ` (${kinds})`}`;
 }
 
 function modeOf(entry: Entry | undefined): string | undefined {

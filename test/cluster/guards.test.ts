@@ -189,3 +189,13 @@ test('without the optional peers a local run works, and a run on many machines g
   provide('pg');
   expect(await runBare('worker', ...cluster.flags())).toEqual(lacks('@temporalio/worker'));
 });
+
+test("a worker that lacks the job's outside agent refuses it before the orchestrator is asked", async () => {
+  const model = await cluster.serve({});
+  const outside_agent = { command: 'no-such-agent' };
+  const project = cluster.project([{ name: 'build', mode: 'delegate', task: '{goal}', outside_agent }]);
+  const queue = cluster.newQueue();
+  await cluster.worker(project, { queue });
+  expect(exits(await project.run(...cluster.flags(queue)), 2).stdout).toContain('"no-such-agent" is not on PATH');
+  expect(model.requests).toEqual([]);
+});

@@ -29,7 +29,7 @@ test('a run is answered and resumed from the viewer, and followed from another m
   expect(await there.send(`/api/runs/${id}/answer`, { ticket, action: 'approve', text: '' })).toMatchObject({
     status: 200,
   });
-  await eventually(async () => expect(await here.get(`/${id}`)).toMatchObject({ answered: true }));
+  await eventually(async () => expect(await here.get(`/${id}`)).toMatchObject({ readyToResume: true }));
   expect(await here.send(`/api/runs/${id}/resume`, {})).toMatchObject({ status: 200 });
   await eventually(async () => {
     const { status, attempts } = await there.get(`/${id}`);

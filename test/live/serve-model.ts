@@ -42,7 +42,7 @@ export async function serveModel(window = 8192, plain?: string): Promise<LiveMod
   const logPath = join(CACHE, 'llama-server.log');
   const log = fs.openSync(logPath, 'w');
   const flags = `--host 127.0.0.1 --port ${port} --offline --jinja --ctx-size ${window} --parallel 1 --threads 1 --seed 1`;
-  const server = spawn('nice', [program, '--model', ...model, ...flags.split(' ')], { stdio: ['ignore', log, log] });
+  const server = spawn(program, ['--model', ...model, ...flags.split(' ')], { stdio: ['ignore', log, log] });
   fs.closeSync(log);
 
   const origin = `http://127.0.0.1:${port}`;

@@ -112,7 +112,13 @@ for (const args of [
 ]) {
   execFileSync('git', args, { cwd: join(top, 'repository') });
 }
+copy('repository', 'agents');
 cli('repository', 2, ['do', 'Write a and b', '--models', '../models.yaml', '--check', 'cat a b', '--review-plan']);
+
+// Two outside agents finish without a model, and the ceiling then keeps the verifier's request from being sent.
+const agents = ['echo mark > a', 'echo mark > b'].flatMap((command) => ['--agent-command', command]);
+const server = ['--model', 'unasked', '--base-url', 'http://127.0.0.1:9/v1', '--max-tokens', '1'];
+cli('agents', 2, ['do', 'Write b', '--check', 'cat b', '--no-plan', '--no-exam', ...agents, ...server]);
 
 const archive = join(import.meta.dirname, `format-${version}.tar.gz`);
 execFileSync('tar', ['--owner=0', '--group=0', '--numeric-owner', '--exclude=./home', '-czf', archive, '-C', top, '.']);

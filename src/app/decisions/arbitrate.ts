@@ -13,7 +13,7 @@ import type { RunAddress } from '../../run/record.ts';
 import { withOpenRun } from './open-run.ts';
 import { isUnfilled } from './ruling.ts';
 
-export interface Ruling extends RunAddress {
+export interface ArbitrationRequest extends RunAddress {
   readonly phase: string;
   readonly decision: string;
   /** The record's arbiter, unless given. */
@@ -22,26 +22,26 @@ export interface Ruling extends RunAddress {
   readonly date?: string;
 }
 
-export function arbitrate(ruling: Ruling): Promise<'arbitrated' | 'already_arbitrated'> {
-  const { root, runId, phase, by, date = dateOf(new Date()) } = ruling;
+export function arbitrate(request: ArbitrationRequest): Promise<'arbitrated' | 'already_arbitrated'> {
+  const { root, runId, phase, by, date = dateOf(new Date()) } = request;
   const refuse = (code: string, message: string, next: string): OperatorError =>
     new OperatorError(`decision.${code}`, message, { next: `harnessie ${next}` });
   const again = `arbitrate ${runId} ${phase} --decision "..."`;
-  return withOpenRun(ruling, async (record) => {
+  return withOpenRun(request, async (record) => {
     const contests = (await readContests(root, runId)).filter(({ superseded }) => !superseded);
     const contest = contests.find((each) => each.phase === phase);
     if (!contest) {
       const others = contests.length > 0 ? ` These have one: ${contests.map((each) => each.phase).join(', ')}.` : '';
       throw refuse('none', `Phase "${phase}" of run ${runId} has no decision record.${others}`, `report ${runId}`);
     }
-    if (!oneLine(ruling.decision) || (by !== undefined && !oneLine(by)))
+    if (!oneLine(request.decision) || (by !== undefined && !oneLine(by)))
       throw refuse('empty', 'Neither the decision nor the name can be empty.', again);
-    if (isUnfilled(ruling.decision))
-      throw refuse('empty', `Put your decision in place of ${ruling.decision.trim()}.`, again);
+    if (isUnfilled(request.decision))
+      throw refuse('empty', `Put your decision in place of ${request.decision.trim()}.`, again);
     const found = inspectContest(root, runId, contest);
     if (found.kind === 'spoilt') throw refuse('edited', `${found.fault}. ${restoreRecord(found.original)}.`, again);
     const { file } = found;
-    const decision = sift({ record }, ruling.decision);
+    const decision = sift({ record }, request.decision);
     const written = oneLine(found.record.arbitration.decision.value);
     const repeated = written === oneLine(decision);
     if (contest.settled) {

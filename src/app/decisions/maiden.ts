@@ -6,7 +6,7 @@ import * as z from 'zod';
 import { land } from '../../change/land.ts';
 import type { LoggedEvent, RunEvent } from '../../core/events.ts';
 import { halt } from '../../core/halt.ts';
-import { hasUnheard } from '../../core/mailbox.ts';
+import { wouldLoseMessage } from '../../core/mailbox.ts';
 import { OperatorError } from '../../core/problem.ts';
 import { replaceFile } from '../../core/replace-file.ts';
 import type { RunState } from '../../core/state.ts';
@@ -130,7 +130,7 @@ function requireProposal(
 
 /** Approving the last phase passes the run, and no agent would be left to hear a message. */
 function requireHeard({ start, mailbox }: RunState, { runId, phase }: MaidenAddress): void {
-  if (start?.phases?.at(-1) !== phase || !hasUnheard(mailbox, phase)) return;
+  if (!wouldLoseMessage(mailbox, start?.phases, phase)) return;
   const message = `${phase} was staged before your message, and no later phase would hear it. Send the work back, then resume.`;
   throw new OperatorError('maiden.spoilt', message, { next: `harnessie reject-maiden ${runId} ${phase}` });
 }

@@ -1,6 +1,5 @@
 /** The operator's message to a run, whether it is working or not. No model can reach this module. */
 
-import fs from 'node:fs';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { quote } from 'shlex';
 import { isFinished } from '../../core/halt.ts';
@@ -11,7 +10,7 @@ import { collectLetters, logLetter } from '../../run/mailbox.ts';
 import { type RunAddress, unlessBusy, withRecord } from '../../run/record.ts';
 import { isLeased } from '../../store/lease.ts';
 import { type Letter, mailboxOf, newLetter } from '../../store/mailbox.ts';
-import { findRun } from '../../store/places.ts';
+import { findRun, isInPostgres } from '../../store/places.ts';
 import { readRun } from '../../store/read-run.ts';
 
 /** Every agent is shown every message, and none can be compacted. */
@@ -29,7 +28,7 @@ export interface Told {
 export async function tellRun(address: RunAddress, message: string): Promise<Told> {
   const { root, runId, env = process.env } = address;
   const letter = newLetter(readMessage(message));
-  const isShared = fs.existsSync(findRun(root, runId).mirror);
+  const isShared = isInPostgres(root, runId);
   if (isShared) await (await import('../../run/postgres/pull.ts')).pullRuns([{ home: root, runId }], env);
   const view = await readView(root, runId);
   if (view.status === 'broken') {

@@ -14,6 +14,7 @@ import type { Run } from '../../phases/run.ts';
 import { createBranch } from '../../workspace/git/branch.ts';
 import { TRY_SIGNER } from '../../workspace/git/commit.ts';
 import { listCommitHooks } from '../../workspace/git/hooks.ts';
+import { RUN_TRAILER } from '../../workspace/git/log.ts';
 import { describeChanges } from '../../workspace/patch.ts';
 import { applyChanges, diffTrees } from '../../workspace/tree.ts';
 import type { Objects } from '../../workspace/workspace.ts';
@@ -49,7 +50,7 @@ async function makeBranch(
     throw new Error('the packets do not add up to the tree that was judged');
   await record.once(keys.branch(), z.string().nullable(), async (step) => {
     const { seq, sha256 } = record.head();
-    const trailers = `Harnessie-Run: ${id}\nHarnessie-Audit-Head: ${seq} ${sha256}`;
+    const trailers = `${RUN_TRAILER}: ${id}\nHarnessie-Audit-Head: ${seq} ${sha256}`;
     const commits: { tree: string; message: string }[] = [];
     for (const part of parts) {
       commits.push({

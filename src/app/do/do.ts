@@ -4,7 +4,7 @@ import { existsSync } from 'node:fs';
 import { resolve } from 'node:path';
 import { somePaths } from '../../change/recover.ts';
 import type { ModelChoice } from '../../config/models/user-models.ts';
-import { type ResolvedModels, resolveModels } from '../../config/models/user-models.ts';
+import { chooseVendors, type ResolvedModels, resolveModels } from '../../config/models/user-models.ts';
 import type { RunEvent } from '../../core/events.ts';
 import { OperatorError } from '../../core/problem.ts';
 import { newRunId } from '../../core/reference.ts';
@@ -21,6 +21,7 @@ import type { LeftBehind } from '../../workspace/git/import.ts';
 import type { Repository } from '../../workspace/git/repository.ts';
 import { findRepository } from '../../workspace/git/repository.ts';
 import { describeLeftBehind, takeCheckout } from '../checkout.ts';
+import { chooseAttempts } from './agents.ts';
 import { detectInBase, readInstalledFor, requireNoTests } from './base.ts';
 import { takeOver } from './follow-up.ts';
 import { findPrivate, holdingStart, requireChecks, requireGoal, setUp, sortUncommitted } from './setup.ts';
@@ -66,14 +67,16 @@ export async function doGoal(supervision: Supervision, folder: string, given: Do
     throw new OperatorError('usage', message);
   }
   const { earlier } = source;
-  const choices = earlier ? inheritChoices(repository.root, earlier, given) : given;
+  const inherited = earlier ? inheritChoices(repository.root, earlier, given) : given;
+  const choices = { ...inherited, ...chooseAttempts(given, earlier?.launch) };
   if (choices.tools !== undefined && supervision.cluster?.choice.address !== undefined) {
     throw new OperatorError('usage', 'Workers on other machines would not keep to --tools, so it needs a local run.');
   }
   if (choices.allowRead?.length && supervision.cluster?.choice.address !== undefined) {
     throw new OperatorError('usage', '--allow-read names folders of this machine, so it needs a local run.');
   }
-  const models = { ...choices.models, file: choices.models.file && resolve(choices.models.file) };
+  const file = choices.models.file && resolve(choices.models.file);
+  const models = chooseVendors({ ...choices.models, file }, supervision.env, choices.agents);
   const resolved = resolveModels(models, supervision.env, { outside: repository.root });
   const start = await prepareGoal(repository, runId, { ...choices, models }, resolved, source);
   const supplied = earlier ? inheritSupervision(repository.home, earlier, supervision) : supervision;
@@ -166,6 +169,8 @@ export async function prepareGoal(
     unrunTest,
     plan: plan && canPlanGoal(resolved.models),
     reviewPlan,
+    agents: choices.agents,
+    bestOf: choices.bestOf,
     allowNetwork,
     allowRead,
     unprotect,

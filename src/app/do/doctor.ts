@@ -1,11 +1,12 @@
 /** `harnessie doctor` in a plain repository: what `do` would use, up to the end of its baseline. No model is asked. */
+
 import fs from 'node:fs';
 import { tmpdir } from 'node:os';
 import { basename, join } from 'node:path';
 import { quote } from 'shlex';
 import { removeOrphans } from '../../change/forks.ts';
 import { somePaths } from '../../change/recover.ts';
-import { type ResolvedModels, resolveModels } from '../../config/models/user-models.ts';
+import { chooseVendors, type ResolvedModels, resolveModels } from '../../config/models/user-models.ts';
 import { clip } from '../../core/clip.ts';
 import { type Halt, isHalt } from '../../core/halt.ts';
 import { OperatorError } from '../../core/problem.ts';
@@ -23,7 +24,8 @@ import type { Setup } from '../../run/setup.ts';
 import { supplyPlace } from '../../run/supplies.ts';
 import { objectsOf, wireLocalRun } from '../../run/wire.ts';
 import { removeFolder } from '../../workspace/open.ts';
-import { examineMachine, examineModels, type Finding } from '../project/doctor.ts';
+import { examineAgents, examineMachine, examineModels, type Finding } from '../project/doctor.ts';
+import { chooseAttempts } from './agents.ts';
 import { type Prepared, prepareGoal, requireRepository } from './do.ts';
 import type { DoRequest } from './request.ts';
 
@@ -36,7 +38,9 @@ interface Examination {
   readonly signal: AbortSignal;
 }
 
-export async function examineRepository({ folder, env, request, signal }: Examination): Promise<Finding[]> {
+export async function examineRepository({ folder, env, request: given, signal }: Examination): Promise<Finding[]> {
+  const { agents } = chooseAttempts(given);
+  const request = { ...given, agents, models: chooseVendors(given.models, env, agents) };
   const repository = await requireRepository(folder);
   const findings = await examineMachine(env, 'fail');
   const isConfined = findings.every(({ status }) => status !== 'fail');
@@ -51,6 +55,8 @@ export async function examineRepository({ folder, env, request, signal }: Examin
   const home = fs.realpathSync(fs.mkdtempSync(join(tmpdir(), 'harnessie-doctor-')));
   try {
     const prepared = await prepareGoal({ ...repository, home }, newRunId(), { ...request, goal: 'GOAL' }, resolved);
+    const { project, workflow, workspaceRoot: workspace } = prepared.setup;
+    findings.push(...(await examineAgents({ project, env, workspace }, workflow.phases, prepared.launch)));
     findings.push(...(await describeCheckout(prepared)));
     const setup = supplyPlace(prepared.setup, { ...request, env }, { trusted: true });
     if (isConfined) findings.push(...(await examineBaseline({ ...prepared, setup }, env, signal)));

@@ -3,6 +3,7 @@
 import type { ChangedSettings } from '../../core/events/settings.ts';
 import type { RunEvent } from '../../core/events.ts';
 import { canonicalJson } from '../../core/hash.ts';
+import { nameAgent } from '../../core/outside-agent.ts';
 import { OperatorError } from '../../core/problem.ts';
 import type { DoLaunch } from '../../core/results/launch.ts';
 import type { RunState } from '../../core/state.ts';
@@ -14,6 +15,7 @@ import type { Recorder } from '../../store/recorder.ts';
 import { addIgnored } from '../../workspace/git/import.ts';
 import { applyChanges, diffTrees } from '../../workspace/tree.ts';
 import type { Objects } from '../../workspace/workspace.ts';
+import { chooseAttempts, countAttempts } from './agents.ts';
 import { requireChecks } from './setup.ts';
 import { resolveReadable } from './tools.ts';
 import { DO_PHASE } from './workflow.ts';
@@ -32,6 +34,7 @@ export async function applySettings(objects: Objects, earlier: DoLaunch, given: 
     checks,
     unrunTest: given.checks ? undefined : earlier.unrunTest,
     exam,
+    ...chooseAttempts(given, earlier),
     allowNetwork: addHosts(earlier.allowNetwork, given.allowNetwork),
     allowRead: union(earlier.allowRead, resolveReadable(earlier.root, given.allowRead)),
     unprotect: union(earlier.unprotect, given.unprotect),
@@ -43,7 +46,7 @@ export async function applySettings(objects: Objects, earlier: DoLaunch, given: 
 /** A name that the run halted on would halt it again. Under other checks or with other files, it may yet fit a test. */
 export function dropUnclear({ state, boundary }: Recorder, launch: DoLaunch, changes: ChangedSettings): DoLaunch {
   const advice = state.phases.get(DO_PHASE)?.halt?.advice;
-  const { allow_failing, unprotect, exam, ...ofBaseline } = changes;
+  const { allow_failing, unprotect, exam, agents, best_of, ...ofBaseline } = changes;
   if (advice?.kind !== 'name_failure' || hasChanges(ofBaseline)) return launch;
   const isUnclear = (name: string): boolean =>
     [name, boundary.sieve.sift(name).text].some((each) => advice.unclear.includes(each));
@@ -61,6 +64,8 @@ export function listChanges(earlier: DoLaunch, launch: DoLaunch): ChangedSetting
     unprotect: changed(({ unprotect }) => unprotect),
     allow_failing: changed(({ allowFailing }) => allowFailing),
     exam: changed(({ exam }) => exam),
+    agents: changed(({ agents = [] }) => agents.map(nameAgent)),
+    best_of: changed(countAttempts),
   };
 }
 

@@ -10,12 +10,13 @@ import { OperatorError } from '../../core/problem.ts';
 import type { Fork } from '../../core/results/follow-up.ts';
 import { type DoLaunch, launchSchema } from '../../core/results/launch.ts';
 import { keys, type StepKey } from '../../core/steps.ts';
-import { describeFault } from '../../store/chain.ts';
+import { requireSoundChain } from '../../store/chain.ts';
 import { readLines } from '../../store/lines.ts';
 import { readRun, type StoredRun } from '../../store/read-run.ts';
 import { parseResult } from '../../store/recorder.ts';
 import type { Branch } from '../../workspace/git/branches.ts';
 import { findCommit, runGit, toLine, tryGit } from '../../workspace/git/git.ts';
+import { RUN_TRAILER } from '../../workspace/git/log.ts';
 
 export interface PastRun extends StoredRun {
   readonly id: string;
@@ -34,11 +35,8 @@ export async function readPastRun(home: string, id: string): Promise<PastRun> {
     if (event.kind === 'exam_set' || event.kind === 'probes_inherited') examKey = event.key as StepKey;
     if (event.kind === 'exam_marked') marks = event;
   });
-  const [fault] = run.chain.faults;
-  if (!fault) return { ...run, id, delivery, examKey, marks };
-  throw new OperatorError('run.broken_chain', `The log of run ${id} cannot be trusted: ${describeFault(fault)}.`, {
-    next: `harnessie audit ${id}`,
-  });
+  requireSoundChain(id, run.chain);
+  return { ...run, id, delivery, examKey, marks };
 }
 
 export async function readResult<T>(
@@ -80,7 +78,7 @@ async function findCarried(root: string, origin: string, tip: string): Promise<s
   const first = ok ? toLine(stdout).split('\n').at(-1) : undefined;
   if (!first) return undefined;
   const commit = await runGit(root, ['cat-file', 'commit', first]);
-  return commit.includes('\nHarnessie-Run: ') ? undefined : first;
+  return commit.includes(`\n${RUN_TRAILER}: `) ? undefined : first;
 }
 
 /** For a branch that is gone, and that HEAD does not hold. */

@@ -3,7 +3,8 @@
 import { quote } from 'shlex';
 import { OperatorError } from '../../core/problem.ts';
 import { CARRIED_SUBJECT } from '../../workspace/git/branch.ts';
-import { findCommit, readSettings, runGit, toLine, toRecords, tryGit } from '../../workspace/git/git.ts';
+import { findCommit, readSettings, runGit, toLine, tryGit } from '../../workspace/git/git.ts';
+import { type Commit, readLog } from '../../workspace/git/log.ts';
 import { isAncestor } from '../../workspace/git/merge-commit.ts';
 import { type Caller, type Destination, listRemoteBranches, parseHosted } from './pull-request-tools.ts';
 
@@ -84,24 +85,10 @@ export async function findRoute(caller: Caller, { runId, branch, ...wish }: Wish
   };
 }
 
-export interface Commit {
-  readonly id: string;
-  readonly subject: string;
-  /** The run that its trailer names. */
-  readonly run: string;
-}
-
 /** Those that `tip` holds and none of `without` does, oldest first. */
 export async function listCommits(root: string, tip: string, without: readonly string[]): Promise<Commit[]> {
   const input = [tip, ...without.filter(Boolean).map((id) => `^${id}`)].join('\n');
-  const format = '--format=%H%n%s%n%(trailers:key=Harnessie-Run,valueonly)';
-  const log = await runGit(root, ['log', '-z', '--reverse', format, '--ignore-missing', '--stdin'], {
-    input: `${input}\n`,
-  });
-  return toRecords(log).map((record) => {
-    const [id = '', subject = '', run = ''] = record.split('\n');
-    return { id, subject, run };
-  });
+  return readLog(root, ['--ignore-missing', '--stdin'], `${input}\n`);
 }
 
 /**

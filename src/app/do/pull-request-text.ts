@@ -7,8 +7,9 @@ import { fenced, printable, spanned } from '../../reports/markdown.ts';
 import type { Evidence } from '../../reports/shown.ts';
 import type { RunView } from '../../reports/view.ts';
 import { brief, counted } from '../../reports/wording.ts';
+import type { Commit } from '../../workspace/git/log.ts';
 import { disarm, makeRelative, matchFolder } from './public-text.ts';
-import type { Commit, Standing } from './pull-request-commits.ts';
+import type { Standing } from './pull-request-commits.ts';
 
 /** Markdown shows neither. What the user writes around them outlasts an update. */
 const BEGIN = '[//]: # (harnessie: begin)';

@@ -13,9 +13,11 @@ import { withRecord } from '../../run/record.ts';
 import { locateRun } from '../../run/run-names.ts';
 import type { Recorder } from '../../store/recorder.ts';
 import { type Branch, findBranch } from '../../workspace/git/branches.ts';
+import type { Commit } from '../../workspace/git/log.ts';
 import { findRepository } from '../../workspace/git/repository.ts';
 import { explainDeleted, readLaunch, readPastRun } from './past-run.ts';
-import { type Commit, findRoute, findStanding, listCommits, listLocalCommits } from './pull-request-commits.ts';
+import { findRoute, findStanding, listCommits, listLocalCommits } from './pull-request-commits.ts';
+import type { PullRequestResult } from './pull-request-result.ts';
 import { type Subject, updateBody, writeRequest } from './pull-request-text.ts';
 import { type Caller, editRequest, findOpenRequest, openRequest, push } from './pull-request-tools.ts';
 
@@ -29,19 +31,6 @@ export interface PullRequestChoices {
   readonly includeLocal?: boolean;
   /** Changes nothing, and only reads the remote. */
   readonly dryRun?: boolean;
-}
-
-interface PullRequest {
-  readonly runId: string;
-  readonly status: 'opened' | 'updated' | 'previewed';
-  readonly url: string | null;
-  readonly remote: string;
-  readonly branch: string;
-  readonly base: string;
-  readonly commit: string;
-  readonly title: string;
-  readonly body: string;
-  readonly notes: readonly string[];
 }
 
 interface Delivered {
@@ -59,7 +48,7 @@ export async function sendPullRequest(
   name: string,
   choices: PullRequestChoices,
   env: NodeJS.ProcessEnv,
-): Promise<PullRequest> {
+): Promise<PullRequestResult> {
   const delivered = await findDelivered(folder, name);
   const { home, root, view } = delivered;
   return withRecord({ root: home, runId: view.run_id, env }, (record) => {
@@ -96,7 +85,7 @@ async function send(
   caller: Caller,
   delivered: Delivered,
   choices: PullRequestChoices,
-): Promise<PullRequest> {
+): Promise<PullRequestResult> {
   const { home, root, view, launch, judged } = delivered;
   const { name: branch, tip } = delivered.branch;
   const runId = view.run_id;

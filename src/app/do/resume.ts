@@ -2,7 +2,7 @@
 
 import fs from 'node:fs';
 import { resolve } from 'node:path';
-import { type ModelChoice, resolveModels } from '../../config/models/user-models.ts';
+import { chooseVendors, type ModelChoice, resolveModels } from '../../config/models/user-models.ts';
 import type { RunEvent } from '../../core/events.ts';
 import { OperatorError } from '../../core/problem.ts';
 import type { DoLaunch } from '../../core/results/launch.ts';
@@ -13,6 +13,7 @@ import { hasChanges, listSupplyChanges, revise } from '../../run/revision.ts';
 import { objectsOf } from '../../run/wire.ts';
 import type { Recorder } from '../../store/recorder.ts';
 import { findRepository } from '../../workspace/git/repository.ts';
+import { chooseAttempts } from './agents.ts';
 import { applySettings, dropUnclear, followBase, listChanges } from './new-settings.ts';
 import { holdingStart, requireGoal, setUp } from './setup.ts';
 import { DO_PHASE } from './workflow.ts';
@@ -46,17 +47,16 @@ export async function resumeGoal(
   }
   const { maxUsd = earlier.models.maxUsd, maxTokens = earlier.models.maxTokens } = options;
   const source: ModelChoice = options.models === undefined ? earlier.models : { file: resolve(options.models) };
-  const models = {
-    ...source,
-    toolCalls: options.toolCalls === false ? false : source.toolCalls,
-    maxUsd,
-    maxTokens,
-  };
-  const resolved = resolveModels(models, env, { outside: earlier.root });
-  if (options.models === undefined && resolved.source !== earlier.modelSource) {
-    const message = `Run ${id} took its models from ${earlier.modelSource}, and would now take them from ${resolved.source}. Restore the first, or choose.`;
+  const toolCalls = options.toolCalls === false ? false : source.toolCalls;
+  const kept = { ...source, toolCalls, maxUsd, maxTokens };
+  const asBefore = resolveModels(kept, env, { outside: earlier.root });
+  if (options.models === undefined && asBefore.source !== earlier.modelSource) {
+    const message = `Run ${id} took its models from ${earlier.modelSource}, and would now take them from ${asBefore.source}. Restore the first, or choose.`;
     throw refuse('models.changed', message, `harnessie resume ${id} --models FILE`);
   }
+  const { agents } = chooseAttempts(options.settings ?? {}, earlier);
+  const models = chooseVendors(kept, env, agents);
+  const resolved = models === kept ? asBefore : resolveModels(models, env, { outside: earlier.root });
   const { maxParallel = earlier.maxParallel } = options;
   const revised = await reviseGoal(options, record, earlier, earlier.plan && canPlanGoal(resolved.models));
   const launch = { ...revised.launch, goal, models, modelSource: resolved.source, maxParallel };

@@ -4,6 +4,7 @@ import { DEFAULT_MAX_PACKETS, DEFAULT_MAX_REPLANS } from '../../config/workflow/
 import { sha256 } from '../../core/hash.ts';
 import type { DoLaunch } from '../../core/results/launch.ts';
 import type { Phase, Workflow } from '../../core/workflow.ts';
+import { countAttempts } from './agents.ts';
 import { describeHistory } from './history.ts';
 
 export const DO_PHASE = 'goal';
@@ -20,6 +21,7 @@ export function buildWorkflow(launch: DoLaunch): Workflow {
     task: '{goal}',
     background: followUp && describeHistory(followUp),
     agent: 'orchestrator',
+    outsideAgents: launch.agents,
     taskClass: 'plan',
     maxSteps: 200,
     consent: true,
@@ -45,6 +47,7 @@ export function buildWorkflow(launch: DoLaunch): Workflow {
       maxReplans: DEFAULT_MAX_REPLANS,
       plans: plan,
       reviewPlan,
+      bestOf: countAttempts(launch),
       unrunTest: launch.unrunTest,
     },
     fingerprint,

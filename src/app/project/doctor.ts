@@ -1,14 +1,20 @@
 /** Whether a run could start here, and how to mend what is in its way. It spends no tokens. */
 
 import fs from 'node:fs';
+import { join } from 'node:path';
+import { loadWorkflow } from '../../config/workflow/workflow.ts';
 import type { Endpoint, Failure } from '../../core/model.ts';
 import { packagePath } from '../../core/package-path.ts';
 import { OperatorError, type Problem } from '../../core/problem.ts';
 import type { Models, Project } from '../../core/project.ts';
 import { protocolOf } from '../../core/providers.ts';
+import type { Launch } from '../../core/results/launch.ts';
+import type { Phase } from '../../core/workflow.ts';
+import { describeAgents } from '../../reports/agents.ts';
 import { tryServers } from '../../run/mcp-servers.ts';
+import { listAgentErrors, listPlacements, previewAgents, type Site } from '../../run/outside-agents.ts';
 import { admitSandbox } from '../../sandbox/admit.ts';
-import { requireProject, validateProject } from './validate.ts';
+import { listWorkflows, requireProject, validateProject } from './validate.ts';
 
 export interface Finding {
   readonly check:
@@ -18,6 +24,7 @@ export interface Finding {
     | 'key'
     | 'endpoint'
     | 'mcp'
+    | 'agent'
     | 'flags'
     | 'models'
     | 'suite'
@@ -50,7 +57,28 @@ export async function examineProject({ root, env, fresh = false }: Examination):
     examineModels(project?.models, env, fresh),
     project && !fresh ? examineServers(project, env) : [],
   ]);
-  return [...machine, finding, ...models, ...servers];
+  const agents = project
+    ? await examineAgents({ project, env, workspace: join(root, 'workspace') }, listPhases(project))
+    : [];
+  return [...machine, finding, ...models, ...agents, ...servers];
+}
+
+export async function examineAgents(site: Site, phases: readonly Phase[], launch?: Launch): Promise<Finding[]> {
+  const placements = listPlacements(site.project, phases);
+  const obstacles = await listAgentErrors(placements, { site, launch });
+  if (obstacles.length === 0)
+    return describeAgents(previewAgents(placements)).map((detail) => ({ check: 'agent', status: 'ok', detail }));
+  return obstacles.map((error) => describeError('agent', error));
+}
+
+function describeError(check: Finding['check'], { message, next }: OperatorError): Finding {
+  const [detail = '', ...rest] = message.split('\n');
+  return { check, status: 'fail', detail, remedy: [...rest, next ?? []].flat().join('\n') || undefined };
+}
+
+/** Of every workflow that is valid. */
+function listPhases(project: Project): Phase[] {
+  return listWorkflows(project.root).flatMap((path) => loadWorkflow(project, path).workflow?.phases ?? []);
 }
 
 export async function examineMachine(env: NodeJS.ProcessEnv, noSandbox: Finding['status']): Promise<Finding[]> {
@@ -161,12 +189,7 @@ function listUnsentHeaders({ provider, headerEnv }: Endpoint, env: NodeJS.Proces
 async function examineServers(project: Project, env: NodeJS.ProcessEnv): Promise<Finding[]> {
   const tried = await tryServers(project, project.tools.mcpServers, { env });
   return tried.flatMap((server): Finding[] => {
-    if (server instanceof OperatorError) {
-      const [detail = '', ...rest] = server.message.split('\n');
-      return [
-        { check: 'mcp', status: 'fail', detail, remedy: [...rest, server.next ?? []].flat().join('\n') || undefined },
-      ];
-    }
+    if (server instanceof OperatorError) return [describeError('mcp', server)];
     const { name, tools, read_only } = server.receipt;
     const listed = tools.map((tool) => (read_only.includes(tool) ? `${tool} (read-only)` : tool));
     return [

@@ -21,6 +21,8 @@ const IN_A_PROJECT: Record<keyof GoalSettings, readonly [flags: string, instead:
   unprotect: ['--unprotect', 'Set verify.unprotect in the workflow'],
   allowFailing: ['--allow-failing', 'Set verify.allow_failing in the workflow'],
   exam: ['--no-exam', 'Set verify.exam in the workflow'],
+  agents: ['--agent, --agent-command or --no-agents', 'Set outside_agent on the phase'],
+  bestOf: ['--best-of', 'Set best_of on a delegated phase'],
 };
 
 export async function runWorkflow(options: RunOptions): Promise<RunOutcome> {

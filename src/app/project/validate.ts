@@ -85,7 +85,7 @@ function hasPhases(path: string): boolean {
   return valueAt(readDocument(path, WORKFLOW).raw, ['phases']) !== undefined;
 }
 
-function listWorkflows(root: string): string[] {
+export function listWorkflows(root: string): string[] {
   const names = listSourceNames(join(root, 'workflows')).filter((name) => /\.ya?ml$/i.test(name));
   return names.map((name) => join('workflows', name));
 }

@@ -14,7 +14,7 @@ export function addDiff(program: Command): void {
     .command('diff')
     .description("show what a run's phases changed, whether staged, landed or unfinished")
     .argument('<run_id>')
-    .argument('[phase]')
+    .argument('[phase]', 'or a packet or a contender, such as goal/work/contender-2')
     .option('--stat', 'list the files and count their lines only')
     .option('--show-secrets', 'give the exact text even where it holds a key or a password');
   answerWith(command, diff);

@@ -10,7 +10,7 @@ import type { Answer, Context } from '../answer.ts';
 import { answerWith } from '../command.ts';
 import { printAside } from '../terminal.ts';
 import type { GoalFlags } from './goal-flags.ts';
-import { addCheckFlags, addEvidenceFlags, addModelLimits, toSettings } from './goal-flags.ts';
+import { addAttemptFlags, addCheckFlags, addEvidenceFlags, addModelLimits, toSettings } from './goal-flags.ts';
 import { addRunFlags, type RunFlags, type SupplyFlags } from './run-flags.ts';
 import { noToolCallsOption } from './tool-calls-flag.ts';
 
@@ -36,7 +36,7 @@ export function addDo(program: Command): void {
     .option('--from <run_id|ref>', 'follow up a finished run on its branch, or start from any commit')
     // The viewer names the runs that it starts, so that it can follow them.
     .addOption(new Option('--run-id <id>').hideHelp());
-  addEvidenceFlags(addRepositoryFlags(command))
+  addAttemptFlags(addEvidenceFlags(addRepositoryFlags(command)))
     .option('--no-plan', 'ask no orchestrator: hand the goal to one worker, behind the same gate')
     .option('--review-plan', 'halt at each plan until approve-plan')
     .option(

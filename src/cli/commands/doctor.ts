@@ -2,10 +2,12 @@ import fs from 'node:fs';
 import { join } from 'node:path';
 import type { Command } from 'commander';
 import type { Finding } from '../../app/project/doctor.ts';
+import { OperatorError } from '../../core/problem.ts';
 import type { Answer, Context } from '../answer.ts';
 import { answerWith } from '../command.ts';
 import { judgeFindings } from '../findings.ts';
 import { addRepositoryFlags, type RepositoryFlags, toRequest } from './do.ts';
+import { addAgentFlags } from './goal-flags.ts';
 import { addSupplyFlags } from './run-flags.ts';
 
 export function addDoctor(program: Command): void {
@@ -14,7 +16,7 @@ export function addDoctor(program: Command): void {
     .description('check the sandbox, the models, and a project or what do would use; it spends nothing')
     .optionsGroup('In a plain repository, as for do:')
     .option('--models <file>', 'a models.yaml');
-  answerWith(addSupplyFlags(addRepositoryFlags(command)).optionsGroup('Options:'), doctor);
+  answerWith(addSupplyFlags(addAgentFlags(addRepositoryFlags(command))).optionsGroup('Options:'), doctor);
 }
 
 async function doctor(context: Context, _: [], flags: RepositoryFlags): Promise<Answer> {
@@ -28,6 +30,11 @@ async function examine({ root }: Context, flags: RepositoryFlags): Promise<Findi
   const { env } = process;
   const { findRepositoryHome } = await import('../../workspace/git/repository.ts');
   if (fs.existsSync(join(root, 'config/models.yaml')) || findRepositoryHome(root) === undefined) {
+    if (flags.agent ?? flags.agentCommand) {
+      const message =
+        "--agent and --agent-command are for a plain git repository. A project's agents are those that its files name.";
+      throw new OperatorError('usage', message, { next: 'harnessie doctor' });
+    }
     const { examineProject } = await import('../../app/project/doctor.ts');
     return examineProject({ root, env });
   }

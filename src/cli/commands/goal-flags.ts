@@ -1,10 +1,16 @@
 /** The flags that `do` starts a run with, and that `resume` can change. */
 import { type Command, Option } from 'commander';
+import { MOST_ATTEMPTS, type OutsideAgent } from '../../core/outside-agent.ts';
+import { PRESETS } from '../../presets/presets.ts';
 import type { GoalSettings } from '../../run/options.ts';
 import { collect, parseCount, parseDollars, parseTokens } from './flag-values.ts';
 import { allowHostOption } from './network-flags.ts';
 
-export interface GoalFlags extends Omit<GoalSettings, 'checks'> {
+export interface GoalFlags extends Omit<GoalSettings, 'checks' | 'agents'> {
+  /** Only false counts. */
+  readonly agents?: boolean;
+  readonly agent?: string[];
+  readonly agentCommand?: string[];
   readonly check?: string[];
   readonly checks?: boolean;
   readonly allowHost?: string[];
@@ -28,6 +34,31 @@ export function addEvidenceFlags(command: Command): Command {
     .option('--no-exam', 'set no hidden exam before the work');
 }
 
+/** `doctor` has these too. */
+export function addAgentFlags(command: Command): Command {
+  const names = Object.keys(PRESETS);
+  const agent = new Option('--agent <name>', 'let this installed coding agent do the work; repeatable').choices(names);
+  // The choices serve help and completion. A wrong name gets its suggestion later, as the library's does.
+  return command
+    .addOption(agent.argParser(collect))
+    .option(
+      '--agent-command <command>',
+      'the same for a program that reads its task from its input; repeatable',
+      collect,
+    );
+}
+
+export function addAttemptFlags(command: Command): Command {
+  const noAgents = new Option('--no-agents', "drop the run's agents, and go back to Harnessie's own worker");
+  return addAgentFlags(command)
+    .addOption(noAgents.conflicts(['agent', 'agentCommand']))
+    .option(
+      '--best-of <count>',
+      `make up to ${MOST_ATTEMPTS} attempts at once, and keep the best`,
+      parseCount(1, MOST_ATTEMPTS),
+    );
+}
+
 export function addModelLimits(command: Command): Command {
   return command
     .option('--models <file>', 'a models.yaml')
@@ -38,7 +69,11 @@ export function addModelLimits(command: Command): Command {
 
 /** What was not given stays undefined, so that a saved or an earlier value can take its place. */
 export function toSettings(flags: GoalFlags): GoalSettings {
-  const { allowRead, includeIgnored, unprotect, allowFailing } = flags;
+  const { allowRead, includeIgnored, unprotect, allowFailing, bestOf } = flags;
+  const agents: OutsideAgent[] = [
+    ...(flags.agent ?? []).map((name) => ({ kind: 'preset', name }) as const),
+    ...(flags.agentCommand ?? []).map((command) => ({ kind: 'command', command }) as const),
+  ];
   return {
     checks: flags.checks === false ? [] : flags.check,
     allowNetwork: flags.allowHost ?? flags.allowNetwork,
@@ -47,5 +82,7 @@ export function toSettings(flags: GoalFlags): GoalSettings {
     unprotect,
     allowFailing,
     exam: flags.exam === false ? false : undefined,
+    agents: agents.length > 0 || flags.agents === false ? agents : undefined,
+    bestOf,
   };
 }

@@ -1,9 +1,8 @@
 import type { Command } from 'commander';
 import { quote } from 'shlex';
 import { OperatorError } from '../../core/problem.ts';
-import type { Answer, Context } from '../answer.ts';
+import { type Answer, type Context, decided } from '../answer.ts';
 import { answerWith } from '../command.ts';
-import { decided } from './maiden.ts';
 
 export function addInbox(program: Command): void {
   answerWith(

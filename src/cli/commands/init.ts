@@ -24,7 +24,8 @@ async function init(context: Context, [path]: [string], options: { force?: true;
   const readiness = options.verify ? await checkReadiness(project) : undefined;
   const ready = readiness?.ready ?? true;
   const next = ready ? made.next : project.pasteable('harnessie doctor');
-  const status = ready ? (readiness ? 'ready' : 'written') : 'not_ready';
+  const checked = ready ? 'ready' : 'not_ready';
+  const status = readiness ? checked : 'written';
   const checks = readiness?.checks ?? [];
   const data = { status, root, written, kept, test_command: testCommand ?? null, notes, checks, next };
   const lines = [

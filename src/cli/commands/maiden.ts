@@ -1,6 +1,5 @@
 import type { Command } from 'commander';
-import { quote } from 'shlex';
-import type { Answer, Context } from '../answer.ts';
+import { type Answer, type Context, decided } from '../answer.ts';
 import { answerWith } from '../command.ts';
 
 export function addMaiden(program: Command): void {
@@ -33,11 +32,4 @@ async function reject(
   const { rejectMaiden } = await import('../../app/decisions/maiden.ts');
   await rejectMaiden({ root: context.root, runId, phase, feedback });
   return decided(context, runId, 'rejected', `${phase} is rejected. The workspace is as it was.`);
-}
-
-/** The answer of every command that records an operator's decision. */
-export function decided(context: Context, runId: string, status: string, sentence: string): Answer {
-  const next = context.pasteable(`harnessie resume ${quote(runId)}`);
-  const data = { run_id: runId, status, next };
-  return { exit: 0, data, lines: [`✓ ${sentence}`, `  Next: ${next}`] };
 }

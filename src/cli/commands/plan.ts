@@ -1,7 +1,6 @@
 import type { Command } from 'commander';
-import type { Answer, Context } from '../answer.ts';
+import { type Answer, type Context, decided } from '../answer.ts';
 import { answerWith } from '../command.ts';
-import { decided } from './maiden.ts';
 
 export function addPlan(program: Command): void {
   const held = (name: string, description: string): Command =>

@@ -2,7 +2,14 @@ import type { Command } from 'commander';
 import type { ResumeOptions } from '../../run/options.ts';
 import type { Answer, Context } from '../answer.ts';
 import { answerWith } from '../command.ts';
-import { addCheckFlags, addEvidenceFlags, addModelLimits, type GoalFlags, toSettings } from './goal-flags.ts';
+import {
+  addAttemptFlags,
+  addCheckFlags,
+  addEvidenceFlags,
+  addModelLimits,
+  type GoalFlags,
+  toSettings,
+} from './goal-flags.ts';
 import { addRunFlags, type RunFlags } from './run-flags.ts';
 import { noToolCallsOption } from './tool-calls-flag.ts';
 
@@ -18,7 +25,7 @@ export function addResume(program: Command): void {
         .createOption('--interrupted <action>', 'what to do with an interrupted call whose outcome is unknown')
         .choices(['rerun', 'skip']),
     );
-  addModelLimits(addEvidenceFlags(addCheckFlags(command.optionsGroup('For a run of do:')))).addOption(
+  addModelLimits(addAttemptFlags(addEvidenceFlags(addCheckFlags(command.optionsGroup('For a run of do:'))))).addOption(
     noToolCallsOption(),
   );
   answerWith(addRunFlags(command.optionsGroup('Options:')), resume);

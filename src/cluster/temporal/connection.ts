@@ -21,7 +21,8 @@ export function connectionOptions(
   const read = (name: string): Buffer | undefined => {
     const [path, data] = [env[`TEMPORAL_TLS_${name}_PATH`], env[`TEMPORAL_TLS_${name}_DATA`]];
     try {
-      return path ? fs.readFileSync(path) : data ? Buffer.from(data) : undefined;
+      if (path) return fs.readFileSync(path);
+      return data ? Buffer.from(data) : undefined;
     } catch (error) {
       throw new OperatorError('cluster.tls', `TEMPORAL_TLS_${name}_PATH cannot be read: ${errorMessage(error)}`);
     }

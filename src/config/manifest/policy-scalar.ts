@@ -53,7 +53,8 @@ function foldAtSpaces(text: string, { column: start, indent }: Place): string {
 
 function escapeChar(char: string): string {
   const code = char.codePointAt(0) ?? 0;
-  const [letter, digits] = code <= 0xff ? ['x', 2] : code <= 0xffff ? ['u', 4] : ['U', 8];
+  const wide = code <= 0xffff ? (['u', 4] as const) : (['U', 8] as const);
+  const [letter, digits] = code <= 0xff ? ['x', 2] : wide;
   return `\\${ESCAPES.get(char) ?? letter + code.toString(16).toUpperCase().padStart(digits, '0')}`;
 }
 

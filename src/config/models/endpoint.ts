@@ -3,6 +3,7 @@ import type { Endpoint } from '../../core/model.ts';
 import { FIXED_FIELDS, type Home, protocolOf, serverOf } from '../../core/providers.ts';
 import type { Reporter } from '../documents/document.ts';
 import type { Path } from '../documents/yaml-tree.ts';
+import { toAgent } from '../outside-agent.ts';
 import { checkHeaders, VARIABLE_NAME } from './headers.ts';
 import { findModel, type KnownModel, vendorAt } from './known-models.ts';
 import { TABLE_DATE } from './model-table.ts';
@@ -81,6 +82,7 @@ export function toEndpoint(written: WrittenEndpoint): Endpoint {
     contextWindow: written.context_window ?? (known ?? protocolOf(provider))?.contextWindow ?? SCRIPTED_WINDOW,
     supportsEffort: written.supports_effort ?? written.supports_tools ?? true,
     supportsTools: written.supports_tools ?? true,
+    outside: written.outside_agent === undefined ? undefined : toAgent(written.outside_agent),
     price,
     priced: hasOwnPrice || known !== undefined,
     pricedOn: known && !hasOwnPrice ? TABLE_DATE : undefined,

@@ -3,6 +3,7 @@ import { EFFORTS, TIERS } from '../../core/model.ts';
 import { LIVE_PROVIDERS } from '../../core/providers.ts';
 import type { DocumentKind } from '../documents/document.ts';
 import { integer, mapOf, nonEmpty, schemaVersion, seconds, text } from '../documents/fields.ts';
+import { oneAgent } from '../outside-agent.ts';
 
 const price = z.number().min(0).optional();
 
@@ -20,6 +21,7 @@ const endpoint = z.strictObject({
   max_tokens: integer(1).optional().describe('The most output tokens of one turn. Default 8192.'),
   supports_effort: z.boolean().optional().describe('Whether the model has an effort dial. Default: as supports_tools.'),
   supports_tools: z.boolean().optional().describe('False asks the model for edits in plain text. Default true.'),
+  outside_agent: oneAgent.optional().describe("It takes workers' tasks on this tier, unless the phase names another."),
   cost_per_mtok_in: price.describe('Dollars per million input tokens.'),
   cost_per_mtok_out: price.describe('Dollars per million output tokens.'),
   cost_per_mtok_cache_read: price.describe('Default: the input price, times 0.1 for anthropic.'),
@@ -32,7 +34,7 @@ const endpoint = z.strictObject({
 });
 
 const tier = endpoint
-  .extend({ fallbacks: z.array(endpoint.omit({ supports_tools: true }).partial()).optional() })
+  .extend({ fallbacks: z.array(endpoint.omit({ supports_tools: true, outside_agent: true }).partial()).optional() })
   .optional();
 
 const schema = z.strictObject({

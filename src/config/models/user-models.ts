@@ -2,11 +2,13 @@
 import { homedir } from 'node:os';
 import { isAbsolute, join, resolve } from 'node:path';
 import { type Effort, type Endpoint, type Route, TIERS, type TierName } from '../../core/model.ts';
+import type { OutsideAgent } from '../../core/outside-agent.ts';
 import { OperatorError, type Problem } from '../../core/problem.ts';
 import type { Ceiling, Models } from '../../core/project.ts';
 import { isLiveProvider, LIVE_PROVIDERS, type LiveProvider, serverOf } from '../../core/providers.ts';
 import { findUncounted, listUnknownCosts, UNKNOWN_COST_TOKENS } from '../../policy/models/budget.ts';
 import { withoutToolCalls } from '../../policy/models/tool-calls.ts';
+import { protocolsOf } from '../../presets/protocols.ts';
 import { readDocument } from '../documents/document.ts';
 import { deepFreeze } from '../documents/freeze.ts';
 import { followLinks, isAbsent, isInside } from '../documents/source-file.ts';
@@ -23,6 +25,8 @@ export interface ModelChoice {
   readonly baseUrl?: string;
   readonly provider?: string;
   readonly apiKeyEnv?: string;
+  /** Whose keys to use, where only keys are set. Absent means the first that is set. */
+  readonly vendors?: readonly string[];
   /** False asks every tier in plain text. */
   readonly toolCalls?: boolean;
   readonly maxUsd?: number;
@@ -86,7 +90,7 @@ function findModels(
 ): ResolvedModels {
   const { file, model, baseUrl, provider, apiKeyEnv } = choice;
   if (file !== undefined && model !== undefined) throw misuse('Give --models FILE or --model NAME, not both.');
-  if (model !== undefined) return fromTiers(`--model ${model}`, { mid: fromFlags(choice, model) });
+  if (model !== undefined) return fromTiers(`--model ${model}`, { mid: [fromFlags(choice, model)] });
   if ((baseUrl ?? provider ?? apiKeyEnv) !== undefined) {
     throw misuse('--base-url, --provider and --api-key-env describe one model. Name it with --model.');
   }
@@ -97,8 +101,9 @@ function findModels(
     if (outside === undefined || !isInside(followLinks(outside), followLinks(own))) return fromFile(own);
     throw misuse(`${own} lies in the folder that is being worked on. If you trust it, pass it with --models.`);
   }
-  const vendor = VENDORS.find(({ keyVariable }) => env[keyVariable]?.trim());
-  if (vendor) return fromVendor(vendor);
+  const keyed = listKeyed(env, choice.vendors);
+  const chosen = keyed.filter(({ name }) => choice.vendors?.includes(name));
+  if (keyed.length > 0) return fromVendors(chosen.length > 0 ? chosen : keyed.slice(0, 1));
   const keys = VENDORS.map(({ keyVariable }) => keyVariable).join(', ');
   const byFlags = takesModel ? 'pass --model NAME --base-url URL for a server of your own, ' : '';
   throw new OperatorError(
@@ -139,16 +144,47 @@ function findServer(model: string, provider: LiveProvider | undefined): WrittenE
   );
 }
 
-function fromVendor(vendor: Vendor): ResolvedModels {
-  const { keyVariable, mid, frontier } = vendor;
-  const tiers = { mid: hostedTier(vendor, mid) };
-  return fromTiers(keyVariable, frontier ? { ...tiers, frontier: hostedTier(vendor, frontier) } : tiers);
+/** The vendors whose keys are set, those of `first` first. */
+function listKeyed(env: NodeJS.ProcessEnv, first: readonly string[] = []): Vendor[] {
+  const preferred = first.flatMap((name) => VENDORS.filter((vendor) => vendor.name === name));
+  return [...new Set([...preferred, ...VENDORS])].filter(({ keyVariable }) => env[keyVariable]?.trim());
 }
 
-function fromTiers(source: string, written: Partial<Record<TierName, WrittenEndpoint>>): ResolvedModels {
-  const tiers = Object.entries(written).map(([name, one]) => [
+/**
+ * Where only keys are set, chooses for each agent a vendor that it can speak to. A vendor that already has the code
+ * comes first, and the agents that speak fewest protocols choose first, so that the code goes to as few as can be.
+ */
+export function chooseVendors(
+  choice: ModelChoice,
+  env: NodeJS.ProcessEnv,
+  agents: readonly OutsideAgent[] = [],
+): ModelChoice {
+  if (agents.length === 0 || (choice.file ?? choice.model) !== undefined) return choice;
+  const keyed = listKeyed(env, choice.vendors);
+  const chosen = new Set<Vendor>();
+  for (const speaks of agents.map(protocolsOf).sort((one, other) => one.length - other.length)) {
+    const vendor = [...chosen, ...keyed].find(({ provider }) => speaks.includes(provider));
+    if (vendor) chosen.add(vendor);
+  }
+  const vendors = keyed.filter((vendor) => chosen.has(vendor)).map(({ name }) => name);
+  return vendors.length > 0 ? { ...choice, vendors } : choice;
+}
+
+/** The first vendor serves every role, and the others are its fallbacks. */
+function fromVendors(vendors: readonly Vendor[]): ResolvedModels {
+  const source = vendors.map(({ keyVariable }) => keyVariable).join(' and ');
+  const mid = vendors.map((vendor) => hostedTier(vendor, vendor.mid));
+  if (vendors.every(({ frontier }) => frontier === undefined)) return fromTiers(source, { mid });
+  return fromTiers(source, {
+    mid,
+    frontier: vendors.map((vendor) => hostedTier(vendor, vendor.frontier ?? vendor.mid)),
+  });
+}
+
+function fromTiers(source: string, written: Partial<Record<TierName, readonly WrittenEndpoint[]>>): ResolvedModels {
+  const tiers = Object.entries(written).map(([name, all]) => [
     name,
-    [toEndpoint({ ...one, retry_seconds: RETRY_SECONDS })],
+    all.map((one) => toEndpoint({ ...one, retry_seconds: RETRY_SECONDS })),
   ]);
   return { models: { tiers: Object.fromEntries(tiers), routing: new Map() }, source, warnings: [] };
 }

@@ -28,6 +28,7 @@ const schema = z.strictObject({
     .strictObject({
       command_seconds: seconds.positive().optional().describe('For run_shell. Default 300.'),
       check_seconds: seconds.positive().optional().describe('For each check of a gate. Default 600.'),
+      agent_seconds: seconds.positive().optional().describe('For each start of an outside agent. Default 3600.'),
     })
     .optional(),
   setup: text.optional().describe('Installs the dependencies on each worker of a run on many machines.'),
@@ -45,6 +46,7 @@ export const DEFAULT_TOOL_SETTINGS: ToolSettings = deepFreeze({
   shell: { worker: ['ls', 'cat', 'grep', 'pytest', 'python3', 'git'], verifier: ['ls', 'cat', 'grep', 'pytest'] },
   commandTimeoutSeconds: 300,
   checkTimeoutSeconds: 600,
+  agentTimeoutSeconds: 3600,
   readOnlyPaths: [],
   litter: [],
   mcpServers: [],
@@ -93,6 +95,7 @@ export function loadToolSettings(
     shell: { ...shell, ...written.shell },
     commandTimeoutSeconds: written.timeouts?.command_seconds ?? DEFAULT_TOOL_SETTINGS.commandTimeoutSeconds,
     checkTimeoutSeconds: written.timeouts?.check_seconds ?? DEFAULT_TOOL_SETTINGS.checkTimeoutSeconds,
+    agentTimeoutSeconds: written.timeouts?.agent_seconds ?? DEFAULT_TOOL_SETTINGS.agentTimeoutSeconds,
     readOnlyPaths: resolveReadOnly(document, written.read_only_paths, root),
     litter: written.litter,
     setup: written.setup,

@@ -6,7 +6,7 @@ import type { WrittenPhase } from './schema.ts';
 
 export const DEFAULT_MAX_PACKETS = 64;
 export const DEFAULT_MAX_REPLANS = 2;
-const ONLY_WHEN_DELEGATING = ['workers', 'worker_class', 'max_packets', 'max_replans', 'baseline'] as const;
+const ONLY_WHEN_DELEGATING = ['workers', 'worker_class', 'max_packets', 'max_replans', 'best_of', 'baseline'] as const;
 
 /** The roles of one kind, with the usual one first. */
 function rolesOfKind({ roles }: ProjectOutline, kind: RoleKind, usual: string): string[] {
@@ -31,6 +31,7 @@ export function withDelegation(project: ProjectOutline, written: WrittenPhase, p
       maxPackets: written.max_packets ?? DEFAULT_MAX_PACKETS,
       maxReplans: written.max_replans ?? DEFAULT_MAX_REPLANS,
       plans: true,
+      bestOf: written.best_of ?? phase.outsideAgents?.length ?? 1,
       reviewPlan: written.review_plan ?? false,
     },
   };

@@ -1,7 +1,9 @@
 import * as z from 'zod';
+import { MOST_ATTEMPTS } from '../../core/outside-agent.ts';
 import { MAX_HOSTS } from '../../policy/authority/hosts.ts';
 import type { DocumentKind } from '../documents/document.ts';
 import { integer, nonEmpty, schemaVersion, text, uniqueList } from '../documents/fields.ts';
+import { someAgents } from '../outside-agent.ts';
 
 const name = z.string().regex(/^[A-Za-z0-9][A-Za-z0-9_-]*$/, {
   error: 'A name holds letters, digits, `_` and `-`, and starts with a letter or a digit.',
@@ -46,6 +48,9 @@ export const phaseFields = z.strictObject({
   name,
   task: text.describe('{goal} and the {name} of an earlier phase are replaced.'),
   agent: name.optional().describe('A role in agents/. Default orchestrator.'),
+  outside_agent: someAgents
+    .optional()
+    .describe("A preset or {command}, which works in place of Harnessie's own loop. A delegated phase takes a list."),
   task_class: name.optional().describe('A routing row of models.yaml.'),
   max_steps: integer(1).optional().describe('The most model calls of one attempt. Default 40, or 20 on a panel.'),
   consent: z.boolean().optional().describe('Whether a worker must accept before it changes anything. Default true.'),
@@ -73,6 +78,10 @@ export const phaseFields = z.strictObject({
   worker_class: name.optional().describe("The routing row of a delegated phase's workers. Default implement."),
   max_packets: integer(1).max(1000).optional().describe('The most packets in one plan. Default 64.'),
   max_replans: integer(0).optional().describe('How often a setback goes back to the orchestrator. Default 2.'),
+  best_of: integer(1)
+    .max(MOST_ATTEMPTS)
+    .optional()
+    .describe('How many attempts at each packet run at once. Default: one for each outside agent, or 1.'),
   review_plan: z.boolean().optional().describe('Hold each plan for approve-plan.'),
   baseline: z.boolean().optional().describe('In a delegated phase: the same as verify.evidence, without an exam.'),
   positions: z

@@ -10,10 +10,12 @@ import { hasErrors, type Reporter, readDocument } from '../documents/document.ts
 import { deepFreeze } from '../documents/freeze.ts';
 import { salvage, valueAt } from '../documents/schema-issues.ts';
 import { followLinks } from '../documents/source-file.ts';
+import { toAgent } from '../outside-agent.ts';
 import { widenDenials } from '../tools/names.ts';
 import { checkDeclarations } from './declarations.ts';
 import { checkDelegation, withDelegation } from './delegation.ts';
 import { checkOrder } from './order.ts';
+import { checkOutsideAgents } from './outside-agents.ts';
 import { checkRoles, checkRoutes, type PhaseCheck, type ProjectOutline } from './routes.ts';
 import { phaseFields, WORKFLOW, type WrittenPhase } from './schema.ts';
 import { checkSettings } from './settings.ts';
@@ -81,6 +83,7 @@ function toPhase(written: WrittenPhase): Phase {
     name: written.name,
     task: written.task,
     agent: written.agent ?? 'orchestrator',
+    outsideAgents: written.outside_agent === undefined ? undefined : [written.outside_agent].flat().map(toAgent),
     taskClass: written.task_class,
     maxSteps: written.max_steps ?? (panel ? 20 : 40),
     consent: written.consent ?? true,
@@ -116,6 +119,7 @@ function checkPhase(report: Reporter, project: ProjectOutline, index: number, ra
   checkRoutes(check);
   checkSettings(check);
   checkDelegation(check);
+  checkOutsideAgents(check);
   return [check.phase];
 }
 

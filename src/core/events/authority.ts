@@ -57,6 +57,8 @@ export interface AuthorityEvents {
   blast_radius_usage: {
     phase: string;
     namespace: string;
+    /** A contender's fork. Of a packet's contenders only one counts. */
+    fork?: string;
     operation: string;
     paths: readonly string[];
     edits_delta: number;

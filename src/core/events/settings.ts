@@ -11,6 +11,9 @@ export interface ChangedSettings {
   unprotect?: readonly string[];
   allow_failing?: readonly string[];
   exam?: boolean;
+  /** Each by its name or its command. None means our own worker. */
+  agents?: readonly string[];
+  best_of?: number;
   plan?: boolean;
   tool_calls?: boolean;
   setup?: string;

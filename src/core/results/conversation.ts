@@ -101,7 +101,7 @@ const dispatched = z.object({
 export const dispatchedSchema = orHalt(dispatched);
 export type Dispatched = z.infer<typeof dispatched>;
 
-const stallSchema = z.object({
+export const stallSchema = z.object({
   stop: z.enum(['max_steps', 'stuck', 'no_action', 'refusal', 'model_error']),
   /** Completes "The worker stopped: ". */
   detail: z.string(),
@@ -111,6 +111,24 @@ const stallSchema = z.object({
   badArguments: z.boolean().optional(),
 });
 export type Stall = z.infer<typeof stallSchema>;
+
+export const undoneSchema = z.object({
+  /** A sentence for each, up to a limit. */
+  reasons: texts,
+  /** The paths among them that a wider packet could write. */
+  wanted: texts,
+});
+
+/** What became of an outside agent's attempt. */
+const outsideWorkSchema = z.object({
+  /** How many of its changes stay. */
+  kept: z.number(),
+  undone: undoneSchema,
+  /** Completes "The agent ", if it did not end well. */
+  cutShort: z.string().optional(),
+  ranOutOfTurns: z.boolean(),
+});
+export type OutsideWork = z.infer<typeof outsideWorkSchema>;
 
 const ended = z.object({
   kind: z.literal('ending'),
@@ -129,6 +147,7 @@ export const endingSchema = z.discriminatedUnion('stop', [
     unrelated: texts.optional(),
     /** To a goal that only asked a question. */
     answer: z.string().optional(),
+    outside: outsideWorkSchema.optional(),
   }),
   ended.extend({ stop: z.literal('declined'), reason: z.string(), counter: z.string() }),
   ended.extend(stallSchema.shape),

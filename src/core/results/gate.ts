@@ -71,6 +71,8 @@ export const rejectionSchema = finding.extend({
   tree: z.string().optional(),
   /** Where the usual advice for a failed gate would mislead. */
   advice: adviceSchema.optional(),
+  /** Paths outside its writes, at which an outside agent's changes were undone. */
+  wanted: z.array(z.string()).readonly().optional(),
 });
 export type Rejected = z.infer<typeof rejectionSchema>;
 

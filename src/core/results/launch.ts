@@ -29,6 +29,11 @@ const server = admitted.extend({
   target_sha256: z.string(),
 });
 
+const outsideAgent = z.discriminatedUnion('kind', [
+  z.object({ kind: z.literal('preset'), name: z.string() }),
+  z.object({ kind: z.literal('command'), command: z.string() }),
+]);
+
 const anyLaunch = z.object({
   /** The workflow's path, or for a run without a file, its name. */
   workflow: z.string(),
@@ -79,6 +84,8 @@ const doLaunch = anyLaunch.extend({
   unrunTest: z.string().optional(),
   plan: z.boolean().default(true),
   reviewPlan: z.boolean(),
+  agents: z.array(outsideAgent).readonly().optional(),
+  bestOf: z.number().optional(),
   allowNetwork: z.union([z.boolean(), texts]),
   allowRead: texts.optional(),
   unprotect: texts,
@@ -92,6 +99,7 @@ const doLaunch = anyLaunch.extend({
     baseUrl: z.string().optional(),
     provider: z.string().optional(),
     apiKeyEnv: z.string().optional(),
+    vendors: texts.optional(),
     toolCalls: z.boolean().optional(),
     maxUsd: z.number().optional(),
     maxTokens: z.number().optional(),

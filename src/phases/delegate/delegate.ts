@@ -14,6 +14,7 @@ import type { RunState } from '../../core/state.ts';
 import type { StepKey } from '../../core/steps.ts';
 import { keys } from '../../core/steps.ts';
 import type { Delegation, Phase } from '../../core/workflow.ts';
+import { chooseLeaders } from '../../gate/best-of/leaders.ts';
 import { describeBaseline } from '../../gate/evidence-briefs.ts';
 import { describeConflicts } from '../../gate/merge.ts';
 import type { RunJob } from '../../graph/jobs.ts';
@@ -23,6 +24,7 @@ import type { JobOutcome } from '../../graph/scheduler.ts';
 import type { Recorder } from '../../store/recorder.ts';
 import { admitPhase } from '../admit-phase.ts';
 import { prepareEvidence, wholeTerms } from '../evidence.ts';
+import { takeLeftEdits } from '../left-edits.ts';
 import type { Run } from '../run.ts';
 import { renderTask } from '../task-text.ts';
 import { checksOf } from '../terms.ts';
@@ -60,6 +62,7 @@ export async function runDelegated(
   round: number,
 ): Promise<JobOutcome<RunJob>> {
   if (hasPassed(run, phase)) return { kind: 'passed' };
+  if (round === 0) await takeLeftEdits(run, phase);
   const visit = round === 0 ? await startVisit(run, phase) : currentVisit(run, phase);
   const refusal = round === 0 ? await admitPhase(run, phase) : undefined;
   const result = refusal ?? (await delegate(run, phase, delegation, visit));
@@ -76,6 +79,8 @@ async function delegate(run: Run, phase: Phase, delegation: Delegation, visit: V
   }));
   const prepared = (await answerFirst(run, phase, visit, base)) ?? (await prepareEvidence(run, phase));
   if (isHalt(prepared)) return prepared;
+  const untested = prepared && (await chooseLeaders(run, prepared.terms));
+  if (untested) return untested;
   const job = { phase, delegation, visit, task: renderTask(run, phase), namespace, base };
   const { maxReplans } = delegation;
   const failure = prepared && describeBaseline(prepared.baseline);

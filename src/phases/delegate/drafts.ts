@@ -27,7 +27,7 @@ import { judgeChange, makesClaim } from '../../policy/authority/changes.ts';
 import type { Grant } from '../../policy/authority/grant.ts';
 import { grantFor, narrowTo } from '../../policy/authority/grant.ts';
 import { mergeTrees } from '../../workspace/merge.ts';
-import { diffTrees, revertPaths, sameEntry } from '../../workspace/tree.ts';
+import { diffTrees, pathsOf, revertPaths, sameEntry } from '../../workspace/tree.ts';
 import type { Objects } from '../../workspace/workspace.ts';
 import type { Run } from '../run.ts';
 import { listOutsideCalls } from '../terms.ts';
@@ -74,10 +74,6 @@ async function narrow(objects: Objects, draft: Edits, edits: readonly Change[]):
 
 function leadsToAny(folder: string, paths: Iterable<string>): boolean {
   return [...paths].some((path) => path.startsWith(`${folder}/`));
-}
-
-function pathsOf(changes: readonly Change[]): string[] {
-  return changes.map(({ path }) => path);
 }
 
 /** The event that divides the drafts among a new plan's packets. A packet of the same id has the first right. */

@@ -11,10 +11,13 @@ import { passedPacketSchema, planSchema } from '../../core/results/delegation.ts
 import type { StepKey } from '../../core/steps.ts';
 import { keys } from '../../core/steps.ts';
 import type { Phase } from '../../core/workflow.ts';
+import { runBestOf } from '../../gate/best-of/best-of.ts';
 import { continuedBrief, sections } from '../../gate/briefs.ts';
 import { describeRules, nameSome } from '../../gate/evidence-briefs.ts';
+import type { GatedTask, GatePass } from '../../gate/gate.ts';
 import { runGate } from '../../gate/gate.ts';
 import type { Terms } from '../../gate/judge.ts';
+import { examOf } from '../../gate/judge.ts';
 import type { Conflict, Merged, Piece } from '../../gate/merge.ts';
 import { describeConflicts, mergePieces } from '../../gate/merge.ts';
 import type { EvidenceTerms } from '../../gate/rows.ts';
@@ -75,7 +78,7 @@ export async function runPacket(run: Run, phase: Phase, planKey: StepKey, index:
       const { tree, report, assurance } = ended;
       step.emit({ kind: 'packet_done', ...names, status: 'passed', tree, report, assurance });
     } else {
-      const tree = record.state.trees.get(namespace) ?? base;
+      const tree = record.state.trees.get(forkOf(run, phase, packet) ?? namespace) ?? base;
       step.emit({ kind: 'packet_done', ...names, status: ended.status, tree, halt: ended });
     }
     return ended;
@@ -108,13 +111,14 @@ async function gatePacket(
     ['', carried?.told],
   ]);
   const hasWork = carried !== undefined && carried.tree !== base;
-  const result = await runGate(run, {
+  const gated: GatedTask = {
     key,
     goal: packetBrief(plan.goal, packet, needed),
     task: namespace === key ? task : continuedBrief(task, listOutsideCalls(run.record.state, namespace)),
     role,
     grant,
     workdir,
+    outside: phase.outsideAgents?.[0],
     taskClass: phase.delegation?.workerClass,
     policy: policyOf(run, phase),
     maxSteps: phase.maxSteps,
@@ -126,19 +130,33 @@ async function gatePacket(
     base: (isWhole && terms.evidence?.terms.old) || base,
     proofs: `${plan.proofs}/${packet.id}`,
     scope: isWhole ? terms.evidence?.terms.scope : undefined,
-  }).finally(workdir.close);
+  };
+  const result = await gateWork(run, phase, gated, base).finally(workdir.close);
   if (result.kind === 'halt') return result;
   const { report, assurance, judgment } = result;
   return {
     kind: 'passed',
     packet,
-    namespace,
+    namespace: forkOf(run, phase, packet) ?? namespace,
     base,
     tree: judgment.tree,
     report,
     assurance,
     whole: isWhole ? judgment : undefined,
   };
+}
+
+/** With contenders, the fork of the one that leads. */
+function forkOf({ record }: Run, phase: Phase, packet: Packet): string | undefined {
+  return record.state.phases.get(`${phase.name}/${packet.id}`)?.work?.namespace;
+}
+
+async function gateWork(run: Run, phase: Phase, gated: GatedTask, base: string): Promise<GatePass | Halt> {
+  const count = phase.delegation?.bestOf ?? 1;
+  if (count === 1 && !run.record.state.steps.has(keys.lineup(gated.key))) return runGate(run, gated);
+  const whole = await wholeTerms(run, phase, gated.grant);
+  if (isHalt(whole)) return whole;
+  return runBestOf(run, gated, { count, agents: phase.outsideAgents ?? [], base, exam: examOf(whole) });
 }
 
 /** The phase's terms, with those of the packet's checks that the operator's do not repeat. */

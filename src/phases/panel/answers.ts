@@ -39,6 +39,7 @@ function objectsWith(key: string, report: string): Record<string, unknown>[] {
 }
 
 function brief(value: unknown): string {
-  const text = typeof value === 'string' ? value : value === undefined || value === null ? '' : JSON.stringify(value);
+  if (value === undefined || value === null) return '';
+  const text = typeof value === 'string' ? value : JSON.stringify(value);
   return oneLine(text).slice(0, MAX_CHARACTERS).toWellFormed();
 }

@@ -1,6 +1,7 @@
 /** The conversations of a panel: positions formed apart, then rounds of objections. */
 
 import * as z from 'zod';
+import { allEnded } from '../../core/all-ended.ts';
 import { clip } from '../../core/clip.ts';
 import { type Halt, isHalt } from '../../core/halt.ts';
 import type { Route } from '../../core/model.ts';
@@ -101,8 +102,7 @@ async function askAll(
     asked.push(answer.then((ending) => [seat, ending]));
     if (inOrder && isHalt((await asked.at(-1))?.[1])) break;
   }
-  await Promise.allSettled(asked);
-  const answers = await Promise.all(asked);
+  const answers = await allEnded(asked);
   const halts = answers.map(([, ending]) => ending).filter(isHalt);
   return halts.find(({ final }) => final) ?? halts[0] ?? (answers as [Seat, Ending][]);
 }

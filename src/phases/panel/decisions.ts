@@ -29,7 +29,8 @@ function describeDecision(home: string, runId: string, contest: Contest): Decisi
   // A record that was filled in after its panel converged decided nothing.
   const converged = contest.settled && !contest.arbitrated;
   const arbitration = converged || contest.superseded ? undefined : arbitrationOf(record);
-  const current = converged ? 'converged' : arbitration ? 'arbitrated' : 'open';
+  const disputed = arbitration ? 'arbitrated' : 'open';
+  const current = converged ? 'converged' : disputed;
   return {
     ...shown,
     status: contest.superseded ? 'superseded' : current,

@@ -44,13 +44,37 @@ export function measure(phase: string, namespace: string, changes: readonly Chan
   return { phase, namespace, paths: counted.map(({ path }) => path), edits_delta: counted.length, bytes_delta: bytes };
 }
 
-/** The totals that `usage` would bring, with what other operations are about to keep. */
-export function totalsWith(authority: Authority, usage: RadiusUsage): Record<Breach['scope'], Counts> {
-  const pending = [...authority.unsettled.values(), usage];
-  const own = pending.filter(({ phase }) => phase === usage.phase);
+/**
+ * The totals that `usage` would bring, with what other operations are about to keep. Only one fork of each list in
+ * `rivals` will be kept, so each counter takes the one that has used the most of it.
+ */
+export function totalsWith(
+  authority: Authority,
+  usage: RadiusUsage,
+  rivals: readonly (readonly string[])[],
+): Record<Breach['scope'], Counts> {
+  const unsettled = [...authority.unsettled.values()];
+  const usedBy = (fork: string): RadiusUsage[] => [
+    ...(authority.contended.get(fork) ?? []),
+    ...unsettled.filter((each) => each.fork === fork),
+  ];
+  const total = (counter: keyof Counts, volume: Volume, phase?: string): number => {
+    const count = (usages: readonly RadiusUsage[]): number => add(noVolume(), usages)[counter];
+    const largest = rivals.flatMap((forks) => forks.map(usedBy).sort((a, b) => count(b) - count(a))[0] ?? []);
+    const pending = [...unsettled.filter(({ fork }) => fork === undefined), ...largest, usage];
+    return add(
+      volume,
+      pending.filter((each) => each.phase === (phase ?? each.phase)),
+    )[counter];
+  };
+  const totals = (volume: Volume, phase?: string): Counts => ({
+    files: total('files', volume, phase),
+    edits: total('edits', volume, phase),
+    bytes: total('bytes', volume, phase),
+  });
   return {
-    phase: add(authority.phaseVolumes.get(usage.phase) ?? noVolume(), own),
-    run: add(authority.runVolume, pending),
+    phase: totals(authority.phaseVolumes.get(usage.phase) ?? noVolume(), usage.phase),
+    run: totals(authority.runVolume),
   };
 }
 

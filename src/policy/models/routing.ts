@@ -1,9 +1,11 @@
 /** Which model works is the operator's configuration, never a model's choice. */
-import { EFFORTS, type Route, type TierName } from '../../core/model.ts';
+import { EFFORTS, type Route, TIERS, type TierName } from '../../core/model.ts';
 import type { CascadePolicy, FailureReason, Models } from '../../core/project.ts';
 
 /** `sovereign` is left out: nothing climbs into or past a controlled endpoint unless a policy names it. */
 const DEFAULT_LADDER: readonly TierName[] = ['local', 'cheap', 'mid', 'frontier'];
+/** A ladder gives a tier three attempts at most. */
+const LONGEST_CLIMB = 3 * TIERS.length;
 
 /** A class without a row gets mid at medium, not the row `default`. A ladder picks the tier. */
 export function routeFor(models: Models, taskClass: string | undefined, policy?: CascadePolicy): Route {
@@ -41,6 +43,17 @@ export function climb(models: Models, rung: Rung): Rung {
   const above = tier === 'sovereign' ? [] : DEFAULT_LADDER.slice(DEFAULT_LADDER.indexOf(tier) + 1);
   const next = above.find((name) => models.tiers[name]);
   return stepWithinTier(models, rung) ?? (next ? onTier(next) : rung);
+}
+
+/** Every tier that so many attempts at one task can come to, in order. */
+export function listReachable(models: Models, route: Route, attempts: number, policy?: CascadePolicy): TierName[] {
+  const tiers = new Set<TierName>();
+  let rung = firstRung(route);
+  for (let attempt = 0; attempt < Math.min(attempts, LONGEST_CLIMB); attempt++) {
+    tiers.add(rung.route.tier);
+    rung = policy ? decideCascade(models, policy, rung, policy.escalateOn).rung : climb(models, rung);
+  }
+  return [...tiers];
 }
 
 export interface Move {

@@ -4,15 +4,24 @@ import { REDACTION } from './find.ts';
 import { PLACEHOLDER, rehydrate, type Sieve, type Span } from './sieve.ts';
 import { findUrlPasswords, isMadeUpIn } from './urls.ts';
 
-/** How much of the text beside a mark tells which password it stands for. */
+/** How much of the text beside a mark tells which secret it stands for. */
 const SURROUNDINGS = 200;
+const LONGEST_CONTEXT = 1024;
+
+/** Which of a file's secrets may be put back: the passwords in its URLs, or all of them. */
+type Restorable = 'passwords' | 'secrets';
 
 /** `text` with the values back that the file already holds. That needs no grant: nothing leaves the file. */
-export function keepRealValues(sieve: Sieve, text: string, readFile: () => string): string {
+export function keepRealValues(
+  sieve: Sieve,
+  text: string,
+  readFile: () => string,
+  which: Restorable = 'passwords',
+): string {
   const hasPlaceholders = sieve.mapping.size > 0 && text.search(PLACEHOLDER) !== -1;
   if (!hasPlaceholders && !text.includes(REDACTION)) return text;
   const file = readFile();
-  return keepPasswords(sieve, keepPersonal(sieve.mapping, text, file), file);
+  return keepSecrets(sieve, keepPersonal(sieve.mapping, text, file), file, which);
 }
 
 /** Names for the place between two texts, the most exact first: by its line, its user and host, and less of each. */
@@ -26,24 +35,50 @@ function namePlace(before: string, after: string): string[] {
 }
 
 /** Every secret has the same mark, so only its place says which it is. A mark that could be either of two stays. */
-function keepPasswords(sieve: Sieve, text: string, file: string): string {
+function keepSecrets(sieve: Sieve, text: string, file: string, which: Restorable): string {
   if (!text.includes(REDACTION) || file.includes(REDACTION)) return text;
   const spans = sieve.findSecrets(file);
   const inUrls = new Set(findUrlPasswords(file).map(({ start }) => start));
   const candidates = new Map<string, Set<string>>();
   for (const [at, { start, end }] of spans.entries()) {
-    if (!inUrls.has(start)) continue;
+    if (which === 'passwords' && !inUrls.has(start)) continue;
     for (const name of namePlace(file.slice(spans[at - 1]?.end ?? 0, start), file.slice(end, spans[at + 1]?.start))) {
       candidates.set(name, (candidates.get(name) ?? new Set<string>()).add(file.slice(start, end)));
     }
   }
   const [first = '', ...pieces] = text.split(REDACTION);
+  const byContext = which === 'secrets' ? matchByContext(text, file, spans) : undefined;
+  let offset = -REDACTION.length;
   const restored = pieces.map((after, at) => {
+    offset += REDACTION.length + (pieces[at - 1] ?? first).length;
     const fitting = namePlace(pieces[at - 1] ?? first, after).map((name) => candidates.get(name));
-    const [value = REDACTION] = fitting.find((values) => values?.size === 1) ?? [];
+    const [value = byContext?.get(offset) ?? REDACTION] = fitting.find((values) => values?.size === 1) ?? [];
     return value + after;
   });
   return first + restored.join('');
+}
+
+/** For secrets whose lines look alike, as in a list: the value for each offset in `text` that has its surroundings. */
+function matchByContext(text: string, file: string, spans: readonly Span[]): Map<number, string> {
+  let shown = '';
+  const marks = spans.map(({ start, end }, at) => {
+    shown += file.slice(spans[at - 1]?.end ?? 0, start) + REDACTION;
+    return { offset: shown.length - REDACTION.length, value: file.slice(start, end) };
+  });
+  shown += file.slice(spans.at(-1)?.end);
+  const isOnce = (whole: string, part: string): boolean =>
+    whole.includes(part) && whole.indexOf(part) === whole.lastIndexOf(part);
+  const values = new Map<number, string>();
+  for (const { offset, value } of marks) {
+    for (let reach = 8; reach <= LONGEST_CONTEXT; reach *= 2) {
+      const from = Math.max(0, offset - reach);
+      const context = shown.slice(from, offset + REDACTION.length + reach);
+      if (!isOnce(shown, context)) continue;
+      if (isOnce(text, context)) values.set(text.indexOf(context) + offset - from, value);
+      break;
+    }
+  }
+  return values;
 }
 
 function keepPersonal(mapping: ReadonlyMap<string, string>, text: string, file: string): string {

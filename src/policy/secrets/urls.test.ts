@@ -98,3 +98,13 @@ test('any escaped password is withheld, and comes back when the text is written 
   });
   fc.assert(holds, { seed: 1, numRuns: 200 });
 });
+
+test('secrets on lines that look alike go back by their surroundings, or not at all', () => {
+  const [a, b, c] = ['A', 'B', 'C'].map((letter) => `ghp_${`${letter}b3dE6gH9`.repeat(4)}`);
+  const entry = (name, key) => `- name: ${name}\n  key: '${key}'\n`;
+  const list = `keys = [\n  '${a}',\n  '${b}',\n  '${c}',\n];\n${'// more\n'.repeat(9)}`;
+  const [one, two] = [entry('one', a), entry('two', b)];
+  const restore = (after, before) => keepRealValues(sieve, sift(after), () => before, 'secrets');
+  expect(restore(`${list}new`, `${list}old`)).toBe(`${list}new`);
+  expect(restore(two + one, one + two)).not.toMatch(new RegExp(`two\n  key: '${a}|one\n  key: '${b}`));
+});

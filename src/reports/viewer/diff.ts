@@ -7,7 +7,7 @@ import { privateFolder } from '../../store/places.ts';
 import { readObjects } from '../../workspace/objects.ts';
 import type { FileDiff } from '../../workspace/patch.ts';
 import { diffTrees } from '../../workspace/tree.ts';
-import type { Attempt } from '../attempts.ts';
+import type { Attempt } from '../attempt-outcome.ts';
 import { listPhaseDiffs } from '../diff.ts';
 import { listBranchParts, recallLaunch } from './branch-diff.ts';
 import type { Reading } from './reading.ts';

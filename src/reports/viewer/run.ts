@@ -9,11 +9,11 @@ import type { Reading } from './reading.ts';
 import type { ShownRun, Waiting } from './shapes.ts';
 import { describeSpend } from './spend.ts';
 
-const ANSWERED = { cause: 'The answer is recorded.', advice: 'The run goes on once it is resumed' };
+const READY_TO_RESUME = { cause: 'The answer is recorded.', advice: 'The run goes on once it is resumed' };
 
 export function describeRun(reading: Reading): ShownRun {
   const { id, index, view, rest, screen } = reading;
-  const { status, workflow, goal, scripted, answered, faults, delivery, answer, evidence, attempts } = view;
+  const { status, workflow, goal, scripted, readyToResume, faults, delivery, answer, evidence, attempts } = view;
   const shown: ShownRun = {
     id,
     status,
@@ -22,15 +22,16 @@ export function describeRun(reading: Reading): ShownRun {
     scripted,
     result: view.result,
     cause: view.cause,
-    answered,
+    readyToResume,
     faults,
     delivery,
     tip: view.branchNow && 'tip' in view.branchNow ? view.branchNow.tip : null,
     pullRequest: view.repository?.pull_request ?? null,
-    ending: answered ? ANSWERED : view.ending,
+    ending: readyToResume ? READY_TO_RESUME : view.ending,
     answer,
     evidence: [...evidence, ...describeGates(view)],
     attempts,
+    bestOf: view.phases.flatMap(({ name, best_of }) => best_of.map((lineup) => ({ ...lineup, phase: name }))),
     warnings: view.warnings,
     messages: view.messages,
     next: view.next,
@@ -54,8 +55,8 @@ export function describeRun(reading: Reading): ShownRun {
   return { ...screen.siftAll(shown), id };
 }
 
-function describeHalt({ halt, answered }: RunView): ShownRun['halt'] {
-  if (!halt || answered) return null;
+function describeHalt({ halt, readyToResume }: RunView): ShownRun['halt'] {
+  if (!halt || readyToResume) return null;
   const { stop, phase, summary, evidence, remedy } = halt;
   return { summary: stop ? `${phase} stopped: ${summary}` : summary, evidence, remedy };
 }

@@ -4,12 +4,13 @@ import type { Claim } from '../../core/verdict.ts';
 import type { Arbitration, Debate } from '../../phases/panel/record.ts';
 import type { FileDiff } from '../../workspace/patch.ts';
 import type { Raise } from '../advice.ts';
-import type { AttemptSummary, HandedBack } from '../attempts.ts';
+import type { AttemptSummary, HandedBack } from '../attempt-outcome.ts';
+import type { BestOfReport } from '../best-of.ts';
 import type { Delivery } from '../branch.ts';
 import type { CheckStatus } from '../checks.ts';
 import type { Ending } from '../ending.ts';
+import type { Group } from '../event-groups.ts';
 import type { InboxItem } from '../inbox-items.ts';
-import type { Group } from '../meanings.ts';
 import type { MessageReport } from '../report.ts';
 import type { Evidence } from '../shown.ts';
 import type { PlanView } from './plans.ts';
@@ -35,7 +36,7 @@ export interface RunRow {
   readonly raise?: Raise;
   readonly waiting: readonly Waiting[];
   /** Since it stopped, the operator has answered all that it asked. `halt` is then null. */
-  readonly answered: boolean;
+  readonly readyToResume: boolean;
   /** Why its record cannot be trusted or read. */
   readonly faults: readonly string[];
 }
@@ -90,6 +91,7 @@ export interface ShownRun extends RunRow {
   readonly nodes: readonly GraphNode[];
   readonly plans: readonly PlanView[];
   readonly attempts: readonly AttemptSummary[];
+  readonly bestOf: readonly (BestOfReport & { readonly phase: string })[];
   readonly decisions: readonly DecisionView[];
   readonly spend: SpendView;
   /** `proofs` is null while the run goes on, when only the links between lines are checked. */

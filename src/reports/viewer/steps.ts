@@ -7,7 +7,7 @@ import type { LoggedEvent } from '../../core/events.ts';
 import { mapStrings } from '../../core/map-strings.ts';
 import type { Turn } from '../../core/model.ts';
 import { keys, type StepKey } from '../../core/steps.ts';
-import { type Attempt, nameVerdict } from '../attempts.ts';
+import { type Attempt, nameVerdict } from '../attempt-outcome.ts';
 import { placeOfCheck, previewFailure, statusOfCheck } from '../checks.ts';
 import { describeRow, listFields } from '../meanings.ts';
 import { readProof } from '../proofs.ts';

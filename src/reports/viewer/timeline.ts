@@ -1,7 +1,8 @@
 /** The log as rows, and one event in full. */
 
 import type { LoggedEvent } from '../../core/events.ts';
-import { describeRow, groupOf, isTrouble } from '../meanings.ts';
+import { groupOf, isTrouble } from '../event-groups.ts';
+import { describeRow } from '../meanings.ts';
 import { asText } from '../wording.ts';
 import type { Reading } from './reading.ts';
 import type { Fields, TimelineRow } from './shapes.ts';

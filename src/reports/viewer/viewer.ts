@@ -2,7 +2,7 @@
 import pLimit from 'p-limit';
 import { errorMessage, OperatorError } from '../../core/problem.ts';
 import { findRunHome, listRunHomes } from '../../run/homes.ts';
-import type { Attempt } from '../attempts.ts';
+import type { Attempt } from '../attempt-outcome.ts';
 import { warn } from '../shown.ts';
 import { readAttemptDiff, readRunDiff } from './diff.ts';
 import { type Reading, readAgain, stampRun } from './reading.ts';
@@ -67,13 +67,10 @@ export function openViewer(root: string, env: NodeJS.ProcessEnv, refresh: (id?: 
 
   async function row(id: string, home: string): Promise<RunRow> {
     try {
-      const { reading, events, legacy, delivery, tip, pullRequest, answer, halt, ending, next, warnings, ...rest } =
-        await view(id, home);
-      const { messages, evidence, nodes, attempts, decisions, spend, chain, stoppable, ...summary } = rest;
-      return summary;
+      return toRow(await view(id, home));
     } catch (error) {
       const unknown = { workflow: null, goal: null, startedAt: null, usd: null, scripted: false };
-      const idle = { resumable: false, waiting: [], answered: false, result: 'unreadable', cause: null };
+      const idle = { resumable: false, waiting: [], readyToResume: false, result: 'unreadable', cause: null };
       return { id, status: 'unreadable', ...unknown, ...idle, costUnknown: false, faults: [errorMessage(error)] };
     }
   }
@@ -121,4 +118,25 @@ function attemptOf(reading: Reading, number: number): Attempt {
 
 function missing({ id }: Reading, what: string): never {
   throw new OperatorError('view.unknown', `Run ${id} has no ${what}.`);
+}
+
+/** Only what the list shows, of a run that has more. */
+function toRow(run: RunRow): RunRow {
+  return {
+    id: run.id,
+    status: run.status,
+    result: run.result,
+    cause: run.cause,
+    workflow: run.workflow,
+    goal: run.goal,
+    startedAt: run.startedAt,
+    usd: run.usd,
+    costUnknown: run.costUnknown,
+    scripted: run.scripted,
+    resumable: run.resumable,
+    raise: run.raise,
+    waiting: run.waiting,
+    readyToResume: run.readyToResume,
+    faults: run.faults,
+  };
 }

@@ -1,9 +1,8 @@
 /** Moves the files of runs from Postgres to this machine for good, and back again when such a run is resumed. */
 import fs from 'node:fs';
 import { join } from 'node:path';
-import { OperatorError } from '../../core/problem.ts';
-import type { RunState } from '../../core/state.ts';
-import { describeFault } from '../../store/chain.ts';
+import { hasRunPassed } from '../../core/state.ts';
+import { requireSoundChain } from '../../store/chain.ts';
 import { runPlaces } from '../../store/places.ts';
 import { type Database, openDatabase } from '../../store/postgres/database.ts';
 import { postgresObjects } from '../../store/postgres/object-server.ts';
@@ -43,11 +42,13 @@ export async function cleanStoredFiles({ runs, choose, dryRun, env }: Request): 
       const { state, chain } = await readRun(home, id, (event) => {
         seq = event.seq;
       });
-      const [fault] = chain.faults;
       const startedHere = fs.existsSync(join(runPlaces(home, id).private, 'started-here'));
-      if (choose === 'passed' && (fault || !startedHere || !hasPassed(state))) continue;
-      if (fault)
-        throw new OperatorError('run.broken_chain', `The log of run ${id} cannot be trusted: ${describeFault(fault)}.`);
+      if (
+        choose === 'passed' &&
+        (chain.faults.length > 0 || !startedHere || state.cluster?.open || !hasRunPassed(state))
+      )
+        continue;
+      requireSoundChain(id, chain);
       const stored = await listStored(database, id);
       if (!stored) continue;
       const shared = shareObjects(objectsOf(home), postgresObjects(database));
@@ -60,12 +61,6 @@ export async function cleanStoredFiles({ runs, choose, dryRun, env }: Request): 
   } finally {
     await database.close();
   }
-}
-
-function hasPassed({ start, end, cluster }: RunState): boolean {
-  if (end?.kind !== 'workflow_done' || cluster?.open) return false;
-  const phases = [...Object.keys(end.statuses), ...(start?.phases ?? [])];
-  return phases.every((phase) => ['passed', 'skipped_resume'].includes(end.statuses[phase] ?? ''));
 }
 
 /** Only what Postgres had goes back: the local store also holds files that never leave this machine. */

@@ -9,6 +9,9 @@ import { areasFor, type Memory, refuseSecrets, retirePlaceholders, writerFor } f
 import { rankFacts } from '../../memory/search.ts';
 import { defineTool, EVERY_ROLE, output, type Tool } from '../tool.ts';
 
+/** Work that may yet be thrown away does not get these, because no fork holds what they change. */
+export const MEMORY_WRITERS = ['save_fact', 'expire_fact'];
+
 const MAX_FACTS = 10;
 /** Holds any one fact that `save_fact` takes. */
 const MAX_CHARACTERS = 24_000;

@@ -27,6 +27,15 @@ export const requestPaths = defineTool({
   },
 });
 
+export function mayAskForPaths({ packet, deniedTools }: Grant): boolean {
+  return packet !== undefined && !deniedTools.includes(requestPaths.name);
+}
+
+/** Whether the orchestrator could add a path to the writes of the grant's packet. */
+export function canBeGranted(grant: Grant, path: string): boolean {
+  return mayAskForPaths(grant) && !checkDeclaration(path) && !findBar(grant, path);
+}
+
 /** The packet's own list is the last. Those before it are the operator's. */
 function findBar({ writes, protect }: Grant, path: string): string | undefined {
   const isProtected = protect.some((glob) =>

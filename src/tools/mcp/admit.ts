@@ -2,7 +2,7 @@
 import type { Tool as ListedTool } from '@modelcontextprotocol/sdk/types.js';
 import { quote, suggest } from '../../config/documents/suggest.ts';
 import { clip } from '../../core/clip.ts';
-import type { ServerReceipt } from '../../core/events.ts';
+import type { ServerReceipt } from '../../core/events/extensions.ts';
 import { byCodePoint, canonicalJson, sha256 } from '../../core/hash.ts';
 import { mapStrings } from '../../core/map-strings.ts';
 import { errorMessage, OperatorError } from '../../core/problem.ts';

@@ -1,7 +1,7 @@
 /** From what a plugin declares to the tools that a run gets, and the receipt that a resume compares. */
 import * as z from 'zod';
 import { quote } from '../../config/documents/suggest.ts';
-import { type PluginReceipt, TRUST } from '../../core/events.ts';
+import { type PluginReceipt, TRUST } from '../../core/events/extensions.ts';
 import { canonicalJson, sha256 } from '../../core/hash.ts';
 import { errorMessage, OperatorError } from '../../core/problem.ts';
 import type { Tool } from '../tool.ts';

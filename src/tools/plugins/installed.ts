@@ -5,7 +5,7 @@ import { basename, dirname, join, posix, resolve } from 'node:path';
 import { pathToFileURL } from 'node:url';
 import { isInside, listSourceNames } from '../../config/documents/source-file.ts';
 import { quote, suggest } from '../../config/documents/suggest.ts';
-import { MECHANISM } from '../../core/events.ts';
+import { MECHANISM } from '../../core/events/extensions.ts';
 import { errorMessage, OperatorError } from '../../core/problem.ts';
 import { type AdmittedPlugin, admitPlugin } from './admit.ts';
 

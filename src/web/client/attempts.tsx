@@ -1,7 +1,7 @@
 /** A run's attempts down the side, and one of them in full. */
 import type { JSX } from 'preact';
 import { useLayoutEffect, useRef } from 'preact/hooks';
-import type { AttemptSummary } from '../../reports/attempts.ts';
+import type { AttemptSummary } from '../../reports/attempt-outcome.ts';
 import { type GraphNode, type ShownRun, STEPS_PER_PAGE, type StepPage } from '../../reports/viewer/shapes.ts';
 import { cost, counted, grouped } from '../../reports/wording.ts';
 import { Changes } from './diff.tsx';
@@ -108,7 +108,7 @@ function Attempt({
   node?: GraphNode;
   query: Route['query'];
 }): JSX.Element {
-  const { number, title, outcome, cause, model, usd, steps, checks, verdict } = attempt;
+  const { number, title, outcome, cause, program, model, usd, steps, checks, verdict } = attempt;
   const to = (more: object): string => link(run.id, 'attempts', { attempt: number + 1, ...more });
   // A later plan can give the same name to another task.
   const plan = run.plans.find(({ attempts }) => attempts.includes(number));
@@ -124,7 +124,7 @@ function Attempt({
       </h2>
       <p class="meta">
         <span>
-          <Text of={model} />
+          <Text of={program ? `${program}, with ${model ?? 'no request'}` : model} />
         </span>
         <span>{counted(steps, 'step')}</span>
         {!run.legacy && <span>{cost(usd, run.costUnknown)}</span>}

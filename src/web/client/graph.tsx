@@ -13,7 +13,7 @@ const TITLE_LINE = 18;
 function Facts({ run, node }: { run: ShownRun; node: GraphNode }): JSX.Element {
   const attempts = run.attempts.filter((each) => each.node === node.id || each.node.startsWith(`${node.id}/`));
   const packets = run.nodes.filter(({ kind, phase }) => kind === 'packet' && phase === node.id).length;
-  const judged = attempts.filter((each) => each.node === node.id && each.outcome !== 'done');
+  const judged = attempts.filter((each) => each.node === node.id && (each.outcome !== 'done' || each.contender));
   const usd = attempts.reduce((sum, attempt) => sum + attempt.usd, 0);
   const model = attempts.findLast((attempt) => attempt.model)?.model;
   return (

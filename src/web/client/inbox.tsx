@@ -46,10 +46,10 @@ function describeWaiting(items: number, ready: number): string {
 export function InboxPage({ runs }: { runs: readonly RunRow[] }): JSX.Element {
   // A run that is resumed from here stays on the page, to show what comes of it.
   const seen = useRef(new Set<string>()).current;
-  for (const { id, waiting, answered } of runs) if (waiting.length > 0 || answered) seen.add(id);
+  for (const { id, waiting, readyToResume } of runs) if (waiting.length > 0 || readyToResume) seen.add(id);
   const listed = runs.filter(({ id, faults }) => seen.has(id) && faults.length === 0);
   const count = runs.reduce((sum, { waiting }) => sum + waiting.length, 0);
-  const ready = listed.filter(({ answered }) => answered).length;
+  const ready = listed.filter(({ readyToResume }) => readyToResume).length;
   return (
     <>
       <div class="heading">

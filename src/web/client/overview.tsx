@@ -1,6 +1,7 @@
 /** What a run came to, what it waits for, and its graphs. */
 import type { JSX } from 'preact';
 import type { ShownRun } from '../../reports/viewer/shapes.ts';
+import { BestOfCard } from './best-of.tsx';
 import { Debate } from './debate.tsx';
 import { EvidenceCard, Warnings } from './evidence.tsx';
 import { Graph } from './graph.tsx';
@@ -57,6 +58,9 @@ export function Overview({ run, showGoal }: { run: ShownRun; showGoal: boolean }
         ))}
       <Warnings warnings={run.warnings} />
       <EvidenceCard evidence={run.evidence} />
+      {run.bestOf.map((lineup, at) => (
+        <BestOfCard key={at} run={run} lineup={lineup} />
+      ))}
       <DeliveryCard run={run} />
       <AnswerCard run={run} />
       <Graphs run={run} />

@@ -11,8 +11,8 @@ import { Text } from './text.tsx';
 const PAGE = 100;
 
 /** The log keeps a halt's status until the resume, which would ask for an answer that has been given. */
-export function statusOf({ result, answered }: RunRow): string {
-  return answered ? 'ready_to_resume' : result;
+export function statusOf({ result, readyToResume }: RunRow): string {
+  return readyToResume ? 'ready_to_resume' : result;
 }
 
 export function RunTags({ run }: { run: RunRow }): JSX.Element {
@@ -36,7 +36,7 @@ function Row({ run }: { run: RunRow }): JSX.Element {
         <strong class="line">
           <Text of={(run.goal || run.workflow || run.faults[0] || run.id).slice(0, 300)} />
         </strong>
-        {run.cause && !run.answered && (
+        {run.cause && !run.readyToResume && (
           <span class="line">
             <Text of={run.cause} />
           </span>

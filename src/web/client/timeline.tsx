@@ -1,7 +1,7 @@
 /** Every event of the log, with filters and the state of the chain. */
 import type { JSX } from 'preact';
 import { useEffect, useMemo, useState } from 'preact/hooks';
-import type { Group } from '../../reports/meanings.ts';
+import type { Group } from '../../reports/event-groups.ts';
 import type { Fields, ShownRun, TimelineRow } from '../../reports/viewer/shapes.ts';
 import { counted, grouped } from '../../reports/wording.ts';
 import { useAction } from './actions.tsx';

@@ -36,6 +36,8 @@ export interface Progress {
   steps: number;
   refusedExams: number;
   answer?: Answer;
+  /** For an outside agent: the endpoint that its gateway led to. */
+  gateway?: Pick<Answer, 'alt' | 'model' | 'provider'>;
 }
 
 /** With no tier to move contained work to, the route stays as it is and `ask` refuses it. */
@@ -64,13 +66,14 @@ export function runAgent(services: AgentServices, given: Assignment, talk = conv
     };
     const ending = await talk(services, { ...given, route }, progress);
     const [primary] = models.tiers[route.tier] ?? [];
-    const { alt = 0, model = primary?.modelId ?? '', provider = primary?.provider ?? '' } = progress.answer ?? {};
+    const answered = progress.answer ?? progress.gateway;
+    const { alt = 0, model = primary?.modelId ?? '', provider = primary?.provider ?? '' } = answered ?? {};
     const { agent, phase } = grant;
     step.emit({ kind: 'loop_finished', ...actorOf(grant), stop: ending.stop, steps: progress.steps });
     step.emit({ kind: 'routing_trace', agent, phase, ...route, alt, model, provider, outcome: ending.stop });
     const baseUrl = models.tiers[route.tier]?.[alt]?.baseUrl ?? '';
     const heard = progress.hearing.heard.at(-1)?.seq;
-    return ending.kind === 'halt' ? ending : { ...ending, heard, answeredBy: { model, provider, baseUrl } };
+    return ending.kind === 'halt' ? ending : { heard, ...ending, answeredBy: { model, provider, baseUrl } };
   });
 }
 

@@ -3,6 +3,7 @@ import type { Change, Entry } from '../../core/tree.ts';
 import { parseBatch } from './blob-reader.ts';
 import { CARRIED_SUBJECT } from './branch.ts';
 import { runGit, toLine, toRecords } from './git.ts';
+import { readLog } from './log.ts';
 import { GIT_MODE } from './status.ts';
 
 /** Nothing larger is ever shown as text. */
@@ -22,12 +23,9 @@ export interface Stretch {
 
 /** Oldest first, along first parents. */
 export async function listStretches(folder: string, origin: string, tip: string): Promise<Stretch[]> {
-  const format = '--format=%H %P%n%s%n%(trailers:key=Harnessie-Run,valueonly)';
-  const log = await runGit(folder, ['log', '-z', '--reverse', '--first-parent', format, `${origin}..${tip}`, '--']);
+  const commits = await readLog(folder, ['--first-parent', `${origin}..${tip}`]);
   const stretches: Stretch[] = [];
-  for (const record of toRecords(log)) {
-    const [ids = '', subject, id] = record.split('\n');
-    const [to = '', from = origin] = ids.trim().split(' ');
+  for (const { id: to, parent: from = origin, subject, run: id } of commits) {
     const maker: Maker = id ? { kind: 'run', id } : { kind: subject === CARRIED_SUBJECT ? 'carried' : 'other' };
     const last = JSON.stringify(stretches.at(-1)?.maker) === JSON.stringify(maker) ? stretches.pop() : undefined;
     stretches.push({ maker, from: last?.from ?? from, to, commits: (last?.commits ?? 0) + 1 });

@@ -11,7 +11,7 @@ import { explainUnstorable } from './filters.ts';
 import { fromRecords, toLine, toRecords } from './git.ts';
 import { type Git, withScratch } from './session.ts';
 import type { Carried } from './status.ts';
-import { GIT_MODE, listIndex } from './status.ts';
+import { GIT_MODE } from './status.ts';
 
 /** A stored tree, by paths that start from the top of the checkout. */
 export interface Content {
@@ -49,7 +49,7 @@ export function writeGitTree(git: Git, start: string, edits: readonly Carried[],
     if (filtered.size > 0)
       await scratch.run(['update-index', '-z', '--index-info'], fromRecords([...filtered.values()]));
     // Git passes over a name that it reserves, such as `git~1`, and still exits with 0.
-    const index = await listIndex(scratch);
+    const index = new Set(toRecords(await scratch.run(['ls-files', '-z'])));
     const dropped = paths.find((path) => !index.has(path));
     if (dropped !== undefined) {
       throw new OperatorError('git.bad_path', `Git refuses to store a file named ${JSON.stringify(dropped)}.`);
@@ -70,10 +70,11 @@ export async function readAttributes(
   paths: readonly string[],
   names: readonly string[],
 ): Promise<{ path: string; name: string; value: string }[]> {
-  const records = toRecords(await git.run(['check-attr', '-z', '--stdin', ...names], fromRecords(paths)));
+  // Asked by name, git would print a record for every path and name.
+  const records = toRecords(await git.run(['check-attr', '-z', '--stdin', '--all'], fromRecords(paths)));
   return records.flatMap((path, at) => {
     const [name = '', value = 'unset'] = at % 3 === 0 ? records.slice(at + 1, at + 3) : [];
-    return value === 'unset' || value === 'unspecified' ? [] : [{ path, name, value }];
+    return value === 'unset' || value === 'unspecified' || !names.includes(name) ? [] : [{ path, name, value }];
   });
 }
 

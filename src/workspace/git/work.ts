@@ -37,6 +37,9 @@ export interface Staged {
   readonly nested: readonly string[];
 }
 
+/** Every tree that is judged starts from the same one. */
+const listings = new WeakMap<Imported, Pick<Start, 'id' | 'files'>>();
+
 export async function stageStart(git: Git, objects: Objects, origin: Origin): Promise<Start> {
   const { imported, prefix } = origin;
   const base = await objects.loadTree(imported.base);
@@ -47,7 +50,10 @@ export async function stageStart(git: Git, objects: Objects, origin: Origin): Pr
     carried.length === 0
       ? toLine(await git.run(['rev-parse', `${imported.head}^{tree}`]))
       : await writeGitTree(git, imported.head, carried, contentOf(objects, base, prefix));
-  return { ...origin, objects, base, id, files: await listCommit(git, id) };
+  const known = listings.get(imported);
+  const files = known?.id === id ? known.files : await listCommit(git, id);
+  listings.set(imported, { id, files });
+  return { ...origin, objects, base, id, files };
 }
 
 /** It depends on `tree` alone, and not on the commits that lead to it. Only changed paths are converted. */
@@ -64,7 +70,7 @@ export async function stageWork(git: Git, start: Start, tree: Tree): Promise<Sta
     isContent(before) || leftOut.has(path) || !path.isWellFormed() || /(^|\/)\.git(\/|$)/i.test(path);
   const content = contentOf(objects, tree, prefix);
   const added = untracked.filter((change) => !isBarred(change)).map(({ path }) => path);
-  const ignored = await listIgnored(git, start, content, added);
+  const ignored = await listIgnored(git, content, added);
   const withheld = new Set([...untracked.filter(isBarred).map(({ path }) => path), ...ignored]);
   const edits = own.filter(({ path }) => !withheld.has(path)).map((change) => toEdit(change, files));
   const id = edits.length === 0 ? start.id : await writeGitTree(git, start.id, edits, content);
@@ -103,9 +109,9 @@ function contentOf(objects: Objects, tree: Tree, prefix: string): Content {
 }
 
 /** The new paths that `git add -A` would pass over, by the rules as the work leaves them. */
-async function listIgnored(git: Git, { id }: Start, content: Content, paths: readonly string[]): Promise<string[]> {
+async function listIgnored(git: Git, content: Content, paths: readonly string[]): Promise<string[]> {
   if (paths.length === 0) return [];
-  return withScratch(git, id, async (scratch) => {
+  return withScratch(git, undefined, async (scratch) => {
     for (const path of paths) {
       fs.mkdirSync(dirname(`${scratch.root}/${path}`), { recursive: true });
       fs.writeFileSync(`${scratch.root}/${path}`, '');

@@ -10,6 +10,7 @@ shell:
 # timeouts:
 #   command_seconds: 300
 #   check_seconds: 600
+#   agent_seconds: 3600
 
 # Commands see the workspace, the system and its toolchains. List anything else that they need to read.
 # read_only_paths: [~/datasets]
