@@ -1,14 +1,21 @@
 /** Kills `do` at log appends, from its start to its branch, and resumes. The model is scripted. */
 import { execFileSync } from 'node:child_process';
-import fs from 'node:fs';
 import { expect, test } from 'vitest';
 import { packet, packetOf, plan } from '../support/delegation.ts';
 import { accept, done, type Play, serveModel, shell } from '../support/model-server.ts';
 import { exits, makeFolder, modelsFor } from '../support/project.ts';
 import { SAMPLING } from '../support/sample.ts';
-import { chooseKills, type Kill, killAt, LATER_KEY, listAppends, SWEEP_TIMEOUT, sweep, turnsOf } from './kills.ts';
-
-const RUNS = '.git/harnessie/runs';
+import {
+  chooseKills,
+  followRun,
+  type Kill,
+  killAt,
+  LATER_KEY,
+  listAppends,
+  SWEEP_TIMEOUT,
+  sweep,
+  turnsOf,
+} from './kills.ts';
 
 /** Every command appends, so one that takes effect twice shows on the branch. */
 const worker: Play = (request) => [
@@ -29,13 +36,7 @@ async function openRepository() {
   folder.write({ draft: 'mine\n' });
   git('add', 'draft');
 
-  const id = () => fs.readdirSync(folder.path(RUNS)).find((name) => /^\d/.test(name)) ?? '';
-  const events = () =>
-    folder
-      .read(`${RUNS}/${id()}/events.jsonl`)
-      .split('\n')
-      .slice(0, -1)
-      .map((line) => JSON.parse(line));
+  const { id, events } = followRun(folder);
   /** The branch with its commits, and all that the operator had. */
   const outcome = (branch: string) => ({
     files: git('grep', '', branch).replaceAll(`${branch}:`, ''),

@@ -1,4 +1,5 @@
 /** Chooses where to kill a journey, and tries each place. SWEEP=run:37:0.5 repeats one kill. */
+import fs from 'node:fs';
 import fc from 'fast-check';
 import { expect } from 'vitest';
 import type { Result, TestProject } from '../support/project.ts';
@@ -96,4 +97,17 @@ export async function sweep(kills: Kill[], survive: (kill: Kill) => Promise<void
   if (FULL) console.log(`${kills.length} kills`);
   await Promise.all(Array.from({ length: LANES }, lane));
   expect(failed).toEqual([]);
+}
+
+/** The one run of `do` in a repository, and the whole lines of its log. */
+export function followRun(folder: Pick<TestProject, 'path' | 'read'>) {
+  const RUNS = '.git/harnessie/runs';
+  const id = () => fs.readdirSync(folder.path(RUNS)).find((name) => /^\d/.test(name)) ?? '';
+  const events = () =>
+    folder
+      .read(`${RUNS}/${id()}/events.jsonl`)
+      .split('\n')
+      .slice(0, -1)
+      .map((line) => JSON.parse(line));
+  return { id, events };
 }
