@@ -8,12 +8,12 @@ import { packagePath } from '../core/package-path.ts';
 import type { Tree } from '../core/tree.ts';
 import { CREDENTIAL_FILES } from '../policy/secrets/carry.ts';
 import { isEnvironmentFile, listSecretValues, readEnvironmentFile } from '../policy/secrets/variables.ts';
+import { listFolders } from '../policy/tests/by-path.ts';
 import { namePaths } from '../reports/wording.ts';
 import { toRecords, tryGit } from '../workspace/git/git.ts';
 import type { Imported } from '../workspace/git/import.ts';
 import { importCheckout, type LeftBehind } from '../workspace/git/import.ts';
 import type { Repository } from '../workspace/git/repository.ts';
-import { parentsOf } from '../workspace/tree.ts';
 import type { Objects } from '../workspace/workspace.ts';
 
 /** Where a project keeps unfiltered turns and real values. No `!` line lets these through. */
@@ -34,13 +34,17 @@ export function findUnreadable(root: string, { tracked, rules }: Trust): Unreada
   const list = fs.readFileSync(packagePath('templates/harnessieignore'), 'utf8');
   const defaults = parseUnreadable([...(tracked ? [] : CREDENTIAL_FILES), list, rules].join('\n'));
   const always = parseUnreadable(`${rules}\n${PRIVATE_STORES}`);
-  const known = new Set(tracked?.flatMap((path) => [path, ...parentsOf(path)]));
+  let known: Set<string> | undefined;
+  const isTracked = (path: string): boolean => {
+    known ??= new Set([...(tracked ?? []), ...listFolders(tracked ?? [])]);
+    return known.has(path);
+  };
   return {
     patterns: [...defaults.patterns, ...always.patterns, ...own.patterns],
     matches: (path, isFolder) =>
       own.matches(path, isFolder) ||
       always.matches(path, isFolder) ||
-      (!known.has(path) && defaults.matches(path, isFolder)),
+      (defaults.matches(path, isFolder) && !isTracked(path)),
   };
 }
 

@@ -1,8 +1,8 @@
 /** `.harnessieignore`: the workspace files that no agent may read, in gitignore's syntax. */
 import { join } from 'node:path';
-import ignore from 'ignore';
 import { packagePath } from '../core/package-path.ts';
 import { OperatorError } from '../core/problem.ts';
+import { makeIgnoreTest } from '../policy/secrets/ignore-rules.ts';
 import { isAbsent, readSource } from './documents/source-file.ts';
 
 export interface Unreadable {
@@ -28,13 +28,11 @@ export function parseUnreadable(text: string): Unreadable {
 }
 
 function compile(lists: readonly string[][]): Unreadable {
-  const matchers = lists
-    .filter((rules) => rules.length > 0)
-    .map((rules) => ignore({ ignoreCase: true, allowRelativePaths: true }).add(rules.map(flatten)));
+  const matchers = lists.filter((rules) => rules.length > 0).map((rules) => makeIgnoreTest(rules.map(flatten)));
   return {
     patterns: lists.flat(),
     matches: (path, isFolder) =>
-      path !== '' && matchers.some((matcher) => matcher.ignores(flatten(path) + (isFolder ? '/' : ''))),
+      path !== '' && matchers.some((isListed) => isListed(flatten(path) + (isFolder ? '/' : ''))),
   };
 }
 

@@ -2,9 +2,9 @@
  * Which uncommitted files a run may take from the operator's checkout. No list of bad names is ever complete, so a
  * file that git does not know stays behind unless it is plainly source or a test.
  */
-import ignore from 'ignore';
 import { isTestFile } from '../tests/files.ts';
 import { findSecrets } from './find.ts';
+import { makeIgnoreTest } from './ignore-rules.ts';
 import { isMadeUpIn } from './urls.ts';
 
 /** Nobody writes more than this by hand. */
@@ -42,7 +42,7 @@ const PACKAGE_SETTINGS = /(?:^|\/)(?:\.npmrc|\.yarnrc(?:\.yml)?|pip\.conf|nuget\
 const LOGIN =
   /(?:_auth|token|ident|password)["']?\s{0,9}(?:value=|[=:]|\s)\s{0,9}["']?[^\s"'$%=:]|apikeys|\/\/[^\s/$]{1,512}@/i;
 
-const credentialFiles = ignore({ ignoreCase: true, allowRelativePaths: true }).add(CREDENTIAL_FILES);
+const hasCredentialName = makeIgnoreTest(CREDENTIAL_FILES);
 
 /** Whether a file that git does not track is, by its path and size, new source or a new test. */
 export function isPlainSource(path: string, size: number): boolean {
@@ -78,5 +78,5 @@ export function mayHoldCredentials(path: string, text: string): boolean {
 
 /** An environment or credential file. What is committed of one is a template, and a local edit fills it in. */
 export function isCredentialFile(path: string): boolean {
-  return credentialFiles.ignores(path.replace(/[\n\r\u2028\u2029]/g, '?'));
+  return hasCredentialName(path.replace(/[\n\r\u2028\u2029]/g, '?'));
 }
