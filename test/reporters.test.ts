@@ -146,7 +146,7 @@ describe.skipIf((await admitted()).kind !== 'admitted')('a check in a copy', () 
     const { run } = await bench({ code: 'old', data: 'old' });
     const judging = { code: ['code'], data: ['data'], isConfig: (path) => path === 'conftest.py' };
     const commands = ['printf old > data; touch report', 'printf old > code; printf new > data; touch conftest.py'];
-    expect(await run(commands, { judging })).toMatchObject([
+    expect(await run(commands, { judging, namesRewrites: true })).toMatchObject([
       { passed: true },
       { passed: false, exitCode: 0, voided: ['code', 'conftest.py', 'data'], rewrote: ['data'] },
     ]);

@@ -64,6 +64,8 @@ export interface CheckRun {
   readonly judging?: Judging;
   /** The test files to run, where the runner lets itself be narrowed. */
   readonly only?: readonly string[];
+  /** In a copy: whether each result names the files that were rewritten, which takes a look at every one. */
+  readonly namesRewrites?: boolean;
   /** Hears each result, also when a later check halts. */
   onCheck?(result: CheckResult): void;
 }
@@ -152,7 +154,7 @@ async function runInCopy(
   if (voided.length > 0) objections.push(describeVoided(voided));
   return conclude(checker, run, check, {
     ...ran,
-    rewrote: copy.changed(files).map((path) => withhold(checker, path).text),
+    rewrote: run.namesRewrites ? copy.changed(files).map((path) => withhold(checker, path).text) : undefined,
     before: tree,
     after: tree,
     objections,

@@ -40,7 +40,8 @@ export interface EvidenceTerms {
   readonly ownTests?: FollowUp['ownTests'];
 }
 
-export interface Row extends Pick<CheckRun, 'purpose' | 'attempt' | 'proofs' | 'label' | 'only'> {
+export interface Row
+  extends Pick<CheckRun, 'purpose' | 'attempt' | 'proofs' | 'label' | 'only' | 'namesRewrites' | 'onCheck'> {
   readonly tree: string;
   /** Tells apart the deliberate repeats that show a test to be flaky. */
   readonly repeat?: number;

@@ -3,7 +3,6 @@
 import { type Halt, isHalt } from '../../core/halt.ts';
 import type { CheckResult } from '../../core/results/gate.ts';
 import { keys } from '../../core/steps.ts';
-import type { CheckRun } from '../../gate/checks.ts';
 import { type Weighing, weighTests } from '../../gate/evidence.ts';
 import type { TestEvidence } from '../../gate/findings.ts';
 import { type Judgment, judge, type Submission, type Terms } from '../../gate/judge.ts';
@@ -94,7 +93,7 @@ async function runBranch(
   work: Row,
 ): Promise<{ results: CheckResult[]; stop?: Halt }> {
   const results: CheckResult[] = [];
-  const row: Row & Pick<CheckRun, 'onCheck'> = { ...work, onCheck: (result) => results.push(result) };
+  const row: Row = { ...work, namesRewrites: true, onCheck: (result) => results.push(result) };
   const ended = await runRow(services, terms, baseline, row);
   return isHalt(ended) ? { results, stop: ended } : { results: ended };
 }

@@ -82,7 +82,11 @@ export async function judgeSubject(services: AgentServices, trial: Trial): Promi
 
 async function judgeByExitCodes(services: AgentServices, terms: Terms, submission: Submission): Promise<Tried> {
   const checked: (CheckResult | Halt)[] = [];
-  const judgment = await judge(services, terms, { ...submission, onCheck: (result) => checked.push(result) });
+  const judgment = await judge(services, terms, {
+    ...submission,
+    namesRewrites: true,
+    onCheck: (result) => checked.push(result),
+  });
   if (isHalt(judgment) && checked.length < terms.checks.length) checked.push(judgment);
   return { judgment, checked };
 }
