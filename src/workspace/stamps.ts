@@ -34,6 +34,7 @@ export function takeStamps(root: string, tree: Tree, filling?: Filling): Stamps 
   const stampOf = (path: string): Stamp | undefined => stamps.get(path) ?? filling?.files.get(path);
   /** Names that came or went. A folder's change time cannot tell a rename from a new file inside it. */
   const moved = new Set<string>();
+  const innerFolders = new Map<string, string[]>();
   let watchedAll = process.platform === 'linux';
   let settledAt = 0;
 
@@ -114,6 +115,8 @@ export function takeStamps(root: string, tree: Tree, filling?: Filling): Stamps 
   }
 
   function listNew(prefix: string, folder: fs.Stats): string[] {
+    const then = filling?.folders.get(prefix.slice(0, -1));
+    const hasSameNames = then?.ino === folder.ino && then.ctimeMs === folder.ctimeMs;
     const visit = (path: string, mayBeFolder: boolean): string[] => {
       const known = stampOf(path);
       if (known && (!mayBeFolder || known.entry.kind === 'shared')) return [];
@@ -123,7 +126,9 @@ export function takeStamps(root: string, tree: Tree, filling?: Filling): Stamps 
     };
     try {
       return withAccess(`${root}/${prefix}`, folder, 0o500, () =>
-        listFolder(`${root}/${prefix}`).flatMap(({ name, mayBeFolder }) => visit(prefix + name, mayBeFolder)),
+        hasSameNames
+          ? (innerFolders.get(prefix) ?? []).flatMap((path) => visit(path, true))
+          : listFolder(`${root}/${prefix}`).flatMap(({ name, mayBeFolder }) => visit(prefix + name, mayBeFolder)),
       );
     } catch (error) {
       if (errorCode(error) === 'ENAMETOOLONG') return [];
@@ -131,8 +136,14 @@ export function takeStamps(root: string, tree: Tree, filling?: Filling): Stamps 
     }
   }
 
+  for (const path of filling?.folders.keys() ?? []) {
+    const prefix = path.slice(0, path.lastIndexOf('/') + 1);
+    const siblings = innerFolders.get(prefix) ?? [];
+    innerFolders.set(prefix, siblings);
+    siblings.push(path);
+  }
   for (const [path, entry] of sortEntries(tree)) {
-    if (filling?.files.has(path)) continue;
+    if (entry.kind === 'file' && filling?.files.has(path)) continue;
     const isOpen = parentsOf(path).every((parent) => isSearchable(tree.get(parent)));
     stamp(path, entry, isOpen ? lookAt(`${root}/${path}`) : statsOf(path));
   }

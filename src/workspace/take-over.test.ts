@@ -17,6 +17,7 @@ const USES = [
   'mkdir n; mv a/c n; rm -r a; mv n a',
   'cp -p a/c/1 kept; echo other > a/c/1; touch -r kept a/c/1; chmod 0 a/b a',
   'ln a/b/2 a/c/second; ln -s 1 a/b/link',
+  'touch a/c/deep',
 ];
 
 test('after each use, the next fork holds its tree alone, and nothing outside is touched', async () => {
@@ -33,7 +34,9 @@ test('after each use, the next fork holds its tree alone, and nothing outside is
   let fork = await forkWorkspace({ root: `${home}/fork`, origin, objects, litter: [], tree: base });
   for (const [at, use] of USES.entries()) {
     const tree = at % 2 === 0 ? other : base;
+    const [slow, quick] = [takeStamps(fork.root, fork.tree), takeStamps(fork.root, fork.tree, fork.filling)];
     sh(use, fork.root);
+    expect(quick.created(), use).toEqual(slow.created());
     const spare = fork.filling && { root: fork.root, filling: fork.filling };
     fork = await forkWorkspace({ root: `${home}/fork-${at}`, origin, objects, litter: [], tree, spare });
     expect(diffTrees(tree, await look(fork.root)), use).toEqual([]);
