@@ -12,8 +12,11 @@ import { importCheckout } from '../src/workspace/git/import.ts';
 import { openObjects } from '../src/workspace/objects.ts';
 import { forkWorkspace } from '../src/workspace/open.ts';
 import { copyObjects } from '../src/workspace/shared-objects.ts';
+import { isRetry } from './support/contenders.ts';
 import { admitted, copyBench } from './support/copy-bench.ts';
 import { initRepository, makeRepository } from './support/git-fixture.ts';
+import { accept, done, serveModel, shell, write } from './support/model-server.ts';
+import { exits, makeFolder } from './support/project.ts';
 
 const MANY = Object.fromEntries(Array.from({ length: 500 }, (_, n) => [`many/${n % 5}/${n}.txt`, `file ${n}\n`]));
 const HUGE = 'x'.repeat(3 << 20);
@@ -150,8 +153,9 @@ const SPOIL = `cp -p back kept; echo new > back; cp -p kept back; rm gone; ln li
 for p in [".", "many/2", "marked"]: os.setxattr(p, "user.note", b"exam")
 f = open("mapped", "r+b"); m = mmap.mmap(f.fileno(), 0); m[0]; m[0:3] = b"new"' && chmod 0 many/3`;
 
+const reuses = fs.statfsSync(fs.realpathSync(process.env.TMPDIR ?? '/tmp')).type === 0xef53;
+
 for (const backend of ['bubblewrap', 'firejail']) {
-  const reuses = fs.statfsSync(fs.realpathSync(process.env.TMPDIR ?? '/tmp')).type === 0xef53;
   test.skipIf(!reuses || (await admitted(backend)).kind !== 'admitted')(
     `a copy that is made out of a used one shows nothing of that use, in ${backend}`,
     async () => {
@@ -191,3 +195,29 @@ for (const backend of ['bubblewrap', 'firejail']) {
     },
   );
 }
+
+test.skipIf(!reuses).each([
+  { made: '__pycache__', isLent: true },
+  { made: 'build', isLent: false },
+])("the gate's copy is made out of the worker's only if that loses no build: $made", async ({ made, isLent }) => {
+  const identity = 'stat -c "it is %i %w." many/0/0.txt';
+  const first = [shell(`mkdir ${made}; touch ${made}/x; git commit -q --allow-empty -m mine; ${identity}`)];
+  const second = [shell(`cat n; git log -1 --format=%s; ls ${made}`)];
+  const model = await serveModel({
+    worker: (request) =>
+      isRetry(request)
+        ? [accept, ...second, write('n', 'three\n'), done()]
+        : [accept, write('n', 'two\n'), ...first, done()],
+  });
+  const folder = makeFolder();
+  const { git } = initRepository(folder.root, { ...MANY, '.gitignore': 'build\n', n: 'one\n' });
+  const flags = ['--model', 'm', '--base-url', model.url, '--no-plan', '--no-exam', '--json'];
+  const ran = exits(await folder.cli('do', 'Say three', '--check', `${identity}; grep three n`, ...flags), 0);
+  expect(git('show', `${JSON.parse(ran.stdout).branch}:n`)).toBe('three');
+
+  const asked = model.requests.filter(({ role }) => role === 'worker');
+  const [before, after] = [asked.findLast((request) => !isRetry(request)), asked.at(-1)];
+  const [workers, gates] = [before.raw, after.task].map((text) => /it is \d+ .*?\d\./.exec(text)[0]);
+  expect(gates === workers).toBe(isLent);
+  expect(after.raw).toContain(`two\\nmine\\n${isLent ? 'ls: ' : 'x'}`);
+});

@@ -1,7 +1,7 @@
 /** A large fork that is done with is put by, and the next one is made out of it. What is put by goes with the forks' folder. */
 import { randomUUID } from 'node:crypto';
 import fs from 'node:fs';
-import { dirname, join } from 'node:path';
+import { basename, dirname, join } from 'node:path';
 import type { Tree } from '../core/tree.ts';
 import { lookAt, removeMany, removeNow } from '../workspace/disk.ts';
 import { isStamped } from '../workspace/fill.ts';
@@ -14,6 +14,7 @@ import type { ChangeServices } from './services.ts';
 const STAMPING_TYPES = new Set([0xef53, 0x58465342, 0x9123683e, 0xf2f52010]);
 /** No process outlives its command in these. */
 const ENDING_SANDBOXES = new Set(['bubblewrap', 'firejail']);
+const CHEAP_CACHES = new Set(['__pycache__', '.pytest_cache']);
 
 /** By the folder that holds them. */
 const spares = new Map<string, Spare[]>();
@@ -39,6 +40,11 @@ async function showsEveryChange(services: ChangeServices, root: string): Promise
   const admission = await services.sandbox();
   const endsAll = admission.kind === 'admitted' && ENDING_SANDBOXES.has(admission.sandbox.name);
   return endsAll && STAMPING_TYPES.has(fs.statfsSync(root).type);
+}
+
+/** Whether the next fork could be made out of this one, and nothing would be lost that takes time to make again. */
+export function canLend(fork: Workspace): boolean {
+  return reusable.has(fork.root) && fork.listUntracked().every((path) => CHEAP_CACHES.has(basename(path)));
 }
 
 /** Nothing is at `root` afterwards. */

@@ -11,7 +11,7 @@ import { forksFolder, listForkFolders } from './forks.ts';
 import { closeGitFolders } from './git-folders.ts';
 import { NAMED_PATHS, undoInterrupted } from './recover.ts';
 import type { ChangeServices } from './services.ts';
-import { dropFork, takeFork } from './spares.ts';
+import { canLend, dropFork, takeFork } from './spares.ts';
 import { unreadableTest } from './unreadable.ts';
 
 /** Holds the folders of parallel phases that do not merge. */
@@ -34,6 +34,8 @@ export interface Workdir {
   look(path?: string): Promise<Tree>;
   /** Whether this process has adopted an edit of the operator's to a path. */
   wasEdited(path: string): boolean;
+  /** Lets other forks be made out of a large one that holds only its tree. No workspace of it may be in use. */
+  lend(): Promise<void>;
   /** Frees a fork's folder, which the log and the store can rebuild. A real folder stays. */
   close(): Promise<void>;
 }
@@ -81,6 +83,7 @@ export function folderWorkdir(
     // Opening has just looked.
     look: async (path?: string): Promise<Tree> => (opened ? adopt(await opened, path) : (await open()).tree),
     wasEdited: (path: string): boolean => edited.has(path),
+    lend: async (): Promise<void> => {},
     close: async (): Promise<void> => (await opened?.catch(() => undefined))?.close(),
   };
 }
@@ -115,6 +118,12 @@ export function forkWorkdir(services: ChangeServices, options: ForkOptions): Wor
     open: (): Promise<Workspace> => (opened ??= load()),
     look: async (): Promise<Tree> => (opened ? (await opened).tree : recorded()),
     wasEdited: (): boolean => false,
+    async lend(): Promise<void> {
+      const fork = await opened;
+      if (!fork || fork.tree.hash !== (await recorded()).hash || !canLend(fork)) return;
+      opened = undefined;
+      dropFork(fork.root);
+    },
     async close(): Promise<void> {
       const opening = opened;
       opened = undefined;

@@ -110,6 +110,7 @@ async function judgeAttempt(
   const submission = { ...submissionOf(gated, attempt), report };
   if (checksIn === 'workdir') return judge(services, terms, { ...submission, subject: { kind: 'workdir', workdir } });
   const tree = await services.record.once(keys.tree(key), z.string(), async () => (await workdir.look()).hash);
+  await workdir.lend();
   return judge(services, terms, { ...submission, subject: { kind: 'tree', tree, origin: workdir.origin } });
 }
 

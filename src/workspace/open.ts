@@ -7,7 +7,7 @@ import { fillFolder } from './fill.ts';
 import { makeLitterTest, removeChangedSince } from './litter.ts';
 import { moveShared, restoreTree } from './restore.ts';
 import type { Spare } from './take-over.ts';
-import { applyChanges, diffTrees, EMPTY_TREE, listShared, parentsOf, sameEntry } from './tree.ts';
+import { applyChanges, diffTrees, EMPTY_TREE, listShared, listTreeFolders, parentsOf, sameEntry } from './tree.ts';
 import { describe, identify, type Site, walk } from './walk.ts';
 import { makeWatch } from './watch.ts';
 import type { Author, Filling, Objects, Workspace } from './workspace.ts';
@@ -33,7 +33,15 @@ export async function openWorkspace(
   const root = resolveFolder(options.root);
   const origin = resolveFolder(options.origin ?? root);
   const isLitter = makeLitterTest(root, options.litter);
-  const site: Site = { root, origin, objects, isLitter, readings: new Map(filling?.files), sharedHomes: new Map() };
+  const site: Site = {
+    root,
+    origin,
+    objects,
+    isLitter,
+    readings: new Map(),
+    filled: filling?.files,
+    sharedHomes: new Map(),
+  };
   const watch = makeWatch(root, isLitter, (path) => isRecorded(site, tree, path));
   let tree = options.known ?? EMPTY_TREE;
   let sweeps = !options.keepsTemporaries;
@@ -52,6 +60,14 @@ export async function openWorkspace(
       const home = stats && site.sharedHomes.get(identify(path, stats));
       if (!home || target.get(home)?.kind !== 'shared' || !moveShared(root, path, home)) continue;
       await adopt(applyChanges(tree, [{ path }, ...lookAlong(site, tree, home)]));
+    }
+  }
+
+  function visitUntracked(visit: (path: string) => unknown): void {
+    for (const prefix of ['', ...listTreeFolders(tree).map((path) => `${path}/`)]) {
+      withinParents(root, `${prefix}.`, () => {
+        for (const name of listNames(`${root}/${prefix}`)) if (!tree.get(prefix + name)) visit(prefix + name);
+      });
     }
   }
 
@@ -83,13 +99,12 @@ export async function openWorkspace(
       return diffTrees(start, await adopt(restoreTree(site, tree, target)));
     },
     async discardLitter(since: number): Promise<void> {
-      const folders = [...tree.entries()].filter(([, entry]) => entry.kind === 'folder').map(([path]) => `${path}/`);
-      for (const prefix of ['', ...folders]) {
-        withinParents(root, `${prefix}.`, () => {
-          const paths = listNames(`${root}/${prefix}`).map((name) => prefix + name);
-          for (const path of paths) if (!tree.get(path) && isLitter(path)) removeChangedSince(`${root}/${path}`, since);
-        });
-      }
+      visitUntracked((path) => isLitter(path) && removeChangedSince(`${root}/${path}`, since));
+    },
+    listUntracked(): string[] {
+      const paths: string[] = [];
+      visitUntracked((path) => paths.push(path));
+      return paths;
     },
     isCache: (path: string): boolean => parentsOf(path).some((parent) => !tree.get(parent) && isLitter(parent)),
   };

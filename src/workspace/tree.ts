@@ -12,6 +12,7 @@ interface Node {
   digest?: string;
   size?: number;
   shared?: readonly string[];
+  folder?: readonly string[];
 }
 
 const LEVELS = 3;
@@ -31,6 +32,7 @@ export function applyChanges(tree: Tree, changes: readonly Change[]): Tree {
 
 /** Sorted by path, so a folder comes before what it holds. */
 export function diffTrees(before: Tree, after: Tree): Change[] {
+  if (before === EMPTY_TREE) return sortEntries(after).map(([path, entry]) => ({ path, after: entry }));
   const changes: Change[] = [];
   compare(rootOf(before), rootOf(after), changes);
   return changes.sort((a, b) => (a.path < b.path ? -1 : 1));
@@ -68,11 +70,12 @@ export function sortEntries(tree: Tree): readonly (readonly [string, Entry])[] {
   if (!entries) {
     // A run's trees differ in few paths, and a list that is nearly in order is sorted in one pass.
     const near = lastSorted?.deref() ?? EMPTY_TREE;
-    const changes = diffTrees(near, tree);
+    const changes: Change[] = [];
+    compare(rootOf(near), rootOf(tree), changes);
     const changed = new Set(changes.map(({ path }) => path));
-    const added = changes.flatMap(({ path, after }) => (after ? [[path, after] as const] : []));
-    const same = (sorted.get(near) ?? []).filter((entry) => !changed.has(entry[0]));
-    entries = same.concat(added).sort((a, b) => (a[0] < b[0] ? -1 : 1));
+    const all = (sorted.get(near) ?? []).filter((entry) => !changed.has(entry[0]));
+    for (const { path, after } of changes) if (after) all.push([path, after]);
+    entries = all.sort((a, b) => (a[0] < b[0] ? -1 : 1));
     sorted.set(tree, entries);
     lastSorted = new WeakRef(tree);
   }
@@ -81,7 +84,12 @@ export function sortEntries(tree: Tree): readonly (readonly [string, Entry])[] {
 
 /** The paths of the shared entries. What was found is kept for the trees that are made from this one. */
 export function listShared(tree: Tree): readonly string[] {
-  return sharedIn(rootOf(tree));
+  return pathsIn(rootOf(tree), 'shared');
+}
+
+/** In no order. */
+export function listTreeFolders(tree: Tree): readonly string[] {
+  return pathsIn(rootOf(tree), 'folder');
 }
 
 export function countEntries(tree: Tree): number {
@@ -170,12 +178,12 @@ function sizeOf(node: Node | undefined): number {
   return node.size;
 }
 
-function sharedIn(node: Node | undefined): readonly string[] {
+function pathsIn(node: Node | undefined, kind: 'shared' | 'folder'): readonly string[] {
   if (!node) return [];
-  node.shared ??=
-    node.branches?.flatMap(sharedIn) ??
-    [...(node.entries ?? [])].filter((entry) => entry[1].kind === 'shared').map(([path]) => path);
-  return node.shared;
+  node[kind] ??=
+    node.branches?.flatMap((branch) => pathsIn(branch, kind)) ??
+    [...(node.entries ?? [])].filter((entry) => entry[1].kind === kind).map(([path]) => path);
+  return node[kind];
 }
 
 function collect(node: Node | undefined, entries: (readonly [string, Entry])[]): (readonly [string, Entry])[] {

@@ -7,7 +7,7 @@ import { fromNative, isGone, listNames, lookAt, stampSlack, withAccess } from '.
 import type { LitterTest } from './litter.ts';
 import { countEntries, sameEntry } from './tree.ts';
 import type { Witness } from './watch.ts';
-import type { Author, Objects, Reading } from './workspace.ts';
+import type { Author, FileStore, Objects, Reading } from './workspace.ts';
 
 const MAX_ENTRIES = 1_000_000;
 const MAX_FILE_BYTES = 4 * 2 ** 30;
@@ -22,6 +22,8 @@ export interface Site {
   readonly objects: Objects;
   readonly isLitter: LitterTest;
   readonly readings: Map<string, Reading>;
+  /** How a fork's files were written. Any later change gives a file other stamps, so none of these is ever wrong. */
+  readonly filled?: ReadonlyMap<string, Reading>;
   /** Where each shared entry was first seen, by `identify`, so that it is still known after its parent is renamed. */
   readonly sharedHomes: Map<string, string>;
 }
@@ -88,14 +90,14 @@ export function walk(site: Site, tree: Tree, author: Author, sweep: boolean, wit
 
 /** The entry for what is at a path, with a file's content stored. `now` is a time before `stats` was taken. */
 export function describe(
-  site: Site,
+  site: Omit<Site, 'objects'> & { readonly objects: FileStore },
   path: string,
   stats: fs.Stats,
   before: Entry | undefined,
   author: Author,
   now: number,
 ): Entry | undefined {
-  const known = site.readings.get(path);
+  const known = site.readings.get(path) ?? site.filled?.get(path);
   if (known && isUnchanged(known, stats)) return known.entry;
   if (!path.isWellFormed()) return SPECIAL;
   const absolute = `${site.root}/${path}`;
@@ -134,7 +136,13 @@ export function isUnchanged(known: Reading, stats: fs.Stats): boolean {
   );
 }
 
-function isShared(site: Site, path: string, stats: fs.Stats, before: Entry | undefined, author: Author): boolean {
+function isShared(
+  site: Omit<Site, 'objects'>,
+  path: string,
+  stats: fs.Stats,
+  before: Entry | undefined,
+  author: Author,
+): boolean {
   const name = basename(path);
   if (!stats.isDirectory() && name !== '.git') return false;
   if (before) return before.kind === 'shared';

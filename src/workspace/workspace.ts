@@ -33,6 +33,8 @@ export interface Objects {
   loadTree(hash: string): Promise<Tree>;
 }
 
+export type FileStore = Pick<Objects, 'storeFile'>;
+
 /**
  * Whose changes a snapshot is about to see. Only the operator can bring in a `.git`; the operator and a networked
  * command can bring in a dependency folder. Made by anyone else they are ordinary files, judged like any other.
@@ -83,6 +85,8 @@ export interface Workspace {
   restore(target: Tree): Promise<readonly Change[]>;
   /** Removes the litter made or changed since a time, in epoch milliseconds. */
   discardLitter(since: number): Promise<void>;
+  /** The outermost paths that `tree` lacks. Straight after a snapshot, they are its litter. */
+  listUntracked(): string[];
   /** Whether a path lies in a cache that is never tracked, so that a file written there would be lost. */
   isCache(path: string): boolean;
 }

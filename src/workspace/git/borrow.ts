@@ -6,7 +6,7 @@ import { sha256 } from '../../core/hash.ts';
 import { LOAN_REFS } from '../borrowed.ts';
 import { lookAt } from '../disk.ts';
 import { hashFile, readSmall } from '../objects.ts';
-import type { Content, Objects } from '../workspace.ts';
+import type { Content, FileStore, Objects } from '../workspace.ts';
 import { runGit, toLine, tryGit } from './git.ts';
 import { findRepositoryHome } from './repository.ts';
 import type { Stored } from './status.ts';
@@ -17,7 +17,7 @@ const MIN_BYTES = 8 << 20;
 
 export interface Borrowing {
   /** The store, for reading a file that may be the committed one. */
-  storeFor(path: string): Objects;
+  storeFor(path: string): FileStore;
   /** Until this, what was borrowed cannot be read. */
   finish(): void;
 }
@@ -38,9 +38,9 @@ export async function startBorrowing(
     return content;
   }
   return {
-    storeFor(path: string): Objects {
+    storeFor(path: string): FileStore {
       const id = committed.get(path)?.id ?? '';
-      return held.has(id) ? { ...objects, storeFile: (file: string): Content => borrowFile(file, id) } : objects;
+      return held.has(id) ? { storeFile: (file: string): Content => borrowFile(file, id) } : objects;
     },
     finish(): void {
       if (ids.size > 0) objects.borrow(commit, ids);

@@ -8,7 +8,7 @@ import { isCredentialFile, isSettingsFile, listRealSecrets, MAX_SOURCE_BYTES } f
 import { listNames, lookAt } from '../disk.ts';
 import { parentsOf, sameEntry } from '../tree.ts';
 import { describe } from '../walk.ts';
-import type { Objects } from '../workspace.ts';
+import type { FileStore, Objects } from '../workspace.ts';
 import { startBorrowing } from './borrow.ts';
 import { encrypts, explainUnstorable } from './filters.ts';
 import { findCommit, fromRecords, toLine } from './git.ts';
@@ -290,7 +290,7 @@ async function takeNested(collected: Collected, outer: Source, path: string, com
 }
 
 /** Undefined for what is missing or cannot be stored. */
-export function readEntry(objects: Objects, root: string, path: string): Entry | undefined {
+export function readEntry(objects: FileStore, root: string, path: string): Entry | undefined {
   const stats = lookAt(`${root}/${path}`);
   const site = { root, origin: root, objects, isLitter: () => false, readings: new Map(), sharedHomes: new Map() };
   const entry = stats && describe(site, path, stats, undefined, 'operator', 0);
