@@ -2,6 +2,7 @@
 import type { Tree } from '../core/tree.ts';
 import type { Files } from '../policy/tests/find-tests.ts';
 import { isRead } from '../policy/tests/sides.ts';
+import { isContent } from '../workspace/git/work.ts';
 import { sortEntries } from '../workspace/tree.ts';
 import type { Content, Objects } from '../workspace/workspace.ts';
 
@@ -17,9 +18,8 @@ export function openFiles(objects: Objects, tree: Tree): Files {
   const texts = known.get(objects) ?? new Map<string, string>();
   known.set(objects, texts);
   const paths = sortEntries(tree)
-    .filter(([, { kind }]) => kind === 'file' || kind === 'link')
-    .map(([path]) => path);
-  const names = new Set(paths);
+    .filter((entry) => isContent(entry[1]))
+    .map((entry) => entry[0]);
   let allowance = FIRST_READ_BYTES;
 
   function contentOf(path: string): Content | undefined {
@@ -44,7 +44,7 @@ export function openFiles(objects: Objects, tree: Tree): Files {
 
   return {
     keys: (): Iterable<string> => paths,
-    has: (path: string): boolean => names.has(path),
+    has: (path: string): boolean => isContent(tree.get(path)),
     get(path: string): string | undefined {
       const content = contentOf(path);
       if (content && !texts.has(content.hash)) readFrom(path);

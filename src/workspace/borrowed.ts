@@ -68,10 +68,26 @@ export function listLent(loan: Loan): string[] | undefined {
   );
 }
 
-/** Gives the git id of a borrowed content. Loans are read as they are needed, which is mostly the newest alone. */
-export function makeLoanSearch(store: string): (hash: string) => string | undefined {
+/** Each gives the git id of a borrowed content. */
+interface LoanSearch {
+  /** Loans are read as they are needed, which is mostly the newest alone. */
+  findLoan(hash: string): string | undefined;
+  /** Only from the loans that were read before, and without asking the disk whether they still stand. */
+  recallLoan(hash: string): string | undefined;
+}
+
+export function makeLoanSearch(store: string): LoanSearch {
   const read = new Map<string, Records>();
-  return (hash: string): string | undefined => {
+
+  function recallLoan(hash: string): string | undefined {
+    for (const records of read.values()) {
+      const id = search(records, hash);
+      if (id) return id;
+    }
+    return undefined;
+  }
+
+  function findLoan(hash: string): string | undefined {
     for (const [file, records] of read) {
       const id = search(records, hash);
       // `clean` may have ended the loan since.
@@ -85,7 +101,9 @@ export function makeLoanSearch(store: string): (hash: string) => string | undefi
       if (id) return id;
     }
     return undefined;
-  };
+  }
+
+  return { findLoan, recallLoan };
 }
 
 function search({ bytes, width }: Records, hash: string): string | undefined {

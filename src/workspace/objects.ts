@@ -43,7 +43,7 @@ export function readDelta(folder: string, hash: string): Delta {
 export function readObjects(folder: string): Objects {
   const soundTrees = new Set([EMPTY_TREE.hash]);
   const remembered = new Set<Tree>();
-  const findLoan = makeLoanSearch(folder);
+  const { findLoan, recallLoan } = makeLoanSearch(folder);
   let fetched = new Map<string, Buffer | undefined>();
   let reader: BlobReader | undefined;
 
@@ -211,6 +211,9 @@ export function readObjects(folder: string): Objects {
     hasBlob: (hash: string): boolean => fs.existsSync(locate('blobs', hash)) || findLoan(hash) !== undefined,
     writeBlob: async (content: Uint8Array): Promise<string> => storeBytes(content).hash,
     async readBlob(hash: string): Promise<Buffer> {
+      const recalled = recallLoan(hash);
+      const bytes = recalled && (await lender().read(recalled));
+      if (bytes && sha256(bytes) === hash) return bytes;
       const id = findBorrowed(hash);
       return id ? requireLent(hash, await lender().read(id)) : readOwn(hash);
     },

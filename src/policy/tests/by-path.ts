@@ -18,8 +18,12 @@ export function rememberByPath(test: (path: string) => boolean): (path: string) 
 /** Every folder above these paths. The top is `.`. */
 export function listFolders(paths: Iterable<string>): Set<string> {
   const folders = new Set(['.']);
+  let last = '.';
   for (const path of paths) {
-    for (let folder = posix.dirname(path); !folders.has(folder); folder = posix.dirname(folder)) folders.add(folder);
+    // Paths mostly come folder by folder.
+    if (path.lastIndexOf('/') === last.length && path.startsWith(last)) continue;
+    last = posix.dirname(path);
+    for (let folder = last; !folders.has(folder); folder = posix.dirname(folder)) folders.add(folder);
   }
   return folders;
 }

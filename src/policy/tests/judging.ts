@@ -26,9 +26,8 @@ export function findJudging(files: Files, commands: readonly string[]): Judging 
   const code: string[] = [];
   const data: string[] = [];
   for (const path of files.keys()) {
-    if (INSTALLED.test(path)) continue;
     const { kind } = sides.of(path);
-    if (kind === 'source' || kind === 'prose') continue;
+    if (kind === 'source' || kind === 'prose' || INSTALLED.test(path)) continue;
     const text = files.get(path) ?? '';
     if (kind === 'inline' && !INLINE_TEST.test(text)) continue;
     if (isRebuilt(path, files)) continue;

@@ -59,9 +59,7 @@ export function isRead(path: string): boolean {
   return CODE.test(path) || isSettings(path) || MAKEFILE.test(path) || /\.(?:md|rst|txt)$/.test(path);
 }
 
-function isSettings(path: string): boolean {
-  return isRunnerConfig(path) || isToolConfig(path) || isManifest(path);
-}
+const isSettings = rememberByPath((path) => isRunnerConfig(path) || isToolConfig(path) || isManifest(path));
 
 /** Whatever the work could argue with is decided from the base alone. */
 export function readSides(base: Files, work: Files, commands: readonly string[]): Sides {
@@ -84,7 +82,7 @@ export function readSides(base: Files, work: Files, commands: readonly string[])
 
   function of(path: string): Side {
     if (INSTALLED.test(path)) return { kind: 'config' };
-    const isReached = reached.has(fold(path));
+    const isReached = reached.size > 0 && reached.has(fold(path));
     const graft = MAKEFILE.test(path) && isReached ? graftMakefile : findManifest(path);
     // A build file among the tests lists the product's sources too.
     if (graft && (graft === graftMakefile || graft === graftCmake)) return { kind: 'manifest', graft };
@@ -121,7 +119,10 @@ function addNewReach(reach: Reach, reached: Set<string>, base: Files, work: File
   }
 }
 
-const isManifest = rememberByPath((path) => MANIFESTS.some(([pattern]) => pattern.test(posix.basename(path))));
+const isManifest = rememberByPath((path) => {
+  const name = posix.basename(path);
+  return MANIFESTS.some(([pattern]) => pattern.test(name));
+});
 
 function findManifest(path: string): Graft | undefined {
   if (!isManifest(path)) return undefined;

@@ -81,19 +81,26 @@ function listArguments(command: string): string[] {
 /** Finds where `text` holds a secret, in any spacing and with any quotes, and not within a longer word or number. */
 function searchIn(text: string): (secret: string) => Place[] {
   const squeezed = text.replace(IGNORED, '');
-  const origins: number[] = [];
-  for (const { 0: run, index } of text.matchAll(COMPARED))
-    for (let at = 0; at < run.length; at++) origins.push(index + at);
+  let origins: number[] | undefined;
   return (secret) => {
     const wanted = secret.replace(IGNORED, '');
     const places: Place[] = [];
     if (wanted === '') return places;
     for (let at = squeezed.indexOf(wanted); at !== -1; at = squeezed.indexOf(wanted, at + 1)) {
+      origins ??= listOrigins(text);
       const [start, end] = [origins[at] ?? 0, (origins[at + wanted.length - 1] ?? 0) + 1];
       if (!isInsideWord(text, start) && !isInsideWord(text, end)) places.push([start, end]);
     }
     return places;
   };
+}
+
+/** Where each character that is compared stands in the text. */
+function listOrigins(text: string): number[] {
+  const origins: number[] = [];
+  for (const { 0: run, index } of text.matchAll(COMPARED))
+    for (let at = 0; at < run.length; at++) origins.push(index + at);
+  return origins;
 }
 
 function isInsideWord(text: string, at: number): boolean {

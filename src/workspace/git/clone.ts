@@ -49,6 +49,12 @@ interface CheckedOut {
   readonly submodules: readonly string[];
 }
 
+interface Tracking {
+  isTracked(path: string): boolean;
+  /** What the starting tree holds besides. */
+  readonly untracked: readonly (readonly [string, Entry])[];
+}
+
 /** Of paths on one command line. */
 const MAX_NAMED_CHARACTERS = 10_000;
 const FOLDER: Entry = { kind: 'folder', mode: 0o755 };
@@ -61,6 +67,7 @@ const NATIVE_SOURCE =
 const AS_CLONED = { 'core.autocrlf': 'false', 'core.eol': 'lf' };
 
 const checkedOut = new WeakMap<CloneSource, CheckedOut>();
+const trackings = new WeakMap<Start['files'], Tracking>();
 const opened = new WeakMap<CloneSource, Promise<{ plain: Git; store: string }>>();
 
 async function openSource({ folder }: CloneSource): Promise<{ plain: Git; store: string }> {
@@ -200,17 +207,17 @@ interface Loan {
 /** Adds what the checkout lent, as it was before any work. */
 function lendTo(
   entries: Map<string, Entry>,
-  { base, files, prefix }: Start,
+  start: Start,
   { tree, nested, named, isStale }: Loan,
 ): Pick<Clone, 'products' | 'included' | 'stale'> {
   const [products, included, stale]: [string[], string[], string[]] = [[], [], []];
-  const trackedFolders = listFolders(files.keys());
-  const isTracked = (path: string): boolean => files.has(prefix + path) || trackedFolders.has(prefix + path);
+  const { isTracked, untracked } = sortTracked(start);
   const isOrphan = (path: string): boolean =>
     parentsOf(path).some((parent) => isTracked(parent) && !entries.has(parent));
-  const installed = listShared(tree).flatMap((path) => (base.get(path) ? [] : [[path, SHARED] as const]));
-  const untracked = [...sortEntries(base), ...installed].filter(([path]) => !isTracked(path));
-  for (const [path, entry] of untracked.sort(([a], [b]) => (a < b ? -1 : 1))) {
+  const installed = listShared(tree)
+    .filter((path) => !start.base.get(path) && !isTracked(path))
+    .map((path) => [path, SHARED] as const);
+  for (const [path, entry] of [...untracked, ...installed].sort(([a], [b]) => (a < b ? -1 : 1))) {
     const isNamed = findNested(named, path) !== undefined;
     const isProduct = !isNamed && [...parentsOf(path), path].some((each) => BUILD_PRODUCT.test(each));
     if (!isNamed && (entry.kind === 'folder' || isOrphan(path))) continue;
@@ -219,6 +226,18 @@ function lendTo(
     else if (place(entries, path, entry) && isContent(entry)) (isProduct ? products : included).push(path);
   }
   return { products, included, stale };
+}
+
+/** The same for every tree of a run, so it is found once. */
+function sortTracked({ base, files, prefix }: Start): Tracking {
+  let tracking = trackings.get(files);
+  if (!tracking) {
+    const folders = listFolders(files.keys());
+    const isTracked = (path: string): boolean => files.has(prefix + path) || folders.has(prefix + path);
+    tracking = { isTracked, untracked: sortEntries(base).filter((entry) => !isTracked(entry[0])) };
+    trackings.set(files, tracking);
+  }
+  return tracking;
 }
 
 /** A library is stale when the work changed a source, or the operator did after it was built. */

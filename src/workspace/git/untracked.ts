@@ -3,6 +3,7 @@
 import fs from 'node:fs';
 import { dirname, join, resolve } from 'node:path';
 import { holdsSecret, isPlainSource } from '../../policy/secrets/carry.ts';
+import { listFolders } from '../../policy/tests/by-path.ts';
 import { lookAt } from '../disk.ts';
 import { findEnvironment, leadsOut } from '../environments.ts';
 import { isDependencyFolder, makeLitterTest } from '../litter.ts';
@@ -33,7 +34,7 @@ export function sortUntracked(
   const sorted: Untracked = { source: [], unknown: [], dependency: [], product: [], leftOut: [], litter: [] };
   const isLitter = makeLitterTest(root, []);
   const settled = new Map<string, Kind | undefined>();
-  const trackedFolders = new Set([...status.index.keys()].flatMap(parentsOf));
+  const trackedFolders = listFolders(status.index.keys());
 
   function recognise(path: string, isFolder: boolean): Kind | undefined {
     if (isFolder && path.endsWith('.egg-info') && isLitter(path) && !isUnreadable(path, true)) return 'product';
