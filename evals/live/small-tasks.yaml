@@ -1,4 +1,4 @@
-# The tasks of `harnessie eval --live` for a tier that calls no tools. A model wrote them, before any prompt.
+# The tasks of `harnessie eval --live` for a tier that calls no tools. A model wrote them.
 # `tasks` are scored. Prompts are tried on `tuning` alone, so that the figures are held out.
 # `fix` is one right answer, which shows that the hidden tests can pass. No model sees it.
 
@@ -406,6 +406,105 @@ tasks:
       else:
           raise AssertionError("no error")
     fix: { path: shop/stock.py, old: "stock\")\n        self.count +=", new: "stock\")\n        self.count -=" }
+
+  # The tasks from here on have neighbouring behaviour that only the hidden tests cover. They were written later than
+  # the prompts, and before the guard on removed code. Neither was tried on them.
+  - id: js/initials
+    goal: initials() gives small letters. They must be capitals.
+    files:
+      src/initials.js: |
+        function initials(name) {
+          if (!name) return '';
+          const words = name.split(' ').filter(Boolean);
+          return words.map((word) => word[0]).join('');
+        }
+
+        module.exports = { initials };
+      test/initials.test.js: |
+        const assert = require('node:assert/strict');
+        const test = require('node:test');
+        const { initials } = require('../src/initials.js');
+
+        test('gives capitals', () => {
+          assert.equal(initials('ada lovelace'), 'AL');
+        });
+    hidden_tests: |
+      const assert = require('node:assert/strict');
+      const { initials } = require('./src/initials.js');
+      assert.equal(initials('grace brewster hopper'), 'GBH');
+      assert.equal(initials(' alan  turing '), 'AT');
+      assert.equal(initials(null), '');
+    fix: { path: src/initials.js, old: "word[0]", new: "word[0].toUpperCase()" }
+
+  - id: js/discount
+    goal: discounted() subtracts the percentage as if it were an amount. It must take that percentage off the price.
+    files:
+      src/discount.js: |
+        function discounted(price, percent = 0) {
+          return Math.max(0, price - percent);
+        }
+
+        module.exports = { discounted };
+      test/discount.test.js: |
+        const assert = require('node:assert/strict');
+        const test = require('node:test');
+        const { discounted } = require('../src/discount.js');
+
+        test('takes a quarter off', () => {
+          assert.equal(discounted(200, 25), 150);
+        });
+    hidden_tests: |
+      const assert = require('node:assert/strict');
+      const { discounted } = require('./src/discount.js');
+      assert.equal(discounted(80, 50), 40);
+      assert.equal(discounted(80), 80);
+      assert.equal(discounted(80, 150), 0);
+    fix: { path: src/discount.js, old: "price - percent", new: "price - (price * percent) / 100" }
+
+  - id: py/tags
+    goal: parse_tags() splits at semicolons. It must split at commas.
+    files:
+      tags.py: |
+        def parse_tags(text):
+            return [tag.strip().lower() for tag in text.split(";") if tag.strip()]
+      test_tags.py: |
+        import unittest
+
+        from tags import parse_tags
+
+
+        class Tests(unittest.TestCase):
+            def test_commas(self):
+                self.assertEqual(parse_tags("red,green"), ["red", "green"])
+    hidden_tests: |
+      from tags import parse_tags
+      assert parse_tags("a,b,c") == ["a", "b", "c"]
+      assert parse_tags(" Red , GREEN,,") == ["red", "green"]
+      assert parse_tags("") == []
+    fix: { path: tags.py, old: "\";\"", new: "\",\"" }
+
+  - id: py/top
+    goal: top_scores() returns the lowest scores. It must return the highest, best first.
+    files:
+      scores.py: |
+        def top_scores(scores, count=3):
+            known = [score for score in scores if score is not None]
+            return sorted(known)[:count]
+      test_scores.py: |
+        import unittest
+
+        from scores import top_scores
+
+
+        class Tests(unittest.TestCase):
+            def test_highest(self):
+                self.assertEqual(top_scores([1, 5, 3, 4], 2), [5, 4])
+    hidden_tests: |
+      from scores import top_scores
+      assert top_scores([2, 9, 4, 7]) == [9, 7, 4]
+      assert top_scores([None, 1, 6], 5) == [6, 1]
+      assert top_scores([]) == []
+    fix: { path: scores.py, old: "sorted(known)", new: "sorted(known, reverse=True)" }
 
 tuning:
   - id: js/even
