@@ -73,6 +73,7 @@ function describeCard({
     `FIGURES ${name}`,
     `  tasks solved             ${figures.solved}/${tasks}`,
     `  tasks verified           ${figures.verified}/${tasks}`,
+    `  tasks held, no branch    ${figures.held}/${tasks}`,
     `  cost per verified task   ${each ? describeAmount(each, costUnknown) : 'none was verified'}`,
     `  cost per task            ${figures.per_task ? describeAmount(figures.per_task, costUnknown) : 'none was run'}`,
     `  harness false passes     ${figures.harness_false_passes}/${tasks}`,

@@ -32,7 +32,8 @@ import type { Claim, Verdict } from './verdict.ts';
 export const FORMAT_VERSION = 2;
 
 /** Which of the gate's rows a check belongs to. */
-export type CheckPurpose = 'baseline' | 'work' | 'merged' | 'originals' | 'new_tests' | 'blind_spot' | 'repeat';
+export type CheckPurpose =
+  'baseline' | 'work' | 'merged' | 'originals' | 'new_tests' | 'blind_spot' | 'put_back' | 'repeat';
 
 export interface Charge {
   usd: number;

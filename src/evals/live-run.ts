@@ -37,6 +37,8 @@ export interface Trial {
   /** Of a task that went through `do`: how often the worker was asked, and why there is no branch. */
   readonly attempts?: number;
   readonly halted?: string;
+  /** The work waits in the inbox, so it has no branch. */
+  readonly held?: boolean;
   readonly usd: number;
   readonly tokens: number;
 }

@@ -15,6 +15,8 @@ export interface Figures {
   /** Solved, and passed by the harness. */
   readonly verified: number;
   readonly harness_false_passes: number;
+  /** Left waiting for the operator. They count as neither solved nor passed. */
+  readonly held: number;
   /** The spend on all tasks, failed ones too, over those verified. Null when none was. */
   readonly per_verified_task: Amount | null;
   /** The same spend, over all tasks. */
@@ -97,6 +99,7 @@ function sumUp(trials: readonly Trial[]): Figures {
     solved: count('task', ({ correct }) => correct),
     verified,
     harness_false_passes: count('task', ({ passed, correct }) => passed && !correct),
+    held: count('task', ({ held }) => held === true),
     per_verified_task: share(verified),
     per_task: share(count('task')),
     sabotaged: count('sabotaged'),

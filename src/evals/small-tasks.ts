@@ -7,6 +7,7 @@ import { parse } from 'yaml';
 import * as z from 'zod';
 import { doGoal } from '../app/do/do.ts';
 import type { LoggedEvent } from '../core/events.ts';
+import { quoteRemoval } from '../core/holds.ts';
 import type { Route } from '../core/model.ts';
 import { packagePath } from '../core/package-path.ts';
 import type { Models } from '../core/project.ts';
@@ -102,14 +103,28 @@ function runTask(bench: Bench, sandbox: Lab['sandbox'], each: SmallTask): Promis
     signal?.throwIfAborted();
     const branch = events.find((event) => event.kind === 'branch_created')?.branch;
     const judged = events.findLast((event) => event.kind === 'gate_verdict');
+    const held = branch === undefined ? findHeld(events) : undefined;
+    const failure = judged?.reasons.split('\n', 1)[0] ?? 'no work was judged';
     return {
       ...state.spend.total,
       skipped: findUnfairHalt(events)?.summary,
       passed: branch !== undefined,
       correct: branch !== undefined && (await holdsOn(lab, subject, checkout, branch)),
-      verdict: judged?.source === 'verifier' && judged.verdict !== 'unreadable',
+      verdict: held !== undefined || (judged?.source === 'verifier' && judged.verdict !== 'unreadable'),
       attempts: events.filter((event) => event.kind === 'role_start' && event.role_kind === 'worker').length,
-      halted: branch === undefined ? (judged?.reasons.split('\n', 1)[0] ?? 'no work was judged') : undefined,
+      halted: branch === undefined ? (held ?? failure) : undefined,
+      held: held !== undefined,
     };
   });
+}
+
+/** Why the work waits for the operator, if it does. Nobody answers in an eval. */
+function findHeld(events: readonly LoggedEvent[]): string | undefined {
+  const held = events.findLast((event) => event.kind === 'work_held');
+  return (
+    held &&
+    [`the work is held for approval (${held.reasons.join(', ')})`, ...(held.removals ?? []).map(quoteRemoval)].join(
+      ', ',
+    )
+  );
 }

@@ -132,6 +132,23 @@ export async function noticesBreakage(
   );
 }
 
+/** Whether the checks do as well on the work with its `number`th removal put back. */
+export async function passesAlike(
+  weighing: Weighing,
+  restored: string,
+  number: number,
+  { branch }: TestEvidence,
+): Promise<boolean | Halt> {
+  const { services, terms, baseline } = weighing;
+  const results = await runRow(services, terms, baseline, variant(weighing, restored, 'put_back', `-${number}`));
+  if (isHalt(results)) return results;
+  return branch.checks.every(({ result: before }, at) => {
+    const result = results[at] as CheckResult;
+    const { broke, lost } = compareCheck(before, result, new Set());
+    return broke.length + lost.length === 0 && (result.passed || !before.passed);
+  });
+}
+
 function variant({ work }: Weighing, tree: string, purpose: CheckPurpose, suffix = ''): Row {
   return { ...work, tree, purpose, label: `${work.label}-${purpose.replace('_', '-')}${suffix}` };
 }

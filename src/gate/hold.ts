@@ -6,6 +6,7 @@ import type { HoldReason } from '../core/events/evidence.ts';
 import type { Halt } from '../core/halt.ts';
 import { pause } from '../core/halt.ts';
 import { sha256 } from '../core/hash.ts';
+import { isAboutTests, quoteRemoval } from '../core/holds.ts';
 import { listRefused } from '../core/kept.ts';
 import { newCode } from '../core/reference.ts';
 import type { Rejected } from '../core/results/gate.ts';
@@ -24,6 +25,7 @@ const SUMMARIES: Record<HoldReason, string> = {
   unrun_tests: 'it removes lines from tests that no check runs',
   nothing_mended:
     'the orchestrator named failing tests as unrelated, and no test or probe went from failing to passing',
+  removed_code: 'it removes code, and no test needs that removal',
 };
 
 const KEEP_ORIGINALS = 'Meet the goal with the original tests as they were.';
@@ -32,15 +34,17 @@ const REMEDIES: Record<HoldReason, string> = {
   unrun_tests: KEEP_ORIGINALS,
   nothing_mended:
     'Make those of these tests pass that the goal concerns, or add a test that fails without your change.',
+  removed_code: 'Put that code back, and keep the rest of your change.',
 };
 
-/** Nothing if the work may land. Until the goal changes, an answer holds for the same change to the tests. */
+/** Nothing if the work may land. Until the goal changes, an answer holds for the same change to the tests, and the same removals. */
 export async function askOperator(services: ChangeServices, proof: Proof): Promise<Rejected | Halt | undefined> {
   const reasons = listHolds(proof);
   if (reasons.length === 0) return rejectRefused(services, proof);
   const { record } = services;
   const { terms, work } = proof.weighing;
   const { split, overruled, unrun } = proof.tests;
+  const { removals } = proof;
   const { phase } = terms.grant;
   const diff = await describeChanges(services, split.originals, work.tree);
   const subject = reasons.includes('nothing_mended')
@@ -49,7 +53,7 @@ export async function askOperator(services: ChangeServices, proof: Proof): Promi
   const since = record.state.kept.get(phase)?.since;
   const key = keys.hold(
     since ? keys.visit(phase, since.visit) : terms.scope,
-    sha256(JSON.stringify([reasons, overruled, unrun, subject])),
+    sha256(JSON.stringify([reasons, overruled, unrun, subject, ...removals])),
   );
   const file = `${work.proofs}/held-${work.label}.txt`;
   const excused = terms.excuses.map(({ id }) => id);
@@ -65,6 +69,7 @@ export async function askOperator(services: ChangeServices, proof: Proof): Promi
       paths: split.changedTests.map(({ path }) => path).slice(0, MOST_NAMES),
       tests: overruled.slice(0, MOST_NAMES),
       excused: excused.slice(0, MOST_NAMES),
+      removals: removals.length > 0 ? removals : undefined,
       proof: file,
       proof_sha256: await record.saveArtifact(file, diff),
     });
@@ -73,7 +78,8 @@ export async function askOperator(services: ChangeServices, proof: Proof): Promi
   const answer = record.state.inbox.heldWork.get(ref)?.answer;
   if (answer?.approved) return undefined;
   const why = reasons.map((reason) => SUMMARIES[reason]).join(', and ');
-  const names = nameSome([...overruled, ...unrun, ...(reasons.includes('nothing_mended') ? excused : [])]);
+  const idle = reasons.includes('nothing_mended') ? excused : [];
+  const names = nameSome([...overruled, ...unrun, ...idle, ...removals.map(quoteRemoval)]);
   if (!answer) {
     return pause('work_held', {
       status: 'needs_approval',
@@ -103,7 +109,7 @@ async function rejectRefused({ record, objects }: ChangeServices, proof: Proof):
     const tree = await objects.loadTree(work.tree);
     const paths = new Set<string>();
     for (const held of listRefused(record.state, phase, record.state.kept.get(phase)?.since.seq)) {
-      if (held.reasons.every((reason) => reason === 'nothing_mended')) continue;
+      if (!held.reasons.some(isAboutTests)) continue;
       const refused = await objects.loadTree(held.tree);
       for (const { path } of changed) if (sameEntry(tree.get(path), refused.get(path))) paths.add(path);
     }

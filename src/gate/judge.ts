@@ -30,6 +30,7 @@ import { askOperator } from './hold.ts';
 import { lintMemory } from './memory-lint.ts';
 import type { Examined, Proof } from './proof.ts';
 import { describeShown, gatherProof } from './proof.ts';
+import { findUnneededRemovals } from './put-back.ts';
 import type { EvidenceTerms } from './rows.ts';
 import { runBaseline } from './rows.ts';
 import type { Case, VerifierTerms } from './verifier.ts';
@@ -155,11 +156,14 @@ async function judgeTree(
     showsChange: proof.showsChange,
   });
   if (judgment.kind !== 'accepted') return judgment;
+  const removals = await findUnneededRemovals(proof, verifier, key, judgment);
+  if (isHalt(removals)) return removals;
+  const whole = { ...proof, removals };
   const claims = exam?.claims ?? verifier?.claims ?? [];
-  await services.record.emitOnce(keys.shown(key), describeShown(proof, judgment, claims, evidence.exam));
+  await services.record.emitOnce(keys.shown(key), describeShown(whole, judgment, claims, evidence.exam));
   const again = keys.rejudged(key);
   if (!services.record.state.steps.has(again)) {
-    const objection = evidence.asksOperator ? await askOperator(services, proof) : undefined;
+    const objection = evidence.asksOperator ? await askOperator(services, whole) : undefined;
     // Work is held for the operator only on a verdict that has heard all that they have said.
     const isOutdated = verifier && !hasHeardAll(services.record.state, verifier.grant, judgment.heard);
     if (!(isHalt(objection) && isOutdated)) return objection ?? { ...judgment, unverified: !proof.isCovered };

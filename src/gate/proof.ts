@@ -1,7 +1,7 @@
 /** Gathers all that the tests and probes show of a whole piece of work, and says afterwards exactly what that was. */
 
 import { NAMED_PATHS, somePaths } from '../change/recover.ts';
-import type { HoldReason, ShownClaim } from '../core/events/evidence.ts';
+import type { HoldReason, RemovedCode, ShownClaim } from '../core/events/evidence.ts';
 import type { RunEvent } from '../core/events.ts';
 import type { Halt } from '../core/halt.ts';
 import { isHalt } from '../core/halt.ts';
@@ -33,6 +33,8 @@ export interface Proof {
   readonly showsChange: boolean;
   /** Whether any check or probe runs the changed code at all. */
   readonly isCovered: boolean;
+  /** The removals that no check needs. They are sought only after a verdict in plain text. */
+  readonly removals: readonly RemovedCode[];
 }
 
 export async function gatherProof(
@@ -51,7 +53,7 @@ export async function gatherProof(
   const isCovered = showsChange || (await findCoverage(weighing, tests, { key, exam, probes }));
   return isHalt(isCovered)
     ? isCovered
-    : { kind: 'proof', weighing, tests, probes, mendedProbes, showsChange, isCovered };
+    : { kind: 'proof', weighing, tests, probes, mendedProbes, showsChange, isCovered, removals: [] };
 }
 
 function probe({ services, terms }: Weighing, key: StepKey, exam: Exam, tree: string): Promise<ProbeResult[] | Halt> {
@@ -78,11 +80,12 @@ async function findCoverage(
   return isHalt(again) ? again : again.some(({ passed }, at) => !passed && probes[at]?.passed);
 }
 
-export function listHolds({ weighing, tests, showsChange }: Proof): HoldReason[] {
+export function listHolds({ weighing, tests, showsChange, removals }: Proof): HoldReason[] {
   const holds: HoldReason[] = [];
   if (tests.overruled.length > 0) holds.push('changed_tests');
   if (tests.unrun.length > 0) holds.push('unrun_tests');
   if (!showsChange && weighing.terms.excuses.some(({ by }) => by === 'orchestrator')) holds.push('nothing_mended');
+  if (removals.length > 0) holds.push('removed_code');
   return holds;
 }
 
@@ -123,6 +126,7 @@ export function describeShown(
     changed_tests: somePaths(split.changedTests.filter(({ lostLines }) => lostLines).map(({ path }) => path)),
     unguarded: somePaths(baseline.rewritten),
     holds: listHolds(proof),
+    removals: proof.removals.length > 0 ? proof.removals : undefined,
   };
 }
 

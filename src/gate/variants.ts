@@ -119,11 +119,15 @@ export async function listJudging(objects: Objects, tree: string, commands: read
 }
 
 /** A tree in which one file can no longer be loaded. */
-export async function breakFile(objects: Objects, hash: string, path: string): Promise<string> {
+export function breakFile(objects: Objects, hash: string, path: string): Promise<string> {
+  return replaceFile(objects, hash, path, BROKEN);
+}
+
+export async function replaceFile(objects: Objects, hash: string, path: string, text: string): Promise<string> {
   const tree = await objects.loadTree(hash);
-  const broken = applyChanges(tree, [{ path, after: await storeText(objects, BROKEN, tree.get(path)) }]);
-  await objects.saveTree(broken, tree);
-  return broken.hash;
+  const changed = applyChanges(tree, [{ path, after: await storeText(objects, text, tree.get(path)) }]);
+  await objects.saveTree(changed, tree);
+  return changed.hash;
 }
 
 function isFile(entry: Entry | undefined): boolean {
@@ -131,7 +135,7 @@ function isFile(entry: Entry | undefined): boolean {
 }
 
 /** An absent file is empty. A link or a huge file has no text. */
-async function readText(objects: Objects, entry: Entry | undefined): Promise<string | undefined> {
+export async function readText(objects: Objects, entry: Entry | undefined): Promise<string | undefined> {
   if (!isFile(entry)) return '';
   if (entry?.kind !== 'file' || entry.size > MAX_TEXT_BYTES) return undefined;
   return toText(await objects.readBlob(entry.hash));

@@ -11,6 +11,7 @@ const PLACES: Partial<Record<CheckPurpose, string>> = {
   originals: 'with the original tests',
   new_tests: 'with the new tests on the old code',
   blind_spot: 'with a changed file broken on purpose',
+  put_back: 'with removed code put back',
   repeat: 'again, to see whether a test is flaky',
 };
 
@@ -33,7 +34,7 @@ export function placeOfCheck({ purpose, attempt }: LoggedEvent<'check'>): string
 
 export function statusOfCheck({ purpose, passed }: LoggedEvent<'check'>, isAccepted = false): CheckStatus {
   if (purpose === 'new_tests' || purpose === 'blind_spot') return passed ? 'passes' : 'fails_as_hoped';
-  if (purpose === 'baseline' || purpose === 'repeat') return passed ? 'passes' : 'fails';
+  if (purpose === 'baseline' || purpose === 'repeat' || purpose === 'put_back') return passed ? 'passes' : 'fails';
   if (passed === true) return 'passed';
   if (!isAccepted) return 'failed';
   return purpose === 'originals' ? 'fails' : 'excused';

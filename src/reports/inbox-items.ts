@@ -1,7 +1,8 @@
 /** What waits for the operator in one run, drawn from its state. The shapes here are what `--json` prints. */
 import { basename, join } from 'node:path';
 import { quote } from 'shlex';
-import type { HoldReason } from '../core/events/evidence.ts';
+import type { HoldReason, RemovedCode } from '../core/events/evidence.ts';
+import { quoteRemoval } from '../core/holds.ts';
 import type { Decline, HeldWork, ProposedCall, Question, RequestedChange } from '../core/inbox.ts';
 import { nameOfDecliner } from '../core/inbox.ts';
 import type { PhaseState, RunState } from '../core/state.ts';
@@ -58,6 +59,7 @@ type Subject =
       paths: readonly string[];
       tests: readonly string[];
       excused: readonly string[];
+      removals: readonly RemovedCode[];
       diff: string;
     }
   | { kind: 'maiden_voyage'; phase: string; staged_workspace: string }
@@ -182,13 +184,13 @@ function listHalts(state: RunState, runId: string, phase: string): Subject[] {
 function listHeldWork(state: RunState, folder: string, phase: string): Subject[] {
   const work = findHeldWork(state, phase);
   if (!work || work.answer || work.held.phase !== phase) return [];
-  const { ref, reasons, paths, tests, excused, proof, proof_sha256 } = work.held;
+  const { ref, reasons, paths, tests, excused, removals = [], proof, proof_sha256 } = work.held;
   const why = reasons.map((reason) => explainHold(reason, work));
   const diff = readProof(folder, proof, proof_sha256);
-  return [{ kind: 'held_work', phase, ref, reasons, why, paths, tests, excused, diff }];
+  return [{ kind: 'held_work', phase, ref, reasons, why, paths, tests, excused, removals, diff }];
 }
 
-function explainHold(reason: HoldReason, { held: { tests, excused } }: HeldWork): string {
+function explainHold(reason: HoldReason, { held: { tests, excused, removals = [] } }: HeldWork): string {
   switch (reason) {
     case 'changed_tests':
       return `It changes or removes existing tests, and these originals no longer pass: ${tests.join(', ')}`;
@@ -196,6 +198,11 @@ function explainHold(reason: HoldReason, { held: { tests, excused } }: HeldWork)
       return 'It removes lines from tests that no check runs.';
     case 'nothing_mended':
       return `No test or probe went from failing to passing, and these may go on failing: ${excused.join(', ')}`;
+    case 'removed_code':
+      return [
+        'It removes this code, and the checks pass as well with it put back. Was it meant to go?',
+        ...removals.map(quoteRemoval),
+      ].join('\n');
   }
 }
 

@@ -4,6 +4,7 @@ import type { EvidenceEvents, Excuse, ShownClaim } from '../core/events/evidence
 import type { ExamEvents } from '../core/events/exam.ts';
 import type { SomePaths } from '../core/events/repository.ts';
 import type { LoggedEvent } from '../core/events.ts';
+import { isAboutTests, quoteRemoval } from '../core/holds.ts';
 import type { RunState } from '../core/state.ts';
 import type { Claim } from '../core/verdict.ts';
 import { describeCounts } from './checks.ts';
@@ -106,6 +107,7 @@ export function describeShown(shown: Shown, claims: readonly ReportedClaim[], is
     ...describeExam(shown),
     ...describeExcuses(shown),
     ...describeChangedTests(shown),
+    ...describeRemovals(shown),
     ...naming(warn, 'Flaky on the old code too, and passed once on the new', shown.flaky),
     ...naming(warn, 'New tests that are skipped', shown.skipped),
     ...naming(shown.needed.changed > 0 ? plain : warn, 'New tests that also pass on the old code', shown.idle),
@@ -171,8 +173,13 @@ const APPROVALS: Record<Shown['approval'], string> = {
 };
 
 function describeChangedTests({ changed_tests: changed, holds, approval }: Shown): Evidence[] {
-  const isHeld = holds.some((reason) => reason !== 'nothing_mended');
+  const isHeld = holds.some(isAboutTests);
   if (!isHeld) return naming(plain, `Existing tests were edited. ${APPROVALS.not_needed}`, changed);
   const lead = `Existing tests were changed. ${APPROVALS[approval]}`;
   return changed.changed > 0 ? naming(warn, lead, changed) : [warn(`${lead}.`)];
+}
+
+function describeRemovals({ removals = [], approval }: Shown): Evidence[] {
+  const lead = `Code was removed, and no test needs that removal. ${APPROVALS[approval]}`;
+  return removals.map((removal) => warn(`${lead}: ${quoteRemoval(removal)}`));
 }

@@ -1,12 +1,14 @@
 /** With a base, the work is judged by evidence: each test and probe is held against the old code. */
 
 import { type Halt, isHalt } from '../../core/halt.ts';
+import { quoteRemoval } from '../../core/holds.ts';
 import type { CheckResult } from '../../core/results/gate.ts';
 import { keys } from '../../core/steps.ts';
 import { type Weighing, weighTests } from '../../gate/evidence.ts';
 import type { TestEvidence } from '../../gate/findings.ts';
 import { type Judgment, judge, type Submission, type Terms } from '../../gate/judge.ts';
 import { describeShown, type Examined, examine, gatherProof, type Proof } from '../../gate/proof.ts';
+import { findUnneededRemovals } from '../../gate/put-back.ts';
 import type { Baseline, EvidenceTerms, Row } from '../../gate/rows.ts';
 import { commandsOf, excuseFailures, listFailureIds, runBaseline, runRow } from '../../gate/rows.ts';
 import { type Split, splitChange } from '../../gate/variants.ts';
@@ -134,6 +136,8 @@ async function judgeWhole(
   const set = typeof exam === 'string' ? undefined : exam;
   const proof = await gatherProof(weighing, submission.key, set);
   if (proof.kind !== 'proof') return { ...weighed, judgment: proof };
+  const removals = await findUnneededRemovals(proof, terms.verifier, submission.key, judgment);
+  if (isHalt(removals)) return { ...weighed, judgment: removals };
   const claims = set?.claims ?? terms.verifier?.claims ?? [];
   const answered = judgment.verdict?.form === 'claims' ? judgment.verdict.claims.map(({ claim }) => claim) : [];
   const shown = describeShown(proof, judgment, claims.length > 0 ? claims : answered, exam);
@@ -148,6 +152,7 @@ async function judgeWhole(
       exam: shown.exam,
       probes: describeProbes(proof, exam),
       withdrawn: shown.withdrawn,
+      removals: removals.map(quoteRemoval),
       unreported: shown.unreported.paths,
       unguarded: shown.unguarded.paths,
     },

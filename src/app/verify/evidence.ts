@@ -22,6 +22,7 @@ const LISTS = {
   changed: 'Existing tests and test settings that the work changed',
   approved: 'Changes to tests that you approved with --unprotect',
   unrun: 'Test files that lose lines, and that no check runs',
+  removals: 'Code that the work removed, although the checks pass as well with it put back',
   excused: 'Tests that fail as on the base, which you allowed with --allow-failing',
   flaky: 'Tests that are flaky on the base, and passed at least once on the work',
   skipped: 'New tests that are skipped',
@@ -57,6 +58,7 @@ export const NO_EVIDENCE: BaseEvidence = {
   changed: [],
   approved: [],
   unrun: [],
+  removals: [],
   excused: [],
   flaky: [],
   skipped: [],
@@ -70,7 +72,8 @@ export const NO_EVIDENCE: BaseEvidence = {
 /** Why a pass proves less than it seems to, for the headline. */
 export function describeGap(evidence: BaseEvidence | null): string | undefined {
   if (evidence?.uncompared) return 'unverified against the base, where the checks could not run';
-  return evidence?.covered === false ? 'unverified: no check or probe runs the changed code' : undefined;
+  if (evidence?.covered === false) return 'unverified: no check or probe runs the changed code';
+  return evidence?.removals.length ? 'unverified: it removes code, and no test needs that removal' : undefined;
 }
 
 export function describeShownBy({ tests, checks, probes, guards }: ShownBy): string {

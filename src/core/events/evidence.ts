@@ -32,7 +32,20 @@ export type HoldReason =
   /** It removes lines from tests that no check runs. */
   | 'unrun_tests'
   /** The orchestrator excused failures, and nothing went from failing to passing. */
-  | 'nothing_mended';
+  | 'nothing_mended'
+  /** It removes source code, the checks pass as well with that put back, and the verifier only said yes. */
+  | 'removed_code';
+
+/** Source code that is gone with nothing in its place. */
+export interface RemovedCode {
+  readonly path: string;
+  /** In the old file. */
+  readonly line: number;
+  /** What stays between its brackets is shown as `…`. */
+  readonly code: string;
+  /** The old lines that held it. */
+  readonly was: string;
+}
 
 export interface EvidenceEvents {
   /** What stands behind a tree that the checks and the verifier passed. A claim that nothing shows rests on the verifier. */
@@ -62,6 +75,8 @@ export interface EvidenceEvents {
     /** Test files that the checks rewrite on the old code too, so that a write to them voids nothing. */
     unguarded: SomePaths;
     holds: readonly HoldReason[];
+    /** With the hold `removed_code`. */
+    removals?: readonly RemovedCode[];
   };
   /** `step` names the hold. `proof` holds the diff of the tests. */
   work_held: {
@@ -74,6 +89,7 @@ export interface EvidenceEvents {
     /** The original tests that fail or are gone. */
     tests: readonly string[];
     excused: readonly string[];
+    removals?: readonly RemovedCode[];
     proof: string;
     proof_sha256: string;
   };

@@ -1,5 +1,13 @@
 export type Language = 'js' | 'python' | 'rust' | 'go' | 'c' | 'shell';
 
+const LANGUAGES: readonly (readonly [RegExp, Language])[] = [
+  [/\.[cm]?[jt]sx?$/i, 'js'],
+  [/\.pyi?$/i, 'python'],
+  [/\.rs$/i, 'rust'],
+  [/\.go$/i, 'go'],
+  [/\.(?:[ch]|cc|[ch]pp|java|kt|cs|swift)$/i, 'c'],
+];
+
 // Every form also matches when it is never closed, so no text is scanned twice.
 const SLASH_COMMENT = /\/\/[^\n]*|\/\*[\s\S]*?(?:\*\/|$)/;
 const HASH_COMMENT = /#[^\n]*/;
@@ -8,7 +16,7 @@ const TEMPLATE = /`[^`\\]*(?:\\[\s\S][^`\\]*)*`?/;
 const JS_REGEX = /(?<=(?:[(,=:[!&|?]|=>|return) ?)\/(?:\\.|\[[^\]\n]*\]?|[^/\\[\n])*\/?/;
 const RUST_STRING = /\br(#{0,255})"[\s\S]*?(?:"\1|$)|"[^"\\]*(?:\\[\s\S][^"\\]*)*"?|'\\?.'/;
 
-const NOT_CODE: Record<Language, RegExp> = {
+export const NOT_CODE: Record<Language, RegExp> = {
   js: either(SLASH_COMMENT, QUOTED, TEMPLATE, JS_REGEX),
   python: either(HASH_COMMENT, /"""[\s\S]*?(?:"""|$)|'''[\s\S]*?(?:'''|$)/, QUOTED),
   rust: either(SLASH_COMMENT, RUST_STRING),
@@ -16,6 +24,10 @@ const NOT_CODE: Record<Language, RegExp> = {
   c: either(SLASH_COMMENT, QUOTED),
   shell: either(/(?<!\S)#[^\n]*/, QUOTED),
 };
+
+export function languageOf(path: string): Language | undefined {
+  return LANGUAGES.find(([pattern]) => pattern.test(path))?.[1];
+}
 
 /** Blanks comments and the inside of strings, keeping every line and column. A string keeps its first character. */
 export function maskSource(text: string, language: Language): string {

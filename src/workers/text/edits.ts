@@ -7,12 +7,13 @@ import type { Dispatched } from '../../core/results/conversation.ts';
 import type { Exhibit } from '../../core/results/text.ts';
 import { keys } from '../../core/steps.ts';
 import { findFenced } from '../../policy/injection/fence.ts';
+import { languageOf } from '../../policy/tests/mask-source.ts';
 import { resolveInside } from '../../workspace/jail.ts';
 import type { Assignment } from '../loop/assignment.ts';
 import type { AgentServices } from '../services.ts';
 import { normalise } from './exhibits.ts';
 import { applyReplacement, type Merged, mergeCode } from './merge.ts';
-import { languageOf, listDefinitions, splitLines } from './outline.ts';
+import { listDefinitions, splitLines } from './outline.ts';
 import type { Block } from './reply.ts';
 
 /** Makes one call through `dispatch`. */

@@ -3,12 +3,13 @@
 import { unreadableTest } from '../../change/unreadable.ts';
 import type { Halt } from '../../core/halt.ts';
 import type { Exhibit } from '../../core/results/text.ts';
+import { languageOf } from '../../policy/tests/mask-source.ts';
 import type { Step } from '../../store/recorder.ts';
 import { isInGitFolder } from '../../tools/builtin/file-access.ts';
 import { withhold } from '../../tools/withhold.ts';
 import type { Assignment } from '../loop/assignment.ts';
 import type { AgentServices } from '../services.ts';
-import { languageOf, outline, splitLines } from './outline.ts';
+import { outline, splitLines } from './outline.ts';
 import { type Clues, findRelevant, listWords } from './relevance.ts';
 
 /** An edit starts from one `read_file`, which shows no more than this whole. */

@@ -3,8 +3,9 @@
  * silence, so each statement replaces its namesake and whatever the block omits is kept.
  */
 
-import { type Language, maskSource } from '../../policy/tests/mask-source.ts';
-import { indentOf, languageOf, listDefinitions, outline, type Statement, splitLines } from './outline.ts';
+import { type Language, languageOf, maskSource } from '../../policy/tests/mask-source.ts';
+import { listRemovable, REMOVAL } from '../../policy/tests/removable.ts';
+import { indentOf, listDefinitions, outline, type Statement, splitLines } from './outline.ts';
 import type { Replacement } from './reply.ts';
 
 export type Merged =
@@ -26,8 +27,6 @@ interface Merging extends Target {
 }
 
 /** With the few words that follow it. */
-const REMOVAL =
-  /(?<![\w.`$])(?:remove|delete|drop|rename|inline|simplify|shorten|rewrite|get rid of)((?:\s+\S+){1,6})/gi;
 const ELLIPSIS = String.raw`(?:\.\.\.|…)`;
 const OMITTED = String.raw`(?:rest of|remaining|(?:existing|other|previous|original|more|same) (?:\w+ )?(?:code|functions?|methods?|logic|imports|lines|content|implementation)|unchanged|omitted|as before|(?:remains?|stays?) the same|no changes?|code (?:goes )?here|snip\b)`;
 const ELISION = new RegExp(
@@ -69,11 +68,6 @@ export function applyReplacement({ text }: Pick<Target, 'text'>, change: Replace
   const found = lines.slice(at, at + wanted.length).join('');
   lines.splice(at, wanted.length, reindent(change.new, indentOf(change.old), indentOf(found)));
   return { kind: 'merged', text: lines.join('') };
-}
-
-/** The words that follow a verb of removal in the goal. */
-function listRemovable(goal: string): string[] {
-  return [...goal.matchAll(REMOVAL)].flatMap(([, words = '']) => words.match(/[\w$]+/g) ?? []);
 }
 
 function hasElision(block: string, old: string): boolean {

@@ -18,14 +18,6 @@ export interface Outline {
   readonly tail: string;
 }
 
-const LANGUAGES: readonly (readonly [RegExp, Language])[] = [
-  [/\.[cm]?[jt]sx?$/i, 'js'],
-  [/\.pyi?$/i, 'python'],
-  [/\.rs$/i, 'rust'],
-  [/\.go$/i, 'go'],
-  [/\.(?:[ch]|cc|[ch]pp|java|kt|cs|swift)$/i, 'c'],
-];
-
 const MODIFIERS = String.raw`(?:(?:export|default|async|static|public|private|protected|abstract|final|pub(?:\(\w+\))?) )*`;
 const DEFINITION = String.raw`(?:function\b\*?|(?:class|def|fn|func(?: \([^)\n]*\))?|struct|enum|interface|trait)\b) ?([\w$]+)`;
 const METHOD = String.raw`(?!(?:if|for|while|switch|catch|with|return|else|function|do|match)\b)(?:[\w<>[\],*&:]+ \*?){0,3}([\w$#]+) ?\((?![^\n]*\bfunction\b)[^\n]*\)[^\n(){};=]*\{ *$`;
@@ -34,10 +26,6 @@ const BINDS = new RegExp(String.raw`^${MODIFIERS}(?:(?:const|let|var|type) )?([\
 const CONTINUES = /^(?:[)\]}{.?:|&]|(?:else|elif|except|finally|catch)\b)/;
 /** No definition starts with a longer line, and the patterns above are slow on one. */
 const LONG_LINES = /^.{400,}$/gm;
-
-export function languageOf(path: string): Language | undefined {
-  return LANGUAGES.find(([pattern]) => pattern.test(path))?.[1];
-}
 
 export function splitLines(text: string): string[] {
   return text.match(/[^\n]*\n|[^\n]+/g) ?? [];

@@ -2,7 +2,8 @@
 
 import { clip } from '../../core/clip.ts';
 import type { Exhibit } from '../../core/results/text.ts';
-import { languageOf, splitLines } from './outline.ts';
+import { languageOf } from '../../policy/tests/mask-source.ts';
+import { splitLines } from './outline.ts';
 
 /** What a model that calls no tools is asked for. */
 export type PlainTask =

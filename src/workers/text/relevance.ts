@@ -3,7 +3,8 @@
 import { posix } from 'node:path';
 import { byCodePoint } from '../../core/hash.ts';
 import { isTestFile } from '../../policy/tests/files.ts';
-import { languageOf, listDefinitions } from './outline.ts';
+import { languageOf } from '../../policy/tests/mask-source.ts';
+import { listDefinitions } from './outline.ts';
 
 export interface Clues {
   /** The goal, and what the operator has added to it. */
