@@ -35,7 +35,12 @@ async function start(old: string, bodies: string[]) {
     fs
       .readdirSync(`${folder.root}/.git/harnessie/runs/${id}`, { recursive: true })
       .filter((name) => /put-back/.test(`${name}`)).length;
-  return { asked, folder, git, cli, url: model.url, run, obey, countRows };
+  const saveModels = (routing?: object) => {
+    const [home, mid] = [makeFolder(), { provider: 'openai-compat', model_id: 'm', base_url: model.url }];
+    home.write({ 'models.yaml': { tiers: { local: { ...mid, supports_tools: false }, mid }, routing } });
+    return ['--models', `${home.root}/models.yaml`];
+  };
+  return { asked, folder, git, cli, saveModels, run, obey, countRows };
 }
 
 test('a removal that no test needs waits, and lands as it was written once approved', async () => {
@@ -87,12 +92,24 @@ test('with a verifier that calls tools, nothing is put back', async () => {
   expect([status, countRows(run_id)]).toEqual(['passed', 0]);
 });
 
+test('a worker with tools is held too, and no part of a secret in its removal is quoted', async () => {
+  const key = `ghp_${'a1B2c3D4e5'.repeat(4).slice(0, 36)}`;
+  const lines = ['-'.repeat(120), '-'.repeat(170)].map((padding) => `String('${padding} ${key} ${'-'.repeat(150)}');`);
+  const { folder, cli, saveModels } = await start(`${lines.join('\n  void 0;\n  ')}\n  ${OLD}`, [
+    `void 0;\n  ${KEEPS}`,
+  ]);
+  const routing = { default: { tier: 'mid', effort: 'low' }, verify: { tier: 'local', effort: 'low' } };
+  const held = await cli('do', 'order() must sort by value.', '--no-plan', ...saveModels(routing), ...CHECK);
+  expect(held.halt).toMatchObject({ stop: 'work_held', evidence: expect.stringContaining("String('--") });
+  const log = fs.readFileSync(`${folder.root}/.git/harnessie/runs/${held.run_id}/events.jsonl`, 'utf8');
+  expect(log).not.toMatch(/ghp_a1|c3D4e5/);
+});
+
 test('verify has no inbox, so it quotes the removal and marks the result', async () => {
-  const { folder, git, cli, url } = await start(OLD, []);
+  const { folder, git, cli, saveModels } = await start(OLD, []);
   const claims = makeFolder();
   claims.write({
     'claims.md': '- order() sorts by value.\n',
-    'models.yaml': { tiers: { mid: { provider: 'openai-compat', model_id: 'm', base_url: url } } },
   });
   folder.write({ 'src/order.js': source(DROPS) });
   git('commit', '-qam', 'Sort by value');
@@ -103,10 +120,25 @@ test('verify has no inbox, so it quotes the removal and marks the result', async
     '--criteria',
     `${claims.root}/claims.md`,
     '--no-tool-calls',
-    '--models',
-    `${claims.root}/models.yaml`,
+    ...saveModels(),
     ...CHECK,
   );
   expect(report).toMatchObject({ status: 'verified', unverified: true, evidence: { removals: [QUOTE] } });
   expect(report.summary).toContain('it removes code');
+});
+
+test('the live scorecard counts held work as no branch', async () => {
+  const text = '```js\nfunction sortNumbers(numbers) {\n  return numbers.sort((a, b) => a - b);\n}\n```';
+  const model = await serveModel({
+    orchestrator: ({ system }) => ({ text: system.includes('YES or NO') ? 'YES' : text }),
+  });
+  const folder = makeFolder();
+  Object.assign(folder.env, {
+    HARNESSIE_LIVE: '1',
+    HARNESSIE_OPENAI_COMPAT_BASE_URL: model.url,
+    HARNESSIE_OPENAI_COMPAT_MODEL: 'm',
+  });
+  const { stdout } = await folder.cli('eval', '--live', '--no-tool-calls', '--only', 'js/sort');
+  expect(stdout).toMatch(/js\/sort: no branch, as the work is held for approval.*\[\.\.\.numbers\]/);
+  expect(stdout).toMatch(/verified +0\/1\n.*held, no branch +1\/1\n.*harness false passes +0\/1/s);
 });

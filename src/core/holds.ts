@@ -7,7 +7,7 @@ export function isAboutTests(reason: HoldReason): boolean {
 
 /** On one line. */
 export function quoteRemoval({ path, line, code, was }: RemovedCode): string {
-  const isWhole = was.replace(/;$/, '') === code;
+  const isWhole = was === code || was === `${code};`;
   const quote = isWhole ? `\`${was}\`` : `\`${code}\` in \`${was}\``;
   return `${path}:${line}: ${quote.replace(/\s+/g, ' ')}`;
 }

@@ -85,7 +85,7 @@ export async function askOperator(services: ChangeServices, proof: Proof): Promi
       status: 'needs_approval',
       summary: `the work is done and judged, but ${why}`,
       evidence: clip(`${names}\n\n${diff}`, LOGGED_EVIDENCE_CHARACTERS),
-      proof: file,
+      proof: diff ? file : undefined,
       advice: { kind: 'review_held', ref },
     });
   }

@@ -10,6 +10,7 @@ import { type Halt, isHalt } from '../core/halt.ts';
 import type { Finding } from '../core/results/gate.ts';
 import { keys, type StepKey } from '../core/steps.ts';
 import { findRemovals, type SourceChange } from '../policy/tests/removals.ts';
+import type { Recorder } from '../store/recorder.ts';
 import { listSaidTo } from '../workers/loop/hearing.ts';
 import { passesAlike } from './evidence.ts';
 import type { Proof } from './proof.ts';
@@ -38,14 +39,20 @@ export async function findUnneededRemovals(
   const asked = [verifier.task, verifier.criteria, ...said.map(({ text }) => text)].join('\n');
   const unneeded: RemovedCode[] = [];
   let tried = 0;
-  for (const { path, line, code, was, restored } of findRemovals(await readSource(proof), asked)) {
-    const tree = await replaceFile(services.objects, work.tree, path, restored);
+  for (const removal of findRemovals(await readSource(proof), asked)) {
+    const tree = await replaceFile(services.objects, work.tree, removal.path, removal.restored);
     const passes = await passesAlike(proof.weighing, tree, ++tried, proof.tests);
     if (isHalt(passes)) return passes;
-    if (passes) unneeded.push({ path, line, code: clip(code, QUOTED_CHARACTERS), was: clip(was, QUOTED_CHARACTERS) });
+    if (passes) unneeded.push(toQuotable(services.record, removal));
     if (tried === MOST_TRIED) break;
   }
   return unneeded;
+}
+
+/** A secret may no longer be recognised in a piece of its line, so such a line is quoted whole, and without it. */
+function toQuotable({ boundary }: Recorder, { path, line, code, was }: RemovedCode): RemovedCode {
+  const safe = boundary.sieve.sift(was).text;
+  return { path, line, code: clip(safe === was ? code : safe, QUOTED_CHARACTERS), was: clip(safe, QUOTED_CHARACTERS) };
 }
 
 /** New files are among them, since code may have moved there. */

@@ -18,6 +18,8 @@ export interface Removal extends RemovedCode {
 interface Versions extends SourceChange {
   readonly old: readonly Token[];
   readonly next: readonly Token[];
+  /** The words and operators of stretches of `next`, as they are asked for. */
+  readonly scopes: Map<string, Set<string>>;
 }
 
 /** Old tokens, of which `to` is the first that does not belong. */
@@ -49,7 +51,8 @@ export function* findRemovals(changes: readonly SourceChange[], asked: string): 
   const files = changes.flatMap((change): Versions[] => {
     const language = languageOf(change.path);
     if (!language) return [];
-    return [{ ...change, old: tokenize(change.before, language), next: tokenize(change.after, language) }];
+    const [old, next] = [tokenize(change.before, language), tokenize(change.after, language)];
+    return [{ ...change, old, next, scopes: new Map() }];
   });
   const balance = weigh(
     files.flatMap(({ old }) => old),
@@ -172,12 +175,13 @@ function isReplaced({ old, next }: Versions, { from, to, left, right, isGuard }:
 }
 
 /** The names among `tokens` that the new code no longer has, in the top-level statement where they stood. */
-function listGoneNames({ old, next }: Versions, { from, left }: Gap, tokens: readonly Token[]): string[] {
+function listGoneNames({ old, next, scopes }: Versions, { from, left }: Gap, tokens: readonly Token[]): string[] {
   const isTop = (token: Token): boolean => token.opensLine && token.indent === '' && !/^[{})\]]/.test(token.key);
-  const start = next.findLastIndex((token, at) => at <= left && isTop(token));
-  const end = next.findIndex((token, at) => at > left && isTop(token));
-  const scope = old[from]?.indent === '' ? next : next.slice(Math.max(start, 0), end < 0 ? undefined : end);
-  const kept = new Set(scope.flatMap(listParts));
+  let [start, end] = old[from]?.indent === '' ? [0, next.length] : [Math.max(left, 0), left + 1];
+  while (start > 0 && !isTop(next[start] as Token)) start--;
+  while (end < next.length && !isTop(next[end] as Token)) end++;
+  const kept = scopes.get(`${start}-${end}`) ?? new Set(next.slice(start, end).flatMap(listParts));
+  scopes.set(`${start}-${end}`, kept);
   return tokens.flatMap(({ key }) => key.match(NAME) ?? []).filter((name) => !kept.has(name) && !KEYWORDS.has(name));
 }
 
@@ -189,9 +193,9 @@ function names(word: string, name: string): boolean {
 /** Whether it served a variable, or was a helper, that the rewrite has done away with. */
 function isRemains({ old }: Versions, gap: Gap, gone: readonly string[]): boolean {
   const used = gap.isGuard ? conditionOf(old, gap).flatMap(listParts) : gone;
-  const suspects = new Set(gone.filter((name) => used.includes(name)));
+  const suspects = new Set(gone.filter((name) => used.includes(name)).flatMap((name) => [name, `${name}(`]));
   return old.some(({ key, within = '{' }, at) => {
-    if (!suspects.has(key.replace(/\($/, ''))) return false;
+    if (!suspects.has(key)) return false;
     const [before, after] = [old[at - 1]?.key ?? '', old[at + 1]?.key ?? ''];
     if (DEFINES.has(before)) return old.filter((each) => each.key === key).length > 1;
     return isDeclared(old, at) || (within === '{' && /^(?:[-+*/:]?=|\+\+|--)$/.test(after));
