@@ -31,7 +31,8 @@ export async function judgeContent(
   if (before !== undefined && swapsValueForMark(sieve, before, after)) {
     return refuse(
       'real_value_overwrite',
-      `This would put a mark in place of a real value in ${name}. Use edit_file on the text around it.`,
+      `This would put a mark in place of a real value in ${name}.`,
+      'Use edit_file on the text around it.',
     );
   }
   const { secretRedacted } = services.record.state.containment;

@@ -70,7 +70,8 @@ export function isEventOf({ namespace, proofs }: Pick<Contender, 'namespace' | '
 }
 
 export function findContender({ lineups }: Lineups, event: LoggedEvent): Contender | undefined {
-  return lineups.flatMap(({ contenders }) => contenders).findLast((contender) => isEventOf(contender, event));
+  const isIts = (contender: Contender): boolean => isEventOf(contender, event);
+  return lineups.findLast(({ contenders }) => contenders.some(isIts))?.contenders.findLast(isIts);
 }
 
 export function findLineup({ lineups }: Lineups, name: { phase: string; packet: string }): Lineup | undefined {

@@ -36,11 +36,14 @@ export interface Refusal {
   /** What was refused, and what to do instead. */
   readonly detail: string;
   readonly why: string;
+  /** Where `detail` ends with advice on our own tools: the rest of it, for an agent that has others. */
+  readonly fact?: string;
 }
 
-export function refuse(error: RefusalCode, detail: string): Refusal {
+export function refuse(error: RefusalCode, fact: string, toolAdvice?: string): Refusal {
   const [boundary, why] = REFUSALS[error];
-  return { kind: 'refusal', error, boundary, detail, why };
+  const refusal = { kind: 'refusal', error, boundary, detail: fact, why } as const;
+  return toolAdvice ? { ...refusal, detail: `${fact} ${toolAdvice}`, fact } : refusal;
 }
 
 /** The compact JSON that a model receives. */

@@ -1,5 +1,5 @@
 /** Checks `outside_agent` and `best_of` on a phase. */
-import { MOST_ATTEMPTS } from '../../core/outside-agent.ts';
+import { findAttemptsFault } from '../../core/outside-agent.ts';
 import type { PhaseCheck } from './routes.ts';
 
 export function checkOutsideAgents({ project, written, phase, error }: PhaseCheck): void {
@@ -13,10 +13,9 @@ export function checkOutsideAgents({ project, written, phase, error }: PhaseChec
     refuse(`An outside agent only takes a worker's task, and this phase is the ${kind}'s. Name a worker as agent.`);
   } else if (!phase.delegation && length > 1) {
     refuse('Only a delegated phase makes several attempts at once. Name one agent, or add mode: delegate.');
-  } else if (length > MOST_ATTEMPTS) {
-    refuse(`Each agent makes an attempt, and at most ${MOST_ATTEMPTS} run at once.`);
-  } else if (written.best_of !== undefined && phase.delegation && written.best_of < length) {
-    const message = `Each of the ${length} agents makes an attempt, so this must be ${length} or more.`;
-    error(['best_of'], 'workflow.invalid_outside_agent', message);
+  } else if (phase.delegation) {
+    const fault = findAttemptsFault(length, written.best_of, 'this');
+    if (fault)
+      error([fault.at === 'agents' ? 'outside_agent' : 'best_of'], 'workflow.invalid_outside_agent', fault.message);
   }
 }

@@ -27,7 +27,7 @@ import { judgeChange, makesClaim } from '../../policy/authority/changes.ts';
 import type { Grant } from '../../policy/authority/grant.ts';
 import { grantFor, narrowTo } from '../../policy/authority/grant.ts';
 import { mergeTrees } from '../../workspace/merge.ts';
-import { diffTrees, pathsOf, revertPaths, sameEntry } from '../../workspace/tree.ts';
+import { diffTrees, isFileChange, pathsOf, revertPaths, sameEntry } from '../../workspace/tree.ts';
 import type { Objects } from '../../workspace/workspace.ts';
 import type { Run } from '../run.ts';
 import { listOutsideCalls } from '../terms.ts';
@@ -55,11 +55,8 @@ export function rulesOf(run: Run): ChangeRules {
   };
 }
 
-/** A folder comes and goes with what it holds. */
 async function listEdits(objects: Objects, { base, tree }: Pick<Edits, 'base' | 'tree'>): Promise<Change[]> {
-  return (await changesBetween(objects, base, tree)).filter(({ before, after }) =>
-    [before, after].some((entry) => entry?.kind === 'file' || entry?.kind === 'link'),
-  );
+  return (await changesBetween(objects, base, tree)).filter(isFileChange);
 }
 
 /** The draft with only some of its edits. */

@@ -83,7 +83,8 @@ function judgeOwner({ agent }: Grant, { ledger, claiming }: ChangeRules, { path,
   if (!allowed) {
     return refuse(
       'ownership_denied',
-      `${quote(path)} belongs to ${owner}. Call request_change to record what it needs.`,
+      `${quote(path)} belongs to ${owner}.`,
+      'Call request_change to record what it needs.',
     );
   }
   if (claiming && (after?.kind === 'file' || after?.kind === 'link') && !canClaim(path)) {
@@ -99,8 +100,8 @@ function judgeDeclared({ writes, packet }: Grant, { path, before, after }: Chang
   if (!declared) return undefined;
   const allowed = declared.length > 0 ? `It may change: ${declared.slice(0, 20).join(', ')}` : 'It only reads';
   const isPacketsOwn = packet !== undefined && writes.indexOf(declared) === writes.length - 1;
-  const remedy = isPacketsOwn ? ' If you need it, do what you can first, then call request_paths.' : '';
-  return refuse('outside_declared_writes', `${quote(path)} is not among this task's writes. ${allowed}.${remedy}`);
+  const remedy = isPacketsOwn ? 'If you need it, do what you can first, then call request_paths.' : undefined;
+  return refuse('outside_declared_writes', `${quote(path)} is not among this task's writes. ${allowed}.`, remedy);
 }
 
 /** Whether keeping a change makes its author the path's owner. */

@@ -1,4 +1,5 @@
 import type { Workdir } from '../../change/workdir.ts';
+import type { RunEvent } from '../../core/events.ts';
 import type { Halt } from '../../core/halt.ts';
 import type { Route } from '../../core/model.ts';
 import type { Role } from '../../core/project.ts';
@@ -28,4 +29,9 @@ export interface Assignment extends Use, Pick<ConversationState, 'claimsWanted' 
   readonly turn?: { readonly seat: string; readonly round: number };
   /** For a verifier: the text in its task that others wrote. */
   readonly quotable?: readonly string[];
+}
+
+export function roleStart({ role, grant, attempt, route, turn }: Assignment): RunEvent {
+  const { agent, phase, packet } = grant;
+  return { kind: 'role_start', agent, role_kind: role.kind, phase, packet, attempt, route, ...turn };
 }

@@ -4,19 +4,19 @@ import { keys } from '../../core/steps.ts';
 import { actorOf } from '../../policy/authority/grant.ts';
 import { quarantineFenced } from '../../policy/injection/quarantine.ts';
 import type { AgentServices } from '../services.ts';
-import type { Assignment } from './assignment.ts';
+import { type Assignment, roleStart } from './assignment.ts';
 import { briefIndex, briefStatus } from './memory-brief.ts';
 import { describeSupplies, systemPrompt } from './system-prompt.ts';
 
 /** Recorded, so that a resumed conversation goes on from the very words that its turns answered. */
 export function openConversation(
   services: AgentServices,
-  { key, role, grant, route, attempt, task, turn }: Assignment,
+  assignment: Assignment,
   guidance: string | undefined,
 ): Promise<FirstPrompt> {
+  const { key, role, grant, task } = assignment;
   return services.record.once(keys.opening(key), firstPromptSchema, async (step) => {
-    const { agent, phase, packet } = grant;
-    step.emit({ kind: 'role_start', agent, role_kind: role.kind, phase, packet, attempt, route, ...turn });
+    step.emit(roleStart(assignment));
     const guided = { ...role, prompt: [role.prompt.trim(), guidance].filter(Boolean).join('\n\n') };
     const system = quarantineFenced(
       systemPrompt(guided, grant, services.checkout ? 'own' : 'shared', briefIndex(services.memory, grant)) +

@@ -6,7 +6,7 @@ import { nameAgent, type OutsideAgent } from '../../core/outside-agent.ts';
 import type { Ending } from '../../core/results/conversation.ts';
 import { type Exit, exitSchema, type Taken } from '../../core/results/outside.ts';
 import { keys } from '../../core/steps.ts';
-import type { Assignment } from '../loop/assignment.ts';
+import { type Assignment, roleStart } from '../loop/assignment.ts';
 import { hasHeardAll } from '../loop/hearing.ts';
 import type { Progress } from '../loop/loop.ts';
 import type { AgentServices } from '../services.ts';
@@ -23,9 +23,8 @@ export async function workOutside(
   progress: Progress,
 ): Promise<Ending | Halt> {
   const { record } = services;
-  const { key, role, grant, route, attempt } = assignment;
-  const who = { agent: grant.agent, role_kind: role.kind, phase: grant.phase, packet: grant.packet };
-  await record.emitOnce(keys.role(key), { kind: 'role_start', ...who, attempt, route });
+  const { key } = assignment;
+  await record.emitOnce(keys.role(key), roleStart(assignment));
   const earlier: Taken[] = [];
   for (let number = 1; ; number++) {
     const start = keys.start(key, number);

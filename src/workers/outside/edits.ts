@@ -6,7 +6,6 @@ import { NAMED_PATHS, saveAside, somePaths } from '../../change/recover.ts';
 import type { ChangeServices } from '../../change/services.ts';
 import { settle } from '../../change/settle.ts';
 import { forkWorkdir, rulesAt, type Workdir } from '../../change/workdir.ts';
-import type { Refusal } from '../../core/refusal.ts';
 import { type Taken, takenSchema } from '../../core/results/outside.ts';
 import type { StepKey } from '../../core/steps.ts';
 import { keys } from '../../core/steps.ts';
@@ -15,12 +14,10 @@ import { judgeChange } from '../../policy/authority/changes.ts';
 import { actorOf, type Grant } from '../../policy/authority/grant.ts';
 import { canBeGranted } from '../../tools/builtin/request-paths.ts';
 import { mergeTrees } from '../../workspace/merge.ts';
-import { diffTrees, pathsOf, revertPaths } from '../../workspace/tree.ts';
+import { diffTrees, isFileChange, pathsOf, revertPaths } from '../../workspace/tree.ts';
 import { withoutByProducts } from './by-products.ts';
 import { withRealValues } from './marks.ts';
 
-/** A refusal may end with a sentence on which of our tools to call. */
-const TOOL_ADVICE = / [^."]*\b(request_paths|request_change|edit_file)\b[^."]*\.$/;
 const MOST_REASONS = 20;
 
 interface Owner {
@@ -75,7 +72,7 @@ async function judgeEdits(operation: Operation, copy: Workdir, before: Tree, sta
   const kept = pathsOf(diffTrees(before, arrived).filter(isFileChange));
   const lost = somePaths(pathsOf(undone));
   step.emit({ kind: 'outside_edits_judged', ...actorOf(grant), step: start, ...somePaths(kept), undone: lost });
-  const reasons = [...clashes, ...refusals.map(wordRefusal)].slice(0, MOST_REASONS);
+  const reasons = [...clashes, ...refusals.map(({ fact, detail }) => fact ?? detail)].slice(0, MOST_REASONS);
   const wanted = pathsOf(undone.filter(isWanted)).slice(0, NAMED_PATHS);
   return { kept: kept.length, undone: { reasons, wanted }, halt };
 }
@@ -105,13 +102,4 @@ async function bringEdits(
     );
     arrived = revertPaths(base, arrived, pathsOf(lost));
   }
-}
-
-function wordRefusal({ detail }: Refusal): string {
-  return detail.replace(TOOL_ADVICE, '');
-}
-
-/** A folder comes and goes with what it holds. */
-function isFileChange({ before, after }: Change): boolean {
-  return [before, after].some((entry) => entry && entry.kind !== 'folder');
 }

@@ -15,7 +15,7 @@ import { escapeOperatorTag } from '../../policy/injection/operator-tag.ts';
 import { quarantine, quarantineFenced } from '../../policy/injection/quarantine.ts';
 import type { Step } from '../../store/recorder.ts';
 import { dispatch } from '../../tools/dispatch.ts';
-import type { Assignment } from '../loop/assignment.ts';
+import { type Assignment, roleStart } from '../loop/assignment.ts';
 import { listSaidTo } from '../loop/hearing.ts';
 import type { Progress } from '../loop/loop.ts';
 import type { AgentServices } from '../services.ts';
@@ -128,7 +128,7 @@ async function writePrompt(
   task: PlainTask,
   step: Step,
 ): Promise<TextPrompt | Halt> {
-  const { role, grant, route, attempt } = assignment;
+  const { grant, route } = assignment;
   const endpoints = services.project.models.tiers[route.tier] ?? [];
   const window = Math.min(...endpoints.map(({ contextWindow }) => contextWindow));
   const said = listSaidTo(services.record.state, grant).map(({ text }) => text);
@@ -145,8 +145,7 @@ async function writePrompt(
   const needsFiles = task.kind !== 'verdict' || task.diff === undefined;
   const exhibits = needsFiles ? await gatherExhibits(services, assignment, step, { goal, failure, room }) : [];
   if (isHalt(exhibits)) return exhibits;
-  const { agent, phase, packet } = grant;
-  step.emit({ kind: 'role_start', agent, role_kind: role.kind, phase, packet, attempt, route });
+  step.emit(roleStart(assignment));
   const own = quarantineFenced(task.goal);
   const found = [...own.flagged];
   const quote: Quote = (source, text, language) => {
