@@ -4,6 +4,8 @@ import { type Protocol, protocolOf, serverOf } from '../core/providers.ts';
 import { fail } from './failure.ts';
 import { findProxy } from './proxy.ts';
 
+const PUBLIC_NAME = /\.(?!(localhost|local|lan|home|internal|arpa)$)[a-z]+$/;
+
 /** Where an endpoint's requests go, and every header that they carry. */
 export interface Address {
   readonly kind: 'address';
@@ -16,6 +18,8 @@ export interface Address {
   /** Names the model and its server. Reasoning and signatures go back only to the same origin. */
   readonly origin: string;
   readonly proxy?: string;
+  /** It has TLS and a public name. Any other server may drop a connection at any moment after a reply. */
+  readonly isHosted: boolean;
   readonly timeoutSeconds: number;
 }
 
@@ -54,6 +58,7 @@ export function resolveAddress(endpoint: Endpoint, env: NodeJS.ProcessEnv): Addr
     },
     secrets: [key || [], listHeaderSecrets(Object.values(headerEnv), env)].flat(),
     proxy,
+    isHosted: url.protocol === 'https:' && PUBLIC_NAME.test(url.hostname),
     origin: `${endpoint.provider} ${root} ${endpoint.modelId}`,
     timeoutSeconds: endpoint.timeoutSeconds,
   };

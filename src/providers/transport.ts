@@ -1,11 +1,11 @@
-import { Agent, ProxyAgent, fetch as request, type Response as WireResponse } from 'undici';
+import { fetch as request, type Response as WireResponse } from 'undici';
 import { clip } from '../core/clip.ts';
 import type { Usage } from '../core/model.ts';
 import type { Address } from './address.ts';
+import { takeConnection } from './connections.ts';
 import { classifyEvent, classifyNetwork, classifyStatus, fail, type WireFailure } from './failure.ts';
 import { asFields, parseJson } from './json.ts';
 
-const CONNECT_MS = 15_000;
 const LONGEST_TIMER_MS = 2 ** 31 - 1;
 const ERROR_BODY_BYTES = 64 * 1024;
 const DETAIL_CHARACTERS = 800;
@@ -36,7 +36,7 @@ export interface Line {
 }
 
 /**
- * Makes one request on a connection of its own: local servers drop kept-alive ones without warning.
+ * Makes one request, and never repeats it.
  * The SDK never holds the key, and the headers that it builds, partly from the environment, are discarded.
  */
 export async function transmit<T extends { readonly kind: string }>(
@@ -47,8 +47,9 @@ export async function transmit<T extends { readonly kind: string }>(
   signal.throwIfAborted();
   const server = new URL(address.root).origin + (address.proxy ? ' (through HTTPS_PROXY)' : '');
   const silence = Math.min(Math.ceil(address.timeoutSeconds * 1000), LONGEST_TIMER_MS);
-  const limits = { connectTimeout: CONNECT_MS, headersTimeout: silence, bodyTimeout: silence };
-  const dispatcher = address.proxy ? new ProxyAgent({ ...limits, uri: address.proxy }) : new Agent(limits);
+  const connection = takeConnection(address, silence);
+  const { dispatcher } = connection;
+  let drained = Promise.resolve();
   let stalled: NodeJS.Timeout | undefined;
   let grew = false;
   const giveUp = (): void => {
@@ -65,7 +66,11 @@ export async function transmit<T extends { readonly kind: string }>(
       signal,
     }).catch((error: unknown) => stop(line, classifyNetwork(error, server, address.timeoutSeconds)));
     stalled = setTimeout(giveUp, silence);
-    return admit(response, line, BASE_REPLY_BYTES + maxTokens * BYTES_PER_TOKEN);
+    await admit(response, line);
+    const { readable, writable } = watch(line, BASE_REPLY_BYTES + maxTokens * BYTES_PER_TOKEN);
+    drained = drain(response, writable);
+    drained.catch(() => {});
+    return new Response(readable, { headers: { 'content-type': response.headers.get('content-type') ?? '' } });
   };
   const send = async (url: unknown, init?: RequestInit): Promise<Response> => {
     const reply = await open(url, init);
@@ -92,7 +97,9 @@ export async function transmit<T extends { readonly kind: string }>(
     return line.failure ?? (event ? classifyEvent(event) : classifyNetwork(error, server, address.timeoutSeconds));
   });
   clearTimeout(stalled);
-  await dispatcher.destroy();
+  await (isFailure(outcome)
+    ? connection.discard(!signal.aborted && outcome.billed === 'all')
+    : connection.release(drained));
   signal.throwIfAborted();
   if (!isFailure(outcome)) return outcome;
   const failure = { ...outcome, detail: cleanDetail(outcome.detail, address.secrets) };
@@ -110,7 +117,7 @@ function stop(line: Line, failure: WireFailure): never {
   throw new Error(failure.cause);
 }
 
-async function admit(response: WireResponse, line: Line, limit: number): Promise<Response> {
+async function admit(response: WireResponse, line: Line): Promise<void> {
   const { status, headers } = response;
   if (status >= 300 && status < 400) {
     const detail = `HTTP ${status} redirects to ${headers.get('location')}; redirects are not followed, so check base_url`;
@@ -120,8 +127,12 @@ async function admit(response: WireResponse, line: Line, limit: number): Promise
   if (/html/i.test(headers.get('content-type') ?? '')) {
     stop(line, fail('rejected', 'the server answered with a web page; check base_url', 'nothing'));
   }
-  const body = (response.body as ReadableStream<Uint8Array> | null)?.pipeThrough(watch(line, limit));
-  return new Response(body, { headers: { 'content-type': headers.get('content-type') ?? '' } });
+}
+
+/** A reader stops at the last event. To cancel the little that follows would close the connection, so it is read too. */
+async function drain(response: WireResponse, reader: WritableStream<Uint8Array>): Promise<void> {
+  const body = (response.body ?? new Blob([]).stream()) as ReadableStream<Uint8Array>;
+  await body.pipeTo(reader, { preventCancel: true }).catch(() => body.pipeTo(new WritableStream()));
 }
 
 /** A server that ignores `stream` sends one JSON document. */
