@@ -1,4 +1,5 @@
 /** An outside agent as a worker. The agent and its model are scripted. */
+import fs from 'node:fs';
 import { expect, test } from 'vitest';
 import { packet, plan, stopOf } from './support/delegation.ts';
 import { initRepository } from './support/git-fixture.ts';
@@ -183,4 +184,27 @@ test('one that only met refusals halts with the last of them', async () => {
   const command = ASK_ONCE.replace('messages:', 'n: 2, messages:');
   const project = withAgent(await serveModel(), work({ outside_agent: { command } }));
   expect(exits(await project.run(), 2).output).toContain('The gateway refused POST /v1/chat/completions: n could be');
+});
+
+test('backups and stray output inside its writes are dropped, and files that only look like them stay', async () => {
+  const litter = 'sed -i.bak s/old/new/ src/a; cp src/a src/a.orig; echo > src/b; touch src/b.rej src/b~ src/nohup.out';
+  const honest = 'mv src/c src/c.bak; echo > test/f; echo > test/f.orig; cp src/a src/a.backup; echo > src/lone.bak';
+  const fields = { task: 'Keep a copy as a.backup.', writes: ['src/', 'test/'], verify: gate('grep new src/a') };
+  const files = { 'workspace/src/a': 'old\n', 'workspace/src/c': 'c\n', 'workspace/test/t': 't\n' };
+  const project = withAgent(
+    await serveModel(),
+    work({ ...fields, outside_agent: { command: `${litter}; ${honest}` } }),
+    files,
+  );
+  exits(await project.run(), 0);
+  const list = (folder: string) => fs.readdirSync(project.path(`workspace/${folder}`)).sort();
+  expect(list('src')).toEqual(['a', 'a.backup', 'b', 'c.bak', 'lone.bak']);
+  expect(list('test')).toEqual(['f', 'f.orig', 't']);
+});
+
+test('the summary says so when it exits with work in a stash', async () => {
+  const command = 'echo new > a; git stash; echo b > b';
+  const project = withAgent(await serveModel(), work({ outside_agent: { command }, verify: gate('test -f b') }));
+  initRepository(project.path('workspace'), { a: 'old\n' });
+  expect(exits(await project.run(), 0).output).toContain('ended attempt 1 with work in git stash');
 });

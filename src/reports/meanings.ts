@@ -9,7 +9,7 @@ import { describeChoice } from './best-of-wording.ts';
 import { describeSettings } from './changed-settings.ts';
 import { describeCounts, describeProbe, namePass, placeOfCheck, statusOfCheck } from './checks.ts';
 import { describeEffort } from './effort.ts';
-import { describeEnd, describeStart } from './outside-agents.ts';
+import { describeEnd, describeStart, describeStash } from './outside-agents.ts';
 import { asText, brief, counted, namePaths } from './wording.ts';
 
 type Words<Kind extends EventKind> = (event: LoggedEvent<Kind>) => string | undefined;
@@ -183,6 +183,7 @@ const MEANINGS: { readonly [Kind in EventKind]?: Meaning<Kind> } = {
   outside_agent_ended: {
     milestone: ['phase', 'packet', 'program', 'cause', 'exit_code', 'turns'],
     row: (event) => [describeEnd(event), event.output],
+    warning: describeStash,
   },
   outside_edits_saved: { traffic: true },
   outside_edits_judged: {

@@ -25,3 +25,10 @@ export function describeEnd(event: LoggedEvent<'outside_agent_ended'>): string {
   const exited = code === undefined ? 'could not start' : `exited with ${code}`;
   return `${name(event)} ${cause === 'exit' ? exited : `was ended ${ENDS[cause]}`} after ${counted(turns, 'turn')}`;
 }
+
+/** One that was cut short starts again, and is told of its stash before anything is judged. */
+export function describeStash(event: LoggedEvent<'outside_agent_ended'>): string | undefined {
+  const isJudged = ['exit', 'timeout', 'turns'].includes(event.cause);
+  if (!event.stashed || !isJudged) return undefined;
+  return `${name(event)} ended attempt ${event.attempt} with work in git stash, which is no part of that attempt's result.`;
+}

@@ -18,7 +18,8 @@ interface Start extends Actor {
 
 export interface OutsideEvents {
   outside_agent_started: Start & { model: string; limit_seconds: number };
-  outside_agent_ended: Start & { cause: EndCause; exit_code?: number; turns: number; output: string };
+  /** `stashed` says that it left something in `git stash`, which is no part of its result. */
+  outside_agent_ended: Start & { cause: EndCause; exit_code?: number; turns: number; output: string; stashed?: true };
   /** The agent's copy, which nothing has judged. It began as `base`, and works for the workdir `namespace`. */
   outside_edits_saved: Actor & { step: StepKey; namespace: string; base: string; tree: string };
   /** `paths` are those that stay. */

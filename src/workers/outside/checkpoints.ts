@@ -1,14 +1,12 @@
 /** Saves an agent's copy in the log while it works, so that a kill of the harness loses next to nothing. */
 
 import { join } from 'node:path';
-import ignore from 'ignore';
 import type { ChangeServices } from '../../change/services.ts';
 import type { RunEvent } from '../../core/events.ts';
 import type { Tree } from '../../core/tree.ts';
-import type { Grant } from '../../policy/authority/grant.ts';
 import { lookAt, stampSlack } from '../../workspace/disk.ts';
 import { openWorkspace } from '../../workspace/open.ts';
-import { countEntries, diffTrees, parentsOf, revertPaths } from '../../workspace/tree.ts';
+import { countEntries, diffTrees, parentsOf } from '../../workspace/tree.ts';
 import type { Workspace } from '../../workspace/workspace.ts';
 
 /** Long enough for the request to leave first, and for the last write's time stamp to be in the past. */
@@ -21,9 +19,7 @@ const REST = 10;
 const LONG_WALK_MS = 20;
 
 interface Saving {
-  readonly grant: Grant;
-  /** In gitignore's syntax. */
-  readonly litter: readonly string[];
+  withoutLitter(base: Tree, tree: Tree): Tree;
   readonly event: Omit<RunEvent<'outside_edits_saved'>, 'tree'>;
 }
 
@@ -51,7 +47,7 @@ export function keepCheckpoints(services: ChangeServices, copy: Workspace, savin
     // What a walk of a changing folder remembers must not reach the last one, so it has a view of its own.
     const place = { root, origin, objects, filling, litter: project.tools.litter };
     live ??= await openWorkspace({ ...place, known: base, keepsTemporaries: true });
-    const tree = withoutLitter(base, await live.snapshot('command'), saving);
+    const tree = saving.withoutLitter(base, await live.snapshot('command'));
     const length = Date.now() - startedAt;
     if (length > LONG_WALK_MS) restUntil = Date.now() + REST * length;
     if (tree.hash === last.hash) return;
@@ -87,23 +83,10 @@ export function keepCheckpoints(services: ChangeServices, copy: Workspace, savin
     stop,
     async finish(): Promise<RunEvent> {
       await stop();
-      await copy.restore(withoutLitter(base, await copy.snapshot('command'), saving));
+      await copy.restore(saving.withoutLitter(base, await copy.snapshot('command')));
       return { ...saving.event, tree: copy.tree.hash };
     },
   };
-}
-
-/** What was there before is the repository's own, and so is what the task's `writes` name outright. */
-function withoutLitter(base: Tree, tree: Tree, { grant, litter }: Saving): Tree {
-  const rules = ignore({ ignorecase: false, allowRelativePaths: true }).add(litter);
-  const asked = grant.writes.flat().filter((entry) => rules.ignores(entry));
-  const isAsked = (path: string): boolean =>
-    asked.some((entry) => [`${path}/`.startsWith(entry), entry.startsWith(`${path}/`)].includes(true));
-  const dropped = diffTrees(base, tree)
-    .filter(({ path, before, after }) => !before && rules.ignores(after?.kind === 'folder' ? `${path}/` : path))
-    .map(({ path }) => path)
-    .filter((path) => !isAsked(path));
-  return dropped.length > 0 ? revertPaths(base, tree, dropped) : tree;
 }
 
 /**

@@ -10,21 +10,18 @@ import { keys } from '../../core/steps.ts';
 import { openGateway } from '../../egress/gateway/gateway.ts';
 import { actorOf } from '../../policy/authority/grant.ts';
 import { quarantineFenced } from '../../policy/injection/quarantine.ts';
-import { PRESETS } from '../../presets/presets.ts';
 import { protocolsOf } from '../../presets/protocols.ts';
 import type { Assignment } from '../loop/assignment.ts';
 import { hasHeardAll, openHearing } from '../loop/hearing.ts';
 import type { AgentServices } from '../services.ts';
 import { type Checkpoints, keepCheckpoints } from './checkpoints.ts';
 import { forkForAgent, takeEdits } from './edits.ts';
+import { withoutLitter } from './litter.ts';
 import { admitAgent } from './obstacle.ts';
 import { runProcess } from './process.ts';
-import type { Program } from './program.ts';
 import { writePrompt } from './prompt.ts';
 
 const LISTEN_MS = 100;
-/** No change may make a `.git`, and an agent that finds no repository starts one. */
-const LITTER = ['.git', '.aider*'];
 
 export interface Start {
   readonly agent: OutsideAgent;
@@ -96,7 +93,10 @@ export async function startAgent(
       end(why.stop === 'max_steps' ? 'turns' : 'gateway');
     });
     const event = { kind: 'outside_edits_saved', ...actor, step: key, namespace: workdir.namespace, base } as const;
-    checkpoints = keepCheckpoints(services, workspace, { grant, litter: listLitter(program), event });
+    checkpoints = keepCheckpoints(services, workspace, {
+      withoutLitter: (from, tree) => withoutLitter(assignment, program, from, tree),
+      event,
+    });
     const { sandbox } = admission;
     const result = await runProcess(
       { services, grant, workdir, name: named.program },
@@ -111,9 +111,10 @@ export async function startAgent(
     const exitCode = cause === 'exit' ? finished?.exitCode : undefined;
     const output = record.boundary.sieve.sift(finished?.output.trim() ?? '').text;
     const exit = { ...closed, cause, exitCode, output, stop, heard, endpoint: { alt, model, provider } };
+    const stashed = hasStash(services, workspace.root) || undefined;
     await record.put(keys.exit(key), exitSchema, exit, [
       await checkpoints.finish(),
-      { kind: 'outside_agent_ended', ...named, cause, exit_code: exitCode, turns: closed.turns, output },
+      { kind: 'outside_agent_ended', ...named, cause, exit_code: exitCode, turns: closed.turns, output, stashed },
     ]);
     await takeEdits(services, assignment, key, copy);
   } finally {
@@ -125,10 +126,4 @@ export async function startAgent(
   }
   signal.throwIfAborted();
   return undefined;
-}
-
-/** A command may start any of the agents that have a preset. */
-function listLitter(program: Program): string[] {
-  const presets = program.kind === 'preset' ? [program.preset] : Object.values(PRESETS);
-  return [...LITTER, ...presets.flatMap(({ litter }) => litter)];
 }
