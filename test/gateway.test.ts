@@ -1,13 +1,10 @@
 import { once } from 'node:events';
-import { createServer } from 'node:http';
 import { connect } from 'node:net';
-import { json } from 'node:stream/consumers';
-import { gzipSync } from 'node:zlib';
-import { describe, expect, onTestFinished, test } from 'vitest';
+import { describe, expect, test } from 'vitest';
 import { LIVE_PROVIDERS } from '../src/core/providers.ts';
 import { answerSchema, dispatchedSchema } from '../src/core/results/conversation.ts';
 import { isTraffic } from '../src/reports/meanings.ts';
-import { saying, serveGateway, TIER_KEY } from './support/gateway.ts';
+import { DOCUMENTS, saying, serveAnything, serveGateway, TIER_KEY } from './support/gateway.ts';
 import { call, sendJson, sendStream, serveModel } from './support/model-server.ts';
 
 const SECRET = `ghp_${'a1B2c3'.repeat(6)}`;
@@ -171,7 +168,7 @@ describe.each(LIVE_PROVIDERS)('%s', (provider) => {
     for (const path of ['/v1/models', '/v1/models', '/v1/responses/compact', '/v1/messages/count_tokens']) {
       expect(JSON.parse((await post(hello, { path })).text).error.message).toContain('refused');
     }
-    expect((await post(undefined, { method: 'HEAD', path: '/' })).status).toBe(404);
+    expect((await post(hello, { method: 'PUT' })).status).toBe(404);
     expect((await post({ messages: [], input: [] }, { path: other })).status).toBe(404);
     const { type, error } = JSON.parse((await post({ ...hello, service_tier: 'priority' })).text);
     expect([type, error.type]).toEqual([provider === 'anthropic' ? 'error' : undefined, 'invalid_request_error']);
@@ -229,6 +226,13 @@ const REFUSED = {
     { fallbacks: 'default' },
     { compaction: {} },
     { thread: {} },
+    { resumption: {} },
+    { billing_policy: 'any' },
+    { fallback_credit_token: 't' },
+    { models: ['dear'] },
+    { plugins: [{ id: 'web' }] },
+    user({ type: 'image', source: { type: 'base64', media_type: 'application/pdf', data: PNG } }),
+    user({ type: 'image', source: { type: 'base64', media_type: 'image/png', data: 'JVBERi0' } }),
     { context_management: { edits: [{ type: 'compact_20260112' }] } },
     user({ type: 'image', source: { type: 'url', url: URL } }),
     user({ type: 'document', source: { type: 'file', file_id: 'f' } }),
@@ -247,6 +251,13 @@ const REFUSED = {
     { models: ['dear'] },
     { plugins: [{ id: 'web' }] },
     { route: 'fallback' },
+    { audio: { voice: 'v' } },
+    { moderation: {} },
+    { fallbacks: ['dear'] },
+    { provider: { order: ['dear'] } },
+    { preset: 'p' },
+    { search_parameters: {} },
+    { mcp_servers: [{ url: URL }] },
     { tools: [{ type: 'openrouter:web_search' }] },
     { messages: [{ role: 'assistant', audio: { id: 'a' } }] },
     user({ type: 'image_url', image_url: { url: URL } }),
@@ -274,9 +285,13 @@ const REFUSED = {
       { id: 'i' },
       { type: 'reasoning', id: 'i', summary: [] },
       { type: 'compaction_trigger' },
+      { type: 'shell_call', environment: { type: 'container_reference' } },
+      { type: 'tool_search_call', execution: 'server' },
+      { type: 'tool_search_output', execution: 'server', tools: [] },
+      { type: 'tool_search_output', execution: 'client', tools: [{ type: 'web_search' }] },
     ].map((item) => ({ input: [item] })),
     input({ type: 'input_image', image_url: URL }),
-    input({ type: 'input_image', file_id: 'f' }),
+    input({ type: 'input_image', file_id: 'f', image_url: `data:image/png;base64,${PNG}` }),
     input({ type: 'input_file', file_url: URL }),
     { input: [{ type: 'function_call_output', output: [{ type: 'input_image', image_url: URL }] }] },
   ],
@@ -300,29 +315,6 @@ test.each(LIVE_PROVIDERS)('%s: whatever would fetch or overbill is refused, by n
   });
 });
 
-/** A server that takes any request, and answers each with `reply`. */
-async function serveAnything(reply) {
-  const bodies = [];
-  const server = createServer(async (request, response) => {
-    bodies.push(await json(request));
-    reply(response, bodies.at(-1));
-  });
-  await once(server.listen(0, '127.0.0.1'), 'listening');
-  onTestFinished(() => server.close().closeAllConnections());
-  return { bodies, tier: { baseUrl: `http://127.0.0.1:${server.address().port}` } };
-}
-
-const usage = { input_tokens: 50, output_tokens: 5 };
-const DOCUMENTS = {
-  anthropic: { type: 'message', content: [{ type: 'text', text: 'hi' }], stop_reason: 'end_turn', usage },
-  'openai-compat': { choices: [{ message: { content: 'hi' }, finish_reason: 'stop' }], usage },
-  'openai-responses': {
-    object: 'response',
-    status: 'completed',
-    output: [{ type: 'message', content: [{ text: 'hi' }] }],
-    usage,
-  },
-};
 const parameters = { type: 'object', properties: { url: { type: 'string' }, n: { type: 'web_search' } } };
 const HONEST = {
   anthropic: {
@@ -420,7 +412,7 @@ test('reasoning goes back as the provider sealed it, and a forged seal is sifted
   const custom = { type: 'custom_tool_call', call_id: 'c', name: 'apply_patch', input: 'patch' };
   const closing = {
     type: 'response.completed',
-    response: { output: [{ ...item, encrypted_content: 'other' }, custom], usage },
+    response: { output: [{ ...item, encrypted_content: 'other' }, custom], usage: DOCUMENTS['openai-responses'].usage },
   };
   const { bodies, tier } = await serveAnything((response) =>
     sendStream(response, [{ type: 'response.output_item.done', item }, closing]),
@@ -442,7 +434,7 @@ describe('whatever the protocol', () => {
   test.each([
     ['not JSON', '{', 400],
     ['a list', '[]', 400],
-    ['compressed', gzipSync('{}'), 400],
+    ['too wide', JSON.stringify({ messages: [], stop: Array(200_001).fill(0) }), 413],
     ['too deep', `{"messages":[],"stop":${'['.repeat(50_000)}${']'.repeat(50_000)}}`, 413],
     ['too large', ' '.repeat(33 * 1024 * 1024), 413],
   ])('a body that is %s is refused', async (_, body, status) => {

@@ -1,8 +1,10 @@
 import { once } from 'node:events';
 import fs from 'node:fs';
+import { createServer } from 'node:http';
 import net from 'node:net';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
+import { json } from 'node:stream/consumers';
 import { onTestFinished } from 'vitest';
 import { protocolOf } from '../../src/core/providers.ts';
 import { openEgress } from '../../src/egress/egress.ts';
@@ -73,3 +75,27 @@ export async function serveGateway(
   const logged = (kind) => events.filter((event) => event.kind === kind);
   return { gateway, model, record, events, logged, url, send, post };
 }
+
+/** A server that takes any request, and answers each with `reply`. */
+export async function serveAnything(reply) {
+  const bodies = [];
+  const server = createServer(async (request, response) => {
+    bodies.push(await json(request));
+    reply(response, bodies.at(-1));
+  });
+  await once(server.listen(0, '127.0.0.1'), 'listening');
+  onTestFinished(() => server.close().closeAllConnections());
+  return { bodies, tier: { baseUrl: `http://127.0.0.1:${server.address().port}` } };
+}
+
+const usage = { input_tokens: 50, output_tokens: 5 };
+export const DOCUMENTS = {
+  anthropic: { type: 'message', content: [{ type: 'text', text: 'hi' }], stop_reason: 'end_turn', usage },
+  'openai-compat': { choices: [{ message: { content: 'hi' }, finish_reason: 'stop' }], usage },
+  'openai-responses': {
+    object: 'response',
+    status: 'completed',
+    output: [{ type: 'message', content: [{ text: 'hi' }] }],
+    usage,
+  },
+};
