@@ -51,7 +51,7 @@ async function start(script: Parameters<typeof serveModel>[0], count: number, ..
 }
 
 /** One contender finishes. Only then does the other make a turn that takes the whole budget. */
-function oneTooDear() {
+function oneTooDear(finishedBody = 'n * 2') {
   let release = () => {};
   const finished = new Promise<void>((resolve) => {
     release = resolve;
@@ -61,7 +61,7 @@ function oneTooDear() {
     return done();
   };
   const dear = async () => finished.then(() => ({ ...source('n + n'), usage: { input: 400_000 } }));
-  return contending([source('n * 2'), finishes], [dear, done()]);
+  return contending([source(finishedBody), finishes], [dear, done()]);
 }
 
 const lineupOf = (report) => report.phases[0].best_of.at(-1);
@@ -188,9 +188,9 @@ test('when all are ruled out, only the most promising is retried, with its failu
 });
 
 test('the budget loses no finished work, and one that had finished hears what the operator says next', async () => {
-  const first = oneTooDear();
+  const first = oneTooDear('n * 3');
   const worker: Play = (request) =>
-    request.task.includes('begun earlier') ? [accept, write('NOTE', 'noted\n'), done()] : first(request);
+    request.task.includes('begun earlier') ? [accept, write('NOTE', 'noted\n'), ...gives('n * 2')] : first(request);
   const verifier: Play = (request) => (isComparison(request) ? preferring('noted', request) : verdict());
   const { model, cli, git, report } = await start({ worker, verifier }, 2, '--no-exam', '--max-tokens', '300000');
   expect(report.halt.stop).toBe('budget');
@@ -241,9 +241,17 @@ test('another --best-of starts from the finished edits that fail the fewest test
   const flags = [...agent('n * 3'), ...agent('n * 2'), '--agent-command', dear, '--no-exam', '--max-tokens', '300000'];
   // The scripted server takes a request without tools for an orchestrator's.
   const orchestrator = { text: 'Hello.', usage: { input: 400_000 } };
-  const { cli, report, delivered, events } = await start({ orchestrator }, 3, '--no-plan', ...flags);
+  const { cli, report, delivered, events } = await start(
+    { orchestrator },
+    3,
+    '--no-plan',
+    '--check',
+    'test -f none',
+    ...flags,
+  );
   expect(resultsOf(report)).toEqual(['finished', 'finished', 'interrupted']);
-  const resumed = await cli('resume', report.run_id, '--max-tokens', '2000000', '--best-of', '4');
+  const changed = ['--best-of', '4', '--check', 'node --test test/*.test.js'];
+  const resumed = await cli('resume', report.run_id, '--max-tokens', '2000000', ...changed);
   expect(delivered(resumed)).toContain('n * 2');
   expect(lineupOf(resumed).choice).toMatchObject({ contender: 2, by: 'nearest' });
   expect(events('contenders_started')).toHaveLength(1);
@@ -309,4 +317,60 @@ test("losers use up none of the winner's blast radius, and leave no claim, reque
   expect(project.events('ownership_claimed').map(({ path }) => path)).toEqual(['a/1', 'a/2']);
   expect(report.waiting).toBe(0);
   expect(project.events('fact_saved')).toEqual([]);
+});
+
+test("what a loser installs reaches neither a rival nor a check, and the winner's reaches the packets after it", async () => {
+  let installed = () => {};
+  const afterLoser = new Promise<void>((resolve) => {
+    installed = resolve;
+  });
+  const loses = () => {
+    installed();
+    return done();
+  };
+  const installs = 'cp node_modules/lib a; echo WINS > node_modules/added; rm node_modules/removed';
+  const first = contending(
+    [shell('echo PATCHED > node_modules/lib; echo LOSES > a'), loses],
+    [() => afterLoser.then(() => shell(installs)), done()],
+  );
+  const model = await serveModel({
+    orchestrator: plan(packet('a', { checks: ['grep WINS node_modules/added'] }), packet('b', { needs: ['a'] })),
+    worker: (request) =>
+      packetOf(request) === 'a' ? first(request) : [accept, shell('cat node_modules/* > b'), done()],
+  });
+  const verify = { verifier: 'judge', checks: [{ name: 'tests', command: 'grep WINS node_modules/added' }] };
+  const files = { 'workspace/node_modules/lib': 'ORIGINAL\n', 'workspace/node_modules/removed': 'REMOVED\n' };
+  const project = delegating(model, { best_of: 2, allow_network: true, verify }, files);
+  exits(await project.run(), 0);
+  expect([project.read('workspace/a'), project.read('workspace/b')]).toEqual(['ORIGINAL\n', 'WINS\nORIGINAL\n']);
+  expect(model.seen('verifier')).toContain('node_modules/added');
+  expect(model.seen('verifier')).not.toContain('PATCHED');
+});
+
+test('one that uses up the budget holds back no finished work that passes, and is not paid for again', async () => {
+  const { model, cli, report, delivered } = await start(
+    { worker: oneTooDear() },
+    2,
+    '--no-exam',
+    '--max-tokens',
+    '300000',
+  );
+  expect(report.halt.stop).toBe('budget');
+  const before = model.of('worker').length;
+  const resumed = await cli('resume', report.run_id, '--max-tokens', '2000000');
+  expect([delivered(resumed), model.of('worker').length]).toEqual([expect.stringContaining('n * 2'), before]);
+  expect(resultsOf(resumed)).toEqual(['stopped', 'won']);
+});
+
+test('finished work that fails a probe waits for those that the budget cut short, and is probed anew once it changes', async () => {
+  const first = oneTooDear('n + 2');
+  const worker: Play = (request) =>
+    request.task.includes('begun earlier') ? [accept, ...gives('2 * n')] : first(request);
+  const verifier: Play = (request) => (isComparison(request) ? preferring('2 * n', request) : verdict());
+  const script = { worker, verifier, examiner: exam(probe(70, 140)) };
+  const { cli, report, delivered } = await start(script, 2, '--max-tokens', '300000');
+  expect(resultsOf(report)).toEqual(['finished', 'interrupted']);
+  await cli('tell', report.run_id, 'Look again');
+  const resumed = await cli('resume', report.run_id, '--max-tokens', '2000000');
+  expect([delivered(resumed), resultsOf(resumed)]).toEqual([expect.stringContaining('2 * n'), ['lost', 'won']]);
 });

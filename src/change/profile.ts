@@ -40,7 +40,9 @@ export async function profileFor(
   // The work's code runs in the commands that judge it, so their cache serves that one tree.
   const { hash } = workspace.tree;
   const owner =
-    isCheck || onlyJudges(grant) ? [isCheck ? 'check' : 'judge', grant.agent, hash] : ['worker', grant.agent];
+    isCheck || onlyJudges(grant)
+      ? [isCheck ? 'check' : 'judge', grant.agent, hash]
+      : ['worker', services.contender ?? grant.agent];
   const buildCache = await openBuildCache(services, await cacheOf(services, owner), hash);
   return { ...open, buildCache, readOnly: [...guarded, ...open.readOnly] };
 }

@@ -52,6 +52,8 @@ export interface ChangeServices {
   /** Where a run on a checkout starts. Its copies get git folders of their own, with this commit's history. */
   readonly checkout?: Checkout;
   readonly supplies?: Supplies;
+  /** The contender whose work this is. What its commands install and compile is its own. */
+  readonly contender?: string;
   /** Probes on first use. */
   sandbox(): Promise<Admission>;
 }

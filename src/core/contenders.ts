@@ -74,6 +74,18 @@ export function findContender({ lineups }: Lineups, event: LoggedEvent): Contend
   return lineups.findLast(({ contenders }) => contenders.some(isIts))?.contenders.findLast(isIts);
 }
 
+export function isChosen({ lineups }: Lineups, namespace: string): boolean {
+  return lineups.some(
+    ({ contenders, choices }) => contenders[(choices.at(-1)?.contender ?? 0) - 1]?.namespace === namespace,
+  );
+}
+
+/** Whether the event is of a contender whose work does not count, or not yet. */
+export function isOfUnchosen(state: Lineups, event: LoggedEvent): boolean {
+  const contender = findContender(state, event);
+  return contender !== undefined && !isChosen(state, contender.namespace);
+}
+
 export function findLineup({ lineups }: Lineups, name: { phase: string; packet: string }): Lineup | undefined {
   return lineups.findLast(({ phase, packet }) => phase === name.phase && packet === name.packet);
 }
@@ -115,7 +127,7 @@ export function holdAsk(state: Lineups, event: LoggedEvent): boolean {
     ['consent_declined', 'paths_requested', 'change_request'].includes(event.kind) ||
     (event.kind === 'approval_denied' && event.ref !== undefined);
   const contender = isAsk ? findContender(state, event) : undefined;
-  if (!contender || contender.lineup.choices.at(-1)?.contender === contender.number) return false;
+  if (!contender || isChosen(state, contender.namespace)) return false;
   contender.asks.push(event);
   return true;
 }

@@ -57,6 +57,7 @@ const contenders = {
   lineup: (packet: StepKey): StepKey => key(`${packet}/lineup`),
   contender: (packet: StepKey, number: number): StepKey => key(`${packet}/contender-${number}`),
   handedIn: (packet: StepKey, round: number): StepKey => key(`${packet}/handed-in-${round}`),
+  trial: (contender: StepKey, tree: string): StepKey => key(`${contender}/trial-${tree.slice(0, 24)}`),
   screened: (packet: StepKey): StepKey => key(`${packet}/screened`),
   comparison: (packet: StepKey): StepKey => key(`${packet}/comparison`),
   choice: (packet: StepKey, number: number): StepKey => key(`${packet}/choice-${number}`),

@@ -2,6 +2,7 @@
 
 import { cloneOf } from '../change/clone.ts';
 import { forkWorkdir } from '../change/workdir.ts';
+import { isOfUnchosen } from '../core/contenders.ts';
 import type { Halt } from '../core/halt.ts';
 import type { Role } from '../core/project.ts';
 import type { Ending } from '../core/results/conversation.ts';
@@ -199,9 +200,9 @@ export function isRefuted({ verdict, blocking = [] }: Finding, claims: readonly 
   return verdict !== undefined && judgeVerdict(verdict, claims.length).outcome === 'unmet';
 }
 
-function describeDependencyChanges({ dependencyChanges }: RunState, phase: string): string {
-  return dependencyChanges
-    .filter((change) => change.phase === phase)
+function describeDependencyChanges(state: RunState, phase: string): string {
+  return state.dependencyChanges
+    .filter((change) => change.phase === phase && !isOfUnchosen(state, change))
     .map(({ command, changed, paths }) => `$ ${command}\nwrote ${changed} files, among them ${paths.join(', ')}`)
     .join('\n');
 }

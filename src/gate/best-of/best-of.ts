@@ -1,6 +1,8 @@
 /** Several contenders work on one packet. Evidence and a verifier choose among them, and the usual gate judges the choice. */
 
+import { adoptDependencies, dropDependencies } from '../../change/dependencies.ts';
 import { allEnded } from '../../core/all-ended.ts';
+import { isChosen } from '../../core/contenders.ts';
 import type { Halt } from '../../core/halt.ts';
 import { isHalt } from '../../core/halt.ts';
 import { listRefused } from '../../core/kept.ts';
@@ -14,9 +16,9 @@ import type { GatedTask, GatePass } from '../gate.ts';
 import { judgeSubmitted, runGate } from '../gate.ts';
 import { choose } from './compare.ts';
 import type { BestOf } from './contenders.ts';
-import { gatherWork, lineUp, stopsAll } from './contenders.ts';
+import { gatherWork, lineUp, servicesOf, stopsAll } from './contenders.ts';
 import type { Field } from './screen.ts';
-import { screenContenders } from './screen.ts';
+import { hasSoundWork, screenContenders } from './screen.ts';
 
 export async function runBestOf(
   services: AgentServices,
@@ -28,10 +30,21 @@ export async function runBestOf(
   const gated = { ...given, task: first ? retryBrief(given.task, first) : given.task, submitted: undefined };
   const contenders = await lineUp(services, gated, bestOf);
   try {
-    const handIns = await gatherWork(services, gated, contenders);
-    return isHalt(handIns) ? handIns : await gateBest(services, { gated, contenders, handIns, base, exam });
+    const fieldOf = (handIns: readonly HandIn[]): Field => ({ gated, contenders, handIns, base, exam });
+    const handIns = await gatherWork(services, gated, contenders, (some) => hasSoundWork(services, fieldOf(some)));
+    const result = isHalt(handIns) ? handIns : await gateBest(services, fieldOf(handIns));
+    if (!isHalt(result) || result.final) await keepChosenDependencies(services, contenders);
+    return result;
   } finally {
     await allEnded(contenders.map(({ workdir }) => workdir.close()));
+  }
+}
+
+async function keepChosenDependencies(services: AgentServices, contenders: readonly GatedTask[]): Promise<void> {
+  for (const contender of contenders) {
+    const own = servicesOf(services, contender);
+    if (isChosen(services.record.state, contender.key)) await adoptDependencies(own, contender.workdir);
+    await dropDependencies(own);
   }
 }
 
@@ -96,5 +109,6 @@ async function gateOne(
 ): Promise<GatePass | Halt> {
   const { ending } = handIns[contender - 1] as HandIn;
   if (isHalt(ending)) return ending;
-  return runGate(services, { ...(contenders[contender - 1] as GatedTask), maxAttempts, firstEnding: ending });
+  const gated = contenders[contender - 1] as GatedTask;
+  return runGate(servicesOf(services, gated), { ...gated, maxAttempts, firstEnding: ending });
 }

@@ -25,11 +25,16 @@ export interface BestOf {
   readonly agents: readonly OutsideAgent[];
 }
 
-/** These are not one contender's failure, so the packet waits, and goes on with all of them. */
+/** These are not one contender's failure, so the packet waits. */
 const SHARED_STOPS: readonly Stop[] = ['budget', 'secret_egress', 'integrity', 'outcome_unknown'];
 
 export function stopsAll({ stop }: Halt): boolean {
   return SHARED_STOPS.includes(stop);
+}
+
+/** What its worker, its checks and its verifier work with. */
+export function servicesOf(services: AgentServices, { key }: GatedTask): AgentServices & { contender: string } {
+  return { ...services, contender: key };
 }
 
 /** The task as each contender has it. The caller closes their workdirs. */
@@ -62,11 +67,15 @@ export async function lineUp(
   });
 }
 
-/** What each hands in. One that had finished when the operator spoke gets another round, to hear it. */
+/**
+ * What each hands in. One that had finished when the operator spoke gets another round, to hear it. Those that the
+ * ceiling cut short are waited for only while no other's work `willDo`: one of them may use up any budget.
+ */
 export async function gatherWork(
   services: AgentServices,
   { key, grant }: GatedTask,
   contenders: readonly GatedTask[],
+  willDo: (handIns: readonly HandIn[]) => Promise<boolean>,
 ): Promise<readonly HandIn[] | Halt> {
   const { record } = services;
   let last: Round | undefined;
@@ -82,7 +91,17 @@ export async function gatherWork(
       // What a stop cuts short is no contender's failure.
       services.signal.throwIfAborted();
       const said = listSaidTo(record.state, grant).at(-1)?.seq ?? 0;
-      return findWait(handIns.map(({ ending }) => ending)) ?? { kind: 'round' as const, handIns, said };
+      const endings = handIns.map(({ ending }) => ending);
+      const wait = findWait(endings);
+      const isOnlyBudget =
+        wait?.stop === 'budget' &&
+        endings
+          .filter(isHalt)
+          .filter(stopsAll)
+          .every(({ stop }) => stop === 'budget');
+      const goesOn =
+        !wait || (isOnlyBudget && !handIns.some((each) => isBehind(each, said)) && (await willDo(handIns)));
+      return goesOn ? { kind: 'round' as const, handIns, said } : wait;
     });
     if (isHalt(round)) return round;
     if (round.said === last?.said || !round.handIns.some((each) => isBehind(each, round.said))) return round.handIns;
@@ -107,7 +126,7 @@ async function work(services: AgentServices, gated: GatedTask, round: number): P
     round === 1 ? first : { ...first, key: keys.round(first.key, round), task: continuedBrief(first.task, []) };
   // A loser's fact would outlive it, and the others could read it.
   const grant = withoutTools(gated.grant, MEMORY_WRITERS);
-  const ended = await offerAttempt(services, { ...gated, grant }, attempt);
+  const ended = await offerAttempt(servicesOf(services, gated), { ...gated, grant }, attempt);
   const ending = ended.kind === 'ending' && ended.stop === 'model_error' ? stoppedByModel(ended) : ended;
   return { ending, tree: (await gated.workdir.look()).hash };
 }

@@ -20,7 +20,12 @@ export async function chooseLeaders(services: AgentServices, terms: EvidenceTerm
     const failures: number[] = [];
     for (const { namespace, proofs } of finished) {
       const tree = record.state.trees.get(namespace) as string;
-      const failed = await listOriginalFailures(services, terms, { tree, attempt: 1, proofs, label: 'left' });
+      const failed = await listOriginalFailures({ ...services, contender: namespace }, terms, {
+        tree,
+        attempt: 1,
+        proofs,
+        label: 'left',
+      });
       if (isHalt(failed)) return failed;
       failures.push(failed.length);
     }

@@ -18,13 +18,13 @@ import { describeFindings, nameSome } from '../evidence-briefs.ts';
 import type { GatedTask } from '../gate.ts';
 import { firstAttempt, submissionOf } from '../gate.ts';
 import type { Submission } from '../judge.ts';
-import { weighTree } from '../judge.ts';
+import { examOf, weighTree } from '../judge.ts';
 import { runProbes } from '../probes.ts';
 import type { EvidenceTerms } from '../rows.ts';
 import { commandsOf, runBaseline, runRow } from '../rows.ts';
 import { splitChange } from '../variants.ts';
 import { describeChanges, listWeakening } from '../work-diff.ts';
-import { findWait } from './contenders.ts';
+import { findWait, servicesOf } from './contenders.ts';
 import type { Shown } from './ranking.ts';
 import { rank } from './ranking.ts';
 
@@ -55,7 +55,9 @@ export function screenContenders(services: AgentServices, field: Field): Promise
       if (ruling || !twin || twin === handIn) return ruling;
       return ruledOut('same_work', `it made the same change as contender ${twin.contender}`);
     });
-    const found = await allEnded(handIns.map(async (handIn, at) => untested[at] ?? test(services, field, handIn)));
+    const found = await allEnded(
+      handIns.map(async (handIn, at) => untested[at] ?? test(services, field, handIn, 'screening')),
+    );
     services.signal.throwIfAborted();
     const wait = findWait(found.filter((_, at) => !untested[at]));
     if (wait) return wait;
@@ -103,10 +105,31 @@ function ruleOnEnding(
   return isUnchanged ? ruledOut('no_change', 'it changed nothing') : undefined;
 }
 
-async function test(services: AgentServices, field: Field, { contender, tree }: HandIn): Promise<Findings | Halt> {
+/** Whether one has finished work that only a verifier could fault. */
+export async function hasSoundWork(services: AgentServices, field: Field): Promise<boolean> {
+  const start = await cloneOf(services, field.base);
+  // A part may fail probes that are another packet's job.
+  const mustPassProbes = examOf(field.gated.terms) !== undefined;
+  for (const handIn of field.handIns) {
+    if (ruleOnEnding(services, field, handIn, (await cloneOf(services, handIn.tree)) === start)) continue;
+    const found = await test(services, field, handIn, 'trial');
+    if (!isHalt(found) && found.screening === 'sound' && !(mustPassProbes && found.probes.length > 0)) return true;
+  }
+  return false;
+}
+
+/** After a `trial` the contender may work on, so its runs are recorded for that tree alone, where the gate does not look. */
+async function test(
+  shared: AgentServices,
+  field: Field,
+  { contender, tree }: HandIn,
+  occasion: 'screening' | 'trial',
+): Promise<Findings | Halt> {
   const gated = field.contenders[contender - 1] as GatedTask;
   const { terms, workdir } = gated;
-  const submission = submissionOf(gated, firstAttempt(services, gated));
+  const services = servicesOf(shared, gated);
+  const first = firstAttempt(services, gated);
+  const submission = submissionOf(gated, occasion === 'trial' ? { ...first, key: keys.trial(gated.key, tree) } : first);
   const weighed = await weighTree(services, terms, submission, { tree, origin: workdir.origin });
   if (isHalt(weighed)) return weighed;
   if (weighed.kind === 'rejected') return ruledOut('failed_tests', weighed.summary);
