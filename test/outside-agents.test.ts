@@ -206,5 +206,13 @@ test('the summary says so when it exits with work in a stash', async () => {
   const command = 'echo new > a; git stash; echo b > b';
   const project = withAgent(await serveModel(), work({ outside_agent: { command }, verify: gate('test -f b') }));
   initRepository(project.path('workspace'), { a: 'old\n' });
-  expect(exits(await project.run(), 0).output).toContain('ended attempt 1 with work in git stash');
+  expect(exits(await project.run(), 0).output).toContain('left in git stash was no part of its attempt 1');
+});
+
+test('a token in its command is not printed', async () => {
+  const token = `ghp_${'aB3dE6gH9'.repeat(4)}`;
+  const project = withAgent(await serveModel(), work({ outside_agent: { command: `TOKEN=${token} touch a` } }));
+  const { output } = exits(await project.run(), 0);
+  expect(output).toMatch(/Agent "TOKEN=.*its task and the code that it reads/);
+  expect(output).not.toContain(token);
 });

@@ -30,5 +30,5 @@ export function describeEnd(event: LoggedEvent<'outside_agent_ended'>): string {
 export function describeStash(event: LoggedEvent<'outside_agent_ended'>): string | undefined {
   const isJudged = ['exit', 'timeout', 'turns'].includes(event.cause);
   if (!event.stashed || !isJudged) return undefined;
-  return `${name(event)} ended attempt ${event.attempt} with work in git stash, which is no part of that attempt's result.`;
+  return `What ${name(event)} left in git stash was no part of its attempt ${event.attempt}.`;
 }

@@ -41,7 +41,8 @@ export function previewOf(
     ceiling: run.egress.ceiling,
     spent: { ...spend.total, costUnknown: isCostUnknown(spend, listUnknownCosts(run.project.models)) },
     endpoints: previewEndpoints(run.project.models),
-    agents: previewAgents(placements),
+    // A command may hold a token, and the preview is not read from the log.
+    agents: previewAgents(placements).map((row) => ({ ...row, agent: run.record.boundary.sieve.sift(row.agent).text })),
     warnings,
     cautions: isEmpty ? [...cautions, 'The workspace is empty.'] : cautions,
   };
