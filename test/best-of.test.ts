@@ -374,3 +374,28 @@ test('finished work that fails a probe waits for those that the budget cut short
   const resumed = await cli('resume', report.run_id, '--max-tokens', '2000000');
   expect([delivered(resumed), resultsOf(resumed)]).toEqual([expect.stringContaining('2 * n'), ['lost', 'won']]);
 });
+
+test("the installs of two packets' winners are joined, though one began its copy after the other had installed", async () => {
+  const steps = { p: 0, q: 0 };
+  const reached = (id: string) => expect.poll(() => steps[id], { timeout: 60_000 }).toBe(2);
+  const commands = {
+    p: 'echo P > node_modules/one; echo P > node_modules/new; touch p',
+    q: 'echo Q > node_modules/two; rm node_modules/gone; mkdir -p q/node_modules; echo Q > q/node_modules/own',
+  };
+  const worker: Play = async (request) => {
+    const id = packetOf(request);
+    if (id === 'q' && request.step === 1) await reached('p');
+    if (request.step === 2) {
+      steps[id]++;
+      await reached('q');
+      if (id === 'q') await expect.poll(() => project.events('packet_done'), { timeout: 60_000 }).toHaveLength(1);
+    }
+    return [accept, shell(commands[id] ?? 'grep -r . node_modules q/node_modules | sort > r'), done()];
+  };
+  const orchestrator = plan(packet('p'), packet('q', { writes: ['q/'] }), packet('r', { needs: ['p', 'q'] }));
+  const files = Object.fromEntries(['one', 'two', 'gone'].map((name) => [`workspace/node_modules/${name}`, 'OLD\n']));
+  const project = delegating(await serveModel({ orchestrator, worker }), { best_of: 2, allow_network: true }, files);
+  exits(await project.run(), 0);
+  const found = project.read('workspace/r').replaceAll('node_modules/', '');
+  expect(found).toBe('new:P\none:P\ntwo:Q\nq/own:Q\n');
+});

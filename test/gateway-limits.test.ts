@@ -48,11 +48,12 @@ describe('what an agent can make it hold', () => {
   });
 
   test('a connection past the 256th is cut, and so is one that comes after the end', async () => {
-    const { url, gateway } = await serveGateway(CHAT, HI);
+    const { url } = await serveGateway(CHAT, HI);
     for (let count = 0; count < 256; count++) await openSocket(url);
     await once(await openSocket(url), 'close');
-    await gateway.close();
-    await once(await openSocket(url), 'close');
+    const ended = await serveGateway(CHAT, HI);
+    await ended.gateway.close();
+    await once(await openSocket(ended.url), 'close');
   });
 
   test('a compressed request is told so', async () => {

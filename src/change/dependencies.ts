@@ -74,12 +74,14 @@ async function findSource(
 ): Promise<string> {
   const original = originalOf(services, workspace, path);
   if (workspace.root === workspace.origin) return original;
-  const own = copyOf(services, workspace, path);
-  const nearest = [own, copyOf({ scratch: services.scratch }, workspace, path)].find((copy) => fs.existsSync(copy));
-  if (!writable || nearest === own) return nearest ?? original;
-  await copyOnce(nearest ?? original, own);
-  if (services.contender) fs.writeFileSync(stampOf(services, path), '');
-  return own;
+  const [own, runs] = [copyOf(services, workspace, path), copyOf({ scratch: services.scratch }, workspace, path)];
+  if (writable && !fs.existsSync(own)) {
+    // Times tell who changed what only if every contender's copy is taken from the run's.
+    await copyOnce(original, runs);
+    await copyOnce(runs, own);
+    if (services.contender) fs.writeFileSync(stampOf(services, path), '');
+  }
+  return [own, runs].find((copy) => fs.existsSync(copy)) ?? original;
 }
 
 export async function copyOnce(original: string, copy: string): Promise<void> {
