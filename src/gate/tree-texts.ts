@@ -1,7 +1,7 @@
 /** A tree's files as the rules about tests see them. A text is read when a rule first asks for it. */
 import type { Tree } from '../core/tree.ts';
-import type { Files } from '../policy/tests/find-tests.ts';
 import { isRead } from '../policy/tests/sides.ts';
+import type { Files } from '../policy/tests/texts.ts';
 import { isContent } from '../workspace/git/work.ts';
 import { sortEntries } from '../workspace/tree.ts';
 import type { Content, Objects } from '../workspace/workspace.ts';
@@ -43,6 +43,7 @@ export function openFiles(objects: Objects, tree: Tree): Files {
   }
 
   return {
+    store: objects,
     keys: (): Iterable<string> => paths,
     has: (path: string): boolean => isContent(tree.get(path)),
     get(path: string): string | undefined {

@@ -2,11 +2,12 @@
 import { posix } from 'node:path';
 import type { Change, Entry, Tree } from '../core/tree.ts';
 import { compileProtectGlob } from '../policy/authority/glob.ts';
-import { CODE, type Files } from '../policy/tests/find-tests.ts';
 import type { GraftContext } from '../policy/tests/graft.ts';
 import { findJudging, type Judging } from '../policy/tests/judging.ts';
 import { findLostLines, type TextChange } from '../policy/tests/lost-lines.ts';
+import { CODE } from '../policy/tests/named.ts';
 import { readSides, type Side, type Sides } from '../policy/tests/sides.ts';
+import type { Files } from '../policy/tests/texts.ts';
 import { applyChanges, diffTrees, revertPaths, sameEntry } from '../workspace/tree.ts';
 import type { Objects } from '../workspace/workspace.ts';
 import { MAX_TEXT_BYTES, openFiles, toText } from './tree-texts.ts';

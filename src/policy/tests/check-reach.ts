@@ -2,9 +2,9 @@
 import { posix } from 'node:path';
 import { compileLaneGlob } from '../authority/glob.ts';
 import { type Call, readCalls } from './check-calls.ts';
-import type { Files } from './find-tests.ts';
 import { readField } from './graft-manifests.ts';
 import { isJsRunnerConfig, listSetupFiles } from './runner-config.ts';
+import type { Files } from './texts.ts';
 
 export interface Reach {
   readonly paths: Set<string>;

@@ -1,9 +1,10 @@
 /** The files that a check may not write to while it runs. */
 import { posix } from 'node:path';
 import { listFolders } from './by-path.ts';
-import { CODE, type Files } from './find-tests.ts';
+import { CODE } from './named.ts';
 import { isRunnerConfig, isToolConfig, shadowsRunner } from './runner-config.ts';
 import { INSTALLED, readSides } from './sides.ts';
+import { type Files, rememberByText } from './texts.ts';
 
 export interface Judging {
   /** Test code and runner configuration. Any write to one voids the check. */
@@ -21,6 +22,8 @@ const INLINE_TEST = /#\[(?:cfg\(test\)|(?:\w+::)*test\b)|^\s*>>> /m;
 /** These folders configure the one that holds them. */
 const SETTINGS_FOLDER = /(?:^|\/)(?:\.cargo|\.config|\.mvn|__mocks__|(?:site|user)customize|_?pytest|unittest)\/.*/;
 
+const hasInlineTest = rememberByText((text) => INLINE_TEST.test(text));
+
 export function findJudging(files: Files, commands: readonly string[]): Judging {
   const sides = readSides(files, files, commands);
   const code: string[] = [];
@@ -28,8 +31,8 @@ export function findJudging(files: Files, commands: readonly string[]): Judging 
   for (const path of files.keys()) {
     const { kind } = sides.of(path);
     if (kind === 'source' || kind === 'prose' || INSTALLED.test(path)) continue;
+    if (kind === 'inline' && !hasInlineTest(files, path)) continue;
     const text = files.get(path) ?? '';
-    if (kind === 'inline' && !INLINE_TEST.test(text)) continue;
     if (isRebuilt(path, files)) continue;
     const isData = kind === 'manifest' || DATA_FOLDER.test(path) || (kind === 'test' && !CODE.test(path));
     if (isData && kind === 'test' && OUTPUT_FOLDER.test(path) && !DATA_FOLDER.test(path)) continue;

@@ -3,7 +3,7 @@ import { posix } from 'node:path';
 import { listFolders, rememberByPath } from './by-path.ts';
 import { followChecks, type Reach } from './check-reach.ts';
 import { hasTestName } from './files.ts';
-import { CODE, type Files, findTests } from './find-tests.ts';
+import { findTests } from './find-tests.ts';
 import type { Graft } from './graft.ts';
 import { graftCmake, graftGradle, graftMakefile } from './graft-builds.ts';
 import {
@@ -17,7 +17,9 @@ import {
 } from './graft-manifests.ts';
 import { graftPython } from './graft-python.ts';
 import { graftRust } from './graft-rust.ts';
+import { CODE } from './named.ts';
 import { isRunnerConfig, isToolConfig, shadowsRunner } from './runner-config.ts';
+import { type Files, rememberByText } from './texts.ts';
 
 export type Side =
   | { readonly kind: 'test' | 'config' | 'source' | 'prose' }
@@ -54,10 +56,12 @@ const WORKSPACE_CONFIG = /(?:^|\/)(?:pnpm-workspace\.yaml|turbo\.jsonc?|lerna\.j
 const LOCAL_SETTINGS = /(?:^|\/)(?:[jt]sconfig[^/]*\.json|\.babelrc[^/]*|\.swcrc|Cargo\.toml|go\.mod|pom\.xml)$/;
 const MODULE_ENDING = /(?:\/index|\/__init__)?\.(?:[cm]?[jt]sx?|json|py)$/;
 
-export function isRead(path: string): boolean {
+export const isRead = rememberByPath((path) => {
   if (INSTALLED.test(path)) return false;
   return CODE.test(path) || isSettings(path) || MAKEFILE.test(path) || /\.(?:md|rst|txt)$/.test(path);
-}
+});
+
+const namesDoctest = rememberByText((text) => text.includes('doctest'));
 
 const isSettings = rememberByPath((path) => isRunnerConfig(path) || isToolConfig(path) || isManifest(path));
 
@@ -71,9 +75,9 @@ export function readSides(base: Files, work: Files, commands: readonly string[])
   const isTest = findTests(base);
   const tests = [...base.keys()].filter(isTest);
   const helpers = new Set([...tests.filter((path) => !hasTestName(path)), ...reach.paths].flatMap(nameModule));
-  const testText = tests.map((path) => base.get(path) ?? '');
-  const settings = [...base.keys()].filter(isSettings).map((path) => base.get(path) ?? '');
-  const runsDoctests = [...commands, ...testText, ...settings].some((text) => text.includes('doctest'));
+  const runsDoctests =
+    commands.some((command) => command.includes('doctest')) ||
+    [...tests, ...[...base.keys()].filter(isSettings)].some((path) => namesDoctest(base, path));
 
   // A new `helper.js` can be imported in place of `helper.ts`, and `helper/__init__.py` in place of `helper.py`.
   const shadows = (path: string): boolean =>
@@ -100,7 +104,7 @@ export function readSides(base: Files, work: Files, commands: readonly string[])
   }
 
   const isImported = (prefix: string): boolean =>
-    testText.some((text) => text.includes(`'${prefix}`) || text.includes(`"${prefix}`));
+    tests.some((path) => [`'${prefix}`, `"${prefix}`].some((start) => base.get(path)?.includes(start)));
   return { reach, of, isImported, inNewFolder };
 }
 
