@@ -135,9 +135,11 @@ export function removeMany(top: string): void {
       if (!errorCode(error)) throw error;
     }
   }
-  const share = Math.min(Math.ceil(doomed.length / REMOVERS), 200) || 1;
+  // Innermost first. Two that meet in one folder do no harm.
+  const all = [...new Set([...doomed, ...folders.reverse()])];
+  const share = Math.min(Math.ceil(all.length / REMOVERS), 200) || 1;
   const words = ['-0', '-P', `${REMOVERS}`, '-n', `${share}`, 'rm', '-rf', '--'];
-  spawnSync('xargs', words, { input: doomed.join('\0'), stdio: ['pipe', 'ignore', 'ignore'] });
+  spawnSync('xargs', words, { input: all.join('\0'), stdio: ['pipe', 'ignore', 'ignore'] });
   removeNow(top);
 }
 

@@ -59,7 +59,7 @@ function moveUntouched({ root: old, filling }: Spare, root: string, tree: Tree):
   for (const [path, then] of [...filling.folders].reverse()) {
     const now = lookAt(`${old}/${path}`);
     if (now?.isDirectory() && tree.get(path)?.kind === 'folder') {
-      fs.chmodSync(`${old}/${path}`, 0o700);
+      if ((now.mode & 0o700) !== 0o700) fs.chmodSync(`${old}/${path}`, 0o700);
       folders.add(path);
       if (now.ino !== then.ino || now.ctimeMs !== then.ctimeMs) disturbed.push(path);
     } else removeNow(`${old}/${path}`);
