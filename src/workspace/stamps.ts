@@ -1,6 +1,5 @@
 /** Tells what commands did to a folder that was filled from a tree, without storing any of it. */
 import fs from 'node:fs';
-import { join } from 'node:path';
 import { setImmediate, setTimeout } from 'node:timers/promises';
 import { sha256 } from '../core/hash.ts';
 import { errorCode } from '../core/problem.ts';
@@ -26,6 +25,13 @@ interface Stamp {
   readonly entry: Entry;
   readonly ino: number;
   readonly ctimeMs: number;
+}
+
+/** The folders above a path. */
+interface Way {
+  readonly isSwapped: boolean;
+  /** Each is a real folder that can be entered. */
+  readonly isOpen: boolean;
 }
 
 /** The files in `filling` must not have been touched since, or be accepted next. */
@@ -66,8 +72,8 @@ export function takeStamps(root: string, tree: Tree, filling?: Filling): Stamps 
     }
   }
 
-  function wasSwapped(folder: string): boolean {
-    const [then, now] = [stamps.get(folder), statsOf(folder)];
+  function wasSwapped(folder: string, now: fs.Stats | undefined): boolean {
+    const then = stamps.get(folder);
     if (!then) return false;
     if (moved.has(folder) || now?.ino !== then.ino) return true;
     // A new file sets both times of its folder, and a rename only one.
@@ -76,25 +82,27 @@ export function takeStamps(root: string, tree: Tree, filling?: Filling): Stamps 
 
   /** For one question about many paths, so that each folder is looked at once. */
   function makeWriteTest(): (path: string) => boolean {
-    const folders = new Map<string, { isSwapped: boolean; isOpen: boolean }>();
-    function lookAbove(path: string): { isSwapped: boolean; isOpen: boolean } {
+    const ways = new Map<string, Way>([['', { isSwapped: false, isOpen: isEnterable(lookAt(root)) }]]);
+    const lookBelow = ({ isOpen }: Way, path: string): fs.Stats | undefined =>
+      isOpen ? lookAt(`${root}/${path}`) : statsOf(path);
+    function findWayTo(path: string): Way {
       const folder = path.slice(0, Math.max(0, path.lastIndexOf('/')));
-      let found = folders.get(folder);
-      if (!found) {
-        const parents = parentsOf(path);
-        const isOpen = ['', ...parents].every((parent) => isEnterable(lookAt(join(root, parent))));
-        found = { isSwapped: parents.some(wasSwapped), isOpen };
-        folders.set(folder, found);
+      let way = ways.get(folder);
+      if (!way) {
+        const above = findWayTo(folder);
+        const now = lookBelow(above, folder);
+        way = { isSwapped: above.isSwapped || wasSwapped(folder, now), isOpen: above.isOpen && isEnterable(now) };
+        ways.set(folder, way);
       }
-      return found;
+      return way;
     }
     return (path: string): boolean => {
-      const { isSwapped, isOpen } = lookAbove(path);
-      const [then, now] = [stampOf(path), isOpen ? lookAt(`${root}/${path}`) : statsOf(path)];
+      const way = findWayTo(path);
+      const [then, now] = [stampOf(path), lookBelow(way, path)];
       if (!then) return now !== undefined || moved.has(path);
       if (then.entry.kind === 'shared') return false;
-      if (isSwapped) return true;
-      if (then.entry.kind === 'folder') return wasSwapped(path);
+      if (way.isSwapped) return true;
+      if (then.entry.kind === 'folder') return wasSwapped(path, now);
       return now?.ino !== then.ino || now.ctimeMs !== then.ctimeMs;
     };
   }
