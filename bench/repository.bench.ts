@@ -13,6 +13,20 @@ import { type Defer, makeProject, withCleanup } from './support/project.ts';
 
 type Call = readonly [tool: string, args: object];
 
+interface Layout {
+  readonly name: string;
+  place(n: number): string;
+}
+
+/** In the second the gate must read the source, to tell who uses each test folder, and the changed files sort first. */
+const LAYOUTS: readonly Layout[] = [
+  { name: 'in plain folders', place: (n) => `modules/part-${Math.floor(n / 100)}/file-${n}.js` },
+  {
+    name: 'in packages',
+    place: (n) =>
+      `units/unit-${Math.floor(n / 100)}/${n % 100 < 90 ? 'src' : 'test'}/${Math.floor(n / 10)}/file-${n}.js`,
+  },
+];
 const SIZES = (process.env.BENCH_FILES ?? '10000,100000').split(',').map(Number);
 const ROUNDS = Number(process.env.BENCH_ROUNDS ?? 3);
 const LINES_PER_FILE = 80;
@@ -48,14 +62,16 @@ const SCRIPTS: Record<string, readonly Call[]> = {
 
 export async function measure(): Promise<Row[]> {
   const rows: Row[] = [];
-  for (const count of SIZES) rows.push(...(await withCleanup((defer) => measureAt(count, defer))));
+  for (const layout of LAYOUTS) {
+    for (const count of SIZES) rows.push(...(await withCleanup((defer) => measureAt(count, layout, defer))));
+  }
   return rows;
 }
 
-async function measureAt(count: number, defer: Defer): Promise<Row[]> {
+async function measureAt(count: number, layout: Layout, defer: Defer): Promise<Row[]> {
   const url = await serveScripts(defer);
   const root = makeProject({}, defer);
-  const bytes = fillRepository(root, count);
+  const bytes = fillRepository(root, count, layout);
   const [clone, home] = [join(dirname(root), 'clone'), join(root, '.git/harnessie')];
   const flags = ['--model', 'scripted', '--base-url', url, '--check', 'node --test test/*.test.js'];
   const before = diskBytes(join(root, '.git'));
@@ -80,7 +96,7 @@ async function measureAt(count: number, defer: Defer): Promise<Row[]> {
     },
     { warmUp: 0, rounds: ROUNDS },
   );
-  const among = `among ${count.toLocaleString('en')} files`;
+  const among = `among ${count.toLocaleString('en')} files ${layout.name}`;
   return [
     { work: `a fix ${among} / git clone`, measured: times.fix, baseline: times.clone, target: 5 },
     {
@@ -93,8 +109,8 @@ async function measureAt(count: number, defer: Defer): Promise<Row[]> {
   ];
 }
 
-/** Commits distinct modules of about 4 KB, 100 to a folder, in one pack. Gives their size. */
-function fillRepository(root: string, count: number): number {
+/** Commits distinct modules of about 4 KB in one pack. Gives their size. */
+function fillRepository(root: string, count: number, { place }: Layout): number {
   const stream = join(dirname(root), 'stream');
   const fd = fs.openSync(stream, 'w');
   fs.writeSync(fd, 'commit refs/heads/main\ncommitter Bench <bench@localhost> 0 +0000\ndata 6\nStart\n');
@@ -112,7 +128,7 @@ function fillRepository(root: string, count: number): number {
         .digest('hex')
         .match(/.{8}/g) ?? [];
     const lines = words.map((word, at) => `exports.value${at} = (input) => input + 0x${word};\n`);
-    write(`modules/part-${Math.floor(n / 100)}/file-${n}.js`, lines.join(''));
+    write(place(n), `require('./file-${n - 1}.js');\n${lines.join('')}`);
   }
   fs.closeSync(fd);
   git(root, 'init', '--quiet', '--initial-branch=main');
