@@ -157,6 +157,13 @@ describe('what goes out and comes back', () => {
     expect([chat.bodies.length, JSON.stringify(chat.bodies).includes(key)]).toEqual([1, false]);
   });
 
+  test("an escape in a call's arguments hides no secret", async () => {
+    const { post, bodies } = await serveLenient(CHAT);
+    const called = { name: 'bash', arguments: `{"token":"${SECRET.replace('_', '\\u005f')}"}` };
+    await post({ messages: [{ role: 'assistant', tool_calls: [{ function: called }] }] });
+    expect(bodies[0].messages[0].tool_calls[0].function.arguments).toBe('{"token":"[REDACTED-SECRET]"}');
+  });
+
   test('a key that the server echoes reaches the agent in no reply', async () => {
     const choices = [{ message: { content: TIER_KEY }, delta: { content: TIER_KEY }, finish_reason: 'stop' }];
     const { tier } = await serveAnything((response, { stream }) =>
