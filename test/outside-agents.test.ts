@@ -4,7 +4,7 @@ import { expect, test } from 'vitest';
 import { packet, plan, stopOf } from './support/delegation.ts';
 import { initRepository } from './support/git-fixture.ts';
 import { type Play, serveModel } from './support/model-server.ts';
-import { exits, gate, makeProject, type TestProject, work } from './support/project.ts';
+import { exits, gate, makeFolder, makeProject, type TestProject, work } from './support/project.ts';
 import { AGENT, ends, runs } from './support/scripted-agent.ts';
 
 const outside_agent = { command: 'node agent.js' };
@@ -211,8 +211,17 @@ test('the summary says so when it exits with work in a stash', async () => {
 
 test('a token in its command is not printed', async () => {
   const token = `ghp_${'aB3dE6gH9'.repeat(4)}`;
-  const project = withAgent(await serveModel(), work({ outside_agent: { command: `TOKEN=${token} touch a` } }));
+  const [model, command] = [await serveModel(), `TOKEN=${token} touch a`];
+  const project = withAgent(model, work({ outside_agent: { command } }));
   const { output } = exits(await project.run(), 0);
   expect(output).toMatch(/Agent "TOKEN=.*its task and the code that it reads/);
   expect(output).not.toContain(token);
+
+  const plain = makeFolder();
+  initRepository(plain.root, { a: 'a' });
+  const flags = ['--model', 'm', '--base-url', model.url, '--agent-command', command];
+  const examined = (await plain.cli('doctor', ...flags)).output;
+  project.write({ 'config/tools.yaml': 'schema_version: 1\n' });
+  const refused = (await project.run()).output;
+  for (const text of [examined, refused]) expect(text).toContain('"TOKEN=[REDACTED-SECRET] touch a"');
 });

@@ -13,6 +13,7 @@ import { listReachable, routeFor } from '../policy/models/routing.ts';
 import { protocolsOf } from '../presets/protocols.ts';
 import { admitSandbox } from '../sandbox/admit.ts';
 import type { Admission } from '../sandbox/sandbox.ts';
+import { type Boundary, SECRETS_ONLY } from '../store/boundary.ts';
 import { findObstacle } from '../workers/outside/obstacle.ts';
 import type { Search } from '../workers/outside/program.ts';
 import type { Preview } from './options.ts';
@@ -69,11 +70,12 @@ export async function listAgentErrors(
   return [...new Map(found.map((error) => [error.message, error])).values()];
 }
 
-export function previewAgents(placements: readonly Placement[]): Preview['agents'] {
+/** A command may hold a token, and the preview is not read from the log. */
+export function previewAgents(placements: readonly Placement[], { sieve }: Boundary = SECRETS_ONLY): Preview['agents'] {
   const rows = placements.flatMap(({ agent, tier, endpoint }) => {
     if (!endpoint || endpoint.provider === 'mock') return [];
     const { host } = new URL(serverOf(endpoint.provider, endpoint.baseUrl));
-    return { agent: nameAgent(agent), tier, model: endpoint.modelId, host };
+    return { agent: sieve.sift(nameAgent(agent)).text, tier, model: endpoint.modelId, host };
   });
   return [...new Map(rows.map((row) => [JSON.stringify(row), row])).values()];
 }

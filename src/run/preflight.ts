@@ -41,8 +41,7 @@ export function previewOf(
     ceiling: run.egress.ceiling,
     spent: { ...spend.total, costUnknown: isCostUnknown(spend, listUnknownCosts(run.project.models)) },
     endpoints: previewEndpoints(run.project.models),
-    // A command may hold a token, and the preview is not read from the log.
-    agents: previewAgents(placements).map((row) => ({ ...row, agent: run.record.boundary.sieve.sift(row.agent).text })),
+    agents: previewAgents(placements, run.record.boundary),
     warnings,
     cautions: isEmpty ? [...cautions, 'The workspace is empty.'] : cautions,
   };

@@ -5,6 +5,7 @@ import { type Halt, isHalt, pause } from '../../core/halt.ts';
 import { nameAgent, type OutsideAgent } from '../../core/outside-agent.ts';
 import type { Grant } from '../../policy/authority/grant.ts';
 import type { Admission } from '../../sandbox/sandbox.ts';
+import { SECRETS_ONLY } from '../../store/boundary.ts';
 import { findAgentProgram, type Program, type Search } from './program.ts';
 
 /** An agent does all of this with tools of its own, which the harness cannot intercept. */
@@ -24,9 +25,11 @@ export function findObstacle(agent: OutsideAgent, conditions: Conditions): Halt 
 
 export function admitAgent(agent: OutsideAgent, conditions: Conditions): Program | Halt {
   const { admission, grant } = conditions;
+  // `doctor` and a refused launch print this without a log.
+  const shown = JSON.stringify(SECRETS_ONLY.sieve.sift(nameAgent(agent)).text);
   const refuse = (problem: string, evidence: string): Halt =>
     pause('environment', {
-      summary: `the agent ${JSON.stringify(nameAgent(agent))} cannot run, because ${problem}`,
+      summary: `the agent ${shown} cannot run, because ${problem}`,
       evidence,
       advice: { kind: 'mend_cause' },
     });
