@@ -7,6 +7,7 @@ import { fileURLToPath } from 'node:url';
 import { build } from 'esbuild';
 import { buildTypes } from './build-types.mjs';
 import { buildWeb } from './build-web.mjs';
+import { joinChunks } from './join-chunks.mjs';
 
 /** Libraries that most runs load, which is faster from the bundle. Every other dependency stays in node_modules. */
 const BUNDLED = [
@@ -32,29 +33,30 @@ process.chdir(fileURLToPath(new URL('..', import.meta.url)));
 const { dependencies, peerDependencies } = JSON.parse(fs.readFileSync('package.json', 'utf8'));
 
 fs.rmSync('dist', { recursive: true, force: true });
-const { metafile } = await build({
+/** @satisfies {import('esbuild').BuildOptions} */
+const options = {
   entryPoints: { cli: 'src/cli/main.ts', index: 'src/index.ts', testing: 'src/testing.ts' },
   outdir: 'dist',
   bundle: true,
   splitting: true,
   // Less to read at each start. Names and short lines stay, for stack traces.
   minifyWhitespace: true,
+  minifySyntax: true,
   lineLimit: 160,
   format: 'esm',
   platform: 'node',
   target: 'node20',
   external: Object.keys({ ...dependencies, ...peerDependencies }).filter((name) => !BUNDLED.includes(name)),
-  // Bundled CommonJS calls require() for Node's own modules, and an ES module has none.
-  banner: {
-    js: "import { createRequire as createBundleRequire } from 'node:module';\nconst require = createBundleRequire(import.meta.url);",
-  },
   metafile: true,
-}).catch((error) => {
+};
+const survey = await build({ ...options, write: false }).catch((error) => {
   // esbuild has already printed the errors that it lists.
   if (!error.errors?.length) throw error;
   process.exit(1);
 });
+const { metafile } = await build({ ...options, plugins: [joinChunks(survey.metafile.inputs)] });
 
+supplyRequire(Object.keys(metafile.outputs));
 await buildWeb();
 await buildHooks();
 await bundleWorkflow();
@@ -78,6 +80,20 @@ function readNotice(folder) {
   const licence = fs.readdirSync(folder).find((file) => /^licen[cs]e/i.test(file));
   if (licence === undefined) throw new Error(`${name} has no licence file, so it cannot be bundled.`);
   return `== ${name} ${version} ==\n\n${fs.readFileSync(join(folder, licence), 'utf8').trim()}\n`;
+}
+
+/**
+ * Bundled CommonJS calls require() for Node's own modules, and an ES module has none. Only the chunk with esbuild's
+ * stand-in for it gets one, since making it in each would slow every start.
+ * @param {string[]} chunks
+ */
+function supplyRequire(chunks) {
+  const prelude =
+    "import { createRequire as createBundleRequire } from 'node:module';\nconst require = createBundleRequire(import.meta.url);\n";
+  for (const chunk of chunks) {
+    const code = fs.readFileSync(chunk, 'utf8');
+    if (/\btypeof require\b/.test(code)) fs.writeFileSync(chunk, prelude + code);
+  }
 }
 
 /** What is loaded into a project's test runners, inside the sandbox. */

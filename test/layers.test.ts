@@ -85,6 +85,30 @@ test('the command line loads no use case and no schema until a command is chosen
   expect([...loaded].filter((file) => file.startsWith('app/'))).toEqual([]);
 });
 
+const readBuilt = (file: string) => fs.readFileSync(`dist/${file}`, 'utf8');
+
+/** These files of the build, and all that load with them. */
+function loadedWith(...files: string[]) {
+  const loaded = new Set(files);
+  for (const file of loaded)
+    for (const [, name = ''] of readBuilt(file).matchAll(/(?:from|import)\s*"\.\/(chunk-\w+\.js)"/g)) loaded.add(name);
+  return [...loaded];
+}
+
+test('a quick command loads few files, and the library loads no command line', () => {
+  const first = loadedWith('cli.js');
+  const code = first.map(readBuilt).join('');
+  const countFor = (name: string) => {
+    const [, file = ''] = new RegExp(`\\{\\s*${name}\\s*\\}=\\s*await\\s+import\\(\\s*"\\./(.+?)"`).exec(code) ?? [];
+    return loadedWith('cli.js', file).length;
+  };
+  expect(first.length).toBeLessThanOrEqual(5);
+  expect(countFor('listRuns')).toBeLessThanOrEqual(10);
+  expect(countFor('validateProject')).toBeLessThanOrEqual(18);
+  expect(code).toContain('commander.unknownOption');
+  expect(loadedWith('index.js').map(readBuilt).join('')).not.toContain('commander.unknownOption');
+});
+
 test.each([
   ['upwards', 'core/a.ts', "import type { B } from '../app/b.ts';"],
   ['sideways', 'store/a.ts', "export { b } from '../sandbox/b.ts';"],

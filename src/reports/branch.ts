@@ -1,10 +1,8 @@
 /** What has become of a run's branch since it was made, and the commands that work on it now. */
 
 import { quote } from 'shlex';
-import { listStretches } from '../workspace/git/branch-contents.ts';
 import { type Branch, currentBranch, findBranch } from '../workspace/git/branches.ts';
 import { runGit, toLine, toRecords, tryGit } from '../workspace/git/git.ts';
-import { isAncestor } from '../workspace/git/merge-commit.ts';
 import type { RepositoryReport } from './repository.ts';
 import type { Evidence } from './shown.ts';
 import { warn } from './shown.ts';
@@ -39,6 +37,9 @@ export async function findBranchNow(folder: string, repository: RepositoryReport
   if (!branch) return holder ? { kind: 'merged', holder } : findRemains(folder, judged);
   const kept = { kind: 'kept', ...branch, unjudged: 0, laterRuns: [], holder } as const;
   if (branch.tip === judged) return kept;
+  // These bring the code that commits and merges, which a list of runs seldom needs.
+  const { isAncestor } = await import('../workspace/git/merge-commit.ts');
+  const { listStretches } = await import('../workspace/git/branch-contents.ts');
   if (await isAncestor(folder, judged, branch.tip)) {
     const later = await listStretches(folder, judged, branch.tip);
     const unjudged = later.reduce((sum, { maker, commits }) => sum + (maker.kind === 'run' ? 0 : commits), 0);

@@ -1,4 +1,5 @@
 import type { Command } from 'commander';
+import { quote } from 'shlex';
 import type { ModelChoice } from '../../config/models/user-models.ts';
 import { DEFAULT_CLUSTER } from '../../run/cluster.ts';
 import type { Answer, Context } from '../answer.ts';
@@ -68,7 +69,6 @@ async function work({ root }: Context, _: [], flags: WorkerFlags): Promise<Answe
 
 async function exportFolder(context: Context, [runId, target]: [string, string]): Promise<Answer> {
   const { resolve } = await import('node:path');
-  const { quote } = await import('shlex');
   const { exportRun } = await import('../../run/postgres/pull.ts');
   const folder = await exportRun(context.root, resolve(target), runId, process.env);
   const data = { status: 'exported', run_id: runId, folder };

@@ -1,4 +1,5 @@
 import type { Command } from 'commander';
+import { quote } from 'shlex';
 import { type Answer, type Context, deliver, makeContext } from '../answer.ts';
 import { answerWith } from '../command.ts';
 import { answerError } from '../failure.ts';
@@ -28,7 +29,6 @@ export function addOwnership(program: Command): void {
 
 async function explain(context: Context, written: string, agent: string): Promise<void> {
   const { explainOwnership } = await import('../../app/project/ownership.ts');
-  const { quote } = await import('shlex');
   const { path, decision, doubts } = explainOwnership(context.root, written, agent);
   const { allowed, owner, pattern, reason, remedy, source } = decision;
   printAside(doubts.map((doubt) => toned('warn', doubt)));
