@@ -40,4 +40,20 @@ test('agents get a map, no colour codes, and only the tools and fields that they
   expect(parameters.properties.packets.items.required).toEqual(['id', 'task', 'acceptance', 'writes']);
   expect(parameters.properties.packets.items.properties).not.toHaveProperty('agent');
   expect(model.of('verifier')[0].tools).not.toContain('task_complete');
+  const shellOf = (role) => model.of(role)[0].body.tools.find((tool) => tool.function.name === 'run_shell').function;
+  expect(Object.keys(shellOf('worker').parameters.properties)).toEqual(['command', 'full']);
+  expect(Object.keys(shellOf('verifier').parameters.properties)).toEqual(['command']);
+  expect(model.of('worker')[0].tools.filter((name) => name.startsWith('request_'))).toEqual(['request_paths']);
+});
+
+test('the orchestrator sees a failing test, and only the end of the output around it', async () => {
+  const model = await serveModel({ orchestrator: done('It cannot be done.') });
+  const folder = makeFolder();
+  const failure = 'not ok 1 is two\n  ---\n  expected: 2\n  actual: 1\n  ...';
+  initRepository(folder.root, { 'tap.txt': `TAP version 13\n${failure}\n1..1\n${'# noise\n'.repeat(500)}THE END\n` });
+  const flags = ['--model', 'm', '--base-url', model.url, '--check', 'cat tap.txt; exit 1', '--no-exam'];
+  await folder.cli('do', 'Make it two', ...flags);
+  const [{ task }] = model.of('orchestrator');
+  expect(task).toMatch(/FAILED TAP > is two.*"expected": 2.*THE END/s);
+  expect(task.match(/noise/g).length).toBeLessThan(130);
 });

@@ -3,7 +3,9 @@
 import type { ToolSpec } from '../core/model.ts';
 import type { Grant } from '../policy/authority/grant.ts';
 import { offeredTools } from './admit.ts';
+import { mayAskForPaths } from './builtin/request-paths.ts';
 import type { Tool } from './tool.ts';
+import type { Toolbox } from './toolbox.ts';
 
 export interface Use {
   /** Tools that the conversation has no use for. A call to one is still judged like any other. */
@@ -13,23 +15,36 @@ export interface Use {
 }
 
 export function specifyTools(
-  tools: ReadonlyMap<string, Tool>,
+  { tools, checkout }: Pick<Toolbox, 'tools' | 'checkout'>,
   grant: Grant,
   { unusedTools = [], unusedFields = {} }: Use,
 ): ToolSpec[] {
-  const unused = [...unusedTools, ...listUnusedUnder(grant)];
+  const unused = [...unusedTools, ...listUnusedUnder(grant, checkout === undefined)];
+  const idle = grant.role === 'worker' ? unusedFields : { ...unusedFields, run_shell: ['full'] };
   return offeredTools(tools, grant)
     .filter(({ name }) => !unused.includes(name))
-    .map(({ name, description, parameters }) => {
-      const fields = Object.hasOwn(unusedFields, name) ? unusedFields[name] : undefined;
+    .map((tool) => {
+      const { name, description } = tool;
+      const fields = Object.hasOwn(idle, name) ? idle[name] : undefined;
+      const parameters = showParameters(tool);
       return { name, description, parameters: fields ? withoutFields(parameters, fields) : parameters };
     });
 }
 
-function listUnusedUnder({ writes, packet }: Grant): string[] {
+/** A built-in tool lists its arguments, and the refusal of any other names it. */
+function showParameters({ parameters, provenance }: Tool): ToolSpec['parameters'] {
+  const { additionalProperties: _, ...listed } = parameters;
+  return provenance === undefined ? listed : parameters;
+}
+
+function listUnusedUnder(grant: Grant, hasOwners: boolean): string[] {
+  const { writes, packet, protect } = grant;
   if (writes.some((list) => list.length === 0)) return ['write_file', 'edit_file'];
   // An approval could give nothing to a packet that may already write anywhere.
-  return packet !== undefined && writes.length === 0 ? ['request_change'] : [];
+  if (packet !== undefined && writes.length === 0) return ['request_change'];
+  // Where only the plan limits a packet, request_paths gets it all that an approval could.
+  const isOnlyPlanned = !hasOwners && writes.length === 1 && protect.length === 0;
+  return isOnlyPlanned && mayAskForPaths(grant) ? ['request_change'] : [];
 }
 
 function withoutFields(schema: ToolSpec['parameters'], fields: readonly string[]): ToolSpec['parameters'] {

@@ -103,6 +103,7 @@ export function defineTool<Schema extends z.ZodObject>({ schema, run, ...facts }
 function dropIdleKeywords({ jsonSchema }: { jsonSchema: z.core.JSONSchema.BaseSchema }): void {
   if (jsonSchema.maximum === Number.MAX_SAFE_INTEGER) delete jsonSchema.maximum;
   if (jsonSchema.minimum === Number.MIN_SAFE_INTEGER) delete jsonSchema.minimum;
+  if (jsonSchema.minLength === 1) delete jsonSchema.minLength;
   if ((jsonSchema.maxLength ?? 0) >= 10_000) delete jsonSchema.maxLength;
   if ((jsonSchema.maxItems ?? 0) >= 100) delete jsonSchema.maxItems;
   if (Array.isArray(jsonSchema.default) && jsonSchema.default.length === 0) delete jsonSchema.default;

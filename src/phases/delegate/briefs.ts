@@ -3,6 +3,8 @@
 import { clip } from '../../core/clip.ts';
 import { isWholeGoal, type Packet } from '../../core/plan.ts';
 import type { Setback } from '../../core/results/delegation.ts';
+import type { CheckResult } from '../../core/results/gate.ts';
+import { isFailure } from '../../core/test-status.ts';
 import type { Delegation, Phase } from '../../core/workflow.ts';
 import { sections } from '../../gate/briefs.ts';
 import { describeBaseline, describeRules } from '../../gate/evidence-briefs.ts';
@@ -13,8 +15,10 @@ import type { Prepared } from '../evidence.ts';
 const REPORT_CHARACTERS = 6000;
 const ALL_REPORTS_CHARACTERS = 30_000;
 const SETBACK_CHARACTERS = 24_000;
-/** A plan does not depend on the way that a failure took through the runner. */
-const FOREIGN_FRAME = /^ +at .*(?:node_modules\/|node:internal).*\n/gm;
+const LAST_CHARACTERS = 1000;
+/** A plan does not depend on the way that a failure took through the runner. TAP quotes a stack on one line. */
+const FOREIGN_FRAME =
+  /^ +at .*(?:node_modules\/|node:internal).*\n|\\n +at [^\\"\n]*(?:node_modules\/|node:internal)[^\\"\n]*/gm;
 
 export interface Reported {
   readonly id: string;
@@ -103,7 +107,7 @@ export function planningBrief({
 }
 
 function describeFailingBaseline({ baseline }: Prepared, isFirst: boolean): string | undefined {
-  const failure = describeBaseline(baseline)?.replace(FOREIGN_FRAME, '');
+  const failure = describeBaseline({ ...baseline, results: baseline.results.map(keepEnd) })?.replace(FOREIGN_FRAME, '');
   if (failure === undefined) return undefined;
   const advice =
     'The work must make each failing test pass, unless you name it in unrelated_failures now: no later plan can. Name ' +
@@ -111,6 +115,15 @@ function describeFailingBaseline({ baseline }: Prepared, isFirst: boolean): stri
   return isFirst && listFailureIds(baseline).length > 0
     ? `${fence('baseline', failure)}\n${advice}`
     : fence('baseline', failure);
+}
+
+/** Where each failing test has its own message, the output can only add the totals, or a later step's failure. */
+function keepEnd(result: CheckResult): CheckResult {
+  const { output, report, voided = [] } = result;
+  const failures = report?.tests.filter(isFailure) ?? [];
+  const isTold = failures.length > 0 && failures.every(({ message }) => message) && report?.faults.length === 0;
+  if (!isTold || voided.length > 0 || output.length <= LAST_CHARACTERS) return result;
+  return { ...result, output: output.slice(-LAST_CHARACTERS).replace(/^.*\n/, '') };
 }
 
 /** It holds nothing of the packet's siblings. */

@@ -21,3 +21,17 @@ test('a command that no system could start is refused', async () => {
     expect((await run(command)).error).toBe('bad_arguments');
   }
 });
+
+test('passes are folded for a worker, unless it asks for them', async () => {
+  const command = `seq -f '\x1b[32mok\x1b[0m %g reads a number' 200`;
+  const as = async (role, args) =>
+    (await toolBench({}, { grant: { role, shell: 'any' } }).call('run_shell', args)).text;
+  expect(await as('worker', { command })).toBe('exit=0\n[200 passes folded. full=true shows them.]\n');
+  const whole = [
+    as('worker', { command, full: true }),
+    as('worker', { command: `${command} | grep number` }),
+    as('verifier', { command }),
+    as('examiner', { command }),
+  ];
+  for (const text of await Promise.all(whole)) expect(text.match(/reads a number/g)).toHaveLength(200);
+});

@@ -82,7 +82,7 @@ async function converse(services: AgentServices, assignment: Assignment, progres
   const guide = openGuide(services.project.guidance);
   const { flagged, ...opening } = await openConversation(services, assignment, guide.enter(grant.writes.flat()));
   progress.flagged = flagged;
-  const tools = specifyTools(services.tools, grant, assignment);
+  const tools = specifyTools(services, grant, assignment);
   const { hearing } = progress;
   const given = mapStrings({ ...opening, tools }, asPlainText);
   const task = [given.task, await hearing.before(1)].filter(Boolean).join('\n\n');
