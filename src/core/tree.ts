@@ -24,3 +24,12 @@ export interface Tree {
 
 /** The hash of a tree that the judge passed. Nothing else can land. */
 export type JudgedTree = string & { readonly brand: 'judged' };
+
+export function isContent(entry: Entry | undefined): boolean {
+  return entry?.kind === 'file' || entry?.kind === 'link';
+}
+
+/** A folder comes and goes with what it holds, and what is shared or special is no one's edit. */
+export function isFileChange({ before, after }: Change): boolean {
+  return isContent(before) || isContent(after);
+}

@@ -14,7 +14,7 @@ import type { Accepted, Rejected } from '../core/results/gate.ts';
 import { candidateSchema } from '../core/results/gate.ts';
 import type { StepKey } from '../core/steps.ts';
 import { keys } from '../core/steps.ts';
-import type { Change } from '../core/tree.ts';
+import { type Change, isFileChange } from '../core/tree.ts';
 import { decideWrite } from '../policy/authority/ownership.ts';
 import type { Judgment } from './judge.ts';
 import type { Conflict, Merged, Piece } from './merge.ts';
@@ -105,7 +105,7 @@ export async function mergeOnto<C extends Contribution>(
   const ledger = ledgerAt(services, target);
   const findTakenBack = ({ agent }: C, changes: readonly Change[]): string[] =>
     changes
-      .filter(({ before, after }) => [before, after].some((entry) => entry?.kind === 'file' || entry?.kind === 'link'))
+      .filter(isFileChange)
       .map(({ path }) => path)
       .filter((path) => decideWrite(ledger, agent, path).source === 'operator_lane');
   return { current, ...(await mergePieces(services.objects, current, contributions, findTakenBack)) };

@@ -1,8 +1,7 @@
 /** A tree's files as the rules about tests see them. A text is read when a rule first asks for it. */
-import type { Tree } from '../core/tree.ts';
+import { isContent, type Tree } from '../core/tree.ts';
 import { isRead } from '../policy/tests/sides.ts';
 import type { Files } from '../policy/tests/texts.ts';
-import { isContent } from '../workspace/git/work.ts';
 import { sortEntries } from '../workspace/tree.ts';
 import type { Content, Objects } from '../workspace/workspace.ts';
 

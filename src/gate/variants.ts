@@ -1,6 +1,6 @@
 /** The trees that the checks run on besides the work itself: each joins one version's tests to another's source. */
 import { posix } from 'node:path';
-import type { Change, Entry, Tree } from '../core/tree.ts';
+import { type Change, type Entry, isContent, type Tree } from '../core/tree.ts';
 import { compileProtectGlob } from '../policy/authority/glob.ts';
 import type { GraftContext } from '../policy/tests/graft.ts';
 import { findJudging, type Judging } from '../policy/tests/judging.ts';
@@ -78,7 +78,8 @@ export async function splitChange(objects: Objects, request: SplitRequest): Prom
   const contexts = [describeGraft(sides, base, work), describeGraft(sides, work, base)] as const;
   const parts: Parted[] = [];
   for (const change of diffTrees(base.tree, work.tree)) {
-    if (isFile(change.before) || isFile(change.after)) parts.push(await partFile(objects, sides, change, contexts));
+    if (isContent(change.before) || isContent(change.after))
+      parts.push(await partFile(objects, sides, change, contexts));
   }
 
   const guarded = parts.filter(({ path }) => !isLifted(path));
@@ -103,10 +104,10 @@ export async function splitChange(objects: Objects, request: SplitRequest): Prom
     broken: broken?.hash,
     source: source.map(({ path }) => path),
     addedTests: parts
-      .filter(({ path, kind, before }) => kind === 'test' && !isFile(before) && CODE.test(path))
+      .filter(({ path, kind, before }) => kind === 'test' && !isContent(before) && CODE.test(path))
       .map(({ path }) => path),
     addedSettings: parts
-      .filter(({ kind, before, texts }) => kind !== 'test' && texts && !isFile(before))
+      .filter(({ kind, before, texts }) => kind !== 'test' && texts && !isContent(before))
       .map(({ path }) => path),
     changedTests: listChangedTests(parts, isLifted),
     testFiles: parts
@@ -131,13 +132,9 @@ export async function replaceFile(objects: Objects, hash: string, path: string, 
   return changed.hash;
 }
 
-function isFile(entry: Entry | undefined): boolean {
-  return entry?.kind === 'file' || entry?.kind === 'link';
-}
-
 /** An absent file is empty. A link or a huge file has no text. */
 export async function readText(objects: Objects, entry: Entry | undefined): Promise<string | undefined> {
-  if (!isFile(entry)) return '';
+  if (!isContent(entry)) return '';
   if (entry?.kind !== 'file' || entry.size > MAX_TEXT_BYTES) return undefined;
   return toText(await objects.readBlob(entry.hash));
 }
@@ -238,7 +235,8 @@ function combine(tests: Tree, rest: Tree, entries: readonly Change[]): Tree {
 async function breakFiles(objects: Objects, work: Tree, source: readonly Parted[]): Promise<Tree> {
   const changes: Change[] = [];
   for (const { path, kind, after } of source) {
-    if (!isFile(after) || kind === 'manifest' || (NEEDED_BY_TOOLS.test(path) && !/\.[cm]?[jt]s$/.test(path))) continue;
+    if (!isContent(after) || kind === 'manifest' || (NEEDED_BY_TOOLS.test(path) && !/\.[cm]?[jt]s$/.test(path)))
+      continue;
     changes.push({ path, after: await storeText(objects, BROKEN, after) });
   }
   return applyChanges(work, changes);
@@ -247,9 +245,9 @@ async function breakFiles(objects: Objects, work: Tree, source: readonly Parted[
 function listChangedTests(parts: readonly Parted[], isLifted: (path: string) => boolean): ChangedTest[] {
   const lost = findLostLines(parts.flatMap(({ texts }) => texts ?? []));
   return parts.flatMap(({ path, kind, before, after, texts }): ChangedTest[] => {
-    if (!texts || !isFile(before) || kind === 'source' || kind === 'prose') return [];
+    if (!texts || !isContent(before) || kind === 'source' || kind === 'prose') return [];
     const lostLines = lost.has(path);
     const gone = lostLines || texts.before === '' ? 'removed' : 'renamed';
-    return [{ path, kind, change: isFile(after) ? 'changed' : gone, lostLines, unprotected: isLifted(path) }];
+    return [{ path, kind, change: isContent(after) ? 'changed' : gone, lostLines, unprotected: isLifted(path) }];
   });
 }

@@ -1,6 +1,6 @@
 import { isUtf8 } from 'node:buffer';
 import { clip } from '../core/clip.ts';
-import type { Change, Entry } from '../core/tree.ts';
+import { type Change, type Entry, isContent } from '../core/tree.ts';
 import type { Objects } from './workspace.ts';
 
 const MAX_TEXT_BYTES = 2 * 2 ** 20;
@@ -25,7 +25,7 @@ export async function renderDiff(objects: Objects, changes: readonly Change[], o
   const list = changes.map((change) => `${listChange(change)}${options.omit?.(change.path) ? ' (not shown)' : ''}\n`);
   const head = `Changed paths (${changes.length}):\n${list.join('')}\n`;
   const wanted = changes.filter(
-    ({ path, before, after }) => (hasContent(before) || hasContent(after)) && !options.omit?.(path),
+    ({ path, before, after }) => (isContent(before) || isContent(after)) && !options.omit?.(path),
   );
   const room = Math.max(0, options.maxChars - head.length - NOTICE_CHARS);
   const deadline = Date.now() + SEARCH_MS;
@@ -49,10 +49,6 @@ function findShare(patches: readonly string[], room: number): number {
     left -= length;
   }
   return room;
-}
-
-function hasContent(entry: Entry | undefined): boolean {
-  return entry?.kind === 'file' || entry?.kind === 'link';
 }
 
 /** A name cannot pose as further lines of the diff. */

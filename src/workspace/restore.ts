@@ -2,7 +2,7 @@ import fs from 'node:fs';
 import { basename, dirname } from 'node:path';
 import { errorCode, OperatorError } from '../core/problem.ts';
 import { TEMPORARY_NAME } from '../core/replace-file.ts';
-import type { Change, Entry, Tree } from '../core/tree.ts';
+import { type Change, type Entry, isContent, type Tree } from '../core/tree.ts';
 import { listNames, lookAt, removeNow, temporaryIn, toNative, withinParents } from './disk.ts';
 import { applyChanges, diffTrees, parentsOf } from './tree.ts';
 import type { Site } from './walk.ts';
@@ -44,8 +44,7 @@ function makeChanges(site: Site, tree: Tree, changes: readonly Change[]): Change
 }
 
 function isReplaceable(before: Entry, after: Entry | undefined): boolean {
-  const renamable = (entry: Entry | undefined): boolean => entry?.kind === 'file' || entry?.kind === 'link';
-  return before.kind === after?.kind || (renamable(before) && renamable(after));
+  return before.kind === after?.kind || (isContent(before) && isContent(after));
 }
 
 /** A shared entry that is missing while one of its name is about to be deleted was probably moved there. */

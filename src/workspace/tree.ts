@@ -208,8 +208,3 @@ function compare(a: Node | undefined, b: Node | undefined, changes: Change[]): v
 export function pathsOf(changes: readonly Change[]): string[] {
   return changes.map(({ path }) => path);
 }
-
-/** A folder comes and goes with what it holds, and what is shared or special is no one's edit. */
-export function isFileChange({ before, after }: Change): boolean {
-  return [before, after].some((entry) => entry?.kind === 'file' || entry?.kind === 'link');
-}

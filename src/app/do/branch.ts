@@ -9,7 +9,7 @@ import type { Part } from '../../core/plan.ts';
 import { OperatorError } from '../../core/problem.ts';
 import type { DoLaunch } from '../../core/results/launch.ts';
 import { keys } from '../../core/steps.ts';
-import type { JudgedTree } from '../../core/tree.ts';
+import { isFileChange, type JudgedTree } from '../../core/tree.ts';
 import type { Run } from '../../phases/run.ts';
 import { createBranch } from '../../workspace/git/branch.ts';
 import { TRY_SIGNER } from '../../workspace/git/commit.ts';
@@ -69,7 +69,7 @@ async function makeBranch(
     if (withheld.length > 0) step.emit({ kind: 'changes_withheld', ...somePaths(withheld) });
     if (branch === undefined) return null;
     const changes = diffTrees(await objects.loadTree(work.base), await objects.loadTree(judged))
-      .filter(({ before, after }) => [before, after].some((entry) => entry?.kind === 'file' || entry?.kind === 'link'))
+      .filter(isFileChange)
       .filter(({ path }) => !withheld.includes(path))
       .slice(0, NAMED_PATHS);
     const files = (await describeChanges(objects, changes)).map(({ path, added, removed }) => ({

@@ -1,6 +1,6 @@
 /** Ceilings on how much a phase and a run may change. Counts only grow. */
 import { type Authority, fileKey, noVolume, type Volume } from '../../core/authority.ts';
-import type { Change, Entry } from '../../core/tree.ts';
+import { type Change, type Entry, isFileChange } from '../../core/tree.ts';
 import type { BlastLimits } from '../../core/workflow.ts';
 
 export interface RadiusUsage {
@@ -34,12 +34,11 @@ const COUNTERS = [
 
 /** Folders cost nothing, a deletion costs no bytes, and a link costs the length of its target. */
 export function measure(phase: string, namespace: string, changes: readonly Change[]): RadiusUsage {
-  const counts = (entry: Entry | undefined): boolean => entry?.kind === 'file' || entry?.kind === 'link';
   const size = (entry: Entry | undefined): number => {
     if (entry?.kind === 'link') return Buffer.byteLength(entry.target);
     return entry?.kind === 'file' ? entry.size : 0;
   };
-  const counted = changes.filter(({ before, after }) => counts(before) || counts(after));
+  const counted = changes.filter(isFileChange);
   const bytes = counted.reduce((sum, { after }) => sum + size(after), 0);
   return { phase, namespace, paths: counted.map(({ path }) => path), edits_delta: counted.length, bytes_delta: bytes };
 }

@@ -2,7 +2,7 @@
 
 import type { Ledger } from '../../core/project.ts';
 import { type Refusal, refuse } from '../../core/refusal.ts';
-import type { Change } from '../../core/tree.ts';
+import { type Change, isContent } from '../../core/tree.ts';
 import type { Grant } from './grant.ts';
 import { onlyJudges } from './grant.ts';
 import { canClaim, decideLink, decideWrite } from './ownership.ts';
@@ -87,7 +87,7 @@ function judgeOwner({ agent }: Grant, { ledger, claiming }: ChangeRules, { path,
       'Call request_change to record what it needs.',
     );
   }
-  if (claiming && (after?.kind === 'file' || after?.kind === 'link') && !canClaim(path)) {
+  if (claiming && isContent(after) && !canClaim(path)) {
     const rule = 'no backslash, line break or space at either end';
     return refuse('ownership_denied', `${quote(path)} cannot be entered in the ledger. Choose a name with ${rule}.`);
   }

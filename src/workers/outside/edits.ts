@@ -9,12 +9,12 @@ import { forkWorkdir, rulesAt, type Workdir } from '../../change/workdir.ts';
 import { type Taken, takenSchema } from '../../core/results/outside.ts';
 import type { StepKey } from '../../core/steps.ts';
 import { keys } from '../../core/steps.ts';
-import type { Change, Tree } from '../../core/tree.ts';
+import { type Change, isFileChange, type Tree } from '../../core/tree.ts';
 import { judgeChange } from '../../policy/authority/changes.ts';
 import { actorOf, type Grant } from '../../policy/authority/grant.ts';
 import { canBeGranted } from '../../tools/builtin/request-paths.ts';
 import { mergeTrees } from '../../workspace/merge.ts';
-import { diffTrees, isFileChange, pathsOf, revertPaths } from '../../workspace/tree.ts';
+import { diffTrees, pathsOf, revertPaths } from '../../workspace/tree.ts';
 import { withoutByProducts } from './by-products.ts';
 import { withRealValues } from './marks.ts';
 

@@ -1,7 +1,7 @@
 /** What a clone would hold once a tree is committed, together with what the checkout lends. */
 
 import { basename, dirname, resolve } from 'node:path';
-import type { Change, Entry, Tree } from '../../core/tree.ts';
+import { type Change, type Entry, isContent, type Tree } from '../../core/tree.ts';
 import { listFolders } from '../../policy/tests/by-path.ts';
 import { lookAt } from '../disk.ts';
 import { applyChanges, diffTrees, listShared, parentsOf, sameEntry, sortEntries } from '../tree.ts';
@@ -13,7 +13,7 @@ import { type Git, openPlainGit, withDraftGit, withScratch } from './session.ts'
 import { readAttributes } from './stage.ts';
 import { GIT_MODE, listCommit } from './status.ts';
 import { BUILD_PRODUCT } from './untracked.ts';
-import { findNested, isContent, type Start, stageStart, stageWork } from './work.ts';
+import { findNested, type Start, stageStart, stageWork } from './work.ts';
 
 export interface CloneSource {
   /** The folder of the checkout that stored trees stand for. */

@@ -1,6 +1,6 @@
 /** A repository made from a stored tree alone, so that a machine without the checkout can tell what git would store. */
 import ignore from 'ignore';
-import type { Tree } from '../../core/tree.ts';
+import { isContent, type Tree } from '../../core/tree.ts';
 import { parentsOf } from '../tree.ts';
 import type { Objects } from '../workspace.ts';
 import { runGit, toLine } from './git.ts';
@@ -9,7 +9,7 @@ import { openPlainGit } from './session.ts';
 import { writeGitTree } from './stage.ts';
 import { GIT_MODE } from './status.ts';
 import { BUILD_PRODUCT } from './untracked.ts';
-import { findNested, isContent, isProgram } from './work.ts';
+import { findNested, isProgram } from './work.ts';
 
 /** Fills the empty `folder` with git's objects for `base`, without what the checkout only lent. Gives the tree's id. */
 export async function rebuildRepository(

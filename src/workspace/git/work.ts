@@ -2,7 +2,7 @@
 
 import fs from 'node:fs';
 import { dirname } from 'node:path';
-import type { Change, Entry, Tree } from '../../core/tree.ts';
+import { type Change, type Entry, isContent, type Tree } from '../../core/tree.ts';
 import { diffTrees } from '../tree.ts';
 import type { Objects } from '../workspace.ts';
 import { toLine, toRecords } from './git.ts';
@@ -79,10 +79,6 @@ export async function stageWork(git: Git, start: Start, tree: Tree): Promise<Sta
 
 export function findNested(nested: readonly string[], path: string): string | undefined {
   return nested.find((folder) => `${path}/`.startsWith(`${folder}/`));
-}
-
-export function isContent(entry: Entry | undefined): boolean {
-  return entry?.kind === 'file' || entry?.kind === 'link';
 }
 
 export function isProgram(entry: Entry | undefined): boolean {
