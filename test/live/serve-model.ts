@@ -55,7 +55,8 @@ export async function serveModel(window = 8192, plain?: string): Promise<LiveMod
     modelId,
     served: true,
     log: () => fs.readFileSync(logPath, 'utf8'),
-    stop: () => void server.kill(),
+    // In the middle of a request it outlasts SIGTERM.
+    stop: () => void server.kill('SIGKILL'),
   };
 }
 
