@@ -1,6 +1,6 @@
 import { isUtf8 } from 'node:buffer';
 import { clip } from '../core/clip.ts';
-import { type Change, type Entry, isContent } from '../core/tree.ts';
+import { type Change, type Entry, isFileChange } from '../core/tree.ts';
 import type { Objects } from './workspace.ts';
 
 const MAX_TEXT_BYTES = 2 * 2 ** 20;
@@ -24,9 +24,7 @@ export async function renderDiff(objects: Objects, changes: readonly Change[], o
   if (changes.length === 0) return '';
   const list = changes.map((change) => `${listChange(change)}${options.omit?.(change.path) ? ' (not shown)' : ''}\n`);
   const head = `Changed paths (${changes.length}):\n${list.join('')}\n`;
-  const wanted = changes.filter(
-    ({ path, before, after }) => (isContent(before) || isContent(after)) && !options.omit?.(path),
-  );
+  const wanted = changes.filter((change) => isFileChange(change) && !options.omit?.(change.path));
   const room = Math.max(0, options.maxChars - head.length - NOTICE_CHARS);
   const deadline = Date.now() + SEARCH_MS;
   const patches: string[] = [];

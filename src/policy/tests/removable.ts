@@ -1,3 +1,4 @@
+/** A verb of removal, with the few words that follow it. */
 export const REMOVAL =
   /(?<![\w.`$]|(?:\bnot|n['’]t|\bnever) )(?:remove|delete|drop|rename|inline|simplify|shorten|rewrite|get rid of)((?:\s+\S+){1,6})/gi;
 

@@ -26,7 +26,6 @@ interface Merging extends Target {
   readonly language: Language;
 }
 
-/** With the few words that follow it. */
 const ELLIPSIS = String.raw`(?:\.\.\.|…)`;
 const OMITTED = String.raw`(?:rest of|remaining|(?:existing|other|previous|original|more|same) (?:\w+ )?(?:code|functions?|methods?|logic|imports|lines|content|implementation)|unchanged|omitted|as before|(?:remains?|stays?) the same|no changes?|code (?:goes )?here|snip\b)`;
 const ELISION = new RegExp(
